@@ -1,0 +1,1 @@
+"""Puts emitted skills to work in agent SDKs."""
