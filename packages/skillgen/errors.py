@@ -1,0 +1,91 @@
+"""Problems as data, and the errors that carry them."""
+
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+from typing import NamedTuple
+
+
+class Problem(NamedTuple):
+    """One fault or warning: where it is, what is wrong, and how to put it right."""
+
+    path: str | None
+    line: int | None
+    cause: str
+    fix: str = ""
+
+    def __str__(self) -> str:
+        place = f"{self.path}:{self.line}: " if self.line else f"{self.path}: "
+        return (place if self.path else "") + self.cause + (f"\n  {self.fix}" if self.fix else "")
+
+
+class SkillgenError(Exception):
+    """Bad usage or input. Holds every problem that the run found."""
+
+    exit_code = 2
+
+    def __init__(self, *problems: Problem) -> None:
+        super().__init__(*problems)
+        self.problems = problems
+
+    def __str__(self) -> str:
+        return "\n".join(map(str, self.problems))
+
+
+class ConflictError(SkillgenError):
+    """The input is fine, but writing would destroy something in the output folder."""
+
+    exit_code = 1
+
+
+def fault(path: str | None, line: int | None, cause: str, fix: str = "") -> SkillgenError:
+    """An error with one problem, ready to raise."""
+    return SkillgenError(Problem(path, line, cause, fix))
+
+
+def os_fault(error: OSError, path: str, doing: str) -> SkillgenError:
+    """An operating system error in our own form; `doing` is a verb such as "read"."""
+    fix = "check the path, its permissions and the free space, then run again"
+    return fault(path, None, f"cannot {doing} it: {error.strerror or error}", fix)
+
+
+def nearest(word: str, options: Iterable[str]) -> str | None:
+    """The option that `word` is most likely a misspelling of."""
+    from difflib import get_close_matches
+
+    folded = {option.casefold(): option for option in options}
+    return next((folded[match] for match in get_close_matches(word.casefold()[:200], folded, 1)), None)
+
+
+def suggest(word: str, options: Iterable[str], label: str = "Choose from") -> str:
+    """A fix for an unknown name: the nearest option, then the list."""
+    names = list(dict.fromkeys(options))
+    guess = nearest(word, names)
+    more = f" and {len(names) - 30} more" if len(names) > 30 else ""
+    listing = f"{label}: {', '.join(names[:30]) or 'none'}{more}"
+    return f'did you mean "{guess}"? {listing}' if guess else listing
+
+
+class Report:
+    """Gathers the faults and warnings of a run, so that the user sees all of them at once."""
+
+    def __init__(self) -> None:
+        self.errors: list[Problem] = []
+        self.warnings: list[Problem] = []
+
+    def error(self, path: str | None, line: int | None, cause: str, fix: str = "") -> None:
+        self.errors.append(Problem(path, line, cause, fix))
+
+    def warn(self, path: str | None, line: int | None, cause: str, fix: str = "") -> None:
+        self.warnings.append(Problem(path, line, cause, fix))
+
+    @contextmanager
+    def collecting(self) -> Iterator[None]:
+        """Notes an error raised in the block, and carries on after it."""
+        try:
+            yield
+        except SkillgenError as error:
+            self.errors += error.problems
+
+    def raise_errors(self) -> None:
+        if self.errors:
+            raise SkillgenError(*dict.fromkeys(self.errors))

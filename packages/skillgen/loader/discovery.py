@@ -1,0 +1,97 @@
+"""Finds the skill folders below a folder, at any depth."""
+
+import errno
+import os
+from collections import deque
+from collections.abc import Iterator
+from operator import attrgetter
+from typing import NamedTuple
+
+from skillgen.errors import Report, os_fault
+from skillgen.model.manifest import MANIFEST, PENDING, read_manifest
+
+JUNK = frozenset([".DS_Store", "Thumbs.db", "__MACOSX", "__pycache__", ".git", "node_modules"])
+_SKILL_FILES = ("skill.md", "skill.md.jinja")
+_NOT_SEARCHED = JUNK | {".skillgen"}
+_NAME = attrgetter("name")
+
+
+class Found(NamedTuple):
+    folder: str
+    skill_files: list[os.DirEntry[str]]
+    """SKILL.md, in any case and with or without `.jinja`. More than one is a fault."""
+    others: list[os.DirEntry[str]]
+    generated: bool
+    """Whether a manifest below the searched folder says that skillgen wrote it."""
+
+
+def entries_of(folder: str) -> list[os.DirEntry[str]]:
+    try:
+        with os.scandir(folder) as entries:
+            return sorted(entries, key=_NAME)
+    except OSError as error:
+        raise os_fault(error, folder, "read") from None
+
+
+def is_within(path: str, folder: str) -> bool:
+    """Whether `path` is `folder` or lies below it. Both are real paths."""
+    return path == folder or path.startswith(folder.rstrip(os.sep) + os.sep)
+
+
+def find_skills(top: str, report: Report, boundary: str | None = None) -> Iterator[Found]:
+    """Each skill once, in a fixed order. A link that leads out of `boundary`, a real path, is not followed."""
+    real_top = os.path.realpath(top)
+    waiting = deque([(top, real_top, False)])
+    links: deque[tuple[str, bool]] = deque()
+    searched: set[str] = set()
+    while waiting or links:
+        # Links come last, so that a skill is found under its own path where it has one.
+        if not waiting:
+            link, generated = links.popleft()
+            if real_link := _followed(link, boundary, report):
+                waiting.append((link, real_link, generated))
+            continue
+        folder, real, generated = waiting.popleft()
+        if real in searched:
+            continue
+        searched.add(real)
+        skill_files, others = [], []
+        for entry in entries_of(folder):
+            is_skill = entry.name.lower() in _SKILL_FILES and not entry.is_dir(follow_symlinks=False)
+            (skill_files if is_skill else others).append(entry)
+        if skill_files:
+            yield Found(folder, skill_files, others, generated)
+            continue
+        names = set(map(_NAME, others))
+        if "pyvenv.cfg" in names:
+            continue
+        is_output = real != real_top and (MANIFEST in names or PENDING in names)
+        ours = {*read_manifest(folder), *read_manifest(folder, PENDING)} if is_output else ()
+        for entry in others:
+            if entry.name in _NOT_SEARCHED:
+                continue
+            if entry.is_symlink():
+                links.append((entry.path, generated or entry.name in ours))
+            elif entry.is_dir():
+                waiting.append((entry.path, f"{real}{os.sep}{entry.name}", generated or entry.name in ours))
+
+
+def _followed(link: str, boundary: str | None, report: Report) -> str | None:
+    """The folder that a link outside any skill leads to, if it is to be searched."""
+    try:
+        real = os.path.realpath(link, strict=True)
+    except OSError as error:
+        if error.errno == errno.ELOOP:
+            report.error(link, None, "the symlink loops", "remove it")
+        elif os.path.basename(os.path.dirname(link)) == "skills":
+            report.warn(link, None, "left out: the symlink leads nowhere", "mend or remove it")
+        return None
+    if not os.path.isdir(real):
+        return None
+    if boundary is None or is_within(real, boundary):
+        return real
+    # A repository may link to anything; only a link to skills is our concern.
+    near = [real, *(entry.path for entry in entries_of(real))] if os.access(real, os.R_OK) else []
+    if any(os.path.exists(os.path.join(folder, name)) for folder in near for name in ("SKILL.md", "skill.md", "SKILL.md.jinja")):
+        report.error(link, None, "the symlink leaves the pack", "copy the skill in, or add its folder as a pack")
+    return None

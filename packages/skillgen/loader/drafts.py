@@ -1,0 +1,143 @@
+"""Reads one skill folder or overlay file into a draft."""
+
+import os
+
+from skillgen.errors import Problem, Report, SkillgenError, fault, suggest
+from skillgen.loader.discovery import Found
+from skillgen.loader.resources import Bounds, checked_target, read_resources
+from skillgen.model.fields import ATTRIBUTES, CLAUDE_KEYS, SPEC_KEYS
+from skillgen.model.names import ID_RULE, is_id, make_id, unportable
+from skillgen.model.pack import TEMPLATE_SUFFIX, Draft
+from skillgen.model.skill import LAYOUT_KEYS, SKILL_FILE
+from skillgen.model.tree import Tree
+from skillgen.text.decode import decode, read_bytes
+from skillgen.text.frontmatter import Document, Frontmatter, split
+from skillgen.text.yaml_reader import Map, Plain, is_null
+from skillgen.text.yaml_writer import reads_as_text
+
+_COMMON_KEYS = (*ATTRIBUTES, *SPEC_KEYS, *CLAUDE_KEYS, "when", "extra")
+_TEMPLATE_KEYS = ("name", *_COMMON_KEYS)
+_OVERLAY_KEYS = ("replace", "remove", "based-on", *_COMMON_KEYS)
+NO_FRONTMATTER = Frontmatter("", "", "", Map())
+
+
+def read_skill_draft(found: Found, bounds: Bounds) -> Draft:
+    """Never raises: the draft carries its faults."""
+    report = Report()
+    entry = found.skill_files[0]
+    path, templated = entry.path, entry.name.lower().endswith(TEMPLATE_SUFFIX)
+    document, source, skill_id, resources = Document(NO_FRONTMATTER, "", 1, []), b"", "", {}
+    try:
+        if len(found.skill_files) > 1:
+            raise fault(path, None, f"{found.skill_files[1].name} stands beside it", "keep one of the two")
+        if entry.is_symlink():
+            checked_target(path, bounds)
+        document, source, resaved = _read_document(path)
+        if templated:
+            _check_template(document.head.values, _folder_name(found), path, report)
+        else:
+            skill_id = _ready_made_id(found, document, path)
+            _note_other_repairs(document, entry.name, resaved)
+        _warn_of_repairs(document, path, report)
+    except SkillgenError as error:
+        report.errors += error.problems
+    if found.others:
+        with report.collecting():
+            resources = read_resources(found.folder, found.others, bounds, report)
+            report.errors += unportable_files(resources, found.folder)
+    skill_id = skill_id or make_id(_folder_name(found)) or _folder_name(found)
+    problems = tuple(report.errors), tuple(report.warnings)
+    return Draft(skill_id, path, document.head, source, document.body_line, templated, resources, *problems)
+
+
+def read_overlay_draft(skill_id: str, path: str, has_file: bool, resources: Tree, report: Report) -> Draft:
+    """`report` holds the overlay's problems so far. With no file, `path` is its folder of resources."""
+    document, source = Document(NO_FRONTMATTER, "", 1, []), b""
+    if has_file:
+        with report.collecting():
+            document, source, _ = _read_document(path)
+            _check_keys(document.head.values, _OVERLAY_KEYS, path, report)
+            _warn_of_repairs(document, path, report)
+    problems = tuple(report.errors), tuple(report.warnings)
+    templated = path.endswith(TEMPLATE_SUFFIX)
+    return Draft(skill_id, path, document.head, source, document.body_line, templated, resources, *problems)
+
+
+def unportable_files(resources: Tree, folder: str) -> list[Problem]:
+    found = unportable([SKILL_FILE, *resources])
+    return [Problem(os.path.join(folder, name), None, why, "rename it") for name, why in found]
+
+
+def _read_document(path: str) -> tuple[Document, bytes, bool]:
+    """The file, its bytes after repairs, and whether it had a byte-order mark or CR line endings."""
+    data = read_bytes(path)
+    document = split(decode(data, path), path)
+    resaved = b"\r" in data or data.startswith(b"\xef\xbb\xbf")
+    if resaved or document.repairs:
+        data = f"{document.head}{document.body}".encode()
+    return document, data, resaved
+
+
+def _folder_name(found: Found) -> str:
+    return os.path.basename(os.path.abspath(found.folder))
+
+
+def _ready_made_id(found: Found, document: Document, path: str) -> str:
+    values = document.head.values
+    name = values.get("name")
+    if is_id(name) and not is_null(name):
+        if isinstance(name, Plain) and not reads_as_text(name):
+            document.repairs.append((values.line("name") or 1, "quoted the name, which is not text in YAML"))
+        return str(name)
+    line = values.line("name") or 1
+    wrong = "it has no name" if is_null(name) else f'the name "{name}" is not a valid id'
+    if not (skill_id := make_id(_folder_name(found))):
+        raise fault(path, line, f"{wrong}, and none can be made from the folder's name", ID_RULE)
+    document.repairs.append((line, f'{wrong}, so it is named "{skill_id}" after its folder'))
+    return skill_id
+
+
+def _note_other_repairs(document: Document, file_name: str, resaved: bool) -> None:
+    """The emitter makes these; they are noted here so that a file gets one warning for all."""
+    values, repairs = document.head.values, document.repairs
+    description, line = values.get("description"), values.line("description") or 1
+    if is_null(description) or not str(description).strip():
+        repairs.append((line, "it has no description, so one is made from the body"))
+    elif isinstance(description, Plain) and not reads_as_text(description):
+        repairs.append((line, "quoted the description, which is not text in YAML"))
+    if (dashes := document.head.text.find("---")) >= 0:
+        line = document.head.text.count("\n", 0, dashes) + 2
+        repairs.append((line, 'escaped a "---", at which Claude Code would end the frontmatter'))
+    if resaved:
+        repairs.append((1, "written with LF line endings and no byte-order mark"))
+    if file_name != SKILL_FILE:
+        repairs.append((1, f"renamed to {SKILL_FILE}"))
+
+
+def _warn_of_repairs(document: Document, path: str, report: Report) -> None:
+    if document.repairs:
+        report.warn(path, document.repairs[0][0], "repaired: " + "; ".join(text for _, text in document.repairs))
+
+
+def _check_template(values: Map, folder_name: str, path: str, report: Report) -> None:
+    if not is_id(folder_name):
+        report.error(path, 1, f'the folder "{folder_name}" is not a valid skill id', f"rename it: {ID_RULE}")
+    elif values.get("name", folder_name) != folder_name:
+        cause = f'the name "{values["name"]}" differs from the folder, which is a template\'s id'
+        report.error(path, values.line("name"), cause, 'remove it, or write "title:" to set the heading')
+    _check_keys(values, _TEMPLATE_KEYS, path, report)
+
+
+def _check_keys(values: Map, known: tuple[str, ...], path: str, report: Report) -> None:
+    for key in values:
+        if key not in known:
+            fix = suggest(key, known, 'Put a field of your own under "extra:". Known keys')
+            report.error(path, values.line(key), f'unknown key "{key}"', fix)
+    extra = values.get("extra")
+    if isinstance(extra, Map):
+        for key in extra:
+            if key in LAYOUT_KEYS or (key in values and key in (*SPEC_KEYS, *CLAUDE_KEYS)):
+                fix = "give it once, at the top level"
+                report.error(path, extra.line(key), f'"{key}" cannot stand under "extra"', fix)
+    elif not is_null(extra):
+        report.error(path, values.line("extra"), '"extra" must be a mapping', 'indent "key: value" lines under it')

@@ -1,0 +1,76 @@
+"""Loads packs once each, after the packs that they extend."""
+
+import os
+from collections.abc import Callable, Collection, Iterable
+from typing import NamedTuple
+
+from skillgen.errors import Report, SkillgenError, fault
+from skillgen.loader.pack import read_pack
+from skillgen.model.pack import PACK_FILE, Location, Pack
+
+Locate = Callable[[str, str, Location | None], Location]
+"""From a source string, the folder that a relative path starts from, and the extending pack."""
+
+_DEEPEST = 100
+
+
+class Wanted(NamedTuple):
+    """A source string, and where it was written."""
+
+    spec: str
+    base: str = ""
+    path: str | None = None
+    line: int | None = None
+
+
+def load_packs(
+    wanted: Iterable[Wanted], project: Location | None, locate: Locate, outputs: Collection[str], report: Report
+) -> list[Pack]:
+    """All packs in resolving order. The project's own comes last, and extends all the others."""
+    loaded: dict[str, Pack] = {}
+
+    def load(want: Wanted, trail: dict[str, Pack]) -> Pack | None:
+        try:
+            parent = list(trail.values())[-1].location if trail else None
+            return visit(locate(want.spec, want.base, parent), trail)
+        except SkillgenError as error:
+            report.errors += (p if p.path else p._replace(path=want.path, line=want.line) for p in error.problems)
+            return None
+
+    def visit(location: Location, trail: dict[str, Pack]) -> Pack:
+        real = os.path.realpath(location.folder)
+        if real in trail:
+            names = " -> ".join(pack.name for pack in [*trail.values(), trail[real]])
+            raise fault(None, None, f"packs extend each other in a cycle: {names}", 'remove one "extends"')
+        if len(trail) > _DEEPEST:
+            raise fault(None, None, f"packs extend each other past the limit of {_DEEPEST} levels", "flatten them")
+        if real not in loaded:
+            pack = read_pack(location, outputs, report)
+            parents = [load(want, {**trail, real: pack}) for want in _extends(pack)]
+            above = {ancestor for parent in parents if parent for ancestor in (*parent.ancestors, parent)}
+            pack.ancestors = [other for other in loaded.values() if other in above or location is project]
+            _check_name(pack, loaded.values())
+            loaded[real] = pack
+        return loaded[real]
+
+    for want in wanted:
+        load(want, {})
+    if project:
+        with report.collecting():
+            visit(project, {})
+    return list(loaded.values())
+
+
+def _extends(pack: Pack) -> list[Wanted]:
+    if not (pack.file and pack.raw):
+        return []
+    folder = pack.location.folder
+    return [Wanted(spec, folder, os.path.join(folder, PACK_FILE), pack.raw.line("extends")) for spec in pack.file.extends]
+
+
+def _check_name(pack: Pack, others: Iterable[Pack]) -> None:
+    for other in others:
+        if pack.file and other.file and pack.raw and pack.file.name == other.file.name != "":
+            path = os.path.join(pack.location.folder, PACK_FILE)
+            cause = f'two packs are named "{pack.name}": {other.location.spec} and {pack.location.spec}'
+            raise fault(path, pack.raw.line("name"), cause, "use one of them, or rename one")

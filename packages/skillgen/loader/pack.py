@@ -1,0 +1,121 @@
+"""Reads one pack's folder."""
+
+import os
+from collections.abc import Collection
+
+from skillgen.errors import Report, fault
+from skillgen.loader.discovery import Found, entries_of, find_skills, is_within
+from skillgen.loader.drafts import read_overlay_draft, read_skill_draft, unportable_files
+from skillgen.loader.resources import Bounds, checked_target, read_resources
+from skillgen.model.names import ID_RULE, is_id
+from skillgen.model.pack import PACK_FILE, Draft, Location, Pack
+from skillgen.model.tree import Stored, Tree
+from skillgen.text.decode import read_bytes
+
+
+def read_pack(location: Location, outputs: Collection[str], report: Report) -> Pack:
+    """`outputs` are the real paths that this run writes to. What the pack extends is not loaded here."""
+    folder = location.folder
+    bounds = Bounds(os.path.realpath(folder), outputs)
+    pack = _described(location, bounds)
+    structured = pack.file is not None or location.kind == "project"
+    top = _part(folder, "skills", bounds) if structured else folder
+    for output in outputs:
+        sources = [os.path.join(bounds.pack, name) for name in ("skills", "overlays", "partials") if structured]
+        if is_within(bounds.pack, output) or any(is_within(output, source) for source in sources):
+            raise _holds_sources(output, pack)
+    if top:
+        pack.skills = _read_skills(top, pack, bounds, report)
+    if structured:
+        pack.overlays = _read_overlays(folder, bounds, report)
+    if structured or any(draft.templated for draft in pack.skills):
+        for name, file in _files_of(_part(folder, "partials", bounds), bounds, report).items():
+            assert isinstance(file.data, Stored)
+            pack.partials[name] = file.data.path, read_bytes(file.data.path)
+    if not (pack.skills or structured):
+        fix = f"a pack has a {PACK_FILE}, or folders that each hold a SKILL.md"
+        raise fault(folder, None, "no skills were found in this folder", fix)
+    return pack
+
+
+def _described(location: Location, bounds: Bounds) -> Pack:
+    path = _part(location.folder, PACK_FILE, bounds)
+    if not path:
+        if os.path.exists(misnamed := os.path.join(location.folder, "pack.yml")):
+            raise fault(misnamed, None, "this file is not read", f"rename it to {PACK_FILE}")
+        return Pack(location, None, None)
+    from skillgen.model.pack_file import PackFile
+    from skillgen.text.schema import load
+
+    file, raw = load(path, PackFile)
+    if file.name and not is_id(file.name):
+        raise fault(path, raw.line("name"), f'"{file.name}" is not a valid pack name', ID_RULE)
+    return Pack(location, file, raw)
+
+
+def _part(folder: str, name: str, bounds: Bounds) -> str | None:
+    path = os.path.join(folder, name)
+    if os.path.islink(path):
+        checked_target(path, bounds)
+    return path if os.path.exists(path) else None
+
+
+def _holds_sources(output: str, pack: Pack) -> Exception:
+    cause = f'this output folder holds sources of the pack "{pack.name}"'
+    return fault(output, None, cause, "write somewhere else with --out, or choose another --target")
+
+
+def _read_skills(top: str, pack: Pack, bounds: Bounds, report: Report) -> list[Draft]:
+    inner_outputs = [output for output in bounds.outputs if is_within(output, bounds.pack)]
+    drafts: list[Draft] = []
+    published: list[Found] = []
+    crowded = None
+    for found in find_skills(top, report, bounds.pack):
+        real = os.path.realpath(found.folder) if inner_outputs else ""
+        output = next((output for output in inner_outputs if is_within(real, output)), None)
+        if output and not found.generated:
+            # Skills that someone keeps in an agent's folder are that agent's, not the pack's.
+            if not output[len(bounds.pack) :].lstrip(os.sep).startswith("."):
+                raise _holds_sources(output, pack)
+            crowded = output
+        elif not found.generated:
+            drafts.append(read_skill_draft(found, bounds))
+        elif not output:
+            published.append(found)
+    # A repository that holds nothing but skillgen's output is publishing it.
+    drafts = drafts or [read_skill_draft(found, bounds) for found in published]
+    if crowded and not drafts:
+        raise _holds_sources(crowded, pack)
+    return drafts
+
+
+def _files_of(folder: str | None, bounds: Bounds, report: Report) -> Tree:
+    return read_resources(folder, entries_of(folder), bounds, report) if folder else {}
+
+
+def _read_overlays(pack_folder: str, bounds: Bounds, report: Report) -> list[Draft]:
+    top = _part(pack_folder, "overlays", bounds)
+    files: dict[str, str] = {}
+    folders: dict[str, str] = {}
+    for entry in entries_of(top) if top else []:
+        name = entry.name
+        skill_id, dot, suffix = name.partition(".")
+        if name.startswith((".", "#")) or name.endswith("~") or name in ("README.md", "Thumbs.db"):
+            continue
+        if entry.is_symlink():
+            checked_target(entry.path, bounds)
+        if entry.is_dir():
+            folders[name] = entry.path
+        elif (dot + suffix).lower() not in (".md", ".md.jinja"):
+            report.error(entry.path, None, "not an overlay", "name it <skill id>.md or <skill id>.md.jinja")
+        elif files.setdefault(skill_id, entry.path) != entry.path:
+            report.error(entry.path, None, f"{files[skill_id]} changes the same skill", "keep one of the two")
+    drafts = []
+    for skill_id in sorted({*files, *folders}):
+        own, resources = Report(), {}
+        with own.collecting():
+            resources = _files_of(folders.get(skill_id), bounds, own)
+            own.errors += unportable_files(resources, folders.get(skill_id, ""))
+        path = files.get(skill_id) or folders[skill_id]
+        drafts.append(read_overlay_draft(skill_id, path, skill_id in files, resources, own))
+    return drafts

@@ -1,0 +1,43 @@
+"""The format of `pack.yaml`."""
+
+from typing import Any, Literal
+
+from attrs import Factory, frozen
+
+
+@frozen
+class Variable:
+    default: Any = None
+    help: str = ""
+    type: Literal["string", "boolean", "integer", "list"] | None = None
+    choices: list[str] | None = None
+
+
+@frozen
+class Rule:
+    """Holds when all of its conditions do. `value` is what a variable then gets."""
+
+    file: str | None = None
+    contains: str | None = None
+    dependency: str | None = None
+    script: str | None = None
+    value: Any = None
+
+
+@frozen
+class Detect:
+    when: list[Rule] = Factory(list)
+    vars: dict[str, list[Rule]] = Factory(dict)
+
+
+@frozen
+class PackFile:
+    name: str = ""
+    version: str = ""
+    description: str = ""
+    license: str = ""
+    extends: list[str] = Factory(list)
+    vars: dict[str, Any] = Factory(dict)
+    """A mapping declares a variable; anything else sets one of a pack that this one extends."""
+    detect: Any = None
+    """Structured as `Detect` by the commands that use it, which spares every `emit` the cost."""

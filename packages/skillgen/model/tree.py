@@ -1,0 +1,76 @@
+"""Files as values."""
+
+import hashlib
+import os
+from collections.abc import Iterable, Iterator
+from typing import NamedTuple
+
+from skillgen.errors import os_fault
+from skillgen.limits import MIB
+
+
+class Stored(NamedTuple):
+    """Bytes that stay in a file until they are needed, so that memory does not grow with resources."""
+
+    path: str
+    size: int
+
+
+class File(NamedTuple):
+    data: bytes | Stored
+    executable: bool = False
+
+    @property
+    def size(self) -> int:
+        return len(self.data) if isinstance(self.data, bytes) else self.data.size
+
+    def chunks(self) -> Iterable[bytes]:
+        return (self.data,) if isinstance(self.data, bytes) else _read(self.data)
+
+    def read(self) -> bytes:
+        return b"".join(self.chunks())
+
+    def digest(self, exact: bool = False) -> str:
+        """SHA-256, with the CRLF of text counted as LF unless `exact`: git may check a file out either way."""
+        total, held, is_text = hashlib.sha256(), b"", None
+        for chunk in self.chunks():
+            if is_text is None:
+                is_text = not exact and looks_like_text(chunk)
+            if is_text and (held or b"\r" in chunk):
+                chunk = (held + chunk).replace(b"\r\n", b"\n")
+                chunk, held = (chunk[:-1], b"\r") if chunk.endswith(b"\r") else (chunk, b"")
+            total.update(chunk)
+        total.update(held)
+        return total.hexdigest()
+
+
+Tree = dict[str, File]
+"""Relative paths, with forward slashes, and their files."""
+
+
+def looks_like_text(start: bytes) -> bool:
+    return start.find(0, 0, MIB) < 0 and not start.startswith(b"%PDF")
+
+
+def stored_file(path: str, status: os.stat_result) -> File:
+    # Windows has no exec bit; Python makes one up there from the file's extension.
+    return File(Stored(path, status.st_size), os.name != "nt" and bool(status.st_mode & 0o100))
+
+
+def same_tree(one: Tree, other: Tree) -> bool:
+    return one.keys() == other.keys() and all(
+        file.executable == other[path].executable and file.digest() == other[path].digest()
+        for path, file in one.items()
+    )
+
+
+def _read(stored: Stored) -> Iterator[bytes]:
+    try:
+        descriptor = os.open(stored.path, os.O_RDONLY | getattr(os, "O_BINARY", 0))
+        try:
+            while chunk := os.read(descriptor, min(stored.size + 1, MIB)):
+                yield chunk
+        finally:
+            os.close(descriptor)
+    except OSError as error:
+        raise os_fault(error, stored.path, "read") from None

@@ -1,0 +1,1 @@
+"""Stage 1: a source string becomes a folder on this machine."""

@@ -1,0 +1,1 @@
+"""Readers and writers of the text formats: YAML, frontmatter, Markdown headings, tool lists."""

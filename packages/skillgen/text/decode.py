@@ -1,0 +1,53 @@
+"""Files as bytes, and bytes as text."""
+
+import os
+import stat
+
+from skillgen.errors import fault, os_fault
+from skillgen.limits import TEXT_BYTES, spell_size
+
+# Without O_NONBLOCK, opening a named pipe would wait for ever.
+_READ = os.O_RDONLY | getattr(os, "O_BINARY", 0) | getattr(os, "O_NONBLOCK", 0)
+
+
+def read_bytes(path: str, limit: int = TEXT_BYTES) -> bytes:
+    """The whole of a regular file that is within `limit`."""
+    try:
+        descriptor = os.open(path, _READ)
+        try:
+            status = os.fstat(descriptor)
+            if not stat.S_ISREG(status.st_mode):
+                raise fault(path, None, "not a regular file", "put a file there, or give a file's path")
+            check_size(status.st_size, limit, path)
+            data = os.read(descriptor, status.st_size)
+            while len(data) < status.st_size and (rest := os.read(descriptor, status.st_size)):
+                data += rest
+            return data
+        finally:
+            os.close(descriptor)
+    except OSError as error:
+        raise os_fault(error, path, "read") from None
+
+
+def check_size(size: int, limit: int, path: str | None) -> None:
+    if size > limit:
+        cause = f"{size:,} bytes is over the limit of {spell_size(limit)}"
+        raise fault(path, None, cause, "make it smaller, or split it into several files")
+
+
+def decode(data: bytes, path: str) -> str:
+    """UTF-8 text with no byte-order mark and LF line endings."""
+    try:
+        return with_lf(data.decode().removeprefix("\ufeff"))
+    except UnicodeDecodeError as error:
+        line = data.count(b"\n", 0, error.start) + 1
+        cause = f"not UTF-8 text (byte 0x{data[error.start]:02x})"
+        raise fault(path, line, cause, "save the file as UTF-8") from None
+
+
+def with_lf(text: str) -> str:
+    return text.replace("\r\n", "\n").replace("\r", "\n") if "\r" in text else text
+
+
+def read_text(path: str) -> str:
+    return decode(read_bytes(path), path)

@@ -1,0 +1,23 @@
+"""Reads `allowed-tools`, however it is spelled."""
+
+import re
+from collections.abc import Iterable
+
+# A space before "(" stays inside the tool: splitting "Bash (git:*)" would grant all of Bash.
+_PIECES = re.compile(r"[ \t]*+\(|\)|[^\s,()]+|\s+|,")
+
+
+def split_tools(value: str | Iterable[str]) -> tuple[str, ...]:
+    """Splits at commas and spaces, except inside parentheses."""
+    tools = []
+    for text in [value] if isinstance(value, str) else value:
+        depth = start = 0
+        for piece in _PIECES.finditer(text):
+            last = piece[0][-1]
+            if last in "()":
+                depth = depth + 1 if last == "(" else max(depth - 1, 0)
+            elif not depth and (last == "," or last.isspace()):
+                tools.append(text[start : piece.start()])
+                start = piece.end()
+        tools.append(text[start:])
+    return tuple(filter(None, map(str.strip, tools)))

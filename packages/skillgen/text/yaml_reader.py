@@ -1,0 +1,183 @@
+"""Reads YAML with every scalar left as the text that was typed.
+
+PyYAML's own loaders make `1.10` a float, keep the last of two equal keys and recurse without a limit, so
+values are built here from its parser's events.
+"""
+
+from typing import Any
+
+import yaml
+
+from skillgen.errors import Problem, SkillgenError, fault
+from skillgen.limits import FRONTMATTER_BYTES, YAML_DEPTH, spell_size
+
+_Parser = getattr(yaml, "CBaseLoader", yaml.BaseLoader)
+_NULLS = frozenset(["", "~", "null", "Null", "NULL"])
+_FLAGS = {"true": True, "yes": True, "on": True, "false": False, "no": False, "off": False}
+
+
+class Plain(str):
+    """A scalar typed without quotes, which other readers may take for a number, a flag or null."""
+
+    __slots__ = ()
+
+
+class Items(list[Any]):
+    """A sequence that knows the line of each item."""
+
+    __slots__ = ("flow", "lines")
+
+    def __init__(self, flow: bool = False) -> None:
+        self.flow = flow
+        self.lines: list[int] = []
+
+
+class Map(dict[str, Any]):
+    """A mapping that knows where each entry stands: its line, and its start and end in the text."""
+
+    __slots__ = ("aliased", "flow", "spans")
+
+    def __init__(self, flow: bool = False) -> None:
+        self.flow = flow
+        self.aliased = False
+        self.spans: dict[str, tuple[int, int, int]] = {}
+
+    def line(self, key: str) -> int | None:
+        return self.spans[key][0] if key in self.spans else None
+
+
+class YamlSyntaxError(SkillgenError):
+    """The text is not YAML. Unlike a repeated key or a broken limit, quoting a value may mend it."""
+
+
+def is_null(value: object) -> bool:
+    return value is None or (isinstance(value, Plain) and value in _NULLS)
+
+
+def as_flag(value: object) -> bool | None:
+    """The value as true or false, or None when it is neither."""
+    return _FLAGS.get(str(value).lower()) if isinstance(value, str | bool) else None
+
+
+def read_yaml(text: str, path: str, first_line: int = 1, limit: int = FRONTMATTER_BYTES) -> Any:
+    """The one document in `text` as str, Plain, Items and Map values; an empty one is an empty Map."""
+    try:
+        return _Builder(text, path, first_line, limit).document()
+    except yaml.MarkedYAMLError as error:
+        unclosed = error.context_mark and ("quoted" in str(error.context) or "':'" in str(error.problem))
+        mark = error.context_mark if unclosed else error.problem_mark
+        line = min(mark.line if mark else 0, text.rstrip().count("\n"))
+        cause = ", ".join(filter(None, [error.problem, error.context]))
+        fix = "put the value in quotes, and check the indentation"
+        if "\t" in text.split("\n")[line]:
+            cause, fix = f"{cause} (a tab)", "indent with spaces, not tabs"
+    except yaml.reader.ReaderError as error:
+        line = text.count("\n", 0, max(text.find(chr(error.character)), 0))
+        cause, fix = f"the control character U+{error.character:04X}", "remove it"
+    raise YamlSyntaxError(Problem(path, first_line + line, f"not valid YAML: {cause}", fix))
+
+
+class _Builder:
+    def __init__(self, text: str, path: str, first_line: int, limit: int) -> None:
+        self.next_event = _Parser(text).get_event
+        self.path, self.first_line, self.limit = path, first_line, limit
+        self.anchors: dict[str, tuple[Any, int, int]] = {}
+        self.size = self.end = self.deepest = 0
+        self.aliased = False
+
+    def document(self) -> Any:
+        self.next_event()
+        if isinstance(self.next_event(), yaml.StreamEndEvent):
+            return Map()
+        value = self.value(self.next_event(), 0)
+        self.next_event()
+        if not isinstance(event := self.next_event(), yaml.StreamEndEvent):
+            raise fault(self.path, self.line(event), "a second YAML document", 'remove this "---" line')
+        if isinstance(value, Map):
+            value.aliased = self.aliased
+        return Map() if is_null(value) else value
+
+    def line(self, event: Any) -> int:
+        return int(self.first_line + event.start_mark.line)
+
+    def syntax(self, event: Any, cause: str) -> YamlSyntaxError:
+        return YamlSyntaxError(Problem(self.path, self.line(event), cause, "put the value in quotes"))
+
+    def value(self, event: Any, depth: int) -> Any:
+        kind = type(event)
+        if kind is yaml.AliasEvent:
+            return self.alias(event, depth)
+        if event.tag and not event.tag.startswith("tag:yaml.org,2002:"):
+            raise self.syntax(event, f'"{event.tag}" reads as a YAML tag')
+        if event.anchor:
+            return self.anchored(event, depth)
+        if kind is yaml.ScalarEvent:
+            self.size += len(event.value) + 1
+            self.end = event.end_mark.index
+            return event.value if event.style or event.tag else Plain(event.value)
+        self.grow(event, 1, depth + 1)
+        return (self.mapping if kind is yaml.MappingStartEvent else self.sequence)(event, depth + 1)
+
+    def anchored(self, event: Any, depth: int) -> Any:
+        name, size, deepest = event.anchor, self.size, self.deepest
+        event.anchor, self.deepest, self.aliased = None, depth, True
+        value = self.value(event, depth)
+        self.anchors[name] = value, self.size - size, self.deepest - depth
+        self.deepest = max(deepest, self.deepest)
+        return value
+
+    def alias(self, event: Any, depth: int) -> Any:
+        if event.anchor not in self.anchors:
+            raise self.syntax(event, f'"*{event.anchor}" reads as a YAML alias, but nothing has that name')
+        value, size, height = self.anchors[event.anchor]
+        self.grow(event, size, depth + height)
+        self.end = event.end_mark.index
+        return value
+
+    def grow(self, event: Any, size: int, depth: int) -> None:
+        self.size += size
+        self.deepest = max(self.deepest, depth)
+        if depth > YAML_DEPTH:
+            cause = f"nested deeper than the limit of {YAML_DEPTH} levels"
+            raise fault(self.path, self.line(event), cause, "flatten it")
+        if self.size > self.limit:
+            cause = f"over the limit of {spell_size(self.limit)} with its aliases expanded"
+            raise fault(self.path, self.line(event), cause, "use fewer aliases")
+
+    def sequence(self, start: Any, depth: int) -> Items:
+        items = Items(bool(start.flow_style))
+        while type(event := self.next_event()) is not yaml.SequenceEndEvent:
+            items.lines.append(self.line(event))
+            items.append(self.value(event, depth))
+        if items.flow:
+            self.end = event.end_mark.index
+        return items
+
+    def mapping(self, start: Any, depth: int) -> Map:
+        found = Map(bool(start.flow_style))
+        while type(event := self.next_event()) is not yaml.MappingEndEvent:
+            key = self.value(event, depth)
+            if not isinstance(key, str):
+                raise self.syntax(event, "a list or mapping stands where a key should be")
+            if key in found:
+                cause = f'the key "{key}" is given twice (first on line {found.line(key)})'
+                raise fault(self.path, self.line(event), cause, "keep one of them")
+            found[key := str(key)] = self.value(self.next_event(), depth)
+            mark = event.start_mark
+            found.spans[key] = self.first_line + mark.line, mark.index, self.end
+        if found.flow:
+            self.end = event.end_mark.index
+        if "<<" in found:
+            self.merge(found)
+        return found
+
+    def merge(self, found: Map) -> None:
+        """Honours `<<`, as clients do: it could otherwise hide a field from us."""
+        merged = found["<<"]
+        sources = merged if isinstance(merged, list) else [merged]
+        if all(isinstance(source, Map) for source in sources):
+            self.aliased = True
+            del found["<<"], found.spans["<<"]
+            for source in sources:
+                for key, value in source.items():
+                    found.setdefault(key, value)
