@@ -1,0 +1,4 @@
+name: base
+version: 1.0.0
+description: Engineering procedures for any repository, from the first read to the verified change.
+license: MIT
