@@ -1,0 +1,1 @@
+"""Ranks skills against a query: `terms` makes words of text, `index` scores them."""
