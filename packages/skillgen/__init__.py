@@ -1,1 +1,44 @@
+"""A compiler for Agent Skills. Each name is imported when it is first used, to keep start-up short."""
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    from skillgen.api.read import explain, list_skills, render, render_tree, resolve
+    from skillgen.api.write import check, clean, emit
+    from skillgen.errors import ConflictError, Problem, SkillgenError
+    from skillgen.model.skill import SkillTemplate
+    from skillgen.model.tree import File
+
 __version__ = "0.1.0"
+__all__ = [
+    "ConflictError",
+    "File",
+    "Problem",
+    "SkillTemplate",
+    "SkillgenError",
+    "check",
+    "clean",
+    "emit",
+    "explain",
+    "list_skills",
+    "render",
+    "render_tree",
+    "resolve",
+]
+
+_MODULES = {
+    "api.read": ("explain", "list_skills", "render", "render_tree", "resolve"),
+    "api.write": ("check", "clean", "emit"),
+    "errors": ("ConflictError", "Problem", "SkillgenError"),
+    "model.skill": ("SkillTemplate",),
+    "model.tree": ("File",),
+}
+
+if not TYPE_CHECKING:
+
+    def __getattr__(name: str) -> Any:
+        for module, names in _MODULES.items():
+            if name in names:
+                return getattr(import_module(f"skillgen.{module}"), name)
+        raise AttributeError(f"module 'skillgen' has no attribute {name!r}")

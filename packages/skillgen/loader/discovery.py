@@ -39,7 +39,7 @@ def is_within(path: str, folder: str) -> bool:
 
 
 def find_skills(top: str, report: Report, boundary: str | None = None) -> Iterator[Found]:
-    """Each skill once, in a fixed order. A link that leads out of `boundary`, a real path, is not followed."""
+    """Each skill once, in a fixed order. No link is followed out of `boundary`, a real path."""
     real_top = os.path.realpath(top)
     waiting = deque([(top, real_top, False)])
     links: deque[tuple[str, bool]] = deque()
@@ -55,7 +55,8 @@ def find_skills(top: str, report: Report, boundary: str | None = None) -> Iterat
         if real in searched:
             continue
         searched.add(real)
-        skill_files, others = [], []
+        skill_files: list[os.DirEntry[str]] = []
+        others: list[os.DirEntry[str]] = []
         for entry in entries_of(folder):
             is_skill = entry.name.lower() in _SKILL_FILES and not entry.is_dir(follow_symlinks=False)
             (skill_files if is_skill else others).append(entry)
@@ -92,6 +93,12 @@ def _followed(link: str, boundary: str | None, report: Report) -> str | None:
         return real
     # A repository may link to anything; only a link to skills is our concern.
     near = [real, *(entry.path for entry in entries_of(real))] if os.access(real, os.R_OK) else []
-    if any(os.path.exists(os.path.join(folder, name)) for folder in near for name in ("SKILL.md", "skill.md", "SKILL.md.jinja")):
-        report.error(link, None, "the symlink leaves the pack", "copy the skill in, or add its folder as a pack")
+    if any(
+        os.path.exists(os.path.join(folder, name))
+        for folder in near
+        for name in ("SKILL.md", "skill.md", "SKILL.md.jinja")
+    ):
+        report.error(
+            link, None, "the symlink leaves the pack", "copy the skill in, or add its folder as a pack"
+        )
     return None

@@ -116,7 +116,9 @@ def _note_other_repairs(document: Document, file_name: str, resaved: bool) -> No
 
 def _warn_of_repairs(document: Document, path: str, report: Report) -> None:
     if document.repairs:
-        report.warn(path, document.repairs[0][0], "repaired: " + "; ".join(text for _, text in document.repairs))
+        report.warn(
+            path, document.repairs[0][0], "repaired: " + "; ".join(text for _, text in document.repairs)
+        )
 
 
 def _check_template(values: Map, folder_name: str, path: str, report: Report) -> None:
@@ -140,4 +142,6 @@ def _check_keys(values: Map, known: tuple[str, ...], path: str, report: Report) 
                 fix = "give it once, at the top level"
                 report.error(path, extra.line(key), f'"{key}" cannot stand under "extra"', fix)
     elif not is_null(extra):
-        report.error(path, values.line("extra"), '"extra" must be a mapping', 'indent "key: value" lines under it')
+        report.error(
+            path, values.line("extra"), '"extra" must be a mapping', 'indent "key: value" lines under it'
+        )

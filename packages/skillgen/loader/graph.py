@@ -24,7 +24,11 @@ class Wanted(NamedTuple):
 
 
 def load_packs(
-    wanted: Iterable[Wanted], project: Location | None, locate: Locate, outputs: Collection[str], report: Report
+    wanted: Iterable[Wanted],
+    project: Location | None,
+    locate: Locate,
+    outputs: Collection[str],
+    report: Report,
 ) -> list[Pack]:
     """All packs in resolving order. The project's own comes last, and extends all the others."""
     loaded: dict[str, Pack] = {}
@@ -34,7 +38,9 @@ def load_packs(
             parent = list(trail.values())[-1].location if trail else None
             return visit(locate(want.spec, want.base, parent), trail)
         except SkillgenError as error:
-            report.errors += (p if p.path else p._replace(path=want.path, line=want.line) for p in error.problems)
+            report.errors += (
+                p if p.path else p._replace(path=want.path, line=want.line) for p in error.problems
+            )
             return None
 
     def visit(location: Location, trail: dict[str, Pack]) -> Pack:
@@ -43,7 +49,9 @@ def load_packs(
             names = " -> ".join(pack.name for pack in [*trail.values(), trail[real]])
             raise fault(None, None, f"packs extend each other in a cycle: {names}", 'remove one "extends"')
         if len(trail) > _DEEPEST:
-            raise fault(None, None, f"packs extend each other past the limit of {_DEEPEST} levels", "flatten them")
+            raise fault(
+                None, None, f"packs extend each other past the limit of {_DEEPEST} levels", "flatten them"
+            )
         if real not in loaded:
             pack = read_pack(location, outputs, report)
             parents = [load(want, {**trail, real: pack}) for want in _extends(pack)]
@@ -65,7 +73,10 @@ def _extends(pack: Pack) -> list[Wanted]:
     if not (pack.file and pack.raw):
         return []
     folder = pack.location.folder
-    return [Wanted(spec, folder, os.path.join(folder, PACK_FILE), pack.raw.line("extends")) for spec in pack.file.extends]
+    return [
+        Wanted(spec, folder, os.path.join(folder, PACK_FILE), pack.raw.line("extends"))
+        for spec in pack.file.extends
+    ]
 
 
 def _check_name(pack: Pack, others: Iterable[Pack]) -> None:

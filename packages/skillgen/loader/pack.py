@@ -21,7 +21,9 @@ def read_pack(location: Location, outputs: Collection[str], report: Report) -> P
     structured = pack.file is not None or location.kind == "project"
     top = _part(folder, "skills", bounds) if structured else folder
     for output in outputs:
-        sources = [os.path.join(bounds.pack, name) for name in ("skills", "overlays", "partials") if structured]
+        sources = [
+            os.path.join(bounds.pack, name) for name in ("skills", "overlays", "partials") if structured
+        ]
         if is_within(bounds.pack, output) or any(is_within(output, source) for source in sources):
             raise _holds_sources(output, pack)
     if top:

@@ -23,7 +23,9 @@ def read_skill(folder: str | os.PathLike[str]) -> SkillTemplate:
         raise fault(folder, None, f"the folder has no {SKILL_FILE}", "give the folder that holds that file")
     draft = read_skill_draft(found, Bounds(os.path.realpath(folder)))
     if draft.templated:
-        raise fault(draft.path, None, "this is a template", "run `skillgen emit`, and give the emitted folder")
+        raise fault(
+            draft.path, None, "this is a template", "run `skillgen emit`, and give the emitted folder"
+        )
     return ready_made_record(draft)
 
 

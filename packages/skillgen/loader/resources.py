@@ -35,7 +35,7 @@ def checked_target(link: str, bounds: Bounds) -> str:
 def read_resources(folder: str, entries: list[os.DirEntry[str]], bounds: Bounds, report: Report) -> Tree:
     """The files among and below `entries`, which are those of `folder`."""
     tree: Tree = {}
-    waiting = [("", entries, (os.path.realpath(folder),))]
+    waiting = [("", entries, [os.path.realpath(folder)])]
     folders = 0
     while waiting:
         prefix, entries, trail = waiting.pop()
@@ -55,7 +55,7 @@ def read_resources(folder: str, entries: list[os.DirEntry[str]], bounds: Bounds,
                 elif real not in bounds.outputs:
                     inner = entries_of(entry.path)
                     if not any(item.name in (MANIFEST, PENDING, "pyvenv.cfg") for item in inner):
-                        waiting.append((f"{prefix}{name}/", inner, (*trail, real)))
+                        waiting.append((f"{prefix}{name}/", inner, [*trail, real]))
                         folders += 1
             if max(len(tree) + 1, folders) > FILES_IN_SKILL:
                 cause = f"more files than the limit of {FILES_IN_SKILL:,} in one skill"

@@ -29,4 +29,8 @@ def secret_kind(path: str, size: int) -> str | None:
     in_json = rb'"private_key":\s*"' + _KEY_BLOCK + rb"\\n[A-Za-z0-9+/]{20}"
     on_its_own = rb"(?m)^(?:\xef\xbb\xbf)?" + _KEY_BLOCK + rb"\s*$"
     is_script = data.startswith(b"#!") or name.endswith((".py", ".js", ".ts", ".sh", ".go", ".rb"))
-    return "a private key" if not is_script and (re.search(on_its_own, data) or re.search(in_json, data)) else None
+    return (
+        "a private key"
+        if not is_script and (re.search(on_its_own, data) or re.search(in_json, data))
+        else None
+    )

@@ -64,7 +64,9 @@ def _entry(skill_id: str, raw: Any) -> Entry:
         if not is_id(skill_id) or _ESCAPES.search(path):
             raise ValueError(f'"{skill_id}/{path}" is not a path inside a skill')
         files[path] = Recorded(file["sha256"], file["executable"])
-    entry = Entry(raw["pack"], raw["source"], raw["version"], tuple(raw["triggers"]), tuple(raw["roles"]), files)
+    entry = Entry(
+        raw["pack"], raw["source"], raw["version"], tuple(raw["triggers"]), tuple(raw["roles"]), files
+    )
     # Joining is the quickest proof that all of these are text.
     "".join((entry.pack, entry.source, entry.version, *entry.triggers, *entry.roles))
     return entry
@@ -76,7 +78,8 @@ def dump_manifest(manifest: Manifest) -> bytes:
     lines = []
     for skill_id, entry in sorted(manifest.items()):
         files = {
-            path: {"executable": file.executable, "sha256": file.sha256} for path, file in sorted(entry.files.items())
+            path: {"executable": file.executable, "sha256": file.sha256}
+            for path, file in sorted(entry.files.items())
         }
         raw = {
             "files": files,

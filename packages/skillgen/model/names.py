@@ -7,7 +7,9 @@ from collections.abc import Iterable, Iterator
 ID_RULE = "use 1 to 64 lower-case letters, digits and single hyphens, such as my-skill"
 
 _ID = re.compile(r"[a-z0-9]+(?:-[a-z0-9]+)*")
-DEVICE_NAMES = frozenset(["con", "prn", "aux", "nul", *(f"{port}{n}" for port in ("com", "lpt") for n in range(1, 10))])
+DEVICE_NAMES = frozenset(
+    ["con", "prn", "aux", "nul", *(f"{port}{n}" for port in ("com", "lpt") for n in range(1, 10))]
+)
 
 
 def is_id(text: object) -> bool:
@@ -35,7 +37,9 @@ def unportable(paths: Iterable[str]) -> Iterator[tuple[str, str]]:
             other = seen.setdefault(unicodedata.normalize("NFC", spelled.rstrip("/")).casefold(), spelled)
             if re.search("[\ud800-\udfff]", name):
                 yield path, "its name is not UTF-8"
-            elif re.search(r'[<>:"|?*\\\x00-\x1f]|[. ]\Z', name) or name.split(".")[0].lower() in DEVICE_NAMES:
+            elif (
+                re.search(r'[<>:"|?*\\\x00-\x1f]|[. ]\Z', name) or name.split(".")[0].lower() in DEVICE_NAMES
+            ):
                 yield path, f'Windows cannot hold the name "{name}"'
             elif other != spelled:
                 yield path, f'"{spelled}" and "{other}" are one name on macOS and Windows, which ignore case'

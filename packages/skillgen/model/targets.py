@@ -68,7 +68,13 @@ TARGETS = {
         _own("roo"),
         _own("junie"),
         _own("qwen"),
-        Target("strict", "skills", None, "the Agent Skills spec, and claude.ai's upload rules", spec_fields_only=True),
+        Target(
+            "strict",
+            "skills",
+            None,
+            "the Agent Skills spec, and claude.ai's upload rules",
+            spec_fields_only=True,
+        ),
     ]
 }
 DEFAULT_TARGET = TARGETS["claude"]
@@ -78,5 +84,7 @@ def choose_targets(names: Iterable[str], path: str | None = None, line: int | No
     """The named targets, without those that another's folder already serves."""
     chosen = dict.fromkeys(part.strip() for name in names for part in name.split(","))
     if unknown := [name for name in chosen if name not in TARGETS]:
-        raise SkillgenError(*(Problem(path, line, f'unknown target "{n}"', suggest(n, TARGETS)) for n in unknown))
+        raise SkillgenError(
+            *(Problem(path, line, f'unknown target "{n}"', suggest(n, TARGETS)) for n in unknown)
+        )
     return [TARGETS[name] for name in chosen if TARGETS[name].also_reads not in chosen] or [DEFAULT_TARGET]

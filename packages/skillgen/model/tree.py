@@ -31,7 +31,7 @@ class File(NamedTuple):
         return b"".join(self.chunks())
 
     def digest(self, exact: bool = False) -> str:
-        """SHA-256, with the CRLF of text counted as LF unless `exact`: git may check a file out either way."""
+        """SHA-256. Unless `exact`, the CRLF of text counts as LF: git may check a file out either way."""
         total, held, is_text = hashlib.sha256(), b"", None
         for chunk in self.chunks():
             if is_text is None:

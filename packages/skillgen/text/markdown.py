@@ -40,7 +40,9 @@ def outline(body: str) -> Section:
         first, last = token.map or (0, 0)
         open_sections[-1].text = body[position : starts[first]]
         position = starts[last]
-        section = Section(int(token.tag[1]), " ".join(title.split()), body[starts[first] : position], "", first + 1)
+        section = Section(
+            int(token.tag[1]), " ".join(title.split()), body[starts[first] : position], "", first + 1
+        )
         while open_sections[-1].level >= section.level:
             open_sections.pop()
         open_sections[-1].children.append(section)

@@ -23,7 +23,9 @@ def read_repaired(text: str, path: str, first_line: int, repairs: list[tuple[int
     for part in re.split(r"(?m)^(?=[\w.-]+:(?:\s|\Z))", text):
         new = _mend(part, path)
         if new != part:
-            repairs.append((line, f'quoted the value of "{part.partition(":")[0]}", which YAML would misread'))
+            repairs.append(
+                (line, f'quoted the value of "{part.partition(":")[0]}", which YAML would misread')
+            )
         mended.append(new)
         lined_up.append(new + "\n" * (part.count("\n") - new.count("\n")))
         line += part.count("\n")
@@ -67,8 +69,10 @@ def _mend(part: str, path: str) -> str:
     lines = [first, *(line for line in others if not line.startswith("#"))]
     is_block = re.fullmatch(r"\s*[|>][-+0-9]*\s*", first)
     # Anything at the margin, or a key under a field that is not prose, may be a mistyped field.
-    stray = rf"\S|\s+{_KEY}" if key not in _PROSE_KEYS else rf"\S|\s+(?:name|[a-z]+(?:-[a-z]+)+):\s"
-    is_open_list = key not in _PROSE_KEYS and rest.count("[") + rest.count("{") > rest.count("]") + rest.count("}")
+    stray = rf"\S|\s+{_KEY}" if key not in _PROSE_KEYS else r"\S|\s+(?:name|[a-z]+(?:-[a-z]+)+):\s"
+    is_open_list = key not in _PROSE_KEYS and rest.count("[") + rest.count("{") > rest.count(
+        "]"
+    ) + rest.count("}")
     if is_block or is_open_list or any(re.match(stray, line) for line in lines[1:]):
         return part
     words = " ".join(filter(None, map(_without_comment, lines)))

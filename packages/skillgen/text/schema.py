@@ -16,10 +16,11 @@ from skillgen.text.decode import read_text
 from skillgen.text.yaml_reader import Items, Map, as_flag, is_null, read_yaml
 
 T = TypeVar("T")
+_origin: Callable[[Any], Any] = get_origin
 
 
 class InvalidValueError(ValueError):
-    """Raised by hooks and validators. `key` names the entry at fault, when a whole record is being checked."""
+    """Raised by hooks and validators. A check of a whole record names the entry at fault in `key`."""
 
     def __init__(self, cause: str, fix: str = "", key: str = "") -> None:
         super().__init__(cause)
@@ -46,22 +47,24 @@ def make_converter() -> cattrs.Converter:
     converter.register_structure_hook(str, _text)
     converter.register_structure_hook(bool, _flag)
     converter.register_structure_hook(int, _integer)
-    converter.register_structure_hook_func(lambda cls: get_origin(cls) is Literal, _choice)
+    converter.register_structure_hook_func(lambda cls: _origin(cls) is Literal, _choice)
 
     def record(cls: Any) -> Callable[[Any, Any], Any]:
         build = make_dict_structure_fn(cls, converter, _cattrs_forbid_extra_keys=True)
         known = attrs.fields_dict(cls)
         # A key with nothing after it, such as `vars:`, is a key not given.
-        return lambda raw, _: build({k: v for k, v in _mapping(raw).items() if k not in known or not is_null(v)}, cls)
+        return lambda raw, _: build(
+            {k: v for k, v in _mapping(raw).items() if k not in known or not is_null(v)}, cls
+        )
 
     converter.register_structure_hook_factory(attrs.has, record)
     as_list = cattrs.cols.list_structure_factory
     converter.register_structure_hook_factory(
-        lambda cls: get_origin(cls) is list, lambda cls: _checked(as_list(cls, converter), _sequence)
+        lambda cls: _origin(cls) is list, lambda cls: _checked(as_list(cls, converter), _sequence)
     )
     as_dict = cattrs.cols.mapping_structure_factory
     converter.register_structure_hook_factory(
-        lambda cls: get_origin(cls) is dict, lambda cls: _checked(as_dict(cls, converter), _mapping)
+        lambda cls: _origin(cls) is dict, lambda cls: _checked(as_dict(cls, converter), _mapping)
     )
     return converter
 
@@ -110,14 +113,19 @@ def _problems(error: BaseException, raw: Any, path: str, line: int, where: str) 
     """Walks cattrs' nested errors beside the raw values, which know their lines."""
     if isinstance(error, BaseValidationError):
         for inner in error.exceptions:
-            notes = [getattr(note, "name", getattr(note, "index", None)) for note in getattr(inner, "__notes__", [])]
+            notes = [
+                getattr(note, "name", getattr(note, "index", None))
+                for note in getattr(inner, "__notes__", [])
+            ]
             step = next((note for note in notes if note is not None), None)
             if step is None:
                 yield from _problems(inner, raw, path, line, where)
             elif isinstance(error, ClassValidationError) and isinstance(inner, KeyError):
                 yield Problem(path, line, f'{where or "the file"} has no "{step}"', f'add "{step}: ..."')
             elif isinstance(raw, Map):
-                yield from _problems(inner, raw.get(step), path, raw.line(step) or line, f"{where}.{step}".lstrip("."))
+                yield from _problems(
+                    inner, raw.get(step), path, raw.line(step) or line, f"{where}.{step}".lstrip(".")
+                )
             elif isinstance(raw, Items):
                 yield from _problems(inner, raw[step], path, raw.lines[step], f"{where}[{step}]")
             else:

@@ -4,6 +4,7 @@ PyYAML's own loaders make `1.10` a float, keep the last of two equal keys and re
 values are built here from its parser's events.
 """
 
+from collections.abc import Callable
 from typing import Any
 
 import yaml
@@ -12,6 +13,8 @@ from skillgen.errors import Problem, SkillgenError, fault
 from skillgen.limits import FRONTMATTER_BYTES, YAML_DEPTH, spell_size
 
 _Parser = getattr(yaml, "CBaseLoader", yaml.BaseLoader)
+_SEQUENCE_END: Any = yaml.SequenceEndEvent
+_MAPPING_END: Any = yaml.MappingEndEvent
 _NULLS = frozenset(["", "~", "null", "Null", "NULL"])
 _FLAGS = {"true": True, "yes": True, "on": True, "false": False, "no": False, "off": False}
 
@@ -79,7 +82,7 @@ def read_yaml(text: str, path: str, first_line: int = 1, limit: int = FRONTMATTE
 
 class _Builder:
     def __init__(self, text: str, path: str, first_line: int, limit: int) -> None:
-        self.next_event = _Parser(text).get_event
+        self.next_event: Callable[[], Any] = _Parser(text).get_event
         self.path, self.first_line, self.limit = path, first_line, limit
         self.anchors: dict[str, tuple[Any, int, int]] = {}
         self.size = self.end = self.deepest = 0
@@ -146,7 +149,7 @@ class _Builder:
 
     def sequence(self, start: Any, depth: int) -> Items:
         items = Items(bool(start.flow_style))
-        while type(event := self.next_event()) is not yaml.SequenceEndEvent:
+        while type(event := self.next_event()) is not _SEQUENCE_END:
             items.lines.append(self.line(event))
             items.append(self.value(event, depth))
         if items.flow:
@@ -155,7 +158,7 @@ class _Builder:
 
     def mapping(self, start: Any, depth: int) -> Map:
         found = Map(bool(start.flow_style))
-        while type(event := self.next_event()) is not yaml.MappingEndEvent:
+        while type(event := self.next_event()) is not _MAPPING_END:
             key = self.value(event, depth)
             if not isinstance(key, str):
                 raise self.syntax(event, "a list or mapping stands where a key should be")

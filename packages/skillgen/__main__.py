@@ -1,0 +1,3 @@
+from skillgen.cli.main import run
+
+run()

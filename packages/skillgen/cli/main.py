@@ -1,0 +1,87 @@
+"""The `skillgen` command. Each subcommand's module is imported only when it runs."""
+
+import gc
+import io
+import os
+import sys
+from importlib import import_module
+from typing import Any
+
+import click
+
+from skillgen import __version__
+from skillgen.cli.printing import print_error
+from skillgen.errors import SkillgenError, os_fault, suggest
+
+_COMMANDS = {
+    "emit": "skillgen.cli.write:emit",
+    "check": "skillgen.cli.write:check",
+    "clean": "skillgen.cli.write:clean",
+    "list": "skillgen.cli.read:list_",
+    "explain": "skillgen.cli.read:explain",
+    "init": "skillgen.cli.init:init",
+    "adopt": "skillgen.cli.adopt:adopt",
+    "add": "skillgen.cli.packs:add",
+    "remove": "skillgen.cli.packs:remove",
+    "update": "skillgen.cli.packs:update",
+    "new": "skillgen.cli.new:new",
+    "import": "skillgen.cli.import_:import_",
+    "lint": "skillgen.cli.lint:lint",
+    "bundle": "skillgen.cli.bundle:bundle",
+    "search": "skillgen_agents.cli.search:search",
+    "serve": "skillgen_agents.cli.serve:serve",
+    "agent": "skillgen_agents.cli.agent:agent",
+    "completion": "skillgen.cli.completion:completion",
+}
+
+
+class _LazyGroup(click.Group):
+    def list_commands(self, ctx: click.Context) -> list[str]:
+        return list(_COMMANDS)
+
+    def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
+        if cmd_name not in _COMMANDS:
+            if ctx.resilient_parsing:
+                return None
+            ctx.fail(f'No such command "{cmd_name}": {suggest(cmd_name, _COMMANDS, "Commands")}')
+        module, _, name = _COMMANDS[cmd_name].partition(":")
+        command: click.Command = getattr(import_module(module), name)
+        return command
+
+    def invoke(self, ctx: click.Context) -> Any:
+        """The one place where errors are printed."""
+        try:
+            return super().invoke(ctx)
+        except SkillgenError as error:
+            failure = error
+        except OSError as error:
+            if not error.filename:
+                raise
+            failure = os_fault(error, os.fsdecode(error.filename), "use")
+        print_error(failure, ctx.meta.get("json", False))
+        raise click.exceptions.Exit(failure.exit_code)
+
+
+@click.group(cls=_LazyGroup, context_settings={"help_option_names": ["-h", "--help"]})
+@click.version_option(__version__, prog_name="skillgen", message="%(prog)s %(version)s")
+def main() -> None:
+    """Compile packs of Agent Skills into the SKILL.md trees that coding agents read.
+
+    Start with `skillgen emit --pack base`, or `skillgen init` in a project.
+    """
+
+
+def run() -> None:
+    """The entry point of a process, which may change settings that a library must leave alone."""
+    if sys.getfilesystemencoding() != "utf-8" and not sys.flags.utf8_mode:
+        # File names in a manifest must not depend on the locale.
+        os.execv(sys.executable, [sys.executable, "-X", "utf8", *sys.orig_argv[1:]])
+    for stream in (sys.stdout, sys.stderr):
+        if isinstance(stream, io.TextIOWrapper):
+            stream.reconfigure(encoding="utf-8", errors="backslashreplace")
+    # A run builds many records that all live to its end, so frequent collections find nothing.
+    gc.set_threshold(200_000)
+    try:
+        main(prog_name="skillgen")
+    finally:
+        gc.freeze()

@@ -1,0 +1,95 @@
+"""The flags that several commands share. Their values are the keyword arguments of the Python API."""
+
+from collections.abc import Callable
+from typing import Any, TypeVar
+
+import click
+
+Command = TypeVar("Command", bound=Callable[..., Any])
+
+
+def _variables(ctx: click.Context, param: click.Parameter, pairs: tuple[str, ...]) -> dict[str, str]:
+    for pair in pairs:
+        if "=" not in pair:
+            raise click.BadParameter(f'"{pair}" has no value; write it as {pair}=VALUE')
+    return {name.strip(): value for name, _, value in (pair.partition("=") for pair in pairs)}
+
+
+def _comma_separated(ctx: click.Context, param: click.Parameter, values: tuple[str, ...]) -> list[str]:
+    return [name.strip() for value in values for name in value.split(",")]
+
+
+def _remember_json(ctx: click.Context, param: click.Parameter, value: bool) -> bool:
+    ctx.meta["json"] = value
+    return value
+
+
+def _completing(kind: str) -> Callable[[click.Context, click.Parameter, str], list[Any]]:
+    def complete(ctx: click.Context, param: click.Parameter, typed: str) -> list[Any]:
+        from skillgen.cli.completion import candidates
+
+        return candidates(kind, ctx, typed)
+
+    return complete
+
+
+complete_skill = _completing("skill")
+
+json_option = click.option(
+    "--json", "as_json", is_flag=True, callback=_remember_json, help="Print the result as JSON."
+)
+var_option = click.option(
+    "--var", "vars", multiple=True, metavar="NAME=VALUE", callback=_variables, help="Set a variable."
+)
+
+_SELECTION = [
+    click.option(
+        "--pack",
+        "packs",
+        multiple=True,
+        metavar="SOURCE",
+        shell_complete=_completing("pack"),
+        help="A pack to use instead of those in skillgen.yaml. Repeatable.",
+    ),
+    click.option(
+        "--target",
+        "targets",
+        multiple=True,
+        metavar="AGENT",
+        shell_complete=_completing("target"),
+        help="claude (the default), agents, codex, gemini, cursor, strict and others. Repeatable.",
+    ),
+    click.option(
+        "--skill",
+        "skills",
+        multiple=True,
+        metavar="ID",
+        callback=_comma_separated,
+        shell_complete=complete_skill,
+        help="Only this skill. Repeatable.",
+    ),
+    click.option(
+        "--exclude",
+        multiple=True,
+        metavar="[PACK/]ID",
+        callback=_comma_separated,
+        shell_complete=complete_skill,
+        help="Leave this skill out. Repeatable.",
+    ),
+    var_option,
+    click.option(
+        "--out",
+        type=click.Path(readable=False),
+        metavar="DIR",
+        help="Use DIR instead of the target's folder.",
+    ),
+    click.option(
+        "--global", "global_", is_flag=True, help="Use the user's folders instead of the project's."
+    ),
+]
+
+
+def selection_options(command: Command) -> Command:
+    for option in reversed(_SELECTION):
+        command = option(command)
+    return command

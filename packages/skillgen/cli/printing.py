@@ -1,0 +1,67 @@
+"""How results and problems reach the user. click drops the colour when the stream is not a terminal."""
+
+import os
+import re
+import sys
+import time
+from collections.abc import Callable, Iterable
+from typing import Any
+
+import click
+
+from skillgen.errors import Problem, SkillgenError
+
+
+def styled(text: str, **style: Any) -> str:
+    return text if os.environ.get("NO_COLOR") else click.style(text, **style)
+
+
+def printable(text: str) -> str:
+    """Text from a pack, with the control characters that could command a terminal spelled out."""
+    return re.sub("[\x00-\x08\x0b-\x1f\x7f-\x9f]", lambda match: repr(match[0])[1:-1], text)
+
+
+def count(number: int, noun: str) -> str:
+    return f"{number:,} {noun}{'' if number == 1 else 's'}"
+
+
+def print_json(value: Any) -> None:
+    import json
+
+    click.echo(json.dumps(_plain(value), indent=2))
+
+
+def _plain(value: Any) -> Any:
+    if hasattr(value, "_asdict"):
+        value = value._asdict()
+    if isinstance(value, dict):
+        return {key: _plain(item) for key, item in value.items()}
+    return [_plain(item) for item in value] if isinstance(value, list | tuple) else value
+
+
+def print_warnings(warnings: Iterable[Problem]) -> None:
+    if lines := [f"{styled('warning:', fg='yellow')} {printable(str(warning))}" for warning in warnings]:
+        click.echo("\n".join(lines), err=True)
+
+
+def print_error(error: SkillgenError, as_json: bool) -> None:
+    click.echo(printable(str(error)), err=True)
+    if as_json:
+        print_json({"errors": error.problems})
+
+
+def progress_line(label: str) -> Callable[[int, int], None] | None:
+    """A counter on the terminal, which appears only once a job has taken half a second."""
+    if not sys.stderr.isatty():
+        return None
+    due, shown = time.monotonic() + 0.5, False
+
+    def show(done: int, total: int) -> None:
+        nonlocal due, shown
+        if done == total and shown:
+            click.echo("\r\x1b[K", err=True, nl=False)
+        elif done < total and time.monotonic() > due:
+            due, shown = time.monotonic() + 0.1, True
+            click.echo(f"\r{label} {done:,} of {total:,}", err=True, nl=False)
+
+    return show

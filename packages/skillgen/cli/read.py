@@ -1,0 +1,66 @@
+"""`list` and `explain`."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import click
+
+import skillgen
+from skillgen.cli.options import complete_skill, json_option, selection_options
+from skillgen.cli.printing import count, print_json, print_warnings, printable, styled
+from skillgen.limits import LISTING_CHARS
+
+_BAR = 30
+
+
+@click.command("list")
+@selection_options
+@json_option
+def list_(as_json: bool, **options: Any) -> None:
+    """List the skills, with their context cost."""
+    listing = skillgen.list_skills(**options)
+    print_warnings(listing.warnings)
+    used = listing.listing_chars
+    if as_json:
+        print_json({**listing._asdict(), "listing_chars": used, "listing_budget": LISTING_CHARS})
+        return
+    rows = [
+        (
+            skill.id,
+            " + ".join([skill.pack, *skill.changed_by]),
+            f"{skill.listing_chars:,} chars",
+            f"~{skill.body_tokens:,} tokens",
+        )
+        for skill in listing.skills
+    ]
+    _print_table(("SKILL", "PACK", "IN THE LISTING", "WHEN LOADED"), rows, "<<>>")
+    filled = min(round(_BAR * used / LISTING_CHARS), _BAR)
+    bar = styled("█" * filled, fg="red" if used > LISTING_CHARS else "green") + "░" * (_BAR - filled)
+    share = f"{used:,} of {LISTING_CHARS:,} listing characters ({used / LISTING_CHARS:.0%})"
+    click.echo(f"\n{count(len(rows), 'skill')}  {bar}  {share}")
+
+
+@click.command()
+@click.argument("skill_id", metavar="ID", shell_complete=complete_skill)
+@selection_options
+@json_option
+def explain(skill_id: str, as_json: bool, **options: Any) -> None:
+    """Show where each part of a skill came from."""
+    explanation = skillgen.explain(skill_id, **options)
+    print_warnings(explanation.warnings)
+    if as_json:
+        print_json(explanation)
+        return
+    rows = [
+        (part.kind, part.name or "(body)", part.action, part.pack, part.path) for part in explanation.parts
+    ]
+    _print_table(("PART", "NAME", "HOW", "PACK", "FILE"), rows, "<<<<<")
+
+
+def _print_table(header: Sequence[str], rows: Sequence[Sequence[str]], alignments: str) -> None:
+    widths = [max(map(len, column)) for column in zip(header, *rows, strict=True)]
+    pattern = "  ".join(
+        f"{{:{alignment}{width}}}" for alignment, width in zip(alignments, widths, strict=True)
+    )
+    click.echo(styled(pattern.format(*header).rstrip(), bold=True))
+    click.echo(printable("\n".join(pattern.format(*row).rstrip() for row in rows)))

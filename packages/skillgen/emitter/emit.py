@@ -1,0 +1,61 @@
+"""A skill's files for one target."""
+
+from skillgen.emitter.codex import POLICY_FILE, with_policy
+from skillgen.emitter.describe import on_one_line
+from skillgen.emitter.respell import respell
+from skillgen.errors import Report, fault
+from skillgen.limits import FRONTMATTER_BYTES, TEXT_BYTES, spell_size
+from skillgen.model.skill import SKILL_FILE, SkillTemplate
+from skillgen.model.targets import Target
+from skillgen.model.tree import File, Tree
+from skillgen.text.decode import check_size
+
+
+def emit_skill(skill: SkillTemplate, description: str, target: Target, report: Report) -> Tree:
+    """By paths inside the skill's folder. `description` is `describe(skill)`; `report` gets warnings."""
+    if len(description) > target.description_limit:
+        _check_length(skill, description, target, report)
+    files = dict(skill.resources)
+    if target.spec_fields_only:
+        from skillgen.emitter.strict import fit_to_spec
+
+        skill = fit_to_spec(skill, description)
+    elif target.layout == "spec" and not skill.model_invocable:
+        files[POLICY_FILE] = with_policy(files.get(POLICY_FILE))
+    return {SKILL_FILE: File(_skill_file(skill, description, target)), **files}
+
+
+def _skill_file(skill: SkillTemplate, description: str, target: Target) -> bytes:
+    source = skill.spelling.source if skill.spelling else None
+    if skill.spelling and source is not None:
+        head = respell(skill, skill.spelling.head, description, target)
+        text = (head if head.endswith("\n") or not skill.content else f"{head}\n") + skill.content
+    else:
+        from skillgen.emitter.layouts import lay_out
+
+        text = lay_out(skill, description, target)
+    try:
+        data = text.encode()
+    except UnicodeEncodeError:
+        cause = f"a value in {skill.id} is not valid Unicode"
+        raise fault(skill.path, 1, cause, "check the variables and escapes that it uses") from None
+    if len(data) > FRONTMATTER_BYTES:
+        check_size(len(data), TEXT_BYTES, skill.path)
+        if data.find(b"\n---") > FRONTMATTER_BYTES + 4:
+            cause = f"the rendered frontmatter is over the limit of {spell_size(FRONTMATTER_BYTES)}"
+            raise fault(skill.path, 1, cause, "move the long text into the body")
+    # Holding the pack's copy and not a second one halves the memory of a large run.
+    return source if data == source else data
+
+
+def _check_length(skill: SkillTemplate, description: str, target: Target, report: Report) -> None:
+    length = len(description if target.survives_long_description else on_one_line(description))
+    if length <= target.description_limit:
+        return
+    cause = f"the description has {length:,} characters, over the limit of {target.description_limit:,}"
+    fix = f"give a shorter one in an overlay: .skillgen/overlays/{skill.id}.md"
+    if not target.survives_long_description:
+        raise fault(skill.path, skill.line("description"), f"{cause} for the {target.name} target", fix)
+    report.warn(
+        skill.path, skill.line("description"), f"{cause}: Claude Code may cut it, and others refuse it", fix
+    )

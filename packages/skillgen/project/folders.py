@@ -1,0 +1,64 @@
+"""The output folders of a run: the fewest that cover its targets."""
+
+import os
+from collections.abc import Sequence
+
+from skillgen.errors import fault
+from skillgen.loader.discovery import is_within
+from skillgen.model.manifest import MANIFEST, PENDING
+from skillgen.model.targets import TARGETS, Target
+
+
+def output_folders(
+    targets: Sequence[Target], root: str, out: str | None, for_user: bool
+) -> dict[str, Target]:
+    if out is not None:
+        if for_user:
+            raise fault(None, None, "--out and --global both say where to write", "give one of them")
+        if len({target.folder for target in targets}) > 1:
+            names = ", ".join(target.name for target in targets)
+            raise fault(None, None, f"--out takes one target, not {names}", "choose one with --target")
+        return {_checked(os.path.normpath(os.path.expanduser(out))): targets[0]}
+    by_real_path: dict[str, tuple[str, Target]] = {}
+    for target in targets:
+        folder = _checked(_user_folder(target) if for_user else os.path.join(root, target.folder))
+        real = os.path.realpath(folder)
+        # Where a symlink makes two targets one folder, it gets the layout that both can read.
+        if real not in by_real_path or _strictness(target) > _strictness(by_real_path[real][1]):
+            by_real_path[real] = folder, target
+    return dict(by_real_path.values())
+
+
+def abandoned_folders(root: str, in_use: Sequence[str]) -> dict[str, Target]:
+    """Folders of the project that hold our files, though none of its targets uses them any more."""
+    real_root = os.path.realpath(root)
+    if real_root == os.path.realpath(os.path.expanduser("~")):
+        return {}
+    found, seen = {}, {os.path.realpath(folder) for folder in in_use}
+    for folder, target in {os.path.join(root, target.folder): target for target in TARGETS.values()}.items():
+        if any(os.path.exists(os.path.join(folder, name)) for name in (MANIFEST, PENDING)):
+            real = os.path.realpath(folder)
+            if real not in seen and is_within(real, real_root):
+                seen.add(real)
+                found[folder] = target
+    return found
+
+
+def _strictness(target: Target) -> tuple[bool, bool]:
+    return target.spec_fields_only, target.layout == "spec"
+
+
+def _checked(folder: str) -> str:
+    if os.path.exists(folder) and not os.path.isdir(folder):
+        raise fault(folder, None, "the output folder is a file", "move it away, or write somewhere else")
+    return folder
+
+
+def _user_folder(target: Target) -> str:
+    if target.name == "claude" and (configured := os.environ.get("CLAUDE_CONFIG_DIR")):
+        return os.path.join(os.path.expanduser(configured), "skills")
+    if not target.home:
+        raise fault(
+            None, None, f"no user folder is known for the {target.name} target", "give one with --out"
+        )
+    return os.path.join(os.path.expanduser("~"), target.home)

@@ -1,0 +1,146 @@
+"""Applies edits to a skill."""
+
+from collections.abc import Iterable
+from typing import Any
+
+from attrs import evolve
+
+from skillgen.loader.ready_made import OPENING_TITLE
+from skillgen.model.credit import Credit
+from skillgen.model.fields import ATTRIBUTES
+from skillgen.model.names import title_of
+from skillgen.model.skill import SkillTemplate
+from skillgen.resolver.edits import Edit, addresses, list_items
+from skillgen.resolver.render import trimmed
+from skillgen.resolver.sections import append_text, label, last_below, moved, spliced
+from skillgen.text.markdown import Section
+
+
+class Patched:
+    """A working copy of a skill. `fields` has its attributes by their keys, and the rest as `extra.<key>`."""
+
+    def __init__(self, skill: SkillTemplate, body: Section, edits: Iterable[Edit]) -> None:
+        self.skill = skill
+        self.root = Section(0, "", "", body.text, children=[moved(child, 0) for child in body.children])
+        self.sections = {part: section for section, part in addresses(self.root).items()}
+        self.fields: dict[str, Any] = {key: getattr(skill, name) for key, name in ATTRIBUTES.items()}
+        self.fields |= {f"extra.{key}": value for key, value in skill.fields.items()}
+        self.resources = dict(skill.resources)
+        self.touched: set[Section] = set()
+        self.added: set[Section] = set()
+        self.credits: list[Credit] = []
+        self.section_credits: list[tuple[Section, Credit]] = []
+        for edit in edits:
+            {"field": self._field, "file": self._file, "section": self._section}[edit.part[0]](edit)
+
+    def result(self) -> tuple[SkillTemplate, tuple[Credit, ...]]:
+        skill, fields = self.skill, self.fields
+        content = spliced(self.root, self.touched, self.added)
+        title = fields.get("title") or title_of(skill.id)
+        if not skill.ready_made:
+            content = trimmed(content)
+        elif title != skill.name and (old := OPENING_TITLE.match(content)):
+            content = content[: old.start(1)] + title + content[old.end(1) :]
+        names = {self.root: "", **{trail[-1]: label(trail) for trail in self.root.walk()}}
+        credits = [credit._replace(name=names[at]) for at, credit in self.section_credits if at in names]
+        patched = evolve(
+            skill,
+            name=title,
+            content=content,
+            description=fields.get("description"),
+            allowed_tools=fields.get("allowed-tools"),
+            auto_load_triggers=fields.get("auto-load-triggers") or (),
+            preloaded_by=fields.get("preloaded-by") or (),
+            required=bool(fields.get("required")),
+            fields={
+                key.removeprefix("extra."): value for key, value in fields.items() if key not in ATTRIBUTES
+            },
+            resources=dict(sorted(self.resources.items())),
+        )
+        return patched, (*self.credits, *credits)
+
+    def _field(self, edit: Edit) -> None:
+        key = edit.part[1]
+        action: Any = "replaced" if self.fields.get(key) else "added"
+        if edit.action == "replace":
+            self.fields[key] = edit.value
+        elif edit.action == "remove":
+            self.fields.pop(key, None)
+            action = "removed"
+        else:
+            (add, remove), action = edit.value, "changed"
+            items = list_items(edit.name, self.fields.get(key), edit.path, edit.line)
+            self.fields[key] = [item for item in dict.fromkeys([*items, *add]) if item not in remove]
+        self.credits.append(Credit("field", edit.name, action, edit.pack.name, edit.path))
+
+    def _file(self, edit: Edit) -> None:
+        action: Any = "replaced" if edit.name in self.resources else "added"
+        self.resources[edit.name] = edit.value
+        self.credits.append(Credit("file", edit.name, action, edit.pack.name, edit.path))
+
+    def _section(self, edit: Edit) -> None:
+        if edit.part not in self.sections:
+            self.sections = {part: section for section, part in addresses(self.root).items()}
+        target = self.sections.get(edit.part)
+        if edit.is_claim:
+            if target:
+                self._claim(target, edit)
+        elif edit.action == "add":
+            self._add(target or self.root, edit.value, edit)
+        elif target:
+            self._append(target, edit.value.text, edit)
+        else:
+            # An unrelated pack removed the section, and appends are kept.
+            section = edit.value
+            self._add(self.root, Section(section.level, section.title, section.heading, section.text), edit)
+
+    def _claim(self, target: Section, edit: Edit) -> None:
+        if target.children or edit.action == "remove":
+            self.sections = {
+                part: s for part, s in self.sections.items() if part[: len(edit.part)] != edit.part
+            }
+        if edit.action == "remove":
+            was_last = last_below(self.root) is last_below(target)
+            parent = self.sections[edit.part[:-1]]
+            parent.children.remove(target)
+            if was_last:
+                self.touched.add(last_below(self.root))
+            self.credits.append(Credit("section", edit.name, "removed", edit.pack.name, edit.path))
+            return
+        new = moved(edit.value, 0)
+        target.heading = target.heading.removesuffix("\n") + "\n"
+        target.text, target.children = new.text, new.children
+        self.sections[edit.part] = target
+        self.section_credits = [(at, credit) for at, credit in self.section_credits if at is not target]
+        self._note(target, "replaced", edit)
+
+    def _append(self, target: Section, text: str, edit: Edit) -> None:
+        # Prose below a subsection that another overlay added would read as part of that subsection.
+        end = target
+        while own := [child for child in end.children if target is self.root or child not in self.added]:
+            end = own[-1]
+        append_text(end, text)
+        self.touched.add(end)
+        self.section_credits.append((target, Credit("section", "", "appended", edit.pack.name, edit.path)))
+
+    def _add(self, parent: Section, section: Section, edit: Edit) -> None:
+        while parent.children and parent.children[-1].level < section.level:
+            parent = parent.children[-1]
+        twin = next((child for child in parent.children if child.title == section.title), None)
+        if twin and twin in self.added and self._adder(twin) != edit.path:
+            if section.text.strip():
+                self._append(twin, section.text, edit)
+            for child in section.children:
+                self._add(twin, child, edit)
+            return
+        parent.children.append(new := moved(section, 0))
+        self.added.add(new)
+        self._note(new, "added", edit)
+
+    def _adder(self, section: Section) -> str:
+        return next(credit.path for at, credit in self.section_credits if at is section)
+
+    def _note(self, section: Section, action: Any, edit: Edit) -> None:
+        self.touched.add(last_below(section))
+        for at in (section, *(trail[-1] for trail in section.walk())):
+            self.section_credits.append((at, Credit("section", "", action, edit.pack.name, edit.path)))

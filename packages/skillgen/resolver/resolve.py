@@ -1,0 +1,134 @@
+"""Merges packs into one set of skills."""
+
+from collections.abc import Iterator, Sequence
+from typing import NamedTuple
+
+from attrs import evolve
+
+from skillgen.errors import Problem, Report, SkillgenError, fault, suggest
+from skillgen.model.credit import Credit
+from skillgen.model.pack import Draft, Pack
+from skillgen.model.skill import SkillTemplate
+from skillgen.model.tree import same_tree
+from skillgen.resolver.render import Renderer
+from skillgen.resolver.selection import Selection, folder_in_pack
+from skillgen.resolver.variables import Values
+from skillgen.text.yaml_reader import as_flag
+
+Held = list[tuple[Pack, Draft]]
+
+
+class Resolved(NamedTuple):
+    skill: SkillTemplate
+    pack: Pack
+    """The pack that defines it."""
+    credits: tuple[Credit, ...] = ()
+    """The parts that overlays changed. Every other part is from `skill.path`."""
+
+
+def resolve(
+    packs: Sequence[Pack], values: Values, selection: Selection, report: Report
+) -> Iterator[Resolved]:
+    """The selected skills in id order, one at a time. A skill with a fault goes to `report` instead."""
+    renderers = {pack: Renderer(pack, values) for pack in packs}
+    definitions: dict[str, Held] = {}
+    overlays: dict[str, Held] = {}
+    for pack in packs:
+        for drafts, held in ((pack.skills, definitions), (pack.overlays, overlays)):
+            for draft in drafts:
+                held.setdefault(draft.id, []).append((pack, draft))
+    for skill_id in sorted(filter(selection.has, definitions.keys() | overlays.keys())):
+        defined, patches = definitions.get(skill_id, []), overlays.get(skill_id, [])
+        try:
+            kept = [(pack, draft) for pack, draft in defined if draft.path not in selection.excluded]
+            live = [(pack, draft) for pack, draft in patches if draft.path not in selection.excluded]
+            if defined and not kept:
+                _check_not_required(defined, patches, selection)
+                continue
+            live = [(pack, draft) for pack, draft in live if _has_subject(pack, draft, defined, selection)]
+            winners = _winners(kept, renderers, report)
+            if not winners:
+                continue
+            resolved = winners[0]
+            if live:
+                from skillgen.resolver.overlays import apply_overlays
+
+                overlaid = [(renderers[pack], draft) for pack, draft in live]
+                skill, credits = apply_overlays(resolved.skill, [w.pack for w in winners], overlaid, report)
+                resolved = Resolved(skill, resolved.pack, credits)
+        except SkillgenError as error:
+            report.errors += error.problems
+            continue
+        yield resolved
+
+
+def _winners(defined: Held, renderers: dict[Pack, Renderer], report: Report) -> list[Resolved]:
+    """The definitions that no extending pack replaces. They must all be the same."""
+    winners: list[Resolved] = []
+    problems: list[Problem] = []
+    for pack, draft in reversed(defined):
+        if winners and any(pack in winner.pack.ancestors for winner in winners):
+            continue
+        try:
+            if skill := renderers[pack].skill(draft):
+                winners.insert(0, Resolved(skill, pack))
+                report.warnings += draft.warnings
+        except SkillgenError as error:
+            problems += error.problems
+    if problems:
+        raise SkillgenError(*problems)
+    for rival in winners[1:]:
+        if not _same(winners[0].skill, rival.skill):
+            raise _defined_twice(winners[0], rival)
+    return winners
+
+
+def _same(one: SkillTemplate, other: SkillTemplate) -> bool:
+    like_one = evolve(other, source=one.source, source_pack_id=one.source_pack_id, resources=one.resources)
+    return one == like_one and same_tree(dict(one.resources), dict(other.resources))
+
+
+def _defined_twice(one: Resolved, other: Resolved) -> SkillgenError:
+    skill_id = one.skill.id
+    if one.pack is other.pack:
+        cause = f'the skill "{skill_id}" is also defined, differently, in {one.skill.path}'
+        first, second = (folder_in_pack(r.pack, str(r.skill.path)) for r in (one, other))
+        fix = f"rename one, or exclude {first} or {second}"
+    else:
+        first, second = (
+            r.pack.location.spec if one.pack.name == other.pack.name else r.pack.name for r in (one, other)
+        )
+        cause = f'packs "{first}" ({one.skill.path}) and "{second}" define "{skill_id}" differently'
+        fix = (
+            f"exclude {first}/{skill_id} or {second}/{skill_id}, or define it in .skillgen/skills/{skill_id}/"
+        )
+    return fault(other.skill.path, other.skill.line("name"), cause, fix)
+
+
+def _check_not_required(defined: Held, patches: Held, selection: Selection) -> None:
+    """Reads `required` unrendered, since nothing else of an excluded skill may block a run."""
+    pack, draft = defined[-1]
+    said = [draft] * draft.templated + [overlay for owner, overlay in patches if owner.sees(pack)]
+    last = next((d for d in reversed(said) if "required" in d.head.values), None)
+    if last and as_flag(last.head.values["required"]):
+        named = selection.excluded[draft.path]
+        place = (named.path, named.line) if named.path else (last.path, last.head.values.line("required"))
+        cause = f'"{draft.id}" is required by the pack "{pack.name}", and cannot be excluded'
+        raise fault(
+            *place, cause, f"keep it, or change it with an overlay in .skillgen/overlays/{draft.id}.md"
+        )
+
+
+def _has_subject(pack: Pack, overlay: Draft, defined: Held, selection: Selection) -> bool:
+    if any(pack.sees(owner) for owner, _ in defined):
+        return True
+    if pack.location.kind == "project" and selection.partial:
+        return False
+    if defined:
+        owner = defined[0][0].name
+        cause = f'"{overlay.id}" is a skill of the pack "{owner}", which "{pack.name}" does not extend'
+        raise fault(overlay.path, 1, cause, f'add {owner} to "extends" in pack.yaml')
+    known = [draft.id for owner in (*pack.ancestors, pack) for draft in owner.skills]
+    raise fault(
+        overlay.path, 1, f'no skill "{overlay.id}" to change', suggest(overlay.id, known, "Skills in reach")
+    )

@@ -1,0 +1,100 @@
+"""Carries out a plan, in an order that a kill at any moment cannot spoil.
+
+The next manifest is written first, under another name. The next run counts a file as ours if it matches
+either manifest, so it finishes the job whatever the packs hold by then.
+"""
+
+import os
+import shutil
+from collections.abc import Callable, Iterable
+from contextlib import suppress
+
+from skillgen.errors import os_fault
+from skillgen.model.manifest import MANIFEST, PENDING, Manifest, dump_manifest
+from skillgen.model.tree import File
+from skillgen.writer.atomic import TEMPORARY, write_file
+from skillgen.writer.disk import Disk, Obstacle
+from skillgen.writer.plan import Change, Plan
+
+
+def apply_plan(plan: Plan, progress: Callable[[int, int], None] | None = None) -> None:
+    """Conflicts are overwritten: the caller has refused them, or saved what they destroy."""
+    folder = plan.folder
+    try:
+        _remove(f"{folder}/{TEMPORARY}")
+        if plan.unfinished is not None:
+            _tidy_after_interruption(plan, plan.unfinished)
+        if not plan.changes and plan.after == plan.before:
+            return
+        write_file(f"{folder}/{PENDING}", File(dump_manifest(plan.after)))
+        doomed = {change.path for change in plan.changes if not change.new}
+        doomed |= {change.obstacle.path for change in plan.changes if change.obstacle}
+        for path in sorted(doomed):
+            _remove(f"{folder}/{path}")
+        _remove_empty_folders(folder, doomed)
+        _write(folder, [change for change in plan.changes if change.new], progress)
+        if plan.after:
+            os.replace(f"{folder}/{PENDING}", f"{folder}/{MANIFEST}")
+        else:
+            _remove(f"{folder}/{MANIFEST}")
+            _remove(f"{folder}/{PENDING}")
+    except OSError as error:
+        raise os_fault(error, error.filename or folder, "write") from None
+
+
+def _write(folder: str, changes: list[Change], progress: Callable[[int, int], None] | None) -> None:
+    for done, change in enumerate(changes):
+        assert change.new
+        path = f"{folder}/{change.path}"
+        if not change.old:
+            _make_room(path)
+        write_file(path, change.new)
+        if progress:
+            progress(done + 1, len(changes))
+
+
+def _make_room(path: str) -> None:
+    parent = path[: path.rfind("/")]
+    try:
+        os.mkdir(parent)
+    except FileNotFoundError:
+        os.makedirs(parent)
+    except FileExistsError:
+        # The plan has seen that a folder here holds no file.
+        if os.path.isdir(path):
+            shutil.rmtree(path)
+
+
+def _tidy_after_interruption(plan: Plan, unfinished: Manifest) -> None:
+    disk = Disk(plan.folder)
+    folders = {
+        os.path.dirname(f"{skill_id}/{name}")
+        for manifest in (plan.before, unfinished)
+        for skill_id, entry in manifest.items()
+        for name in entry.files
+    }
+    leftovers = [
+        path
+        for folder in sorted(folders)
+        if not isinstance(disk.look(path := f"{folder}/{TEMPORARY}"), Obstacle)
+    ]
+    for path in leftovers:
+        _remove(f"{plan.folder}/{path}")
+    _remove_empty_folders(plan.folder, leftovers)
+    if plan.before:
+        write_file(f"{plan.folder}/{MANIFEST}", File(dump_manifest(plan.before)))
+    _remove(f"{plan.folder}/{PENDING}")
+
+
+def _remove(path: str) -> None:
+    if os.path.isdir(path) and not os.path.islink(path):
+        shutil.rmtree(path)
+    elif os.path.lexists(path):
+        os.unlink(path)
+
+
+def _remove_empty_folders(top: str, above: Iterable[str]) -> None:
+    folders = {path[:index] for path in above for index, letter in enumerate(path) if letter == "/"}
+    for folder in sorted(folders, reverse=True):
+        with suppress(OSError):
+            os.rmdir(f"{top}/{folder}")

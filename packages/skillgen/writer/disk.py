@@ -1,0 +1,77 @@
+"""Looks at an output folder without ever following a symlink inside it."""
+
+import os
+import stat
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from skillgen.errors import os_fault
+from skillgen.model.tree import File, stored_file
+
+
+class Obstacle(NamedTuple):
+    """Something other than a folder where a folder is needed, or than a file where a file is."""
+
+    path: str
+    kind: str
+
+
+class Disk:
+    def __init__(self, folder: str) -> None:
+        self.folder = folder
+        self.going: set[tuple[int, int]] = set()
+        self.is_empty = not os.path.exists(folder) or not self.names("")
+
+    def names(self, path: str) -> list[str]:
+        try:
+            return sorted(os.listdir(f"{self.folder}/{path}"))
+        except OSError as error:
+            raise os_fault(error, os.path.join(self.folder, path).rstrip("/"), "read") from None
+
+    def look(self, path: str) -> File | Obstacle | None:
+        """What stands at a relative path; None for nothing, and for what `will_go` has named."""
+        end = 0
+        while not self.is_empty:
+            end = path.find("/", end + 1)
+            step = path[:end] if end > 0 else path
+            status = self._status(step)
+            if status is None or (self.going and (status.st_dev, status.st_ino) in self.going):
+                break
+            mode = status.st_mode
+            # A Windows junction is a link that passes for a folder.
+            if stat.S_ISLNK(mode) or (os.name == "nt" and getattr(status, "st_reparse_tag", 0) == 0xA0000003):
+                return Obstacle(step, "symlink")
+            if end < 0 and stat.S_ISREG(mode):
+                return stored_file(f"{self.folder}/{path}", status)
+            if not stat.S_ISDIR(mode):
+                return Obstacle(step, "file")
+            if end < 0:
+                return Obstacle(step, "folder") if any(self.files(f"{path}/")) else None
+        return None
+
+    def will_go(self, path: str) -> None:
+        """Marks a file that is deleted first. By identity, as a new name may differ from it only in case."""
+        status = self._status(path)
+        # With a second hard link, the identity would also name a file that stays.
+        if status and status.st_nlink == 1:
+            self.going.add((status.st_dev, status.st_ino))
+
+    def files(self, prefix: str = "") -> Iterator[str]:
+        """Everything below a folder that is not itself a folder."""
+        waiting = [] if self.is_empty else [prefix]
+        while waiting:
+            folder = waiting.pop()
+            for path in (folder + name for name in self.names(folder)):
+                status = self._status(path)
+                if status and stat.S_ISDIR(status.st_mode):
+                    waiting.append(f"{path}/")
+                elif status and (status.st_dev, status.st_ino) not in self.going:
+                    yield path
+
+    def _status(self, path: str) -> os.stat_result | None:
+        try:
+            return os.lstat(f"{self.folder}/{path}")
+        except FileNotFoundError:
+            return None
+        except OSError as error:
+            raise os_fault(error, f"{self.folder}/{path}", "read") from None
