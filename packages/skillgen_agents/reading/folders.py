@@ -1,0 +1,104 @@
+"""Reads skill folders with the generator's own discovery, parser and rules for resources."""
+
+import os
+from collections.abc import Iterable, Iterator
+
+from skillgen.errors import Report, fault
+from skillgen.loader.discovery import Found, find_skills
+from skillgen.loader.drafts import read_skill_draft
+from skillgen.loader.ready_made import ready_made_record
+from skillgen.loader.resources import Bounds, read_resources
+from skillgen.model.fields import typed_value
+from skillgen.model.manifest import Manifest, read_manifest
+from skillgen.model.names import is_id
+from skillgen.model.skill import SKILL_FILE, SkillTemplate
+from skillgen.text.decode import read_text
+from skillgen.text.frontmatter import split
+from skillgen.text.yaml_reader import is_null
+from skillgen_agents.reading.entry import LoadedSkill, SkillEntry, entry_of, keywords_in, load_record
+
+_NO_PACK = "folder"
+_RARE_FIELDS = frozenset(["disable-model-invocation", "auto-load-triggers", "preloaded-by"])
+
+
+def read_entries(tops: Iterable[str], report: Report) -> list[SkillEntry]:
+    """The skills in and below these folders. A skill with a fault is left out and reported."""
+    entries: dict[str, SkillEntry] = {}
+    manifests: dict[str, Manifest] = {}
+    for found in each_found(tops, report):
+        with report.collecting():
+            entry = _plain_entry(found) or _placed(entry_of(_record(found)), found.folder)
+            parent = os.path.dirname(found.folder)
+            if parent not in manifests:
+                manifests[parent] = _manifest(parent, report)
+            if emitted := manifests[parent].get(entry.name):
+                triggers = tuple(dict.fromkeys(emitted.triggers + entry.triggers))
+                entry = entry._replace(triggers=triggers, roles=emitted.roles, source=emitted.pack)
+            if (first := entries.setdefault(entry.name, entry)) is not entry:
+                _refuse_if_different(first, entry)
+    return list(entries.values())
+
+
+def each_found(tops: Iterable[str], report: Report) -> Iterator[Found]:
+    for top in tops:
+        with report.collecting():
+            yield from find_skills(top, report)
+
+
+def load_folder(folder: str) -> LoadedSkill:
+    """The skill as it is on disk now."""
+    found = next(find_skills(folder, Report()), None)
+    if not found or found.folder != folder:
+        raise fault(folder, None, f"the folder no longer has a {SKILL_FILE}", "open the catalogue again")
+    skill = load_record(_record(found))
+    # Secrets and links that leave the folder are left out. Neither is a reason to withhold the skill.
+    files = read_resources(folder, found.others, Bounds(os.path.realpath(folder)), Report())
+    return LoadedSkill(_placed(skill.entry, folder), skill.body, files)
+
+
+def _plain_entry(found: Found) -> SkillEntry | None:
+    """The entry of a skill whose frontmatter says it all, at half the cost of building its record."""
+    file, *rivals = found.skill_files
+    if rivals or file.name != SKILL_FILE or file.is_symlink():
+        return None
+    values = split(read_text(file.path), file.path).head.values
+    name, description = values.get("name"), values.get("description")
+    if not is_id(name) or is_null(name) or not _RARE_FIELDS.isdisjoint(values):
+        return None
+    if not isinstance(description, str) or is_null(description) or not (description := description.strip()):
+        return None
+    tools = typed_value("allowed-tools", values.get("allowed-tools"), file.path, values.line("allowed-tools"))
+    triggers = tuple(keywords_in(values))
+    return SkillEntry(str(name), description, triggers, (), tools or (), True, _NO_PACK, found.folder)
+
+
+def _record(found: Found) -> SkillTemplate:
+    draft = read_skill_draft(found._replace(others=[]), Bounds(os.path.realpath(found.folder)))
+    if draft.templated:
+        fix = (
+            "give its pack instead (--pack, or Catalog.from_packs), or the folder that `skillgen emit` wrote"
+        )
+        raise fault(draft.path, None, "this is a template, not a finished skill", fix)
+    return ready_made_record(draft)
+
+
+def _placed(entry: SkillEntry, folder: str) -> SkillEntry:
+    return entry._replace(source=_NO_PACK, path=folder)
+
+
+def _manifest(folder: str, report: Report) -> Manifest:
+    with report.collecting():
+        return read_manifest(folder)
+    return {}
+
+
+def _refuse_if_different(first: SkillEntry, second: SkillEntry) -> None:
+    if _meaning(first) != _meaning(second):
+        cause = f'a different skill named "{second.name}" is in {first.path}'
+        raise fault(second.path, None, cause, "rename one of them, or leave its folder out")
+
+
+def _meaning(entry: SkillEntry) -> object:
+    """What stays the same when one skill is emitted for several targets, each in its own layout."""
+    body = load_folder(entry.path or "").body
+    return entry.description.split(), entry.allowed_tools, entry.model_invocable, body

@@ -1,0 +1,47 @@
+"""Cuts a skill's text file into pages that a model can take in."""
+
+from codecs import getincrementaldecoder
+from typing import NamedTuple
+
+from skillgen.errors import fault, os_fault
+from skillgen.model.tree import File, looks_like_text
+from skillgen.text.decode import with_lf
+
+PAGE_BYTES = 16_000
+_CONTINUATION_BYTES = bytes(range(0x80, 0xC0))
+
+
+class Page(NamedTuple):
+    text: str
+    next_offset: int | None
+
+
+def read_page(file: File, name: str, offset: int) -> Page:
+    """Offsets count bytes, so that a page costs the same wherever it lies in a large file."""
+    if offset and offset >= file.size:
+        raise fault(name, None, f"offset {offset} is past the end ({file.size} bytes)", "start from offset 0")
+    data = _window(file, offset)
+    end = offset + len(data)
+    is_last = end >= file.size or len(data) < PAGE_BYTES
+    if not is_last and (whole_lines := data.rfind(b"\n", PAGE_BYTES // 2) + 1):
+        data, end = data[:whole_lines], offset + whole_lines
+    decoder = getincrementaldecoder("utf-8" if offset else "utf-8-sig")()
+    try:
+        # An offset that the model made up may fall inside a character.
+        text = decoder.decode(data.lstrip(_CONTINUATION_BYTES) if offset else data, is_last)
+    except UnicodeDecodeError:
+        text = None
+    if text is None or not looks_like_text(data):
+        raise fault(name, None, f"not UTF-8 text ({file.size:,} bytes)", "open it with another tool")
+    return Page(with_lf(text), None if is_last else end - len(decoder.getstate()[0]))
+
+
+def _window(file: File, offset: int) -> bytes:
+    if isinstance(file.data, bytes):
+        return file.data[offset : offset + PAGE_BYTES]
+    try:
+        with open(file.data.path, "rb") as stream:
+            stream.seek(offset)
+            return stream.read(PAGE_BYTES)
+    except OSError as error:
+        raise os_fault(error, file.data.path, "read") from None

@@ -1,0 +1,92 @@
+"""Counts the queries whose first result is wrong, for our search and for Agent Zero's scorer.
+
+Usage: python tests/benchmarks/search_quality.py SKILLS [--set tuning] [--show-errors]
+
+SKILLS holds a checkout named OWNER+REPOSITORY for each repository in queries/skills.txt. Change the ranking
+only against the tuning set: the held-out figure means nothing once a change has been fitted to it.
+"""
+
+import argparse
+import sys
+from functools import partial
+from pathlib import Path
+
+from skillgen_agents import Catalog
+from skillgen_agents.search.index import SearchIndex
+
+DATA = Path(__file__).parent / "queries"
+
+
+def rows(name):
+    lines = (DATA / name).read_text(encoding="utf-8").splitlines()
+    return [line for line in lines if not line.startswith("#")]
+
+
+def read_skills(root):
+    """Each folder alone, since several repositories use the same name for different skills."""
+    skills, checkout = [], root
+    for row in rows("skills.txt"):
+        if row.startswith("\t"):
+            skills += Catalog.from_paths(checkout / row.strip())
+        else:
+            checkout = root / row.split()[0].replace("/", "+")
+    return skills
+
+
+def baseline_score(skill, query, description_word):
+    """The catalogue counts tags as triggers, so here they earn a trigger's higher score."""
+    query, description = query.lower(), skill.description.lower()
+    triggers = [trigger.lower() for trigger in skill.triggers]
+    score = (
+        10 * (query == skill.name)
+        + 9 * (query in triggers)
+        + 8 * any(query in trigger or trigger in query for trigger in triggers)
+        + 6 * (query in skill.name)
+        + 4 * (query in description)
+    )
+    # Words like "a" are inside most names, and counting them would only make the baseline worse.
+    for word in [word for word in query.split() if len(word) > 2] or query.split():
+        score += 4 * any(word in trigger for trigger in triggers) + 3 * (word in skill.name)
+        score += description_word * (word in description)
+    return score
+
+
+def baseline(skills, query, description_word=0):
+    scores = [baseline_score(skill, query, description_word) for skill in skills]
+    return sorted(
+        (at for at, score in enumerate(scores) if score), key=lambda at: (-scores[at], skills[at].name)
+    )
+
+
+def misses(search, skills, queries, top):
+    def is_right(at, labels):
+        return Path(skills[at].path).as_posix().endswith(tuple(f"/{label}" for label in labels.split("|")))
+
+    return [query for query, labels in queries if not any(is_right(at, labels) for at in search(query)[:top])]
+
+
+def main():
+    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
+    parser.add_argument("skills", type=Path)
+    parser.add_argument("--set", choices=["held_out", "tuning"], default="held_out")
+    parser.add_argument("--show-errors", action="store_true")
+    options = parser.parse_args()
+    skills = read_skills(options.skills)
+    queries = [row.split("\t") for row in rows(f"{options.set}.tsv")]
+    searches = {
+        "skillgen": partial(SearchIndex(skills).search, limit=10),
+        "baseline": partial(baseline, skills),
+        "baseline, plus 2 for each word in the description": partial(baseline, skills, description_word=2),
+    }
+    print(f"{len(queries)} {options.set} queries, {len(skills)} skills")
+    wrong = {name: misses(search, skills, queries, 1) for name, search in searches.items()}
+    for name, search in searches.items():
+        lost = misses(search, skills, queries, 5)
+        print(f"{len(wrong[name]):4} wrong first, {len(lost):3} not in the top 5: {name}")
+    if options.show_errors:
+        print(*wrong["skillgen"], sep="\n")
+    return 0 if 2 * len(wrong["skillgen"]) <= len(wrong["baseline"]) else 1
+
+
+if __name__ == "__main__":
+    sys.exit(main())
