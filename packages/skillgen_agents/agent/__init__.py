@@ -1,0 +1,1 @@
+"""An agent file -> AgentSpec (reader) -> Plan (validation) -> an SDK's own agent (build, backends)."""

@@ -1,0 +1,148 @@
+"""The Claude Agent SDK: each skill is an `AgentDefinition`, and functions are an in-process MCP server."""
+
+import asyncio
+import inspect
+import json
+import shutil
+import tempfile
+import weakref
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any, cast
+
+from claude_agent_sdk import (
+    AgentDefinition,
+    AssistantMessage,
+    ClaudeAgentOptions,
+    ClaudeSDKClient,
+    HookMatcher,
+    ResultMessage,
+    SdkMcpTool,
+    create_sdk_mcp_server,
+)
+from pydantic import TypeAdapter, validate_call
+from pydantic_core import to_json
+
+from skillgen.errors import fault
+from skillgen.model.skill import SKILL_FILE
+from skillgen.text.yaml_writer import quoted
+from skillgen_agents.agent.backends.claude_guard import Guard, Reach
+from skillgen_agents.agent.functions import Functions
+from skillgen_agents.agent.plan import Plan, SkillAgent
+from skillgen_agents.agent.spec import ClaudeSettings
+
+_SERVER = "agent"
+_PLUGIN = "skillgen"
+_ENVIRONMENT = {
+    # The file says which sub-agents there are, and a tool call returns their answer.
+    "CLAUDE_AGENT_SDK_DISABLE_BUILTIN_AGENTS": "1",
+    "CLAUDE_CODE_DISABLE_BACKGROUND_TASKS": "1",
+}
+
+
+def build(plan: Plan, functions: Functions, model: str | None) -> ClaudeAgentOptions:
+    spec, installed = plan.spec, plan.claude.folders
+    settings = spec.claude or ClaudeSettings()
+    names = {name: f"mcp__{_SERVER}__{name}" for name in functions}
+    file_skills = [skill for skill in plan.skills if skill.folder]
+    plugin = Path(tempfile.mkdtemp(prefix="skillgen-"), _PLUGIN) if file_skills else None
+    guard = Guard(
+        spec.locate(settings.working_directory), tuple(installed.values()), "Read" in settings.builtin_tools
+    )
+    agents = {skill.name: _skill_agent(skill, names) for skill in plan.skills}
+    if plugin:
+        # The options hold the guard, so the copy lasts as long as they, or any copy of them, do.
+        weakref.finalize(guard, shutil.rmtree, plugin.parent, ignore_errors=True)
+    for skill in plan.skills:
+        folders = (_copy_skill(skill, plugin),) if plugin and skill.folder else ()
+        guard.limited[skill.name] = Reach(folders, skill.allowed_tools, builtin_tools=False)
+    for name, subagent in settings.subagents.items():
+        preloads, tools = plan.claude.preloads[name], None
+        if subagent.skills is not None:
+            # `skills` only preloads. To restrict, withhold Skill, and Agent, which could fetch one.
+            tools = list(
+                dict.fromkeys([*names.values(), *settings.builtin_tools, *["Read"] * bool(preloads)])
+            )
+            guard.limited[name] = Reach(tuple(installed[skill] for skill in preloads), (), builtin_tools=True)
+        skills = preloads if preloads or subagent.skills is not None else None
+        agents[name] = AgentDefinition(
+            subagent.description, subagent.prompt, tools, model="inherit", skills=skills
+        )
+    needed = {"Agent": agents, "Skill": installed, "Read": installed or file_skills}
+    # A skill's inline commands run on load, whatever tools its agent holds.
+    has_shell = "Bash" in settings.builtin_tools and not file_skills
+    return ClaudeAgentOptions(
+        system_prompt=spec.instructions,
+        model=model and model.removeprefix("anthropic/"),
+        cwd=guard.working_directory,
+        setting_sources=cast(Any, settings.setting_sources),
+        skills=list(installed),
+        tools=list(dict.fromkeys([*filter(needed.get, needed), *settings.builtin_tools])),
+        allowed_tools=list(names.values()),
+        mcp_servers={_SERVER: create_sdk_mcp_server(_SERVER, tools=[*map(_mcp_tool, functions.values())])},
+        agents=agents,
+        plugins=[{"type": "local", "path": str(plugin)}] if plugin else [],
+        hooks={"PreToolUse": [HookMatcher("Read|Agent", [guard.before_tool])]},
+        settings=None if has_shell else json.dumps({"disableSkillShellExecution": True}),
+        env=dict(_ENVIRONMENT),
+        # Otherwise "@file" in a prompt would hand that file to the model.
+        verbatim_prompts=True,
+    )
+
+
+async def ask(options: ClaudeAgentOptions, prompt: str) -> str:
+    async with ClaudeSDKClient(options) as client:
+        await client.query(prompt)
+        messages = [message async for message in client.receive_response()]
+    result = messages[-1] if messages else None
+    if not isinstance(result, ResultMessage):
+        raise RuntimeError("Claude stopped without an answer")
+    if not result.is_error:
+        return result.result or ""
+    reason = result.result or "; ".join(result.errors or [result.subtype])
+    if any(isinstance(each, AssistantMessage) and each.error == "authentication_failed" for each in messages):
+        raise fault(
+            None, None, f"Claude could not sign in: {reason}", "set ANTHROPIC_API_KEY in the environment"
+        )
+    raise RuntimeError(reason)
+
+
+def _skill_agent(skill: SkillAgent, functions: dict[str, str]) -> AgentDefinition:
+    # An allowed tool that is no function is another skill.
+    tools = list(dict.fromkeys(functions.get(name, "Agent") for name in skill.allowed_tools))
+    if not skill.folder:
+        return AgentDefinition(skill.description, skill.instructions, tools, model="inherit")
+    return AgentDefinition(
+        skill.description,
+        f'Do the task by following the skill "{skill.name}", which is loaded for you.',
+        [*tools, "Read"],
+        model="inherit",
+        skills=[f"{_PLUGIN}:{skill.name}"],
+    )
+
+
+def _copy_skill(skill: SkillAgent, plugin: Path) -> str:
+    """Loaded as a plugin itself, the folder could bring hooks, MCP servers, a model and tool grants."""
+    folder = plugin / "skills" / skill.name
+    folder.mkdir(parents=True)
+    head = f"---\nname: {quoted(skill.name)}\ndescription: {quoted(skill.description)}\n---\n"
+    (folder / SKILL_FILE).write_bytes(f"{head}\n{skill.instructions}\n".encode())
+    for name, file in skill.files.items():
+        (folder / name).parent.mkdir(parents=True, exist_ok=True)
+        with open(folder / name, "wb") as copy:
+            copy.writelines(file.chunks())
+    return str(folder)
+
+
+def _mcp_tool(function: Callable[..., Any]) -> SdkMcpTool[Any]:
+    checked = validate_call(function)
+
+    async def handle(arguments: dict[str, Any]) -> dict[str, Any]:
+        result = await asyncio.to_thread(checked, **arguments)
+        result = await result if inspect.isawaitable(result) else result
+        text = result if isinstance(result, str) else to_json(result, fallback=str).decode()
+        return {"content": [{"type": "text", "text": text}]}
+
+    return SdkMcpTool(
+        function.__name__, function.__doc__ or "", TypeAdapter(cast(Any, function)).json_schema(), handle
+    )

@@ -1,0 +1,139 @@
+"""The rules of an agent, checked together so that every fault is reported at once."""
+
+import os
+import re
+from graphlib import CycleError, TopologicalSorter
+
+from skillgen.errors import Report, SkillgenError, suggest
+from skillgen.limits import DESCRIPTION_CHARS
+from skillgen.loader.ready_made import read_skill
+from skillgen.model.names import ID_RULE, is_id
+from skillgen.model.skill import SKILL_FILE, SkillTemplate
+from skillgen.text.yaml_reader import is_null
+from skillgen_agents.agent.claude_settings import check_claude
+from skillgen_agents.agent.functions import check_reference
+from skillgen_agents.agent.plan import Plan, SkillAgent
+from skillgen_agents.agent.spec import BACKENDS, AgentSpec, FunctionTool, Place, SkillTool
+
+_FUNCTION_NAME = re.compile(r"[A-Za-z_][A-Za-z0-9_-]{0,63}")
+# The SDKs' skill loaders add tools of these names to a file skill's sub-agent.
+_LOADER_TOOLS = ("load_skill", "load_skill_resource", "read_skill_resource", "run_skill_script", "skills")
+
+
+def validate(spec: AgentSpec) -> Plan:
+    report = Report()
+    _check_agent(spec, report)
+    skills = {}
+    for index, tool in enumerate(spec.tools):
+        place = ("tools", index)
+        with report.collecting():
+            if isinstance(tool, FunctionTool):
+                check_reference(spec, place, tool)
+            else:
+                _check_allowed_tools(spec, place, tool, report)
+                skills[tool.name] = _skill_agent(spec, place, tool, report)
+    order = _calling_order(spec, report)
+    claude = check_claude(spec, report)
+    report.errors.sort(key=lambda problem: (problem.path != spec.file, problem.path or "", problem.line or 0))
+    report.raise_errors()
+    return Plan(spec, [skills[name] for name in order if name in skills], claude, report.warnings)
+
+
+def _check_agent(spec: AgentSpec, report: Report) -> None:
+    def refuse(place: Place, cause: str, fix: str) -> None:
+        report.errors.append(spec.problem(place, cause, fix))
+
+    if spec.backend == "semantic_kernel":
+        fix = f"use a backend that supports skills: {', '.join(BACKENDS)}"
+        refuse(("backend",), "the semantic_kernel backend cannot run skill tools", fix)
+    elif spec.backend not in BACKENDS:
+        refuse(("backend",), f'unknown backend "{spec.backend}"', suggest(spec.backend, BACKENDS))
+    for key in ("name", "instructions"):
+        if not getattr(spec, key).strip():
+            refuse((key,), f'"{key}" is empty', "give it some text")
+    seen = set()
+    for index, tool in enumerate(spec.tools):
+        place = ("tools", index, "name")
+        if isinstance(tool, SkillTool) and not is_id(tool.name):
+            refuse(place, f'"{tool.name}" is not a valid skill name', ID_RULE)
+        elif isinstance(tool, FunctionTool) and not _FUNCTION_NAME.fullmatch(tool.name):
+            fix = "use up to 64 letters, digits, underscores and hyphens, starting with a letter"
+            refuse(place, f'"{tool.name}" is not a valid tool name', fix)
+        elif tool.name in seen:
+            refuse(place, f'two tools are named "{tool.name}"', "rename one of them")
+        seen.add(tool.name)
+
+
+def _check_allowed_tools(spec: AgentSpec, place: Place, tool: SkillTool, report: Report) -> None:
+    others = dict.fromkeys(other.name for other in spec.tools if other is not tool)
+    for index, name in enumerate(tool.allowed_tools):
+        if name not in others:
+            cause = f'skill "{tool.name}" allows "{name}", which is not another tool of this agent'
+            fix = suggest(name, others, "Available tools")
+        elif tool.path is not None and name in _LOADER_TOOLS:
+            cause = f'skill "{tool.name}" allows "{name}", a name that skill loaders take for themselves'
+            fix = "rename that tool"
+        else:
+            continue
+        report.errors.append(spec.problem((*place, "allowed_tools", index), cause, fix))
+
+
+def _calling_order(spec: AgentSpec, report: Report) -> list[str]:
+    calls = {
+        tool.name: [name for name in tool.allowed_tools if name != tool.name]
+        for tool in spec.tools
+        if isinstance(tool, SkillTool)
+    }
+    try:
+        return list(TopologicalSorter(calls).static_order())
+    except CycleError as error:
+        cycle = error.args[1][::-1]
+        place = ("tools", [tool.name for tool in spec.tools].index(cycle[0]), "allowed_tools")
+        cause = f"skills call each other in a circle: {' -> '.join(cycle)}"
+        report.errors.append(spec.problem(place, cause, 'remove one of them from "allowed_tools"'))
+        return []
+
+
+def _skill_agent(spec: AgentSpec, place: Place, tool: SkillTool, report: Report) -> SkillAgent:
+    def refuse(key: str, cause: str, fix: str) -> None:
+        report.errors.append(spec.problem((*place, key), f'skill "{tool.name}" {cause}', fix))
+
+    description, instructions, folder, files = (tool.description or "").strip(), tool.instructions, None, {}
+    if (tool.instructions is None) == (tool.path is None):
+        cause = (
+            'has neither "instructions" nor "path"'
+            if tool.path is None
+            else 'has both "instructions" and "path"'
+        )
+        refuse("path", cause, "give exactly one of them")
+    elif tool.path is not None:
+        folder = spec.locate(tool.path)
+        skill = _read_folder(spec, (*place, "path"), folder, report)
+        description = description or skill.description or ""
+        instructions, files = skill.content, dict(skill.resources)
+    if instructions is not None and not instructions.strip():
+        refuse("path" if folder else "instructions", "has empty instructions", "write what it should do")
+    if not description and (folder or tool.path is None):
+        refuse("description", "has no description", 'add "description: ...": the model picks tools by it')
+    elif len(description) > DESCRIPTION_CHARS:
+        cause = (
+            f"has a description of {len(description):,} characters, over the limit of {DESCRIPTION_CHARS:,}"
+        )
+        refuse("description", cause, 'give a shorter "description" here')
+    allowed = tuple(dict.fromkeys(tool.allowed_tools))
+    return SkillAgent(tool.name, description, (instructions or "").strip(), allowed, folder, files)
+
+
+def _read_folder(spec: AgentSpec, place: Place, folder: str, report: Report) -> SkillTemplate:
+    if not os.path.isdir(folder):
+        fix = f"give the folder that holds the {SKILL_FILE}, relative to this file"
+        raise SkillgenError(spec.problem(place, f"{folder} is not a folder", fix))
+    skill = read_skill(folder)
+    if skill.spelling and is_null(skill.spelling.head.values.get("name")):
+        report.error(
+            skill.path, 1, 'the frontmatter has no "name"', f'add "name: {skill.id}" between "---" lines'
+        )
+    if not skill.model_invocable:
+        cause = f"{skill.path} sets disable-model-invocation, but the model can call any tool of the agent"
+        report.warnings.append(spec.problem(place, cause, "remove the tool, or that field"))
+    return skill
