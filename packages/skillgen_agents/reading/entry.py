@@ -1,6 +1,6 @@
 """What the catalogue knows of a skill, before and after its body is read."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Mapping
 from typing import Any, NamedTuple
 
 from skillgen.emitter.describe import describe
@@ -51,9 +51,11 @@ def load_record(skill: SkillTemplate) -> LoadedSkill:
     return LoadedSkill(entry_of(skill), (heading + skill.content.lstrip("\n")).rstrip(), skill.resources)
 
 
-def keywords_in(fields: Mapping[str, Any]) -> Iterable[str]:
+def keywords_in(fields: Mapping[str, Any]) -> tuple[str, ...]:
+    keywords: list[str] = []
     for key in _KEYWORD_FIELDS:
-        value = fields.get(key)
-        words = value.split(",") if isinstance(value, str) else value
-        if isinstance(words, list | tuple):
-            yield from (word.strip() for word in words if isinstance(word, str) and word.strip())
+        if value := fields.get(key):
+            words = value.split(",") if isinstance(value, str) else value
+            if isinstance(words, list | tuple):
+                keywords += (word.strip() for word in words if isinstance(word, str) and word.strip())
+    return tuple(keywords)

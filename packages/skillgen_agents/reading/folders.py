@@ -2,8 +2,9 @@
 
 import os
 from collections.abc import Iterable, Iterator
+from functools import lru_cache
 
-from skillgen.errors import Report, fault
+from skillgen.errors import Report, SkillgenError, fault
 from skillgen.loader.discovery import Found, find_skills
 from skillgen.loader.drafts import read_skill_draft
 from skillgen.loader.ready_made import ready_made_record
@@ -14,21 +15,25 @@ from skillgen.model.names import is_id
 from skillgen.model.skill import SKILL_FILE, SkillTemplate
 from skillgen.text.decode import read_text
 from skillgen.text.frontmatter import split
+from skillgen.text.tool_list import split_tools
 from skillgen.text.yaml_reader import is_null
 from skillgen_agents.reading.entry import LoadedSkill, SkillEntry, entry_of, keywords_in, load_record
 
 _NO_PACK = "folder"
+_BATCH = 32
 _RARE_FIELDS = frozenset(["disable-model-invocation", "auto-load-triggers", "preloaded-by"])
+# Most skills of a large catalogue share a few lists of tools.
+_split_tools = lru_cache(maxsize=256)(split_tools)
 
 
 def read_entries(tops: Iterable[str], report: Report) -> list[SkillEntry]:
     """The skills in and below these folders. A skill with a fault is left out and reported."""
     entries: dict[str, SkillEntry] = {}
     manifests: dict[str, Manifest] = {}
-    for found in each_found(tops, report):
-        with report.collecting():
-            entry = _plain_entry(found) or _placed(entry_of(_record(found)), found.folder)
-            parent = os.path.dirname(found.folder)
+    for found, text in _with_texts(list(each_found(tops, report))):
+        try:
+            entry = _plain_entry(found, text) or _placed(entry_of(_record(found)), found.folder)
+            parent = found.folder.rpartition(os.sep)[0]
             if parent not in manifests:
                 manifests[parent] = _manifest(parent, report)
             if emitted := manifests[parent].get(entry.name):
@@ -36,6 +41,8 @@ def read_entries(tops: Iterable[str], report: Report) -> list[SkillEntry]:
                 entry = entry._replace(triggers=triggers, roles=emitted.roles, source=emitted.pack)
             if (first := entries.setdefault(entry.name, entry)) is not entry:
                 _refuse_if_different(first, entry)
+        except SkillgenError as error:
+            report.errors += error.problems
     return list(entries.values())
 
 
@@ -56,20 +63,38 @@ def load_folder(folder: str) -> LoadedSkill:
     return LoadedSkill(_placed(skill.entry, folder), skill.body, files)
 
 
-def _plain_entry(found: Found) -> SkillEntry | None:
-    """The entry of a skill whose frontmatter says it all, at half the cost of building its record."""
+def _with_texts(skills: list[Found]) -> Iterator[tuple[Found, str]]:
+    """Reads in batches: taking turns between system calls and parsing for each file is a fifth slower."""
+    for start in range(0, len(skills), _BATCH):
+        yield from [(found, _plain_text(found)) for found in skills[start : start + _BATCH]]
+
+
+def _plain_text(found: Found) -> str:
+    """Empty for anything but one ordinary, readable SKILL.md: building the record deals with the rest."""
     file, *rivals = found.skill_files
-    if rivals or file.name != SKILL_FILE or file.is_symlink():
-        return None
-    values = split(read_text(file.path), file.path).head.values
+    try:
+        return "" if rivals or file.name != SKILL_FILE or file.is_symlink() else read_text(file.path)
+    except SkillgenError:
+        return ""
+
+
+def _plain_entry(found: Found, text: str) -> SkillEntry | None:
+    """The entry of a skill whose frontmatter says it all, at half the cost of building its record."""
+    path = found.skill_files[0].path
+    values = split(text, path).head.values
     name, description = values.get("name"), values.get("description")
     if not is_id(name) or is_null(name) or not _RARE_FIELDS.isdisjoint(values):
         return None
     if not isinstance(description, str) or is_null(description) or not (description := description.strip()):
         return None
-    tools = typed_value("allowed-tools", values.get("allowed-tools"), file.path, values.line("allowed-tools"))
-    triggers = tuple(keywords_in(values))
-    return SkillEntry(str(name), description, triggers, (), tools or (), True, _NO_PACK, found.folder)
+    tools = values.get("allowed-tools")
+    if isinstance(tools, str) and not is_null(tools):
+        tools = _split_tools(tools)
+    elif tools is not None:
+        tools = typed_value("allowed-tools", tools, path, values.line("allowed-tools"))
+    return SkillEntry(
+        str(name), description, keywords_in(values), (), tools or (), True, _NO_PACK, found.folder
+    )
 
 
 def _record(found: Found) -> SkillTemplate:

@@ -1,12 +1,15 @@
 """The plugin in a real Strands agent. Only the model is scripted."""
 
 import shutil
+import subprocess
+import sys
 from xml.etree import ElementTree
 
 import pytest
 from pydantic import BaseModel
 from strands import Agent, tool
-from strands.session import FileSessionManager
+from strands.session import FileSessionManager, SnapshotSessionManager
+from strands.storage import LocalFileStorage
 
 from skillgen import SkillgenError, SkillTemplate
 from skillgen_agents import Catalog
@@ -227,10 +230,18 @@ def test_agents_that_share_a_plugin_have_their_own_active_skills():
     assert (plugin.active_skills_of(one.agent), plugin.active_skills_of(other.agent)) == (["reader"], [])
 
 
-def test_an_agent_restored_from_its_session_files_has_the_same_skill_and_filter(tmp_path):
+SESSIONS = {
+    "file": lambda folder: FileSessionManager("chat", storage_dir=folder),
+    "snapshot": lambda folder: SnapshotSessionManager("chat", storage=LocalFileStorage(folder)),
+}
+
+
+@pytest.mark.filterwarnings("ignore:FileSessionManager is deprecated")
+@pytest.mark.parametrize("kind", SESSIONS)
+def test_an_agent_restored_from_its_session_files_has_the_same_skill_and_filter(tmp_path, kind):
     def start():
         plugin = SkillsPlugin(RECORDS, filter_tools=True)
-        return plugin, Bench(plugin, session_manager=FileSessionManager("chat", storage_dir=str(tmp_path)))
+        return plugin, Bench(plugin, session_manager=SESSIONS[kind](str(tmp_path / "sessions")))
 
     start()[1].turn(activate("reader"))
 
@@ -242,3 +253,9 @@ def test_an_agent_restored_from_its_session_files_has_the_same_skill_and_filter(
 
     plugin, restored = start()
     assert (plugin.active_skills, set(restored.turn()[0].tools)) == ([], EVERY_TOOL)
+
+
+def test_without_the_extra_importing_it_gives_the_install_command():
+    code = "import sys; sys.modules['strands'] = None; import skillgen_agents.strands"
+    result = subprocess.run([sys.executable, "-c", code], capture_output=True, text=True)
+    assert 'pip install ".[strands]"' in result.stderr
