@@ -1,5 +1,6 @@
 """Whole turns on each real SDK. Only the model is scripted."""
 
+import itertools
 import sys
 
 import pytest
@@ -138,6 +139,27 @@ def test_a_skill_may_call_an_allowed_skill_and_no_other(sdk, project, script):
     assert sdk.run(spec, script) == "Done."
     assert "verdict: negative" in script.sent_to("Sort the ticket.")[-1].results[0]
     assert script.sent_to("Wake a manager.") == []
+
+
+def test_a_chain_of_skills_runs_to_its_end(sdk, project, script):
+    chain = [
+        {"name": f"step-{n}", "description": "A step", "instructions": f"Take step {n}."} for n in range(5)
+    ]
+    script.steps = {PARENT: [sdk.skill("step-0", "Go"), "Done."], "Take step 4.": ["Arrived."]}
+    for skill, following in itertools.pairwise(chain):
+        skill["allowed_tools"] = [following["name"]]
+        script.steps[skill["instructions"]] = [sdk.skill(following["name"], "Go"), "Passed on."]
+    sdk.run(project.load(*chain, backend=sdk.backend), script)
+    assert "Arrived." in script.sent_to("Take step 3.")[-1].results[0]
+
+
+def test_a_function_gets_the_types_that_it_declares(sdk, project, script):
+    model = "from pydantic import BaseModel\nclass Order(BaseModel):\n    cents: int\n"
+    functions = "def search(): ...\ndef refund(order: Order):\n    return f'paid {order.cents}'\n"
+    project.write("tools.py", model + functions)
+    script.steps = {PARENT: [sdk.function("refund", order={"cents": 450}), "Done."]}
+    sdk.run(project.load(backend=sdk.backend), script)
+    assert "paid 450" in script.sent_to(PARENT)[-1].results[0]
 
 
 def test_each_call_of_a_skill_starts_afresh(sdk, project, script):

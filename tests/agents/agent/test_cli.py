@@ -92,6 +92,10 @@ def test_a_bedrock_api_key_stands_in_for_aws_credentials(project, monkeypatch):
     assert built.model.get_config()["model_id"] == BEDROCK
 
 
+def test_agent_framework_asks_for_a_model(project):
+    assert 'add "model: ..."' in agent("run", project.agent(backend="agent_framework"), "Hello").stderr
+
+
 def test_a_missing_provider_package_gives_the_install_command(project, monkeypatch):
     monkeypatch.setitem(sys.modules, "agent_framework_anthropic", None)
     result = agent("run", project.agent(backend="agent_framework", model=SONNET), "Hello")

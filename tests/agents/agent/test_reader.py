@@ -44,7 +44,14 @@ def test_a_prompt_tool_is_pointed_to_skill(project):
 
 
 def test_every_fault_of_shape_is_reported_with_its_line(project):
-    tools = "  - {type: skil}\n  - just-a-name\n  - type: skill\n    name: a\n    allowed-tools: [b]\n  - {type: function, name: f}\n"
+    tools = """\
+  - {type: skil}
+  - just-a-name
+  - type: skill
+    name: a
+    allowed-tools: [b]
+  - {type: function, name: f}
+"""
     found = faults(project, f"{HEAD}tools:\n{tools}")
     assert [line for line, _ in found] == [5, 6, 9, 10]
     expected = ['did you mean "skill"', 'has no "type"', 'did you mean "allowed_tools"', 'has no "function"']
@@ -76,7 +83,8 @@ def test_loading_needs_no_sdk_and_does_not_run_the_users_code(project):
     project.skill("audit")
     code = (
         "import sys\n"
-        "sys.modules.update(dict.fromkeys(['google', 'agent_framework', 'claude_agent_sdk', 'strands', 'mcp', 'pydantic']))\n"
+        "absent = 'google agent_framework claude_agent_sdk strands mcp pydantic'\n"
+        "sys.modules.update(dict.fromkeys(absent.split()))\n"
         "import skillgen_agents\n"
         "assert [name for name in sys.modules if name.startswith('skillgen')] == ['skillgen_agents']\n"
         "print(skillgen_agents.load_agent(sys.argv[1]).name)"

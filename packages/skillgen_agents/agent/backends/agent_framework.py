@@ -14,6 +14,7 @@ from agent_framework import (
     SkillsProvider,
     tool,
 )
+from pydantic import validate_call
 
 from skillgen.errors import fault
 from skillgen_agents.agent.functions import Functions
@@ -40,7 +41,9 @@ class _ReadOnlySkills(SkillsProvider):
 
 def build(plan: Plan, functions: Functions, model: Any) -> Agent[Any]:
     client = _client(model) if model is None or isinstance(model, str) else model
-    tools: dict[str, FunctionTool] = {name: tool(function) for name, function in functions.items()}
+    # Left to itself, the SDK passes a plain dict for a parameter that is a model or a dataclass.
+    typed = validate_call(config={"arbitrary_types_allowed": True})
+    tools: dict[str, FunctionTool] = {name: tool(typed(function)) for name, function in functions.items()}
     for skill in plan.skills:
         tools[skill.name] = Agent(
             client,
@@ -79,6 +82,8 @@ def _native(skill: SkillAgent, folder: str) -> SkillsProvider:
 
 
 def _client(name: str | None) -> Any:
+    if not name:
+        raise fault(None, None, "Agent Framework has no default model", 'add "model: ..." to the agent file')
     provider, model = choose(name, "openai")
     if provider == "openai" and model == name and api_key("azure") and not api_key("openai"):
         provider = "azure"

@@ -37,10 +37,13 @@ _ENVIRONMENT = {
     # The file says which sub-agents there are, and a tool call returns their answer.
     "CLAUDE_AGENT_SDK_DISABLE_BUILTIN_AGENTS": "1",
     "CLAUDE_CODE_DISABLE_BACKGROUND_TASKS": "1",
+    "ENABLE_TOOL_SEARCH": "false",
 }
 
 
 def build(plan: Plan, functions: Functions, model: str | None) -> ClaudeAgentOptions:
+    if not isinstance(model, str | None):
+        raise fault(None, None, "the claude backend takes no model object", "pass the model's name")
     spec, installed = plan.spec, plan.claude.folders
     settings = spec.claude or ClaudeSettings()
     names = {name: f"mcp__{_SERVER}__{name}" for name in functions}
@@ -84,7 +87,8 @@ def build(plan: Plan, functions: Functions, model: str | None) -> ClaudeAgentOpt
         plugins=[{"type": "local", "path": str(plugin)}] if plugin else [],
         hooks={"PreToolUse": [HookMatcher("Read|Agent", [guard.before_tool])]},
         settings=None if has_shell else json.dumps({"disableSkillShellExecution": True}),
-        env=dict(_ENVIRONMENT),
+        # At the CLI's own depth limit, a skill would silently lose the skills that it may call.
+        env={**_ENVIRONMENT, "CLAUDE_CODE_MAX_SUBAGENT_SPAWN_DEPTH": str(_depth(plan.skills) + 1)},
         # Otherwise "@file" in a prompt would hand that file to the model.
         verbatim_prompts=True,
     )
@@ -119,6 +123,14 @@ def _skill_agent(skill: SkillAgent, functions: dict[str, str]) -> AgentDefinitio
         model="inherit",
         skills=[f"{_PLUGIN}:{skill.name}"],
     )
+
+
+def _depth(skills: list[SkillAgent]) -> int:
+    """The longest chain of skills that call each other."""
+    depths: dict[str, int] = {}
+    for skill in skills:
+        depths[skill.name] = 1 + max((depths.get(name, 0) for name in skill.allowed_tools), default=0)
+    return max(depths.values(), default=1)
 
 
 def _copy_skill(skill: SkillAgent, plugin: Path) -> str:

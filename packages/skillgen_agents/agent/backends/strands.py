@@ -18,7 +18,7 @@ _MAX_TOKENS = 8192
 
 def build(plan: Plan, functions: Functions, model: Model | str | None) -> Agent:
     llm = _model(model) if model is None or isinstance(model, str) else model
-    tools: dict[str, Any] = {name: tool(function) for name, function in functions.items()}
+    tools: dict[str, Any] = {name: tool(typed_input=True)(function) for name, function in functions.items()}
     for skill in plan.skills:
         tools[skill.name] = _skill_tool(skill, llm, [tools[name] for name in skill.allowed_tools])
     spec = plan.spec
