@@ -41,3 +41,5 @@ class PackFile:
     """A mapping declares a variable; anything else sets one of a pack that this one extends."""
     detect: Any = None
     """Structured as `Detect` by the commands that use it, which spares every `emit` the cost."""
+    lint: Any = None
+    """Structured and read by `lint` alone."""

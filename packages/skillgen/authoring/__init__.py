@@ -1,0 +1,1 @@
+"""The tools of a pack's author: new, import, lint and bundle."""

@@ -1,0 +1,74 @@
+"""The lint rules as data, and what a rule reports. docs/lint.md explains each one."""
+
+from typing import Literal, NamedTuple
+
+from skillgen.errors import Problem
+
+Severity = Literal["error", "warning", "note"]
+
+
+class Rule(NamedTuple):
+    severity: Severity
+    in_pack: Severity | None
+    """In a pack no client sees the file as typed, so what `emit` repairs counts for less, or not at all."""
+
+
+_ERROR, _WARNING, _NOTE = Rule("error", "error"), Rule("warning", "warning"), Rule("note", "note")
+_REPAIRED = Rule("error", "warning")
+
+RULES = {
+    "invalid": _ERROR,
+    "secret": _ERROR,
+    "long-description": _ERROR,
+    "long-compatibility": _ERROR,
+    "reserved-name": _ERROR,
+    "file-name": _REPAIRED,
+    "byte-order-mark": _REPAIRED,
+    "text-before-frontmatter": _REPAIRED,
+    "unquoted-value": _REPAIRED,
+    "dashes-in-frontmatter": _REPAIRED,
+    "bad-name": _REPAIRED,
+    "name-not-folder": _REPAIRED,
+    "no-description": _REPAIRED,
+    "tools-as-list": Rule("error", None),
+    "hidden-skill": Rule("error", None),
+    "duplicate-id": _WARNING,
+    "misspelt-field": _WARNING,
+    "similar-descriptions": _WARNING,
+    "listing-budget": _WARNING,
+    "long-body": _WARNING,
+    "broken-link": _WARNING,
+    "argument-placeholder": _WARNING,
+    "personal-path": _WARNING,
+    "invisible-character": _WARNING,
+    "unused-variable": _WARNING,
+    "left-out": _WARNING,
+    "tools-with-commas": Rule("note", None),
+    "tool-with-space": _NOTE,
+    "outside-spec": _NOTE,
+    "upload": _NOTE,
+    "inline-command": _NOTE,
+}
+
+
+class Hit(NamedTuple):
+    """What a rule found in the file that it was given."""
+
+    rule: str
+    line: int | None
+    message: str
+    fix: str
+
+
+class Finding(NamedTuple):
+    rule: str
+    severity: Severity
+    path: str
+    line: int | None
+    message: str
+    fix: str
+    skill: str | None = None
+
+    @property
+    def problem(self) -> Problem:
+        return Problem(self.path, self.line, f"{self.message} [{self.rule}]", self.fix)
