@@ -1,11 +1,12 @@
 """Runs a Markdown page as its reader would: `run_page("docs/walkthrough.md", here)`.
 
-- A fenced block after a paragraph that ends in a path and a colon (Save this as `a/b.yaml`:) is written there.
-- In a `console` block, each `$ ` line runs in bash; `> ` lines right after it go on with it. `cd` and `export`
-  carry over. It must exit with 0, or with N if it ends in the comment `# exits with N`.
+- A fenced block after a paragraph that ends in a path and a colon (Save `a/b.yaml`:) is written there.
+- In a `console` block, each `$ ` line runs in bash; `> ` lines right after it go on with it. `cd` and
+  `export` carry over. It must exit with 0, or with N if it ends in the comment `# exits with N`.
 - The lines below a command, if any, must be its whole output, stdout and stderr together. `...` stands for
   any text within a line, or, on a line of its own, for any number of lines.
-- `<!-- run: COMMAND -->` runs a command that the reader does not see. `<!-- not run -->` skips the next block.
+- `<!-- run: COMMAND -->` runs a command that the reader does not see.
+- `<!-- not run -->` skips the next block.
 """
 
 import os
