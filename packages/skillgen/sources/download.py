@@ -1,0 +1,103 @@
+"""Downloads one file."""
+
+import base64
+import netrc
+import time
+import urllib.request
+from contextlib import suppress
+from http.client import HTTPException, HTTPResponse
+from typing import IO, Any
+from urllib.error import HTTPError
+from urllib.parse import quote, unquote, urlsplit
+
+from skillgen import __version__
+from skillgen.errors import fault
+from skillgen.limits import ARCHIVE_BYTES, KIB, MIB
+from skillgen.sources.spec import STALL_SECONDS, Source, is_loopback
+from skillgen.sources.unpack import too_large
+
+_AGAIN = "check the address and the network, then run again"
+
+
+def download(source: Source, path: str) -> None:
+    url = urlsplit(source.address)
+    address = url._replace(
+        netloc=url.netloc.rpartition("@")[2], path=_quoted(url.path), query=_quoted(url.query)
+    )
+    direct = [urllib.request.ProxyHandler({})] * source.on_this_machine
+    try:
+        request = urllib.request.Request(address.geturl(), headers={"User-Agent": f"skillgen/{__version__}"})
+        if login := _login(source):
+            request.add_unredirected_header("Authorization", f"Basic {base64.b64encode(login).decode()}")
+        opener = urllib.request.build_opener(_Redirects(source), *direct)
+        with opener.open(request, timeout=STALL_SECONDS) as response, open(path, "wb") as file:
+            _copy(response, file, source)
+    except HTTPError as error:
+        error.close()
+        fix = "give a login for this host in ~/.netrc" if error.code in (401, 403) else _AGAIN
+        raise fault(source.key, None, f"the server answered with status {error.code}", fix) from None
+    except (OSError, HTTPException, ValueError) as error:
+        raise fault(source.key, None, _cause(getattr(error, "reason", error)), _AGAIN) from None
+
+
+def _cause(error: object) -> str:
+    if isinstance(error, TimeoutError):
+        return f"the server stalled for {STALL_SECONDS} seconds"
+    if isinstance(error, OSError):
+        return f"cannot download it: {error.strerror or error}"
+    # The words of other errors may repeat the address, credentials and all.
+    cut_short = type(error).__name__ == "IncompleteRead"
+    return "the download was cut short" if cut_short else "the address or the server's answer is not valid"
+
+
+def _quoted(text: str) -> str:
+    return quote(text, safe="%/:=&?~+!$,;'@()*[]")
+
+
+def _login(source: Source) -> bytes | None:
+    url = urlsplit(source.address)
+    if url.username or url.password:
+        return unquote(f"{url.username or ''}:{url.password or ''}").encode()
+    with suppress(OSError, ValueError, netrc.NetrcParseError):
+        # Not its `default` login: a pack can name any host.
+        if found := netrc.netrc().hosts.get(url.hostname or ""):
+            return f"{found[0]}:{found[2]}".encode()
+    return None
+
+
+def _copy(response: HTTPResponse, file: IO[bytes], source: Source) -> None:
+    promised, size = response.length, 0
+    checked_at, checked_size = time.monotonic(), 0
+    while max(size, promised or 0) <= ARCHIVE_BYTES:
+        if not (chunk := response.read1(MIB)):
+            if promised is not None and size < promised:
+                cause = f"the download was cut short, at {size:,} of {promised:,} bytes"
+                raise fault(source.key, None, cause, _AGAIN)
+            return
+        size += file.write(chunk)
+        # A byte now and then would keep the socket's own timeout from ever firing.
+        if size - checked_size >= KIB:
+            checked_at, checked_size = time.monotonic(), size
+        elif time.monotonic() - checked_at > STALL_SECONDS:
+            raise TimeoutError
+    raise too_large(source.key)
+
+
+class _Redirects(urllib.request.HTTPRedirectHandler):
+    def __init__(self, source: Source) -> None:
+        self.source = source
+
+    def redirect_request(
+        self, req: urllib.request.Request, fp: IO[bytes], code: int, msg: str, headers: Any, newurl: str
+    ) -> urllib.request.Request | None:
+        # The handler would otherwise read a redirect's body, however long.
+        fp.close()
+        url = urlsplit(newurl)
+        stays_here = self.source.on_this_machine and is_loopback(url.hostname or "")
+        if url.scheme != "https" and not (url.scheme == "http" and stays_here):
+            cause = f"the server redirects to plain {url.scheme}, which can be changed on its way here"
+            raise fault(self.source.key, None, cause, "use an address that stays on https")
+        request = super().redirect_request(req, fp, code, msg, headers, newurl)
+        if request and url[:2] == urlsplit(req.full_url)[:2] and (login := req.get_header("Authorization")):
+            request.add_unredirected_header("Authorization", login)
+        return request

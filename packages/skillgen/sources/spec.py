@@ -1,0 +1,177 @@
+"""Reads a source string that names a repository or an archive. Touches neither disk nor network."""
+
+import hashlib
+import os
+import re
+from ipaddress import ip_address
+from typing import Literal, NamedTuple
+from urllib.parse import SplitResult, unquote, urlsplit
+
+from skillgen.errors import SkillgenError, fault, suggest
+from skillgen.model.names import make_id
+from skillgen.sources.shapes import masked
+
+STALL_SECONDS = 30
+"""How long a server may send next to nothing."""
+
+_FORMS = "write git+https://HOST/PATH[@REF], git+ssh://..., github:OWNER/REPO[@REF] or an https archive"
+_GITHUB = re.compile(r"github:(\w[\w.-]*/[\w.-]+?)(?:\.git)?/?(@.*)?")
+_GITHUB_PAGE = re.compile(r"/([^/]+/[^/]+)/(?:tree|blob)/([^/]+)/?(.*?)(?:/?SKILL\.md)?/?")
+_BAD_REF = re.compile(r"\A[-+/.]|[\x00-\x20\x7f~^:?*\[\\]|\.\.|@\{|[/.]\Z|\A\Z")
+_SECRET_PARAMETER = re.compile(r"token|key|sig|secret|pass|auth|credential|jwt|expires|^x-", re.IGNORECASE)
+_SUFFIX = re.compile(r"\.(?:tar(?:\.(?:gz|bz2|xz))?|tgz|zip|git)\Z", re.IGNORECASE)
+_VERSION = re.compile(r"(?:\A|[-_])(?:v\d+(?:\.\d+)*|\d+(?:\.\d+)+)(?:[-+.]?(?:a|b|rc|dev|post)[\w.]*)?\Z")
+_FORGE_ARCHIVE = re.compile(r"\A(/[^/]+/.+?)(?:/-)?/archive/.*")
+_SAYS_NOTHING = ("skills", "skill", "pack", "packs", "agent-skills", "claude", "agents", "")
+
+
+class Source(NamedTuple):
+    """Only `address` may hold credentials; every other field is safe to print and to store."""
+
+    kind: Literal["git", "download", "file"]
+    address: str
+    key: str
+    """What is fetched, and so what the lock pins: the source without its `#` part."""
+    identity: str
+    """The same for every ref or version of the source, however it is spelled."""
+    ref: str = ""
+    subdirectory: str = ""
+    sha256: str = ""
+    on_this_machine: bool = True
+
+    def __repr__(self) -> str:
+        return f"<Source {self.spec}>"
+
+    @property
+    def spec(self) -> str:
+        options = {"sha256": self.sha256, "subdirectory": self.subdirectory}
+        fragment = "&".join(f"{name}={value}" for name, value in options.items() if value)
+        return f"{self.key}#{fragment}" if fragment else self.key
+
+    @property
+    def name(self) -> str:
+        """For a pack that does not name itself: `acme/skills` is `acme-skills`, not one more `skills`."""
+        path = self.identity.partition("?")[0].replace(os.sep, "/")
+        *_, owner, last = ["", *map(make_id, path.split("/"))]
+        inner = [name for name in map(make_id, self.subdirectory.split("/")) if name not in _SAYS_NOTHING]
+        if inner:
+            return inner[-1]
+        return (
+            make_id(f"{owner}-{last}") if last in _SAYS_NOTHING and self.kind == "git" else last
+        ) or "pack"
+
+
+def parse_remote(spec: str) -> Source:
+    """For a string of which `is_remote` holds."""
+    text, _, fragment = spec.strip().partition("#")
+    if re.search("[\x00-\x1f\x7f\ud800-\udfff]", spec.strip()):
+        raise _bad(spec, "it holds a control character", "type it again")
+    if text.startswith("github:"):
+        if not (short := _GITHUB.fullmatch(text)):
+            raise _bad(spec, "it names no repository", "write github:OWNER/REPO[@REF][#subdirectory=DIR]")
+        source = _from_url(f"git+https://github.com/{short[1]}.git{short[2] or ''}", spec)._replace(key=text)
+    else:
+        source = _from_url(text, spec)
+    return _with_options(source, fragment, spec)
+
+
+def parse_archive(path: str, spec: str, fragment: str) -> Source:
+    """For an archive on this machine. Its identity is a path, as a folder's is."""
+    folder, name = os.path.split(os.path.realpath(path))
+    identity = os.path.join(folder, _unversioned(name) or name)
+    return _with_options(Source("file", path, spec.removesuffix(f"#{fragment}"), identity), fragment, spec)
+
+
+def without_credentials(spec: str) -> str:
+    """A valid remote source, as it may be saved: unlike `Source.key`, it keeps harmless parameters."""
+    source, (text, mark, fragment) = parse_remote(spec), spec.strip().partition("#")
+    query = _harmless(text.partition("?")[2])
+    return source.key.partition("?")[0] + (f"?{query}" if query else "") + mark + fragment
+
+
+def is_loopback(host: str) -> bool:
+    try:
+        return host == "localhost" or ip_address(host).is_loopback
+    except ValueError:
+        return False
+
+
+def _from_url(text: str, spec: str) -> Source:
+    try:
+        url = urlsplit(text)
+        host, port = url.hostname or "", url.port
+    except ValueError:
+        fix = 'a port is a number, a path starts with "/", and a password is percent-encoded'
+        raise _bad(spec, "its host or port is not valid", fix) from None
+    scheme = url.scheme.removeprefix("git+")
+    if host == "github.com" and (page := _GITHUB_PAGE.fullmatch(url.path)):
+        fix = f"write github:{page[1]}@{page[2]}" + (f"#subdirectory={page[3]}" if page[3] else "")
+        raise _bad(spec, "it is a web page", fix)
+    is_git = url.scheme.startswith("git") or scheme == "ssh" or bool(re.search(r"\.git(@|/?\Z)", url.path))
+    is_git = is_git or (host == "github.com" and url.path.strip("/").count("/") == 1)
+    if scheme not in (("https", "http", "ssh", "git", "file") if is_git else ("https", "http")):
+        raise _bad(spec, "it is no kind of source that skillgen reads", _FORMS)
+    if scheme != "file" and not re.fullmatch(r"[\w:][\w.:-]*", host):
+        raise _bad(spec, "it has no valid host", _FORMS)
+    if scheme in ("http", "git") and not is_loopback(host):
+        raise _bad(spec, f"plain {scheme} can be changed on its way here", "use https")
+    path, at, ref = url.path.rpartition("@") if is_git and "@" in url.path else (url.path, "", "")
+    if at and _BAD_REF.search(unquote(ref)):
+        cause = "its ref looks like an option" if ref.startswith("-") else "its ref is not valid"
+        raise _bad(spec, cause, 'after the "@", write a branch, a tag or a commit')
+    if is_git and (url.query or not path.strip("/")):
+        raise _bad(spec, "it names no repository", _FORMS)
+    # A parameter can be a credential under any name, so none is ever shown.
+    query = _harmless(url.query)
+    query = query and f"?{hashlib.sha256(query.encode()).hexdigest()[:12]}"
+    place = unquote(path).rstrip("/")
+    if is_git:
+        place = place.removesuffix("/.git").removesuffix(".git")
+    else:
+        place = "/".join(filter(None, map(_unversioned, _FORGE_ARCHIVE.sub(r"\1", place).split("/"))))
+    return Source(
+        "git" if is_git else "download",
+        f"{scheme}://{url.netloc}{path}" + (f"?{url.query}" if url.query else ""),
+        f"{url.scheme}://{_public_host(url, scheme)}{url.path}{query}",
+        f"{host or 'localhost'}{f':{port}' if port else ''}/{place.lstrip('/')}{query}",
+        unquote(ref),
+        on_this_machine=scheme == "file" or is_loopback(host),
+    )
+
+
+def _public_host(url: SplitResult, scheme: str) -> str:
+    """An ssh user's name is part of the address; over http, a token often stands in its place."""
+    user = f"{url.username}@" if scheme == "ssh" and url.username else ""
+    return user + url.netloc.rpartition("@")[2]
+
+
+def _harmless(query: str) -> str:
+    return "&".join(pair for pair in query.split("&") if not _SECRET_PARAMETER.search(pair.partition("=")[0]))
+
+
+def _unversioned(name: str) -> str:
+    return _VERSION.sub("", _SUFFIX.sub("", name))
+
+
+def _with_options(source: Source, fragment: str, spec: str) -> Source:
+    known = ("subdirectory",) if source.kind == "git" else ("subdirectory", "sha256")
+    for option in filter(None, fragment.split("&")):
+        name, _, value = option.partition("=")
+        if name not in known:
+            raise _bad(
+                spec, 'what follows its "#" is not known', suggest(name, known, "Write NAME=VALUE with")
+            )
+        if name == "sha256":
+            if not re.fullmatch("[0-9a-fA-F]{64}", value):
+                raise _bad(spec, "its sha256 is not 64 hexadecimal digits", "copy the whole digest")
+            source = source._replace(sha256=value.lower())
+            continue
+        parts = [part for part in re.split(r"[/\\]", unquote(value)) if part not in ("", ".")]
+        if ".." in parts or re.search("[:\0]", "".join(parts)):
+            raise _bad(spec, "its subdirectory leaves it", "give a path from the top of the source")
+        source = source._replace(subdirectory="/".join(parts))
+    return source
+
+
+def _bad(spec: str, why: str, fix: str) -> SkillgenError:
+    return fault(None, None, f'cannot use the source "{masked(spec)}": {why}', fix)
