@@ -1,0 +1,119 @@
+"""`bundle`: a pack as files to publish."""
+
+import os
+import tempfile
+from collections.abc import Iterable, Mapping
+from typing import Any, NamedTuple
+
+from skillgen.api.lint import lint
+from skillgen.authoring.bundle.contents import Contents, Rendered
+from skillgen.authoring.bundle.delivery import Progress, deliver
+from skillgen.authoring.bundle.formats import FORMATS, Format
+from skillgen.authoring.bundle.gate import refuse_lint_errors, refuse_secrets
+from skillgen.authoring.bundle.source import archive_name
+from skillgen.emitter.describe import describe
+from skillgen.emitter.emit import emit_skill
+from skillgen.errors import Problem, Report, fault, suggest
+from skillgen.loader.discovery import is_within
+from skillgen.model.manifest import MANIFEST
+from skillgen.model.pack import Pack
+from skillgen.model.targets import Target
+from skillgen.pipeline import Loaded, load
+from skillgen.request import Options, StrPath, make_request
+
+
+class Bundled(NamedTuple):
+    format: str
+    path: str
+    """The archive, for the `pack` format; else the output folder."""
+    skills: int
+    written: tuple[str, ...]
+    """Paths inside the output folder, as are those of `deleted`."""
+    deleted: tuple[str, ...]
+    warnings: tuple[Problem, ...]
+
+
+def bundle(
+    pack: StrPath = ".",
+    *,
+    format: str,
+    out: StrPath,
+    vars: Mapping[str, Any] | None = None,
+    skills: str | Iterable[str] = (),
+    exclude: str | Iterable[str] = (),
+    progress: Progress | None = None,
+) -> Bundled:
+    """Writes one format to `out`. If that would lose work, writes nothing and raises ConflictError."""
+    if format not in FORMATS:
+        raise fault(None, None, f'unknown format "{format}"', suggest(format, FORMATS))
+    chosen, report = FORMATS[format], Report()
+    if not chosen.target and (vars or skills or exclude):
+        cause = "--var, --skill and --exclude do not apply to the pack format, which holds the whole pack"
+        raise fault(None, None, cause, "change the pack itself, or let its users give these options")
+    # What is published must not depend on the project that the author happens to stand in.
+    options = Options(packs=pack, project=None, out=out, targets=chosen.target or ())
+    options.update(vars=vars or {}, skills=skills, exclude=exclude)
+    request = make_request(options, report)
+    report.raise_errors()
+    ((folder, target),) = request.folders.items()
+    request = request._replace(folders=dict.fromkeys(_not_input(folder, pack, chosen), target))
+    loaded = load(request, report)
+    report.raise_errors()
+    subject = loaded.packs[-1]
+    _check_apart(folder, subject)
+    refuse_lint_errors(
+        lint(subject.location.folder, vars=vars, as_pack=True).errors, subject, loaded.selection
+    )
+    rendered = _render(loaded, target, report) if chosen.target else []
+    report.raise_errors()
+    if not (rendered if chosen.target else any(p.skills for p in loaded.packs)):
+        raise fault(subject.location.folder, None, "there is no skill to bundle", "add or select one")
+    with tempfile.TemporaryDirectory(prefix="skillgen-") as scratch:
+        contents = Contents(subject, rendered, scratch)
+        refuse_secrets(contents, as_sources=not chosen.target)
+        tree = chosen.build(contents, report)
+        report.raise_errors()
+        written, deleted = deliver(folder, _name(format, subject), tree, report, progress)
+    return Bundled(
+        format,
+        folder if chosen.target else os.path.join(folder, archive_name(subject)),
+        len(rendered if chosen.target else {draft.id for draft in subject.skills}),
+        tuple(written),
+        tuple(deleted),
+        tuple(dict.fromkeys(report.warnings)),
+    )
+
+
+def _not_input(folder: str, pack: StrPath, chosen: Format) -> list[str]:
+    """The output folder; or, with `--out .` at or above the pack, only what the format makes in it."""
+    source = os.path.expanduser(pack)
+    if os.path.isdir(source) and is_within(os.path.realpath(source), os.path.realpath(folder)):
+        return [os.path.join(folder, name) for name in chosen.folders]
+    return [folder]
+
+
+def _check_apart(folder: str, pack: Pack) -> None:
+    """Our manifest would hide a skill's own files in the folder from every later run."""
+    if not os.path.isdir(folder) or not (names := os.listdir(folder)) or MANIFEST in names:
+        return
+    real = os.path.realpath(folder)
+    for draft in pack.skills if is_within(real, os.path.realpath(pack.location.folder)) else ():
+        if is_within(real, os.path.realpath(os.path.dirname(draft.path))):
+            cause = f'this output folder holds files of the skill "{draft.id}"'
+            raise fault(folder, None, cause, "write to a new folder, such as --out dist")
+
+
+def _render(loaded: Loaded, target: Target, report: Report) -> list[Rendered]:
+    rendered = []
+    for skill, pack, _ in loaded.resolve(report):
+        with report.collecting():
+            description = describe(skill)
+            rendered.append(
+                Rendered(skill, pack, description, emit_skill(skill, description, target, report))
+            )
+    return rendered
+
+
+def _name(format: str, pack: Pack) -> str:
+    """A run replaces the bundle of the same name. Older archives stay, as users have pinned them."""
+    return {"pack": archive_name(pack), "zip": f"zip of {pack.name}"}.get(format, format)

@@ -1,0 +1,42 @@
+"""`bundle`."""
+
+from typing import Any
+
+import click
+
+from skillgen.cli.options import json_option, var_option
+from skillgen.cli.printing import count, print_json, print_warnings, printable, progress_line, styled
+
+
+@click.command()
+@click.argument("pack", default=".")
+@click.option(
+    "--format",
+    required=True,
+    type=click.Choice(["pack", "zip", "plugin", "site"]),
+    help="pack: a source archive for --pack. zip: one claude.ai upload a skill. plugin: a Claude plugin "
+    "and marketplace. site: a catalogue, with the index that `npx skills add` reads.",
+)
+@click.option("--out", required=True, type=click.Path(readable=False), metavar="DIR", help="Where to write.")
+@click.option("--skill", "skills", multiple=True, metavar="ID", help="Only this skill. Repeatable.")
+@click.option("--exclude", multiple=True, metavar="[PACK/]ID", help="Leave this skill out. Repeatable.")
+@var_option
+@json_option
+def bundle(as_json: bool, **options: Any) -> None:
+    """Build a pack into files that you can publish.
+
+    PACK is the current folder by default. A pack with lint errors or a secret is refused.
+    """
+    from skillgen.api import bundle as api
+
+    for key in ("skills", "exclude"):
+        options[key] = [name.strip() for value in options[key] for name in value.split(",")]
+    result = api.bundle(progress=progress_line("writing"), **options)
+    print_warnings(result.warnings)
+    if as_json:
+        print_json(result)
+        return
+    changes = {"written": result.written, "deleted": result.deleted}
+    done = ", ".join(f"{count(len(paths), 'file')} {verb}" for verb, paths in changes.items() if paths)
+    place = styled(printable(result.path), bold=True)
+    click.echo(f"{place}: {count(result.skills, 'skill')}, {done or 'up to date'}")

@@ -1,0 +1,119 @@
+import hashlib
+import json
+import zipfile
+from html.parser import HTMLParser
+
+from tests.trees import read_tree, skill, write_tree
+
+INDEX = "dist/.well-known/agent-skills/index.json"
+
+
+def members(path):
+    with zipfile.ZipFile(path) as archive:
+        return {it.filename: archive.read(it) for it in archive.infolist()}
+
+
+def emitted(cli, here, target):
+    cli("emit", "--pack", "team", "--target", target, "--out", target)
+    return read_tree(here / target)
+
+
+def test_each_upload_is_a_strict_skill_under_one_folder(cli, here, team):
+    cli("bundle", team, "--format", "zip", "--out", "dist")
+    assert list(read_tree("dist")) == ["deploy.zip", "review.zip"]
+    assert members("dist/deploy.zip") | members("dist/review.zip") == emitted(cli, here, "strict")
+    with zipfile.ZipFile("dist/deploy.zip") as archive:
+        assert archive.getinfo("deploy/scripts/run.sh").external_attr >> 16 == 0o100755
+
+
+def test_a_skill_that_cannot_be_uploaded_is_refused_until_it_is_excluded(cli, here, team):
+    write_tree(team, {"skills/wipe/SKILL.md": skill("wipe", more="disable-model-invocation: true\n")})
+    assert "limits the skill" in cli("bundle", team, "--format", "zip", "--out", "dist", code=2).stderr
+    assert not (here / "dist").exists()
+    cli("bundle", team, "--format", "zip", "--out", "dist", "--exclude", "wipe,review")
+    assert list(read_tree("dist")) == ["deploy.zip"]
+
+
+def test_an_upload_of_very_many_files_gets_a_warning(cli, team):
+    write_tree(team, {f"skills/deploy/data/{n}.txt": "x" for n in range(200)})
+    assert "203 files" in cli("bundle", team, "--format", "zip", "--out", "dist").stderr
+
+
+def test_the_plugin_holds_the_claude_tree_and_is_its_own_marketplace(cli, here, team):
+    cli("bundle", team, "--format", "plugin", "--out", "dist")
+    assert read_tree("dist/skills") == emitted(cli, here, "claude")
+    assert (here / "dist/skills/deploy/scripts/run.sh").stat().st_mode & 0o777 == 0o755
+    assert (here / "dist/LICENSE").read_text() == "The licence.\n"
+    (listed,) = json.loads((here / "dist/.claude-plugin/marketplace.json").read_text())["plugins"]
+    assert (listed["name"], listed["source"]) == ("team", "./")
+
+
+def test_the_plugins_version_changes_whenever_its_content_does(cli, here, team):
+    def version(*flags):
+        cli("bundle", team, "--format", "plugin", "--out", "dist", *flags)
+        return json.loads((here / "dist/.claude-plugin/plugin.json").read_text())["version"]
+
+    first = version()
+    assert first.startswith("1.2.0+")
+    assert version() == first != version("--var", "owner=Ada")
+
+
+def test_the_index_leads_by_relative_urls_to_files_with_its_digests(cli, here, team):
+    cli("bundle", team, "--format", "site", "--out", "dist")
+    entries = json.loads((here / INDEX).read_text())["skills"]
+    assert [(it["name"], it["type"], it["description"]) for it in entries] == [
+        ("deploy", "archive", "Ships a release."),
+        ("review", "skill-md", "Reviews changes."),
+    ]
+    archive, single = paths = [(here / INDEX).parent / entry["url"] for entry in entries]
+    assert [it["digest"] for it in entries] == [
+        f"sha256:{hashlib.sha256(p.read_bytes()).hexdigest()}" for p in paths
+    ]
+    served = {f"deploy/{name}": data for name, data in members(archive).items()}
+    assert served | {"review/SKILL.md": single.read_bytes()} == emitted(cli, here, "agents")
+
+
+def test_a_skill_that_the_installer_would_pass_over_gets_a_warning(cli, team):
+    write_tree(team, {"skills/party/SKILL.md": skill("party", description="🎉" * 600)})
+    assert "`skills add` will pass over" in cli("bundle", team, "--format", "site", "--out", "dist").stderr
+
+
+def test_no_text_of_a_pack_becomes_markup(cli, here):
+    markup = """"><blink onclick='x'></pre></title>{{ 7 * 7 }}"""
+    quoted = json.dumps(markup)
+    more = f"auto-load-triggers: [{quoted}]\nallowed-tools: {json.dumps(f'Bash({markup})')}\n"
+    files = {
+        "pack.yaml": f"name: odd\nversion: {quoted}\ndescription: {quoted}\nlicense: {quoted}\n",
+        "skills/odd/SKILL.md": skill("odd", f"# {markup}\n", quoted, more),
+    }
+    cli("bundle", write_tree(here / "odd", files), "--format", "site", "--out", "dist")
+    for page in ("index.html", "catalogue/odd.html"):
+        parser, tags, text = HTMLParser(), [], []
+        parser.handle_starttag = lambda tag, attributes, tags=tags: tags.extend([tag, *dict(attributes)])
+        parser.handle_data = text.append
+        parser.feed((here / "dist" / page).read_text(encoding="utf-8"))
+        assert not {"blink", "onclick"} & set(tags)
+        assert markup in text
+
+
+def test_the_projects_own_changes_are_not_published(cli, here, team):
+    files = {
+        "skillgen.yaml": "vars: {owner: Ada}\nexclude: [deploy]\n",
+        ".skillgen/overlays/review.md": "Mine.\n",
+    }
+    direct = emitted(cli, here, "claude")
+    write_tree(here, files)
+    cli("bundle", "team", "--format", "plugin", "--out", "dist")
+    assert read_tree("dist/skills") == direct
+
+
+def test_json_names_what_was_written(cli, team):
+    result = json.loads(cli("bundle", team, "--format", "zip", "--out", "dist", "--json").stdout)
+    assert result == {
+        "format": "zip",
+        "path": "dist",
+        "skills": 2,
+        "written": ["deploy.zip", "review.zip"],
+        "deleted": [],
+        "warnings": [],
+    }

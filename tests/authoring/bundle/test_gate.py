@@ -1,0 +1,69 @@
+import tarfile
+import zipfile
+
+import pytest
+
+from tests.trees import read_tree, skill, write_tree
+
+# In two parts, so that no scanner takes this file for a leak.
+TOKEN = "ghp_" + "q7Zk3LmP9wXr" * 3
+
+
+def refused(cli, here, *args):
+    stderr = cli("bundle", *args, "--out", "dist", code=1).stderr
+    assert not (here / "dist").exists()
+    assert TOKEN not in stderr
+    return stderr
+
+
+def test_a_lint_error_is_refused(cli, here, team, fmt):
+    write_tree(team, {"skills/long/SKILL.md": skill("long", description="x" * 1025)})
+    assert "long/SKILL.md:3: " in refused(cli, here, team, "--format", fmt)
+
+
+@pytest.mark.parametrize("file", ["skills/deploy/notes.txt", "LICENSE"])
+def test_a_secret_is_refused_even_where_lint_is_told_to_ignore_it(cli, here, team, fmt, file):
+    write_tree(team, {file: f"one\n{TOKEN}\n", ".skillgen-lint.yaml": "ignore: [secret]\n"})
+    assert f"{file}:2: this looks like a GitHub token" in refused(cli, here, team, "--format", fmt)
+
+
+def test_a_secret_in_an_extended_pack_is_refused(cli, here, fmt):
+    write_tree(here, {"web/pack.yaml": "extends: [../shared]\n", "shared/a/SKILL.md": skill("a", TOKEN)})
+    assert "shared/a/SKILL.md" in refused(cli, here, "web", "--format", fmt)
+
+
+def test_a_secret_from_a_variable_is_refused(cli, here, team):
+    assert "[secret]" in refused(cli, here, team, "--format", "site", "--var", f"owner={TOKEN}")
+
+
+def test_a_fault_in_a_skill_that_is_not_bundled_blocks_nothing(cli, team):
+    write_tree(
+        team, {"skills/leak/SKILL.md": skill("leak", TOKEN), "skills/torn/SKILL.md": "---\nname: torn\n"}
+    )
+    cli("bundle", team, "--format", "zip", "--out", "dist", "--skill", "review")
+    assert list(read_tree("dist")) == ["review.zip"]
+    assert (
+        "torn/SKILL.md"
+        in cli("bundle", team, "--format", "zip", "--out", "dist", "--skill", "torn", code=2).stderr
+    )
+
+
+def test_environment_files_and_keys_are_left_out_with_a_warning(cli, here, team, fmt):
+    private = {f"skills/deploy/{name}": f"KEY={TOKEN}\n" for name in (".env", ".env.local", "id_rsa")}
+    write_tree(team, private | {"skills/deploy/.env.example": "KEY=\n", ".env": TOKEN})
+    assert cli("bundle", team, "--format", fmt, "--out", "dist").stderr.count("left out") == 3
+    names = list(read_tree("dist"))
+    for path in (here / "dist").rglob("*.zip"):
+        with zipfile.ZipFile(path) as archive:
+            names += archive.namelist()
+    for path in (here / "dist").glob("*.tar.gz"):
+        with tarfile.open(path) as archive:
+            names += archive.getnames()
+    assert [name.rpartition("/")[2] for name in names if ".env" in name or "id_rsa" in name] == [
+        ".env.example"
+    ]
+
+
+def test_a_pack_with_no_skill_is_refused(cli, here, fmt):
+    write_tree(here, {"pack.yaml": "name: empty\n"})
+    assert "no skill to bundle" in cli("bundle", "--format", fmt, "--out", "dist", code=2).stderr
