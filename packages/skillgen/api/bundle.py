@@ -52,7 +52,7 @@ def bundle(
         raise fault(None, None, cause, "change the pack itself, or let its users give these options")
     # What is published must not depend on the project that the author happens to stand in.
     options = Options(packs=pack, project=None, out=out, targets=chosen.target or ())
-    options.update(vars=vars or {}, skills=skills, exclude=exclude)
+    options |= Options(vars=vars or {}, skills=skills, exclude=exclude)
     request = make_request(options, report)
     report.raise_errors()
     ((folder, target),) = request.folders.items()

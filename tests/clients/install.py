@@ -1,0 +1,40 @@
+"""`python -m tests.clients.install` gets what the tests marked `clients` need, into .tools/ or $SKILLGEN_TOOLS.
+
+Claude Code is not here: it comes inside claude-agent-sdk, which the `dev` extra pins.
+"""
+
+import os
+import shutil
+
+from tests.clients.node import TOOLS, apt_install, find_node, has_pins, npm_install
+
+FOLDER = TOOLS / "clients"
+PINS = {
+    "@google/gemini-cli": "0.72.0",
+    "@openai/codex": "0.177.4",
+    "opencode-ai": "1.19.5",
+    "playwright-core": "1.64.1",
+    "skills": "1.7.4",
+}
+MISSING = "is not installed: run `python -m tests.clients.install`"
+
+
+def search_path():
+    """A PATH on which the pinned clients, and the Node that runs them, come first."""
+    node = find_node()
+    assert node, f"Node 22 {MISSING}"
+    assert has_pins(FOLDER, PINS), f"a pinned client {MISSING}"
+    # opencode-ai's own command works only after its install script, which we do not run.
+    opencode = sorted(FOLDER.glob("node_modules/opencode-*-*/bin"), key=lambda p: "baseline" not in str(p))
+    return os.pathsep.join(map(str, [*opencode, FOLDER / "node_modules/.bin", node.parent, os.defpath]))
+
+
+def main():
+    npm_install(FOLDER, PINS)
+    if not shutil.which("chromium"):
+        apt_install("chromium")
+    print(f"the clients are in {FOLDER}")
+
+
+if __name__ == "__main__":
+    main()

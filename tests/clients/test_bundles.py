@@ -1,0 +1,91 @@
+"""Real installers and a real browser take what `bundle` makes."""
+
+import shutil
+
+import pytest
+
+from skillgen.api.bundle import bundle
+from tests.clients import install, probes
+from tests.clients.offline import offline
+from tests.trees import read_tree, skill, write_tree
+
+MARKUP = '</pre><script>console.log("ran")</script><img src="missing.png"> &amp; [link](#x)\n'
+
+
+@pytest.fixture
+def team(here):
+    files = {
+        "pack.yaml": "name: team\nversion: 1.0.0\ndescription: What our team knows.\nextends: [base]\n",
+        "skills/deploy/SKILL.md": skill(
+            "deploy", MARKUP, "Ships a <b>café</b> app.", "allowed-tools: Bash(make:*)\n"
+        ),
+        "skills/deploy/scripts/run.sh": "#!/bin/sh\n",
+        f"skills/deploy/assets/{'long-' * 25}схема.pdf": b"%PDF\r\n\x00\xff",
+    }
+    return write_tree(here / "team", files)
+
+
+@pytest.mark.parametrize("part", [".", ".claude-plugin/plugin.json"])
+def test_claude_validates_the_marketplace_and_the_plugin(here, team, part):
+    bundle(team, format="plugin", out="dist")
+    assert "Validation passed" in offline(probes.claude_plugin, here / "dist", "validate", "--strict", part)
+
+
+def test_claude_validates_a_plugin_of_every_shipped_and_awkward_skill(here, world):
+    bundle(world.top / "pack", format="plugin", out="dist")
+    said = offline(probes.claude_plugin, here, "validate", "--strict", "dist/.claude-plugin/plugin.json")
+    assert "Validation passed" in said
+
+
+def test_claude_installs_the_plugin_and_takes_a_change_under_the_same_pack_version(here, team):
+    bundle(team, format="plugin", out="dist")
+    write_tree(team, {"skills/deploy/SKILL.md": skill("deploy", description="Ships again.")})
+    bundle(team, format="plugin", out="newer")
+    first, said, second = offline(probes.claude_install_then_update, here, here / "dist", here / "newer")
+    assert len([name for name in first["skills"] if name.startswith("team:")]) == 19
+    assert "café" in first["skills"]["team:deploy"]
+    assert "updated from 1.0.0+" in said
+    assert "Ships again." in second["skills"]["team:deploy"]
+
+
+@pytest.mark.clients
+@pytest.mark.parametrize("path", ["", "/below/the/root"])
+def test_skills_add_installs_the_bytes_that_emit_writes(cli, here, team, with_node, path):
+    bundle(team, format="site", out=f"www{path}")
+    with_node(probes.skills_add, here, here / "www", path)
+    cli("emit", "--pack", team, "--target", "agents", "--out", "emitted")
+    assert read_tree(".agents/skills") == read_tree("emitted")
+
+
+@pytest.mark.clients
+def test_skills_add_installs_every_shipped_and_awkward_skill(here, world, with_node):
+    bundle(world.top / "pack", format="site", out="www")
+    with_node(probes.skills_add, here, here / "www", "")
+    assert read_tree(".agents/skills") == read_tree(world.top / "agents/.agents/skills")
+
+
+@pytest.mark.clients
+def test_skills_add_installs_one_skill_as_its_page_says(here, team, with_node):
+    bundle(team, format="site", out="www")
+    with_node(probes.skills_add, here, here / "www", "", "--skill", "api-design")
+    assert list(read_tree(".agents/skills")) == ["api-design/SKILL.md"]
+
+
+@pytest.mark.clients
+def test_the_catalogue_works_in_chromium_with_no_network_and_shows_text_as_text(here, team, with_node):
+    tools = {
+        "CHROMIUM": shutil.which("chromium"),
+        "PLAYWRIGHT": install.FOLDER / "node_modules/playwright-core",
+    }
+    assert tools["CHROMIUM"], f"Chromium {install.MISSING}"
+    bundle(team, format="site", out="www/team")
+    served, from_disk = with_node(probes.browse, here, tools, here / "www", "team", "deploy", "CAFE ships")
+    for seen in (served, from_disk):
+        assert len(seen["all"]) == 19
+        assert seen["found"] == ["deploy"]
+        assert seen["text"] == (team / "skills/deploy/SKILL.md").read_text(encoding="utf-8")
+        assert (seen["elementsInText"], seen["errors"], seen["overflows"]) == (0, [], False)
+        assert all(fact in seen["facts"] for fact in ("Bash(make:*)", "scripts/run.sh", "tokens"))
+        assert all(url.startswith(seen["start"].removesuffix("index.html")) for url in seen["requests"])
+    assert served["install"] == f"npx skills add {served['start'].rstrip('/')}"
+    assert served["copied"] == f"{served['install']} --skill deploy"
