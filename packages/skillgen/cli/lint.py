@@ -65,14 +65,14 @@ def _by_weight(item: tuple[str, int]) -> int:
 
 
 def _folded(findings: Sequence["Finding"]) -> Iterator["Finding"]:
-    """A note that many skills share is shown once."""
-    left = Counter(finding.message for finding in findings if finding.severity == "note")
+    """For reading: a note that many skills share is shown once, and so are the broken links of a file."""
+    groups: dict[object, list[Finding]] = {}
     for finding in findings:
-        if finding.severity != "note":
-            yield finding
-        elif times := left.pop(finding.message, 0):
-            more = f" (and in {count(times - 1, 'more skill')})" if times > 1 else ""
-            yield finding._replace(message=finding.message + more)
+        key = finding.path if finding.rule == "broken-link" else finding
+        groups.setdefault((finding.message,) if finding.severity == "note" else key, []).append(finding)
+    for first, *others in groups.values():
+        more = f" (and {count(len(others), 'more skill' if first.severity == 'note' else 'more link')})"
+        yield first._replace(message=first.message + more) if others else first
 
 
 def _text(finding: "Finding") -> str:

@@ -69,3 +69,6 @@ detect:
       - {file: uv.lock, value: uv run mypy .}
       - {file: poetry.lock, value: poetry run mypy .}
       - {file: pdm.lock, value: pdm run mypy .}
+lint:
+  # Its first paragraph and its triggers are written to serve as its description.
+  ignore: [python-packaging-and-imports/no-description]

@@ -41,9 +41,11 @@ def broken_links(body: str, first_line: int, exists: Callable[[str], bool]) -> I
         return
     from skillgen.authoring.lint.links import links
 
-    seen = set()
+    broken: dict[str, int] = {}
     for line, target in links(body):
-        if target not in seen and is_broken(target):
-            message = f'the link to "{unquote(target)}" leads nowhere'
-            yield Hit("broken-link", first_line + line, message, "add the file, or correct the link")
-        seen.add(target)
+        if is_broken(target):
+            broken.setdefault(unquote(target).partition("#")[0], first_line + line)
+    for target, line in broken.items():
+        yield Hit(
+            "broken-link", line, f'the link to "{target}" leads nowhere', "add the file, or correct the link"
+        )

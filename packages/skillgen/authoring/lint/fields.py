@@ -8,7 +8,6 @@ from skillgen.emitter.describe import describe, on_one_line
 from skillgen.limits import DESCRIPTION_CHARS
 from skillgen.model.fields import CLAUDE_KEYS, SPEC_KEYS
 from skillgen.model.skill import LAYOUT_KEYS, SkillTemplate
-from skillgen.text.yaml_reader import is_null
 
 _KNOWN_KEYS = (*LAYOUT_KEYS, *SPEC_KEYS, *CLAUDE_KEYS)
 _COMPATIBILITY_CHARS = 500
@@ -40,10 +39,15 @@ def name(skill: SkillTemplate) -> Iterator[Hit]:
 def other_fields(skill: SkillTemplate) -> Iterator[Hit]:
     for key, value in skill.fields.items():
         line = skill.line(key)
-        if key == "compatibility" and len(str(value)) > _COMPATIBILITY_CHARS:
+        if key in SPEC_KEYS and not isinstance(value, dict if key == "metadata" else str):
+            kind = "a mapping" if key == "metadata" else "text"
+            yield Hit(
+                "wrong-type", line, f'ADK refuses the skill unless "{key}" is {kind}', f"make it {kind}"
+            )
+        elif key == "compatibility" and len(str(value)) > _COMPATIBILITY_CHARS:
             message = f'"compatibility" is over {_COMPATIBILITY_CHARS} characters: {_REFUSED}'
             yield Hit("long-compatibility", line, message, "shorten it")
-        elif key == "metadata" and not is_null(value) and not _maps_text(value):
+        elif key == "metadata" and not all(isinstance(item, str) for item in value.values()):
             message = 'the spec wants "metadata" to map text to text'
             yield Hit("outside-spec", line, message, "give each key one piece of text")
         elif key not in _KNOWN_KEYS and (meant := _misspelling_of(key)):
@@ -64,10 +68,6 @@ def size(skill: SkillTemplate) -> Iterator[Hit]:
             f"the spec advises under {_BODY_LINES} and {_BODY_TOKENS:,}"
         )
         yield Hit("long-body", 1, message, "move detail into files beside it, and link to them")
-
-
-def _maps_text(value: object) -> bool:
-    return isinstance(value, dict) and all(isinstance(item, str) for item in value.values())
 
 
 @cache

@@ -30,6 +30,7 @@ RULES = {
     "bad-name": _REPAIRED,
     "name-not-folder": _REPAIRED,
     "no-description": _REPAIRED,
+    "wrong-type": _REPAIRED,
     "tools-as-list": Rule("error", None),
     "hidden-skill": Rule("error", None),
     "duplicate-id": _WARNING,

@@ -49,9 +49,9 @@ def find_place(path: str) -> Place:
     if not os.path.exists(path := os.path.normpath(os.path.expanduser(path))):
         raise fault(path, None, "no such file or folder", "give a pack's folder, or a folder of skills")
     whole = Place(path if os.path.isdir(path) else os.path.dirname(path) or ".")
-    if whole.is_pack:
+    if whole.is_pack and (whole.folder == path or os.path.basename(path) == PACK_FILE):
         return whole
-    own = os.path.normpath(os.path.join(whole.folder, PROJECT_PACK))
+    own = os.path.normpath(os.path.join(path, PROJECT_PACK))
     if os.path.isdir(own):
         return Place(own)
     for above in (full := Path(os.path.abspath(path))).parents:
@@ -61,6 +61,10 @@ def find_place(path: str) -> Place:
             )
             if place.is_pack:
                 return place
+    if whole.folder != path and not os.path.basename(path).lower().startswith("skill.md"):
+        raise fault(
+            path, None, "this file is not a skill", "give a SKILL.md or a folder; unpack an archive first"
+        )
     return whole
 
 

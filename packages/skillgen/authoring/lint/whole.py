@@ -6,7 +6,7 @@ from collections.abc import Collection, Iterator
 
 from skillgen.authoring.lint.rules import Hit
 from skillgen.authoring.lint.similar import alike
-from skillgen.emitter.describe import describe, listing_cost
+from skillgen.emitter.describe import describe, listing_cost, on_one_line
 from skillgen.limits import LISTING_CHARS
 from skillgen.model.pack import PACK_FILE, TEMPLATE_SUFFIX, Pack
 from skillgen.model.skill import SkillTemplate
@@ -38,12 +38,17 @@ def duplicates(skills: list[SkillTemplate]) -> Iterator[Placed]:
     first: dict[str, SkillTemplate] = {}
     for skill in skills:
         other = first.setdefault(skill.id, skill)
-        if skill.path and (skill.content, skill.description) != (other.content, other.description):
+        if skill.path and skill is not other and _words(skill) != _words(other):
             message = f'{other.path} is a different skill with the name "{skill.id}"'
             hit = Hit(
                 "duplicate-id", skill.line("name"), message, "rename one, so that both can be installed"
             )
             yield skill.path, skill.id, hit
+
+
+def _words(skill: SkillTemplate) -> tuple[str, str]:
+    """What stays the same when one skill is written for two targets."""
+    return on_one_line(skill.description or ""), skill.content
 
 
 def unused_variables(pack: Pack) -> Iterator[Placed]:

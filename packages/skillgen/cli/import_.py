@@ -1,0 +1,49 @@
+"""`import`."""
+
+from typing import Any
+
+import click
+
+from skillgen.cli.options import json_option
+from skillgen.cli.printing import count, print_json, print_warnings, printable, styled
+
+
+@click.command("import")
+@click.argument("source", metavar="SRC", type=click.Path(readable=False))
+@click.option(
+    "--out", required=True, metavar="DIR", type=click.Path(readable=False), help="The new pack's folder."
+)
+@click.option("--name", help="The pack's name; the folder's by default.")
+@click.option(
+    "--skill",
+    "skills",
+    multiple=True,
+    metavar="ID",
+    help="Only this skill. Repeatable.",
+)
+@click.option(
+    "--exclude",
+    multiple=True,
+    metavar="ID",
+    help="Leave this skill out. Repeatable.",
+)
+@json_option
+def import_(as_json: bool, **options: Any) -> None:
+    """Make a pack of existing skills.
+
+    A skill becomes a template if that renders the same bytes, and otherwise stays as it is.
+    SRC is never changed.
+    """
+    from skillgen.api.author import import_skills
+
+    for key in ("skills", "exclude"):
+        options[key] = [name.strip() for value in options[key] for name in value.split(",")]
+    result = import_skills(**options)
+    print_warnings(result.warnings)
+    if as_json:
+        print_json(result)
+        return
+    parts = [count(len(result.templates), "template"), count(len(result.ready_made), "ready-made skill")]
+    click.echo(
+        f"{styled(printable(result.folder), bold=True)}: {printable(', '.join([*parts, *result.licences]))}"
+    )

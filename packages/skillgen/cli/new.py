@@ -1,0 +1,36 @@
+"""`new pack` and `new skill`."""
+
+import click
+
+from skillgen.cli.printing import printable
+
+
+@click.group()
+def new() -> None:
+    """Start a pack or a skill."""
+
+
+@new.command()
+@click.argument("folder", metavar="DIR", type=click.Path(readable=False))
+@click.option("--name", help="The pack's name; the folder's by default.")
+@click.option("--extends", multiple=True, metavar="SOURCE", help="A pack to build on. Repeatable.")
+def pack(folder: str, name: str | None, extends: tuple[str, ...]) -> None:
+    """Create a pack with one example skill."""
+    from skillgen.api.author import new_pack
+
+    for path in new_pack(folder, name=name, extends=extends):
+        click.echo(f"created {printable(path)}")
+
+
+@new.command()
+@click.argument("skill_id", metavar="ID")
+@click.option("--pack", metavar="DIR", type=click.Path(readable=False), help="The pack to put it in.")
+@click.option("--description", metavar="TEXT", help="What it does, and when to load it.")
+def skill(skill_id: str, pack: str | None, description: str | None) -> None:
+    """Create a skill's template.
+
+    It goes into the pack that you are in, or else into the project's .skillgen/.
+    """
+    from skillgen.api.author import new_skill
+
+    click.echo(f"created {printable(new_skill(skill_id, pack=pack, description=description))}")
