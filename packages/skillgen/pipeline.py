@@ -3,7 +3,8 @@
 import hashlib
 import os
 from collections.abc import Iterator
-from typing import NamedTuple
+from functools import cache
+from typing import TYPE_CHECKING, NamedTuple
 
 from skillgen.emitter.describe import describe, listing_cost
 from skillgen.emitter.emit import emit_skill
@@ -16,34 +17,81 @@ from skillgen.request import Request
 from skillgen.resolver.resolve import Resolved, resolve
 from skillgen.resolver.selection import Selection, select
 from skillgen.resolver.variables import Values, settle_variables
-from skillgen.sources.locate import locate
+from skillgen.sources.session import Session
+
+if TYPE_CHECKING:
+    from skillgen.project.lock import Lock
+    from skillgen.sources.fetch import Pin
+    from skillgen.sources.spec import Source
 
 
 class Loaded(NamedTuple):
     packs: list[Pack]
     values: Values
     selection: Selection
+    sources: Session
 
     def resolve(self, report: Report) -> Iterator[Resolved]:
-        return resolve(self.packs, self.values, self.selection, report)
+        """If it runs to its end with no fault, the cache takes what was fetched."""
+        yield from resolve(self.packs, self.values, self.selection, report)
+        self.sources.reword(report)
+        if not report.errors:
+            keep_fetched(self.sources, report)
 
 
 def load(request: Request, report: Report) -> Loaded:
     """Raises if a pack is missing, since all that follows from that would be noise."""
     outputs = [os.path.realpath(folder) for folder in request.folders]
-    own = Report()
-    packs = load_packs(request.packs, request.project.own_pack, locate, outputs, own)
+    own, sources = Report(), _session(request, report)
+    packs = load_packs(request.packs, request.project.own_pack, sources.locate, outputs, own)
     report.errors += own.errors
     report.warnings += own.warnings
+    sources.reword(report)
     if own.errors:
+        sources.discard()
         report.raise_errors()
     values = settle_variables(packs, request.settings, report)
     selection = select(packs, request.skills, request.exclude, report)
-    return Loaded(packs, values, selection._replace(partial=request.names_packs))
+    return Loaded(packs, values, selection._replace(partial=request.names_packs), sources)
 
 
-def build(request: Request, loaded: Loaded, report: Report) -> list[Output]:
-    """What each output folder should hold. Raises with every fault of the run."""
+def _session(request: Request, report: Report) -> Session:
+    @cache
+    def lock() -> "Lock":
+        from skillgen.project.lock import read_lock
+
+        return read_lock(request.lock_path) if request.project.config else {}
+
+    def pinned(source: "Source") -> "Pin | None":
+        return lock()[source.key].pin if source.key in lock().keys() - request.unpinned else None
+
+    return Session(pinned, report)
+
+
+def keep_fetched(sources: Session, report: Report) -> None:
+    """Saves what a run fetched in the cache. A cache that cannot be written only costs the next run time."""
+    if unsaved := sources.unsaved():
+        from skillgen.sources.cache import cache_folder, store
+        from skillgen.writer.lock import locked
+
+        try:
+            with locked([cache_folder()], writing=True):
+                for fetched in unsaved:
+                    store(fetched.unpacked, fetched.cache_entry)
+                    sources.saved.add(fetched.cache_entry)
+        except (OSError, SkillgenError):
+            cause = "cannot write to the cache, so the next run fetches again"
+            report.warn(cache_folder(), None, cause, "check its permissions and the free space")
+
+
+def build(
+    request: Request, loaded: Loaded, report: Report, with_powers: list[Resolved] | None = None
+) -> list[Output]:
+    """What each output folder should hold. Raises with every fault of the run.
+
+    A caller that may yet refuse the run passes `with_powers`, to get the skills that consent is about,
+    and calls `keep_fetched` itself.
+    """
     only = loaded.selection.only if request.narrowed else None
     owners = {folder: {pack: _owner(pack, folder) for pack in loaded.packs} for folder in request.folders}
     outputs = [
@@ -51,7 +99,12 @@ def build(request: Request, loaded: Loaded, report: Report) -> list[Output]:
         for folder, target in request.folders.items()
     ]
     listing = 0
-    for skill, pack, _ in loaded.resolve(report):
+    for resolved in resolve(loaded.packs, loaded.values, loaded.selection, report):
+        skill, pack, _ = resolved
+        if with_powers is not None and loaded.sources.remote:
+            from skillgen.model.powers import powers_of
+
+            with_powers += [resolved] * bool(powers_of(skill))
         description = describe(skill)
         listing += listing_cost(skill, description)
         for output in outputs:
@@ -62,7 +115,10 @@ def build(request: Request, loaded: Loaded, report: Report) -> list[Output]:
                 continue
             owner = owners[output.folder][pack]
             output.skills[skill.id] = Emitted(owner, skill.auto_load_triggers, skill.preloaded_by, files)
+    loaded.sources.reword(report)
     report.raise_errors()
+    if with_powers is None:
+        keep_fetched(loaded.sources, report)
     if listing > LISTING_CHARS:
         cause = f"the skill listing has {listing:,} characters, and agents cut it at about {LISTING_CHARS:,}"
         report.warn(None, None, cause, "see `skillgen list`, and exclude the skills that you do not need")
@@ -72,10 +128,10 @@ def build(request: Request, loaded: Loaded, report: Report) -> list[Output]:
 def _owner(pack: Pack, folder: str) -> Owner:
     if pack.file and pack.file.name:
         return Owner(pack.name, "", pack.version)
-    # Seen from the output folder, so that it holds in every clone and from every working directory.
-    place = pack.location.identity or _path_between(
-        os.path.realpath(folder), os.path.realpath(pack.location.folder)
-    )
+    place = pack.location.identity or os.path.realpath(pack.location.folder)
+    if os.path.isabs(place):
+        # Seen from the output folder, so that it holds in every clone and from every working directory.
+        place = _path_between(os.path.realpath(folder), place)
     return Owner(pack.name, hashlib.sha256(os.fsencode(place)).hexdigest()[:12], pack.version)
 
 

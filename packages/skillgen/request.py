@@ -13,6 +13,8 @@ from skillgen.resolver.selection import Named
 from skillgen.resolver.variables import Setting
 from skillgen.sources.locate import built_in_names
 
+LOCK_FILE = "skillgen.lock"
+
 StrPath = str | os.PathLike[str]
 
 
@@ -43,17 +45,27 @@ class Request(NamedTuple):
     narrowed: bool
     """The caller, not the project, named skills."""
     is_whole: bool
+    unpinned: frozenset[str] = frozenset()
+    """The sources to fetch as they are now, whatever the lock says."""
+
+    @property
+    def lock_path(self) -> str:
+        return os.path.join(self.project.root, LOCK_FILE)
 
 
-def make_request(options: Options, report: Report, needs_packs: bool = True) -> Request:
+def make_request(
+    options: Options, report: Report, needs_packs: bool = True, project: Project | None = None
+) -> Request:
+    """`project` stands in for the one on disk, to try a change to its settings before saving it."""
     if unknown := options.keys() - Options.__annotations__.keys():
         raise TypeError(f"unexpected keyword argument {min(unknown)!r}")
     packs, targets, skills, exclude = (
-        _listed(options.get(key, ())) for key in ("packs", "targets", "skills", "exclude")
+        as_list(options.get(key, ())) for key in ("packs", "targets", "skills", "exclude")
     )
     start, for_user, out = options.get("project", ""), options.get("global_", False), options.get("out")
-    # What one project says about a pack must not leak into the user's other projects.
-    project = Project("") if start is None or (for_user and packs) else find_project(os.fspath(start))
+    if project is None:
+        # What one project says about a pack must not leak into the user's other projects.
+        project = Project("") if start is None or (for_user and packs) else find_project(os.fspath(start))
     path, optional = project.config_path, bool(packs)
     wanted = [Wanted(spec) for spec in packs]
     wanted = wanted or [Wanted(spec, project.root, path, line) for spec, line in project.listed("packs")]
@@ -87,7 +99,7 @@ def make_request(options: Options, report: Report, needs_packs: bool = True) -> 
     )
 
 
-def _listed(value: Any) -> list[str]:
+def as_list(value: Any) -> list[str]:
     return [os.fspath(item) for item in ([value] if isinstance(value, str | os.PathLike) else value)]
 
 

@@ -2,14 +2,18 @@
 
 import os
 from collections.abc import Callable, Sequence
-from typing import NamedTuple, Unpack
+from typing import TYPE_CHECKING, NamedTuple, Unpack
 
+from skillgen.api.pinned import pinned_run
 from skillgen.errors import ConflictError, Problem, Report
 from skillgen.model.output import Output
 from skillgen.pipeline import build, load
 from skillgen.request import Options, make_request
-from skillgen.writer.lock import locked
+from skillgen.writer.lock import locked as taking_turns
 from skillgen.writer.plan import Change, Plan, make_plan
+
+if TYPE_CHECKING:
+    from skillgen.project.review import Ask, Grant
 
 Progress = Callable[[int, int], None]
 
@@ -38,6 +42,8 @@ class Result(NamedTuple):
     warnings: tuple[Problem, ...]
     backup: str | None = None
     """Where `force` saved what it overwrote."""
+    accepted: "tuple[Grant, ...]" = ()
+    """The powers of remote packs that this run accepted."""
 
     @property
     def changes(self) -> tuple[FileChange, ...]:
@@ -52,35 +58,50 @@ def emit(
     *,
     dry_run: bool = False,
     force: bool = False,
+    locked: bool = False,
+    yes: bool = False,
+    ask: "Ask | None" = None,
     progress: Progress | None = None,
     **options: Unpack[Options],
 ) -> Result:
-    """Writes the selected skills. If that would lose work, writes nothing and raises ConflictError."""
+    """Writes the selected skills. If that would lose work, writes nothing and raises ConflictError.
+
+    A remote pack's new powers need `yes`, or a true answer from `ask`. `locked` forbids changing the lock.
+    """
     report = Report()
     request = make_request(options, report)
-    outputs = build(request, load(request, report), report)
-    with locked((output.folder for output in outputs), writing=not dry_run):
-        plans = [make_plan(output) for output in outputs]
-        if not force and (refusals := [problem for plan in plans for problem in _refusals(plan)]):
-            raise ConflictError(*refusals)
-        backup = None if dry_run else _carry_out(plans, progress)
-    return _result(outputs, plans, report)._replace(backup=backup)
+    with pinned_run(request, report) as run:
+        folders = [output.folder for output in run.outputs]
+        folders += [request.project.root] * bool(run.concerns_lock and request.project.config)
+        with taking_turns(folders, writing=not dry_run):
+            plans = [make_plan(output) for output in run.outputs]
+            if not force and (refusals := [problem for plan in plans for problem in _refusals(plan)]):
+                raise ConflictError(*refusals)
+            backup = None
+            accepted: tuple[Grant, ...] = ()
+            if dry_run:
+                run.preview(plans, locked, report)
+            else:
+                with run.consented(plans, locked, yes, ask) as accepted:
+                    backup = _carry_out(plans, progress)
+    return _result(run.outputs, plans, report)._replace(backup=backup, accepted=accepted)
 
 
-def check(*, exact: bool = False, **options: Unpack[Options]) -> Result:
+def check(*, exact: bool = False, locked: bool = False, **options: Unpack[Options]) -> Result:
     """Compares the output folders with a fresh render, and gives a diff for each difference."""
     report = Report()
     request = make_request(options, report)
-    outputs = build(request, load(request, report), report)
-    with locked((output.folder for output in outputs), writing=False):
-        plans = [make_plan(output, exact and output.folder in request.folders) for output in outputs]
 
-        def diff(change: Change, path: str) -> str:
-            from skillgen.writer.diff import unified_diff
+    def diff(change: Change, path: str) -> str:
+        from skillgen.writer.diff import unified_diff
 
-            return unified_diff(change, path, exact)
+        return unified_diff(change, path, exact)
 
-        return _result(outputs, plans, report, diff)
+    with pinned_run(request, report) as run, taking_turns((it.folder for it in run.outputs), writing=False):
+        plans = [make_plan(output, exact and output.folder in request.folders) for output in run.outputs]
+        run.preview(plans, locked, report)
+        result = _result(run.outputs, plans, report, diff)
+    return result._replace(warnings=tuple(dict.fromkeys(report.warnings)))
 
 
 def clean(*, dry_run: bool = False, **options: Unpack[Options]) -> Result:
@@ -101,7 +122,7 @@ def clean(*, dry_run: bool = False, **options: Unpack[Options]) -> Result:
         ]
     outputs = [output for output in outputs if os.path.isdir(output.folder)]
     report = Report()
-    with locked((output.folder for output in outputs), writing=not dry_run):
+    with taking_turns((output.folder for output in outputs), writing=not dry_run):
         plans = [_sparing_edits(make_plan(output), report) for output in outputs]
         if not dry_run:
             _carry_out(plans, None)

@@ -41,6 +41,8 @@ json_option = click.option(
 var_option = click.option(
     "--var", "vars", multiple=True, metavar="NAME=VALUE", callback=_variables, help="Set a variable."
 )
+yes_option = click.option("--yes", "-y", is_flag=True, help="Accept the new powers of remote packs.")
+locked_option = click.option("--locked", is_flag=True, help="Fail if skillgen.lock would change.")
 
 _SELECTION = [
     click.option(

@@ -6,7 +6,8 @@ from typing import TYPE_CHECKING, Any
 import click
 
 import skillgen
-from skillgen.cli.options import json_option, selection_options
+from skillgen.cli.consent import asker, print_accepted
+from skillgen.cli.options import json_option, locked_option, selection_options, yes_option
 from skillgen.cli.printing import count, print_json, print_warnings, printable, progress_line, styled
 
 if TYPE_CHECKING:
@@ -20,10 +21,13 @@ _DIFF_COLOURS = {"+": "green", "-": "red", "@": "cyan"}
 @selection_options
 @_dry_run
 @click.option("--force", is_flag=True, help="Overwrite edited and foreign files, after saving a copy.")
+@locked_option
+@yes_option
 @json_option
 def emit(as_json: bool, **options: Any) -> None:
     """Write the skills to your agents' folders."""
-    result = skillgen.emit(progress=progress_line("writing"), **options)
+    result = skillgen.emit(progress=progress_line("writing"), ask=asker(), **options)
+    print_accepted(result.accepted if options["yes"] else ())
     print_result(result, as_json, options["dry_run"])
 
 
@@ -44,6 +48,7 @@ def clean(as_json: bool, **options: Any) -> None:
 @click.command()
 @selection_options
 @click.option("--exact", is_flag=True, help="Forgive nothing: neither line endings nor extra files.")
+@locked_option
 @json_option
 @click.pass_context
 def check(ctx: click.Context, /, as_json: bool, **options: Any) -> None:

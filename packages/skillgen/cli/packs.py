@@ -1,0 +1,75 @@
+"""`add`, `remove` and `update`."""
+
+from typing import TYPE_CHECKING, Any
+
+import click
+
+from skillgen.cli.consent import asker, print_accepted
+from skillgen.cli.options import json_option, var_option, yes_option
+from skillgen.cli.printing import print_json, print_warnings, printable
+
+if TYPE_CHECKING:
+    from skillgen.api.packs import PackChanges
+
+
+@click.command()
+@click.argument("sources", metavar="SOURCE...", nargs=-1, required=True)
+@click.option("--exclude", multiple=True, metavar="[PACK/]ID", help="Leave this skill out. Repeatable.")
+@var_option
+@yes_option
+@json_option
+def add(as_json: bool, **options: Any) -> None:
+    """List a pack in skillgen.yaml, and pin it.
+
+    \b
+    SOURCE is a built-in or installed pack's name, a folder, an archive, or
+      github:OWNER/REPO[@REF][#subdirectory=DIR]
+      git+https://HOST/PATH[@REF], git+ssh://git@HOST/PATH[@REF]
+      https://HOST/pack.tar.gz[#sha256=DIGEST]
+    """
+    from skillgen.api import packs
+
+    _print(packs.add(ask=asker(), **options), as_json, options["yes"], "already listed")
+
+
+@click.command()
+@click.argument("names", metavar="PACK...", nargs=-1, required=True)
+@json_option
+def remove(names: tuple[str, ...], as_json: bool) -> None:
+    """Take a pack out of skillgen.yaml and the lock.
+
+    PACK is its name or its source. The next `skillgen emit` deletes its skills.
+    """
+    from skillgen.api import packs
+
+    _print(packs.remove(names), as_json, False, "nothing changed")
+
+
+@click.command()
+@click.argument("names", metavar="[PACK]...", nargs=-1)
+@yes_option
+@json_option
+def update(names: tuple[str, ...], yes: bool, as_json: bool) -> None:
+    """Pin remote packs to what their sources hold now."""
+    from skillgen.api import packs
+
+    _print(packs.update(names, yes=yes, ask=asker()), as_json, yes, "every pin is up to date")
+
+
+def _print(changes: "PackChanges", as_json: bool, yes: bool, otherwise: str) -> None:
+    print_warnings(changes.warnings)
+    if as_json:
+        print_json(changes)
+        return
+    print_accepted(changes.accepted if yes else ())
+    lines = [f"removed {spec}" for spec in changes.removed] + [f"added {spec}" for spec in changes.added]
+    for source, old, new in changes.pins:
+        if new:
+            lines.append(
+                f"moved {source} from {old[:12]} to {new[:12]}" if old else f"pinned {source} at {new[:12]}"
+            )
+        elif not any(spec.partition("#")[0] == source for spec in changes.removed):
+            lines.append(f"unpinned {source}")
+    click.echo(printable("\n".join(lines)) or otherwise)
+    if lines:
+        click.echo("run `skillgen emit` to bring the skills up to date", err=True)

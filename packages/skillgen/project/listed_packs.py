@@ -1,0 +1,104 @@
+"""The `packs` of `skillgen.yaml`: how a source is spelled there, and which one a name means."""
+
+import os
+from collections.abc import Sequence
+from contextlib import suppress
+
+from skillgen.errors import Report, SkillgenError, suggest
+from skillgen.loader.pack import read_pack
+from skillgen.project.config import CONFIG_FILE, Project
+from skillgen.project.lock import Lock
+from skillgen.sources.locate import built_in_names, locate, path_of
+from skillgen.sources.session import Session
+from skillgen.sources.shapes import is_remote, masked
+from skillgen.sources.spec import parse_archive, parse_remote, without_credentials
+
+
+def saved_spelling(spec: str, root: str, report: Report) -> str:
+    """The file is shared, so a URL loses its credentials and a path starts from the project's folder."""
+    if is_remote(spec):
+        if (saved := without_credentials(spec)) != spec.strip():
+            fix = "for later runs, give the login to git's credential helper, or put it in ~/.netrc"
+            report.warn(shown(spec), None, f"its credentials are not saved in {CONFIG_FILE}", fix)
+        return saved
+    name, mark, fragment = (spec, "", "") if _is_there(spec) else spec.rpartition("#")
+    if spec in built_in_names() or not _is_there(name):
+        # What is no path from here must not turn into one by being read from the project's folder.
+        if spec not in built_in_names():
+            locate(spec, "")
+        return spec
+    path = os.path.abspath(path_of(name, ""))
+    with suppress(ValueError):  # On another drive.
+        relative = os.path.relpath(path, os.path.abspath(root))
+        if relative.split(os.sep)[0] != "..":
+            path = relative if relative == "." else f"./{relative}"
+        else:
+            path = name if os.path.isabs(os.path.expanduser(name)) else relative
+    return path.replace(os.sep, "/") + mark + fragment
+
+
+def _is_there(name: str) -> bool:
+    return bool(name) and "\0" not in name and os.path.exists(path_of(name, ""))
+
+
+def shown(spec: str) -> str:
+    """Any source, valid or not, without credentials."""
+    try:
+        return parse_remote(spec).spec if is_remote(spec) else masked(spec)
+    except SkillgenError:
+        return masked(spec)
+
+
+def identity_of(spec: str, root: str) -> tuple[str, str]:
+    """Equal for two spellings, refs or versions of one pack's source."""
+    with suppress(SkillgenError, ValueError):
+        if is_remote(spec):
+            return (source := parse_remote(spec)).identity, source.subdirectory
+        if spec not in built_in_names():
+            if os.path.isdir(path := path_of(spec, root)):
+                return os.path.realpath(path), "."
+            name, _, fragment = spec.partition("#")
+            return (
+                source := parse_archive(path_of(name, root), spec, fragment)
+            ).identity, source.subdirectory
+    return spec, ""
+
+
+def matching(names: Sequence[str], project: Project, lock: Lock) -> set[int]:
+    """The places in the list of the packs that `names` mean. Packs are read only if no source matches."""
+    specs, report = [spec for spec, _ in project.listed("packs")], Report()
+    places: set[int] = set()
+    known: list[str] = []
+    for name in names:
+        found = [n for n, spec in enumerate(specs) if name == spec or shown(name) == shown(spec)]
+        if not found:
+            meant = identity_of(name, "")
+            found = [n for n, spec in enumerate(specs) if identity_of(spec, project.root) == meant]
+        if not found:
+            known = known or [_pack_name(spec, project.root, lock) for spec in specs]
+            found = [n for n, pack_name in enumerate(known) if pack_name == name]
+        line = project.raw.line("packs") if project.raw else None
+        if not found:
+            fix = suggest(name, [*filter(None, known), *map(shown, specs)], "Its packs")
+            report.error(project.config_path, line, f'it lists no pack "{shown(name)}"', fix)
+        elif len(sources := dict.fromkeys(shown(specs[n]) for n in found)) > 1:
+            fix = f"give its source: {' or '.join(sources)}"
+            report.error(project.config_path, line, f'"{shown(name)}" could mean several packs', fix)
+        places.update(found)
+    report.raise_errors()
+    return places
+
+
+def _pack_name(spec: str, root: str, lock: Lock) -> str:
+    """A pack that cannot be read goes by the name that its source suggests."""
+    session = Session(lambda source: lock[source.key].pin if source.key in lock else None, Report())
+    try:
+        return read_pack(session.locate(spec, root, None), (), Report()).name
+    except SkillgenError:
+        with suppress(SkillgenError):
+            return (
+                parse_remote(spec).name if is_remote(spec) else os.path.basename(path_of(shown(spec), root))
+            )
+        return ""
+    finally:
+        session.discard()

@@ -1,0 +1,111 @@
+"""Compares what a run fetched with the lock, and asks for the consent that is missing."""
+
+from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
+from typing import NamedTuple
+
+from skillgen.errors import ConflictError, Problem, SkillgenError
+from skillgen.project.lock import Lock, Locked, Powers
+from skillgen.sources.fetch import Fetched
+from skillgen.sources.spec import parse_remote
+
+
+class Grant(NamedTuple):
+    """A power that a remote source gives one skill."""
+
+    source: str
+    skill: str
+    power: str
+
+
+class Moved(NamedTuple):
+    """A pin that changes; `old` or `new` is None for a source that comes or goes."""
+
+    source: str
+    old: str | None
+    new: str | None
+
+
+Ask = Callable[[Sequence[Grant]], bool]
+
+
+class Review(NamedTuple):
+    before: Lock
+    after: Lock
+    new: tuple[Grant, ...]
+    """The powers that nobody has accepted yet."""
+
+    @property
+    def moved(self) -> tuple[Moved, ...]:
+        old, new = ({key: it.pin.revision for key, it in lock.items()} for lock in (self.before, self.after))
+        moves = (Moved(key, old.get(key), new.get(key)) for key in sorted(old | new))
+        return tuple(move for move in moves if move.old != move.new)
+
+
+def review(
+    before: Lock,
+    fetched: Mapping[str, Fetched],
+    powers: Mapping[str, Powers],
+    of_project: bool,
+    is_whole: bool,
+) -> Review:
+    """Only a run `of_project`'s own packs adds and drops pins; only one that `is_whole` saw every power."""
+    after = {} if of_project else dict(before)
+    new: list[Grant] = []
+    for key, source in sorted(fetched.items()):
+        accepted, used = _accepted(before, key), powers.get(key, {})
+        for skill_id, lines in sorted(used.items()):
+            new += (
+                Grant(key, skill_id, line) for line in sorted(lines.difference(accepted.get(skill_id, ())))
+            )
+        stays = key in before and before[key].pin == source.pin
+        if stays:
+            after[key] = Locked(source.pin, _merged([before[key].powers, used]))
+        elif of_project:
+            after[key] = Locked(source.pin, used if is_whole else _merged([accepted, used]))
+    return Review(before, after, tuple(new))
+
+
+def _accepted(lock: Lock, key: str) -> Powers:
+    """Consent is to a source's powers, so it carries over to another ref or version of that source."""
+    identity = parse_remote(key).identity
+    return _merged([it.powers for other, it in lock.items() if parse_remote(other).identity == identity])
+
+
+def _merged(parts: Sequence[Powers]) -> Powers:
+    merged: Powers = {}
+    for part in parts:
+        for skill_id, lines in part.items():
+            merged[skill_id] = lines.union(merged.get(skill_id, ()))
+    return merged
+
+
+def listed(grants: Collection[Grant]) -> Iterator[Problem]:
+    """One problem a source, with a line for each power."""
+    for source in dict.fromkeys(grant.source for grant in grants):
+        lines = "".join(f"\n    {it.skill}: {it.power}" for it in grants if it.source == source)
+        fix = "if you trust it with them, accept them with --yes"
+        yield Problem(source, None, f"it asks for powers that you have not accepted:{lines}", fix)
+
+
+def obtain_consent(grants: Sequence[Grant], yes: bool, ask: Ask | None) -> None:
+    if not grants or yes:
+        return
+    if ask is None:
+        raise SkillgenError(*listed(grants))
+    if not ask(grants):
+        raise SkillgenError(Problem(None, None, "the powers were not accepted, so nothing was changed"))
+
+
+def insist_on_lock(found: Review, fetched: Collection[str], path: str) -> None:
+    """What `--locked` does."""
+    moved = {move.source for move in found.moved if move.new} | {*fetched} - {*found.before}
+    causes = [f"{key} is not pinned as it is used" for key in sorted(moved)]
+    causes += (f"{key} is pinned, but no longer used" for key in sorted(found.before.keys() - found.after))
+    for key in sorted({*fetched} - moved):
+        if found.after[key] != found.before[key] or any(grant.source == key for grant in found.new):
+            lines = "".join(f"\n    {it.skill}: {it.power}" for it in found.new if it.source == key)
+            causes.append(f"{key} has powers that the lock does not list{lines}")
+    if causes:
+        fix = "list the source in skillgen.yaml, run `skillgen emit` without --locked, and commit the lock"
+        fix = fix if {*fetched} - {*found.after} else fix.partition(", ")[2]
+        raise ConflictError(*(Problem(path, None, f"--locked: {cause}", fix) for cause in causes))
