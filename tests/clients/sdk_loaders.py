@@ -28,7 +28,8 @@ def strands(folder):
 def skills_ref(folder):
     from skills_ref import read_properties, validate
 
-    assert validate(folder) == []
+    faults = validate(folder)
+    assert not faults, faults
     skill = read_properties(folder)
     return skill.name, skill.description
 

@@ -1,5 +1,7 @@
 """Real clients and loaders see every skill that `emit` writes, with its description whole."""
 
+import shutil
+
 import pytest
 
 from tests.clients import probes, sdk_loaders
@@ -51,3 +53,16 @@ def test_the_sdk_loads_the_agents_tree(world, load):
 def test_skills_ref_passes_the_strict_tree(world):
     found = on_one_line(map(sdk_loaders.skills_ref, (world.top / "strict/skills").glob("[!.]*")))
     assert found == {name: text for name, text in world.described.items() if name != MANUAL}
+
+
+@pytest.mark.parametrize("load", [sdk_loaders.adk, sdk_loaders.agent_framework, sdk_loaders.skills_ref])
+def test_the_loader_rejects_an_awkward_skill_as_its_author_typed_it(world, load):
+    with pytest.raises((AssertionError, ValueError), match=r"YAML|skipped"):
+        load(world.top / "pack/skills/colon")
+
+
+@pytest.mark.clients
+def test_codex_reports_an_awkward_skill_as_its_author_typed_it(world, with_node, here):
+    shutil.copytree(world.top / "pack/skills/windows", here / ".agents/skills/windows")
+    (error,) = with_node(probes.codex, here)["errors"]
+    assert "windows" in error["path"]

@@ -5,12 +5,12 @@ import tempfile
 from collections.abc import Iterable, Mapping
 from typing import Any, NamedTuple
 
-from skillgen.api.lint import lint
 from skillgen.authoring.bundle.contents import Contents, Rendered
 from skillgen.authoring.bundle.delivery import Progress, deliver
 from skillgen.authoring.bundle.formats import FORMATS, Format
 from skillgen.authoring.bundle.gate import refuse_lint_errors, refuse_secrets
 from skillgen.authoring.bundle.source import archive_name
+from skillgen.authoring.lint.subject import Place, Subject, load_pack
 from skillgen.emitter.describe import describe
 from skillgen.emitter.emit import emit_skill
 from skillgen.errors import Problem, Report, fault, suggest
@@ -18,8 +18,9 @@ from skillgen.loader.discovery import is_within
 from skillgen.model.manifest import MANIFEST
 from skillgen.model.pack import Pack
 from skillgen.model.targets import Target
-from skillgen.pipeline import Loaded, load
+from skillgen.pipeline import load
 from skillgen.request import Options, StrPath, make_request
+from skillgen.resolver.resolve import Resolved
 
 
 class Bundled(NamedTuple):
@@ -61,15 +62,18 @@ def bundle(
     report.raise_errors()
     subject = loaded.packs[-1]
     _check_apart(folder, subject)
-    refuse_lint_errors(
-        lint(subject.location.folder, vars=vars, as_pack=True).errors, subject, loaded.selection
-    )
-    rendered = _render(loaded, target, report) if chosen.target else []
+    if chosen.target or None not in loaded.values.values():
+        resolved = list(loaded.resolve(report))
+        rendered, linted = _render(resolved, target, report), Subject(subject, [it.skill for it in resolved])
+    else:
+        # An archive may leave a variable to its users, and lint has stand-ins for those.
+        rendered, linted = [], load_pack(Place(subject.location.folder), {}, report)
+    refuse_lint_errors(linted, loaded.selection, report)
     report.raise_errors()
-    if not (rendered if chosen.target else any(p.skills for p in loaded.packs)):
+    if not (linted.skills if chosen.target else any(it.skills for it in loaded.packs)):
         raise fault(subject.location.folder, None, "there is no skill to bundle", "add or select one")
     with tempfile.TemporaryDirectory(prefix="skillgen-") as scratch:
-        contents = Contents(subject, rendered, scratch)
+        contents = Contents(subject, rendered if chosen.target else [], scratch)
         refuse_secrets(contents, as_sources=not chosen.target)
         tree = chosen.build(contents, report)
         report.raise_errors()
@@ -77,7 +81,7 @@ def bundle(
     return Bundled(
         format,
         folder if chosen.target else os.path.join(folder, archive_name(subject)),
-        len(rendered if chosen.target else {draft.id for draft in subject.skills}),
+        len(linted.skills),
         tuple(written),
         tuple(deleted),
         tuple(dict.fromkeys(report.warnings)),
@@ -103,9 +107,9 @@ def _check_apart(folder: str, pack: Pack) -> None:
             raise fault(folder, None, cause, "write to a new folder, such as --out dist")
 
 
-def _render(loaded: Loaded, target: Target, report: Report) -> list[Rendered]:
+def _render(resolved: list[Resolved], target: Target, report: Report) -> list[Rendered]:
     rendered = []
-    for skill, pack, _ in loaded.resolve(report):
+    for skill, pack, _ in resolved:
         with report.collecting():
             description = describe(skill)
             rendered.append(

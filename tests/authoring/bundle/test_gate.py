@@ -67,3 +67,20 @@ def test_environment_files_and_keys_are_left_out_with_a_warning(cli, here, team,
 def test_a_pack_with_no_skill_is_refused(cli, here, fmt):
     write_tree(here, {"pack.yaml": "name: empty\n"})
     assert "no skill to bundle" in cli("bundle", "--format", fmt, "--out", "dist", code=2).stderr
+
+
+def test_a_silenced_lint_error_blocks_nothing(cli, team):
+    long = skill("long", description="x" * 1025)
+    write_tree(
+        team, {"skills/long/SKILL.md": long, ".skillgen-lint.yaml": "ignore: [long/long-description]\n"}
+    )
+    assert "3 skills" in cli("bundle", team, "--format", "plugin", "--out", "dist").stdout
+
+
+def test_faults_of_lint_and_of_rendering_are_shown_together(cli, here, team, fmt):
+    write_tree(
+        team, {"skills/leak/SKILL.md": skill("leak", TOKEN), "skills/typo/SKILL.md.jinja": "{{ ownr }}"}
+    )
+    stderr = refused(cli, here, team, "--format", fmt)
+    assert "leak/SKILL.md:6" in stderr
+    assert "typo/SKILL.md.jinja:1" in stderr

@@ -89,3 +89,22 @@ def test_a_new_version_leaves_the_old_archive(cli, here, team):
 def test_options_that_would_have_no_effect_are_refused(cli, team):
     result = cli("bundle", team, "--format", "pack", "--out", "dist", "--var", "owner=x", code=2)
     assert "do not apply to the pack format" in result.stderr
+
+
+def test_an_archive_extended_by_a_path_travels_unpacked(cli, here, team):
+    cli("bundle", team, "--format", "pack", "--out", "first")
+    write_tree(
+        here / "web",
+        {"pack.yaml": "extends: [../first/team-1.2.0.tar.gz]\n", "overlays/review.md": "More.\n"},
+    )
+    direct = emitted(cli, here, "web")
+    cli("bundle", "web", "--format", "pack", "--out", "dist")
+    shutil.rmtree("first")
+    assert emitted(cli, here, "dist/web.tar.gz") == direct
+
+
+def test_an_archive_bundles_as_its_folder_does(cli, team, fmt):
+    cli("bundle", team, "--format", "pack", "--out", "first")
+    cli("bundle", "first/team-1.2.0.tar.gz", "--format", fmt, "--out", "again")
+    cli("bundle", team, "--format", fmt, "--out", "dist")
+    assert read_tree("again") == read_tree("dist")

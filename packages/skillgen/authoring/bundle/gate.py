@@ -1,13 +1,15 @@
 """Keeps a pack with lint errors or a secret from being published."""
 
-from collections.abc import Iterable, Iterator
+import os
+from collections.abc import Iterator
 
 from skillgen.authoring.bundle.contents import LICENCE, Contents, papers
 from skillgen.authoring.bundle.source import local_packs, sources_of
 from skillgen.authoring.lint.leaks import secrets
-from skillgen.authoring.lint.rules import Finding
+from skillgen.authoring.lint.run import findings
+from skillgen.authoring.lint.silence import is_silenced, silenced
+from skillgen.authoring.lint.subject import Subject
 from skillgen.errors import Problem, Report, SkillgenError
-from skillgen.model.pack import Pack
 from skillgen.model.tree import Stored, Tree
 from skillgen.resolver.selection import Selection
 
@@ -18,20 +20,27 @@ class UnfitError(SkillgenError):
     exit_code = 1
 
 
-def refuse_lint_errors(errors: Iterable[Finding], pack: Pack, selection: Selection) -> None:
-    """A fault in a skill that is not bundled blocks nothing."""
+def refuse_lint_errors(subject: Subject, selection: Selection, report: Report) -> None:
+    """Lints the pack as it is already loaded. `report` has the faults of rendering, which are shown too."""
+    pack = subject.pack
+    assert pack
+    folder = pack.location.folder
+    off = silenced(pack, folder, ())
+    found = findings(subject, folder, True, Report())
+    errors = [it for it in found if it.severity == "error" and not is_silenced(it, off)]
     if selection.only or selection.excluded:
         drafts = (*pack.skills, *pack.overlays)
-        kept = {
-            draft.id for draft in drafts if selection.has(draft.id) and draft.path not in selection.excluded
-        }
-        # Lint does not say which skill is invalid; rendering will find the selected ones that are.
+        kept = {it.id for it in drafts if selection.has(it.id) and it.path not in selection.excluded}
+        # Lint does not say which skill is invalid; rendering has found the selected ones that are.
         errors = [it for it in errors if it.rule != "invalid" and (not it.skill or it.skill in kept)]
-    _refuse([finding.problem for finding in errors])
+    if errors:
+        places = {(it.path, it.line) for it in errors}
+        others = [it for it in report.errors if (os.path.normpath(it.path or ""), it.line) not in places]
+        _refuse([*(it.problem for it in errors), *others])
 
 
 def refuse_secrets(contents: Contents, as_sources: bool) -> None:
-    """Looks at what would be published. Lint sees neither extended packs nor what variables put in."""
+    """Looks at all that would be published, extended packs and variables included, and cannot be silenced."""
     unheard = Report()
     if as_sources:
         trees = [(None, sources_of(pack, unheard)) for pack in local_packs(contents.pack)]

@@ -13,7 +13,7 @@ from skillgen.loader.discovery import is_within
 from skillgen.model.names import unportable
 from skillgen.model.pack import PACK_FILE, Pack
 from skillgen.model.tree import File, Stored, Tree
-from skillgen.sources.locate import built_in_names
+from skillgen.sources.locate import built_in_names, path_of
 from skillgen.text.decode import check_size, read_text
 
 _CARRIED = "extends"
@@ -74,9 +74,11 @@ def local_packs(pack: Pack) -> list[Pack]:
 def _by_path(pack: Pack) -> dict[str, Pack]:
     found = {}
     for spec in pack.file.extends if pack.file else ():
-        path = os.path.join(pack.location.folder, os.path.expanduser(spec.replace("\\", "/")))
+        path = path_of(spec, pack.location.folder)
         for parent in pack.ancestors if spec not in built_in_names() else ():
-            is_its_archive = parent.location.spec == spec and os.path.isfile(path.partition("#")[0])
+            is_its_archive = parent.location.spec == spec and any(
+                map(os.path.isfile, (path, path.rpartition("#")[0]))
+            )
             if is_its_archive or os.path.realpath(path) == os.path.realpath(parent.location.folder):
                 found[spec] = parent
     return found
