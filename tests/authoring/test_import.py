@@ -39,6 +39,7 @@ def test_an_emitted_pack_comes_back_as_templates_with_its_triggers_and_roles(cli
         v4(""),
         v4("${{ secrets.X }} and ${#list[@]}\n  {% if x %}\n{# open\n"),
         v4("{% raw %}{{ x }}{% endraw %}\n{%- endraw -%}\n{%\nendraw %}\n"),
+        pytest.param(v4("{{ x }} {% endraw %}\n" * 1001), id="many tags"),
         v4("# A second heading\n"),
         v4("    indented code\n"),
         v4(title="{{ title }}: #1", description="Fills {{ x }} in.\n\n  Not {% endraw %}."),

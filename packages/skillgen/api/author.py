@@ -92,8 +92,8 @@ def import_skills(
         )
     refuse_existing(out, [PACK_FILE, "skills"], _ELSEWHERE)
     found = originals([resolved.skill for resolved in loaded.resolve(report)], report)
+    notices = licences(pack, report)
     report.raise_errors()
-    notices = licences(location.folder)
     with staged(out, _ELSEWHERE) as scratch:
         write_files(scratch, {PACK_FILE: scaffold.pack_file(name)})
         templates = write_skills(scratch, found)

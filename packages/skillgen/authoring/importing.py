@@ -1,30 +1,27 @@
 """Writes existing skills into a pack's folder, as templates wherever those render the same files."""
 
 import os
-import re
 import shutil
 from collections.abc import Sequence
 from functools import cache
 from typing import NamedTuple
 
+from skillgen.authoring.bundle.contents import LICENCE, papers
 from skillgen.authoring.scaffold import TEMPLATE_FILE
 from skillgen.authoring.staging import write_files
 from skillgen.authoring.templating import as_template, hint_lines
 from skillgen.emitter.describe import describe
 from skillgen.emitter.emit import emit_skill
 from skillgen.errors import Report
-from skillgen.loader.discovery import entries_of
 from skillgen.loader.pack import read_pack
 from skillgen.model.manifest import read_manifest
-from skillgen.model.pack import TEMPLATE_SUFFIX, Location
+from skillgen.model.pack import TEMPLATE_SUFFIX, Location, Pack
 from skillgen.model.skill import SKILL_FILE, SkillTemplate
 from skillgen.model.targets import DEFAULT_TARGET
-from skillgen.model.tree import File, Tree, stored_file
+from skillgen.model.tree import File, Tree
 from skillgen.resolver.resolve import resolve
 from skillgen.resolver.selection import Selection
 from skillgen.text.decode import read_bytes
-
-_LICENCE = re.compile(r"(?i)(?:licen[cs]e|copying|notice)(?:[-_.].*)?")
 
 
 class Original(NamedTuple):
@@ -48,17 +45,13 @@ def originals(skills: Sequence[SkillTemplate], report: Report) -> list[Original]
     return found
 
 
-def licences(folder: str) -> Tree:
-    """Those in the folder, or beside it where it is a repository's `skills`."""
-    folders = [folder] + [os.path.join(folder, os.pardir)] * (
-        os.path.basename(os.path.abspath(folder)) == "skills"
-    )
-    return {
-        entry.name: stored_file(entry.path, entry.stat())
-        for place in reversed(folders)
-        for entry in entries_of(place)
-        if _LICENCE.fullmatch(entry.name) and entry.is_file(follow_symlinks=False)
-    }
+def licences(pack: Pack, report: Report) -> Tree:
+    """Those in the source's folder, and beside it where it is a repository's `skills`."""
+    folder, beside = pack.location.folder, {}
+    if os.path.basename(os.path.abspath(folder)) == "skills":
+        above = pack.location._replace(folder=os.path.normpath(os.path.join(folder, os.pardir)))
+        beside = papers(Pack(above, None, None), LICENCE, report)
+    return beside | papers(pack, LICENCE, report)
 
 
 def write_skills(folder: str, skills: Sequence[Original]) -> set[str]:

@@ -19,7 +19,8 @@ from skillgen.text.yaml_reader import Items, read_yaml
 from skillgen.text.yaml_writer import entry
 
 _OPENER = re.compile(r"\{[{%#]")
-_FROM_OPENER = re.compile(r"\{[{%#].*")
+_END_OF_RAW = re.compile(r"\{%(?=[-+]?\s*endraw)")
+_MOST_WRAPPERS = 1000
 _TITLE = re.compile(r"\n# (\S.*)\n(?:\n|\Z)")
 
 
@@ -27,14 +28,14 @@ def literal(text: str) -> str:
     """Jinja that renders to `text`. Only the tags are wrapped, so that an author can add variables around."""
 
     def wrap(match: re.Match[str]) -> str:
-        line = match[0]
-        if "endraw" in line:
-            return _OPENER.sub(lambda opener: f"{{{{ '{opener[0]}' }}}}", line)
-        end = line.rfind("}") + 1
-        end = len(line) if _OPENER.search(line, end) else end
-        return f"{{% raw %}}{line[:end]}{{% endraw %}}{line[end:]}"
+        end = match[0].rfind("}") + 1
+        end = len(match[0]) if _OPENER.search(match[0], end) else end
+        tags = _END_OF_RAW.sub("{% endraw %}{{ '{%' }}{% raw %}", match[0][:end])
+        return f"{{% raw %}}{tags}{{% endraw %}}{match[0][end:]}"
 
-    return _FROM_OPENER.sub(wrap, text)
+    # So many wrappers would help no reader, and could pass the limit on a template's tokens.
+    to_the_end = len(_OPENER.findall(text)) > _MOST_WRAPPERS
+    return re.sub(_OPENER.pattern + ".*", wrap, text, flags=re.DOTALL if to_the_end else 0)
 
 
 def hint_lines(triggers: Sequence[str], roles: Sequence[str]) -> list[str]:

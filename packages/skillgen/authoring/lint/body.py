@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Callable, Iterator
+from functools import cache
 from urllib.parse import unquote
 
 from skillgen.authoring.lint.rules import Hit
@@ -32,20 +33,21 @@ def inline_commands(body: str, first_line: int) -> Iterator[Hit]:
 
 
 def broken_links(body: str, first_line: int, exists: Callable[[str], bool]) -> Iterator[Hit]:
+    @cache
     def is_broken(target: str) -> bool:
         path = re.split("[#?]", target := unquote(target), maxsplit=1)[0]
         return ("." in path or "/" in path) and not _NOT_A_FILE.search(target) and not exists(path)
 
-    # Parsing costs more than all other rules together, so it waits for a suspect.
-    if not any(is_broken(target.removeprefix("<")) for target in set(_MAYBE_A_LINK.findall(body))):
+    suspects = [it for it in _MAYBE_A_LINK.finditer(body) if is_broken(it[1].removeprefix("<"))]
+    if not suspects:
         return
+    # Parsing costs more than all other rules together, so it waits for a suspect.
     from skillgen.authoring.lint.links import links
 
     broken: dict[str, int] = {}
-    for line, target in links(body):
+    for line, target in links(body, [it.start() for it in suspects]):
         if is_broken(target):
             broken.setdefault(unquote(target).partition("#")[0], first_line + line)
     for target, line in broken.items():
-        yield Hit(
-            "broken-link", line, f'the link to "{target}" leads nowhere', "add the file, or correct the link"
-        )
+        message = f'the link to "{target}" leads nowhere'
+        yield Hit("broken-link", line, message, "add the file, or correct the link")

@@ -5,15 +5,15 @@ import posixpath
 from collections.abc import Iterator
 from itertools import chain
 
+from skillgen.authoring.bundle.contents import LICENCE, README, papers
 from skillgen.authoring.lint import as_typed, body, fields, leaks, whole
 from skillgen.authoring.lint.rules import RULES, Finding, Hit
 from skillgen.authoring.lint.subject import Subject
 from skillgen.authoring.lint.whole import Placed
 from skillgen.errors import Report
-from skillgen.loader.discovery import entries_of
-from skillgen.model.pack import Draft, Pack
+from skillgen.model.pack import PACK_FILE, Draft, Pack
 from skillgen.model.skill import SKILL_FILE, SkillTemplate
-from skillgen.model.tree import Stored, looks_like_text, stored_file
+from skillgen.model.tree import Stored, looks_like_text
 from skillgen.text.decode import read_bytes
 
 _FIELD_RULES = (fields.description, fields.name, fields.other_fields, fields.size)
@@ -113,10 +113,10 @@ def _emitted_paths(skills: list[SkillTemplate]) -> set[str]:
 
 def _loose_files(pack: Pack) -> Iterator[tuple[str, bytes]]:
     """pack.yaml, and the README and licence beside it, which are published too."""
-    for entry in entries_of(pack.location.folder) if pack.file else ():
-        is_published = entry.name.lower().startswith(("pack.yaml", "readme", "licen", "notice", "copying"))
-        if is_published and entry.is_file():
-            yield entry.path, stored_file(entry.path, entry.stat()).read()
+    if pack.file:
+        for name, file in papers(pack, f"{LICENCE}|{README}", Report()).items():
+            yield os.path.join(pack.location.folder, name), file.read()
+        yield (path := os.path.join(pack.location.folder, PACK_FILE)), read_bytes(path)
 
 
 def _leaks(data: bytes) -> Iterator[Hit]:
