@@ -54,10 +54,10 @@ class _LazyGroup(click.Group):
             return super().invoke(ctx)
         except SkillgenError as error:
             failure = error
+        except BrokenPipeError:
+            raise
         except OSError as error:
-            if not error.filename:
-                raise
-            failure = os_fault(error, os.fsdecode(error.filename), "use")
+            failure = os_fault(error, str(error.filename or os.curdir), "use")
         print_error(failure, ctx.meta.get("json", False))
         raise click.exceptions.Exit(failure.exit_code)
 

@@ -10,7 +10,7 @@ from skillgen.loader.resources import Bounds, checked_target, read_resources
 from skillgen.model.names import ID_RULE, is_id
 from skillgen.model.pack import PACK_FILE, Draft, Location, Pack
 from skillgen.model.tree import Stored, Tree
-from skillgen.text.decode import read_bytes
+from skillgen.text.decode import exists, read_bytes
 
 
 def read_pack(location: Location, outputs: Collection[str], report: Report) -> Pack:
@@ -59,7 +59,7 @@ def _part(folder: str, name: str, bounds: Bounds) -> str | None:
     path = os.path.join(folder, name)
     if os.path.islink(path):
         checked_target(path, bounds)
-    return path if os.path.exists(path) else None
+    return path if exists(path) else None
 
 
 def _holds_sources(output: str, pack: Pack) -> Exception:

@@ -8,13 +8,16 @@ from typing import Any, NamedTuple
 from skillgen.errors import fault
 from skillgen.limits import RESOURCE_BYTES
 from skillgen.model.names import is_id
-from skillgen.text.decode import decode, read_bytes
+from skillgen.text.decode import decode, exists, read_bytes
 
 FORMAT = 1
 OWN_PREFIX = ".skillgen-"
 MANIFEST = ".skillgen-manifest.json"
 PENDING = ".skillgen-pending.json"
 """The next manifest. It is written before any skill is, and renamed once all are."""
+
+TEMPORARY = ".skillgen-tmp"
+"""A file while it is being written."""
 
 _ESCAPES = re.compile(r"(?:^|/)[. ]*(?:/|\Z)|[\\:\x00]")
 _FIX = "restore it from git, or delete it: the next emit records each file that equals its render"
@@ -42,7 +45,7 @@ Manifest = dict[str, Entry]
 def read_manifest(folder: str, name: str = MANIFEST) -> Manifest:
     """The skills that skillgen wrote to a folder, by id; none if it has no manifest."""
     path = os.path.join(folder, name)
-    return parse_manifest(read_bytes(path, RESOURCE_BYTES), path) if os.path.exists(path) else {}
+    return parse_manifest(read_bytes(path, RESOURCE_BYTES), path) if exists(path) else {}
 
 
 def parse_manifest(data: bytes, path: str) -> Manifest:

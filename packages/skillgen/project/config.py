@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING, NamedTuple
 
 from skillgen.errors import fault
 from skillgen.model.pack import Location
+from skillgen.text.decode import exists
 from skillgen.text.yaml_reader import Items, Map
 
 if TYPE_CHECKING:
@@ -40,10 +41,10 @@ def find_project(start: str = "") -> Project:
         raise fault(start, None, "no such folder", "give the project's folder")
     folder = os.path.abspath(start)
     while True:
-        if any(os.path.exists(os.path.join(folder, name)) for name in (CONFIG_FILE, PROJECT_PACK)):
+        if any(exists(os.path.join(folder, name)) for name in (CONFIG_FILE, PROJECT_PACK)):
             root = folder if os.path.isabs(start) else os.path.relpath(folder)
             return _read_project("" if root == "." else root)
-        if os.path.exists(misnamed := os.path.join(folder, "skillgen.yml")):
+        if exists(misnamed := os.path.join(folder, "skillgen.yml")):
             raise fault(misnamed, None, "this file is not read", f"rename it to {CONFIG_FILE}")
         if folder == (folder := os.path.dirname(folder)):
             return Project(start)
@@ -54,7 +55,7 @@ def _read_project(root: str) -> Project:
     project = Project(
         root, own_pack=Location(folder, PROJECT_PACK, "project", "project") if os.path.isdir(folder) else None
     )
-    if not os.path.exists(project.config_path):
+    if not exists(project.config_path):
         return project
     from skillgen.project.config_file import ConfigFile
     from skillgen.text.schema import load

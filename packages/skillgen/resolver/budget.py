@@ -2,7 +2,7 @@
 
 import re
 import time
-from collections.abc import Iterator
+from collections.abc import Iterable
 from typing import Any
 
 from jinja2 import TemplateRuntimeError, Undefined
@@ -41,23 +41,29 @@ class Budget:
         return value
 
 
-def weight(value: Any) -> int:
+def weight(value: Any, known: dict[int, int] | None = None) -> int:
     """About how long the value is as text. Refuses what is not plain data: its text would hold an address."""
-    total = 0
-    for part in _parts(value):
-        if isinstance(part, int) and part.bit_length() > _INTEGER_BITS:
-            raise LimitError(f"a number grows past the limit of {_INTEGER_BITS} bits")
-        total += len(part) + 1 if isinstance(part, str) else 4
-        if total > TEXT_BYTES + 1:
-            raise too_big()
+    if isinstance(value, str):
+        total = len(value) + 1
+    elif _is_box(value):
+        known = {} if known is None else known
+        if id(value) not in known:
+            known[id(value)] = 4 + sum(weight(part, known) for part in _contents(value))
+        total = known[id(value)]
+    elif isinstance(value, int) and value.bit_length() > _INTEGER_BITS:
+        raise _number_too_big()
+    elif value is None or isinstance(value, int | float | Undefined):
+        total = 4
+    else:
+        raise TemplateRuntimeError(f"a {type(value).__name__} is not a value; if it is a function, call it")
+    if total > TEXT_BYTES + 1:
+        raise too_big()
     return total
 
 
-def check_growth(subject: Any, *others: Any) -> None:
+def check_growth(subject: Any, arguments: Iterable[Any]) -> None:
     """Before an operation whose result can be as large as its subject times one of its arguments."""
-    factors = [
-        abs(part) if isinstance(part, int) else weight(part) for part in _parts(others) if not _is_box(part)
-    ]
+    factors = [abs(part) if isinstance(part, int) else weight(part) for part in arguments]
     if weight(subject) * max(factors, default=1) > _ALL_VALUES:
         raise too_big()
 
@@ -79,7 +85,7 @@ def check_operator(operator: str, left: Any, right: Any) -> None:
         check_format(left, right)
     elif operator == "**" and isinstance(left, int) and isinstance(right, int):
         if (abs(left).bit_length() - 1) * right > _INTEGER_BITS:
-            raise LimitError(f"a number grows past the limit of {_INTEGER_BITS} bits")
+            raise _number_too_big()
     elif operator == "*":
         for subject, times in ((left, right), (right, left)):
             if (
@@ -94,14 +100,9 @@ def _is_box(value: Any) -> bool:
     return isinstance(value, list | tuple | dict | range)
 
 
-def _parts(value: Any) -> Iterator[Any]:
-    waiting = [value]
-    while waiting:
-        part = waiting.pop()
-        if _is_box(part):
-            waiting += [*part, *part.values()] if isinstance(part, dict) else part
-        elif not (part is None or isinstance(part, str | int | float | Undefined)):
-            raise TemplateRuntimeError(
-                f"a {type(part).__name__} is not a value; if it is a function, call it"
-            )
-        yield part
+def _contents(box: Any) -> Iterable[Any]:
+    return [*box, *box.values()] if isinstance(box, dict) else box
+
+
+def _number_too_big() -> LimitError:
+    return LimitError(f"a number grows past the limit of {_INTEGER_BITS} bits")

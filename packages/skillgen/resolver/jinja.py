@@ -110,8 +110,8 @@ class Jinja:
     def _explained(self, error: Exception) -> tuple[str, str]:
         if isinstance(error, LimitError):
             return str(error), "make the template do less"
-        if isinstance(error, RecursionError | MemoryError):
-            return "the template nests or calls itself past the limit", "make the template do less"
+        if isinstance(error, RecursionError | OverflowError):
+            return f"the template goes past a limit: {error}", "make the template do less"
         if isinstance(error, TemplateNotFound):
             names = [name.removeprefix("partials/") for name in self.partials if name.startswith("partials/")]
             return f'no partial "{error.name}"', suggest(str(error.name), names, "Files in partials/")

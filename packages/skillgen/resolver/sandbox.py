@@ -152,8 +152,7 @@ class Sandbox(ImmutableSandboxedEnvironment):
     def call(self, context: Context, function: Any, /, *args: Any, **kwargs: Any) -> Any:
         self.budget.tick()
         if isinstance(subject := getattr(function, "__self__", None), str) and function.__name__ in _GROWING:
-            parts = len(args[0]) if function.__name__ == "join" and args else 0
-            check_growth(subject, parts or args)
+            check_growth(subject, [len(args[0])] if function.__name__ == "join" and args else args)
         result = super().call(context, function, *args, **kwargs)
         if not isinstance(function, Macro | LoopContext | type) and hasattr(result, "mapping"):
             result = list(result)

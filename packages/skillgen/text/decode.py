@@ -29,6 +29,17 @@ def read_bytes(path: str, limit: int = TEXT_BYTES) -> bytes:
         raise os_fault(error, path, "read") from None
 
 
+def exists(path: str) -> bool:
+    """Unlike `os.path.exists`, never takes a failing disk for an absent file."""
+    try:
+        os.stat(path)
+    except (FileNotFoundError, NotADirectoryError):
+        return False
+    except OSError as error:
+        raise os_fault(error, path, "read") from None
+    return True
+
+
 def check_size(size: int, limit: int, path: str | None) -> None:
     if size > limit:
         cause = f"{size:,} bytes is over the limit of {spell_size(limit)}"

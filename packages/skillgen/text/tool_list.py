@@ -10,7 +10,10 @@ _PIECES = re.compile(r"[ \t]*+\(|\)|[^\s,()]+|\s+|,")
 def split_tools(value: str | Iterable[str]) -> tuple[str, ...]:
     """Splits at commas and spaces, except inside parentheses."""
     tools = []
-    for text in [value] if isinstance(value, str) else value:
+    texts = [value] if isinstance(value, str) else list(value)
+    # YAML has already cut `[Bash(a, b)]` at its comma.
+    joined = ", ".join(texts)
+    for text in [joined] if joined.count("(") == joined.count(")") else texts:
         depth = start = 0
         for piece in _PIECES.finditer(text):
             last = piece[0][-1]

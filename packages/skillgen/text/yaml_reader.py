@@ -70,6 +70,8 @@ def read_yaml(text: str, path: str, first_line: int = 1, limit: int = FRONTMATTE
         unclosed = error.context_mark and ("quoted" in str(error.context) or "':'" in str(error.problem))
         mark = error.context_mark if unclosed else error.problem_mark
         line = min(mark.line if mark else 0, text.rstrip().count("\n"))
+        if "nesting depth" in str(error.problem):
+            raise _too_deep(path, first_line + line) from None
         cause = ", ".join(filter(None, [error.problem, error.context]))
         fix = "put the value in quotes, and check the indentation"
         if "\t" in text.split("\n")[line]:
@@ -78,6 +80,10 @@ def read_yaml(text: str, path: str, first_line: int = 1, limit: int = FRONTMATTE
         line = text.count("\n", 0, max(text.find(chr(error.character)), 0))
         cause, fix = f"the control character U+{error.character:04X}", "remove it"
     raise YamlSyntaxError(Problem(path, first_line + line, f"not valid YAML: {cause}", fix))
+
+
+def _too_deep(path: str, line: int) -> SkillgenError:
+    return fault(path, line, f"nested deeper than the limit of {YAML_DEPTH} levels", "flatten it")
 
 
 class _Builder:
@@ -141,8 +147,7 @@ class _Builder:
         self.size += size
         self.deepest = max(self.deepest, depth)
         if depth > YAML_DEPTH:
-            cause = f"nested deeper than the limit of {YAML_DEPTH} levels"
-            raise fault(self.path, self.line(event), cause, "flatten it")
+            raise _too_deep(self.path, self.line(event))
         if self.size > self.limit:
             cause = f"over the limit of {spell_size(self.limit)} with its aliases expanded"
             raise fault(self.path, self.line(event), cause, "use fewer aliases")

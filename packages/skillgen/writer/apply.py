@@ -4,17 +4,20 @@ The next manifest is written first, under another name. The next run counts a fi
 either manifest, so it finishes the job whatever the packs hold by then.
 """
 
+import errno
 import os
 import shutil
+import stat
 from collections.abc import Callable, Iterable
-from contextlib import suppress
 
 from skillgen.errors import os_fault
-from skillgen.model.manifest import MANIFEST, PENDING, Manifest, dump_manifest
+from skillgen.model.manifest import MANIFEST, PENDING, TEMPORARY, Manifest, dump_manifest
 from skillgen.model.tree import File
-from skillgen.writer.atomic import TEMPORARY, write_file
+from skillgen.writer.atomic import write_file
 from skillgen.writer.disk import Disk, Obstacle
 from skillgen.writer.plan import Change, Plan
+
+_FOLDER_STAYS = (errno.ENOTEMPTY, errno.EEXIST, errno.ENOENT, errno.ENOTDIR, errno.EBUSY, errno.EACCES)
 
 
 def apply_plan(plan: Plan, progress: Callable[[int, int], None] | None = None) -> None:
@@ -87,14 +90,18 @@ def _tidy_after_interruption(plan: Plan, unfinished: Manifest) -> None:
 
 
 def _remove(path: str) -> None:
-    if os.path.isdir(path) and not os.path.islink(path):
-        shutil.rmtree(path)
-    elif os.path.lexists(path):
-        os.unlink(path)
+    try:
+        is_folder = stat.S_ISDIR(os.lstat(path).st_mode)
+    except (FileNotFoundError, NotADirectoryError):
+        return
+    (shutil.rmtree if is_folder else os.unlink)(path)
 
 
 def _remove_empty_folders(top: str, above: Iterable[str]) -> None:
     folders = {path[:index] for path in above for index, letter in enumerate(path) if letter == "/"}
     for folder in sorted(folders, reverse=True):
-        with suppress(OSError):
+        try:
             os.rmdir(f"{top}/{folder}")
+        except OSError as error:
+            if error.errno not in _FOLDER_STAYS:
+                raise

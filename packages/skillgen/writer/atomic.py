@@ -4,10 +4,9 @@ import os
 from contextlib import suppress
 
 from skillgen.errors import os_fault
-from skillgen.model.manifest import OWN_PREFIX
+from skillgen.model.manifest import TEMPORARY
 from skillgen.model.tree import File
 
-TEMPORARY = f"{OWN_PREFIX}tmp"
 # With O_EXCL a symlink at the temporary name is never followed.
 _CREATE = os.O_WRONLY | os.O_CREAT | os.O_EXCL | getattr(os, "O_BINARY", 0)
 

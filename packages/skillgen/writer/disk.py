@@ -6,7 +6,9 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from skillgen.errors import os_fault
+from skillgen.model.manifest import TEMPORARY
 from skillgen.model.tree import File, stored_file
+from skillgen.text.decode import exists
 
 
 class Obstacle(NamedTuple):
@@ -20,7 +22,7 @@ class Disk:
     def __init__(self, folder: str) -> None:
         self.folder = folder
         self.going: set[tuple[int, int]] = set()
-        self.is_empty = not os.path.exists(folder) or not self.names("")
+        self.is_empty = not exists(folder) or not self.names("")
 
     def names(self, path: str) -> list[str]:
         try:
@@ -46,7 +48,8 @@ class Disk:
             if not stat.S_ISDIR(mode):
                 return Obstacle(step, "file")
             if end < 0:
-                return Obstacle(step, "folder") if any(self.files(f"{path}/")) else None
+                is_used = any(not name.endswith(f"/{TEMPORARY}") for name in self.files(f"{path}/"))
+                return Obstacle(step, "folder") if is_used else None
         return None
 
     def will_go(self, path: str) -> None:

@@ -31,6 +31,11 @@ def _create(folder: str) -> list[str]:
     return missing
 
 
+def _release(descriptor: int) -> None:
+    with suppress(OSError):
+        os.close(descriptor)
+
+
 def _remove_if_empty(folders: list[str]) -> None:
     with suppress(OSError):
         for folder in folders:
@@ -50,7 +55,7 @@ if sys.platform == "win32":
         descriptor = os.open(
             os.path.join(tempfile.gettempdir(), f"skillgen-{name}.lock"), os.O_RDWR | os.O_CREAT
         )
-        stack.callback(os.close, descriptor)
+        stack.callback(_release, descriptor)
         while True:
             try:
                 msvcrt.locking(descriptor, msvcrt.LK_LOCK, 1)
@@ -70,7 +75,7 @@ else:
             with ExitStack() as attempt, suppress(FileNotFoundError):
                 created = _create(folder) if writing else []
                 descriptor = os.open(folder, os.O_RDONLY)
-                attempt.callback(os.close, descriptor)
+                attempt.callback(_release, descriptor)
                 fcntl.flock(descriptor, fcntl.LOCK_EX if writing else fcntl.LOCK_SH)
                 attempt.callback(_remove_if_empty, created)
                 if os.path.samestat(os.fstat(descriptor), os.stat(folder)):

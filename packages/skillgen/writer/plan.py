@@ -7,6 +7,7 @@ from skillgen.errors import Problem
 from skillgen.model.manifest import MANIFEST, PENDING, Entry, Manifest, Recorded, read_manifest
 from skillgen.model.output import Output
 from skillgen.model.tree import File
+from skillgen.text.decode import exists
 from skillgen.writer.disk import Disk, Obstacle
 
 
@@ -102,7 +103,7 @@ def _compare(
 def _owned(disk: Disk) -> tuple[Manifest, Manifest | None]:
     """The manifest, brought up to date with whatever an interrupted run got as far as writing."""
     manifest = read_manifest(disk.folder)
-    if not os.path.exists(os.path.join(disk.folder, PENDING)):
+    if not exists(os.path.join(disk.folder, PENDING)):
         return manifest, None
     unfinished = read_manifest(disk.folder, PENDING)
     for skill_id, entry in unfinished.items():

@@ -1,0 +1,75 @@
+import os
+from pathlib import Path
+
+import pytest
+
+from tests.trees import read_tree, skill, write_tree
+
+
+@pytest.fixture(autouse=True)
+def packs(here):
+    write_tree(
+        ".",
+        {
+            "p/a/SKILL.md": skill("a"),
+            "p/b/SKILL.md": skill("b"),
+            "q/c/SKILL.md": skill("c"),
+            "src/deep/x": "",
+        },
+    )
+
+
+def configured(text):
+    write_tree(".", {"skillgen.yaml": text})
+
+
+def test_the_configuration_is_found_from_a_subfolder(cli, here):
+    configured("packs: ./p\ntargets: codex\nexclude: [b]\nvars:\n")
+    os.chdir("src/deep")
+    cli("emit")
+    os.chdir(here)
+    assert list(read_tree(".agents/skills")) == ["a/SKILL.md"]
+    assert "up to date" in cli("emit").stdout
+
+
+def test_flags_override_it_and_its_settings_for_other_packs_are_idle(cli):
+    configured("packs: [./p, python]\ntargets: [codex]\nexclude: [b]\nvars: {python.test_command: x}")
+    write_tree(".skillgen", {"overlays/a.md": "More."})
+    cli("emit", "--pack", "q", "--target", "claude")
+    assert (list(read_tree(".claude/skills")), Path(".agents").exists()) == (["c/SKILL.md"], False)
+
+
+def test_skills_selects_and_prunes_the_rest(cli):
+    configured("packs: [./p]")
+    cli("emit")
+    configured("packs: [./p]\nskills: [b]")
+    cli("emit")
+    assert list(read_tree(".claude/skills")) == ["b/SKILL.md"]
+
+
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [
+        ("pack: [base]", 'skillgen.yaml:1: unknown key "pack"\n  did you mean "packs"'),
+        ("packs:\n  - ./p\n  - bse", 'skillgen.yaml:3: unknown pack "bse"\n  did you mean "base"'),
+        (
+            "packs: ./p\ntargets: [cladue]",
+            'skillgen.yaml:2: unknown target "cladue"\n  did you mean "claude"',
+        ),
+        ("packs: base\nexclude: [api-desing]", 'skillgen.yaml:2: cannot exclude "api-desing"'),
+        ("packs: python\nvars:\n  test_comand: x", 'skillgen.yaml:3: unknown variable "test_comand"'),
+        (
+            "packs: python\nvars:\n  test_command:",
+            "skillgen.yaml:3: python.test_command must be text, not nothing",
+        ),
+        ("packs: base\npacks: ./p", 'skillgen.yaml:2: the key "packs" is given twice'),
+        ("packs:\n\t- base", "skillgen.yaml:2: not valid YAML"),
+        ("packs:\n  - a: b", "skillgen.yaml:2: packs[0] must be text"),
+        ("packs: base\nvars: [x]", "skillgen.yaml:2: vars must be a mapping"),
+        ("- base", "skillgen.yaml:1: the file must be a mapping"),
+        ("", 'skillgen.yaml:1: there is no "packs"'),
+    ],
+)
+def test_a_mistake_is_named_with_its_line(cli, text, message):
+    configured(text)
+    assert message in cli("emit", code=2).stderr

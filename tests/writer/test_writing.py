@@ -1,0 +1,247 @@
+import json
+import os
+import shutil
+from pathlib import Path
+
+import pytest
+
+from tests.trees import MANIFEST, read_tree, skill, write_tree
+
+OUT = Path(".claude/skills")
+PDF = b"%PDF-1.4\r\n\x00\xff\r\n"
+
+
+@pytest.fixture(autouse=True)
+def pack(here):
+    files = {
+        "a/SKILL.md": skill("a"),
+        "a/bin/run.sh": "#!/bin/sh\n",
+        "a/doc.pdf": PDF,
+        "b/SKILL.md": skill("b"),
+    }
+    write_tree("p", files)
+    os.chmod("p/a/bin/run.sh", 0o755)
+
+
+@pytest.fixture
+def run(cli):
+    return lambda command, *flags, code=0: cli(command, "--pack", "p", *flags, code=code)
+
+
+def stamps():
+    return {path: (path.stat().st_mtime_ns, path.stat().st_ino) for path in [OUT, *OUT.rglob("*")]}
+
+
+def test_a_second_run_writes_nothing(run):
+    run("emit")
+    before = stamps()
+    assert run("emit").stdout == ".claude/skills: 2 skills, up to date\n"
+    assert stamps() == before
+    assert sorted(os.listdir(OUT)) == [MANIFEST, "a", "b"]
+
+
+def test_an_equal_file_is_left_alone_and_becomes_ours(run):
+    before = write_tree(OUT, {"b/SKILL.md": skill("b")}).joinpath("b/SKILL.md").stat()
+    run("emit")
+    assert (OUT / "b/SKILL.md").stat() == before
+    write_tree("p", {"b/SKILL.md": skill("b", "new")})
+    run("emit")
+    assert (OUT / "b/SKILL.md").read_text() == skill("b", "new")
+
+
+def test_check_shows_a_diff_and_needs_no_manifest(run):
+    assert "--- /dev/null\n+++ b/.claude/skills/b/SKILL.md\n" in run("check", code=1).stdout
+    assert not OUT.parent.exists()
+    run("emit")
+    (OUT / MANIFEST).unlink()
+    run("check")
+    write_tree("p", {"b/SKILL.md": skill("b", "new")})
+    assert "-Do it.\n+new\n\\ No newline at end of file\n" in run("check", code=1).stdout
+
+
+def test_what_upstream_removed_or_renamed_is_removed_exactly(run):
+    run("emit")
+    write_tree(OUT, {"b/notes.txt": "mine"})
+    shutil.rmtree("p/b")
+    os.rename("p/a/bin", "p/a/scripts")
+    run("check", code=1)
+    run("emit")
+    assert list(read_tree(OUT)) == ["a/SKILL.md", "a/doc.pdf", "a/scripts/run.sh", "b/notes.txt"]
+    assert not (OUT / "a/bin").exists()
+
+
+def test_a_file_and_a_folder_can_swap_places(run):
+    run("emit")
+    shutil.rmtree("p/a/bin")
+    os.remove("p/a/doc.pdf")
+    write_tree("p", {"a/bin": "file", "a/doc.pdf/x": "folder"})
+    run("emit")
+    assert read_tree(OUT) == read_tree("p")
+
+
+def test_other_peoples_files_survive_an_empty_result(run):
+    theirs = {"mine/SKILL.md": b"x", "notes.txt": b"y", "a/extra.md": b"z"}
+    write_tree(OUT, theirs)
+    run("emit")
+    run("check")
+    run("emit", "--exclude", "a,b")
+    assert read_tree(OUT, manifest=True) == theirs
+
+
+@pytest.mark.parametrize("emitted_first", [True, False])
+def test_an_edit_or_a_namesake_stops_everything_until_forced(run, emitted_first):
+    if emitted_first:
+        run("emit")
+    write_tree(OUT, {"b/SKILL.md": "mine\n"})
+    write_tree("p", {"a/SKILL.md": skill("a", "new")})
+    before = read_tree(".", manifest=True)
+    stderr = run("emit", "--target", "agents,claude", code=1).stderr
+    assert all(part in stderr for part in [".claude/skills/b/SKILL.md: ", "adopt", "--force"])
+    assert (read_tree(".", manifest=True), Path(".agents").exists()) == (before, False)
+    assert "-mine\n" in run("check", code=1).stdout
+    backup = run("emit", "--force").stderr.split()[-1]
+    assert (read_tree(backup), read_tree(OUT)) == ({"b/SKILL.md": b"mine\n"}, read_tree("p"))
+
+
+def test_an_edited_file_that_upstream_removed_is_not_deleted(run):
+    run("emit")
+    write_tree(OUT, {"b/SKILL.md": "mine"})
+    shutil.rmtree("p/b")
+    assert "no longer in any pack" in run("emit", code=1).stderr
+    assert (OUT / "b/SKILL.md").read_text() == "mine"
+
+
+def test_a_folder_in_the_way_is_saved_whole(run):
+    write_tree(OUT, {"a/doc.pdf/mine": "x", "b": "y"})
+    run("emit", code=1)
+    assert read_tree(run("emit", "--force").stderr.split()[-1]) == {"a/doc.pdf/mine": b"x", "b": b"y"}
+    run("check", "--exact")
+
+
+def test_bits_and_bytes_survive_and_a_lost_bit_is_drift(run):
+    run("emit")
+    script = OUT / "a/bin/run.sh"
+    assert (script.stat().st_mode & 0o777, (OUT / "a/doc.pdf").read_bytes()) == (0o755, PDF)
+    script.chmod(0o644)
+    assert "exec bit" in run("check", code=1).stdout
+    run("emit")
+    assert script.stat().st_mode & 0o777 == 0o755
+
+
+def test_crlf_from_git_is_neither_drift_nor_an_edit(run):
+    run("emit")
+    for path in (OUT / "b/SKILL.md", OUT / MANIFEST):
+        path.write_bytes(path.read_bytes().replace(b"\n", b"\r\n"))
+    before = stamps()
+    run("check"), run("emit"), run("check", "--exact", code=1)
+    assert stamps() == before
+    write_tree("p", {"b/SKILL.md": skill("b", "new")})
+    assert "1 file updated" in run("emit").stdout
+
+
+def test_line_endings_count_in_a_binary_file(run):
+    run("emit")
+    (OUT / "a/doc.pdf").write_bytes(PDF.replace(b"\r\n", b"\n"))
+    assert "Binary files" in run("check", code=1).stdout
+
+
+def test_exact_forgives_no_extra_file(run):
+    run("emit"), run("check", "--exact")
+    write_tree(OUT, {"notes.txt": "x\n"})
+    assert "--- a/.claude/skills/notes.txt\n+++ /dev/null" in run("check", "--exact", code=1).stdout
+
+
+def test_packs_whose_folders_share_a_name_do_not_prune_each_other(cli, here):
+    write_tree(".", {"one/skills/x/SKILL.md": skill("x"), "two/skills/y/SKILL.md": skill("y")})
+    cli("emit", "--pack", "one/skills"), cli("emit", "--pack", here / "two/skills")
+    assert list(read_tree(OUT)) == ["x/SKILL.md", "y/SKILL.md"]
+    write_tree(".", {"two/skills/y/SKILL.md": skill("z")})
+    cli("emit", "--pack", "two/skills")
+    assert list(read_tree(OUT)) == ["x/SKILL.md", "z/SKILL.md"]
+    assert "two" not in (OUT / MANIFEST).read_text()
+
+
+def test_a_narrowed_run_prunes_nothing_else(run):
+    run("emit"), run("emit", "--skill", "b")
+    assert read_tree(OUT) == read_tree("p")
+
+
+def test_a_plain_run_is_the_whole_truth(cli):
+    cli("emit", "--pack", "base", "--target", "claude,codex")
+    write_tree(".", {"skillgen.yaml": "packs: [./p]"})
+    cli("emit")
+    assert (read_tree(OUT), read_tree(".agents", manifest=True)) == (read_tree("p"), {})
+
+
+@pytest.mark.parametrize("targets", ["claude,agents", "agents,claude"])
+def test_two_targets_that_are_one_folder_get_the_spec_layout_once(cli, targets):
+    OUT.parent.mkdir()
+    OUT.symlink_to("../.agents/skills")
+    assert cli("emit", "--pack", "base", "--target", targets).stdout.count("\n") == 1
+    assert "up to date" in cli("emit", "--pack", "base", "--target", targets).stdout
+    assert 'description: "' in (OUT / "api-design/SKILL.md").read_text()
+
+
+def test_an_older_version_does_not_replace_a_newer_one(cli):
+    for version in ("1.9.0", "1.10.0"):
+        write_tree(
+            version, {"pack.yaml": f"name: p\nversion: {version}", "skills/a/SKILL.md": skill("a", version)}
+        )
+        cli("emit", "--pack", version)
+    assert "the older 1.9.0" in cli("emit", "--pack", "1.9.0", code=1).stderr
+    cli("emit", "--pack", "1.9.0", "--force")
+    assert (OUT / "a/SKILL.md").read_text().endswith("1.9.0")
+
+
+@pytest.mark.parametrize(
+    ("link", "target"), [("b", ""), ("b/SKILL.md", "SKILL.md"), (".skillgen-tmp", "SKILL.md")]
+)
+def test_no_symlink_leads_a_write_or_a_delete_outside(run, here, link, target):
+    run("emit")
+    outside = write_tree(here / "outside", {"SKILL.md": skill("b")})
+    shutil.rmtree(OUT / "b")
+    (OUT / link).parent.mkdir(exist_ok=True)
+    (OUT / link).symlink_to(outside / target)
+    run("clean")
+    write_tree("p", {"b/SKILL.md": skill("b", "new")})
+    run("emit", "--force")
+    assert (read_tree(outside), read_tree(OUT)) == ({"SKILL.md": skill("b").encode()}, read_tree("p"))
+
+
+@pytest.mark.parametrize("path", ["../../../p/b/SKILL.md", "/etc/x", "..\\x", "C:x", ""])
+def test_a_manifest_cannot_name_a_path_outside(run, path):
+    run("emit")
+    manifest = json.loads((OUT / MANIFEST).read_text())
+    manifest["skills"]["b"]["files"][path] = manifest["skills"]["b"]["files"]["SKILL.md"]
+    (OUT / MANIFEST).write_text(json.dumps(manifest))
+    assert "not a path inside a skill" in run("emit", code=2).stderr
+
+
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [("<<<<<<< ours\n", ":1: the manifest is not valid"), ('{"format": 2}', "upgrade"), ("[]", "damaged")],
+)
+def test_an_unreadable_manifest_is_reported(run, text, message):
+    write_tree(OUT, {MANIFEST: text})
+    assert message in run("emit", code=2).stderr
+
+
+def test_a_format_1_manifest_opens_whole(cli):
+    digest = "2d711642b726b04401627ca9fbac32f5c8530fb1903cc4db02258717921a4881"
+    files = {"SKILL.md": {"executable": False, "sha256": digest}}
+    entry = {"files": files, "pack": "old", "roles": [], "source": "", "triggers": [], "version": "1"}
+    write_tree(OUT, {MANIFEST: json.dumps({"format": 1, "skills": {"a": entry}}), "a/SKILL.md": "x"})
+    cli("clean")
+    assert read_tree(OUT, manifest=True) == {}
+
+
+def test_clean_keeps_edits_and_foreign_files(cli, run):
+    run("emit", "--target", "claude,codex")
+    write_tree(OUT, {"b/SKILL.md": "mine", "notes": "x"})
+    assert "b/SKILL.md: kept" in cli("clean").stderr
+    assert (read_tree(OUT), read_tree(".agents")) == ({"b/SKILL.md": b"mine", "notes": b"x"}, {})
+
+
+def test_a_dry_run_names_the_files_and_writes_nothing(run):
+    assert "would create .claude/skills/b/SKILL.md" in run("emit", "--dry-run").stdout
+    assert os.listdir() == ["p"]
