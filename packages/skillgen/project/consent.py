@@ -52,13 +52,17 @@ def remote_powers(
 def _resolved_alone(
     local: list[Pack], settings: Sequence[Setting], selection: Selection
 ) -> dict[str, SkillTemplate]:
-    """A skill that cannot be rendered without a remote pack is left out."""
+    """A skill or overlay that cannot be rendered without a remote pack is left out."""
     copies = {pack: copy.copy(pack) for pack in local}
     for pack in copies.values():
         pack.ancestors = [copies[ancestor] for ancestor in pack.ancestors if ancestor in copies]
     packs, ignored = list(copies.values()), Report()
     values = settle_variables(packs, settings, ignored)
-    return {skill.id: skill for skill, _, _ in resolve(packs, values, selection, ignored)}
+    found = {skill.id: skill for skill, _, _ in resolve(packs, values, selection, ignored)}
+    for pack in packs:
+        pack.overlays = []
+    rest = selection._replace(only=frozenset(selection.only or ()).difference(found))
+    return found | {skill.id: skill for skill, _, _ in resolve(packs, values, rest, ignored)}
 
 
 def _as_written(overlay: Draft) -> SkillTemplate:

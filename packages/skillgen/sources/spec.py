@@ -20,8 +20,11 @@ _GITHUB_PAGE = re.compile(r"/([^/]+/[^/]+)/(?:tree|blob)/([^/]+)/?(.*?)(?:/?SKIL
 _BAD_REF = re.compile(r"\A[-+/.]|[\x00-\x20\x7f~^:?*\[\\]|\.\.|@\{|[/.]\Z|\A\Z")
 _SECRET_PARAMETER = re.compile(r"token|key|sig|secret|pass|auth|credential|jwt|expires|^x-", re.IGNORECASE)
 _SUFFIX = re.compile(r"\.(?:tar(?:\.(?:gz|bz2|xz))?|tgz|zip|git)\Z", re.IGNORECASE)
-_VERSION = re.compile(r"(?:\A|[-_])(?:v\d+(?:\.\d+)*|\d+(?:\.\d+)+)(?:[-+.]?(?:a|b|rc|dev|post)[\w.]*)?\Z")
-_FORGE_ARCHIVE = re.compile(r"\A(/[^/]+/.+?)(?:/-)?/archive/.*")
+_VERSION = re.compile(
+    r"(?:\A|[-_])(?:v\d+(?:\.\d+)*|\d+(?:\.\d+)+)(?:[-+.]?(?:a|alpha|b|beta|rc|dev|post)\.?\d*)?\Z"
+)
+# What GitHub and GitLab put after a repository's path to name the archive of one ref.
+_ARCHIVE_OF_REF = re.compile(r"/(?:archive/refs/|-/archive/|archive/[0-9a-f]{40}\.).*")
 _SAYS_NOTHING = ("skills", "skill", "pack", "packs", "agent-skills", "claude", "agents", "")
 
 
@@ -128,7 +131,7 @@ def _from_url(text: str, spec: str) -> Source:
     if is_git:
         place = place.removesuffix("/.git").removesuffix(".git")
     else:
-        place = "/".join(filter(None, map(_unversioned, _FORGE_ARCHIVE.sub(r"\1", place).split("/"))))
+        place = "/".join(filter(None, map(_unversioned, _ARCHIVE_OF_REF.sub("", place).split("/"))))
     return Source(
         "git" if is_git else "download",
         f"{scheme}://{url.netloc}{path}" + (f"?{url.query}" if url.query else ""),

@@ -1,0 +1,122 @@
+import json
+import shutil
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+import yaml
+
+from skillgen.sources.cache import cache_folder
+from tests.sources.publishing import PACK, repo, saying, sealed, state
+from tests.trees import read_tree, write_tree
+
+__all__ = ["repo", "sealed"]
+CONFIG = Path("skillgen.yaml")
+ADDED = [
+    ("", "packs:\n  - go\n"),
+    ("# é 🙂", "# é 🙂\npacks:\n  - go\n"),
+    ("targets: [claude] # a\n", "targets: [claude] # a\npacks:\n  - go\n"),
+    ("---\n  targets: claude\n...\n", "---\n  targets: claude\n  packs:\n    - go\n...\n"),
+    ("packs: # a\ntargets: claude\n", "packs: # a\n  - go\ntargets: claude\n"),
+    ("packs: ~\n", "packs: [go]\n"),
+    ("packs: base # a\n", "packs: [base, go] # a\n"),
+    ("# 🙂\npacks: [] # a\n", "# 🙂\npacks: [go] # a\n"),
+    ("packs: ['base'] # a\n", "packs: ['base', go] # a\n"),
+    ("packs: [\n  base, # a\n]\n", "packs: [\n  base, # a\n  go,\n]\n"),
+    ("packs: [\n  base # a\n]\n", "packs: [\n  base, # a\n  go\n]\n"),
+    ("packs:\n- base # a\n\n# b\nvars:\n", "packs:\n- base # a\n- go\n\n# b\nvars:\n"),
+    ("packs:\n    - base", "packs:\n    - base\n    - go"),
+    ('{"targets": ["claude"]}\n', '{"targets": ["claude"], packs: [go]}\n'),
+]
+REMOVED = [
+    ("packs: [go, base] # a\n", "packs: [base] # a\n"),
+    ("packs: [base, 'go']\n", "packs: [base]\n"),
+    ("packs: go\n", "packs: []\n"),
+    ("packs: [\n  go,\n  base, # a\n]\n", "packs: [\n  base, # a\n]\n"),
+    ("packs:\n  - go\n  # a\n  - base\n", "packs:\n  # a\n  - base\n"),
+    ("packs:\n  - go # a\n  - base\n", "packs:\n  # a\n  - base\n"),
+    ("packs:\n  - go\n", "packs:\n"),
+]
+
+
+@pytest.mark.parametrize(("mark", "newline"), [("", "\n"), ("\ufeff", "\r\n")])
+@pytest.mark.parametrize(
+    ("command", "before", "after"), [*(("add", *c) for c in ADDED), *(("remove", *c) for c in REMOVED)]
+)
+def test_all_else_in_the_file_keeps_its_bytes(cli, command, before, after, mark, newline):
+    newline = newline if "\n" in before else "\n"
+    CONFIG.write_bytes((mark + before.replace("\n", newline)).encode())
+    cli(command, "go")
+    assert CONFIG.read_bytes().decode() == mark + after.replace("\n", newline)
+
+
+def test_add_creates_the_file_and_a_second_add_changes_nothing(cli):
+    assert json.loads(cli("add", "base", "--json").stdout)["added"] == ["base"]
+    assert "already listed" in cli("add", "base").stdout
+    assert read_tree(".") == {"skillgen.yaml": b"packs:\n  - base\n"}
+
+
+def test_a_path_is_saved_from_the_project_and_stays_text(cli, here, monkeypatch):
+    write_tree("tools/a, b: #c", PACK)
+    CONFIG.write_text("packs: []\n")
+    monkeypatch.chdir("tools")
+    cli("add", "a, b: #c/")
+    cli("add", here / "tools/a, b: #c")
+    assert yaml.safe_load((here / CONFIG).read_text()) == {"packs": ["./tools/a, b: #c"]}
+    cli("remove", "./a, b: #c")
+    assert (here / CONFIG).read_text() == "packs: []\n"
+
+
+def test_a_pack_that_breaks_the_project_is_added_only_with_what_settles_it(cli):
+    write_tree("one", saying("One."))
+    needs = {"pack.yaml": "name: two\nvars: {who: {help: A name}}", "skills/x/SKILL.md.jinja": "{{ who }}"}
+    write_tree("two", saying("Two.") | needs)
+    cli("add", "one")
+    before = state()
+    assert "exclude one/greet or two/greet" in cli("add", "two", code=2).stderr
+    assert state() == before
+    for who in ("Ann", "no"):
+        cli("add", "two", "--exclude", "two/greet", "--var", f"who={who}")
+    wanted = {"packs": ["./one", "./two"], "exclude": ["two/greet"], "vars": {"who": "no"}}
+    assert yaml.safe_load(CONFIG.read_text()) == wanted
+    assert 'unknown variable "who"' in cli("remove", "two").stderr
+
+
+def test_an_unreachable_pack_can_be_removed(cli, repo):
+    repo.publish(PACK, "v1")
+    cli("add", f"{repo.url}@v1")
+    cli("emit")
+    shutil.rmtree(repo.folder)
+    shutil.rmtree(cache_folder())
+    cli("remove", "team")
+    cli("emit")
+    assert list(read_tree(".")) == ["skillgen.yaml"]
+
+
+@pytest.mark.parametrize("command", ["remove", "update"])
+def test_a_mistyped_pack_gets_a_suggestion(cli, command):
+    assert "there is no skillgen.yaml" in cli(command, "python", code=2).stderr
+    cli("add", "python")
+    assert 'did you mean "python"' in cli(command, "pyton", code=2).stderr
+
+
+def test_yaml_that_cannot_be_changed_safely_is_left_alone(cli):
+    CONFIG.write_text(text := "packs: &none []\nexclude: *none\n")
+    assert "make the change by hand" in cli("add", "go", code=2).stderr
+    assert CONFIG.read_text() == text
+
+
+def test_a_linked_private_file_stays_linked_and_private(cli, tmp_path):
+    real = write_tree(tmp_path, {"real.yaml": "packs: []\n"}) / "real.yaml"
+    real.chmod(0o600)
+    CONFIG.symlink_to(real)
+    cli("add", "go")
+    assert (real.read_text(), real.stat().st_mode & 0o777) == ("packs: [go]\n", 0o600)
+
+
+def test_simultaneous_adds_all_land(here):
+    names = ["go", "python", "rust"]
+    runs = [subprocess.Popen([sys.executable, "-m", "skillgen", "add", name]) for name in names]
+    assert [run.wait() for run in runs] == [0, 0, 0]
+    assert sorted(yaml.safe_load(CONFIG.read_text())["packs"]) == names
