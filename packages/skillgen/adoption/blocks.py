@@ -1,0 +1,136 @@
+"""A body as a flat run of blocks, each a heading and its own text, which are merged one by one."""
+
+import re
+from collections.abc import Collection, Iterable
+from itertools import pairwise
+
+from skillgen.adoption.merge import merge, merge_text
+from skillgen.resolver.edits import Part, addresses
+from skillgen.resolver.sections import Index
+from skillgen.text.markdown import Section, outline
+
+Blocks = dict[Part, str]
+
+
+class ClashError(Exception):
+    """Both sides changed these blocks. None are given when it is their order that clashes."""
+
+    def __init__(self, parts: Iterable[Part] = ()) -> None:
+        self.parts = list(parts)
+
+
+def blocks_of(body: str, titled: bool = True) -> Blocks:
+    root = outline(body)
+    parts = _parts(root) if titled else addresses(root)
+    return {parts[section]: section.heading + section.text for section in _in_order(root)}
+
+
+def _in_order(root: Section) -> list[Section]:
+    return [root, *(trail[-1] for trail in root.walk())]
+
+
+def _parts(root: Section) -> dict[Section, Part]:
+    """The skill's title is left out of the addresses, so that a new title does not move every section."""
+    title = root.children[0] if root.children and root.children[0].level == 1 else None
+    return {
+        section: ("section", "title", *part[2:]) if title and part[1:2] == (f"1:{title.title}",) else part
+        for section, part in addresses(root).items()
+    }
+
+
+def name_of(part: Part, *versions: Blocks) -> str:
+    """What `--section` calls a block."""
+    titles = [step.partition(":")[2] for step in part[1:] if step != "title"]
+    if titles:
+        return " > ".join(titles)
+    opening = next((blocks[key] for blocks in versions if (key := ("section", "title")) in blocks), "")
+    return outline(opening).children[0].title if opening else ""
+
+
+def named_parts(selector: str, *bodies: str) -> set[Part]:
+    """The sections of that name with their subsections. The title stands for the opening text alone."""
+    found: set[Part] = set() if selector else {("section",)}
+    for root in map(outline, bodies):
+        parts = _parts(root)
+        for *_, section in Index(root).find(selector):
+            is_title = parts[section] == ("section", "title")
+            found.update(parts[below] for below in ([root, section] if is_title else _in_order(section)))
+    return found
+
+
+def bare(text: str | None) -> str | None:
+    """Without the blank lines that end it."""
+    return text and re.sub(r"(?<=\n)[ \t\n]+\Z", "", text.removesuffix("\n") + "\n").lstrip("\n")
+
+
+def differing(one: Blocks, other: Blocks) -> list[Part]:
+    return [part for part in {**one, **other} if bare(one.get(part)) != bare(other.get(part))]
+
+
+def taken(into: Blocks, source: Blocks, parts: Collection[Part]) -> Blocks:
+    """`into`, with those parts as `source` has them, or lacks them."""
+    order = [part for part in into if part in source or part not in parts]
+    for above, part in pairwise(source):
+        if part in parts and part not in into:
+            place = order.index(above) + 1 if above in order else len(order)
+            while place < len(order) and len(order[place]) > len(part):
+                place += 1
+            order.insert(place, part)
+    return {part: (source if part in parts else into)[part] for part in order}
+
+
+def joined(blocks: Blocks, like: Blocks) -> str:
+    """A blank line is put between blocks that are not neighbours in `like`."""
+    next_in_like = dict(pairwise(like))
+    pieces = [
+        text if next_in_like.get(part) == after or not text.strip() else f"{bare(text)}\n"
+        for (part, text), (after, _) in pairwise(blocks.items())
+    ]
+    return "".join([*(p if p.endswith("\n") or not p else f"{p}\n" for p in pieces), [*blocks.values()][-1]])
+
+
+def merge_blocks(base: Blocks, mine: Blocks, theirs: Blocks, titled: bool = True) -> Blocks:
+    if list(base.items()) == list(theirs.items()):
+        return mine
+    texts = {part: _merged(base.get(part), mine.get(part), theirs.get(part)) for part in {**mine, **theirs}}
+    clashes = [part for part, text in texts.items() if text is False]
+    kept = {part: text for part, text in texts.items() if isinstance(text, str)}
+    # A subsection that one side added is lost without the parent that the other side removed.
+    clashes += [part for part in kept if len(part) > 1 and texts.get(part[:-1]) is None]
+    if clashes:
+        raise ClashError(clashes)
+    orders = [[part for part in blocks if part in kept] for blocks in (base, mine, theirs)]
+    for mine_first in (False, True):
+        order = merge(orders[0], orders[1], orders[2], mine_first=mine_first) or []
+        merged = {part: kept[part] for part in order}
+        if len(merged) == len(kept) and list(blocks_of(joined(merged, theirs), titled)) == list(merged):
+            return merged
+    raise ClashError
+
+
+def _merged(base: str | None, mine: str | None, theirs: str | None) -> str | bool | None:
+    """One block; None if it is gone, and False if the sides clash."""
+    if bare(mine) in (bare(base), bare(theirs)):
+        return theirs
+    if bare(theirs) == bare(base):
+        return mine
+    if mine is None or theirs is None:
+        return False
+    text = merge_text(*(bare(side) or "" for side in (base or mine[: mine.find("\n") + 1], mine, theirs)))
+    return False if text is None else text + "\n" * theirs.endswith("\n\n")
+
+
+def alike(one: str, other: str) -> bool:
+    """Whether two bodies are equal, but for blank lines around sections and at one seam in each."""
+    ones, others = blocks_of(one), blocks_of(other)
+    if list(ones) != list(others):
+        return False
+    for part in differing(ones, others):
+        lines, other_lines = (
+            re.findall(r"(?m)^([ \t\n]*\n|)(.*[^ \t\n].*)", b[part]) for b in (ones, others)
+        )
+        if [line for _, line in lines] != [line for _, line in other_lines]:
+            return False
+        if sum(a != b for a, b in zip(lines[2:], other_lines[2:], strict=True)) > 1:
+            return False
+    return True

@@ -1,0 +1,143 @@
+"""The ways to record an edit in the project's pack, smallest first. Each still has to be proved."""
+
+import os
+from collections.abc import Iterator
+from contextlib import suppress
+from typing import Literal, NamedTuple
+
+from skillgen.adoption.blocks import ClashError, blocks_of, joined, merge_blocks
+from skillgen.adoption.derive import Delta, Grain, derive
+from skillgen.adoption.entries import Source, claim_entries, field_entries, read_source
+from skillgen.adoption.pages import fields_of
+from skillgen.adoption.source_text import carried, changed_head, escaped
+from skillgen.adoption.trial import Trial
+from skillgen.adoption.wanted import Wanted
+from skillgen.errors import Report, SkillgenError
+from skillgen.loader.drafts import NO_FRONTMATTER
+from skillgen.loader.ready_made import OPENING_TITLE
+from skillgen.model.pack import TEMPLATE_SUFFIX, Draft
+from skillgen.model.skill import SkillTemplate
+from skillgen.model.tree import File, Tree, same_tree
+from skillgen.resolver.edits import addresses
+from skillgen.resolver.render import trimmed
+from skillgen.resolver.sections import Index
+from skillgen.text.decode import decode
+from skillgen.text.markdown import outline
+
+_GRAINS = (Grain(7), Grain(7, moves=True), Grain(3), Grain(2), Grain(2, moves=True), Grain(1), Grain(1, True))
+
+
+class Candidate(NamedTuple):
+    how: Literal["overlay", "override", "source"]
+    files: Tree
+    """All that the project's pack is to hold for the skill."""
+    retired: tuple[str, ...] = ()
+    """Its present files that this replaces and does not merge. They are kept aside."""
+
+
+def overlays(skill: SkillTemplate, wanted: Wanted, trial: Trial) -> Iterator[Candidate]:
+    title, content = _title_and_content(skill, wanted.body)
+    if title is None:
+        return
+    own_skills, own_overlays = trial.own(skill.id)
+    draft = next(iter(own_overlays), None)
+    if not draft or os.path.isdir(draft.path):
+        path = os.path.join(trial.folder, "overlays", f"{skill.id}.md")
+        draft = Draft(skill.id, path, NO_FRONTMATTER, b"", 1, False, draft.resources if draft else {})
+    source, upstream = read_source(draft, trial.renderer), skill
+    # It fails where the project's overlay settles a conflict between packs.
+    with suppress(SkillgenError):
+        upstream = trial.upstream(skill.id) or skill
+    now, below = ({**fields_of(version), "title": version.name} for version in (skill, upstream))
+    new = {**wanted.fields, "title": title}
+    fields = field_entries(source, now, new, {} if upstream is skill and own_overlays else below)
+    files = trial.own_files([*own_skills, *own_overlays])
+    files |= _resources(f"overlays/{skill.id}", draft, skill, wanted, trial)
+    root = outline(upstream.content)
+    index, parts = Index(root), addresses(root)
+    replaced = {parts[trail[-1]] for name in source.selectors("replace") for trail in index.find(name)}
+    if skill.ready_made:
+        content = _retitled(content, upstream.name)
+    old_content = _retitled(skill.content, upstream.name) if skill.ready_made else skill.content
+    if trimmed(content) == trimmed(old_content):
+        head = changed_head(draft.head, fields, wanted.comments)
+        yield Candidate("overlay", files | _file(draft, head, draft.body, trial))
+        return
+    for grain in _GRAINS:
+        if delta := derive(root, content, grain, replaced):
+            head = changed_head(draft.head, fields | claim_entries(source, index, delta), wanted.comments)
+            for body in _bodies(source, derive(root, old_content, grain, replaced), delta):
+                yield Candidate("overlay", files | _file(draft, head, body, trial))
+
+
+def own_template(skill: SkillTemplate, wanted: Wanted, trial: Trial) -> Iterator[Candidate]:
+    """The project's own template is changed where it stands: an overlay on it would only split it in two."""
+    draft = trial.own(skill.id)[0][0]
+    title, content = _title_and_content(skill, wanted.body)
+    source = read_source(draft, trial.renderer)
+    now, new = {**fields_of(skill), "title": skill.name}, {**wanted.fields, "title": title}
+    if "title" not in source.typed and OPENING_TITLE.match(source.body):
+        content, new["title"] = trimmed(wanted.body), skill.name
+    margin = source.body[: len(source.body) - len(source.body.lstrip("\n"))]
+    if title is not None and (body := carried(draft.body, source.body, margin + content)) is not None:
+        head = changed_head(draft.head, field_entries(source, now, new, None), wanted.comments)
+        resources = _resources(trial.inside(os.path.dirname(draft.path)), draft, skill, wanted, trial)
+        yield Candidate("source", trial.own_files([draft]) | resources | _file(draft, head, body, trial))
+
+
+def _title_and_content(skill: SkillTemplate, body: str) -> tuple[str | None, str]:
+    """No title if the body of a template's skill no longer opens with one, as its layout always does."""
+    opening = OPENING_TITLE.match(body)
+    if skill.ready_made:
+        return (opening[1].rstrip() if opening and OPENING_TITLE.match(skill.content) else skill.name), body
+    return (opening[1].rstrip(), trimmed(body[opening.end() :])) if opening else (None, body)
+
+
+def _retitled(body: str, title: str) -> str:
+    opening = OPENING_TITLE.match(body)
+    is_other = opening and opening[1].rstrip() != title
+    return body[: opening.start(1)] + title + body[opening.end(1) :] if opening and is_other else body
+
+
+def _bodies(source: Source, before: Delta | None, after: Delta) -> Iterator[str]:
+    """First the overlay as its author laid it out, with only the difference applied; then laid out anew."""
+    texts = [after.text]
+    if before and source.body.strip():
+        base, mine, theirs = (
+            blocks_of(text, titled=False) for text in (before.text, after.text, source.body)
+        )
+        with suppress(ClashError):
+            merged = merge_blocks(base, mine, theirs, titled=False)
+            texts.insert(0, joined(merged, mine if merged is mine else theirs))
+    for text in texts:
+        if (
+            body := carried(source.draft.body, source.body, text) if source.draft.templated else text
+        ) is not None:
+            yield body
+
+
+def _file(draft: Draft, head: str, body: str, trial: Trial) -> Tree:
+    if head + body == str(draft.head) + draft.body:
+        return {}
+    # A body that opens with a rule must not pass for frontmatter.
+    text = (head or "---\n---\n" * body.startswith("---")) + body
+    return {trial.inside(draft.path): File(text.encode())}
+
+
+def _resources(folder: str, draft: Draft, skill: SkillTemplate, wanted: Wanted, trial: Trial) -> Tree:
+    files = {}
+    for name, file in wanted.resources.items():
+        if name in skill.resources and same_tree({name: file}, {name: skill.resources[name]}):
+            continue
+        template = name + TEMPLATE_SUFFIX
+        if draft.templated and (template in draft.resources or name.endswith(TEMPLATE_SUFFIX)):
+            text = decode(file.read(), name)
+            if template in draft.resources:
+                rendered = trial.renderer.resources(draft, Report())[name].read().decode()
+                typed = carried(decode(draft.resources[template].read(), template), rendered, text)
+            else:
+                typed = escaped(text)
+            if typed is not None:
+                name, file = template, File(typed.encode(), file.executable)
+        files[f"{folder}/{name}"] = file
+    return files

@@ -1,0 +1,85 @@
+"""Finds the smallest record of a skill's edits that a fresh render proves right."""
+
+from collections.abc import Collection, Iterator, Sequence
+from contextlib import suppress
+from typing import NamedTuple
+
+from skillgen.adoption.blocks import alike
+from skillgen.adoption.candidates import Candidate, overlays, own_template
+from skillgen.adoption.copies import Copy
+from skillgen.adoption.naming import Names
+from skillgen.adoption.originals import Originals
+from skillgen.adoption.override import Unseen, overrides
+from skillgen.adoption.pages import body_of, fields_of, same_value
+from skillgen.adoption.trial import Trial, files_for
+from skillgen.adoption.wanted import Wanted, wanted_from_edits, wanted_whole
+from skillgen.errors import Problem, Report, SkillgenError
+from skillgen.model.skill import SKILL_FILE, SkillTemplate
+from skillgen.model.targets import Target
+from skillgen.model.tree import same_tree
+
+
+class Choice(NamedTuple):
+    candidate: Candidate
+    skill: SkillTemplate
+    """What it renders to."""
+
+
+def choose(
+    copies: Sequence[Copy],
+    targets: Collection[Target],
+    originals: Originals,
+    names: Names,
+    trial: Trial,
+    report: Report,
+) -> Choice:
+    skill_id = copies[0].id
+    skill = trial.current(skill_id)
+    is_foreign = any(SKILL_FILE in copy.changed and not copy.recorded(SKILL_FILE) for copy in copies)
+    if skill and not is_foreign:
+        wanted, unseen = wanted_from_edits(skill, copies, originals, names, report), Unseen.of(skill)
+        candidates = _smallest_first(skill, wanted, trial)
+    else:
+        entry = next((copy.entry for copy in copies if copy.entry), None)
+        unseen = Unseen.of(skill) if skill else Unseen(entry.triggers, entry.roles) if entry else Unseen()
+        wanted = wanted_whole(copies, originals)
+        candidates = overrides(skill_id, wanted, unseen, trial, is_foreign)
+    place = next((copy for copy in copies if copy.changed), copies[0]).path()
+    problems = [Problem(place, None, "no render gives this text", "move the edit into .skillgen/ by hand")]
+    for candidate in candidates:
+        try:
+            result = trial.with_files(skill_id, candidate.files)
+            if result and _gives(result, wanted, unseen):
+                for target in targets:
+                    files_for(result, target)
+                return Choice(candidate, result)
+        except SkillgenError as error:
+            # The trial's own files are gone by the time that the user reads this.
+            problems = [Problem(place, None, f"cannot be adopted: {p.cause}", p.fix) for p in error.problems]
+    raise SkillgenError(*problems)
+
+
+def _smallest_first(skill: SkillTemplate, wanted: Wanted, trial: Trial) -> Iterator[Candidate]:
+    own_skills, own_overlays = trial.own(skill.id)
+    whole = overrides(skill.id, wanted, Unseen.of(skill), trial)
+    with suppress(SkillgenError):
+        if own_skills and not own_skills[0].templated:
+            yield next(whole)
+        elif own_skills and not own_overlays:
+            yield from own_template(skill, wanted, trial)
+        yield from overlays(skill, wanted, trial)
+    yield from whole
+
+
+def _gives(result: SkillTemplate, wanted: Wanted, unseen: Unseen) -> bool:
+    fields = fields_of(result)
+    # A ready-made skill is given a description if it has none, and may name its own triggers and roles.
+    keys = (fields | wanted.fields).keys() - (
+        {"description"} - wanted.fields.keys() if result.ready_made else set()
+    )
+    return (
+        all(same_value(key, fields.get(key), wanted.fields.get(key)) for key in keys)
+        and all(got == kept or not kept for got, kept in zip(Unseen.of(result), unseen, strict=True))
+        and same_tree(dict(result.resources), wanted.resources)
+        and alike(body_of(result), wanted.body)
+    )

@@ -1,0 +1,120 @@
+"""The frontmatter entries that an overlay or a template of the project needs, to give the wanted fields."""
+
+from typing import Any, NamedTuple
+
+from skillgen.adoption.derive import Delta
+from skillgen.adoption.pages import TOOLS, same_value
+from skillgen.adoption.source_text import DROP, carried, escaped
+from skillgen.errors import Report
+from skillgen.model.fields import CLAUDE_KEYS, SPEC_KEYS, text_list
+from skillgen.model.pack import Draft
+from skillgen.resolver.edits import list_items
+from skillgen.resolver.render import Renderer
+from skillgen.resolver.sections import Index, Trail, fingerprint, label
+from skillgen.text.yaml_reader import Items
+
+_TOP_LEVEL = ("title", "description", TOOLS, *SPEC_KEYS, *CLAUDE_KEYS)
+
+
+class Source(NamedTuple):
+    """A file of the project's pack, as it was typed and as Jinja renders it."""
+
+    draft: Draft
+    values: dict[str, Any]
+    body: str
+
+    @property
+    def typed(self) -> dict[str, Any]:
+        return self.draft.head.values
+
+    def literal(self, value: Any) -> Any:
+        return escaped(value) if self.draft.templated else value
+
+    def selectors(self, verb: str) -> list[str]:
+        return text_list(verb, self.values.get(verb, []), self.draft.path, None)
+
+
+def read_source(draft: Draft, renderer: Renderer) -> Source:
+    report = Report()
+    renderer.applies(draft)
+    values = {key: value for key, value, _, _ in renderer.entries(draft, report)}
+    source = Source(draft, values, renderer.body(draft, report))
+    report.raise_errors()
+    return source
+
+
+def field_entries(
+    source: Source, now: dict[str, Any], wanted: dict[str, Any], upstream: dict[str, Any] | None
+) -> dict[str, Any]:
+    """`upstream` has the fields below an overlay, and is None for a template."""
+    entries: dict[str, Any] = {}
+    typed_extra = source.typed.get("extra") or {}
+    extra = dict(typed_extra)
+    for key in now | wanted:
+        value = wanted.get(key)
+        if same_value(key, now.get(key), value) and (key == TOOLS or now.get(key) == value):
+            continue
+        is_extra = key in extra or key not in _TOP_LEVEL
+        typed = (extra if is_extra else source.typed).get(key)
+        if value == (upstream or {}).get(key):
+            value = DROP
+        elif key == TOOLS:
+            value = _tools(source, value or (), None if upstream is None else upstream.get(key, ()))
+        elif source.draft.templated and isinstance(typed, str) and isinstance(value, str):
+            ends = (str(text).strip() + "\n" for text in (typed, source.values[key], value))
+            value = type(value)((carried(*ends) or escaped(value)).strip())
+        else:
+            value = source.literal(value)
+        (extra if is_extra else entries)[key] = value
+    if extra != typed_extra:
+        entries["extra"] = {key: value for key, value in extra.items() if value is not DROP} or DROP
+    return entries
+
+
+def _tools(source: Source, tools: tuple[str, ...], upstream: tuple[str, ...] | None) -> Any:
+    typed, rendered = source.typed.get(TOOLS), source.values.get(TOOLS)
+
+    def spelled(wanted: list[str], step: str | None = None) -> Items:
+        both = [value.get(step) if step and value else value for value in (typed, rendered)]
+        as_typed, as_rendered = (list_items(TOOLS, value, source.draft.path, 1) for value in both)
+        known = dict(zip(as_rendered, as_typed, strict=True)) if len(as_typed) == len(as_rendered) else {}
+        return _flow([known.get(tool) or source.literal(tool) for tool in wanted])
+
+    if upstream is None or not (TOOLS not in source.typed or isinstance(typed, dict)):
+        return spelled(list(tools))
+    steps = {
+        "add": spelled([tool for tool in tools if tool not in upstream], "add"),
+        "remove": spelled([tool for tool in upstream if tool not in tools], "remove"),
+    }
+    return {step: items for step, items in steps.items() if items} or DROP
+
+
+def claim_entries(source: Source, index: Index, delta: Delta) -> dict[str, Any]:
+    """`replace`, `remove` and `based-on`. A claim that is already there keeps its words and its mark."""
+    entries: dict[str, Any] = {}
+    typed_marks = source.typed.get("based-on") or {}
+    marks, in_use = dict(typed_marks), set()
+    for verb, trails in (("replace", delta.replace), ("remove", delta.remove)):
+        typed = text_list(verb, source.typed.get(verb, []), source.draft.path, None)
+        found = [index.find(selector) for selector in source.selectors(verb)]
+        kept = [text for text, at in zip(typed, found, strict=True) if not at or at[0] in trails]
+        new = {_selector(index, trail): trail for trail in trails if [trail] not in found}
+        marks |= {name: marks.get(name) or fingerprint(trail[-1]) for name, trail in new.items()}
+        in_use |= {*kept, *new}
+        if new or kept != typed:
+            entries[verb] = _flow(kept + [source.literal(name) for name in new]) or DROP
+    if entries and (marks := {name: mark for name, mark in marks.items() if name in in_use}) != typed_marks:
+        entries["based-on"] = marks or DROP
+    return entries
+
+
+def _selector(index: Index, trail: Trail) -> str:
+    """The shortest name that finds the section and no other."""
+    names = (label(trail[start:]) for start in reversed(range(len(trail))))
+    return next((name for name in names if index.find(name) == [trail]), label(trail))
+
+
+def _flow(items: list[str]) -> Items:
+    flow = Items(flow=True)
+    flow += items
+    return flow

@@ -1,0 +1,247 @@
+"""An edit becomes the smallest overlay."""
+
+import json
+import os
+import re
+from pathlib import Path
+
+import pytest
+
+import skillgen
+from tests.trees import frontmatter, read_tree, write_tree
+
+
+def without_marks(text):
+    return re.sub(r'"?[0-9a-f]{12}"?', "MARK", text)
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "overlay"),
+    [
+        ("clear.\n", "clear.\n- Docs are current.\n", "## Checklist\n\n- Docs are current.\n"),
+        ("Be brief.\n", "Be brief.\n\nUse verbs.\n", "## Notes\n\n### Style\n\nUse verbs.\n"),
+        ("Be kind.\n", "Be kind.\n\n## Owners\n\nAsk us.\n", "## Owners\n\nAsk us.\n"),
+        ("clear.\n", "clear.\n\n### Extra\n\nMore.\n", "## Checklist\n\n### Extra\n\nMore.\n"),
+        ("clear.\n", "clear.\n- ${{ secrets.X }} {% if\n", "## Checklist\n\n- ${{ secrets.X }} {% if\n"),
+        ("Reviews a change.", "Reviews: all.", '---\ndescription: "Reviews: all."\n---\n'),
+        ("# Review\n", "# Our review\n", "---\ntitle: Our review\n---\n"),
+        ("Read, Grep", "Read, Glob", "---\nallowed-tools:\n  add: [Glob]\n  remove: [Grep]\n---\n"),
+        ("Grep\n", "Grep\nmodel: opus\nowner: us\n", "---\nmodel: opus\nextra:\n  owner: us\n---\n"),
+        (
+            "Be brief.",
+            "Be exact.",
+            "---\nreplace: [Style]\nbased-on:\n  Style: MARK\n---\n## Notes\n\n### Style\n\nBe exact.\n",
+        ),
+        ("### Style\n\nBe brief.\n\n", "", "---\nremove: [Style]\nbased-on:\n  Style: MARK\n---\n"),
+    ],
+)
+def test_an_edit_becomes_the_smallest_overlay(project, old, new, overlay):
+    project.edit(old, new)
+    edited = project.read()
+    project.adopt()
+    assert without_marks(project.read(project.overlay)) == overlay
+    assert project.read() == edited or frontmatter(project.page)["description"] == "Reviews: all.\n"
+    assert project.read(project.other_page).split("\n---\n")[1] == edited.split("\n---\n")[1]
+
+
+def test_a_section_put_in_the_middle_leaves_those_above_following_upstream(project):
+    project.append("## Notes\n", "\nSome notes.\n", project.source)
+    project.cli("emit")
+    project.edit("## Notes", "## Risks\n\nName them.\n\n## Notes")
+    edited = project.read()
+    project.adopt()
+    assert project.read() == edited
+    project.edit("Tests pass", "All tests pass", project.source)
+    project.cli("emit")
+    assert project.read() == edited.replace("Tests pass", "All tests pass")
+
+
+def test_a_ready_made_skill_takes_an_overlay_too(project):
+    page = ".agents/skills/deploy/SKILL.md"
+    project.edit("# Deploy\n\n## Steps\n\nPush.\n", "# Ship\n\n## Steps\n\nPush.\n\nWatch.\n", page)
+    project.adopt()
+    assert project.read(".claude/skills/deploy/SKILL.md") == project.read(page)
+    assert (
+        project.read(".skillgen/overlays/deploy.md")
+        == "---\ntitle: Ship\n---\n# Deploy\n\n## Steps\n\nWatch.\n"
+    )
+
+
+def test_an_edit_saved_with_a_bom_and_crlf_gives_the_same_overlay(project):
+    project.append("clear.\n", "- Mine.\n")
+    Path(project.page).write_bytes(b"\xef\xbb\xbf" + project.read().replace("\n", "\r\n").encode())
+    project.adopt()
+    assert Path(project.overlay).read_bytes() == b"## Checklist\n\n- Mine.\n"
+
+
+def test_a_comment_in_the_frontmatter_moves_to_the_overlay(project):
+    project.append("name: review\n", "# agreed with the team\n")
+    project.adopt()
+    assert project.read(project.overlay) == "---\n# agreed with the team\n---\n"
+
+
+def test_a_replaced_section_that_upstream_changes_later_is_reported(project):
+    project.edit("Be brief.", "Be exact.")
+    project.adopt()
+    project.edit("Be brief.", "Be short.", project.source)
+    assert '"Style" of review has changed upstream' in project.cli("emit").stderr
+    project.edit("Be kind.", "Be warm.")
+    assert '"Style" of review has changed upstream' in project.adopt().stderr
+
+
+@pytest.mark.skipif(os.name == "nt", reason="no exec bit")
+def test_edited_and_added_files_are_adopted_with_their_exec_bits(project):
+    folder = Path(project.page).parent
+    write_tree(folder, {"notes.txt": "mine\n", "bin/run.sh": "echo hi\n", "logo.png": b"\0\r\n\xff"})
+    (folder / "bin/run.sh").chmod(0o755)
+    project.adopt()
+    expected = {"bin/run.sh": b"echo hi\n", "logo.png": b"\0\r\n\xff", "notes.txt": b"mine\n"}
+    assert read_tree(".skillgen/overlays/review") == expected
+    assert os.access(".agents/skills/review/bin/run.sh", os.X_OK)
+    assert not os.access(".agents/skills/review/notes.txt", os.X_OK)
+
+
+def test_secrets_and_editor_leftovers_stay_where_they_are(project):
+    write_tree(Path(project.page).parent, {".env": "KEY=1\n", "SKILL.md~": "old", "more.md": "More.\n"})
+    assert "not adopted: it is an environment file" in project.adopt("review").stderr
+    assert list(read_tree(".skillgen")) == ["overlays/review/more.md"]
+    assert Path(project.page).with_name(".env").exists()
+
+
+def test_a_second_edit_joins_the_first(project):
+    project.append("clear.\n", "- Mine.\n")
+    project.adopt()
+    project.append("- Mine.\n", "- Also mine.\n")
+    project.edit("Tests pass", "CI is green")
+    edited = project.read()
+    project.adopt()
+    assert project.read() == edited
+    assert frontmatter(project.overlay)["replace"] == ["Checklist"]
+
+
+def test_comments_and_jinja_in_an_overlay_stay_as_typed(project):
+    typed = (
+        "---\n# why: our CI\ndescription: Reviews with {{ test_command }}.  # short\n"
+        "allowed-tools: {add: ['Bash({{ test_command }})']}\n---\n"
+        "{# the order matters #}\n### Style\nNo emoji.\n\n## Checklist\n"
+        "- Run {{ test_command }} twice.\n{% if false %}\n- Never shown.\n{% endif %}\n"
+    )
+    write_tree(".", {project.overlay + ".jinja": typed})
+    project.cli("emit")
+    project.edit("twice.\n", "thrice.\n- Keep {{ this }} as text.\n")
+    project.edit("Reviews with", "Checks with")
+    project.edit("Read, Grep", "Glob, Read, Grep")
+    project.adopt()
+    after = project.read(project.overlay + ".jinja")
+    for kept in ("# why: our CI", "# short", "{# the order matters #}\n### Style\nNo emoji.", "Never shown"):
+        assert kept in after
+    project.cli("emit", "--var", "test_command=tox")
+    assert "- Run tox thrice.\n- Keep {{ this }} as text.\n" in project.read()
+    assert frontmatter(project.page)["description"] == "Checks with tox.\n"
+    assert frontmatter(project.page)["allowed-tools"] == "Read, Grep, Bash(tox), Glob"
+
+
+def test_an_overlay_that_settles_a_conflict_between_packs_is_extended(project):
+    for name in ("one", "two"):
+        overlay = f"---\nreplace: [Commands]\n---\n## Commands\n\nFrom {name}.\n"
+        write_tree(name, {"pack.yaml": f"name: {name}\nextends: [../team]\n", "overlays/review.md": overlay})
+    settled = "---\nreplace: [Commands]\n---\n## Commands\n\nOurs.\n"
+    write_tree(".", {"skillgen.yaml": "packs: [./one, ./two]\n", project.overlay: settled})
+    project.cli("emit")
+    project.edit("Ours.", "Truly ours.")
+    project.append("clear.\n", "- Mine.\n")
+    project.adopt()
+    assert (
+        project.read(project.overlay)
+        == settled.replace("Ours.", "Truly ours.") + "\n## Checklist\n\n- Mine.\n"
+    )
+
+
+def test_edits_in_two_targets_are_merged(project):
+    project.append("clear.\n", "- From Claude.\n")
+    project.append("clear.\n", "- From Codex.\n", project.other_page)
+    project.edit("Reviews a change.", "Reviews it.", project.other_page)
+    project.adopt()
+    assert "- From Claude.\n- From Codex.\n" in project.read()
+    assert frontmatter(project.page)["description"] == "Reviews it.\n"
+
+
+def test_one_line_edited_differently_in_two_targets_is_refused(project, here):
+    project.edit("Be kind.", "Be warm.")
+    project.edit("Be kind.", "Be firm.", project.other_page)
+    before = read_tree(here, manifest=True)
+    said = project.cli("adopt", code=1).stderr
+    assert ".agents/skills/review: edited differently here and in .claude/skills/review: Notes > Tone" in said
+    assert read_tree(here, manifest=True) == before
+
+
+def test_a_dry_run_shows_the_overlay_and_writes_nothing(project, here):
+    project.append("clear.\n", "- Mine.\n")
+    before = read_tree(here, manifest=True)
+    assert "+## Checklist\n+\n+- Mine.\n" in project.cli("adopt", "--dry-run").stdout
+    (adopted,) = json.loads(project.cli("adopt", "--dry-run", "--json").stdout)["skills"]
+    assert (adopted["how"], adopted["changes"][0]["path"]) == ("overlay", project.overlay)
+    assert read_tree(here, manifest=True) == before
+
+
+def test_the_edits_of_other_skills_are_left_alone(project):
+    deploy = ".claude/skills/deploy/SKILL.md"
+    project.append("clear.\n", "- Mine.\n")
+    project.append("Push.\n", "\nWatch.\n", deploy)
+    assert '"deploy" still has edits' in project.cli("adopt", "review").stderr
+    assert "Watch." in project.read(deploy)
+    assert {change.path for change in skillgen.check().changes} == {deploy}
+    project.adopt()
+    assert "Watch." in project.read(".agents/skills/deploy/SKILL.md")
+
+
+def test_an_edit_in_a_target_that_was_dropped_is_adopted(project):
+    project.append("clear.\n", "- Mine.\n", project.other_page)
+    write_tree(".", {"skillgen.yaml": "packs: [./team]\n"})
+    project.adopt()
+    assert "- Mine." in project.read()
+    assert not Path(project.other_page).exists()
+
+
+@pytest.mark.parametrize("flags", [(), ("--pack", "base")])
+def test_it_works_after_a_bare_emit(cli, flags):
+    cli("emit", "--pack", "base", "--target", "codex")
+    page = Path(".agents/skills/api-design/SKILL.md")
+    page.write_bytes(page.read_bytes() + b"\n## Ours\n\nUse kebab-case.\n")
+    cli("adopt", "api-design", *flags)
+    assert read_tree(".skillgen") == {"overlays/api-design.md": b"## Ours\n\nUse kebab-case.\n"}
+    cli("check", "--pack", "base", "--target", "codex")
+    assert not Path(".claude").exists()
+
+
+@pytest.mark.parametrize(
+    ("args", "message"),
+    [
+        (["reveiw"], 'did you mean "review"?'),
+        (["--section", "Cheklist"], 'did you mean "Checklist"?'),
+        (["--field", "descripton"], 'did you mean "description"?'),
+        (["--global", "--pack", "base"], "which this run would not read"),
+    ],
+)
+def test_bad_usage_is_explained(project, args, message):
+    project.append("clear.\n", "- Mine.\n")
+    assert message in project.cli("adopt", *args, code=2).stderr
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "message"),
+    [
+        ("name: review", "name: mine", "SKILL.md:2: a skill's name must equal its folder"),
+        ("Grep\n---", "Grep", "SKILL.md:1: the frontmatter is never closed"),
+        ("Reviews a change.", "x" * 1100, "over the limit of 1,024"),
+    ],
+)
+def test_an_edit_that_no_skill_can_have_is_refused(project, old, new, message):
+    project.edit(old, new)
+    assert message in project.cli("adopt", code=2).stderr
+    assert not Path(".skillgen").exists()
+
+
+def test_with_no_edit_there_is_nothing_to_do(project):
+    assert project.adopt().stdout.startswith("nothing to adopt\n")
+    assert not Path(".skillgen").exists()

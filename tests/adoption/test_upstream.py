@@ -1,0 +1,103 @@
+"""The pack changed between the last emit and adopt."""
+
+import shutil
+from pathlib import Path
+
+import pytest
+
+from tests.trees import frontmatter, read_tree, write_tree
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "result"),
+    [
+        ("Be kind.", "Be fair.", "- Names are clear.\n- Mine.\n"),
+        ("Names are clear.", "Names are exact.", "- Names are exact.\n- Mine.\n"),
+        ("clear.\n", "clear.\n- Theirs.\n", "- Names are clear.\n- Theirs.\n- Mine.\n"),
+        ("- Names are clear.\n", "", "- Tests pass.\n- Mine.\n"),
+        ("## Notes", "## Risks\n\nNone.\n\n## Notes", "- Mine.\n\n## Risks\n"),
+    ],
+)
+@pytest.mark.parametrize("found_by", ["git", "name"])
+def test_an_append_stays_an_append_whatever_upstream_did(project, old, new, result, found_by):
+    if found_by == "git":
+        project.commit()
+    project.append("clear.\n", "- Mine.\n")
+    project.edit(old, new, project.source)
+    project.adopt(*["--section", "Checklist"] * (found_by == "name"))
+    assert project.read(project.overlay) == "## Checklist\n\n- Mine.\n"
+    assert result in project.read()
+
+
+def test_the_original_is_found_in_an_older_commit_with_crlf(project):
+    Path(project.page).write_bytes(project.read().replace("\n", "\r\n").encode())
+    project.commit()
+    project.edit("Tests pass", "CI is green")
+    project.commit()
+    project.edit("Names are clear.", "Names are exact.", project.source)
+    project.edit("[Read, Grep]", "[Read, Glob]", project.source)
+    project.adopt()
+    assert "- CI is green.\n- Names are exact.\n" in project.read()
+    assert list(frontmatter(project.overlay)) == ["replace", "based-on"]
+
+
+def test_without_git_the_user_is_asked_to_name_the_parts(project, here):
+    project.edit("Be brief.", "Be exact.")
+    project.edit("Reviews a change.", "Reviews it.")
+    project.edit("Tests pass", "All tests pass", project.source)
+    before = read_tree(here, manifest=True)
+    said = project.cli("adopt", code=1).stderr
+    assert "--section Checklist --section 'Notes > Style' --field description" in said
+    assert read_tree(here, manifest=True) == before
+    said = project.adopt("review", "--section", "Style", "--field", "description").stderr
+    assert 'taken from the pack: the section "Checklist"' in said
+    assert "All tests pass" in project.read()
+    assert "Checklist" not in project.read(project.overlay)
+    assert frontmatter(project.overlay)["description"] == "Reviews it."
+
+
+def test_an_edit_that_was_not_named_is_saved_before_it_is_overwritten(project):
+    project.edit("Be brief.", "Be exact.")
+    project.edit("Be kind.", "Be forgotten.")
+    project.edit("Tests pass", "All tests pass", project.source)
+    backup = project.adopt("--section", "Style").stderr.rpartition("overwritten in ")[2].strip()
+    assert any(b"Be forgotten." in data for data in read_tree(backup).values())
+
+
+def test_a_line_that_both_changed_is_the_users_to_settle(project):
+    project.commit()
+    project.edit("Be brief.", "Be exact.")
+    project.append("clear.\n", "- Mine.\n")
+    project.edit("Be brief.", "Be short.", project.source)
+    assert 'both changed the section "Notes > Style"' in project.cli("adopt", code=1).stderr
+    project.adopt("--section", "Notes > Style")
+    assert "Be exact." in project.read()
+    assert "- Mine." in project.read()
+
+
+def test_an_append_to_a_section_that_upstream_removed_is_not_put_elsewhere(project):
+    project.commit()
+    project.append("Be brief.\n", "\nUse verbs.\n")
+    project.edit("### Style\n\nBe brief.\n\n", "", project.source)
+    assert "--section 'Notes > Style'" in project.cli("adopt", code=1).stderr
+    project.adopt("--section", "Style")
+    assert "### Style\n\nBe brief.\n\nUse verbs.\n" in project.read()
+
+
+def test_a_file_that_both_changed_is_merged_or_asked_about(project):
+    project.commit()
+    notes = ".claude/skills/review/notes.txt"
+    project.edit("one", "ONE", notes)
+    project.edit("four", "FOUR", "team/skills/review/notes.txt")
+    shutil.move(".git", "aside")
+    assert "--file notes.txt" in project.cli("adopt", code=1).stderr
+    shutil.move("aside", ".git")
+    project.adopt()
+    assert project.read(notes) == "ONE\ntwo\nthree\nFOUR\n"
+
+
+def test_an_overlay_written_since_the_last_emit_needs_no_git(project):
+    write_tree(".", {project.overlay: "## Checklist\n- Typed.\n"})
+    project.append("clear.\n", "- Edited.\n")
+    project.adopt()
+    assert "- Typed.\n- Edited.\n" in project.read()
