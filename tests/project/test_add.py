@@ -120,3 +120,9 @@ def test_simultaneous_adds_all_land(here):
     runs = [subprocess.Popen([sys.executable, "-m", "skillgen", "add", name]) for name in names]
     assert [run.wait() for run in runs] == [0, 0, 0]
     assert sorted(yaml.safe_load(CONFIG.read_text())["packs"]) == names
+
+
+def test_a_variable_with_no_value_yet_gets_one_in_place(cli):
+    CONFIG.write_text("packs: [go]\nvars:\n  go.test_command: # a\n")
+    cli("add", "go", "--var", "go.test_command=make")
+    assert CONFIG.read_text() == "packs: [go]\nvars:\n  go.test_command: make # a\n"

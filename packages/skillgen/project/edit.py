@@ -116,7 +116,9 @@ def _newline(text: str) -> str:
 
 
 def _replaced(text: str, node: Any, spelled: str) -> str:
-    return text[: node.start_mark.index] + spelled + text[_end(node) :]
+    before = text[: node.start_mark.index]
+    # An empty value stands right at its key's colon.
+    return before + " " * before.endswith(":") + spelled + text[_end(node) :]
 
 
 def _spelled(item: str, in_flow: bool) -> str:
