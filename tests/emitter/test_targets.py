@@ -74,3 +74,9 @@ def test_strict_moves_harmless_fields_into_metadata_as_typed(emit):
 )
 def test_strict_refuses_to_drop_a_field_that_limits_a_skill(emit, field):
     assert f'p/a/SKILL.md:4: "{field.split(":")[0]}" limits the skill' in emit("strict", field, code=2).stderr
+
+
+def test_the_specs_fields_get_the_types_that_its_loaders_insist_on(emit):
+    emit("agents", "compatibility: [x, y]\nlicense: 2.0\nmetadata:\n")
+    expected = {"name": "a", "description": "Does it.", "compatibility": "[x, y]", "license": "2.0"}
+    assert frontmatter(".agents/skills/a/SKILL.md") == expected

@@ -1,6 +1,7 @@
 """Any input to our parsers gives a result or a SkillgenError."""
 
 import os
+import shutil
 from contextlib import suppress
 
 import pytest
@@ -36,8 +37,11 @@ documents = st.builds(
 
 @pytest.fixture(scope="module")
 def outputs(tmp_path_factory):
+    pack = tmp_path_factory.mktemp("p")
+
     def render(files):
-        pack = write_tree(tmp_path_factory.mktemp("p"), {"pack.yaml": "vars: {v: {default: x}}", **files})
+        shutil.rmtree(pack)
+        write_tree(pack, {"pack.yaml": "vars: {v: {default: x}}", **files})
         for target in ("claude", "agents", "strict"):
             with suppress(skillgen.SkillgenError):
                 tree = skillgen.render_tree(packs=[pack], targets=[target], project=None)

@@ -65,6 +65,9 @@ def interrupt_at(patch, number, interrupt):
     def counted(real):
         def operation(*args, **kwargs):
             if next(calls) == number:
+                # A close that reports an error has still closed.
+                if real.__name__ == "close":
+                    real(*args)
                 interrupt()
             return real(*args, **kwargs)
 

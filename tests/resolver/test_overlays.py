@@ -74,6 +74,14 @@ def replacing(title, text):
             "## Commands\n\nRun it.\n\n### Windows\n\nUse py.\n\n",
             "",
         ),
+        ("---\nreplace: [(intro)]\n---\nOurs.", "Intro.", "Ours."),
+        ("---\nremove: [(intro)]\n---\n", "Intro.\n\n", ""),
+        ("---\nreplace: [Commands > (intro)]\n---\n## Commands\nOurs.", "Run it.", "Ours."),
+        (
+            "---\nremove: Legacy\n---\n## New\nx\n## Legacy\n### Y\n",
+            "## Legacy\n\n```md\n## Commands\n```\n",
+            "## New\nx\n\n## Legacy\n### Y\n",
+        ),
         ("## Checklist\n\n{{ not_jinja }}\n", "- two\n", "- two\n\n{{ not_jinja }}\n"),
     ],
 )
@@ -171,7 +179,9 @@ def test_a_diamond_applies_each_overlay_once():
 )
 def test_unrelated_replacements_conflict_until_the_project_settles_them(cli, order, one, two, settling):
     pack("one", one), pack("two", two)
-    [problem] = pytest.raises(skillgen.SkillgenError, result, *order).value.problems
+    with pytest.raises(skillgen.SkillgenError) as raised:
+        result(*order)
+    [problem] = raised.value.problems
     assert '"one"' in problem.cause
     assert '"two"' in problem.cause
     assert "Two." in repr(result(*order, exclude=["one/a"]))

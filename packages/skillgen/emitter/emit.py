@@ -3,6 +3,7 @@
 from skillgen.emitter.codex import POLICY_FILE, with_policy
 from skillgen.emitter.describe import on_one_line
 from skillgen.emitter.respell import respell
+from skillgen.emitter.spec_fields import with_spec_types
 from skillgen.errors import Report, fault
 from skillgen.limits import FRONTMATTER_BYTES, TEXT_BYTES, spell_size
 from skillgen.model.skill import SKILL_FILE, SkillTemplate
@@ -20,8 +21,10 @@ def emit_skill(skill: SkillTemplate, description: str, target: Target, report: R
         from skillgen.emitter.strict import fit_to_spec
 
         skill = fit_to_spec(skill, description)
-    elif target.layout == "spec" and not skill.model_invocable:
-        files[POLICY_FILE] = with_policy(files.get(POLICY_FILE))
+    elif target.layout == "spec" and skill.fields:
+        skill = with_spec_types(skill)
+        if not skill.model_invocable:
+            files[POLICY_FILE] = with_policy(files.get(POLICY_FILE))
     return {SKILL_FILE: File(_skill_file(skill, description, target)), **files}
 
 

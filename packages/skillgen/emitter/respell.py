@@ -1,15 +1,15 @@
 """The frontmatter of a ready-made skill: as it was typed, but for what changed or cannot be read."""
 
 import re
-from typing import Any
 
+from skillgen.emitter.spec_fields import is_text
 from skillgen.emitter.spelling import block_lines, is_readable, quoted_description, tools_value
 from skillgen.model.skill import LAYOUT_KEYS, SkillTemplate
 from skillgen.model.targets import Target
 from skillgen.text.frontmatter import Frontmatter
 from skillgen.text.tool_list import split_tools
-from skillgen.text.yaml_reader import Plain, is_null
-from skillgen.text.yaml_writer import entry, reads_as_text
+from skillgen.text.yaml_reader import is_null
+from skillgen.text.yaml_writer import entry
 
 
 def respell(skill: SkillTemplate, head: Frontmatter, description: str, target: Target) -> str:
@@ -47,11 +47,11 @@ def _stands(key: str, skill: SkillTemplate, head: Frontmatter, description: str,
     if not is_readable(head.text[start:end], typed, target):
         return False
     if key == "name":
-        return typed == skill.id and _is_text(typed)
+        return typed == skill.id and is_text(typed)
     if key == "description":
         # A block's line breaks can take it over the limit when its words alone fit.
         too_long = len(typed) > target.description_limit and not target.survives_long_description
-        return _is_text(typed) and typed.strip() == description and not too_long
+        return is_text(typed) and typed.strip() == description and not too_long
     if key == "allowed-tools":
         tools = (
             ()
@@ -62,10 +62,6 @@ def _stands(key: str, skill: SkillTemplate, head: Frontmatter, description: str,
         return readable and tools == (skill.allowed_tools or ())
     value = skill.fields.get(key)
     return value is typed or (key in skill.fields and entry(key, value) == entry(key, typed))
-
-
-def _is_text(value: Any) -> bool:
-    return isinstance(value, str) and (not isinstance(value, Plain) or reads_as_text(value))
 
 
 def _spelled(key: str, skill: SkillTemplate, description: str, target: Target) -> str:

@@ -48,6 +48,7 @@ def template_field(key: str, value: Any, head: Frontmatter | None, target: Targe
             _, start, end = owner.spans[key]
             margin = head.text[head.text.rfind("\n", 0, start) + 1 : start]
             typed = textwrap.dedent(margin + head.text[start:end]).rstrip("\n")
+            typed = typed.replace("{% raw %}", "").replace("{% endraw %}", "")
             if is_readable(typed, owner[key], target) and _reads_back(typed, key, value):
                 return typed
     return entry(key, value)
@@ -58,7 +59,12 @@ def _reads_back(typed: str, key: str, value: Any) -> bool:
         return (
             not typed[:1].isspace()
             and not typed.startswith("{")
-            and read_yaml(typed + "\n", "") == {key: value}
+            and _same(read_yaml(typed + "\n", ""), key, value)
         )
     except SkillgenError:
         return False
+
+
+def _same(read: Any, key: str, value: Any) -> bool:
+    """Compared as spelled, since `1.10` and `"1.10"` are equal as text."""
+    return isinstance(read, Map) and list(read) == [key] and entry(key, read[key]) == entry(key, value)

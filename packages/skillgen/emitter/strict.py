@@ -1,15 +1,14 @@
 """Fits a skill to the spec's six fields and claude.ai's upload rules, or refuses it."""
 
-import json
 from typing import Any
 
 from attrs import evolve
 
+from skillgen.emitter.spec_fields import as_text
 from skillgen.errors import Report
 from skillgen.limits import MIB
 from skillgen.model.skill import SkillTemplate
 from skillgen.text.yaml_reader import as_flag, is_null
-from skillgen.text.yaml_writer import entry
 
 _COMPATIBILITY_CHARS = 500
 _UPLOAD_BYTES = 30 * MIB
@@ -33,15 +32,15 @@ def fit_to_spec(skill: SkillTemplate, description: str) -> SkillTemplate:
 
     fields: dict[str, Any] = {}
     given = skill.fields.get("metadata")
-    metadata = {key: _as_text(value) for key, value in given.items()} if isinstance(given, dict) else {}
+    metadata = {key: as_text(value) for key, value in given.items()} if isinstance(given, dict) else {}
     for key, value in skill.fields.items():
         if is_null(value) or (key == "metadata" and isinstance(value, dict)):
             continue
         if key in _LIMITING and value and _LIMITING[key] in (None, as_flag(value)):
             refuse(key, f'"{key}" limits the skill and would have to be dropped', "remove the field")
         elif key in ("license", "compatibility"):
-            fields[key] = _as_text(value)
-        elif metadata.setdefault(key, _as_text(value)) != _as_text(value):
+            fields[key] = as_text(value)
+        elif metadata.setdefault(key, as_text(value)) != as_text(value):
             refuse(key, f'"{key}" is both a field and a key of "metadata"', "remove one")
     if len(fields.get("compatibility", "")) > _COMPATIBILITY_CHARS:
         refuse("compatibility", f'"compatibility" is over {_COMPATIBILITY_CHARS} characters', "shorten it")
@@ -56,11 +55,3 @@ def fit_to_spec(skill: SkillTemplate, description: str) -> SkillTemplate:
         refuse("name", "the skill's files reach 30 MB", "replace the large ones")
     report.raise_errors()
     return evolve(skill, fields=fields | ({"metadata": metadata} if metadata else {}))
-
-
-def _as_text(value: Any) -> str:
-    """The text as typed for a scalar or a `[list]`, and JSON for anything deeper."""
-    if isinstance(value, str):
-        return str(value)
-    spelled = entry("x", value).removeprefix("x: ")
-    return json.dumps(value, ensure_ascii=False) if "\n" in spelled else spelled

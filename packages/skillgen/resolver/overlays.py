@@ -2,15 +2,18 @@
 
 from collections.abc import Iterator, Sequence
 
-from skillgen.errors import Problem, Report, SkillgenError
+from skillgen.errors import Problem, Report, SkillgenError, fault
 from skillgen.loader.drafts import unportable_files
 from skillgen.model.credit import Credit
+from skillgen.model.fields import ATTRIBUTES, text_list
 from skillgen.model.pack import Draft, Pack
 from skillgen.model.skill import SkillTemplate
-from skillgen.model.tree import File, same_tree
-from skillgen.resolver.edits import Edit, OverlayReader, Part
+from skillgen.model.tree import File, Stored, same_tree
+from skillgen.resolver.edits import INTRO, Edit, Part
+from skillgen.resolver.field_edits import field_edit
 from skillgen.resolver.patched import Patched
 from skillgen.resolver.render import Renderer
+from skillgen.resolver.section_edits import SectionEdits
 from skillgen.text.markdown import Section, outline
 
 
@@ -30,7 +33,7 @@ def apply_overlays(
             if renderer.applies(draft):
                 own.warnings += draft.warnings
                 seen = Patched(skill, body, _merged([edit for edit in edits if pack.sees(edit.pack)])[0])
-                edits += OverlayReader(renderer, draft, seen.root, seen.fields, own).read()
+                edits += _read(renderer, draft, seen, own)
     report.warnings += own.warnings
     ordered, conflicts = _merged(edits)
     own.errors += (_conflict(skill, edit, rival.pack, rival.path) for rival, edit in conflicts)
@@ -42,6 +45,32 @@ def apply_overlays(
     if clashes := unportable_files(dict(patched.resources), skill.id) if patched.resources else []:
         raise SkillgenError(*clashes)
     return patched, credits
+
+
+def _read(renderer: Renderer, draft: Draft, seen: Patched, report: Report) -> list[Edit]:
+    """`seen` is the skill with the overlays of this pack's ancestors applied."""
+    pack, edits = renderer.pack, []
+    sections = SectionEdits(pack, draft, seen.root, seen.fields.get("title", ""), report)
+    for key, value, line, is_extra in renderer.entries(draft, report):
+        with report.collecting():
+            if is_extra or key not in ("replace", "remove", "based-on"):
+                name = key if key in ATTRIBUTES and not is_extra else f"extra.{key}"
+                written = Edit("replace", ("field", name), key, value, pack, draft.path, line)
+                edits.append(field_edit(written, seen.fields.get(name), is_extra, report))
+            elif key != "based-on":
+                for selector in text_list(key, value, draft.path, line):
+                    with report.collecting():
+                        sections.claim(key, selector, line)
+            elif isinstance(value, dict):
+                for selector, known in value.items():
+                    sections.warn_if_changed_upstream(selector, known, line)
+            else:
+                raise fault(draft.path, line, '"based-on" must map sections to fingerprints', "remove it")
+    edits += sections.read(renderer.body(draft, report))
+    for name, file in renderer.resources(draft, report).items():
+        path = file.data.path if isinstance(file.data, Stored) else draft.path
+        edits.append(Edit("replace", ("file", name), name, file, pack, path, 1))
+    return edits
 
 
 def _merged(edits: list[Edit]) -> tuple[list[Edit], list[tuple[Edit, Edit]]]:
@@ -90,6 +119,8 @@ def _covering(edit: Edit, claims: dict[Part, list[Edit]]) -> Iterator[Edit]:
     """The claims on the edit's part, or on a section around it."""
     for length in range(2, len(edit.part) + 1):
         yield from claims.get(edit.part[:length], ())
+    if edit.action == "append":
+        yield from claims.get((*edit.part, INTRO), ())
 
 
 def _agree(one: Edit, other: Edit) -> bool:

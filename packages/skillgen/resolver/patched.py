@@ -10,7 +10,7 @@ from skillgen.model.credit import Credit
 from skillgen.model.fields import ATTRIBUTES
 from skillgen.model.names import title_of
 from skillgen.model.skill import SkillTemplate
-from skillgen.resolver.edits import Edit, addresses, list_items
+from skillgen.resolver.edits import INTRO, Edit, addresses, list_items
 from skillgen.resolver.render import trimmed
 from skillgen.resolver.sections import append_text, label, last_below, moved, spliced
 from skillgen.text.markdown import Section
@@ -79,11 +79,14 @@ class Patched:
         self.credits.append(Credit("file", edit.name, action, edit.pack.name, edit.path))
 
     def _section(self, edit: Edit) -> None:
-        if edit.part not in self.sections:
-            self.sections = {part: section for section, part in addresses(self.root).items()}
-        target = self.sections.get(edit.part)
+        part = edit.part[:-1] if edit.part[-1] == INTRO else edit.part
+        if part not in self.sections:
+            self.sections = {address: section for section, address in addresses(self.root).items()}
+        target = self.sections.get(part)
         if edit.is_claim:
-            if target:
+            if target and part != edit.part:
+                self._set_intro(target, edit)
+            elif target:
                 self._claim(target, edit)
         elif edit.action == "add":
             self._add(target or self.root, edit.value, edit)
@@ -91,8 +94,15 @@ class Patched:
             self._append(target, edit.value.text, edit)
         else:
             # An unrelated pack removed the section, and appends are kept.
-            section = edit.value
-            self._add(self.root, Section(section.level, section.title, section.heading, section.text), edit)
+            self._add(self.root, edit.value, edit)
+
+    def _set_intro(self, target: Section, edit: Edit) -> None:
+        text = trimmed(edit.value.text) if edit.value else ""
+        target.heading = target.heading and target.heading.removesuffix("\n") + "\n"
+        is_tight = target.text[:1].strip() or (target is self.root and not self.skill.ready_made)
+        target.text = ("" if is_tight else "\n") + text
+        self.touched.add(target)
+        self.section_credits.append((target, Credit("section", "", "changed", edit.pack.name, edit.path)))
 
     def _claim(self, target: Section, edit: Edit) -> None:
         if target.children or edit.action == "remove":

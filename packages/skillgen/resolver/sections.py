@@ -17,7 +17,7 @@ def label(trail: Trail) -> str:
     return " > ".join(section.title for section in trail)
 
 
-def fingerprint(section: Section) -> str:
+def fingerprint(section: Section | str) -> str:
     """What an overlay's `based-on` holds, to notice that a section it replaces has changed upstream."""
     return hashlib.sha256(str(section).strip().encode()).hexdigest()[:12]
 

@@ -1,0 +1,63 @@
+"""Seeded packs of any size for the benchmarks."""
+
+import random
+import re
+
+from tests.trees import ROOT, write_tree
+
+_TEXT = " ".join(path.read_text("utf-8") for path in sorted((ROOT / "snapshots/v4/base").rglob("SKILL.md")))
+_WORDS = re.findall("[a-z]{2,}", _TEXT.lower())
+_HEADINGS = ["Procedure", "Decision points", "Worked example", "Pitfalls", "Finish check"]
+
+
+def _skills(count, seed, command, footer):
+    """Skills of about 4 KB. Like most public ones, they are not pure ASCII."""
+    draw = random.Random(seed)
+
+    def words(number):
+        return " ".join(draw.choices(_WORDS, k=number))
+
+    for number in range(count):
+        sections = (
+            f"## {title}\n\n{words(50)} — run `{command}`.\n\n"
+            + "".join(f"- {words(14)}\n" for _ in range(6))
+            for title in _HEADINGS
+        )
+        head = f"description: Use for {words(30)}.\nallowed-tools: Read, Grep, Glob\nlicense: MIT\n"
+        yield f"skill-{number}", head, f"{words(25)}.\n\n" + "\n".join(sections) + footer
+
+
+def ready_made(folder, count, seed=0):
+    skills = _skills(count, seed, "make test", "\nAsk when in doubt.\n")
+    return write_tree(
+        folder,
+        {
+            f"skills/{name}/SKILL.md": f"---\nname: {name}\n{head}---\n\n# {name}\n\n{body}"
+            for name, head, body in skills
+        },
+    )
+
+
+def templates(folder, count, seed=0):
+    """Each has five variables to fill in and a partial to include."""
+    skills = _skills(count, seed, "{{ test_command }}", "\n{% include 'footer.md' %}")
+    files = {f"skills/{name}/SKILL.md.jinja": f"---\n{head}---\n{body}" for name, head, body in skills}
+    described = "name: typed\nversion: 1.0.0\nvars:\n  test_command: {default: make test}\n"
+    return write_tree(folder, {"pack.yaml": described, "partials/footer.md": "Ask when in doubt.\n", **files})
+
+
+def overlays(folder, count, parent):
+    """On every tenth skill: a field patched, a section replaced and one appended to."""
+    text = "---\nallowed-tools: {add: [WebFetch]}\nreplace: [Pitfalls]\n---\n## Pitfalls\n\nOurs.\n\n## Procedure\n\n- And this.\n"
+    files = {f"overlays/skill-{number}.md": text for number in range(0, count, 10)}
+    return write_tree(folder, {"pack.yaml": f"name: team\nextends: ['{parent}']\n", **files})
+
+
+def with_resources(folder, count, megabytes):
+    """Each skill has nine small scripts, and every tenth a binary file of `megabytes`."""
+    ready_made(folder, count)
+    blob = random.Random(0).randbytes(megabytes * 2**20)
+    for number in range(count):
+        files = {f"scripts/{n}.sh": f"echo {number}\n" * 200 for n in range(9)}
+        write_tree(folder / "skills" / f"skill-{number}", files | ({} if number % 10 else {"data.bin": blob}))
+    return folder

@@ -1,0 +1,67 @@
+"""Times whole processes, with skillgen installed from the checkout as a user would install it."""
+
+import os
+import shutil
+import subprocess
+import sys
+import venv
+from typing import NamedTuple
+
+from tests.clients.node import TOOLS
+from tests.trees import ROOT
+
+BENCH = TOOLS / "bench"
+_OFFLINE = ["unshare", "--map-root-user", "--net"]
+# A child's peak memory counts its parent's, so a small process stands between us and the one that is measured.
+_STOPWATCH = """
+import os, signal, sys, time
+start = time.perf_counter()
+quiet = [(os.POSIX_SPAWN_OPEN, n, os.devnull, os.O_RDWR, 0) for n in (0, 1, 2)]
+child = os.posix_spawnp(sys.argv[2], sys.argv[2:], os.environ, file_actions=quiet, setpgroup=0)
+signal.signal(signal.SIGALRM, lambda *_: os.killpg(child, signal.SIGKILL))
+signal.alarm(int(sys.argv[1]))
+_, status, usage = os.wait4(child, 0)
+print(time.perf_counter() - start, usage.ru_maxrss / 1024, os.waitstatus_to_exitcode(status))
+"""
+
+
+class Run(NamedTuple):
+    seconds: float
+    mebibytes: float
+
+
+def install(name, *requirements):
+    """A virtual environment of its own. Returns its folder of commands."""
+    folder = BENCH / name
+    if not (folder / "bin/pip").exists():
+        venv.create(folder, with_pip=True)
+    subprocess.run([folder / "bin/pip", "install", "--quiet", *requirements], check=True)
+    return folder / "bin"
+
+
+def install_skillgen():
+    shutil.rmtree(ROOT / "build", ignore_errors=True)
+    return install("skillgen", ROOT)
+
+
+def timed(command, folder, path, patience=120):
+    """With an empty environment and no network. None if it runs out of patience."""
+    home = folder.parent / f"{folder.name}-home"
+    home.mkdir(exist_ok=True)
+    environment = {
+        "PATH": os.pathsep.join([*map(str, path), os.defpath]),
+        "HOME": str(home),
+        "LANG": "C.UTF-8",
+        "DO_NOT_TRACK": "1",
+        "DISABLE_TELEMETRY": "1",
+    }
+    # Otherwise one tool would wait for the disk to take what the tool before it wrote.
+    os.sync()
+    stopwatch = [*_OFFLINE, sys.executable, "-SI", "-c", _STOPWATCH, str(patience)]
+    said = subprocess.check_output([*stopwatch, *map(str, command)], cwd=folder, env=environment, text=True)
+    seconds, mebibytes, status = map(float, said.split())
+    if seconds >= patience:
+        return None
+    if status:
+        raise SystemExit(f"{command} failed in {folder}")
+    return Run(seconds, mebibytes)
