@@ -14,7 +14,7 @@ class Killed(BaseException):
     pass
 
 
-@pytest.mark.parametrize("old", ["Be brief.", "Read the diff first."], ids=["overlay", "override"])
+@pytest.mark.parametrize("old", ["Be brief.", "# Review"], ids=["overlay", "override"])
 @pytest.mark.parametrize("has_overlay", [False, True])
 def test_a_second_run_finishes_what_a_killed_one_began(project, here, monkeypatch, old, has_overlay):
     if has_overlay:

@@ -24,6 +24,16 @@ def without_marks(text):
         ("clear.\n", "clear.\n\n### Extra\n\nMore.\n", "## Checklist\n\n### Extra\n\nMore.\n"),
         ("clear.\n", "clear.\n- ${{ secrets.X }} {% if\n", "## Checklist\n\n- ${{ secrets.X }} {% if\n"),
         ("Reviews a change.", "Reviews: all.", '---\ndescription: "Reviews: all."\n---\n'),
+        (
+            "Read the",
+            "Skim the",
+            "---\nreplace: [(intro)]\nbased-on:\n  (intro): MARK\n---\nSkim the diff first.\n",
+        ),
+        (
+            "## Notes\n",
+            "## Notes\n\nFirst.\n",
+            "---\nreplace: [Notes > (intro)]\nbased-on:\n  Notes > (intro): MARK\n---\n## Notes\n\nFirst.\n",
+        ),
         ("# Review\n", "# Our review\n", "---\ntitle: Our review\n---\n"),
         ("Read, Grep", "Read, Glob", "---\nallowed-tools:\n  add: [Glob]\n  remove: [Grep]\n---\n"),
         ("Grep\n", "Grep\nmodel: opus\nowner: us\n", "---\nmodel: opus\nextra:\n  owner: us\n---\n"),
@@ -45,8 +55,6 @@ def test_an_edit_becomes_the_smallest_overlay(project, old, new, overlay):
 
 
 def test_a_section_put_in_the_middle_leaves_those_above_following_upstream(project):
-    project.append("## Notes\n", "\nSome notes.\n", project.source)
-    project.cli("emit")
     project.edit("## Notes", "## Risks\n\nName them.\n\n## Notes")
     edited = project.read()
     project.adopt()
@@ -245,3 +253,28 @@ def test_an_edit_that_no_skill_can_have_is_refused(project, old, new, message):
 def test_with_no_edit_there_is_nothing_to_do(project):
     assert project.adopt().stdout.startswith("nothing to adopt\n")
     assert not Path(".skillgen").exists()
+
+
+@pytest.mark.parametrize(
+    "flags", [("--target", "strict"), ("--target", "claude", "--out", "built"), ("--global",)]
+)
+def test_it_takes_the_flags_that_emit_was_given(project, here, monkeypatch, flags):
+    (inner := here / "src").mkdir()
+    monkeypatch.chdir(inner)
+    page = project.cli("emit", *flags).stdout.partition(": ")[0] + "/review/SKILL.md"
+    project.append("clear.\n", "- Mine.\n", page)
+    project.cli("adopt", *flags)
+    project.cli("check", *flags)
+    assert project.read(here / project.overlay) == "## Checklist\n\n- Mine.\n"
+
+
+def test_fields_that_a_target_moves_or_makes_are_not_taken_for_edits(project):
+    project.edit("description: Reviews a change.\n", "model: opus\nmetadata: {owner: us}\n", project.source)
+    project.edit("codex", "strict", "skillgen.yaml")
+    project.cli("emit")
+    project.edit("owner: us", "owner: me", "skills/review/SKILL.md")
+    project.edit("\nRead the diff", "\nSkim the diff", "skills/review/SKILL.md")
+    project.adopt()
+    assert frontmatter(project.overlay).keys() == {"metadata", "replace", "based-on"}
+    assert frontmatter(project.page)["metadata"] == {"owner": "me"}
+    assert frontmatter(project.page)["description"].startswith("Review: Skim the diff")

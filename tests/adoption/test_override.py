@@ -13,7 +13,9 @@ def review():
     return skillgen.resolve(skills="review")[0]
 
 
-@pytest.mark.parametrize(("old", "new"), [("Read the diff", "Read {{ all }} the diff"), ("# Review\n\n", "")])
+@pytest.mark.parametrize(
+    ("old", "new"), [("# Review", "Read {{ this }} first.\n\n# Review"), ("# Review\n\n", "")]
+)
 def test_an_override_keeps_the_text_triggers_roles_and_resources(project, old, new):
     project.edit(old, new)
     edited = project.read()
@@ -33,7 +35,7 @@ def test_an_override_takes_in_the_overlay_and_sets_it_aside(project):
     typed = "{# ours #}\n## Checklist\n- Run {{ test_command }}.\n"
     write_tree(".", {project.overlay + ".jinja": typed})
     project.cli("emit")
-    project.edit("Read the diff", "Skim the diff")
+    project.edit("# Review\n\n", "")
     edited = project.read()
     project.adopt()
     assert project.read() == edited
@@ -41,7 +43,7 @@ def test_an_override_takes_in_the_overlay_and_sets_it_aside(project):
 
 
 def test_a_later_edit_goes_into_the_override(project):
-    project.edit("Read the diff", "Skim the diff")
+    project.edit("# Review\n\n", "")
     project.adopt()
     project.append("clear.\n", "- Mine.\n", project.other_page)
     project.adopt()

@@ -95,6 +95,7 @@ class Project(RuleBasedStateMachine):
                 (r"## {}\n\n(?:- .*\n)+", "\n## {}\n\nNew.\n"),
                 (r"## {}\n\n", "- {}\n"),
                 (r"# Title\n\n", "{}\n"),
+                (r"\n---\n", "{}\n"),
                 (r"Does it", " {}"),
             ]
         ),

@@ -1,15 +1,16 @@
 """A body as a flat run of blocks, each a heading and its own text, which are merged one by one."""
 
 import re
-from collections.abc import Collection, Iterable
+from collections.abc import Collection, Iterable, Mapping
+from functools import lru_cache
 from itertools import pairwise
 
 from skillgen.adoption.merge import merge, merge_text
-from skillgen.resolver.edits import Part, addresses
+from skillgen.resolver.edits import INTRO, Part, addresses
 from skillgen.resolver.sections import Index
 from skillgen.text.markdown import Section, outline
 
-Blocks = dict[Part, str]
+Blocks = Mapping[Part, str]
 
 
 class ClashError(Exception):
@@ -19,7 +20,9 @@ class ClashError(Exception):
         self.parts = list(parts)
 
 
+@lru_cache(maxsize=4)
 def blocks_of(body: str, titled: bool = True) -> Blocks:
+    """Parsing is most of what adopting costs, and the versions of one skill are mostly the same text."""
     root = outline(body)
     parts = _parts(root) if titled else addresses(root)
     return {parts[section]: section.heading + section.text for section in _in_order(root)}
@@ -30,31 +33,30 @@ def _in_order(root: Section) -> list[Section]:
 
 
 def _parts(root: Section) -> dict[Section, Part]:
-    """The skill's title is left out of the addresses, so that a new title does not move every section."""
-    title = root.children[0] if root.children and root.children[0].level == 1 else None
-    return {
-        section: ("section", "title", *part[2:]) if title and part[1:2] == (f"1:{title.title}",) else part
-        for section, part in addresses(root).items()
-    }
+    """The skill's title is left out of the addresses, so that changing it does not move every section."""
+    parts = addresses(root)
+    if not root.children or root.children[0].level > 1:
+        return parts
+    title = root.children[0]
+    # Another H1 is marked, since it may share its words with a section below the title.
+    marked = {section: (part[0], f"#{part[1]}", *part[2:]) for section, part in parts.items() if part[1:]}
+    below = {section: ("section", *parts[section][2:]) for section in _in_order(title)}
+    return parts | marked | below | {title: ("section", "title")}
 
 
-def name_of(part: Part, *versions: Blocks) -> str:
+def name_of(part: Part) -> str:
     """What `--section` calls a block."""
-    titles = [step.partition(":")[2] for step in part[1:] if step != "title"]
-    if titles:
-        return " > ".join(titles)
-    opening = next((blocks[key] for blocks in versions if (key := ("section", "title")) in blocks), "")
-    return outline(opening).children[0].title if opening else ""
+    return " > ".join(step.partition(":")[2] for step in part[1:] if step != "title") or INTRO
 
 
 def named_parts(selector: str, *bodies: str) -> set[Part]:
-    """The sections of that name with their subsections. The title stands for the opening text alone."""
-    found: set[Part] = set() if selector else {("section",)}
+    """The sections of that name, with their subsections."""
+    if selector == INTRO:
+        return {("section",), ("section", "title")}
+    found: set[Part] = set()
     for root in map(outline, bodies):
         parts = _parts(root)
-        for *_, section in Index(root).find(selector):
-            is_title = parts[section] == ("section", "title")
-            found.update(parts[below] for below in ([root, section] if is_title else _in_order(section)))
+        found.update(parts[below] for trail in Index(root).find(selector) for below in _in_order(trail[-1]))
     return found
 
 
@@ -122,6 +124,8 @@ def _merged(base: str | None, mine: str | None, theirs: str | None) -> str | boo
 
 def alike(one: str, other: str) -> bool:
     """Whether two bodies are equal, but for blank lines around sections and at one seam in each."""
+    if one == other:
+        return True
     ones, others = blocks_of(one), blocks_of(other)
     if list(ones) != list(others):
         return False

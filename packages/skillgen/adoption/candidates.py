@@ -7,18 +7,16 @@ from typing import Literal, NamedTuple
 
 from skillgen.adoption.blocks import ClashError, blocks_of, joined, merge_blocks
 from skillgen.adoption.derive import Delta, Grain, derive
-from skillgen.adoption.entries import Source, claim_entries, field_entries, read_source
-from skillgen.adoption.pages import fields_of
+from skillgen.adoption.entries import Source, claim_entries, claims_named, field_entries, read_source
+from skillgen.adoption.pages import Wanted, fields_of
 from skillgen.adoption.source_text import carried, changed_head, escaped
 from skillgen.adoption.trial import Trial
-from skillgen.adoption.wanted import Wanted
 from skillgen.errors import Report, SkillgenError
 from skillgen.loader.drafts import NO_FRONTMATTER
 from skillgen.loader.ready_made import OPENING_TITLE
 from skillgen.model.pack import TEMPLATE_SUFFIX, Draft
 from skillgen.model.skill import SkillTemplate
 from skillgen.model.tree import File, Tree, same_tree
-from skillgen.resolver.edits import addresses
 from skillgen.resolver.render import trimmed
 from skillgen.resolver.sections import Index
 from skillgen.text.decode import decode
@@ -54,8 +52,8 @@ def overlays(skill: SkillTemplate, wanted: Wanted, trial: Trial) -> Iterator[Can
     files = trial.own_files([*own_skills, *own_overlays])
     files |= _resources(f"overlays/{skill.id}", draft, skill, wanted, trial)
     root = outline(upstream.content)
-    index, parts = Index(root), addresses(root)
-    replaced = {parts[trail[-1]] for name in source.selectors("replace") for trail in index.find(name)}
+    index = Index(root)
+    replaced = {claim for name in source.selectors("replace") for claim in claims_named(name, index)}
     if skill.ready_made:
         content = _retitled(content, upstream.name)
     old_content = _retitled(skill.content, upstream.name) if skill.ready_made else skill.content
@@ -65,8 +63,10 @@ def overlays(skill: SkillTemplate, wanted: Wanted, trial: Trial) -> Iterator[Can
         return
     for grain in _GRAINS:
         if delta := derive(root, content, grain, replaced):
-            head = changed_head(draft.head, fields | claim_entries(source, index, delta), wanted.comments)
-            for body in _bodies(source, derive(root, old_content, grain, replaced), delta):
+            head = changed_head(draft.head, fields | claim_entries(source, root, delta), wanted.comments)
+            for body in _bodies(
+                source, derive(root, old_content, grain, replaced) if draft.body else None, delta
+            ):
                 yield Candidate("overlay", files | _file(draft, head, body, trial))
 
 

@@ -10,9 +10,9 @@ from skillgen.adoption.copies import Copy
 from skillgen.adoption.naming import Names
 from skillgen.adoption.originals import Originals
 from skillgen.adoption.override import Unseen, overrides
-from skillgen.adoption.pages import body_of, fields_of, same_value
+from skillgen.adoption.pages import Wanted, body_of, fields_of, same_value
 from skillgen.adoption.trial import Trial, files_for
-from skillgen.adoption.wanted import Wanted, wanted_from_edits, wanted_whole
+from skillgen.adoption.wanted import wanted_from_edits, wanted_whole
 from skillgen.errors import Problem, Report, SkillgenError
 from skillgen.model.skill import SKILL_FILE, SkillTemplate
 from skillgen.model.targets import Target

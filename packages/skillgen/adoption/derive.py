@@ -10,10 +10,17 @@ from skillgen.resolver.sections import Trail
 from skillgen.text.markdown import Section, outline
 
 
+class Claim(NamedTuple):
+    """A section that is replaced or removed; or only its intro, the text above its subsections."""
+
+    trail: Trail
+    is_intro: bool = False
+
+
 class Delta(NamedTuple):
     text: str
-    replace: list[Trail]
-    remove: list[Trail]
+    replace: list[Claim]
+    remove: list[Claim]
 
 
 class Grain(NamedTuple):
@@ -25,7 +32,7 @@ class Grain(NamedTuple):
     """Whether to place a new section by removing those after it and writing them again."""
 
 
-def derive(old: Section, new_body: str, grain: Grain, replaced: Collection[Part]) -> Delta | None:
+def derive(old: Section, new_body: str, grain: Grain, replaced: Collection[Claim]) -> Delta | None:
     """None if no overlay can say it. `replaced` are the sections that the project's overlay replaces."""
     new = outline(new_body)
     old_parts, new_parts = addresses(old), addresses(new)
@@ -38,25 +45,28 @@ def derive(old: Section, new_body: str, grain: Grain, replaced: Collection[Part]
         is_top = not trail or (len(trail) == 1 and before.level == 1)
         if any(new_parts[child] in olds for child in added) and not (grain.moves and is_top):
             return None
-        appended = _appended(before.text, after.text)
-        # An append goes below the subsections.
-        if appended is None or (appended and pairs):
-            return None
         kept = {child for child, _ in pairs}
-        text = _closed(appended)
-        replace: list[Trail] = []
-        remove = [(*trail, child) for child in before.children if child not in kept]
+        replace: list[Claim] = []
+        remove = [Claim((*trail, child)) for child in before.children if child not in kept]
+        own, intro = _appended(before.text, after.text), Claim(trail, is_intro=True)
+        # An append goes below the subsections.
+        if own is None or (own and pairs) or intro in replaced:
+            if trail and not pairs and intro not in replaced:
+                return None
+            own = trimmed(after.text)
+            (replace if own else remove).append(intro)
+        text = _closed(own)
         for old_child, new_child in pairs:
             delta = section(old_child, new_child, (*trail, old_child))
             text, replace, remove = text + delta.text, replace + delta.replace, remove + delta.remove
         return Delta(text + "".join(_closed(str(child)) for child in added), replace, remove)
 
     def section(before: Section, after: Section, trail: Trail) -> Delta:
-        delta = None if old_parts[before] in replaced else inside(before, after, trail)
+        delta = None if Claim(trail) in replaced else inside(before, after, trail)
         if delta == Delta("", [], []):
             return delta
         if delta is None or len(trail) >= grain.depth:
-            return Delta(_closed(str(after)), [trail], [])
+            return Delta(_closed(str(after)), [Claim(trail)], [])
         return delta._replace(text=delta.text and _closed(after.heading) + delta.text)
 
     delta = inside(old, new, ())

@@ -2,15 +2,16 @@
 
 from typing import Any, NamedTuple
 
-from skillgen.adoption.derive import Delta
+from skillgen.adoption.derive import Claim, Delta
 from skillgen.adoption.pages import TOOLS, same_value
 from skillgen.adoption.source_text import DROP, carried, escaped
 from skillgen.errors import Report
 from skillgen.model.fields import CLAUDE_KEYS, SPEC_KEYS, text_list
 from skillgen.model.pack import Draft
-from skillgen.resolver.edits import list_items
+from skillgen.resolver.edits import INTRO, list_items
 from skillgen.resolver.render import Renderer
-from skillgen.resolver.sections import Index, Trail, fingerprint, label
+from skillgen.resolver.sections import Index, fingerprint, label
+from skillgen.text.markdown import Section
 from skillgen.text.yaml_reader import Items
 
 _TOP_LEVEL = ("title", "description", TOOLS, *SPEC_KEYS, *CLAUDE_KEYS)
@@ -89,17 +90,24 @@ def _tools(source: Source, tools: tuple[str, ...], upstream: tuple[str, ...] | N
     return {step: items for step, items in steps.items() if items} or DROP
 
 
-def claim_entries(source: Source, index: Index, delta: Delta) -> dict[str, Any]:
+def claims_named(selector: str, index: Index) -> list[Claim]:
+    parent = selector.removesuffix(INTRO).removesuffix(" > ")
+    return [Claim(trail, parent != selector) for trail in (index.find(parent) if parent else [()])]
+
+
+def claim_entries(source: Source, root: Section, delta: Delta) -> dict[str, Any]:
     """`replace`, `remove` and `based-on`. A claim that is already there keeps its words and its mark."""
     entries: dict[str, Any] = {}
-    typed_marks = source.typed.get("based-on") or {}
+    index, typed_marks = Index(root), source.typed.get("based-on") or {}
     marks, in_use = dict(typed_marks), set()
-    for verb, trails in (("replace", delta.replace), ("remove", delta.remove)):
+    for verb, claims in (("replace", delta.replace), ("remove", delta.remove)):
         typed = text_list(verb, source.typed.get(verb, []), source.draft.path, None)
-        found = [index.find(selector) for selector in source.selectors(verb)]
-        kept = [text for text, at in zip(typed, found, strict=True) if not at or at[0] in trails]
-        new = {_selector(index, trail): trail for trail in trails if [trail] not in found}
-        marks |= {name: marks.get(name) or fingerprint(trail[-1]) for name, trail in new.items()}
+        found = [claims_named(selector, index) for selector in source.selectors(verb)]
+        kept = [text for text, at in zip(typed, found, strict=True) if not at or at[0] in claims]
+        new = {_selector(index, claim): claim for claim in claims if [claim] not in found}
+        for name, (trail, is_intro) in new.items():
+            section = trail[-1] if trail else root
+            marks.setdefault(name, fingerprint(section.text if is_intro else section))
         in_use |= {*kept, *new}
         if new or kept != typed:
             entries[verb] = _flow(kept + [source.literal(name) for name in new]) or DROP
@@ -108,10 +116,12 @@ def claim_entries(source: Source, index: Index, delta: Delta) -> dict[str, Any]:
     return entries
 
 
-def _selector(index: Index, trail: Trail) -> str:
+def _selector(index: Index, claim: Claim) -> str:
     """The shortest name that finds the section and no other."""
+    trail = claim.trail
     names = (label(trail[start:]) for start in reversed(range(len(trail))))
-    return next((name for name in names if index.find(name) == [trail]), label(trail))
+    name = next((name for name in names if index.find(name) == [trail]), label(trail))
+    return " > ".join(filter(None, [name, INTRO * claim.is_intro]))
 
 
 def _flow(items: list[str]) -> Items:

@@ -5,6 +5,7 @@ from collections.abc import Collection, Sequence
 from typing import NamedTuple
 
 from skillgen.adoption.blocks import blocks_of, name_of, named_parts
+from skillgen.adoption.pages import Page
 from skillgen.errors import ConflictError, Problem, fault, suggest
 from skillgen.resolver.edits import Part
 
@@ -26,20 +27,19 @@ class Names(NamedTuple):
     def words(self) -> str:
         return ", ".join(f'the {kind} "{name}"' for kind, name in self._each())
 
-    def parts(self, path: str, *bodies: str) -> set[Part]:
-        found: set[Part] = set()
-        for selector in self.sections:
-            if not (parts := named_parts(selector, *bodies)):
-                known = [name_of(part, blocks) for blocks in map(blocks_of, bodies) for part in blocks]
-                fix = suggest(selector, filter(None, known), "Its sections")
-                raise fault(path, None, f'no section "{selector}"', fix)
-            found |= parts
-        return found
+    def parts(self, *bodies: str) -> set[Part]:
+        return {part for selector in self.sections for part in named_parts(selector, *bodies)}
 
-    def check_fields(self, path: str, known: Collection[str]) -> None:
-        for key in self.fields:
-            if key not in known:
-                raise fault(path, None, f'no field "{key}"', suggest(key, known, "Its fields"))
+    def check(self, path: str, pages: Sequence[Page], files: Collection[str]) -> None:
+        bodies = [page.body for page in pages]
+        for selector in self.sections:
+            if not named_parts(selector, *bodies):
+                known = (name_of(part) for body in bodies for part in blocks_of(body))
+                raise fault(path, None, f'no section "{selector}"', suggest(selector, known, "Its sections"))
+        fields = [key for page in pages for key in page.fields]
+        for kind, names, present in (("field", self.fields, fields), ("file", self.files, files)):
+            if name := next((name for name in names if name not in present), None):
+                raise fault(path, None, f'no {kind} "{name}"', suggest(name, present, f"Its {kind}s"))
 
 
 def cannot_tell(path: str, differing: Names) -> ConflictError:

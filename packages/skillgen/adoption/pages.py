@@ -6,6 +6,7 @@ from typing import Any, NamedTuple
 from skillgen.emitter.describe import on_one_line
 from skillgen.model.fields import typed_value
 from skillgen.model.skill import SkillTemplate
+from skillgen.model.tree import Tree
 from skillgen.text.decode import decode
 from skillgen.text.frontmatter import Frontmatter, split
 from skillgen.text.yaml_reader import is_null
@@ -20,6 +21,18 @@ class Page(NamedTuple):
     body: str
 
 
+class Wanted(NamedTuple):
+    """What a skill should become."""
+
+    fields: dict[str, Any]
+    body: str
+    resources: Tree
+    comments: tuple[str, ...] = ()
+    """What the user wrote in the frontmatter that is no field."""
+    head: Frontmatter | None = None
+    """How the user spelled the frontmatter."""
+
+
 def read_page(data: bytes, path: str) -> Page:
     head, body, _, _ = split(decode(data, path), path)
     fields = dict(head.values)
@@ -27,11 +40,11 @@ def read_page(data: bytes, path: str) -> Page:
         fields[key] = typed_value(key, fields[key], path, head.values.line(key)) or None
     if fields.get("description"):
         fields["description"] = fields["description"].strip() or None
-    return Page(head, _given(fields), body)
+    return Page(head, given(fields), body)
 
 
 def fields_of(skill: SkillTemplate) -> dict[str, Any]:
-    return _given({"description": skill.description, TOOLS: skill.allowed_tools or None, **skill.fields})
+    return given({"description": skill.description, TOOLS: skill.allowed_tools or None, **skill.fields})
 
 
 def body_of(skill: SkillTemplate) -> str:
@@ -41,7 +54,7 @@ def body_of(skill: SkillTemplate) -> str:
     return f"\n# {skill.name}\n" + (f"\n{skill.content}" if skill.content else "")
 
 
-def _given(fields: dict[str, Any]) -> dict[str, Any]:
+def given(fields: dict[str, Any]) -> dict[str, Any]:
     return {key: value for key, value in fields.items() if not is_null(value)}
 
 
@@ -67,6 +80,17 @@ def merge_value(key: str, base: Any, mine: Any, theirs: Any) -> Any:
         given = {name: value for name, value in merged.items() if value is not None}
         return CLASH if any(value is CLASH for value in merged.values()) else given
     return mine if same_value(key, theirs, base) or same_value(key, theirs, mine) else CLASH
+
+
+def merge_fields(
+    base: dict[str, Any], mine: dict[str, Any], into: dict[str, Any], now: dict[str, Any]
+) -> dict[str, Any]:
+    """`now` is `into` as the copy's target shows it, with a made description or with fields moved."""
+    merged = dict(into)
+    for key in (key for key in base | mine if base.get(key) != mine.get(key)):
+        theirs = now if key == "description" or key not in ("metadata", *into) else into
+        merged[key] = merge_value(key, base.get(key), mine.get(key), theirs.get(key))
+    return merged
 
 
 def comments_in(text: str, values: Any) -> list[str]:

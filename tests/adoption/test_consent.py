@@ -1,0 +1,24 @@
+"""Adopting is no way round the consent that a remote pack's powers need."""
+
+from pathlib import Path
+
+from tests.sources.publishing import emitted, granting, repo, saying, sealed
+from tests.trees import read_tree, write_tree
+
+__all__ = ["repo", "sealed"]
+
+
+def test_a_new_power_needs_consent_before_anything_is_written(repo, cli, here):
+    repo.publish(saying("Do it."), "v1")
+    repo.publish(granting("Bash"), "v2")
+    write_tree(here, {"skillgen.yaml": f"packs: ['{repo.url}@v1']\n"})
+    cli("emit")
+    edited = {".claude/skills/greet/SKILL.md": emitted() + "\n## Mine\n\nText.\n"}
+    write_tree(here, {**edited, "skillgen.yaml": f"packs: ['{repo.url}@v2']\n"})
+    before = read_tree(here, manifest=True)
+    assert "greet: tool Bash" in cli("adopt", "--section", "Mine", code=2).stderr
+    assert read_tree(here, manifest=True) == before
+    cli("adopt", "--section", "Mine", "--yes")
+    assert "allowed-tools: Bash" in emitted()
+    assert "tool Bash" in Path("skillgen.lock").read_text()
+    cli("check", "--locked")
