@@ -4,6 +4,12 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
+    from skillgen.api.adopt import adopt
+    from skillgen.api.author import import_skills, new_pack, new_skill
+    from skillgen.api.bundle import bundle
+    from skillgen.api.init import init
+    from skillgen.api.lint import lint
+    from skillgen.api.packs import add, remove, update
     from skillgen.api.read import explain, list_skills, render, render_tree, resolve
     from skillgen.api.write import check, clean, emit
     from skillgen.errors import ConflictError, Problem, SkillgenError
@@ -17,17 +23,33 @@ __all__ = [
     "Problem",
     "SkillTemplate",
     "SkillgenError",
+    "add",
+    "adopt",
+    "bundle",
     "check",
     "clean",
     "emit",
     "explain",
+    "import_skills",
+    "init",
+    "lint",
     "list_skills",
+    "new_pack",
+    "new_skill",
+    "remove",
     "render",
     "render_tree",
     "resolve",
+    "update",
 ]
 
 _MODULES = {
+    "api.adopt": ("adopt",),
+    "api.author": ("import_skills", "new_pack", "new_skill"),
+    "api.bundle": ("bundle",),
+    "api.init": ("init",),
+    "api.lint": ("lint",),
+    "api.packs": ("add", "remove", "update"),
     "api.read": ("explain", "list_skills", "render", "render_tree", "resolve"),
     "api.write": ("check", "clean", "emit"),
     "errors": ("ConflictError", "Problem", "SkillgenError"),

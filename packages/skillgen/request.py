@@ -69,7 +69,9 @@ def make_request(
     path, optional = project.config_path, bool(packs)
     wanted = [Wanted(spec) for spec in packs]
     wanted = wanted or [Wanted(spec, project.root, path, line) for spec, line in project.listed("packs")]
-    if needs_packs and not (wanted or project.config):
+    if needs_packs and not (wanted or project.own_pack or "packs" in (project.raw or ())):
+        if project.config:
+            raise fault(path, 1, 'there is no "packs"', "add a line such as: packs: [base]")
         fix = (
             f"run `skillgen init`, or name one with --pack: a folder, or one of {', '.join(built_in_names())}"
         )

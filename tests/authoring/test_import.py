@@ -48,6 +48,7 @@ def test_an_emitted_pack_comes_back_as_templates_with_its_triggers_and_roles(cli
         v4(more="title: Mine\nwhen: never\nextra: 1\nrequired: maybe\nauto-load-triggers: [x]\n"),
         v4(more="license:\nuser-invocable: sometimes\ndisable-model-invocation: true\n"),
         v4(more='argument-hint: "{{ file }}"\nmetadata:\n  run: echo ${{ x }}\n'),
+        v4(more="hint: 'use {{ x }}'\n"),
         v4(more="notes: |\n  one\n\n  two\nwhen_to_use: >-\n  folded\n  text\n"),
         '---\nname: a\ndescription: "before \\x2d-- after"\n---\n\n# A\n',
     ],

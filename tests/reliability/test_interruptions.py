@@ -198,3 +198,22 @@ def test_a_read_only_folder_gives_a_clear_error_and_is_unchanged():
     ]
     assert "Read-only file system" in done.stderr
     assert read_tree("after", manifest=True).keys() == {*VERSIONS[0], MANIFEST}
+
+
+def test_a_failure_in_either_half_of_a_large_run_is_reported_and_then_finished():
+    many("big", "x", 500)
+    for name in ("s1", "s99"):
+        shutil.rmtree("out", ignore_errors=True)
+        real = os.replace
+
+        def replace(source, target, name=name, real=real):
+            if f"/{name}/" in target:
+                raise OSError(errno.ENOSPC, "No space left on device")
+            real(source, target)
+
+        with pytest.MonkeyPatch.context() as patch:
+            patch.setattr(os, "replace", replace)
+            with pytest.raises(skillgen.SkillgenError, match=f"out/{name}/SKILL.md: cannot write"):
+                skillgen.emit(packs=["big"], out="out")
+        skillgen.emit(packs=["big"], out="out")
+        assert read_tree("out") == read_tree("big/skills")

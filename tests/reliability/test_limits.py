@@ -35,7 +35,7 @@ TEMPLATES = {
     "star-width": "{{ '%*d' | format(9999999999, 1) }}",
     "recursion": "{% macro f() %}{{ f() }}{% endmacro %}{{ f() }}",
     "parentheses": "{{ " + "(" * 9999 + "1" + ")" * 9999 + " }}",
-    "tokens": "{{ 1 }}" * 500_000,
+    "tokens": "{{1+1}}" * 500_000,
     "endless": LOOPS + "{% endfor %}{% endfor %}",
     "range": "{% for i in range(10**12) %}{% endfor %}",
 }

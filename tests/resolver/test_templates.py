@@ -1,6 +1,9 @@
+from contextlib import suppress
 from pathlib import Path
 
 import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
 
 import skillgen
 from tests.trees import frontmatter, read_tree, write_tree
@@ -103,3 +106,24 @@ def test_everyday_jinja_works_in_the_sandbox(emit):
         "{% macro m() %}<{{ caller() }}>{% endmacro %}{% call m() %}c{% endcall %} {{ p.who | replace('y', 'Y') }}"
     )
     assert Path("out/a/SKILL.md").read_text().endswith("\n1A-2B+3 X/Y y07 y, u Z blk d <c> You\n")
+
+
+@settings(max_examples=150)
+@given(
+    st.lists(
+        st.sampled_from(["{{ who }}", "{% include 'x.md' %}", "{", "}", "%", "#", "a", " ", "\n"]), max_size=6
+    )
+)
+def test_tags_rendered_one_by_one_give_what_the_whole_template_gives(tmp_path_factory, pieces):
+    def content(prefix):
+        files = {
+            "pack.yaml": "vars: {who: {default: '{'}}",
+            "partials/x.md": "{{ who }}\n",
+            "skills/a/SKILL.md.jinja": prefix + "".join(pieces),
+        }
+        with suppress(skillgen.SkillgenError):
+            return skillgen.resolve(packs=[write_tree(tmp_path_factory.mktemp("p"), files)], project=None)[
+                0
+            ].content
+
+    assert content("x") == content("x{# a comment makes it one template #}")

@@ -2,7 +2,7 @@
 
 from typing import NamedTuple, Unpack
 
-from skillgen.emitter.describe import describe, listing_cost
+from skillgen.emitter.describe import body_tokens, describe, listing_cost
 from skillgen.emitter.emit import emit_skill
 from skillgen.errors import Problem, Report, fault
 from skillgen.model.credit import Credit
@@ -12,8 +12,6 @@ from skillgen.model.targets import choose_targets
 from skillgen.model.tree import Stored, Tree
 from skillgen.pipeline import build, load
 from skillgen.request import Options, make_request
-
-_CHARS_PER_TOKEN = 4
 
 
 class Listed(NamedTuple):
@@ -74,7 +72,7 @@ def list_skills(**options: Unpack[Options]) -> Listing:
     skills = []
     for skill, pack, credits in load(make_request(options, report), report).resolve(report):
         description = describe(skill)
-        costs = listing_cost(skill, description), -(-len(skill.content) // _CHARS_PER_TOKEN)
+        costs = listing_cost(skill, description), body_tokens(skill)
         changed_by = tuple(dict.fromkeys(credit.pack for credit in credits))
         skills.append(
             Listed(

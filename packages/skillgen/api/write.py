@@ -9,13 +9,12 @@ from skillgen.errors import ConflictError, Problem, Report
 from skillgen.model.output import Output
 from skillgen.pipeline import build, load
 from skillgen.request import Options, make_request
+from skillgen.writer.apply import Progress, apply_plan
 from skillgen.writer.lock import locked as taking_turns
 from skillgen.writer.plan import Change, Plan, make_plan
 
 if TYPE_CHECKING:
     from skillgen.project.review import Ask, Grant
-
-Progress = Callable[[int, int], None]
 
 _OR_FORCE = "or drop it with --force, which saves a copy"
 
@@ -167,8 +166,6 @@ def _refusals(plan: Plan) -> list[Problem]:
 
 
 def _carry_out(plans: Sequence[Plan], progress: Progress | None) -> str | None:
-    from skillgen.writer.apply import apply_plan
-
     backup = None
     if any(change.conflict for plan in plans for change in plan.changes):
         from skillgen.writer.backup import save_conflicts

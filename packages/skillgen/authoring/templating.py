@@ -12,13 +12,13 @@ from skillgen.errors import SkillgenError
 from skillgen.loader.ready_made import OPENING_TITLE
 from skillgen.model.fields import CLAUDE_KEYS, SPEC_KEYS, typed_value
 from skillgen.model.names import title_of
+from skillgen.model.pack import TAG
 from skillgen.model.skill import SkillTemplate
 from skillgen.model.targets import DEFAULT_TARGET
 from skillgen.text.frontmatter import Frontmatter
 from skillgen.text.yaml_reader import Items, read_yaml
 from skillgen.text.yaml_writer import entry
 
-_OPENER = re.compile(r"\{[{%#]")
 _END_OF_RAW = re.compile(r"\{%(?=[-+]?\s*endraw)")
 _MOST_WRAPPERS = 1000
 _TITLE = re.compile(r"\n# (\S.*)\n(?:\n|\Z)")
@@ -29,13 +29,13 @@ def literal(text: str) -> str:
 
     def wrap(match: re.Match[str]) -> str:
         end = match[0].rfind("}") + 1
-        end = len(match[0]) if _OPENER.search(match[0], end) else end
+        end = len(match[0]) if TAG.search(match[0], end) else end
         tags = _END_OF_RAW.sub("{% endraw %}{{ '{%' }}{% raw %}", match[0][:end])
         return f"{{% raw %}}{tags}{{% endraw %}}{match[0][end:]}"
 
     # So many wrappers would help no reader, and could pass the limit on a template's tokens.
-    to_the_end = len(_OPENER.findall(text)) > _MOST_WRAPPERS
-    return re.sub(_OPENER.pattern + ".*", wrap, text, flags=re.DOTALL if to_the_end else 0)
+    to_the_end = len(TAG.findall(text)) > _MOST_WRAPPERS
+    return re.sub(TAG.pattern + ".*", wrap, text, flags=re.DOTALL if to_the_end else 0)
 
 
 def hint_lines(triggers: Sequence[str], roles: Sequence[str]) -> list[str]:

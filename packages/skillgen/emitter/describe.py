@@ -3,6 +3,7 @@
 from skillgen.model.skill import SkillTemplate
 
 _PROSE_CHARS = 300
+_CHARS_PER_TOKEN = 4
 
 
 def describe(skill: SkillTemplate) -> str:
@@ -27,3 +28,8 @@ def on_one_line(text: str) -> str:
 def listing_cost(skill: SkillTemplate, description: str) -> int:
     """The characters that the skill adds to the listing which the model always sees."""
     return len(skill.id) + len(description) if skill.model_invocable else 0
+
+
+def body_tokens(skill: SkillTemplate) -> int:
+    """An estimate of what the skill costs once it is loaded."""
+    return -(-len(skill.content) // _CHARS_PER_TOKEN)

@@ -1,5 +1,6 @@
 """A pack as it is loaded: data, with no variable filled in yet."""
 
+import re
 from typing import TYPE_CHECKING, NamedTuple
 
 from skillgen.errors import Problem
@@ -13,6 +14,8 @@ if TYPE_CHECKING:
 
 PACK_FILE = "pack.yaml"
 TEMPLATE_SUFFIX = ".jinja"
+TAG = re.compile(r"\{[{%#]")
+"""What opens a Jinja tag. Text without one renders as itself."""
 
 
 class Location(NamedTuple):

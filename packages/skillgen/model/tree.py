@@ -70,6 +70,9 @@ def _read(stored: Stored) -> Iterator[bytes]:
         try:
             while chunk := os.read(descriptor, min(stored.size + 1, MIB)):
                 yield chunk
+                # Asked for one byte more than the file has, and got just the file.
+                if len(chunk) == stored.size < MIB:
+                    break
         finally:
             os.close(descriptor)
     except OSError as error:

@@ -12,7 +12,7 @@ _VERBS = ("add", "remove")
 
 
 def field_edit(written: Edit, current: Any, is_extra: bool, report: Report) -> Edit:
-    """`written` takes the entry for a plain replacement; `current` is the field as the overlay's author sees it."""
+    """`written` takes the entry for a replacement; `current` is the field as the overlay's pack sees it."""
     key, value, place = written.name, written.value, (written.path, written.line)
     if is_null(value):
         return written._replace(action="remove", value=None)

@@ -17,7 +17,7 @@ from jinja2 import (
 from jinja2.parser import Parser
 
 from skillgen.errors import SkillgenError, fault, suggest
-from skillgen.model.pack import Pack
+from skillgen.model.pack import TAG, Pack
 from skillgen.resolver.budget import LimitError
 from skillgen.resolver.sandbox import Sandbox
 from skillgen.resolver.variables import Declared, Values, visible_from
@@ -26,12 +26,14 @@ from skillgen.text.yaml_reader import as_flag
 
 T = TypeVar("T")
 
+_LONE_TAG = re.compile(r"""(\{\{ *[\w.]+ *\}\}|\{% *include +["'][\w./-]+["'] *%\})""")
 _RAW = "if this is not meant as Jinja, put it between {% raw %} and {% endraw %}"
 
 
 class Jinja:
     def __init__(self, pack: Pack, values: Values) -> None:
         self.values = values
+        self.lone_tags: dict[str, str] = {}
         self.partials: dict[str, tuple[str, bytes]] = {}
         for owner in (*pack.ancestors, pack):
             for name, partial in owner.partials.items():
@@ -52,6 +54,19 @@ class Jinja:
         self.sandbox.budget.reset()
 
     def render(self, source: str, path: str, line: int) -> str:
+        """Compiling is slow, so tags that cannot affect each other are each rendered once for the pack."""
+        pieces = _LONE_TAG.split(source)
+        if any(map(TAG.search, pieces[::2])) or any(text.endswith("{") for text in pieces[:-1:2]):
+            return self._render_whole(source, path, line)
+        for index, piece in enumerate(pieces):
+            if index % 2:
+                if piece not in self.lone_tags:
+                    self.lone_tags[piece] = self._render_whole(piece, path, line)
+                pieces[index] = self.lone_tags[piece]
+            line += piece.count("\n")
+        return self._worded(lambda: self.sandbox.concat(pieces), path, 1)
+
+    def _render_whole(self, source: str, path: str, line: int) -> str:
         def run() -> str:
             self._refuse_shell_comment(source, path)
             return with_lf(self.sandbox.build(source, path).render())

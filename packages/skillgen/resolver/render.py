@@ -1,7 +1,6 @@
 """Fills in the variables of a draft. Jinja is loaded only once some text has a tag in it."""
 
 import copy
-import re
 from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
@@ -10,7 +9,7 @@ from skillgen.limits import TEXT_BYTES
 from skillgen.loader.drafts import unportable_files
 from skillgen.loader.ready_made import OPENING_TITLE, ready_made_record
 from skillgen.model.fields import ATTRIBUTES, typed_value
-from skillgen.model.pack import TEMPLATE_SUFFIX, Draft, Pack
+from skillgen.model.pack import TAG, TEMPLATE_SUFFIX, Draft, Pack
 from skillgen.model.skill import SkillTemplate, Spelling
 from skillgen.model.tree import File, Stored, Tree
 from skillgen.resolver.variables import Values
@@ -19,8 +18,6 @@ from skillgen.text.yaml_reader import Map, is_null
 
 if TYPE_CHECKING:
     from skillgen.resolver.jinja import Jinja
-
-_TAG = re.compile(r"\{[{%#]")
 
 
 class Renderer:
@@ -123,7 +120,7 @@ class Renderer:
         return rendered
 
     def _text(self, source: str, draft: Draft, path: str, line: int) -> str:
-        return self.jinja.render(source, path, line) if draft.templated and _TAG.search(source) else source
+        return self.jinja.render(source, path, line) if draft.templated and TAG.search(source) else source
 
     def _value(self, value: Any, draft: Draft, line: int) -> Any:
         if isinstance(value, str):

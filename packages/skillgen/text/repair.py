@@ -15,7 +15,10 @@ def read_repaired(text: str, path: str, first_line: int, repairs: list[tuple[int
     """The text, with broken values quoted, and what it then reads as. Notes each repair in `repairs`."""
     try:
         values = read_yaml(text, path, first_line)
-        if not (isinstance(values, Map) and any(_misread(values, key, text) for key in _PROSE_KEYS)):
+        if not (
+            isinstance(values, Map)
+            and any(_misread(values, key, text) for key in values if key in _PROSE_KEYS)
+        ):
             return text, values
     except YamlSyntaxError:
         pass

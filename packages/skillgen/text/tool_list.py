@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterable
+from functools import lru_cache
 
 # A space before "(" stays inside the tool: splitting "Bash (git:*)" would grant all of Bash.
 _PIECES = re.compile(r"[ \t]*+\(|\)|[^\s,()]+|\s+|,")
@@ -9,8 +10,13 @@ _PIECES = re.compile(r"[ \t]*+\(|\)|[^\s,()]+|\s+|,")
 
 def split_tools(value: str | Iterable[str]) -> tuple[str, ...]:
     """Splits at commas and spaces, except inside parentheses."""
+    return _split((value,) if isinstance(value, str) else tuple(value))
+
+
+# Most skills of a pack grant the same few tools.
+@lru_cache(maxsize=256)
+def _split(texts: tuple[str, ...]) -> tuple[str, ...]:
     tools = []
-    texts = [value] if isinstance(value, str) else list(value)
     # YAML has already cut `[Bash(a, b)]` at its comma.
     joined = ", ".join(texts)
     for text in [joined] if joined.count("(") == joined.count(")") else texts:

@@ -4,6 +4,7 @@ PyYAML's own loaders make `1.10` a float, keep the last of two equal keys and re
 values are built here from its parser's events.
 """
 
+import sys
 from collections.abc import Callable
 from typing import Any
 
@@ -170,7 +171,7 @@ class _Builder:
             if key in found:
                 cause = f'the key "{key}" is given twice (first on line {found.line(key)})'
                 raise fault(self.path, self.line(event), cause, "keep one of them")
-            found[key := str(key)] = self.value(self.next_event(), depth)
+            found[key := sys.intern(str(key))] = self.value(self.next_event(), depth)
             mark = event.start_mark
             found.spans[key] = self.first_line + mark.line, mark.index, self.end
         if found.flow:

@@ -6,7 +6,6 @@ either manifest, so it finishes the job whatever the packs hold by then.
 
 import errno
 import os
-import shutil
 import stat
 from collections.abc import Callable, Iterable
 
@@ -17,10 +16,14 @@ from skillgen.writer.atomic import write_file
 from skillgen.writer.disk import Disk, Obstacle
 from skillgen.writer.plan import Change, Plan
 
+Progress = Callable[[int, int], None]
+"""Told how many files are written, and how many there are."""
+
+_WORTH_SHARING = 400
 _FOLDER_STAYS = (errno.ENOTEMPTY, errno.EEXIST, errno.ENOENT, errno.ENOTDIR, errno.EBUSY, errno.EACCES)
 
 
-def apply_plan(plan: Plan, progress: Callable[[int, int], None] | None = None) -> None:
+def apply_plan(plan: Plan, progress: Progress | None = None) -> None:
     """Conflicts are overwritten: the caller has refused them, or saved what they destroy."""
     folder = plan.folder
     try:
@@ -35,7 +38,7 @@ def apply_plan(plan: Plan, progress: Callable[[int, int], None] | None = None) -
         for path in sorted(doomed):
             _remove(f"{folder}/{path}")
         _remove_empty_folders(folder, doomed)
-        _write(folder, [change for change in plan.changes if change.new], progress)
+        _write_all(folder, [change for change in plan.changes if change.new], progress)
         if plan.after:
             os.replace(f"{folder}/{PENDING}", f"{folder}/{MANIFEST}")
         else:
@@ -45,15 +48,32 @@ def apply_plan(plan: Plan, progress: Callable[[int, int], None] | None = None) -
         raise os_fault(error, error.filename or folder, "write") from None
 
 
-def _write(folder: str, changes: list[Change], progress: Callable[[int, int], None] | None) -> None:
-    for done, change in enumerate(changes):
+def _write_all(folder: str, changes: list[Change], progress: Progress | None) -> None:
+    if len(changes) < _WORTH_SHARING:
+        _write(folder, changes, progress)
+        return
+    from skillgen.writer.halves import side_by_side
+
+    # A skill's files go to one writer, since a folder has room for one temporary file.
+    middle = len(changes) // 2
+    split_skill = changes[middle].path.partition("/")[0] + "/"
+    while middle < len(changes) and changes[middle].path.startswith(split_skill):
+        middle += 1
+    scaled = progress and (lambda done, total: progress(done * len(changes) // total, len(changes)))
+    side_by_side(
+        lambda: _write(folder, changes[:middle], scaled), lambda: _write(folder, changes[middle:], None)
+    )
+
+
+def _write(folder: str, changes: list[Change], progress: Progress | None) -> None:
+    for done, change in enumerate(changes, 1):
         assert change.new
         path = f"{folder}/{change.path}"
         if not change.old:
             _make_room(path)
         write_file(path, change.new)
         if progress:
-            progress(done + 1, len(changes))
+            progress(done, len(changes))
 
 
 def _make_room(path: str) -> None:
@@ -65,7 +85,7 @@ def _make_room(path: str) -> None:
     except FileExistsError:
         # The plan has seen that a folder here holds no file.
         if os.path.isdir(path):
-            shutil.rmtree(path)
+            _remove(path)
 
 
 def _tidy_after_interruption(plan: Plan, unfinished: Manifest) -> None:
@@ -94,7 +114,12 @@ def _remove(path: str) -> None:
         is_folder = stat.S_ISDIR(os.lstat(path).st_mode)
     except (FileNotFoundError, NotADirectoryError):
         return
-    (shutil.rmtree if is_folder else os.unlink)(path)
+    if is_folder:
+        import shutil
+
+        shutil.rmtree(path)
+    else:
+        os.unlink(path)
 
 
 def _remove_empty_folders(top: str, above: Iterable[str]) -> None:

@@ -13,7 +13,7 @@ _CREATE = os.O_WRONLY | os.O_CREAT | os.O_EXCL | getattr(os, "O_BINARY", 0)
 
 def write_file(path: str, file: File) -> None:
     """The folder must exist, and only one writer may be at work in it."""
-    temporary = os.path.join(os.path.dirname(path), TEMPORARY)
+    temporary = path[: max(path.rfind("/"), path.rfind(os.sep)) + 1] + TEMPORARY
     mode = 0o755 if file.executable else 0o644
     try:
         try:

@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from skillgen.errors import os_fault
+from skillgen.loader.discovery import entries_of
 from skillgen.model.manifest import TEMPORARY
 from skillgen.model.tree import File, stored_file
 from skillgen.text.decode import exists
@@ -22,13 +23,10 @@ class Disk:
     def __init__(self, folder: str) -> None:
         self.folder = folder
         self.going: set[tuple[int, int]] = set()
-        self.is_empty = not exists(folder) or not self.names("")
-
-    def names(self, path: str) -> list[str]:
-        try:
-            return sorted(os.listdir(f"{self.folder}/{path}"))
-        except OSError as error:
-            raise os_fault(error, os.path.join(self.folder, path).rstrip("/"), "read") from None
+        entries = entries_of(folder) if exists(folder) else []
+        self.is_empty = not entries
+        # The listing tells which are real folders, which spares a call for each skill.
+        self.skill_folders = {e.name for e in entries if os.name != "nt" and e.is_dir(follow_symlinks=False)}
 
     def look(self, path: str) -> File | Obstacle | None:
         """What stands at a relative path; None for nothing, and for what `will_go` has named."""
@@ -36,6 +34,8 @@ class Disk:
         while not self.is_empty:
             end = path.find("/", end + 1)
             step = path[:end] if end > 0 else path
+            if end > 0 and step in self.skill_folders:
+                continue
             status = self._status(step)
             if status is None or (self.going and (status.st_dev, status.st_ino) in self.going):
                 break
@@ -64,7 +64,7 @@ class Disk:
         waiting = [] if self.is_empty else [prefix]
         while waiting:
             folder = waiting.pop()
-            for path in (folder + name for name in self.names(folder)):
+            for path in (folder + entry.name for entry in entries_of(f"{self.folder}/{folder}")):
                 status = self._status(path)
                 if status and stat.S_ISDIR(status.st_mode):
                     waiting.append(f"{path}/")

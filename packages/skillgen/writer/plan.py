@@ -92,7 +92,9 @@ def _compare(
         return Change("create", path, new, None)
     if isinstance(old, Obstacle):
         return Change("create", path, new, None, "foreign", old)
-    on_disk = old.digest(exact)
+    # Comparing bytes is quicker than hashing them.
+    is_identical = isinstance(new.data, bytes) and old.size == len(new.data) and old.read() == new.data
+    on_disk = digest if is_identical else old.digest(exact)
     if on_disk == digest:
         same_bit = old.executable == new.executable or os.name == "nt"
         return None if same_bit else Change("update", path, new, old)

@@ -6,7 +6,7 @@ from typing import NamedTuple
 from jinja2 import Environment, FileSystemLoader, StrictUndefined
 
 from skillgen.authoring.bundle.contents import LICENCE, Contents, Rendered, below, papers
-from skillgen.emitter.describe import listing_cost, on_one_line
+from skillgen.emitter.describe import body_tokens, listing_cost, on_one_line
 from skillgen.errors import Report
 from skillgen.model.powers import powers_of
 from skillgen.model.skill import SKILL_FILE, SkillTemplate
@@ -15,7 +15,6 @@ from skillgen.text.decode import read_text
 
 PAGES = "catalogue"
 _HERE = os.path.dirname(__file__)
-_CHARS_PER_TOKEN = 4
 
 
 class _Entry(NamedTuple):
@@ -60,5 +59,5 @@ def _entry(rendered: Rendered) -> _Entry:
     for power in powers_of(skill):
         kind, _, detail = power.partition(" ")
         powers.setdefault(kind, []).append(detail)
-    costs = listing_cost(skill, description), -(-len(skill.content) // _CHARS_PER_TOKEN)
+    costs = listing_cost(skill, description), body_tokens(skill)
     return _Entry(skill, on_one_line(description), *costs, powers, files)

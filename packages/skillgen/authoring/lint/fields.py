@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from functools import cache
 
 from skillgen.authoring.lint.rules import Hit
-from skillgen.emitter.describe import describe, on_one_line
+from skillgen.emitter.describe import body_tokens, describe, on_one_line
 from skillgen.limits import DESCRIPTION_CHARS
 from skillgen.model.fields import CLAUDE_KEYS, SPEC_KEYS
 from skillgen.model.skill import LAYOUT_KEYS, SkillTemplate
@@ -61,7 +61,7 @@ def other_fields(skill: SkillTemplate) -> Iterator[Hit]:
 
 
 def size(skill: SkillTemplate) -> Iterator[Hit]:
-    lines, tokens = skill.content.count("\n"), len(skill.content) // 4
+    lines, tokens = skill.content.count("\n"), body_tokens(skill)
     if lines > _BODY_LINES or tokens > _BODY_TOKENS:
         message = (
             f"the body has {lines:,} lines and about {tokens:,} tokens; "
