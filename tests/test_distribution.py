@@ -8,7 +8,7 @@ import zipfile
 
 import pytest
 
-from tests.trees import ROOT, read_tree
+from tests.trees import ROOT, read_tree, write_tree
 
 
 @pytest.fixture(scope="module")
@@ -42,7 +42,11 @@ def pip(*args):
 @pytest.fixture(scope="module")
 def wheel(source, tmp_path_factory):
     folder = tmp_path_factory.mktemp("wheel")
-    pip("wheel", shutil.copytree(source, folder / "source"), "-w", folder)
+    clone = shutil.copytree(source, folder / "source")
+    write_tree(
+        clone, {"build/lib/skillgen_templates/packs/base/skills/stale/SKILL.md": "from an earlier build"}
+    )
+    pip("wheel", clone, "-w", folder)
     return next(folder.glob("*.whl"))
 
 

@@ -38,9 +38,10 @@ def ready_made(folder, count, seed=0):
     )
 
 
-def templates(folder, count, seed=0):
+def templates(folder, count, seed=0, with_logic=False):
     """Each has five variables to fill in and a partial to include."""
-    skills = _skills(count, seed, "{{ test_command }}", "\n{% include 'footer.md' %}")
+    logic = "{% if test_command %}{% for word in test_command.split() %}\n- {{ word }}{% endfor %}{% endif %}"
+    skills = _skills(count, seed, "{{ test_command }}", logic * with_logic + "\n{% include 'footer.md' %}")
     files = {f"skills/{name}/SKILL.md.jinja": f"---\n{head}---\n{body}" for name, head, body in skills}
     described = "name: typed\nversion: 1.0.0\nvars:\n  test_command: {default: make test}\n"
     return write_tree(folder, {"pack.yaml": described, "partials/footer.md": "Ask when in doubt.\n", **files})
@@ -53,11 +54,20 @@ def overlays(folder, count, parent):
     return write_tree(folder, {"pack.yaml": f"name: team\nextends: ['{parent}']\n", **files})
 
 
-def with_resources(folder, count, megabytes):
-    """Each skill has nine small scripts, and every tenth a binary file of `megabytes`."""
+def with_resources(folder, count):
+    """Each skill has nine small scripts, and every hundredth a binary file of 5 MB."""
     ready_made(folder, count)
-    blob = random.Random(0).randbytes(megabytes * 2**20)
+    blob = random.Random(0).randbytes(5_000_000)
     for number in range(count):
         files = {f"scripts/{n}.sh": f"echo {number}\n" * 200 for n in range(9)}
-        write_tree(folder / "skills" / f"skill-{number}", files | ({} if number % 10 else {"data.bin": blob}))
+        write_tree(
+            folder / "skills" / f"skill-{number}", files | ({} if number % 100 else {"data.bin": blob})
+        )
     return folder
+
+
+def warm(folder):
+    """Reads every file, since the system may have dropped from its cache what has lain unused."""
+    for path in folder.rglob("*"):
+        if path.is_file():
+            path.read_bytes()

@@ -66,6 +66,7 @@ def measure(size, runs, tools, path, patience, seed):
                 folder = Path(scratch, f"{tool.name.split()[0]}{number}")
                 folder.mkdir()
                 write_tree(folder, dict(tool.files))
+                packs.warm(pack)
                 if tool.skills_in:
                     shutil.copytree(pack / "skills", folder / tool.skills_in)
                 for job, command in zip(GOALS, [tool.write, tool.write, tool.check], strict=True):

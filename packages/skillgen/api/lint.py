@@ -34,14 +34,13 @@ def lint(
     *,
     ignore: str | Iterable[str] = (),
     vars: Mapping[str, Any] | None = None,
-    as_pack: bool = False,
 ) -> LintResult:
     """Checks a pack, a tree of skills, or a part of either.
 
-    A tree is judged as clients would read it now; with `as_pack`, by what `emit` would make of it.
+    A tree is judged as clients would read it now; a pack, by what `emit` would make of it.
     """
     report, place = Report(), find_place(os.fspath(path))
-    is_pack = as_pack or place.is_pack
+    is_pack = place.is_pack
     subject = load_pack(place, dict(vars or {}), report) if is_pack else load_tree(place, report)
     off = silenced(subject.pack, place.folder, [ignore] if isinstance(ignore, str) else list(ignore))
 

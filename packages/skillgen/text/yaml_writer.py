@@ -30,7 +30,9 @@ def _escape(match: re.Match[str]) -> str:
 def reads_as_text(text: str) -> bool:
     """Whether the bare word is a string in YAML 1.1 and 1.2 alike, unlike `no` or `1e3`."""
     rules = Resolver.yaml_implicit_resolvers.get(text[:1], ())
-    if rules and _NEWER_NUMBER.fullmatch(text) and text.count(".") < 2:
+    if not rules:
+        return True
+    if _NEWER_NUMBER.fullmatch(text) and text.count(".") < 2:
         return False
     return not any(pattern.match(text) for _, pattern in rules)
 

@@ -84,9 +84,9 @@ def test_a_fault_gives_one_finding_on_its_line(here, rule, severity, line, text)
         ),
     ],
 )
-@pytest.mark.parametrize("as_pack", [False, True])
-def test_what_only_looks_like_a_fault_gives_no_finding(here, text, as_pack):
-    assert found({"a/SKILL.md": text, "a/my notes.md": ""}, as_pack=as_pack) == []
+@pytest.mark.parametrize("described", [{}, {"pack.yaml": "name: p"}])
+def test_what_only_looks_like_a_fault_gives_no_finding(here, text, described):
+    assert found({"skills/a/SKILL.md": text, "skills/a/my notes.md": "", **described}) == []
 
 
 @pytest.mark.parametrize(
@@ -132,8 +132,7 @@ def test_a_fault_of_a_folder_or_a_pack_gives_one_finding(here, files, expected):
 def test_in_a_pack_what_emit_repairs_is_no_error(here):
     text = skill("b", description="Use when: asked", more="allowed-tools: [Read]\n")
     expected = [("name-not-folder", "warning", 2), ("unquoted-value", "warning", 3)]
-    assert found({"skills/a/SKILL.md": text}, as_pack=True) == expected
-    assert found({"pack.yaml": "name: p\n"}) == expected
+    assert found({"skills/a/SKILL.md": text, "pack.yaml": "name: p\n"}) == expected
 
 
 def test_a_variable_counts_as_used_wherever_jinja_may_read_it(here):
