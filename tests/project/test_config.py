@@ -66,6 +66,12 @@ def test_skills_selects_and_prunes_the_rest(cli):
         ("packs:\n\t- base", "skillgen.yaml:2: not valid YAML"),
         ("packs:\n  - a: b", "skillgen.yaml:2: packs[0] must be text"),
         ("packs: base\nvars: [x]", "skillgen.yaml:2: vars must be a mapping"),
+        ("packs:\u00a0[base]", "skillgen.yaml:1: a no-break space"),
+        ("```yaml\npacks: [base]\n```", "skillgen.yaml:1: a Markdown code fence"),
+        (
+            "packs: go #ours\nvars:\n  test_command: ask in #dev",
+            'skillgen.yaml:3: "#" cuts the value of "test_command"',
+        ),
         ("- base", "skillgen.yaml:1: the file must be a mapping"),
         ("", 'skillgen.yaml:1: there is no "packs"'),
     ],

@@ -4,6 +4,7 @@ import re
 from typing import Any
 
 from skillgen.errors import SkillgenError
+from skillgen.text.slips import explained, is_cut_at_hash
 from skillgen.text.yaml_reader import Map, Plain, YamlSyntaxError, read_yaml
 from skillgen.text.yaml_writer import quoted
 
@@ -33,7 +34,10 @@ def read_repaired(text: str, path: str, first_line: int, repairs: list[tuple[int
         lined_up.append(new + "\n" * (part.count("\n") - new.count("\n")))
         line += part.count("\n")
     # Read first with the file's own line numbers, for the sake of any fault that remains.
-    read_yaml("".join(lined_up), path, first_line)
+    try:
+        read_yaml("".join(lined_up), path, first_line)
+    except YamlSyntaxError as error:
+        raise explained(error, text, path, first_line) from None
     text = "".join(mended)
     return text, read_yaml(text, path, first_line)
 
@@ -44,9 +48,8 @@ def _misread(values: Map, key: str, text: str) -> bool:
         return False
     value, (_, start, end) = values[key], values.spans[key]
     if isinstance(value, Plain):
-        after = text[end : text.find("\n", end)]
-        cut_at_hash = "#" in after and re.match(r"[ \t]+#\S", after)
-        return bool(cut_at_hash or (values.aliased and key == "description" and _is_anchor(text, start, end)))
+        starts_with_anchor = values.aliased and key == "description" and _is_anchor(text, start, end)
+        return starts_with_anchor or is_cut_at_hash(values, key, text)
     if key != "description" or isinstance(value, str):
         return False
     # An overlay's {add: ...} is a mistake to report, not prose.

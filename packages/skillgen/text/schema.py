@@ -13,6 +13,7 @@ from cattrs.gen import make_dict_structure_fn
 from skillgen.errors import Problem, SkillgenError, suggest
 from skillgen.limits import TEXT_BYTES
 from skillgen.text.decode import read_text
+from skillgen.text.slips import explained, prose_cut_at_hash
 from skillgen.text.yaml_reader import Items, Map, as_flag, is_null, read_yaml
 
 T = TypeVar("T")
@@ -29,8 +30,14 @@ class InvalidValueError(ValueError):
 
 def load(path: str, cls: type[T], converter: cattrs.Converter | None = None) -> tuple[T, Map]:
     """The record in a file, and the raw values, which know their lines."""
-    raw = read_yaml(read_text(path), path, limit=TEXT_BYTES)
-    return structure(raw, cls, path, converter), raw
+    text = read_text(path)
+    try:
+        raw = read_yaml(text, path, limit=TEXT_BYTES)
+        if "#" in text and (cut := list(prose_cut_at_hash(raw, text, path))):
+            raise SkillgenError(*cut)
+        return structure(raw, cls, path, converter), raw
+    except SkillgenError as error:
+        raise explained(error, text, path) from None
 
 
 def structure(raw: Any, cls: type[T], path: str, converter: cattrs.Converter | None = None) -> T:
