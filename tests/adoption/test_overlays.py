@@ -278,3 +278,34 @@ def test_fields_that_a_target_moves_or_makes_are_not_taken_for_edits(project):
     assert frontmatter(project.overlay).keys() == {"metadata", "replace", "based-on"}
     assert frontmatter(project.page)["metadata"] == {"owner": "me"}
     assert frontmatter(project.page)["description"].startswith("Review: Skim the diff")
+
+
+def test_jinja_survives_when_the_overlay_has_to_be_laid_out_anew(project):
+    typed = "## Local\n\nRun {{ test_command }}.\n\n### Tone\n\nSoft.\n"
+    write_tree(".", {project.overlay + ".jinja": "### Style\n\nSay {{ test_command }}.\n\n" + typed})
+    project.cli("emit")
+    project.edit("## Notes", "## Risks\n\nName them.\n\n## Notes")
+    project.edit("Be brief.", "Be exact.")
+    project.adopt()
+    project.cli("emit", "--var", "test_command=tox")
+    assert "Be exact.\n\nSay tox.\n" in project.read()
+    assert "## Local\n\nRun tox.\n" in project.read()
+
+
+def test_an_append_goes_below_a_loop_in_the_overlay(project):
+    loop = "{% for tool in ['a', 'b'] -%}\n- {{ tool }}\n{% endfor %}"
+    write_tree(
+        ".", {project.overlay + ".jinja": f"{{# ours #}}\n## Local\n\n{loop}\n\n## Checklist\n- Ours.\n"}
+    )
+    project.cli("emit")
+    project.append("- b\n", "\nAnd more.\n")
+    project.adopt()
+    assert f"{loop}\n\nAnd more.\n" in project.read(project.overlay + ".jinja")
+
+
+def test_a_line_keeps_its_variable_under_a_heading_put_above_it(project):
+    write_tree(".", {project.overlay + ".jinja": "## Checklist\n- Run {{ test_command }}.\n"})
+    project.cli("emit")
+    project.edit("- Run make", "\n### Ours\n\n- Run make")
+    project.adopt()
+    assert "### Ours\n\n- Run {{ test_command }}.\n" in project.read(project.overlay + ".jinja")

@@ -114,12 +114,13 @@ def _merged(base: str | None, mine: str | None, theirs: str | None) -> str | boo
     """One block; None if it is gone, and False if the sides clash."""
     if bare(mine) in (bare(base), bare(theirs)):
         return theirs
+    gap = "\n" * bool(theirs and theirs.endswith("\n\n"))
     if bare(theirs) == bare(base):
-        return mine
+        return mine if not mine or mine.endswith("\n\n") else mine + gap
     if mine is None or theirs is None:
         return False
     text = merge_text(*(bare(side) or "" for side in (base or mine[: mine.find("\n") + 1], mine, theirs)))
-    return False if text is None else text + "\n" * theirs.endswith("\n\n")
+    return False if text is None else text + gap
 
 
 def alike(one: str, other: str) -> bool:

@@ -9,7 +9,8 @@ from skillgen.adoption.blocks import ClashError, blocks_of, joined, merge_blocks
 from skillgen.adoption.derive import Delta, Grain, derive
 from skillgen.adoption.entries import Source, claim_entries, claims_named, field_entries, read_source
 from skillgen.adoption.pages import Wanted, fields_of
-from skillgen.adoption.source_text import carried, changed_head, escaped
+from skillgen.adoption.source_head import changed_head
+from skillgen.adoption.source_text import carried, escaped
 from skillgen.adoption.trial import Trial
 from skillgen.errors import Report, SkillgenError
 from skillgen.loader.drafts import NO_FRONTMATTER

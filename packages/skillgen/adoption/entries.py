@@ -4,7 +4,8 @@ from typing import Any, NamedTuple
 
 from skillgen.adoption.derive import Claim, Delta
 from skillgen.adoption.pages import TOOLS, same_value
-from skillgen.adoption.source_text import DROP, carried, escaped
+from skillgen.adoption.source_head import DROP
+from skillgen.adoption.source_text import carried, escaped
 from skillgen.errors import Report
 from skillgen.model.fields import CLAUDE_KEYS, SPEC_KEYS, text_list
 from skillgen.model.pack import Draft

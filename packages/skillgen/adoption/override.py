@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 
 from skillgen.adoption.candidates import Candidate
 from skillgen.adoption.pages import TOOLS, Wanted
-from skillgen.adoption.source_text import changed_head
+from skillgen.adoption.source_head import changed_head
 from skillgen.adoption.trial import Trial, files_for
 from skillgen.loader.drafts import NO_FRONTMATTER
 from skillgen.model.skill import LAYOUT_KEYS, SKILL_FILE, SkillTemplate, Spelling
