@@ -97,3 +97,12 @@ def test_a_symlink_in_the_way_is_refused(project):
     shutil.move(".claude/skills/deploy", "elsewhere")
     Path(".claude/skills/deploy").symlink_to("../../elsewhere")
     assert "a symlink is in the way" in project.cli("adopt", code=2).stderr
+
+
+def test_a_file_of_the_project_that_a_foreign_one_replaces_is_set_aside(project):
+    write_tree(".", {".skillgen/overlays/review/a.txt": "first\n", ".claude/skills/review/a.txt": "second\n"})
+    project.adopt()
+    assert read_tree(".skillgen") == {
+        "overlays/review/a.txt": b"second\n",
+        "retired/review-1/overlays/review/a.txt": b"first\n",
+    }

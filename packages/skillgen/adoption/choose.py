@@ -14,6 +14,7 @@ from skillgen.adoption.pages import Wanted, body_of, fields_of, same_value
 from skillgen.adoption.trial import Trial, files_for
 from skillgen.adoption.wanted import wanted_from_edits, wanted_whole
 from skillgen.errors import Problem, Report, SkillgenError
+from skillgen.model.pack import TEMPLATE_SUFFIX
 from skillgen.model.skill import SKILL_FILE, SkillTemplate
 from skillgen.model.targets import Target
 from skillgen.model.tree import same_tree
@@ -52,11 +53,25 @@ def choose(
             if result and _gives(result, wanted, unseen):
                 for target in targets:
                     files_for(result, target)
-                return Choice(candidate, result)
+                return Choice(_sparing_own(candidate, copies, names, trial), result)
         except SkillgenError as error:
             # The trial's own files are gone by the time that the user reads this.
             problems = [Problem(place, None, f"cannot be adopted: {p.cause}", p.fix) for p in error.problems]
     raise SkillgenError(*problems)
+
+
+def _sparing_own(candidate: Candidate, copies: Sequence[Copy], names: Names, trial: Trial) -> Candidate:
+    """An edit that was not made on top of the project's own text may replace some that it never saw."""
+    own = trial.own_files([draft for drafts in trial.own(copies[0].id) for draft in drafts])
+    foreign = tuple(f"/{name}" for copy in copies for name in copy.changed if not copy.recorded(name))
+    unseen = [
+        name
+        for name, file in own.items()
+        if (any(names) or name.removesuffix(TEMPLATE_SUFFIX).endswith(foreign))
+        and name in candidate.files
+        and not {*file.read().splitlines()} <= {*candidate.files[name].read().splitlines()}
+    ]
+    return candidate._replace(retired=(*candidate.retired, *unseen))
 
 
 def _smallest_first(skill: SkillTemplate, wanted: Wanted, trial: Trial) -> Iterator[Candidate]:

@@ -1,4 +1,4 @@
-"""Changes the text of the user's own overlay or template, leaving its comments and its Jinja as they were typed."""
+"""Changes the text of the user's own overlay or template, leaving its comments and Jinja as typed."""
 
 import re
 from collections import Counter

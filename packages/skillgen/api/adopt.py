@@ -34,7 +34,7 @@ class Adopted(NamedTuple):
     changes: tuple[FileChange, ...]
     """To the project's pack. There are none if it already had the edit."""
     kept_aside: tuple[str, ...]
-    """Copies of the project's files that an override replaced."""
+    """Copies of the project's files that were replaced and not merged."""
 
 
 class Adoption(NamedTuple):
