@@ -1,1 +1,1 @@
-"""The layouts and built-in packs. They are an import package so that a checkout and a wheel find them alike."""
+"""The layouts and built-in packs: an import package, so that a checkout and a wheel find them alike."""

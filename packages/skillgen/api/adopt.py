@@ -13,12 +13,13 @@ from skillgen.adoption.scope import adoption_request, check_ids, check_not_left_
 from skillgen.adoption.store import Update, finish_interrupted, plan_update, store
 from skillgen.adoption.trial import Trial, files_for
 from skillgen.api.pinned import Run
-from skillgen.api.write import FileChange, FolderResult, _carry_out, _result
+from skillgen.api.result import FileChange, FolderResult, result_of
 from skillgen.errors import ConflictError, Problem, Report, SkillgenError, fault
 from skillgen.model.output import Output
 from skillgen.model.tree import same_tree
 from skillgen.pipeline import build, keep_fetched, load
 from skillgen.request import Options, Request, as_list
+from skillgen.writer.apply import carry_out
 from skillgen.writer.diff import unified_diff
 from skillgen.writer.lock import locked as taking_turns
 from skillgen.writer.plan import Plan, make_plan
@@ -173,8 +174,8 @@ def _write(
         # The flags that the other skills were emitted with are not known.
         spared |= {skill_id for plan in plans for skill_id in (*plan.before, *plan.after)} - decided.keys()
     plans = [sparing(plan, spared) for plan in plans]
-    backup = _carry_out(plans, None)
-    return Adoption((), _result(outputs, plans, report).folders, (), backup)
+    backup = carry_out(plans, None)
+    return Adoption((), result_of(outputs, plans, report).folders, (), backup)
 
 
 def _with_fresh(old: Output, new: Output, decided: dict[str, _Decided]) -> Output:

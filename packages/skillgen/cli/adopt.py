@@ -35,7 +35,7 @@ def adopt(as_json: bool, **options: Any) -> None:
     needed only when adopt asks for them.
     """
     from skillgen.api.adopt import adopt as run
-    from skillgen.api.write import Result
+    from skillgen.api.result import Result
     from skillgen.cli.write import print_result
 
     result = run(ask=asker(), **options)

@@ -11,7 +11,7 @@ from skillgen.cli.options import json_option, locked_option, selection_options, 
 from skillgen.cli.printing import count, print_json, print_warnings, printable, progress_line, styled
 
 if TYPE_CHECKING:
-    from skillgen.api.write import Result
+    from skillgen.api.result import Result
 
 _dry_run = click.option("--dry-run", is_flag=True, help="Say what would change, and write nothing.")
 _DIFF_COLOURS = {"+": "green", "-": "red", "@": "cyan"}

@@ -5,87 +5,35 @@ from collections.abc import Callable, Iterable, Iterator
 from typing import Any
 
 from jinja2 import BaseLoader, StrictUndefined, Template, nodes, pass_context
-from jinja2.ext import Extension
-from jinja2.lexer import Token, TokenStream
 from jinja2.runtime import Context, LoopContext, Macro
 from jinja2.sandbox import ImmutableSandboxedEnvironment
 from jinja2.utils import Namespace
-from jinja2.visitor import NodeTransformer
 
 from skillgen.limits import TEXT_BYTES
 from skillgen.resolver.budget import (
     Budget,
-    LimitError,
     check_format,
     check_growth,
     check_operator,
     too_big,
     weight,
 )
+from skillgen.resolver.metering import SPEND, Metering, TokenLimit
 
-_GROWING = frozenset(
-    ["batch", "center", "indent", "join", "lstrip", "replace", "round", "rstrip", "strip", "tojson", "trim"]
-)
-_FILTERS = _GROWING | frozenset(
-    [
-        "abs",
-        "capitalize",
-        "count",
-        "d",
-        "default",
-        "dictsort",
-        "e",
-        "escape",
-        "first",
-        "float",
-        "format",
-        "int",
-        "items",
-        "last",
-        "length",
-        "list",
-        "lower",
-        "map",
-        "max",
-        "min",
-        "reject",
-        "rejectattr",
-        "reverse",
-        "safe",
-        "select",
-        "selectattr",
-        "sort",
-        "string",
-        "title",
-        "truncate",
-        "unique",
-        "upper",
-        "urlencode",
-        "wordcount",
-    ]
-)
-_METHODS = _GROWING | frozenset(
-    [
-        "capitalize",
-        "count",
-        "endswith",
-        "get",
-        "index",
-        "items",
-        "keys",
-        "lower",
-        "removeprefix",
-        "removesuffix",
-        "split",
-        "splitlines",
-        "startswith",
-        "title",
-        "upper",
-        "values",
-    ]
-)
-_TOKENS = 100_000
-_SPEND = "_spend"
+# What can give a result as large as its subject times an argument.
+_GROWING = {
+    *("batch", "center", "indent", "join", "lstrip", "replace", "round", "rstrip", "strip", "tojson", "trim"),
+}
+_FILTERS = _GROWING | {
+    *("abs", "capitalize", "count", "d", "default", "dictsort", "e", "escape", "first", "float", "format"),
+    *("int", "items", "last", "length", "list", "lower", "map", "max", "min", "reject", "rejectattr"),
+    *("reverse", "safe", "select", "selectattr", "sort", "string", "title", "truncate", "unique", "upper"),
+    *("urlencode", "wordcount"),
+}
+_METHODS = _GROWING | {
+    *("capitalize", "count", "endswith", "get", "index", "items", "keys", "lower", "removeprefix"),
+    *("removesuffix", "split", "splitlines", "startswith", "title", "upper", "values"),
+}
 
 
 class Sandbox(ImmutableSandboxedEnvironment):
@@ -98,7 +46,7 @@ class Sandbox(ImmutableSandboxedEnvironment):
             keep_trailing_newline=True,
             optimized=False,
             auto_reload=False,
-            extensions=[_TokenLimit],
+            extensions=[TokenLimit],
             finalize=pass_context(lambda _, value: as_text(self.budget.spend(value))),
         )
         self.budget: Budget = Budget()
@@ -106,7 +54,7 @@ class Sandbox(ImmutableSandboxedEnvironment):
         self.filters = {
             name: self._bounded(name, run) for name, run in self.filters.items() if name in _FILTERS
         }
-        self.filters[_SPEND] = pass_context(lambda _, value: self.budget.spend(value))
+        self.filters[SPEND] = pass_context(lambda _, value: self.budget.spend(value))
         # On text these would be `%` formatting.
         self.tests |= {
             "odd": lambda n: +n % 2 == 1,
@@ -119,7 +67,7 @@ class Sandbox(ImmutableSandboxedEnvironment):
 
     def compile(self, source: Any, name: Any = None, filename: Any = None, *rest: Any) -> Any:
         tree = self.parse(source, name, filename) if isinstance(source, str) else source
-        return super().compile(_Metering().visit(tree).set_environment(self), name, filename, *rest)
+        return super().compile(Metering().visit(tree).set_environment(self), name, filename, *rest)
 
     def concat(self, pieces: Iterable[str]) -> str:
         kept, size = [], 0
@@ -180,45 +128,3 @@ def as_text(value: Any) -> str:
     if isinstance(value, list | tuple):
         return ", ".join(map(as_text, value))
     return str(value).lower() if isinstance(value, bool) else "" if value is None else str(value)
-
-
-class _TokenLimit(Extension):
-    """Compiling cannot be interrupted, so what would take too long is refused before it starts."""
-
-    def filter_stream(self, stream: TokenStream) -> Iterator[Token]:
-        for count, token in enumerate(stream):
-            if count > _TOKENS:
-                raise LimitError(f"the template has more Jinja than the limit of {_TOKENS:,} tokens")
-            yield token
-
-
-class _Metering(NodeTransformer):
-    """Sends through the budget whatever can repeat or grow without an operator, a call or a filter."""
-
-    def __init__(self) -> None:
-        self.repeats = 0
-
-    def generic_visit(self, node: nodes.Node, *args: Any, **kwargs: Any) -> nodes.Node:
-        repeats = isinstance(node, nodes.For | nodes.Macro | nodes.CallBlock | nodes.Block)
-        self.repeats += repeats
-        super().generic_visit(node)
-        self.repeats -= repeats
-        if isinstance(node, nodes.For):
-            node.body.insert(
-                0, nodes.ExprStmt(_spent(nodes.Const("", lineno=node.lineno)), lineno=node.lineno)
-            )
-            if node.test:
-                node.test = _spent(node.test)
-        elif isinstance(node, nodes.Concat):
-            node.nodes = [_spent(part) for part in node.nodes]
-        makes_a_value = (
-            isinstance(node, nodes.Concat | nodes.List | nodes.Dict | nodes.Compare | nodes.Test)
-            or (isinstance(node, nodes.Tuple) and node.ctx == "load")
-            or (isinstance(node, nodes.Getitem) and isinstance(node.arg, nodes.Slice))
-            or (isinstance(node, nodes.TemplateData) and self.repeats)
-        )
-        return _spent(node) if makes_a_value else node
-
-
-def _spent(node: nodes.Node) -> nodes.Filter:
-    return nodes.Filter(node, _SPEND, [], [], None, None, lineno=node.lineno)

@@ -7,7 +7,7 @@ either manifest, so it finishes the job whatever the packs hold by then.
 import errno
 import os
 import stat
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Sequence
 
 from skillgen.errors import os_fault
 from skillgen.model.manifest import MANIFEST, PENDING, TEMPORARY, Manifest, dump_manifest
@@ -23,8 +23,19 @@ _WORTH_SHARING = 400
 _FOLDER_STAYS = (errno.ENOTEMPTY, errno.EEXIST, errno.ENOENT, errno.ENOTDIR, errno.EBUSY, errno.EACCES)
 
 
-def apply_plan(plan: Plan, progress: Progress | None = None) -> None:
-    """Conflicts are overwritten: the caller has refused them, or saved what they destroy."""
+def carry_out(plans: Sequence[Plan], progress: Progress | None) -> str | None:
+    """Conflicts are overwritten, once what they destroy is saved. Returns where, if there were any."""
+    backup = None
+    if any(change.conflict for plan in plans for change in plan.changes):
+        from skillgen.writer.backup import save_conflicts
+
+        backup = save_conflicts(plans)
+    for plan in plans:
+        _apply(plan, progress)
+    return backup
+
+
+def _apply(plan: Plan, progress: Progress | None) -> None:
     folder = plan.folder
     try:
         _remove(f"{folder}/{TEMPORARY}")
