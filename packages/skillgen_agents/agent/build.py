@@ -9,7 +9,7 @@ from skillgen.errors import SkillgenError, fault
 from skillgen_agents.agent.functions import import_functions
 from skillgen_agents.agent.plan import Plan
 from skillgen_agents.agent.spec import BACKENDS, AgentSpec
-from skillgen_agents.agent.validation import validate
+from skillgen_agents.agent.validation import no_adapter, validate
 from skillgen_agents.extras import require
 
 
@@ -18,7 +18,13 @@ def build_agent(spec: AgentSpec, model: Any = None) -> Any:
 
     `model` replaces the file's: a name, or the SDK's own model object. This imports the agent's functions.
     """
-    return _build(validate(spec), model)
+    if not isinstance(spec, AgentSpec):
+        raise TypeError(f"build_agent takes the AgentSpec that load_agent returns, not {type(spec).__name__}")
+    plan = validate(spec)
+    # `load_agent` has given the warnings of a file.
+    if spec.file is None:
+        plan.warn()
+    return _build(plan, model)
 
 
 def run_turn(plan: Plan, prompt: str, model: str | None = None) -> str:
@@ -40,6 +46,8 @@ def _build(plan: Plan, model: Any) -> Any:
 
 
 def _backend(spec: AgentSpec) -> ModuleType:
+    if spec.backend not in BACKENDS:
+        raise SkillgenError(no_adapter(spec))
     backend = BACKENDS[spec.backend]
     require(backend.extra)
     return import_module(f"skillgen_agents.agent.backends.{backend.module}")

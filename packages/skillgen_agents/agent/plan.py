@@ -1,5 +1,6 @@
 """A valid agent with its skills read from disk: all that a backend needs."""
 
+import warnings
 from collections.abc import Mapping
 from typing import NamedTuple
 
@@ -56,3 +57,8 @@ class Plan(NamedTuple):
     """Each after the skills that it may call."""
     claude: ClaudeSkills
     warnings: list[Problem]
+
+    def warn(self) -> None:
+        """Sends the warnings to whoever called the public function that calls this."""
+        for problem in self.warnings:
+            warnings.warn(str(problem), stacklevel=3)

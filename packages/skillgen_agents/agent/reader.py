@@ -1,26 +1,32 @@
 """Reads an agent file."""
 
 import os
-import warnings
 from typing import Any
 
 import attrs
 
 from skillgen.errors import suggest
 from skillgen.text import schema
-from skillgen_agents.agent.spec import AgentFile, AgentSpec, FunctionTool, SkillTool, Tool
+from skillgen_agents.agent.spec import AgentFile, AgentSpec, FunctionTool, SkillKeys, SkillTool, Tool
 from skillgen_agents.agent.validation import validate
 
-_TOOL_TYPES = {"function": FunctionTool, "skill": SkillTool}
+_TOOL_TYPES = {"function": FunctionTool, "skill": SkillKeys}
 _CONVERTER = schema.make_converter()
 
 
 def load_agent(path: str | os.PathLike[str]) -> AgentSpec:
     """The agent in a YAML file, fully checked. Imports no SDK and none of the agent's functions."""
     spec = read_spec(os.fspath(path))
-    for problem in validate(spec).warnings:
-        warnings.warn(str(problem), stacklevel=2)
-    return spec
+    plan = validate(spec)
+    plan.warn()
+    descriptions = {skill.name: skill.description for skill in plan.skills}
+
+    def checked(tool: Tool) -> Tool:
+        if isinstance(tool, FunctionTool):
+            return tool
+        return SkillTool(**attrs.asdict(attrs.evolve(tool, description=descriptions[tool.name])))
+
+    return attrs.evolve(spec, tools=list(map(checked, spec.tools)))
 
 
 def read_spec(path: str) -> AgentSpec:
@@ -38,7 +44,7 @@ def _tool(raw: Any, _: Any) -> Any:
         use_skill = 'write "type: skill", with the prompt as its "instructions"'
         fix = use_skill if kind == "prompt" else suggest(kind, _TOOL_TYPES)
         raise schema.InvalidValueError(f'cannot be "{kind}"', fix, key="type")
-    return _CONVERTER.structure({key: raw[key] for key in raw if key != "type"}, _TOOL_TYPES[kind])
+    return _CONVERTER.structure(raw, _TOOL_TYPES[kind])
 
 
 _CONVERTER.register_structure_hook(Tool, _tool)

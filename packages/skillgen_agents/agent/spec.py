@@ -1,11 +1,14 @@
 """An agent as its file describes it."""
 
 import os
-from typing import Any, NamedTuple
+from collections.abc import Iterable, Iterator
+from typing import Any, Literal, NamedTuple
 
 from attrs import field, frozen
 
-from skillgen.errors import Problem
+from skillgen.errors import Problem, SkillgenError
+from skillgen.limits import DESCRIPTION_CHARS
+from skillgen.model.names import ID_RULE, is_id
 from skillgen.text.yaml_reader import Items, Map
 
 
@@ -29,23 +32,61 @@ Place = tuple[str | int, ...]
 class FunctionTool:
     """A Python function, as `file.py:name` or `package.module:name`."""
 
+    type: Literal["function"] = "function"
     name: str
     function: str
     description: str | None = None
 
 
-@frozen(kw_only=True)
-class SkillTool:
-    """A skill that runs as a sub-agent, given inline as `instructions` or as the folder at `path`."""
+def _names(names: str | Iterable[str] | None) -> list[str]:
+    return [names] if isinstance(names, str) else list(names or ())
 
+
+@frozen(kw_only=True)
+class SkillKeys:
+    """A skill tool before it is checked, so that a file's faults can all be reported together."""
+
+    type: Literal["skill"] = "skill"
     name: str
     description: str | None = None
     instructions: str | None = None
     path: str | None = None
-    allowed_tools: list[str] = field(factory=list)
+    allowed_tools: list[str] = field(default=None, converter=_names)
+
+    def faults(self) -> Iterator[tuple[str, str, str]]:
+        """The key, cause and fix of each broken rule that needs neither the disk nor the other tools."""
+        skill, description = f'skill "{self.name}"', (self.description or "").strip()
+        if not is_id(self.name):
+            yield "name", f'"{self.name}" is not a valid skill name', ID_RULE
+        if self.instructions is None and self.path is None:
+            yield "path", f'{skill} has neither "instructions" nor "path"', "give exactly one of them"
+        elif self.instructions is not None and self.path is not None:
+            yield "path", f'{skill} has both "instructions" and "path"', "give exactly one of them"
+        if self.instructions is not None and not self.instructions.strip():
+            yield "instructions", f"{skill} has empty instructions", "write what it should do"
+        if self.path == "":
+            yield "path", f"{skill} has an empty path", "give the folder that holds its SKILL.md"
+        if not description and self.path is None:
+            yield (
+                "description",
+                f"{skill} has no description",
+                'add "description": the model picks tools by it',
+            )
+        elif len(description) > DESCRIPTION_CHARS:
+            size = f"{len(description):,} characters, over the limit of {DESCRIPTION_CHARS:,}"
+            yield "description", f"{skill} has a description of {size}", 'give a shorter "description" here'
 
 
-Tool = FunctionTool | SkillTool
+@frozen(kw_only=True)
+class SkillTool(SkillKeys):
+    """A skill that runs as a sub-agent, given inline as `instructions` or as the folder at `path`."""
+
+    def __attrs_post_init__(self) -> None:
+        if problems := [Problem(None, None, cause, fix) for _, cause, fix in self.faults()]:
+            raise SkillgenError(*problems)
+
+
+Tool = FunctionTool | SkillKeys
 
 
 @frozen(kw_only=True)

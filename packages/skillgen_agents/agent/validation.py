@@ -4,16 +4,14 @@ import os
 import re
 from graphlib import CycleError, TopologicalSorter
 
-from skillgen.errors import Report, SkillgenError, suggest
-from skillgen.limits import DESCRIPTION_CHARS
+from skillgen.errors import Problem, Report, SkillgenError, suggest
 from skillgen.loader.ready_made import read_skill
-from skillgen.model.names import ID_RULE, is_id
 from skillgen.model.skill import SKILL_FILE, SkillTemplate
 from skillgen.text.yaml_reader import is_null
 from skillgen_agents.agent.claude_settings import check_claude
 from skillgen_agents.agent.functions import check_reference
 from skillgen_agents.agent.plan import Plan, SkillAgent
-from skillgen_agents.agent.spec import BACKENDS, AgentSpec, FunctionTool, Place, SkillTool
+from skillgen_agents.agent.spec import BACKENDS, AgentSpec, FunctionTool, Place, SkillKeys
 
 _FUNCTION_NAME = re.compile(r"[A-Za-z_][A-Za-z0-9_-]{0,63}")
 # The SDKs' skill loaders add tools of these names to a file skill's sub-agent.
@@ -39,13 +37,21 @@ def validate(spec: AgentSpec) -> Plan:
     return Plan(spec, [skills[name] for name in order if name in skills], claude, report.warnings)
 
 
+def no_adapter(spec: AgentSpec) -> Problem:
+    cause = f"skillgen can check a {spec.backend} agent, but cannot build or run one"
+    return spec.problem(("backend",), cause, f"for that, use one of: {', '.join(BACKENDS)}")
+
+
 def _check_agent(spec: AgentSpec, report: Report) -> None:
     def refuse(place: Place, cause: str, fix: str) -> None:
         report.errors.append(spec.problem(place, cause, fix))
 
     if spec.backend == "semantic_kernel":
-        fix = f"use a backend that supports skills: {', '.join(BACKENDS)}"
-        refuse(("backend",), "the semantic_kernel backend cannot run skill tools", fix)
+        if any(isinstance(tool, SkillKeys) for tool in spec.tools):
+            fix = f"use a backend that supports skills: {', '.join(BACKENDS)}"
+            refuse(("backend",), "the semantic_kernel backend cannot run skill tools", fix)
+        else:
+            report.warnings.append(no_adapter(spec))
     elif spec.backend not in BACKENDS:
         refuse(("backend",), f'unknown backend "{spec.backend}"', suggest(spec.backend, BACKENDS))
     for key in ("name", "instructions"):
@@ -54,9 +60,7 @@ def _check_agent(spec: AgentSpec, report: Report) -> None:
     seen = set()
     for index, tool in enumerate(spec.tools):
         place = ("tools", index, "name")
-        if isinstance(tool, SkillTool) and not is_id(tool.name):
-            refuse(place, f'"{tool.name}" is not a valid skill name', ID_RULE)
-        elif isinstance(tool, FunctionTool) and not _FUNCTION_NAME.fullmatch(tool.name):
+        if isinstance(tool, FunctionTool) and not _FUNCTION_NAME.fullmatch(tool.name):
             fix = "use up to 64 letters, digits, underscores and hyphens, starting with a letter"
             refuse(place, f'"{tool.name}" is not a valid tool name', fix)
         elif tool.name in seen:
@@ -64,7 +68,7 @@ def _check_agent(spec: AgentSpec, report: Report) -> None:
         seen.add(tool.name)
 
 
-def _check_allowed_tools(spec: AgentSpec, place: Place, tool: SkillTool, report: Report) -> None:
+def _check_allowed_tools(spec: AgentSpec, place: Place, tool: SkillKeys, report: Report) -> None:
     others = dict.fromkeys(other.name for other in spec.tools if other is not tool)
     for index, name in enumerate(tool.allowed_tools):
         if name not in others:
@@ -82,7 +86,7 @@ def _calling_order(spec: AgentSpec, report: Report) -> list[str]:
     calls = {
         tool.name: [name for name in tool.allowed_tools if name != tool.name]
         for tool in spec.tools
-        if isinstance(tool, SkillTool)
+        if isinstance(tool, SkillKeys)
     }
     try:
         return list(TopologicalSorter(calls).static_order())
@@ -94,34 +98,26 @@ def _calling_order(spec: AgentSpec, report: Report) -> list[str]:
         return []
 
 
-def _skill_agent(spec: AgentSpec, place: Place, tool: SkillTool, report: Report) -> SkillAgent:
-    def refuse(key: str, cause: str, fix: str) -> None:
-        report.errors.append(spec.problem((*place, key), f'skill "{tool.name}" {cause}', fix))
+def _skill_agent(spec: AgentSpec, place: Place, tool: SkillKeys, report: Report) -> SkillAgent:
+    def check(keys: SkillKeys) -> None:
+        report.errors += [spec.problem((*place, key), cause, fix) for key, cause, fix in keys.faults()]
 
-    description, instructions, folder, files = (tool.description or "").strip(), tool.instructions, None, {}
-    if (tool.instructions is None) == (tool.path is None):
-        cause = (
-            'has neither "instructions" nor "path"'
-            if tool.path is None
-            else 'has both "instructions" and "path"'
-        )
-        refuse("path", cause, "give exactly one of them")
-    elif tool.path is not None:
+    check(tool)
+    folder, files = None, {}
+    if tool.path and tool.instructions is None:
         folder = spec.locate(tool.path)
         skill = _read_folder(spec, (*place, "path"), folder, report)
-        description = description or skill.description or ""
-        instructions, files = skill.content, dict(skill.resources)
-    if instructions is not None and not instructions.strip():
-        refuse("path" if folder else "instructions", "has empty instructions", "write what it should do")
-    if not description and (folder or tool.path is None):
-        refuse("description", "has no description", 'add "description: ...": the model picks tools by it')
-    elif len(description) > DESCRIPTION_CHARS:
-        cause = (
-            f"has a description of {len(description):,} characters, over the limit of {DESCRIPTION_CHARS:,}"
+        description, files = (tool.description or "").strip() or skill.description, dict(skill.resources)
+        # What the folder gives is held to the rules of an inline skill.
+        tool = SkillKeys(
+            name=tool.name,
+            description=description,
+            instructions=skill.content,
+            allowed_tools=tool.allowed_tools,
         )
-        refuse("description", cause, 'give a shorter "description" here')
-    allowed = tuple(dict.fromkeys(tool.allowed_tools))
-    return SkillAgent(tool.name, description, (instructions or "").strip(), allowed, folder, files)
+        check(tool)
+    texts = (tool.description or "").strip(), (tool.instructions or "").strip()
+    return SkillAgent(tool.name, *texts, tuple(dict.fromkeys(tool.allowed_tools)), folder, files)
 
 
 def _read_folder(spec: AgentSpec, place: Place, folder: str, report: Report) -> SkillTemplate:

@@ -9,6 +9,7 @@ from skillgen import SkillgenError
 from skillgen_agents import load_agent
 from tests.agents.scripted.drivers import DRIVERS
 from tests.agents.scripted.loopback import KEY, offline_environment, serve
+from tests.agents.scripted.namespace import loopback_only
 from tests.agents.scripted.script import Script
 
 TOOLS = '''\
@@ -94,8 +95,14 @@ def script():
     return Script({})
 
 
+@pytest.fixture
+def isolated():
+    with loopback_only() as allowed:
+        yield allowed
+
+
 @pytest.fixture(autouse=True)
-def offline(monkeypatch, home, script):
+def offline(monkeypatch, home, script, isolated):
     """Replaces the whole environment, which the Claude CLI inherits, and serves `script` on loopback."""
     for name in set(os.environ) - {"SYSTEMROOT", "PYTEST_CURRENT_TEST"}:
         monkeypatch.delenv(name)

@@ -138,6 +138,7 @@ def test_a_skill_may_call_an_allowed_skill_and_no_other(sdk, project, script):
     }
     assert sdk.run(spec, script) == "Done."
     assert "verdict: negative" in script.sent_to("Sort the ticket.")[-1].results[0]
+    assert "Ticket 7" not in script.sent_to(TONE)[0].text
     assert script.sent_to("Wake a manager.") == []
 
 
@@ -208,8 +209,28 @@ def test_build_agent_returns_the_sdks_own_object(sdk, project, script):
 
 
 def test_a_spec_made_in_python_is_validated_too():
-    spec = AgentSpec(name="a", backend="strands", instructions="Help.", tools=[SkillTool(name="empty")])
-    with pytest.raises(SkillgenError, match='neither "instructions" nor "path"'):
+    tool = SkillTool(**INLINE, allowed_tools=["refund"])
+    with pytest.raises(SkillgenError, match="not another tool of this agent"):
+        build_agent(AgentSpec(name="a", backend="strands", instructions="Help.", tools=[tool]))
+
+
+def test_a_spec_made_in_python_gets_its_warnings(project, home):
+    project.skill(".claude/skills/journal")
+    project.skill(home / ".claude/skills/journal")
+    with pytest.warns(UserWarning, match="shadowed") as caught:
+        build_agent(AgentSpec(name="a", backend="claude", instructions="Help.", folder=str(project.root)))
+    assert caught[0].filename == __file__
+
+
+def test_a_path_in_place_of_a_spec_is_pointed_to_load_agent(project):
+    with pytest.raises(TypeError, match="load_agent"):
+        build_agent(project.agent())
+
+
+def test_semantic_kernel_without_skills_loads_but_cannot_be_built(project):
+    with pytest.warns(UserWarning, match="cannot build or run"):
+        spec = project.load(backend="semantic_kernel")
+    with pytest.raises(SkillgenError, match="agent_framework, claude, google_adk, strands"):
         build_agent(spec)
 
 

@@ -144,7 +144,7 @@ def test_check_reports_in_json_and_warns_on_stderr(project):
 
 
 def test_check_exits_2_with_the_faults_line(project):
-    file = project.agent(backend="semantic_kernel")
+    file = project.agent(INLINE, backend="semantic_kernel")
     result = agent("check", file, "--json")
     assert result.exit_code == 2
     assert result.stderr.startswith(f"{file}:2: ")

@@ -97,3 +97,10 @@ def test_loading_needs_no_sdk_and_does_not_run_the_users_code(project):
 @pytest.mark.parametrize("name", skillgen_agents.__all__)
 def test_each_exported_name_resolves(name):
     assert getattr(skillgen_agents, name).__name__ == name
+
+
+def test_a_loaded_file_skill_has_its_frontmatters_description(project):
+    project.skill("audit")
+    tools = project.load({"name": "audit", "path": "audit"}).tools
+    assert [tool.type for tool in tools] == ["function", "function", "skill"]
+    assert tools[-1] == SkillTool(name="audit", path="audit", description="About audit.")

@@ -20,6 +20,7 @@ FILE = {"name": "audit", "path": "./skills/audit/"}
         ({"instructions": " "}, "has empty instructions"),
         ({"instructions": None}, 'neither "instructions" nor "path"'),
         ({"path": "skills/audit"}, 'both "instructions" and "path"'),
+        ({"instructions": None, "path": ""}, "has an empty path"),
         ({"allowed_tools": ["tone"]}, "not another tool of this agent"),
     ],
 )

@@ -26,8 +26,9 @@ class ScriptedLlm(BaseLlm):
                 results=results,
             )
         )
-        if isinstance(step, Call):
-            part = types.Part.from_function_call(name=step.tool, args=step.arguments)
+        if isinstance(step, str):
+            said = [types.Part(text=step)]
         else:
-            part = types.Part(text=step)
-        yield LlmResponse(content=types.Content(role="model", parts=[part]))
+            calls = [step] if isinstance(step, Call) else step
+            said = [types.Part.from_function_call(name=call.tool, args=call.arguments) for call in calls]
+        yield LlmResponse(content=types.Content(role="model", parts=said))

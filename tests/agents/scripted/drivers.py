@@ -20,13 +20,13 @@ class Driver:
         return name
 
     def skill_name(self, name):
-        return name
+        return name.replace("-", "_") if self.backend == "google_adk" else name
 
     def function(self, name, **arguments):
         return Call(self.function_name(name), arguments)
 
     def skill(self, name, task):
-        return Call(name, {self.task_argument: task})
+        return Call(self.skill_name(name), {self.task_argument: task})
 
     def read(self, skill, file):
         which = {} if self.backend == "strands" else {"skill_name": skill}

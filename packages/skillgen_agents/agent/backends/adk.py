@@ -1,13 +1,13 @@
-"""Google ADK: each skill is an `LlmAgent` behind an `AgentTool`."""
+"""Google ADK: each skill is a single-turn `LlmAgent` in `sub_agents`."""
 
 import re
+from collections.abc import Collection
 from typing import Any
 
 from google.adk.agents import LlmAgent
 from google.adk.models import BaseLlm, LLMRegistry
 from google.adk.runners import InMemoryRunner
 from google.adk.skills.models import Frontmatter, Resources, Script, Skill
-from google.adk.tools.agent_tool import AgentTool
 from google.adk.tools.base_tool import BaseTool
 from google.adk.tools.function_tool import FunctionTool
 from google.adk.tools.skill_toolset import SkillDiscoveryMode, SkillToolset
@@ -25,18 +25,21 @@ _RESOURCE_FOLDERS = ("references/", "assets/", "scripts/")
 
 def build(plan: Plan, functions: Functions, model: BaseLlm | str | None) -> LlmAgent:
     llm = model if isinstance(model, BaseLlm) else _model(model or LlmAgent.DEFAULT_MODEL)
-    tools: dict[str, BaseTool] = {name: FunctionTool(function) for name, function in functions.items()}
-    for skill in plan.skills:
-        held: list[Any] = [tools[name] for name in skill.allowed_tools]
-        if skill.folder:
-            held.append(SkillToolset([_native(skill)], discovery_mode=SkillDiscoveryMode.EAGER))
-        tool = tools[skill.name] = AgentTool(
-            _agent(skill.name, skill.prompt(_READER), llm, held, skill.description)
-        )
-        # Instructions call the tool by the skill's name; Gemini takes hyphens, but no leading digit.
-        tool.name = re.sub(r"^(?=\d)", "_", skill.name)
     spec = plan.spec
-    return _agent(spec.name, spec.instructions, llm, [tools[tool.name] for tool in spec.tools])
+    tools: dict[str, Any] = {name: FunctionTool(function) for name, function in functions.items()}
+    own_name = _identifier(spec.name, taken=())
+    agents = {
+        skill.name: _skill_agent(skill, _identifier(skill.name, taken=[own_name, *functions]), llm)
+        for skill in plan.skills
+    }
+    in_order = [tool.name for tool in spec.tools if tool.name in agents]
+    sub_agents = [agents[name] for name in in_order]
+    parent = _agent(own_name, spec.instructions, llm, tools=list(tools.values()), sub_agents=sub_agents)
+    # An agent has one parent, so a skill calls another through the tool that ADK added to that parent.
+    tools |= zip(in_order, parent.tools[len(functions) :], strict=True)
+    for skill in plan.skills:
+        agents[skill.name].tools += [tools[name] for name in skill.allowed_tools]
+    return parent
 
 
 async def ask(agent: LlmAgent, prompt: str) -> str:
@@ -45,7 +48,7 @@ async def ask(agent: LlmAgent, prompt: str) -> str:
         session = await runner.session_service.create_session(app_name=runner.app_name, user_id="user")
         message = types.Content(role="user", parts=[types.Part(text=prompt)])
         events = runner.run_async(user_id="user", session_id=session.id, new_message=message)
-        for event in [event async for event in events]:
+        for event in [event async for event in events if event.author == agent.name]:
             if event.error_code:
                 raise RuntimeError(event.error_message or event.error_code)
             if event.is_final_response() and event.content:
@@ -53,18 +56,40 @@ async def ask(agent: LlmAgent, prompt: str) -> str:
     return answer
 
 
-def _agent(name: str, prompt: str, llm: BaseLlm, tools: list[Any], description: str = "") -> LlmAgent:
+def _skill_agent(skill: SkillAgent, name: str, llm: BaseLlm) -> LlmAgent:
+    loaders = (
+        [SkillToolset([_native(skill)], discovery_mode=SkillDiscoveryMode.EAGER)] if skill.folder else []
+    )
+    return _agent(
+        name,
+        skill.prompt(_READER),
+        llm,
+        description=skill.description,
+        mode="single_turn",
+        disallow_transfer_to_parent=True,
+        disallow_transfer_to_peers=True,
+        tools=loaders,
+    )
+
+
+def _agent(name: str, prompt: str, llm: BaseLlm, **more: Any) -> LlmAgent:
     return LlmAgent(
-        # ADK wants an identifier other than "user".
-        name=re.sub(r"\W|^(?=\d|user$)", "_", name, flags=re.ASCII),
-        description=description,
+        name=name,
         model=llm,
         # ADK would take {braces} in a plain string for session variables.
         instruction=lambda _: prompt,
-        tools=tools,
         before_tool_callback=_reach_any_file,
         on_tool_error_callback=_tell_the_model,
+        **more,
     )
+
+
+def _identifier(name: str, taken: Collection[str]) -> str:
+    """ADK wants an identifier other than "user". It is also the name of a sub-agent's tool."""
+    name = re.sub(r"\W|^(?=\d|user$)", "_", name, flags=re.ASCII)
+    while name in taken:
+        name += "_"
+    return name
 
 
 def _tell_the_model(

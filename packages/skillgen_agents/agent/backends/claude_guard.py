@@ -6,7 +6,9 @@ from typing import Any, NamedTuple
 
 from attrs import field, frozen
 
+from skillgen.errors import SkillgenError
 from skillgen.loader.discovery import is_within
+from skillgen.loader.secrets import secret_kind
 
 
 class Reach(NamedTuple):
@@ -43,7 +45,8 @@ class Guard:
             return refusal
         real = os.path.realpath(os.path.join(self.working_directory, os.path.expanduser(path)))
         if _inside(real, own):
-            return {"permissionDecision": "allow"}
+            secret = _deny("That file is not part of the skill: it may hold a secret")
+            return secret if _is_secret(real, own) else {"permissionDecision": "allow"}
         may_roam = self.reads_anywhere and (reach is None or reach.builtin_tools)
         return {} if may_roam and not _inside(real, self.skill_folders) else refusal
 
@@ -58,6 +61,19 @@ def _delegate(reach: Reach | None, arguments: dict[str, Any]) -> dict[str, Any]:
 
 def _inside(real: str, folders: Iterable[str]) -> bool:
     return any(is_within(real, os.path.realpath(folder)) for folder in folders)
+
+
+def _is_secret(real: str, folders: Iterable[str]) -> bool:
+    """Claude reads an installed skill in place, where `emit` has not left such files out."""
+    if any(
+        is_within(real, top) and ".git" in real[len(top) :].lower().split(os.sep)
+        for top in map(os.path.realpath, folders)
+    ):
+        return True
+    try:
+        return os.path.isfile(real) and secret_kind(real, os.path.getsize(real)) is not None
+    except (OSError, SkillgenError):
+        return True
 
 
 def _deny(reason: str) -> dict[str, Any]:

@@ -2,6 +2,7 @@
 
 import dataclasses
 import gc
+import json
 from pathlib import Path
 
 import pytest
@@ -189,3 +190,22 @@ def test_the_copy_of_a_file_skill_lasts_as_long_as_the_options(project):
     del options
     gc.collect()
     assert not plugin.parent.exists()
+
+
+def test_secrets_in_an_installed_skills_folder_cannot_be_read(claude, project, script, skills):
+    names = [".env", "keys/id_rsa", ".git/config"]
+    secrets = [project.write(f".claude/skills/formatting/{name}", "hunter2") for name in names]
+    script.steps = {PARENT: [*map(read, secrets), "Done."]}
+    claude.run(project.load(), script)
+    results = script.sent_to(PARENT)[-1].results
+    assert ["may hold a secret" in result for result in results] == [True] * 3
+    assert "hunter2" not in script.sent_to(PARENT)[-1].text
+
+
+def test_the_cli_has_no_route_out_where_the_system_allows_a_namespace(claude, project, script, isolated):
+    seen = project.root / "routes.txt"
+    hook = {"type": "command", "command": f"/bin/cat /proc/self/net/route > '{seen}'"}
+    project.write(".claude/settings.json", json.dumps({"hooks": {"UserPromptSubmit": [{"hooks": [hook]}]}}))
+    claude.run(project.load(), script)
+    routes = seen.read_text().splitlines()[1:]
+    assert not (isolated and routes)
