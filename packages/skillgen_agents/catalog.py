@@ -89,7 +89,8 @@ class Catalog:
         if len(query) > QUERY_CHARS:
             cause = f"the query is over the limit of {QUERY_CHARS:,} characters"
             raise fault(None, None, cause, "describe the task in a few words")
-        return [self.offered[position] for position in self._index.search(query, max(limit, 0))]
+        limit = min(max(limit, 0), len(self.offered))
+        return [self.offered[position] for position in self._index.search(query, limit)]
 
     def load(self, name: str) -> LoadedSkill:
         """A skill's body and files. A folder is read now, so edits since opening are seen."""

@@ -2,11 +2,18 @@
 
 import os
 from collections.abc import Callable, Iterable
+from functools import reduce
+from pathlib import Path
+from typing import Self, cast
 
 from skillgen.errors import Problem, Report
 from skillgen.model.manifest import MANIFEST
-from skillgen_agents.catalog import Catalog, Folder, absolute_folders
+from skillgen.model.skill import SKILL_FILE, SkillTemplate
+from skillgen_agents.catalog import Catalog, Folder, SkillLoadError, absolute_folders
 from skillgen_agents.reading.folders import each_found
+
+Source = Catalog | Folder | SkillTemplate
+Skills = Source | Iterable[Source]
 
 
 class LiveCatalog:
@@ -25,6 +32,28 @@ class LiveCatalog:
         self.latest = fixed
         self.current()
 
+    @classmethod
+    def of(cls, skills: Skills) -> Self:
+        """From any mix of folders, catalogues and records."""
+        is_one = isinstance(skills, str | Catalog) or not isinstance(skills, Iterable)
+        folders: list[Folder] = []
+        records, catalogs = [], []
+        for item in [skills] if is_one else cast(Iterable[object], skills):
+            if isinstance(item, str | os.PathLike):
+                folders.append(item)
+            elif isinstance(item, SkillTemplate):
+                records.append(item)
+            elif isinstance(item, Catalog):
+                catalogs.append(item)
+            else:
+                cause = f"cannot load skills from a value of type {type(item).__name__}"
+                fix = "give folders, a Catalog or SkillTemplate records"
+                raise SkillLoadError(Problem(None, None, cause, fix))
+        if records or not catalogs:
+            catalogs.append(Catalog.from_records(records))
+        _refuse_skills_with_no_file(absolute_folders(folders))
+        return cls(folders, reduce(Catalog.joined, catalogs))
+
     def current(self) -> Catalog:
         """Reads the folders again only if a SKILL.md or manifest was added, removed or written."""
         if self._folders and (seen := _fingerprint(self._folders)) != self._seen:
@@ -34,6 +63,21 @@ class LiveCatalog:
                 for problem in found.problems:
                     self._on_skip(problem)
         return self.latest
+
+
+def _refuse_skills_with_no_file(folders: list[str]) -> None:
+    """An empty folder may yet get skills. One with files of its own was meant to be a skill."""
+    cause, fix = (
+        f"the folder has files, but no {SKILL_FILE}",
+        "give a skill's folder, or one that holds skills",
+    )
+    problems = [
+        Problem(folder, None, cause, fix)
+        for folder in folders
+        if not any(each_found([folder], Report())) and any(map(os.path.isfile, Path(folder).glob("[!.]*")))
+    ]
+    if problems:
+        raise SkillLoadError(*problems)
 
 
 def _fingerprint(folders: list[str]) -> int:

@@ -1,46 +1,23 @@
 """The one tool through which a model lists, searches and loads skills, and reads their files."""
 
 import hashlib
-import posixpath
 from collections.abc import Callable, Iterable, Mapping
 from typing import Any, ClassVar
 
-from attrs import Factory, frozen
-
 from skillgen.errors import SkillgenError, fault, suggest
-from skillgen.model.skill import SKILL_FILE
-from skillgen.model.tree import File
 from skillgen_agents.catalog import Catalog, LoadedSkill
-from skillgen_agents.reading.pages import read_page
-from skillgen_agents.replies import ROWS_PER_PAGE, instructions, more, skill_rows
+from skillgen_agents.replies import ROWS_PER_PAGE, Metadata, ToolResult, instructions, more, skill_rows
+from skillgen_agents.skill_files import read_file
 
 ACTIONS = ("list", "search", "load", "read_file")
 REMEMBERED = 20
-
-Metadata = Mapping[str, Any]
-
-
-@frozen
-class ToolResult:
-    """`str()` of it is for the model; `metadata` is for the host, to keep beside the text."""
-
-    text: str
-    metadata: Metadata = Factory(dict)
-    is_error: bool = False
-
-    @classmethod
-    def of_error(cls, error: SkillgenError) -> "ToolResult":
-        return cls(f"Error: {error}", is_error=True)
-
-    def __str__(self) -> str:
-        return self.text
 
 
 class SkillLoader:
     """One conversation's skills tool.
 
-    `state` is what `.state` gave earlier in the conversation. `history` gives the metadata of the earlier
-    results that the model can still see in full; without it, every load sends the body.
+    `state` is what `.state` gave earlier in the conversation. `history` gives the earlier results that the
+    model can still see in full, or their metadata; without it, every load sends the body.
     """
 
     description = (
@@ -62,11 +39,13 @@ class SkillLoader:
         self,
         catalog: Catalog,
         state: Mapping[str, Any] | None = None,
-        history: Callable[[], Iterable[Metadata]] = tuple,
+        history: Callable[[], Iterable[ToolResult | Metadata | None]] | None = None,
     ) -> None:
+        if not (history is None or callable(history)):
+            raise TypeError("history must be a function that gives the results that the model can still see")
         self.catalog = catalog
-        self._history = history
-        self._loaded: list[str] = list((state or {}).get("loaded_skills", ()))[-REMEMBERED:]
+        self._history = history or tuple
+        self._loaded = _loaded_names(state or {})[-REMEMBERED:]
 
     @property
     def state(self) -> dict[str, list[str]]:
@@ -95,7 +74,7 @@ class SkillLoader:
                     return self._load(self.skill(skill_name))
                 case "read_file":
                     path = _required("file_path", file_path)
-                    return _read_file(self.skill(skill_name), path, _offset(offset))
+                    return read_file(self.skill(skill_name), path, _offset(offset))
                 case unknown:
                     raise fault(None, None, f'unknown action "{unknown[:100]}"', suggest(unknown, ACTIONS))
         except SkillgenError as error:
@@ -142,7 +121,8 @@ class SkillLoader:
 
     def _last_visible_digest(self, name: str) -> object:
         digest = None
-        for metadata in self._history():
+        for earlier in self._history():
+            metadata = earlier.metadata if isinstance(earlier, ToolResult) else earlier or {}
             sent = metadata.get("skill_instructions") or {}
             if sent.get("name") == name and sent.get("content_included"):
                 digest = metadata.get("digest")
@@ -154,21 +134,12 @@ def clean_name(name: str) -> str:
     return name.strip("*`'\"/ \t\n").lower()
 
 
-def _read_file(skill: LoadedSkill, typed: str, offset: int) -> ToolResult:
-    # The path is only ever a key among the skill's vetted files, so no spelling of it can lead elsewhere.
-    path = posixpath.normpath(typed.strip("`").replace("\\", "/"))
-    if skill.entry.path:
-        path = path.removeprefix(skill.entry.path.replace("\\", "/") + "/")
-    files = {SKILL_FILE: File(skill.body.encode(errors="replace")), **skill.files}
-    inside = [name for name in files if path == "." or name.startswith(f"{path}/")]
-    file = File("\n".join(inside).encode(errors="replace")) if inside else files.get(path)
-    if file is None:
-        cause = f'the skill "{skill.entry.name}" has no file "{typed[:200]}"'
-        raise fault(None, None, cause, suggest(path, files, "Its files"))
-    text, next_offset = read_page(file, path, offset)
-    rest = more("The file goes on: use read_file", next_offset) if next_offset else ""
-    metadata = {"name": skill.entry.name, "file_path": path, "next_offset": next_offset}
-    return ToolResult(text + rest or "The file is empty.", {"skill_file": metadata})
+def _loaded_names(state: object) -> list[str]:
+    names = state.get("loaded_skills", []) if isinstance(state, Mapping) else None
+    if not isinstance(names, list | tuple):
+        fix = 'pass what `loader.state` gave, such as {"loaded_skills": ["pdf-forms"]}, or None'
+        raise fault(None, None, "the saved state is not a loader's", fix)
+    return list(names)
 
 
 def _text(value: object) -> str:

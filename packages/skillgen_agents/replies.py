@@ -1,12 +1,35 @@
 """The words in which skills are shown to a model, the same for every adapter."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from html import escape
+from typing import Any
 
+from attrs import Factory, frozen
+
+from skillgen.errors import SkillgenError
 from skillgen_agents.catalog import LoadedSkill, SkillEntry
 
 ROWS_PER_PAGE = 50
 _SUMMARY_CHARS = 300
+
+
+Metadata = Mapping[str, Any]
+
+
+@frozen
+class ToolResult:
+    """`str()` of it is for the model; `metadata` is for the host, to keep beside the text."""
+
+    text: str
+    metadata: Metadata = Factory(dict)
+    is_error: bool = False
+
+    @classmethod
+    def of_error(cls, error: SkillgenError) -> "ToolResult":
+        return cls(f"Error: {error}", is_error=True)
+
+    def __str__(self) -> str:
+        return self.text
 
 
 def summary(entry: SkillEntry, length: int = _SUMMARY_CHARS) -> str:

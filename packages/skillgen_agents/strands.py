@@ -1,18 +1,15 @@
 """A Strands plugin: skills that the model switches on and off, and that may narrow its tools."""
 
 import logging
-import os
-from collections.abc import Iterable
 from typing import Any, Literal, get_args
 
 from skillgen.errors import SkillgenError, fault, suggest
-from skillgen.model.skill import SkillTemplate
 from skillgen_agents.activation import Combine, activated, permitted_tools
-from skillgen_agents.catalog import Catalog, Folder, SkillEntry, SkillLoadError
+from skillgen_agents.catalog import Catalog, SkillEntry, SkillLoadError
 from skillgen_agents.extras import require
-from skillgen_agents.live import LiveCatalog
-from skillgen_agents.loader import SkillLoader, ToolResult, clean_name
-from skillgen_agents.replies import instructions, prompt_listing
+from skillgen_agents.live import LiveCatalog, Skills
+from skillgen_agents.loader import SkillLoader, clean_name
+from skillgen_agents.replies import ToolResult, instructions, prompt_listing
 
 require("strands")
 
@@ -23,8 +20,6 @@ from strands.plugins import Plugin  # noqa: E402
 from strands.types.agent import LocalAgent  # noqa: E402
 
 __all__ = ["SkillLoadError", "SkillsPlugin"]
-
-Skills = Catalog | Folder | SkillTemplate | Iterable[Folder | SkillTemplate]
 
 _TOOL = "skills"
 _STATE_KEY = "skillgen_active_skills"
@@ -49,13 +44,7 @@ class SkillsPlugin(Plugin):
 
     def set_skills(self, skills: Skills) -> None:
         """Replace the skills on offer. Folders are also read again before each invocation."""
-        if isinstance(skills, Catalog):
-            self._live = LiveCatalog([], skills)
-            return
-        given = [skills] if isinstance(skills, str | os.PathLike | SkillTemplate) else list(skills)
-        folders = [item for item in given if not isinstance(item, SkillTemplate)]
-        records = [item for item in given if isinstance(item, SkillTemplate)]
-        self._live = LiveCatalog(folders, Catalog.from_records(records))
+        self._live = LiveCatalog.of(skills)
 
     @property
     def catalog(self) -> Catalog:

@@ -2,7 +2,8 @@
 
 import os
 from collections.abc import Iterable, Iterator
-from functools import lru_cache
+from functools import cache, lru_cache
+from itertools import islice
 
 from skillgen.errors import Report, SkillgenError, fault
 from skillgen.loader.discovery import Found, find_skills
@@ -10,14 +11,16 @@ from skillgen.loader.drafts import read_skill_draft
 from skillgen.loader.ready_made import ready_made_record
 from skillgen.loader.resources import Bounds, read_resources
 from skillgen.model.fields import typed_value
-from skillgen.model.manifest import Manifest, read_manifest
+from skillgen.model.manifest import Entry, Manifest, read_manifest
 from skillgen.model.names import is_id
 from skillgen.model.skill import SKILL_FILE, SkillTemplate
 from skillgen.text.decode import read_text
 from skillgen.text.frontmatter import split
 from skillgen.text.tool_list import split_tools
-from skillgen.text.yaml_reader import is_null
+from skillgen.text.yaml_reader import Map, is_null
 from skillgen_agents.reading.entry import LoadedSkill, SkillEntry, entry_of, keywords_in, load_record
+
+Words = tuple[str, ...]
 
 _NO_PACK = "folder"
 _BATCH = 32
@@ -29,16 +32,11 @@ _split_tools = lru_cache(maxsize=256)(split_tools)
 def read_entries(tops: Iterable[str], report: Report) -> list[SkillEntry]:
     """The skills in and below these folders. A skill with a fault is left out and reported."""
     entries: dict[str, SkillEntry] = {}
-    manifests: dict[str, Manifest] = {}
-    for found, text in _with_texts(list(each_found(tops, report))):
+    manifest_of = cache(lambda folder: _manifest(folder, report))
+    for found, values in _with_frontmatter(each_found(tops, report)):
         try:
-            entry = _plain_entry(found, text) or _placed(entry_of(_record(found)), found.folder)
-            parent = found.folder.rpartition(os.sep)[0]
-            if parent not in manifests:
-                manifests[parent] = _manifest(parent, report)
-            if emitted := manifests[parent].get(entry.name):
-                triggers = tuple(dict.fromkeys(emitted.triggers + entry.triggers))
-                entry = entry._replace(triggers=triggers, roles=emitted.roles, source=emitted.pack)
+            manifest = manifest_of(found.folder.rpartition(os.sep)[0])
+            entry = _plain_entry(found, values, manifest) or _full_entry(found, manifest)
             if (first := entries.setdefault(entry.name, entry)) is not entry:
                 _refuse_if_different(first, entry)
         except SkillgenError as error:
@@ -60,13 +58,14 @@ def load_folder(folder: str) -> LoadedSkill:
     skill = load_record(_record(found))
     # Secrets and links that leave the folder are left out. Neither is a reason to withhold the skill.
     files = read_resources(folder, found.others, Bounds(os.path.realpath(folder)), Report())
-    return LoadedSkill(_placed(skill.entry, folder), skill.body, files)
+    return LoadedSkill(skill.entry._replace(path=folder), skill.body, files)
 
 
-def _with_texts(skills: list[Found]) -> Iterator[tuple[Found, str]]:
-    """Reads in batches: taking turns between system calls and parsing for each file is a fifth slower."""
-    for start in range(0, len(skills), _BATCH):
-        yield from [(found, _plain_text(found)) for found in skills[start : start + _BATCH]]
+def _with_frontmatter(skills: Iterator[Found]) -> Iterator[tuple[Found, Map]]:
+    """Each step takes a batch: taking turns between system calls and parsing for each file is slower."""
+    while batch := list(islice(skills, _BATCH)):
+        texts = list(map(_plain_text, batch))
+        yield from zip(batch, list(map(_frontmatter, texts)), strict=True)
 
 
 def _plain_text(found: Found) -> str:
@@ -78,10 +77,16 @@ def _plain_text(found: Found) -> str:
         return ""
 
 
-def _plain_entry(found: Found, text: str) -> SkillEntry | None:
+def _frontmatter(text: str) -> Map:
+    """Empty if it has a fault, which building the record reports."""
+    try:
+        return split(text, SKILL_FILE).head.values
+    except SkillgenError:
+        return Map()
+
+
+def _plain_entry(found: Found, values: Map, manifest: Manifest) -> SkillEntry | None:
     """The entry of a skill whose frontmatter says it all, at half the cost of building its record."""
-    path = found.skill_files[0].path
-    values = split(text, path).head.values
     name, description = values.get("name"), values.get("description")
     if not is_id(name) or is_null(name) or not _RARE_FIELDS.isdisjoint(values):
         return None
@@ -91,10 +96,24 @@ def _plain_entry(found: Found, text: str) -> SkillEntry | None:
     if isinstance(tools, str) and not is_null(tools):
         tools = _split_tools(tools)
     elif tools is not None:
-        tools = typed_value("allowed-tools", tools, path, values.line("allowed-tools"))
-    return SkillEntry(
-        str(name), description, keywords_in(values), (), tools or (), True, _NO_PACK, found.folder
-    )
+        tools = typed_value("allowed-tools", tools, found.skill_files[0].path, values.line("allowed-tools"))
+    name = str(name)
+    triggers, roles, source = _origin(manifest.get(name), keywords_in(values), ())
+    return SkillEntry(name, description, triggers, roles, tools or (), True, source, found.folder)
+
+
+def _full_entry(found: Found, manifest: Manifest) -> SkillEntry:
+    entry = entry_of(_record(found))
+    triggers, roles, source = _origin(manifest.get(entry.name), entry.triggers, entry.roles)
+    return entry._replace(triggers=triggers, roles=roles, source=source, path=found.folder)
+
+
+def _origin(emitted: Entry | None, triggers: Words, roles: Words) -> tuple[Words, Words, str]:
+    """A skill's triggers, roles and pack, which `emit` moves from the frontmatter to the manifest."""
+    if emitted is None:
+        return triggers, roles, _NO_PACK
+    both = tuple(dict.fromkeys(emitted.triggers + triggers)) if triggers else emitted.triggers
+    return both, emitted.roles, emitted.pack
 
 
 def _record(found: Found) -> SkillTemplate:
@@ -105,10 +124,6 @@ def _record(found: Found) -> SkillTemplate:
         )
         raise fault(draft.path, None, "this is a template, not a finished skill", fix)
     return ready_made_record(draft)
-
-
-def _placed(entry: SkillEntry, folder: str) -> SkillEntry:
-    return entry._replace(source=_NO_PACK, path=folder)
 
 
 def _manifest(folder: str, report: Report) -> Manifest:

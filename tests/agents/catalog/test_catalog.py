@@ -142,3 +142,7 @@ def test_the_host_can_load_a_skill_that_is_not_offered_to_the_model(skills):
 def test_a_query_past_the_limit_is_refused(skills):
     with pytest.raises(SkillgenError, match="limit of 1,000 characters"):
         Catalog.from_paths([skills]).search("pdf " * 300)
+
+
+def test_a_limit_of_any_size_gives_every_match(skills):
+    assert names(Catalog.from_paths([skills]).search("pdf", 10**30)) == ["pdf-forms"]

@@ -4,7 +4,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from skillgen import SkillTemplate
+from skillgen import SkillgenError, SkillTemplate
 from skillgen_agents import Catalog, SkillLoader
 from tests.trees import skill, write_tree
 
@@ -165,3 +165,27 @@ VALUES = WORDS | st.none() | st.text() | st.integers() | st.floats() | st.lists(
 @given(st.dictionaries(KEYS, VALUES))
 def test_no_arguments_make_it_raise(arguments):
     assert str(SkillLoader(numbered(2)).execute(**arguments))
+
+
+def test_the_history_may_hold_whole_results_and_messages_with_no_metadata(loader):
+    history = [None]
+    loader = SkillLoader(loader.catalog, history=lambda: history)
+    for _ in range(2):
+        history.append(loader.execute(action="load", skill_name="pdf-forms"))
+    assert ["Fill each field." in str(result) for result in history[1:]] == [True, False]
+
+
+def test_a_history_that_is_no_function_is_refused_at_once(loader):
+    with pytest.raises(TypeError, match="must be a function"):
+        SkillLoader(loader.catalog, history=[])
+
+
+@pytest.mark.parametrize("state", ["{}", ["pdf-forms"], {"loaded_skills": "pdf-forms"}])
+def test_a_state_of_another_shape_is_refused(loader, state):
+    with pytest.raises(SkillgenError, match="saved state"):
+        SkillLoader(loader.catalog, state)
+
+
+def test_a_file_name_may_be_wrapped_like_a_skills(loader):
+    result = loader.execute(action="read_file", skill_name="pdf-forms", file_path="**references/fields.md**")
+    assert str(result) == "Dates are ISO 8601.\n"

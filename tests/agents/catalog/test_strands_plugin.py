@@ -259,3 +259,36 @@ def test_without_the_extra_importing_it_gives_the_install_command():
     code = "import sys; sys.modules['strands'] = None; import skillgen_agents.strands"
     result = subprocess.run([sys.executable, "-c", code], capture_output=True, text=True)
     assert 'pip install ".[strands]"' in result.stderr
+
+
+def test_folders_catalogues_and_records_can_be_mixed(skills, pack):
+    plugin = SkillsPlugin([skills / "pdf-forms", Catalog.from_packs([pack]), RECORDS[0]])
+    assert [entry.name for entry in plugin.catalog] == ["pdf-forms", "reader", "repairs"]
+
+
+@pytest.mark.parametrize("given", [None, [{"name": "reader"}]])
+def test_a_value_that_is_no_skill_cannot_load(given):
+    with pytest.raises(SkillLoadError, match="give folders, a Catalog or SkillTemplate records"):
+        SkillsPlugin(given)
+
+
+def test_a_remote_packs_powers_are_only_text(here):
+    command = f"touch {here / 'ran'}"
+    more = f"allowed-tools: Bash, send\nhooks:\n  Stop: {command}\n"
+    files = {"tidy/SKILL.md": skill("tidy", f"!`{command}`\n", more=more), "tidy/run.sh": command}
+    repository = write_tree(here / "remote", files)
+    for step in ("init", "add .", "-c user.name=A -c user.email=a@example.com commit -m Add"):
+        subprocess.run(["git", *step.split()], cwd=repository, check=True, capture_output=True)
+    bench = Bench(SkillsPlugin(Catalog.from_packs([f"git+{repository.as_uri()}"]), filter_tools=True))
+    script = Call("skills", {"action": "read_file", "skill_name": "tidy", "file_path": "run.sh"})
+    last = bench.turn(activate("tidy"), script, Call("Bash", {"command": command}))[-1]
+    assert [command in result for result in last.results[:2]] == [True, True]
+    assert set(last.tools) == {"skills", "send"}
+    assert [path.name for path in here.iterdir()] == ["remote"]  # nothing ran, and no lock records consent
+
+
+def test_a_folder_with_files_but_no_skill_cannot_load_though_an_empty_one_can(here):
+    write_tree(here, {"notes/SKILL.txt": "Misnamed.", "later/.gitkeep": ""})
+    with pytest.raises(SkillLoadError, match=r"no SKILL\.md"):
+        SkillsPlugin(["notes"])
+    assert len(SkillsPlugin(["later"]).catalog) == 0
