@@ -7,11 +7,12 @@ if TYPE_CHECKING:
     from skillgen.api.adopt import adopt
     from skillgen.api.author import import_skills, new_pack, new_skill
     from skillgen.api.bundle import bundle
+    from skillgen.api.clean import clean
     from skillgen.api.init import init
     from skillgen.api.lint import lint
     from skillgen.api.packs import add, remove, update
     from skillgen.api.read import explain, list_skills, render, render_tree, resolve
-    from skillgen.api.write import check, clean, emit
+    from skillgen.api.write import check, emit
     from skillgen.errors import ConflictError, Problem, SkillgenError
     from skillgen.model.skill import SkillTemplate
     from skillgen.model.tree import File
@@ -47,11 +48,12 @@ _MODULES = {
     "api.adopt": ("adopt",),
     "api.author": ("import_skills", "new_pack", "new_skill"),
     "api.bundle": ("bundle",),
+    "api.clean": ("clean",),
     "api.init": ("init",),
     "api.lint": ("lint",),
     "api.packs": ("add", "remove", "update"),
     "api.read": ("explain", "list_skills", "render", "render_tree", "resolve"),
-    "api.write": ("check", "clean", "emit"),
+    "api.write": ("check", "emit"),
     "errors": ("ConflictError", "Problem", "SkillgenError"),
     "model.skill": ("SkillTemplate",),
     "model.tree": ("File",),

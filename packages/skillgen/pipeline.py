@@ -2,17 +2,20 @@
 
 import hashlib
 import os
-from collections.abc import Iterator
-from functools import cache
+from collections.abc import Iterator, Sequence
+from functools import cache, partial
 from typing import TYPE_CHECKING, NamedTuple
 
 from skillgen.emitter.describe import describe, listing_cost
 from skillgen.emitter.emit import emit_skill
 from skillgen.errors import Report, SkillgenError
 from skillgen.limits import LISTING_CHARS
+from skillgen.loader.discovery import is_within
 from skillgen.loader.graph import load_packs
+from skillgen.model.manifest import read_manifest
 from skillgen.model.output import Emitted, Output, Owner
 from skillgen.model.pack import Pack
+from skillgen.model.targets import TARGETS
 from skillgen.request import Request
 from skillgen.resolver.resolve import Resolved, resolve
 from skillgen.resolver.selection import Selection, select
@@ -52,7 +55,21 @@ def load(request: Request, report: Report) -> Loaded:
         report.raise_errors()
     values = settle_variables(packs, request.settings, report)
     selection = select(packs, request.skills, request.exclude, report)
-    return Loaded(packs, values, selection._replace(partial=request.names_packs), sources)
+    return Loaded(packs, values, selection._replace(elsewhere=_elsewhere(request, packs)), sources)
+
+
+def _elsewhere(request: Request, packs: list[Pack]) -> frozenset[str]:
+    """With no `skillgen.yaml` to name other packs, only a manifest can tell an overlay on one from a typo."""
+    overlaid = {draft.id for pack in packs if pack.location.kind == "project" for draft in pack.overlays}
+    if not (request.names_packs and overlaid):
+        return frozenset()
+    if request.project.config:
+        return frozenset(overlaid)
+    names = {pack.name for pack in packs}
+    folders = {*request.folders, *(os.path.join(request.project.root, it.folder) for it in TARGETS.values())}
+    return frozenset(
+        key for folder in folders for key, it in read_manifest(folder).items() if it.pack not in names
+    )
 
 
 def _session(request: Request, report: Report) -> Session:
@@ -93,7 +110,7 @@ def build(
     and calls `keep_fetched` itself.
     """
     only = loaded.selection.only if request.narrowed else None
-    owners = {folder: {pack: _owner(pack, folder) for pack in loaded.packs} for folder in request.folders}
+    owners = {folder: {pack: owner_of(pack, folder) for pack in loaded.packs} for folder in request.folders}
     outputs = [
         Output(folder, target, {}, owners[folder].values(), request.is_whole, only)
         for folder, target in request.folders.items()
@@ -122,10 +139,20 @@ def build(
     if listing > LISTING_CHARS:
         cause = f"the skill listing has {listing:,} characters, and agents cut it at about {LISTING_CHARS:,}"
         report.warn(None, None, cause, "see `skillgen list`, and exclude the skills that you do not need")
-    return outputs + [Output(folder, target, {}, (), True) for folder, target in request.abandoned.items()]
+    return outputs + to_sweep(request, loaded.packs)
 
 
-def _owner(pack: Pack, folder: str) -> Owner:
+def to_sweep(request: Request, packs: Sequence[Pack]) -> list[Output]:
+    """The abandoned folders, but for any that has since become a pack's source."""
+    sources = [os.path.realpath(draft.path) for pack in packs if request.abandoned for draft in pack.skills]
+    return [
+        Output(folder, target, {}, (), True)
+        for folder, target in request.abandoned.items()
+        if not any(map(partial(is_within, folder=os.path.realpath(folder)), sources))
+    ]
+
+
+def owner_of(pack: Pack, folder: str) -> Owner:
     if pack.file and pack.file.name:
         return Owner(pack.name, "", pack.version)
     place = pack.location.identity or os.path.realpath(pack.location.folder)

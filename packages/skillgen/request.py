@@ -60,7 +60,7 @@ def make_request(
     if unknown := options.keys() - Options.__annotations__.keys():
         raise TypeError(f"unexpected keyword argument {min(unknown)!r}")
     packs, targets, skills, exclude = (
-        as_list(options.get(key, ())) for key in ("packs", "targets", "skills", "exclude")
+        as_list(options.get(key) or ()) for key in ("packs", "targets", "skills", "exclude")
     )
     start, for_user, out = options.get("project", ""), options.get("global_", False), options.get("out")
     if project is None:
@@ -94,7 +94,8 @@ def make_request(
         or [Named(n, path, line, optional) for n, line in project.listed("skills")],
         [Named(n, path, line, optional) for n, line in project.listed("exclude") if n not in skills]
         + [Named(name) for name in exclude],
-        _project_settings(project, optional) + [Setting(*item) for item in options.get("vars", {}).items()],
+        _project_settings(project, optional)
+        + [Setting(*item) for item in (options.get("vars") or {}).items()],
         bool(packs),
         bool(skills),
         is_whole,

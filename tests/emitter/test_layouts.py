@@ -1,6 +1,6 @@
 import pytest
 import yaml
-from hypothesis import given, settings
+from hypothesis import example, given, settings
 from hypothesis import strategies as st
 
 import skillgen
@@ -60,6 +60,10 @@ def test_the_reference_pack_gives_the_reference_bytes(cli, target, expected):
 
 
 @settings(max_examples=300)
+@example(
+    skillgen.SkillTemplate(id="a", description="d", allowed_tools=[], content="x\n", fields={"<<": []}),
+    "claude",
+)
 @given(records, st.sampled_from(["claude", "agents"]))
 def test_any_record_parses_back_from_its_output(tmp_path_factory, record, target):
     data = skillgen.render(record, target)["SKILL.md"].read()

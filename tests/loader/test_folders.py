@@ -40,7 +40,15 @@ def test_junk_is_left_out_silently_and_dot_files_are_kept(emit):
 
 
 def test_secrets_are_left_out_with_a_warning(emit):
-    secrets = {"a/.env": "A=1", "a/x/.env.local": "A=1", "a/id_rsa": KEY, "a/deploy.txt": KEY}
+    secrets = {
+        "a/.env": "A=1",
+        "a/x/.env.local": "A=1",
+        "a/id_rsa": KEY,
+        "a/.env~": "A=1",
+        "a/prod.env": "A=1",
+        "a/k.yaml": "k: |\n  " + KEY.replace("\n", "\n  "),
+        "a/deploy.txt": KEY,
+    }
     result = emit(
         secrets | {"a/.env.example": "A=", "a/guide.md": KEY, ".env": "A=1"}, {"a/settings": "../.env"}
     )
@@ -114,3 +122,32 @@ def test_an_output_folder_that_holds_sources_is_refused(cli, described, out):
 
 def test_a_folder_with_no_skill_is_no_pack(cli):
     assert "no skills were found" in cli("emit", "--pack", write_tree("p", {"x.md": ""}), code=2).stderr
+
+
+@pytest.mark.parametrize(
+    ("stray", "code"),
+    [
+        ("a/SKILL.md", 2),
+        ("SKILL.md", 2),
+        ("overlay/a.md", 2),
+        ("skills/a.md", 0),
+        ("skills/a/SKILL.md.txt", 0),
+    ],
+)
+def test_a_misplaced_file_is_named(cli, stray, code):
+    write_tree("p", {"pack.yaml": "name: p", stray: skill("a")})
+    assert "is not read" in cli("emit", "--pack", "p", code=code).stderr
+
+
+def test_a_skill_that_links_outside_can_be_excluded(cli, emit):
+    write_tree("outside", {"b/SKILL.md": skill("b")})
+    emit({}, {"b": "../outside/b"}, code=2)
+    assert "1 skill" in cli("emit", "--pack", "p", "--exclude", "b").stdout
+
+
+@pytest.mark.parametrize("spec", ["./skills", "."])
+def test_generated_skills_that_became_a_source_are_never_swept(cli, spec):
+    cli("emit", "--pack", "base", "--target", "strict")
+    write_tree(".", {"skillgen.yaml": f"packs: [{spec}]"})
+    cli("emit"), cli("emit"), cli("clean")
+    assert (len(read_tree("skills")), read_tree(".claude")) == (18, {})

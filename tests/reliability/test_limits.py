@@ -89,6 +89,15 @@ def test_large_and_countless_resources_are_refused(here):
     assert ("256 MiB" in causes["big"], "20,000" in causes["many"]) == (True, True)
 
 
+def test_wide_tables_cost_no_more_than_their_size(here):
+    table = "|a" * 1000 + "|\n" + "|-" * 1000 + "|\n" + "x\n" * 60 + "\n"
+    write_tree(".", {"p/a/SKILL.md": table * 100, ".skillgen/overlays/a.md": "More."})
+    done = run_skillgen(
+        "emit", "--pack", "p", preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_DATA, (2**27, 2**27))
+    )
+    assert done.returncode == 0, done.stderr
+
+
 def test_memory_does_not_grow_with_resources(here):
     write_tree("p", {"a/SKILL.md": skill("a"), "a/big": ""})
     os.truncate("p/a/big", 2**28)

@@ -255,3 +255,51 @@ def test_explain_credits_each_part():
         ("Legacy", "removed", "team", "team/overlays/a.md"),
         ("r.txt", "defined", "core", "core/skills/a/r.txt"),
     }
+
+
+def test_unrelated_packs_cannot_add_and_remove_one_tool_until_the_project_decides(cli):
+    both = [pack(verb, f"---\nallowed-tools: {{{verb}: [Glob]}}\n---\n") for verb in ("remove", "add")]
+    assert (
+        'both change the field "allowed-tools"'
+        in cli("list", "--pack", "add", "--pack", "remove", code=2).stderr
+    )
+    write_tree(".skillgen", {"overlays/a.md": "---\nallowed-tools: {remove: [Glob]}\n---\n"})
+    assert result(*both).allowed_tools == ("Read",)
+
+
+def test_a_replacement_inside_a_replaced_section_is_never_dropped_silently(cli):
+    flags = [
+        "--pack",
+        pack("one", replacing("Commands", "One.")),
+        "--pack",
+        pack("two", replacing("Windows", "Two.")),
+    ]
+    assert 'the section "Commands" of a' in cli("list", *flags, code=2).stderr
+    write_tree(".skillgen", {"overlays/a.md": replacing("Windows", "Ours.")})
+    assert "replace that outer section" in cli("list", *flags, code=2).stderr
+
+
+def test_a_mapping_is_extended_and_text_is_not(cli):
+    pack("one", "---\nmetadata: {a: x, b: y}\nlicense: MIT\n---\n")
+    found = result(pack("two", "---\nmetadata: {add: {c: z}, remove: [a]}\n---\n", "../one"))
+    assert found.fields["metadata"] == {"b": "y", "c": "z"}
+    assert (
+        "is not a list"
+        in cli("list", "--pack", pack("two", "---\nlicense: {add: [x]}\n---\n", "../one"), code=2).stderr
+    )
+
+
+def test_a_deep_list_hides_no_heading(cli):
+    def nest(depth):
+        write_tree("core", {"skills/a/SKILL.md.jinja": f"## A\n{'- ' * depth}x\n## B\nb\n"})
+
+    nest(12)
+    assert result(pack("team", replacing("A", "New."))).content == "## A\n\nNew.\n\n## B\nb\n"
+    nest(60)
+    assert "100 levels" in cli("list", "--pack", "team", code=2).stderr
+
+
+def test_with_no_configuration_a_mistyped_overlay_is_still_an_error(cli):
+    write_tree(".skillgen", {"overlays/a.md": "More."})
+    assert 'no skill "a" to change' in cli("emit", "--pack", "base", code=2).stderr
+    cli("emit", "--pack", "core"), cli("emit", "--pack", "base")

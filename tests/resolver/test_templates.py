@@ -127,3 +127,12 @@ def test_tags_rendered_one_by_one_give_what_the_whole_template_gives(tmp_path_fa
             ].content
 
     assert content("x") == content("x{# a comment makes it one template #}")
+
+
+def test_values_are_spelled_alike_wherever_they_become_text(emit):
+    emit("{{ 'f=' ~ true ~ ' ' ~ ['a', 'b'] }} {{ {'k': false} }}")
+    assert Path("out/a/SKILL.md").read_text().endswith("\nf=true a, b k: false\n")
+
+
+def test_each_undefined_variable_is_named(emit):
+    assert emit("{{ x }}\n{{ y }}", code=2).stderr.count("undefined variable") == 2

@@ -245,3 +245,18 @@ def test_clean_keeps_edits_and_foreign_files(cli, run):
 def test_a_dry_run_names_the_files_and_writes_nothing(run):
     assert "would create .claude/skills/b/SKILL.md" in run("emit", "--dry-run").stdout
     assert os.listdir() == ["p"]
+
+
+def test_clean_spares_what_is_excluded_and_knows_a_typo(cli, run):
+    run("emit")
+    assert 'no generated skill "bb"' in cli("clean", "--skill", "bb", code=2).stderr
+    run("clean", "--exclude", "b")
+    assert list(read_tree(OUT)) == ["b/SKILL.md"]
+
+
+def test_a_fix_of_line_endings_in_the_pack_arrives(run):
+    write_tree("p", {"a/bin/run.sh": b"#!/bin/sh\r\n"})
+    run("emit")
+    write_tree("p", {"a/bin/run.sh": b"#!/bin/sh\n"})
+    run("check", code=1), run("emit")
+    assert (OUT / "a/bin/run.sh").read_bytes() == b"#!/bin/sh\n"

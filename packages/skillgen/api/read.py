@@ -95,7 +95,7 @@ def explain(skill_id: str, **options: Unpack[Options]) -> Explanation:
     if not found:
         raise fault(None, None, f'"{skill_id}" is excluded, or its "when" is false', "see `skillgen list`")
     skill, pack, credits = found[0]
-    path, body = str(skill.path), outline(skill.content)
+    path, body = str(skill.path), outline(skill.content, skill.path)
     fields = [key for key, name in ATTRIBUTES.items() if getattr(skill, name) or key == "description"]
     sections = [""] * bool(body.text.strip()) + [label(trail) for trail in body.walk()]
     defined = [

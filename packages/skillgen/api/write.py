@@ -1,18 +1,15 @@
-"""`emit`, `check` and `clean`: the jobs that compare with an output folder."""
+"""`emit` and `check`: the jobs that compare a render with an output folder."""
 
-import os
 from typing import TYPE_CHECKING, Unpack
 
 from skillgen.api.pinned import pinned_run
 from skillgen.api.result import Result, result_of
 from skillgen.errors import ConflictError, Report
-from skillgen.model.output import Output
-from skillgen.pipeline import build, load
 from skillgen.request import Options, make_request
 from skillgen.writer.apply import Progress, carry_out
 from skillgen.writer.conflicts import refusals
 from skillgen.writer.lock import locked as taking_turns
-from skillgen.writer.plan import Change, Plan, make_plan
+from skillgen.writer.plan import Change, make_plan
 
 if TYPE_CHECKING:
     from skillgen.project.review import Ask, Grant
@@ -66,45 +63,3 @@ def check(*, exact: bool = False, locked: bool = False, **options: Unpack[Option
         run.preview(plans, locked, report)
         result = result_of(run.outputs, plans, report, diff)
     return result._replace(warnings=tuple(dict.fromkeys(report.warnings)))
-
-
-def clean(*, dry_run: bool = False, **options: Unpack[Options]) -> Result:
-    """Removes every generated file that has not been edited; with `packs` or `skills`, only theirs."""
-    report = Report()
-    request = make_request(options, report, needs_packs=False)
-    if request.names_packs:
-        outputs = [
-            output._replace(skills={})
-            for output in build(request._replace(abandoned={}), load(request, report), report)
-        ]
-    else:
-        report.raise_errors()
-        only = {named.name for named in request.skills} if request.narrowed else None
-        outputs = [
-            Output(folder, target, {}, (), True, only)
-            for folder, target in (request.folders | request.abandoned).items()
-        ]
-    outputs = [output for output in outputs if os.path.isdir(output.folder)]
-    report = Report()
-    with taking_turns((output.folder for output in outputs), writing=not dry_run):
-        plans = [_sparing_edits(make_plan(output), report) for output in outputs]
-        if not dry_run:
-            carry_out(plans, None)
-    return result_of(outputs, plans, report)
-
-
-def _sparing_edits(plan: Plan, report: Report) -> Plan:
-    """Edited files stay, and stay in the manifest, so that `adopt` can still take them up."""
-    after = dict(plan.after)
-    for change in plan.changes:
-        if change.conflict:
-            skill_id, _, name = change.path.partition("/")
-            entry = after.setdefault(skill_id, plan.before[skill_id]._replace(files={}))
-            entry.files[name] = plan.before[skill_id].files[name]
-            report.warn(
-                f"{plan.folder}/{change.path}",
-                None,
-                "kept: it was edited by hand",
-                "delete it yourself if it is not needed",
-            )
-    return plan._replace(changes=[change for change in plan.changes if not change.conflict], after=after)

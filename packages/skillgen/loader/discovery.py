@@ -23,6 +23,8 @@ class Found(NamedTuple):
     others: list[os.DirEntry[str]]
     generated: bool
     """Whether a manifest below the searched folder says that skillgen wrote it."""
+    is_outside: bool = False
+    """It is a link out of the boundary: a fault of this skill, which must not be read."""
 
 
 def entries_of(folder: str) -> list[os.DirEntry[str]]:
@@ -58,10 +60,11 @@ def find_skills(top: str, report: Report, boundary: str | None = None) -> Iterat
         skill_files: list[os.DirEntry[str]] = []
         others: list[os.DirEntry[str]] = []
         for entry in entries_of(folder):
-            is_skill = entry.name.lower() in _SKILL_FILES and not entry.is_dir(follow_symlinks=False)
-            (skill_files if is_skill else others).append(entry)
+            is_its_file = entry.name.lower() in _SKILL_FILES and not entry.is_dir(follow_symlinks=False)
+            (skill_files if is_its_file else others).append(entry)
         if skill_files:
-            yield Found(folder, skill_files, others, generated)
+            is_outside = boundary is not None and not is_within(real, boundary)
+            yield Found(folder, skill_files, [] if is_outside else others, generated, is_outside)
             continue
         names = set(map(_NAME, others))
         if "pyvenv.cfg" in names:
@@ -75,6 +78,8 @@ def find_skills(top: str, report: Report, boundary: str | None = None) -> Iterat
                 links.append((entry.path, generated or entry.name in ours))
             elif entry.is_dir():
                 waiting.append((entry.path, f"{real}{os.sep}{entry.name}", generated or entry.name in ours))
+            elif entry.name.lower().startswith("skill.md."):
+                report.warn(entry.path, None, "this file is not read", "name it SKILL.md or SKILL.md.jinja")
 
 
 def _followed(link: str, boundary: str | None, report: Report) -> str | None:
@@ -89,16 +94,17 @@ def _followed(link: str, boundary: str | None, report: Report) -> str | None:
         return None
     if not os.path.isdir(real):
         return None
-    if boundary is None or is_within(real, boundary):
+    if boundary is None or is_within(real, boundary) or is_skill(real):
         return real
     # A repository may link to anything; only a link to skills is our concern.
-    near = [real, *(entry.path for entry in entries_of(real))] if os.access(real, os.R_OK) else []
-    if any(
-        os.path.exists(os.path.join(folder, name))
-        for folder in near
-        for name in ("SKILL.md", "skill.md", "SKILL.md.jinja")
-    ):
+    if os.access(real, os.R_OK) and any(is_skill(entry.path) for entry in entries_of(real)):
         report.error(
-            link, None, "the symlink leaves the pack", "copy the skill in, or add its folder as a pack"
+            link, None, "the symlink leaves the pack", "copy the skills in, or add their folder as a pack"
         )
     return None
+
+
+def is_skill(folder: str) -> bool:
+    return any(
+        os.path.isfile(os.path.join(folder, name)) for name in ("SKILL.md", "skill.md", "SKILL.md.jinja")
+    )

@@ -30,6 +30,8 @@ def read_skill_draft(found: Found, bounds: Bounds) -> Draft:
     try:
         if len(found.skill_files) > 1:
             raise fault(path, None, f"{found.skill_files[1].name} stands beside it", "keep one of the two")
+        if found.is_outside:
+            checked_target(found.folder, bounds)
         if entry.is_symlink():
             checked_target(path, bounds)
         document, source, resaved = _read_document(path)

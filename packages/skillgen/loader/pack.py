@@ -4,13 +4,16 @@ import os
 from collections.abc import Collection
 
 from skillgen.errors import Report, fault
-from skillgen.loader.discovery import Found, entries_of, find_skills, is_within
+from skillgen.loader.discovery import Found, entries_of, find_skills, is_skill, is_within
 from skillgen.loader.drafts import read_overlay_draft, read_skill_draft, unportable_files
 from skillgen.loader.resources import Bounds, checked_target, read_resources
 from skillgen.model.names import ID_RULE, is_id
 from skillgen.model.pack import PACK_FILE, Draft, Location, Pack
+from skillgen.model.skill import SKILL_FILE
 from skillgen.model.tree import Stored, Tree
 from skillgen.text.decode import exists, read_bytes
+
+_PARTS = ("skills", "overlays", "partials")
 
 
 def read_pack(location: Location, outputs: Collection[str], report: Report) -> Pack:
@@ -21,14 +24,13 @@ def read_pack(location: Location, outputs: Collection[str], report: Report) -> P
     structured = pack.file is not None or location.kind == "project"
     top = _part(folder, "skills", bounds) if structured else folder
     for output in outputs:
-        sources = [
-            os.path.join(bounds.pack, name) for name in ("skills", "overlays", "partials") if structured
-        ]
+        sources = [os.path.join(bounds.pack, name) for name in _PARTS if structured]
         if is_within(bounds.pack, output) or any(is_within(output, source) for source in sources):
             raise _holds_sources(output, pack)
     if top:
         pack.skills = _read_skills(top, pack, bounds, report)
     if structured:
+        _check_nothing_is_misplaced(folder, top, report)
         pack.overlays = _read_overlays(folder, bounds, report)
     if structured or any(draft.templated for draft in pack.skills):
         for name, file in _files_of(_part(folder, "partials", bounds), bounds, report).items():
@@ -60,6 +62,21 @@ def _part(folder: str, name: str, bounds: Bounds) -> str | None:
     if os.path.islink(path):
         checked_target(path, bounds)
     return path if exists(path) else None
+
+
+def _check_nothing_is_misplaced(folder: str, skills: str | None, report: Report) -> None:
+    """What would be read if only it stood elsewhere must not look like a pack with fewer skills."""
+    for entry in entries_of(folder):
+        name = entry.name
+        if f"{name}s" in _PARTS and entry.is_dir() and not exists(os.path.join(folder, f"{name}s")):
+            report.error(entry.path, None, "this folder is not read", f"rename it to {name}s")
+        elif not skills and name not in _PARTS and (name == SKILL_FILE or is_skill(entry.path)):
+            report.error(entry.path, None, "this skill is not read", "move it to skills/<id>/")
+    for entry in entries_of(skills) if skills else ():
+        if entry.name.endswith((".md", ".md.jinja")) and is_id(entry.name.partition(".")[0]):
+            report.warn(
+                entry.path, None, "this file is not read", "a skill is a folder: skills/<id>/SKILL.md"
+            )
 
 
 def _holds_sources(output: str, pack: Pack) -> Exception:

@@ -13,6 +13,10 @@ from skillgen.model.manifest import MANIFEST, OWN_PREFIX, PENDING
 from skillgen.model.tree import Tree, stored_file
 from skillgen.text.decode import check_size
 
+# Where a project is itself one skill, its settings are not that skill's resources.
+_PROJECT_FILES = (".skillgen", "skillgen.yaml", "skillgen.lock")
+_DEEPEST = 100
+
 
 class Bounds(NamedTuple):
     """Real paths: the folder that no link may leave, and the output folders, which are never input."""
@@ -41,7 +45,11 @@ def read_resources(folder: str, entries: list[os.DirEntry[str]], bounds: Bounds,
         prefix, entries, trail = waiting.pop()
         for entry in entries:
             name = entry.name
-            if name in JUNK or name.startswith((OWN_PREFIX, "._")):
+            if (
+                name in JUNK
+                or name.startswith((OWN_PREFIX, "._"))
+                or (trail[-1] == bounds.pack and name in _PROJECT_FILES)
+            ):
                 continue
             with report.collecting():
                 is_link = entry.is_symlink()
@@ -52,6 +60,10 @@ def read_resources(folder: str, entries: list[os.DirEntry[str]], bounds: Bounds,
                         tree[prefix + name] = stored_file(entry.path, status)
                 elif is_link and any(is_within(above, real) for above in trail):
                     raise fault(entry.path, None, "the symlink loops", "remove it")
+                elif len(trail) > _DEEPEST:
+                    raise fault(
+                        folder, None, f"folders nest past the limit of {_DEEPEST} levels", "flatten them"
+                    )
                 elif real not in bounds.outputs:
                     inner = entries_of(entry.path)
                     if not any(item.name in (MANIFEST, PENDING, "pyvenv.cfg") for item in inner):

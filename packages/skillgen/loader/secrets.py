@@ -5,7 +5,9 @@ import re
 
 from skillgen.model.tree import File, Stored
 
-_EXAMPLES = (".example", ".sample", ".template", ".dist", ".defaults")
+_ENVIRONMENT = re.compile(r"\.env(?:rc|[-._~].*)?|.*\.env")
+_EXAMPLE = re.compile("example|sample|template|dist|defaults")
+_PERSONAL = (".netrc", ".git-credentials", ".pypirc", "settings.local.json")
 _KEY_FILES = ("id_rsa", "id_dsa", "id_ecdsa", "id_ed25519")
 _KEY_STORES = (".p12", ".pfx", ".ppk", ".jks")
 _KEY_BLOCK = rb"-----BEGIN [A-Z0-9 ]*PRIVATE KEY(?: BLOCK)?-----"
@@ -17,8 +19,10 @@ _LARGEST_KEY = 64 * 1024
 def secret_kind(path: str, size: int) -> str | None:
     """What kind of secret the file is, in words; None for an ordinary file."""
     name = os.path.basename(path).lower().removesuffix(".jinja")
-    if name == ".env" or (name.startswith(".env.") and not name.endswith(_EXAMPLES)):
+    if _ENVIRONMENT.fullmatch(name) and not _EXAMPLE.search(name):
         return "an environment file"
+    if name in _PERSONAL:
+        return "a file of logins or personal settings"
     if name in _KEY_FILES or name.endswith(_KEY_STORES):
         return "a private key"
     if size > _LARGEST_KEY or name.endswith(_PROSE):
@@ -27,7 +31,7 @@ def secret_kind(path: str, size: int) -> str | None:
     if b"PRIVATE KEY" not in data:
         return None
     in_json = rb'"private_key":\s*"' + _KEY_BLOCK + rb"\\n[A-Za-z0-9+/]{20}"
-    on_its_own = rb"(?m)^(?:\xef\xbb\xbf)?" + _KEY_BLOCK + rb"\s*$"
+    on_its_own = rb"(?m)^(?:\xef\xbb\xbf| *+)" + _KEY_BLOCK + rb"\s++[A-Za-z0-9+/]{4}"
     is_script = data.startswith(b"#!") or name.endswith((".py", ".js", ".ts", ".sh", ".go", ".rb"))
     return (
         "a private key"

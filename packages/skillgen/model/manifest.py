@@ -27,6 +27,8 @@ class Recorded(NamedTuple):
     sha256: str
     """Of the file, with the CRLF of text counted as LF."""
     executable: bool
+    crlf: bool = False
+    """Whether the pack's own file has CRLF, which tells its change of line endings from git's."""
 
 
 class Entry(NamedTuple):
@@ -66,7 +68,7 @@ def _entry(skill_id: str, raw: Any) -> Entry:
     for path, file in raw["files"].items():
         if not is_id(skill_id) or _ESCAPES.search(path):
             raise ValueError(f'"{skill_id}/{path}" is not a path inside a skill')
-        files[path] = Recorded(file["sha256"], file["executable"])
+        files[path] = Recorded(file["sha256"], file["executable"], file.get("crlf", False))
     entry = Entry(
         raw["pack"], raw["source"], raw["version"], tuple(raw["triggers"]), tuple(raw["roles"]), files
     )
@@ -81,7 +83,8 @@ def dump_manifest(manifest: Manifest) -> bytes:
     lines = []
     for skill_id, entry in sorted(manifest.items()):
         files = {
-            path: {"executable": file.executable, "sha256": file.sha256}
+            path: ({"crlf": True} if file.crlf else {})
+            | {"executable": file.executable, "sha256": file.sha256}
             for path, file in sorted(entry.files.items())
         }
         raw = {

@@ -32,16 +32,21 @@ class File(NamedTuple):
 
     def digest(self, exact: bool = False) -> str:
         """SHA-256. Unless `exact`, the CRLF of text counts as LF: git may check a file out either way."""
-        total, held, is_text = hashlib.sha256(), b"", None
+        return self.measure(exact)[0]
+
+    def measure(self, exact: bool = False) -> tuple[str, bool]:
+        """The digest, and whether any CRLF was counted as LF."""
+        total, held, is_text, has_crlf = hashlib.sha256(), b"", None, False
         for chunk in self.chunks():
             if is_text is None:
                 is_text = not exact and looks_like_text(chunk)
             if is_text and (held or b"\r" in chunk):
+                has_crlf |= b"\r\n" in held + chunk
                 chunk = (held + chunk).replace(b"\r\n", b"\n")
                 chunk, held = (chunk[:-1], b"\r") if chunk.endswith(b"\r") else (chunk, b"")
             total.update(chunk)
         total.update(held)
-        return total.hexdigest()
+        return total.hexdigest(), has_crlf
 
 
 Tree = dict[str, File]

@@ -13,6 +13,8 @@ def output_folders(
     targets: Sequence[Target], root: str, out: str | None, for_user: bool
 ) -> dict[str, Target]:
     if out is not None:
+        if not out:
+            raise fault(None, None, "--out is empty", 'give a folder; the current one is "."')
         if for_user:
             raise fault(None, None, "--out and --global both say where to write", "give one of them")
         if len({target.folder for target in targets}) > 1:

@@ -31,9 +31,9 @@ class Edit(NamedTuple):
         return self.action in ("replace", "remove")
 
 
-def addresses(root: Section) -> dict[Section, Part]:
+def addresses(root: Section, start: Part = ("section",)) -> dict[Section, Part]:
     """Names for sections that stay true in another copy of the outline. Equal siblings are counted."""
-    found: dict[Section, Part] = {root: ("section",)}
+    found: dict[Section, Part] = {root: start}
     for parent in (root, *(trail[-1] for trail in root.walk())):
         seen: dict[str, int] = {}
         for child in parent.children:

@@ -16,7 +16,7 @@ from jinja2 import (
 )
 from jinja2.parser import Parser
 
-from skillgen.errors import SkillgenError, fault, suggest
+from skillgen.errors import Report, SkillgenError, fault, suggest
 from skillgen.model.pack import TAG, Pack
 from skillgen.resolver.budget import LimitError
 from skillgen.resolver.sandbox import Sandbox
@@ -27,6 +27,7 @@ from skillgen.text.yaml_reader import as_flag
 T = TypeVar("T")
 
 _LONE_TAG = re.compile(r"""(\{\{ *[\w.]+ *\}\}|\{% *include +["'][\w./-]+["'] *%\})""")
+_MOST_FAULTS = 20
 _RAW = "if this is not meant as Jinja, put it between {% raw %} and {% endraw %}"
 
 
@@ -58,12 +59,14 @@ class Jinja:
         pieces = _LONE_TAG.split(source)
         if any(map(TAG.search, pieces[::2])) or any(text.endswith("{") for text in pieces[:-1:2]):
             return self._render_whole(source, path, line)
+        report = Report()
         for index, piece in enumerate(pieces):
-            if index % 2:
-                if piece not in self.lone_tags:
+            if index % 2 and piece not in self.lone_tags and len(report.errors) < _MOST_FAULTS:
+                with report.collecting():
                     self.lone_tags[piece] = self._render_whole(piece, path, line)
-                pieces[index] = self.lone_tags[piece]
             line += piece.count("\n")
+        report.raise_errors()
+        pieces[1::2] = map(self.lone_tags.__getitem__, pieces[1::2])
         return self._worded(lambda: self.sandbox.concat(pieces), path, 1)
 
     def _render_whole(self, source: str, path: str, line: int) -> str:
@@ -84,6 +87,8 @@ class Jinja:
             (template := nodes.Template([body])).set_lineno(1)
             return bool(self.sandbox.build(template, path).render())
 
+        if re.search(r"""&&|\|\||!(?!=)""", re.sub(r"""'[^']*'|"[^"]*\"""", "", expression)):
+            raise fault(path, line, '"when" is a Jinja expression', 'write "and", "or" and "not"')
         flag = as_flag(expression)
         return self._worded(run, path, line) if flag is None else flag
 

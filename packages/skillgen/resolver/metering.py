@@ -11,9 +11,10 @@ from jinja2.visitor import NodeTransformer
 from skillgen.resolver.budget import LimitError
 
 SPEND = "_spend"
-"""The name of the filter that charges a value to the budget."""
+AS_TEXT = "_as_text"
+"""The filters that charge a value to the budget. The second also spells it, as `{{ }}` would."""
 
-_TOKENS = 100_000
+_TOKENS = 20_000
 
 
 class TokenLimit(Extension):
@@ -44,7 +45,7 @@ class Metering(NodeTransformer):
             if node.test:
                 node.test = _spent(node.test)
         elif isinstance(node, nodes.Concat):
-            node.nodes = [_spent(part) for part in node.nodes]
+            node.nodes = [_spent(part, AS_TEXT) for part in node.nodes]
         makes_a_value = (
             isinstance(node, nodes.Concat | nodes.List | nodes.Dict | nodes.Compare | nodes.Test)
             or (isinstance(node, nodes.Tuple) and node.ctx == "load")
@@ -54,5 +55,5 @@ class Metering(NodeTransformer):
         return _spent(node) if makes_a_value else node
 
 
-def _spent(node: nodes.Node) -> nodes.Filter:
-    return nodes.Filter(node, SPEND, [], [], None, None, lineno=node.lineno)
+def _spent(node: nodes.Node, by: str = SPEND) -> nodes.Filter:
+    return nodes.Filter(node, by, [], [], None, None, lineno=node.lineno)

@@ -1,6 +1,7 @@
 """Merges the overlays of several packs on one skill, so that nothing wins silently."""
 
 from collections.abc import Iterator, Sequence
+from itertools import combinations
 
 from skillgen.errors import Problem, Report, SkillgenError, fault
 from skillgen.loader.drafts import unportable_files
@@ -10,7 +11,7 @@ from skillgen.model.pack import Draft, Pack
 from skillgen.model.skill import SkillTemplate
 from skillgen.model.tree import File, Stored, same_tree
 from skillgen.resolver.edits import INTRO, Edit, Part
-from skillgen.resolver.field_edits import field_edit
+from skillgen.resolver.field_edits import disputed, field_edit
 from skillgen.resolver.patched import Patched
 from skillgen.resolver.render import Renderer
 from skillgen.resolver.section_edits import SectionEdits
@@ -21,7 +22,7 @@ def apply_overlays(
     skill: SkillTemplate, definers: Sequence[Pack], overlays: Sequence[tuple[Renderer, Draft]], report: Report
 ) -> tuple[SkillTemplate, tuple[Credit, ...]]:
     """`definers` are the packs that define the skill, identically; `overlays` are in load order."""
-    body = outline(skill.content)
+    body = outline(skill.content, skill.path)
     own = Report()
     edits: list[Edit] = []
     for renderer, draft in overlays:
@@ -36,12 +37,19 @@ def apply_overlays(
                 edits += _read(renderer, draft, seen, own)
     report.warnings += own.warnings
     ordered, conflicts = _merged(edits)
-    own.errors += (_conflict(skill, edit, rival.pack, rival.path) for rival, edit in conflicts)
+    for rival, edit in (*conflicts, *_disputes(edits)):
+        # The rival's part is the outer one, which is what must be replaced to settle it.
+        own.errors.append(_conflict(skill, edit._replace(name=rival.name), rival.pack, rival.path))
     for edit in ordered:
         if edit.is_claim and not any(map(edit.pack.sees, definers)):
             own.errors.append(_conflict(skill, edit, definers[0], str(skill.path)))
     own.raise_errors()
-    patched, credits = Patched(skill, body, ordered).result()
+    merged = Patched(skill, body, ordered)
+    for edit in merged.lost:
+        cause = f'"{edit.name}" of {skill.id} is gone, as a section around it is replaced or removed'
+        own.error(edit.path, edit.line, cause, "replace that outer section")
+    own.raise_errors()
+    patched, credits = merged.result()
     if clashes := unportable_files(dict(patched.resources), skill.id) if patched.resources else []:
         raise SkillgenError(*clashes)
     return patched, credits
@@ -107,6 +115,15 @@ def _merged(edits: list[Edit]) -> tuple[list[Edit], list[tuple[Edit, Edit]]]:
     return ordered, conflicts
 
 
+def _disputes(edits: list[Edit]) -> Iterator[tuple[Edit, Edit]]:
+    """Unrelated changes to one list that undo each other, unless a pack above both has had its say."""
+    for one, other in combinations([edit for edit in edits if edit.action == "change"], 2):
+        if one.part == other.part and not other.pack.sees(one.pack) and (items := disputed(one, other)):
+            above = [e for e in edits if e.part == one.part and {one.pack, other.pack} <= {*e.pack.ancestors}]
+            if not any(edit.is_claim or items <= {*edit.value[0], *edit.value[1]} for edit in above):
+                yield one, other
+
+
 def _by_part(edits: list[Edit]) -> dict[Part, list[Edit]]:
     claims: dict[Part, list[Edit]] = {}
     for edit in edits:
@@ -139,9 +156,10 @@ def _agree(one: Edit, other: Edit) -> bool:
 
 
 def _conflict(skill: SkillTemplate, edit: Edit, rival: Pack, rival_path: str) -> Problem:
+    verb = "replace" if edit.is_claim else "change"
     cause = (
         f'packs "{rival.name}" ({rival_path}) and "{edit.pack.name}" '
-        f'both replace the {edit.part[0]} "{edit.name}" of {skill.id}, differently'
+        f'both {verb} the {edit.part[0]} "{edit.name}" of {skill.id}, differently'
     )
     fix = (
         f"replace it yourself in .skillgen/overlays/{skill.id}.md, "

@@ -10,7 +10,8 @@ from skillgen.model.credit import Credit
 from skillgen.model.fields import ATTRIBUTES
 from skillgen.model.names import title_of
 from skillgen.model.skill import SkillTemplate
-from skillgen.resolver.edits import INTRO, Edit, addresses, list_items
+from skillgen.resolver.edits import INTRO, Edit, addresses
+from skillgen.resolver.field_edits import changed
 from skillgen.resolver.render import trimmed
 from skillgen.resolver.sections import append_text, label, last_below, moved, spliced
 from skillgen.text.markdown import Section
@@ -29,7 +30,10 @@ class Patched:
         self.touched: set[Section] = set()
         self.added: set[Section] = set()
         self.credits: list[Credit] = []
-        self.section_credits: list[tuple[Section, Credit]] = []
+        self.section_credits: dict[Section, list[Credit]] = {}
+        self.added_under: dict[tuple[Section, str], Section] = {}
+        self.lost: list[Edit] = []
+        """Replacements of sections that another edit took away."""
         for edit in edits:
             {"field": self._field, "file": self._file, "section": self._section}[edit.part[0]](edit)
 
@@ -42,7 +46,9 @@ class Patched:
         elif title != skill.name and (old := OPENING_TITLE.match(content)):
             content = content[: old.start(1)] + title + content[old.end(1) :]
         names = {self.root: "", **{trail[-1]: label(trail) for trail in self.root.walk()}}
-        credits = [credit._replace(name=names[at]) for at, credit in self.section_credits if at in names]
+        credits = [
+            c._replace(name=name) for at, name in names.items() for c in self.section_credits.get(at, ())
+        ]
         patched = evolve(
             skill,
             name=title,
@@ -68,9 +74,8 @@ class Patched:
             self.fields.pop(key, None)
             action = "removed"
         else:
-            (add, remove), action = edit.value, "changed"
-            items = list_items(edit.name, self.fields.get(key), edit.path, edit.line)
-            self.fields[key] = [item for item in dict.fromkeys([*items, *add]) if item not in remove]
+            action = "changed"
+            self.fields[key] = changed(edit, self.fields.get(key))
         self.credits.append(Credit("field", edit.name, action, edit.pack.name, edit.path))
 
     def _file(self, edit: Edit) -> None:
@@ -88,6 +93,8 @@ class Patched:
                 self._set_intro(target, edit)
             elif target:
                 self._claim(target, edit)
+            elif edit.action == "replace":
+                self.lost.append(edit)
         elif edit.action == "add":
             self._add(target or self.root, edit.value, edit)
         elif target:
@@ -102,13 +109,11 @@ class Patched:
         is_tight = target.text[:1].strip() or (target is self.root and not self.skill.ready_made)
         target.text = ("" if is_tight else "\n") + text
         self.touched.add(target)
-        self.section_credits.append((target, Credit("section", "", "changed", edit.pack.name, edit.path)))
+        self._credit(target, "changed", edit)
 
     def _claim(self, target: Section, edit: Edit) -> None:
-        if target.children or edit.action == "remove":
-            self.sections = {
-                part: s for part, s in self.sections.items() if part[: len(edit.part)] != edit.part
-            }
+        for part in addresses(target, edit.part).values():
+            self.sections.pop(part, None)
         if edit.action == "remove":
             was_last = last_below(self.root) is last_below(target)
             parent = self.sections[edit.part[:-1]]
@@ -121,7 +126,7 @@ class Patched:
         target.heading = target.heading.removesuffix("\n") + "\n"
         target.text, target.children = new.text, new.children
         self.sections[edit.part] = target
-        self.section_credits = [(at, credit) for at, credit in self.section_credits if at is not target]
+        self.section_credits.pop(target, None)
         self._note(target, "replaced", edit)
 
     def _append(self, target: Section, text: str, edit: Edit) -> None:
@@ -131,13 +136,13 @@ class Patched:
             end = own[-1]
         append_text(end, text)
         self.touched.add(end)
-        self.section_credits.append((target, Credit("section", "", "appended", edit.pack.name, edit.path)))
+        self._credit(target, "appended", edit)
 
     def _add(self, parent: Section, section: Section, edit: Edit) -> None:
         while parent.children and parent.children[-1].level < section.level:
             parent = parent.children[-1]
-        twin = next((child for child in parent.children if child.title == section.title), None)
-        if twin and twin in self.added and self._adder(twin) != edit.path:
+        twin = self.added_under.get((parent, section.title))
+        if twin and self.section_credits[twin][0].path != edit.path and twin in parent.children:
             if section.text.strip():
                 self._append(twin, section.text, edit)
             for child in section.children:
@@ -145,12 +150,15 @@ class Patched:
             return
         parent.children.append(new := moved(section, 0))
         self.added.add(new)
+        self.added_under[parent, new.title] = new
         self._note(new, "added", edit)
-
-    def _adder(self, section: Section) -> str:
-        return next(credit.path for at, credit in self.section_credits if at is section)
 
     def _note(self, section: Section, action: Any, edit: Edit) -> None:
         self.touched.add(last_below(section))
         for at in (section, *(trail[-1] for trail in section.walk())):
-            self.section_credits.append((at, Credit("section", "", action, edit.pack.name, edit.path)))
+            self._credit(at, action, edit)
+
+    def _credit(self, section: Section, action: Any, edit: Edit) -> None:
+        self.section_credits.setdefault(section, []).append(
+            Credit("section", "", action, edit.pack.name, edit.path)
+        )

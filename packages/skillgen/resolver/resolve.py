@@ -122,7 +122,7 @@ def _check_not_required(defined: Held, patches: Held, selection: Selection) -> N
 def _has_subject(pack: Pack, overlay: Draft, defined: Held, selection: Selection) -> bool:
     if any(pack.sees(owner) for owner, _ in defined):
         return True
-    if pack.location.kind == "project" and selection.partial:
+    if pack.location.kind == "project" and overlay.id in selection.elsewhere:
         return False
     if defined:
         owner = defined[0][0].name

@@ -18,7 +18,7 @@ from skillgen.resolver.budget import (
     too_big,
     weight,
 )
-from skillgen.resolver.metering import SPEND, Metering, TokenLimit
+from skillgen.resolver.metering import AS_TEXT, SPEND, Metering, TokenLimit
 
 # What can give a result as large as its subject times an argument.
 _GROWING = {
@@ -55,6 +55,7 @@ class Sandbox(ImmutableSandboxedEnvironment):
             name: self._bounded(name, run) for name, run in self.filters.items() if name in _FILTERS
         }
         self.filters[SPEND] = pass_context(lambda _, value: self.budget.spend(value))
+        self.filters[AS_TEXT] = self.finalize
         # On text these would be `%` formatting.
         self.tests |= {
             "odd": lambda n: +n % 2 == 1,
@@ -125,6 +126,8 @@ class Sandbox(ImmutableSandboxedEnvironment):
 
 def as_text(value: Any) -> str:
     """Values as a skill's reader would write them, not as Python does."""
+    if isinstance(value, dict):
+        return ", ".join(f"{as_text(key)}: {as_text(item)}" for key, item in value.items())
     if isinstance(value, list | tuple):
         return ", ".join(map(as_text, value))
     return str(value).lower() if isinstance(value, bool) else "" if value is None else str(value)

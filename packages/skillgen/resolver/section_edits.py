@@ -8,6 +8,8 @@ from skillgen.resolver.edits import INTRO, Edit, Part, addresses
 from skillgen.resolver.sections import Index, Trail, fingerprint, label, last_below, moved
 from skillgen.text.markdown import Section, outline
 
+_SUGGESTED = 20
+
 
 class SectionEdits:
     """Call `claim` for each of `replace` and `remove`, then `read` with the body."""
@@ -15,6 +17,7 @@ class SectionEdits:
     def __init__(self, pack: Pack, draft: Draft, root: Section, title: str, report: Report) -> None:
         self.pack, self.draft, self.root, self.title, self.report = pack, draft, root, title, report
         self.index, self.addresses = Index(root), addresses(root)
+        self.inner_indexes: dict[Section, Index] = {}
         self.edits: list[Edit] = []
         self.removed: set[Part] = set()
         self.awaited: dict[Part, tuple[str, int]] = {}
@@ -51,7 +54,7 @@ class SectionEdits:
 
     def read(self, text: str) -> list[Edit]:
         path = self.draft.path
-        if text.strip() and last_below(outline(f"{text}\n\n# \n")).heading != "# \n":
+        if text.strip() and last_below(outline(f"{text}\n\n# \n", path)).heading != "# \n":
             cause = "a code fence or HTML block is never closed, and would swallow the sections after it"
             self.report.error(path, self.draft.body_line + text.rstrip().count("\n"), cause, "close it")
         self._merge(outline(text), (), 0)
@@ -85,12 +88,11 @@ class SectionEdits:
                     self._edit("add", part, label(trail), moved(child, by))
 
     def _match(self, section: Section, parent: Trail, by: int) -> Trail | None:
-        found = [
-            trail
-            for trail in self.index.find(section.title)
-            if trail[: len(parent)] == parent != trail
-            and not any(self.addresses[s] in self.removed for s in trail)
-        ]
+        if parent and parent[-1] not in self.inner_indexes:
+            self.inner_indexes[parent[-1]] = Index(parent[-1])
+        index = self.inner_indexes[parent[-1]] if parent else self.index
+        found = [(*parent, *trail) for trail in index.find(section.title)]
+        found = [trail for trail in found if not any(self.addresses[s] in self.removed for s in trail)]
         listed = [
             t for t in found if self._address(t) in self.awaited or (*self._address(t), INTRO) in self.awaited
         ]
@@ -105,7 +107,9 @@ class SectionEdits:
             return found[0]
         place = f'"{selector}" to {verb} in {self.draft.id}'
         if not found:
-            titles = [trail[-1].title for trail in self.index.trails]
+            # Suggestions are slow, and nobody reads a hundred of them.
+            trails = self.index.trails if len(self.report.errors) < _SUGGESTED else self.index.trails[:30]
+            titles = [trail[-1].title for trail in trails]
             raise fault(
                 self.draft.path, line, f"no section {place}", suggest(selector, titles, "Its sections")
             )

@@ -22,8 +22,8 @@ class Selection(NamedTuple):
     only: frozenset[str] | None
     excluded: dict[str, Named]
     """By the path of the skill's or overlay's file."""
-    partial: bool = False
-    """The run leaves out some of the project's packs, so the project's overlays on their skills are idle."""
+    elsewhere: frozenset[str] = frozenset()
+    """Skills of packs that this run leaves out. The project's overlays on them are idle."""
 
     def has(self, skill_id: str) -> bool:
         return self.only is None or skill_id in self.only

@@ -141,6 +141,8 @@ def _typed(declared: Declared, setting: Setting) -> Any:
         )
     for item in value if isinstance(value, list) else [value]:
         spelled = str(item).lower() if isinstance(item, bool) else str(item)
+        if re.search("[\ud800-\udfff]", spelled):
+            raise fault(setting.path, setting.line, f"{declared.full_name} is not UTF-8 text", "retype it")
         if declared.choices and spelled not in declared.choices:
             cause = f'{declared.full_name} cannot be "{spelled}"'
             raise fault(setting.path, setting.line, cause, suggest(spelled, declared.choices))

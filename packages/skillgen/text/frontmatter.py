@@ -11,7 +11,8 @@ from skillgen.text.yaml_reader import Map
 _OPENING = re.compile(r"---[ \t]*(?:\n|\Z)")
 _CLOSING = re.compile(r"\n(---[ \t]*(?:\n|\Z))")
 # Blank lines, comments or a title that were put above real frontmatter, where they break every client.
-_PREAMBLE = r"(?:\s|<!--(?s:.*?)-->|#[^\n]*\n)*+(?=---[ \t]*\n\s*[\w-]+:)"
+_PREAMBLE = r"(?:\s|<!--(?s:.*?)-->|#[^\n]*\n)*+(?=---[ \t]*\n)"
+_NAMED = r"---[ \t]*\n(?:(?!---).*\n)*?(?:name|description):"
 
 
 class Frontmatter(NamedTuple):
@@ -36,7 +37,9 @@ class Document(NamedTuple):
 def split(text: str, path: str) -> Document:
     """Reads the frontmatter, mending the slips that have one plain meaning. With none, `head` is empty."""
     start, repairs = 0, []
-    if not text.startswith("---") and (preamble := re.match(_PREAMBLE, text[:4096])):
+    preamble = not text.startswith("---") and re.match(_PREAMBLE, text[:4096])
+    # Below a title, "---" is more often a rule than frontmatter.
+    if preamble and (preamble[0].isspace() or re.match(_NAMED, text[preamble.end() : 8192])):
         start = preamble.end()
         repairs.append((1, 'moved what stood before the opening "---" below the frontmatter'))
     opening = _OPENING.match(text, start)

@@ -7,7 +7,12 @@ from attrs import Factory, define
 from markdown_it import MarkdownIt
 from markdown_it.token import Token
 
-_BLOCKS = MarkdownIt("commonmark").enable("table").disable("inline")
+from skillgen.errors import fault
+
+_DEEPEST = 100
+_BLOCKS = MarkdownIt("commonmark", {"maxNesting": _DEEPEST})
+_TABLE = re.compile(r".*\|.*\n[ |:]*+-[-| :]*+(?:\n|\Z)")
+_PROSE_IS_WITHIN = 64 * 1024
 _PICTURES = re.compile(r"\[?!\[[^\][]*+\]\([^()]*+\)(?:\]\([^()]*+\))?")
 
 
@@ -32,11 +37,14 @@ class Section:
             yield from child.walk((*trail, child))
 
 
-def outline(body: str) -> Section:
+def outline(body: str, path: str | None = None) -> Section:
     """The body as a tree of sections; `str()` of it gives the same bytes back."""
     starts = [0, *(newline.end() for newline in re.finditer("\n", body)), len(body)]
     open_sections, position = [Section(0, "", "", "")], 0
-    for token, title in _top_level(body, "heading_open"):
+    headings = _TopLevel(body, "heading_open")
+    if headings.is_cut_short:
+        raise fault(path, 1, f"lists or quotes nest past the limit of {_DEEPEST} levels", "flatten them")
+    for token, title in headings.found():
         first, last = token.map or (0, 0)
         open_sections[-1].text = body[position : starts[first]]
         position = starts[last]
@@ -52,13 +60,24 @@ def outline(body: str) -> Section:
 
 
 def first_prose(body: str) -> str:
-    """The first paragraph that is more than pictures, on one line; empty if there is none."""
-    paragraphs = (text for _, text in _top_level(body, "paragraph_open") if _PICTURES.sub("", text).strip())
-    return " ".join(next(paragraphs, "").split())
+    """The first paragraph that is neither a table nor only pictures, on one line; empty if there is none."""
+    paragraphs = (text for _, text in _TopLevel(body[:_PROSE_IS_WITHIN], "paragraph_open").found())
+    prose = (text for text in paragraphs if not _TABLE.match(text) and _PICTURES.sub("", text).strip())
+    return " ".join(next(prose, "").split())
 
 
-def _top_level(body: str, kind: str) -> Iterator[tuple[Token, str]]:
-    tokens = _BLOCKS.parse(body)
-    for index, token in enumerate(tokens):
-        if token.type == kind and token.level == 0:
-            yield token, tokens[index + 1].content
+class _TopLevel(list[Token]):
+    """Takes the parser's tokens and keeps one kind, since all of them would be 200 times the text's size."""
+
+    def __init__(self, body: str, kind: str) -> None:
+        self.kind, self.is_cut_short = kind, False
+        _BLOCKS.block.parse(body, _BLOCKS, {}, self)
+
+    def append(self, token: Token) -> None:
+        self.is_cut_short |= token.level >= _DEEPEST - 1
+        if len(self) % 2 or (token.type == self.kind and not token.level):
+            super().append(token)
+
+    def found(self) -> Iterator[tuple[Token, str]]:
+        """Each opening token, and the text that it opens."""
+        return ((token, inline.content) for token, inline in zip(self[::2], self[1::2], strict=True))

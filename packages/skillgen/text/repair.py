@@ -4,12 +4,9 @@ import re
 from typing import Any
 
 from skillgen.errors import SkillgenError
+from skillgen.text.mend import KEY, PROSE_KEYS, mend, with_pairs_joined
 from skillgen.text.slips import explained, is_cut_at_hash
 from skillgen.text.yaml_reader import Map, Plain, YamlSyntaxError, read_yaml
-from skillgen.text.yaml_writer import quoted
-
-_PROSE_KEYS = ("description", "when_to_use", "title", "compatibility", "argument-hint")
-_KEY = r"([\w.-]+):(?=\s|\Z)"
 
 
 def read_repaired(text: str, path: str, first_line: int, repairs: list[tuple[int, str]]) -> tuple[str, Any]:
@@ -18,7 +15,7 @@ def read_repaired(text: str, path: str, first_line: int, repairs: list[tuple[int
         values = read_yaml(text, path, first_line)
         if not (
             isinstance(values, Map)
-            and any(_misread(values, key, text) for key in values if key in _PROSE_KEYS)
+            and any(_misread(values, key, text) for key in values if key in PROSE_KEYS)
         ):
             return text, values
     except YamlSyntaxError:
@@ -62,35 +59,13 @@ def _is_anchor(text: str, start: int, end: int) -> bool:
 
 
 def _mend(part: str, path: str) -> str:
-    """One top-level entry, quoted if it does not read right alone."""
-    match = re.match(_KEY, part)
-    if not match:
+    """One top-level entry, mended if it does not read right alone."""
+    match = re.match(KEY, part)
+    if not match or _reads_right(part, match[1], path):
         return part
-    key, rest = match[1], part[match.end() :]
-    if _reads_right(part, key, path):
-        return part
-    first, *others = rest.split("\n")
-    if key not in _PROSE_KEYS and not first.strip():
-        return re.sub(rf"(?m)^( +(?:- +)?){_KEY}(.+)", lambda line: _mend_nested(line, path), part)
-    lines = [first, *(line for line in others if not line.startswith("#"))]
-    is_block = re.fullmatch(r"\s*[|>][-+0-9]*\s*", first)
-    # Anything at the margin, or a key under a field that is not prose, may be a mistyped field.
-    stray = rf"\S|\s+{_KEY}" if key not in _PROSE_KEYS else r"\S|\s+(?:name|[a-z]+(?:-[a-z]+)+):\s"
-    is_open_list = key not in _PROSE_KEYS and rest.count("[") + rest.count("{") > rest.count(
-        "]"
-    ) + rest.count("}")
-    if is_block or is_open_list or any(re.match(stray, line) for line in lines[1:]):
-        return part
-    words = " ".join(filter(None, map(_without_comment, lines)))
-    comments = "".join(f"{line}\n" for line in others if line.startswith("#"))
-    return f"{key}: {quoted(words)}\n{comments}"
-
-
-def _mend_nested(line: re.Match[str], path: str) -> str:
-    indent, key, rest = line.groups()
-    if rest.lstrip()[:1] in "\"'[{" or _reads_right(f"{key}:{rest}\n", "", path):
-        return line[0]
-    return f"{indent}{key}: {quoted(_without_comment(rest))}"
+    if (joined := with_pairs_joined(part)) != part and _reads_right(joined, match[1], path):
+        return joined
+    return mend(match[1], joined[match.end() :]) or part
 
 
 def _reads_right(part: str, key: str, path: str) -> bool:
@@ -98,11 +73,7 @@ def _reads_right(part: str, key: str, path: str) -> bool:
         values = read_yaml(part, path)
     except YamlSyntaxError:
         # An alias to another entry cannot be judged alone.
-        return bool(re.search(r"(?m)(?:[:-]) +\*[\w-]+ *$", part))
+        return bool(re.search(r"(?m)[:-] +\*[\w-]+ *$", part))
     except SkillgenError:  # A repeated key or a broken limit: reading the whole reports it, with its line.
         return True
-    return not (key in _PROSE_KEYS and isinstance(values, Map) and _misread(values, key, part))
-
-
-def _without_comment(line: str) -> str:
-    return re.split(r"\s#(?:\s|\Z)", line, maxsplit=1)[0].strip()
+    return not (key in PROSE_KEYS and isinstance(values, Map) and _misread(values, key, part))

@@ -14,6 +14,12 @@ _PASTED = [
         "a no-break space (U+00A0) stands where YAML needs a space",
         "retype it",
     ),
+    (r"(?m)^[a-z][\w-]*:[^\s/]", "there is no space after the colon", "add one"),
+    (
+        r"(?m)^ *\{%",
+        "Jinja can fill in a field's value, but cannot add or drop a field",
+        "move it into a value",
+    ),
     (r"(?m)^```", "a Markdown code fence is not YAML", "remove the ``` lines"),
 ]
 

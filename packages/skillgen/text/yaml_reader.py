@@ -163,7 +163,7 @@ class _Builder:
         return items
 
     def mapping(self, start: Any, depth: int) -> Map:
-        found = Map(bool(start.flow_style))
+        found, merges = Map(bool(start.flow_style)), False
         while type(event := self.next_event()) is not _MAPPING_END:
             key = self.value(event, depth)
             if not isinstance(key, str):
@@ -171,12 +171,13 @@ class _Builder:
             if key in found:
                 cause = f'the key "{key}" is given twice (first on line {found.line(key)})'
                 raise fault(self.path, self.line(event), cause, "keep one of them")
+            merges |= key == "<<" and isinstance(key, Plain)
             found[key := sys.intern(str(key))] = self.value(self.next_event(), depth)
             mark = event.start_mark
             found.spans[key] = self.first_line + mark.line, mark.index, self.end
         if found.flow:
             self.end = event.end_mark.index
-        if "<<" in found:
+        if merges:
             self.merge(found)
         return found
 

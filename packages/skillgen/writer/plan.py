@@ -1,6 +1,7 @@
 """Compares the manifest, the disk and a new render, and decides what to do. Writes nothing."""
 
 import os
+import re
 from typing import Literal, NamedTuple
 
 from skillgen.errors import Problem
@@ -71,8 +72,9 @@ def make_plan(output: Output, exact: bool = False) -> Plan:
         known = before[skill_id].files if skill_id in before else {}
         files = {}
         for name, new in skill.files.items():
-            files[name] = record = Recorded(new.digest(exact), new.executable)
-            change = _compare(disk, f"{skill_id}/{name}", new, record.sha256, known.get(name), exact)
+            digest, crlf = new.measure(exact)
+            files[name] = record = Recorded(digest, new.executable, crlf)
+            change = _compare(disk, f"{skill_id}/{name}", new, record, known.get(name), exact)
             if change:
                 changes.append(change)
             else:
@@ -85,7 +87,7 @@ def make_plan(output: Output, exact: bool = False) -> Plan:
 
 
 def _compare(
-    disk: Disk, path: str, new: File, digest: str, recorded: Recorded | None, exact: bool
+    disk: Disk, path: str, new: File, wanted: Recorded, recorded: Recorded | None, exact: bool
 ) -> Change | None:
     old = disk.look(path)
     if old is None:
@@ -94,10 +96,11 @@ def _compare(
         return Change("create", path, new, None, "foreign", old)
     # Comparing bytes is quicker than hashing them.
     is_identical = isinstance(new.data, bytes) and old.size == len(new.data) and old.read() == new.data
-    on_disk = digest if is_identical else old.digest(exact)
-    if on_disk == digest:
+    on_disk, crlf = (wanted.sha256, wanted.crlf) if is_identical else old.measure(exact)
+    if on_disk == wanted.sha256:
+        has_old_endings = recorded is not None and recorded.crlf == crlf != wanted.crlf
         same_bit = old.executable == new.executable or os.name == "nt"
-        return None if same_bit else Change("update", path, new, old)
+        return None if same_bit and not has_old_endings else Change("update", path, new, old)
     conflict: Literal["edited", "foreign"] = "edited" if recorded else "foreign"
     return Change("update", path, new, old, None if recorded and recorded.sha256 == on_disk else conflict)
 
@@ -155,4 +158,6 @@ def _is_older(version: str, than: str) -> bool:
     try:
         return Version(version) < Version(than)
     except InvalidVersion:
-        return False
+        # Such as 1.0.0-SNAPSHOT, whose numbers can still be compared.
+        ours, theirs = (re.match(r"v?([0-9]{1,18}(?:\.[0-9]{1,18})*)", text) for text in (version, than))
+        return bool(ours and theirs and Version(ours[1]) < Version(theirs[1]))
