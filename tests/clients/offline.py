@@ -6,8 +6,6 @@ The mock starts inside it, since a namespace has a loopback interface of its own
 
 import json
 import os
-import socket
-import struct
 import subprocess
 import sys
 import tempfile
@@ -16,10 +14,9 @@ from importlib import import_module
 from pathlib import Path
 
 from tests.agents.scripted.loopback import KEY, offline_environment, serve
+from tests.agents.scripted.namespace import raise_loopback
 from tests.agents.scripted.script import Script
 from tests.trees import ROOT
-
-_SET_INTERFACE_FLAGS, _UP = 0x8914, 1
 
 
 @cache
@@ -62,10 +59,7 @@ def run(*command):
 def _main():
     module, name, folder, scratch, in_namespace, args = json.load(sys.stdin)
     if in_namespace:
-        import fcntl
-
-        with socket.socket() as handle:
-            fcntl.ioctl(handle, _SET_INTERFACE_FLAGS, struct.pack("16sH22x", b"lo", _UP))
+        raise_loopback()
     (home := Path(scratch, "home")).mkdir()
     with serve(Script({})) as url:
         os.environ.update(offline_environment(home, url), npm_config_registry=url, DO_NOT_TRACK="1")
