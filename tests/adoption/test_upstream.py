@@ -101,3 +101,37 @@ def test_an_overlay_written_since_the_last_emit_needs_no_git(project):
     project.append("clear.\n", "- Edited.\n")
     project.adopt()
     assert "- Typed.\n- Edited.\n" in project.read()
+
+
+def lose_manifests():
+    for manifest in Path().glob(".*/skills/.skillgen-manifest.json"):
+        manifest.unlink()
+
+
+@pytest.mark.parametrize(
+    ("path", "old", "flag"),
+    [("SKILL.md.jinja", "Be kind.", "--section 'Notes > Tone'"), ("notes.txt", "four", "--file notes.txt")],
+)
+def test_old_output_that_lost_its_manifest_is_not_taken_for_the_users(project, path, old, flag):
+    lose_manifests()
+    project.edit(old, "Newer.", f"team/skills/review/{path}")
+    assert flag in project.cli("adopt", code=1).stderr
+    assert not Path(".skillgen").exists()
+
+
+def test_a_named_edit_with_no_manifest_becomes_an_overlay_and_reaches_every_target(project):
+    lose_manifests()
+    project.append("clear.\n", "- Mine.\n")
+    project.adopt("review", "--section", "Checklist")
+    assert project.read(project.overlay) == "## Checklist\n\n- Mine.\n"
+    assert "- Mine." in project.read(project.other_page)
+
+
+@pytest.mark.parametrize("text", ["Be brief.", "Read the diff first."])
+def test_a_section_that_is_edited_back_follows_upstream_again(project, text):
+    for old, new in ((text, "Mine."), ("Mine.", text)):
+        project.edit(old, new)
+        project.adopt()
+    project.edit(text, "Newer.", project.source)
+    assert project.cli("emit").stderr == ""
+    assert "Newer." in project.read()

@@ -6,7 +6,7 @@ from contextlib import suppress
 from typing import Literal, NamedTuple
 
 from skillgen.adoption.blocks import ClashError, blocks_of, joined, merge_blocks
-from skillgen.adoption.derive import Delta, Grain, derive
+from skillgen.adoption.derive import Delta, Grain, derive, undone
 from skillgen.adoption.entries import Source, claim_entries, claims_named, field_entries, read_source
 from skillgen.adoption.pages import Wanted, fields_of
 from skillgen.adoption.source_head import changed_head
@@ -62,8 +62,9 @@ def overlays(skill: SkillTemplate, wanted: Wanted, trial: Trial) -> Iterator[Can
         head = changed_head(draft.head, fields, wanted.comments)
         yield Candidate("overlay", files | _file(draft, head, draft.body, trial))
         return
+    still_replaced = replaced and replaced - undone(replaced, root, old_content, content)
     for grain in _GRAINS:
-        if delta := derive(root, content, grain, replaced):
+        if delta := derive(root, content, grain, still_replaced):
             head = changed_head(draft.head, fields | claim_entries(source, root, delta), wanted.comments)
             for body in _bodies(
                 source, derive(root, old_content, grain, replaced) if draft.body else None, delta

@@ -36,7 +36,10 @@ def choose(
 ) -> Choice:
     skill_id = copies[0].id
     skill = trial.current(skill_id)
-    is_foreign = any(SKILL_FILE in copy.changed and not copy.recorded(SKILL_FILE) for copy in copies)
+    is_foreign = any(
+        SKILL_FILE in copy.changed and not (copy.recorded(SKILL_FILE) or _is_version_of(skill, copy))
+        for copy in copies
+    )
     if skill and not is_foreign:
         wanted, unseen = wanted_from_edits(skill, copies, originals, names, report), Unseen.of(skill)
         candidates = _smallest_first(skill, wanted, trial)
@@ -58,6 +61,15 @@ def choose(
             # The trial's own files are gone by the time that the user reads this.
             problems = [Problem(place, None, f"cannot be adopted: {p.cause}", p.fix) for p in error.problems]
     raise SkillgenError(*problems)
+
+
+def _is_version_of(skill: SkillTemplate | None, copy: Copy) -> bool:
+    """Output that lost its manifest is not the user's own: taken whole, it would undo upstream's work."""
+    if not skill or skill.source == "project":
+        return False
+    lines = {line.strip() for line in skill.content.encode().splitlines()} - {b""}
+    shared = lines & {line.strip() for line in copy.files[SKILL_FILE].read().splitlines()}
+    return 2 * len(shared) > len(lines)
 
 
 def _sparing_own(candidate: Candidate, copies: Sequence[Copy], names: Names, trial: Trial) -> Candidate:

@@ -42,7 +42,13 @@ def skill_of(change: Change) -> str:
 
 
 def edited_skills(plans: Sequence[Plan]) -> set[str]:
-    return {skill_of(change) for plan in plans for change in plan.changes if change.conflict}
+    """Those that may have edits. A file that was only made executable is no conflict for `emit`."""
+    return {
+        skill_of(change)
+        for plan in plans
+        for change in plan.changes
+        if change.conflict or (change.old and change.new and change.old.executable > change.new.executable)
+    }
 
 
 def find_copies(

@@ -73,6 +73,22 @@ def derive(old: Section, new_body: str, grain: Grain, replaced: Collection[Claim
     return delta and delta._replace(text=trimmed(delta.text))
 
 
+def undone(claims: Collection[Claim], upstream: Section, before: str, after: str) -> set[Claim]:
+    """The claims on sections that an edit puts back as upstream has them."""
+    parts = addresses(upstream)
+    versions = [{part: it for it, part in addresses(outline(body)).items()} for body in (before, after)]
+
+    def text(section: Section | None, claim: Claim) -> str | None:
+        return trimmed(section.text if claim.is_intro else str(section)) if section else None
+
+    def is_undone(claim: Claim) -> bool:
+        section = claim.trail[-1] if claim.trail else upstream
+        old, new = (text(version.get(parts[section]), claim) for version in versions)
+        return old != new == text(section, claim)
+
+    return set(filter(is_undone, claims))
+
+
 def _kept(olds: dict[Part, Section], news: list[tuple[Part, Section]]) -> list[tuple[Section, Section]]:
     """The sections at the start that both have, in one order and under one heading."""
     pairs: list[tuple[Section, Section]] = []

@@ -17,7 +17,10 @@ def edited_files(copy: Copy, rendered: Tree, originals: Originals, names: Names)
         recorded = copy.recorded(name)
         if now and recorded and copy.entry and copy.entry.files[name].executable == file.executable:
             file = file._replace(executable=now.executable)
-        if now and recorded and now.digest() not in (recorded, copy.changed[name]):
+        if now and file.measure()[1] and not now.measure()[1]:
+            # The CRLF is an editor's or git's, and would break a script in every other clone.
+            file = file._replace(data=file.read().replace(b"\r\n", b"\n"))
+        if now and (recorded or not copy.entry) and now.digest() not in (recorded, copy.changed[name]):
             merged = merged_file(original, file, now) if original else None
             if not merged and name not in names.files:
                 (clashing if original else unknown).append(name)
@@ -26,7 +29,7 @@ def edited_files(copy: Copy, rendered: Tree, originals: Originals, names: Names)
     if clashing:
         raise clash(copy.path(clashing[0]), Names(files=clashing + unknown))
     if unknown:
-        raise cannot_tell(copy.path(unknown[0]), Names(files=unknown))
+        raise cannot_tell(copy.path(unknown[0]), Names(files=unknown), bool(copy.entry))
     return files
 
 

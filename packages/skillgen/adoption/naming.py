@@ -42,9 +42,12 @@ class Names(NamedTuple):
                 raise fault(path, None, f'no {kind} "{name}"', suggest(name, present, f"Its {kind}s"))
 
 
-def cannot_tell(path: str, differing: Names) -> ConflictError:
+def cannot_tell(path: str, differing: Names, is_recorded: bool) -> ConflictError:
     cause = "the pack has changed since this was generated, and git does not have the generated text"
     fix = f"run again with the skill's id and those of these that you edited: {differing.flags}"
+    if not is_recorded:
+        cause = "this is a version of the pack's skill, but no manifest says which"
+        fix += "; if you edited none, run `skillgen emit --force`, which saves a copy"
     return ConflictError(Problem(path, None, cause, fix))
 
 

@@ -24,7 +24,7 @@ def with_page_edits(
     original = original or (before_appends(copy, mine, parts, blocks) if parts else None)
     base = read_page(original.read(), path) if original else now
     if not original:
-        mine = _named_only(mine, now, names, path, report)
+        mine = _named_only(mine, now, names, copy, report)
         my_blocks = taken(blocks, my_blocks, parts)
     fields = merge_fields(base.fields, mine.fields, today.fields, now.fields)
     fields |= {key: mine.fields.get(key) for key in names.fields if fields.get(key) is CLASH}
@@ -48,7 +48,7 @@ def with_page_edits(
     return Wanted(given(fields), body, today.resources, comments, mine.head)
 
 
-def _named_only(mine: Page, now: Page, names: Names, path: str, report: Report) -> Page:
+def _named_only(mine: Page, now: Page, names: Names, copy: Copy, report: Report) -> Page:
     """With no original, a difference is the user's only where the user says so."""
     my_blocks, blocks = blocks_of(mine.body), blocks_of(now.body)
     parts = names.parts(mine.body, now.body)
@@ -58,7 +58,7 @@ def _named_only(mine: Page, now: Page, names: Names, path: str, report: Report) 
         [key for key in keys if key not in names.fields],
     )
     if others.flags and not (names.sections or names.fields):
-        raise cannot_tell(path, others)
+        raise cannot_tell(copy.path(), others, bool(copy.entry))
     if others.flags:
-        report.warn(path, None, f"not named, so taken from the pack: {others.words}")
+        report.warn(copy.path(), None, f"not named, so taken from the pack: {others.words}")
     return mine._replace(fields=given(now.fields | {key: mine.fields.get(key) for key in names.fields}))

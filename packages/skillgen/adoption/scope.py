@@ -53,9 +53,17 @@ def check_not_left_out(copy: Copy, request: Request) -> None:
         raise fault(f"{copy.folder}/{copy.id}", None, cause, fix)
 
 
-def held_back(plans: Sequence[Plan], adopted: Mapping[str, Sequence[Copy]]) -> set[str]:
+def held_back(
+    plans: Sequence[Plan], earlier: Sequence[Plan], adopted: Mapping[str, Sequence[Copy]]
+) -> set[str]:
     """The skills with edits that were not adopted, such as one that was saved again a moment ago."""
+    # A file that equalled the earlier render has no edit, even if no manifest says so.
     seen = {
+        f"{plan.folder}/{skill_id}/{name}": record.sha256
+        for plan in earlier
+        for skill_id in adopted.keys() & plan.after.keys()
+        for name, record in plan.after[skill_id].files.items()
+    } | {
         copy.path(name): digest
         for found in adopted.values()
         for copy in found

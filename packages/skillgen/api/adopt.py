@@ -100,7 +100,7 @@ def adopt(
                 # Consent comes first: once in an override, a pack's new powers would pass for the user's.
                 with run.consented(plans, locked, yes, ask) as accepted:
                     only_adopted = not (request.project.config or options.get("packs"))
-                    result = _write(run, decided, trial, only_adopted, report)
+                    result = _write(run, plans, decided, trial, only_adopted, report)
                     result = result._replace(skills=adopted, accepted=accepted)
             keep_fetched(loaded.sources, report)
         finally:
@@ -157,7 +157,12 @@ def _described(skill_id: str, decided: _Decided, folder: str) -> Adopted:
 
 
 def _write(
-    run: Run, decided: dict[str, _Decided], trial: Trial, only_adopted: bool, report: Report
+    run: Run,
+    earlier: list[Plan],
+    decided: dict[str, _Decided],
+    trial: Trial,
+    only_adopted: bool,
+    report: Report,
 ) -> Adoption:
     """The project's pack first: until it has an edit, the edited file is the only place that does."""
     store((it.update for it in decided.values()), trial.folder)
@@ -167,7 +172,7 @@ def _write(
     fresh = build(run.request, trial.reread(decided), report, [])
     outputs = [_with_fresh(old, new, decided) for old, new in zip(run.outputs, fresh, strict=True)]
     plans = [make_plan(output) for output in outputs]
-    spared = held_back(plans, {skill_id: it.copies for skill_id, it in decided.items()})
+    spared = held_back(plans, earlier, {skill_id: it.copies for skill_id, it in decided.items()})
     for skill_id in sorted(spared):
         report.warn(None, None, f'"{skill_id}" still has edits', f"run `skillgen adopt {skill_id}`")
     if only_adopted:
