@@ -58,6 +58,25 @@ def test_it_fills_in_the_real_command_and_says_why(cli, here):
             "node-ts.lint_command",
             "yarn lint",
         ),
+        (
+            {
+                "package.json": package(["test"]),
+                "pnpm-lock.yaml": "",
+                "apps/web/package.json": package([], ["react"]),
+            },
+            "react.test_command",
+            "pnpm test",
+        ),
+        (
+            {
+                "pnpm-lock.yaml": "",
+                "apps/web/package.json": package(["test"], ["react"]),
+                "packages/ui/package.json": package([], ["react"]),
+            },
+            "react.test_command",
+            "cd apps/web && pnpm test",
+        ),
+        ({"tmp/cache/go.mod": ""}, "go.test_command", None),
         ({"go.mod": "", ".golangci.yml": ""}, "go.lint_command", "golangci-lint run"),
         (
             {"Cargo.toml": "[workspace]\n", "crates/a/Cargo.toml": ""},

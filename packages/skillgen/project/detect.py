@@ -18,7 +18,7 @@ from skillgen.text.yaml_reader import is_null
 _DEEPEST = 2
 # What these hold is someone else's code, or an example of it, and not what the project is written in.
 _NOT_THE_PROJECT = re.compile(
-    r"[._].*|node_modules|vendor|third[_-]party|external|v?env|build|dist|out|target|skills"
+    r"[._].*|node_modules|vendor|third[_-]party|external|v?env|build|dist|out|target|skills|te?mp"
     r"|(?:doc|example|sample|template|test|fixture)s?|testdata",
     re.IGNORECASE,
 )
@@ -63,16 +63,26 @@ def detect_pack(pack: Pack, folders: Sequence[Folder]) -> tuple[str | None, list
     ]
     homes = [folder for folder, _ in matches] or [folders[0]]
     members, homes = _outermost([home for home in homes if home.path]), _outermost(homes)
+    workspace = [folders[0]] if _has_lock(folders[0]) and not any(map(_has_lock, homes)) else []
     variables = []
     for name, declared in pack.file.vars.items():
         own_rules = rules.vars.get(name, [])
         default = declared.get("default") if isinstance(declared, dict) else None
-        # The top of a workspace may leave a script to its members.
-        found = _values(own_rules, homes, folders, default if name.endswith("_command") else None)
-        found = found or _values([rule for rule in own_rules if rule.script], members, folders, None)
+        scripted = [rule for rule in own_rules if rule.script]
+        # A workspace may keep a script at its top for all members, or leave it to some of them.
+        found = (
+            _values(scripted, workspace, folders, None)
+            or _values(own_rules if scripted else [], homes, folders, None)
+            or _values(own_rules, homes, folders, default if name.endswith("_command") else None)
+            or _values(scripted, members, folders, None)
+        )
         if found:
             variables.append(_variable(f"{pack.name}.{name}", found))
     return (matches[0][1] if matches else None), variables
+
+
+def _has_lock(folder: Folder) -> bool:
+    return any(map(folder.files, _LOCK_FILES))
 
 
 def _outermost(folders: list[Folder]) -> list[Folder]:
@@ -88,7 +98,7 @@ def _values(rules: list[Rule], homes: list[Folder], folders: Sequence[Folder], d
     found = []
     for home in homes:
         # A workspace keeps its lock file at the top, and its scripts in each member.
-        has_lock = any(map(home.files, _LOCK_FILES))
+        has_lock = _has_lock(home)
         places = [home, *(folder for folder in reversed(folders) if not has_lock and _is_below(home, folder))]
         hits = (Chosen(home.path, why, rule.value) for rule in rules if (why := _evidence(rule, places)))
         if hit := next(hits, None):
