@@ -132,3 +132,27 @@ def test_a_subdirectory_may_include_the_top_folder(here, folder):
     assert [(s.source_pack_id, s.id) for s in skillgen.resolve(packs=f"x.zip#subdirectory={folder}")] == [
         ("web", "a")
     ]
+
+
+@pytest.mark.parametrize("mode", ["w", "w:gz"])
+def test_a_long_tar_is_counted_ahead_and_still_read_whole(cli, monkeypatch, mode):
+    monkeypatch.setattr("skillgen.sources.archive._MANY", 2)
+    monkeypatch.setattr("skillgen.sources.archive.ARCHIVE_ENTRIES", 6)
+    # A long name takes a second header, which is no entry.
+    files = PACK | {f"skills/greet/{letter * 120}": letter * 513 for letter in "abc"}
+    Path("team.bin").write_bytes(tar_of(files, mode=mode))
+    assert skillgen.render_tree(packs="team.bin")["greet/" + "c" * 120].read() == b"c" * 513
+    Path("team.bin").write_bytes(tar_of(files | SCRIPT, mode=mode))
+    assert "more entries than the limit" in cli("emit", "--pack", "team.bin", code=2).stderr
+
+
+def test_the_entries_of_a_zip_are_counted_before_they_are_read(cli, monkeypatch):
+    monkeypatch.setattr("skillgen.sources.archive.ARCHIVE_ENTRIES", 3)
+    Path("team.zip").write_bytes(zip_of({"../x": ""} | PACK))
+    assert "more entries than the limit" in cli("emit", "--pack", "team.zip", code=2).stderr
+
+
+@pytest.mark.parametrize("name", ["a/SKILL.md", "pack.yaml"])
+def test_one_file_of_a_pack_is_not_taken_for_a_bad_archive(cli, name):
+    write_tree(".", {name: "name: a\n"})
+    assert "give the folder that holds it" in cli("add", name, code=2).stderr

@@ -156,3 +156,13 @@ def test_a_link_out_of_a_repository_matters_only_in_a_skill(cli, repo, tmp_path)
 def test_an_lfs_pointer_is_pointed_out(cli, repo):
     repo.publish(PACK | {"skills/greet/big.bin": "version https://git-lfs.github.com/spec/v1\n"})
     assert "big.bin: this is a Git LFS pointer" in cli("add", repo.url).stderr
+
+
+def test_a_relative_file_url_is_refused_with_its_cause(cli, sealed):
+    assert "its path is not absolute" in cli("add", "git+file://../team", code=2).stderr
+
+
+def test_the_files_of_a_commit_are_counted_before_they_are_read(cli, repo, monkeypatch):
+    monkeypatch.setattr("skillgen.sources.git.ARCHIVE_ENTRIES", 2)
+    repo.publish(PACK)
+    assert "more entries than the limit" in cli("add", repo.url, code=2).stderr

@@ -15,7 +15,8 @@ from typing import IO, Any, Self
 
 from skillgen.errors import fault
 from skillgen.limits import ARCHIVE_BYTES, ARCHIVE_ENTRIES, MIB
-from skillgen.sources.unpack import Entry, Kind, Listing, too_large, unpack
+from skillgen.model.pack import PACK_FILE
+from skillgen.sources.unpack import Entry, Kind, Listing, too_large, too_many, unpack
 
 _DECOMPRESSORS: dict[bytes, Callable[[Any], Any]] = {
     b"\x1f\x8b": gzip.open,
@@ -27,6 +28,9 @@ _DAMAGE = (
     *(EOFError, OSError, OverflowError, RuntimeError, ValueError),
 )
 _HEADERS_BYTES = ARCHIVE_ENTRIES * 2048
+_MANY = 2000
+"""Entries, after which a second pass over a tar costs less than reading on to the limit would."""
+_DESCRIBES_THE_NEXT = b"xgXLK"
 
 
 def unpack_archive(path: str, folder: str, label: str) -> Listing:
@@ -37,6 +41,8 @@ def unpack_archive(path: str, folder: str, label: str) -> Listing:
         try:
             if start.startswith(b"PK"):
                 with zipfile.ZipFile(file, metadata_encoding="utf-8") as archive:
+                    if len(archive.infolist()) > ARCHIVE_ENTRIES:
+                        raise too_many(label)
                     return unpack(_zip_entries(archive), folder, label)
             for magic, decompress in _DECOMPRESSORS.items():
                 if start.startswith(magic):
@@ -46,6 +52,8 @@ def unpack_archive(path: str, folder: str, label: str) -> Listing:
         except _DAMAGE as error:
             cause = f"the archive is damaged, cut short or of a kind that is not read: {error}"
             raise fault(label, None, cause, "get it again, or ask its author for a .tar.gz") from None
+    if os.path.basename(path).lower().startswith(("skill.md", PACK_FILE)):
+        raise fault(label, None, "this is one file, not a pack", "give the folder that holds it")
     cause = "this is a web page, not an archive" if start.lstrip()[:1] == b"<" else "this is not an archive"
     raise fault(label, None, cause, "give a .tar.gz or .zip, a folder, or a repository as git+https://...")
 
@@ -98,7 +106,9 @@ def _unpack_tar(stream: IO[bytes], folder: str, label: str) -> Listing:
 
 
 def _tar_entries(archive: tarfile.TarFile, stream: _Bounded) -> Iterator[Entry]:
-    for member in archive:
+    for number, member in enumerate(archive, 1):
+        if number == _MANY and number + _entries_from(archive.offset, stream.stream) > ARCHIVE_ENTRIES:
+            raise too_many(stream.label)
         if member.issym() or member.islnk():
             target = os.fsencode(member.linkname)
             yield Entry(member.name, "link" if member.issym() else "hard link", len(target), [target].copy)
@@ -109,3 +119,17 @@ def _tar_entries(archive: tarfile.TarFile, stream: _Bounded) -> Iterator[Entry]:
     # A compressed stream's checksum is at its very end.
     while stream.read(MIB):
         pass
+
+
+def _entries_from(offset: int, stream: IO[bytes]) -> int:
+    """Counts up to the limit, many times faster than tarfile, which is left to judge whatever looks odd."""
+    count = 0
+    while count <= ARCHIVE_ENTRIES and offset <= ARCHIVE_BYTES:
+        stream.seek(offset)
+        header = stream.read(tarfile.BLOCKSIZE)
+        if not (digits := header[124:136].strip(b"\0 ")).isdigit():
+            break
+        size = int(digits, 8)
+        count += header[156:157] not in _DESCRIBES_THE_NEXT
+        offset += tarfile.BLOCKSIZE + size + -size % tarfile.BLOCKSIZE
+    return count

@@ -15,9 +15,9 @@ from functools import partial
 from urllib.parse import unquote, urlsplit
 
 from skillgen.errors import Report, SkillgenError, fault
-from skillgen.limits import ARCHIVE_BYTES, MIB
+from skillgen.limits import ARCHIVE_BYTES, ARCHIVE_ENTRIES, MIB
 from skillgen.sources.spec import STALL_SECONDS, Source
-from skillgen.sources.unpack import Entry, Kind, Listing, too_large, unpack
+from skillgen.sources.unpack import Entry, Kind, Listing, too_large, too_many, unpack
 
 # A git hook that runs skillgen passes on these, which point at the user's own repository.
 _OF_ANOTHER_REPOSITORY = re.compile(
@@ -37,6 +37,8 @@ def unpack_commit(
     git.output("init", "--bare", "--template=")
     commit = _fetch(git, pinned)
     listed = git.output("ls-tree", "-r", "-z", "-l", commit).split(b"\0")[:-1]
+    if len(listed) > ARCHIVE_ENTRIES:
+        raise too_many(source.key)
     with git.start("cat-file", "--batch", stdin=subprocess.PIPE, stdout=subprocess.PIPE) as reader:
         return commit, unpack(_entries(listed, reader, source, report), folder, source.key)
 

@@ -1,7 +1,8 @@
 """What one run has fetched."""
 
 import os
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from typing import TYPE_CHECKING
 
 from skillgen.errors import Problem, Report, SkillgenError
@@ -63,12 +64,25 @@ class Session:
 
             shutil.rmtree(scratch, ignore_errors=True)
 
-    def reword(self, report: Report) -> None:
-        """Names files by their source, since a path in the cache or a scratch folder tells nothing."""
+    def shown(self, text: str) -> str:
+        """Names fetched files by their source, since a cache or scratch path tells nothing."""
         for fetched in self.by_entry.values():
-            root, key = fetched.unpacked.root, fetched.source.key
-            for problems in (report.errors, report.warnings):
-                problems[:] = (
-                    Problem(path and path.replace(root, key), line, cause.replace(root, key), fix)
-                    for path, line, cause, fix in problems
-                )
+            text = text.replace(fetched.unpacked.root, fetched.source.key)
+        return text
+
+    def reword(self, report: Report) -> None:
+        for problems in (report.errors, report.warnings):
+            problems[:] = map(self._reworded, problems)
+
+    @contextmanager
+    def rewording(self, report: Report) -> Iterator[None]:
+        """For a block that reads the packs' files itself: covers what it reports and what it raises."""
+        try:
+            yield
+        except SkillgenError as error:
+            raise type(error)(*dict.fromkeys(map(self._reworded, error.problems))) from None
+        self.reword(report)
+
+    def _reworded(self, problem: Problem) -> Problem:
+        path, line, cause, fix = problem
+        return Problem(path and self.shown(path), line, self.shown(cause), self.shown(fix))

@@ -9,10 +9,11 @@ from urllib.parse import SplitResult, unquote, urlsplit
 
 from skillgen.errors import SkillgenError, fault, suggest
 from skillgen.model.names import make_id
-from skillgen.sources.shapes import masked
+from skillgen.sources.shapes import is_remote, masked
 
 STALL_SECONDS = 30
 """How long a server may send next to nothing."""
+GIVE_LOGIN = "leave it out of the URL; give it to git's credential helper, or put it in ~/.netrc"
 
 _FORMS = "write git+https://HOST/PATH[@REF], git+ssh://..., github:OWNER/REPO[@REF] or an https archive"
 _GITHUB = re.compile(r"github:(\w[\w.-]*/[\w.-]+?)(?:\.git)?/?(@.*)?")
@@ -92,6 +93,14 @@ def without_credentials(spec: str) -> str:
     return source.key.partition("?")[0] + (f"?{query}" if query else "") + mark + fragment
 
 
+def has_credentials(spec: str) -> bool:
+    """Whether a source holds what `without_credentials` takes out. Raises for a URL that is not valid."""
+    if not is_remote(spec):
+        return False
+    url = urlsplit(parse_remote(spec).address)
+    return _public_host(url, url.scheme) != url.netloc or _harmless(url.query) != url.query
+
+
 def is_loopback(host: str) -> bool:
     try:
         return host == "localhost" or ip_address(host).is_loopback
@@ -116,6 +125,8 @@ def _from_url(text: str, spec: str) -> Source:
         raise _bad(spec, "it is no kind of source that skillgen reads", _FORMS)
     if scheme != "file" and not re.fullmatch(r"[\w:][\w.:-]*", host):
         raise _bad(spec, "it has no valid host", _FORMS)
+    if host in (".", "..", "~"):
+        raise _bad(spec, "its path is not absolute", "write git+file:// and then the whole path")
     if scheme in ("http", "git") and not is_loopback(host):
         raise _bad(spec, f"plain {scheme} can be changed on its way here", "use https")
     path, at, ref = url.path.rpartition("@") if is_git and "@" in url.path else (url.path, "", "")

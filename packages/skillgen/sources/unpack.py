@@ -19,6 +19,7 @@ PATH_BYTES = 4096
 _DEEPEST = 100
 _LEFT_OUT = frozenset([".git", "__MACOSX", ".DS_Store"])
 _ABSOLUTE = re.compile(r"[/\\]|[A-Za-z]:")
+_NARROW = "use a source that holds only the pack"
 _REPACK = "ask its author to pack it again without that entry"
 
 
@@ -79,8 +80,7 @@ def _checked(entries: Iterable[Entry], label: str) -> dict[str, Entry]:
         if total > ARCHIVE_BYTES:
             raise too_large(label)
         if max(number, len(found) + len(folders)) > ARCHIVE_ENTRIES:
-            cause = f"it has more entries than the limit of {ARCHIVE_ENTRIES:,}"
-            raise fault(label, None, cause, "use a source that holds only the pack")
+            raise too_many(label)
     if both := folders & found.keys():
         raise _refused(label, min(both), "is a file or a link, and yet has entries inside it")
     return found
@@ -88,7 +88,11 @@ def _checked(entries: Iterable[Entry], label: str) -> dict[str, Entry]:
 
 def too_large(label: str) -> SkillgenError:
     cause = f"it is larger than the limit of {spell_size(ARCHIVE_BYTES)}"
-    return fault(label, None, cause, "use a source that holds only the pack")
+    return fault(label, None, cause, _NARROW)
+
+
+def too_many(label: str) -> SkillgenError:
+    return fault(label, None, f"it has more entries than the limit of {ARCHIVE_ENTRIES:,}", _NARROW)
 
 
 def _name(written: str, label: str) -> str:
