@@ -126,3 +126,11 @@ def test_a_variable_with_no_value_yet_gets_one_in_place(cli):
     CONFIG.write_text("packs: [go]\nvars:\n  go.test_command: # a\n")
     cli("add", "go", "--var", "go.test_command=make")
     assert CONFIG.read_text() == "packs: [go]\nvars:\n  go.test_command: make # a\n"
+
+
+def test_add_takes_exclusions_with_commas_and_says_what_it_saved(cli, here):
+    cli("add", "base")
+    said = cli("add", "base", "--exclude", "api-design, database-migrations").stdout
+    assert said == "saved exclude in skillgen.yaml\n"
+    assert "16 skills" in cli("emit").stdout
+    assert cli("add", "base", "--exclude", "api-design").stdout == "already listed\n"

@@ -1,4 +1,5 @@
 import os
+import shutil
 import subprocess
 import sys
 from pathlib import Path
@@ -7,6 +8,7 @@ import pytest
 
 from skillgen import File, SkillTemplate
 from skillgen.model.powers import powers_of
+from skillgen.sources.cache import cache_folder
 from tests.sources.publishing import PACK, SCRIPT, emitted, granting, repo, saying, sealed, state
 from tests.trees import write_tree
 
@@ -62,6 +64,27 @@ def test_update_asks_only_for_new_powers(cli, repo):
     cli("update", "--yes")
     cli("emit")
     assert "Bash" in emitted()
+
+
+def test_a_moved_pin_names_the_accepted_scripts_that_changed_even_on_a_cold_cache(cli, repo):
+    repo.publish(PACK | SCRIPT | {"skills/greet/same.py": "pass"})
+    cli("add", repo.url, "--yes")
+    repo.publish({"skills/greet/run.sh": "echo two"})
+    shutil.rmtree(cache_folder())
+    assert cli("update").stdout.splitlines()[1:] == [f"changed script greet/run.sh of {repo.url}"]
+    repo.publish(saying("Other words."))
+    assert "script" not in cli("update").stdout
+    repo.publish({"skills/greet/same.py": "print()"}, "v2")
+    assert "changed script greet/same.py" in cli("add", f"{repo.url}@v2").stdout
+    cli("emit", "--locked")
+
+
+def test_a_variable_inside_a_script_does_not_change_the_lock(cli, repo):
+    script = {"skills/greet/go.sh.jinja": "echo {{ word }}"}
+    repo.publish({"pack.yaml": "vars: {word: {default: a}}", TEMPLATE: "Hi."} | script)
+    cli("add", repo.url, "--yes")
+    cli("emit", "--locked", "--var", "word=b")
+    assert Path(".claude/skills/greet/go.sh").read_text() == "echo b"
 
 
 def test_consent_carries_over_to_another_ref(cli, repo):

@@ -15,7 +15,7 @@ from skillgen.project.config_file import ConfigFile
 from skillgen.project.edit import with_item, with_item_replaced, with_value, without_item
 from skillgen.project.listed_packs import identity_of, matching, saved_spelling, shown
 from skillgen.project.lock import read_lock, write_lock
-from skillgen.project.review import Ask, Grant, Moved, Review, obtain_consent
+from skillgen.project.review import Ask, Changed, Grant, Moved, Review, obtain_consent
 from skillgen.request import Request, StrPath, as_list, make_request
 from skillgen.sources.locate import path_of
 from skillgen.sources.shapes import is_remote
@@ -33,8 +33,11 @@ class PackChanges(NamedTuple):
     added: tuple[str, ...]
     removed: tuple[str, ...]
     """Like `added`, sources of `skillgen.yaml`, without credentials."""
+    settings: tuple[str, ...]
+    """The keys of `skillgen.yaml` that changed beside `packs`."""
     pins: tuple[Moved, ...]
     accepted: tuple[Grant, ...]
+    changed_scripts: tuple[Changed, ...]
     warnings: tuple[Problem, ...]
 
 
@@ -175,10 +178,13 @@ def _keys(project: Project) -> set[str]:
 
 def _changes(old: Project, new: Project, found: Review, report: Report) -> PackChanges:
     before, after = ([shown(spec) for spec, _ in project.listed("packs")] for project in (old, new))
+    was, now = (dict(project.raw or ()) for project in (old, new))
     return PackChanges(
         tuple(spec for spec in after if spec not in before),
         tuple(spec for spec in before if spec not in after),
+        tuple(key for key in ("exclude", "vars") if was.get(key) != now.get(key)),
         found.moved,
         found.new,
+        found.changed,
         tuple(dict.fromkeys(report.warnings)),
     )

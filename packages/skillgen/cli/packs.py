@@ -29,6 +29,7 @@ def add(as_json: bool, **options: Any) -> None:
     """
     from skillgen.api import packs
 
+    options["exclude"] = [name.strip() for value in options["exclude"] for name in value.split(",")]
     _print(packs.add(ask=asker(), **options), as_json, options["yes"], "already listed")
 
 
@@ -63,6 +64,7 @@ def _print(changes: "PackChanges", as_json: bool, yes: bool, otherwise: str) -> 
         return
     print_accepted(changes.accepted if yes else ())
     lines = [f"removed {spec}" for spec in changes.removed] + [f"added {spec}" for spec in changes.added]
+    lines += (f"saved {key} in skillgen.yaml" for key in changes.settings)
     for source, old, new in changes.pins:
         if new:
             lines.append(
@@ -70,6 +72,7 @@ def _print(changes: "PackChanges", as_json: bool, yes: bool, otherwise: str) -> 
             )
         elif not any(spec.partition("#")[0] == source for spec in changes.removed):
             lines.append(f"unpinned {source}")
+    lines += (f"changed script {script} of {source}" for source, script in changes.changed_scripts)
     click.echo(printable("\n".join(lines)) or otherwise)
     if lines:
         click.echo("run `skillgen emit` to bring the skills up to date", err=True)

@@ -6,7 +6,7 @@ import re
 from collections.abc import Iterator
 
 from skillgen.model.skill import SkillTemplate
-from skillgen.model.tree import File
+from skillgen.model.tree import File, Tree
 
 # Claude Code finds both forms by pattern, so a code fence around one does not disarm it.
 _INLINE = re.compile(r"(?<![^\s\ufeff])!`([^`]+)`")
@@ -28,9 +28,14 @@ def powers_of(skill: SkillTemplate) -> tuple[str, ...]:
         *(f"tool {tool}" for tool in skill.allowed_tools or ()),
         *(f"hook {hook}" for hook in _hooks(skill)),
         *(f"command {command}" for command in _commands(skill)),
-        *(f"script {path}" for path, file in skill.resources.items() if _is_script(path, file)),
+        *(f"script {path}" for path in scripts_of(skill)),
     ]
     return tuple(sorted(set(map(_on_one_line, found))))
+
+
+def scripts_of(skill: SkillTemplate) -> Tree:
+    """By their paths as `powers_of` spells them."""
+    return {_on_one_line(path): file for path, file in skill.resources.items() if _is_script(path, file)}
 
 
 def _hooks(skill: SkillTemplate) -> Iterator[str]:

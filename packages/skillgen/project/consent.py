@@ -6,17 +6,25 @@ partial or a variable, so a power is the user's own only if it is there without 
 
 import copy
 from collections.abc import Sequence
+from typing import NamedTuple
 
 from attrs import evolve
 
 from skillgen.errors import Report
 from skillgen.model.pack import Draft, Pack
-from skillgen.model.powers import powers_of
+from skillgen.model.powers import powers_of, scripts_of
 from skillgen.model.skill import SkillTemplate
-from skillgen.project.lock import Powers
+from skillgen.project.lock import Powers, Scripts
 from skillgen.resolver.resolve import Resolved, resolve
 from skillgen.resolver.selection import Selection
 from skillgen.resolver.variables import Setting, settle_variables
+
+
+class Used(NamedTuple):
+    """What one source is behind in this run."""
+
+    powers: Powers
+    scripts: Scripts
 
 
 def remote_powers(
@@ -24,7 +32,7 @@ def remote_powers(
     sources: dict[Pack, list[str]],
     settings: Sequence[Setting],
     selection: Selection,
-) -> dict[str, Powers]:
+) -> dict[str, Used]:
     """By source. `sources` has every pack, in load order, with the remote sources that hold it."""
     local = [pack for pack, keys in sources.items() if not keys]
     indirect = [
@@ -36,16 +44,23 @@ def remote_powers(
             overlays.setdefault(draft.id, []).append((pack, draft))
     only = frozenset(skill.id for skill, pack, _ in skills if pack in local)
     alone = _resolved_alone(local, settings, selection._replace(only=only))
-    found: dict[str, Powers] = {}
+    found: dict[str, Used] = {}
     for skill, definer, _ in skills:
         patches = [it for it in overlays.get(skill.id, []) if it[1].path not in selection.excluded]
         own = [_as_written(draft) for pack, draft in patches if pack in local]
         own += [alone[skill.id]] if skill.id in alone else []
         powers = frozenset(powers_of(skill)).difference(*(_surviving(part, skill) for part in own))
         direct = [pack for pack in (definer, *(pack for pack, _ in patches)) if sources[pack]]
+        scripts = {
+            f"{skill.id}/{path}": file.digest()
+            for path, file in scripts_of(skill).items()
+            if f"script {path}" in powers
+        }
         for pack in (direct or indirect) if powers else ():
             for key in sources[pack]:
-                found.setdefault(key, {})[skill.id] = powers
+                used = found.setdefault(key, Used({}, {}))
+                used.powers[skill.id] = powers
+                used.scripts.update(scripts)
     return found
 
 

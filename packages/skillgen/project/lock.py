@@ -25,11 +25,14 @@ _FIX = "restore it from git, or delete it to pin every source afresh"
 
 Powers = dict[str, frozenset[str]]
 """By skill id."""
+Scripts = dict[str, str]
+"""The SHA-256 of each accepted script when it was pinned, by `SKILL/PATH`."""
 
 
 class Locked(NamedTuple):
     pin: Pin
     powers: Powers
+    scripts: Scripts
 
 
 Lock = dict[str, Locked]
@@ -42,6 +45,7 @@ class _Entry:
     commit: str = ""
     sha256: str = ""
     powers: dict[str, list[str]] = Factory(dict)
+    scripts: list[str] = Factory(list)
 
 
 @frozen
@@ -79,7 +83,8 @@ def _locked(key: str, found: _Entry, path: str, line: int | None) -> Locked:
     if not (kind and re.fullmatch(f"[0-9a-f]{{{digits}}} [0-9a-f]{{64}}", f"{revision} {found.files}")):
         raise fault(path, line, f'the pin of "{masked(key)}" is damaged', _FIX)
     powers = {skill_id: frozenset(lines) for skill_id, lines in found.powers.items() if lines}
-    return Locked(Pin(revision, found.files), powers)
+    scripts = {name: digest for digest, _, name in (line.partition(" ") for line in found.scripts)}
+    return Locked(Pin(revision, found.files), powers, scripts)
 
 
 def write_lock(path: str, lock: Lock) -> None:
@@ -91,8 +96,10 @@ def write_lock(path: str, lock: Lock) -> None:
             raise os_fault(error, path, "delete") from None
         return
     sources: dict[str, dict[str, Any]] = {}
-    for key, (pin, powers) in sorted(lock.items()):
+    for key, (pin, powers, scripts) in sorted(lock.items()):
         sources[key] = {"commit" if len(pin.revision) == 40 else "sha256": pin.revision, "files": pin.files}
         if powers:
             sources[key]["powers"] = {skill_id: sorted(powers[skill_id]) for skill_id in sorted(powers)}
+        if scripts:
+            sources[key]["scripts"] = [f"{scripts[name]} {name}" for name in sorted(scripts)]
     write_file(path, File(f"{_HEADER}format: {FORMAT}\n{entry('sources', sources)}\n".encode()))

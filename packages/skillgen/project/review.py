@@ -4,6 +4,7 @@ from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from typing import NamedTuple
 
 from skillgen.errors import ConflictError, Problem, SkillgenError
+from skillgen.project.consent import Used
 from skillgen.project.lock import Lock, Locked, Powers
 from skillgen.sources.fetch import Fetched
 from skillgen.sources.spec import parse_remote
@@ -25,6 +26,14 @@ class Moved(NamedTuple):
     new: str | None
 
 
+class Changed(NamedTuple):
+    """An accepted script whose bytes change as its source's pin moves."""
+
+    source: str
+    script: str
+    """As `SKILL/PATH`."""
+
+
 Ask = Callable[[Sequence[Grant]], bool]
 
 
@@ -33,6 +42,7 @@ class Review(NamedTuple):
     after: Lock
     new: tuple[Grant, ...]
     """The powers that nobody has accepted yet."""
+    changed: tuple[Changed, ...] = ()
 
     @property
     def moved(self) -> tuple[Moved, ...]:
@@ -44,31 +54,38 @@ class Review(NamedTuple):
 def review(
     before: Lock,
     fetched: Mapping[str, Fetched],
-    powers: Mapping[str, Powers],
+    powers: Mapping[str, Used],
     of_project: bool,
     is_whole: bool,
 ) -> Review:
     """Only a run `of_project`'s own packs adds and drops pins; only one that `is_whole` saw every power."""
     after = {} if of_project else dict(before)
     new: list[Grant] = []
+    changed: list[Changed] = []
     for key, source in sorted(fetched.items()):
-        accepted, used = _accepted(before, key), powers.get(key, {})
+        (accepted, known), (used, scripts) = _accepted(before, key), powers.get(key, Used({}, {}))
         for skill_id, lines in sorted(used.items()):
             new += (
                 Grant(key, skill_id, line) for line in sorted(lines.difference(accepted.get(skill_id, ())))
             )
-        stays = key in before and before[key].pin == source.pin
-        if stays:
-            after[key] = Locked(source.pin, _merged([before[key].powers, used]))
+        if (old := before.get(key)) and old.pin == source.pin:
+            # A variable may change a script's bytes, and must not change the lock by that.
+            after[key] = Locked(source.pin, _merged([old.powers, used]), scripts | old.scripts)
         elif of_project:
-            after[key] = Locked(source.pin, used if is_whole else _merged([accepted, used]))
-    return Review(before, after, tuple(new))
+            changed += (
+                Changed(key, it) for it in sorted(scripts) if known.get(it) not in (None, scripts[it])
+            )
+            kept = (used, scripts) if is_whole else (_merged([accepted, used]), known | scripts)
+            after[key] = Locked(source.pin, *kept)
+    return Review(before, after, tuple(new), tuple(changed))
 
 
-def _accepted(lock: Lock, key: str) -> Powers:
+def _accepted(lock: Lock, key: str) -> Used:
     """Consent is to a source's powers, so it carries over to another ref or version of that source."""
     identity = parse_remote(key).identity
-    return _merged([it.powers for other, it in lock.items() if parse_remote(other).identity == identity])
+    twins = [it for other, it in lock.items() if parse_remote(other).identity == identity]
+    scripts = {name: digest for it in (*twins, lock.get(key)) if it for name, digest in it.scripts.items()}
+    return Used(_merged([it.powers for it in twins]), scripts)
 
 
 def _merged(parts: Sequence[Powers]) -> Powers:
