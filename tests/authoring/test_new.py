@@ -1,5 +1,6 @@
 import pytest
 
+from tests.sources.publishing import PACK, tar_of
 from tests.trees import frontmatter, read_tree, write_tree
 
 
@@ -14,6 +15,23 @@ def test_a_new_pack_extends_paths_as_typed_from_the_current_folder(cli, here):
     write_tree(here, {"shared/pack.yaml": "name: shared\nextends: [base]\n"})
     cli("new", "pack", "packs/team", "--extends", "shared")
     assert "19 skills" in cli("emit", "--pack", "packs/team").stdout
+
+
+def test_a_new_pack_extends_an_archive_as_typed_from_the_current_folder(cli, here):
+    write_tree(here, {"dist/team.tgz": tar_of(PACK)})
+    cli("new", "pack", "web", "--extends", "dist/team.tgz")
+    assert "2 skills" in cli("emit", "--pack", "web").stdout
+
+
+@pytest.mark.parametrize(
+    ("source", "said"),
+    [("pyton", 'did you mean "python"'), ("git+https://ann:weak@example.com/team", "would be published")],
+)
+def test_a_new_pack_takes_no_unknown_parent_and_no_login(cli, here, source, said):
+    stderr = cli("new", "pack", "web", "--extends", source, code=2).stderr
+    assert said in stderr
+    assert "weak" not in stderr
+    assert not list(here.iterdir())
 
 
 def test_a_new_pack_keeps_the_readme_of_its_repository(cli, here):

@@ -31,11 +31,7 @@ class Imported(NamedTuple):
 def new_pack(folder: "StrPath", *, name: str | None = None, extends: str | Iterable[str] = ()) -> list[str]:
     """Creates a pack with one example skill, and returns the paths of its files."""
     folder = _typed_path(folder)
-    # A path is typed from the current folder, but pack.yaml reads it from the pack's.
-    parents = [
-        os.path.relpath(spec, folder).replace(os.sep, "/") if _is_relative_folder(spec) else spec
-        for spec in ([extends] if isinstance(extends, str) else extends)
-    ]
+    parents = [_as_parent(spec, folder) for spec in ([extends] if isinstance(extends, str) else extends)]
     files = scaffold.pack_files(scaffold.pack_name(folder, name), parents)
     if os.path.lexists(os.path.join(folder, "README.md")):
         del files["README.md"]
@@ -73,7 +69,8 @@ def import_skills(
     exclude: str | Iterable[str] = (),
 ) -> Imported:
     """Makes a pack of existing skills. A skill becomes a template if that renders the same bytes."""
-    from skillgen.authoring.importing import licences, originals, write_skills
+    from skillgen.authoring.bundle.contents import licences
+    from skillgen.authoring.importing import originals, write_skills
     from skillgen.pipeline import load
     from skillgen.request import make_request
 
@@ -91,9 +88,10 @@ def import_skills(
             out, None, "this folder lies inside the source, which is never changed", "choose one outside it"
         )
     refuse_existing(out, [PACK_FILE, "skills"], _ELSEWHERE)
-    found = originals([resolved.skill for resolved in loaded.resolve(report)], report)
-    notices = licences(pack, report)
-    report.raise_errors()
+    with loaded.sources.rewording(report):
+        found = originals([resolved.skill for resolved in loaded.resolve(report)], report)
+        notices = licences(pack, report)
+        report.raise_errors()
     with staged(out, _ELSEWHERE) as scratch:
         write_files(scratch, {PACK_FILE: scaffold.pack_file(name)})
         templates = write_skills(scratch, found)
@@ -111,7 +109,11 @@ def _holds(folder: str, name: str, data: bytes) -> bool:
     return os.path.isfile(path := os.path.join(folder, name)) and Path(path).read_bytes() == data
 
 
-def _is_relative_folder(spec: str) -> bool:
-    from skillgen.sources.locate import built_in_names
+def _as_parent(spec: str, folder: str) -> str:
+    """A path is typed from the current folder, but pack.yaml reads it from the pack's."""
+    from skillgen.project.listed_packs import saved_spelling, shown
+    from skillgen.sources.spec import GIVE_LOGIN, has_credentials
 
-    return os.path.isdir(spec) and not os.path.isabs(spec) and spec not in built_in_names()
+    if has_credentials(spec):
+        raise fault(shown(spec), None, f"its login or token would be published in {PACK_FILE}", GIVE_LOGIN)
+    return saved_spelling(spec, folder, Report())

@@ -18,7 +18,7 @@ from skillgen.loader.discovery import is_within
 from skillgen.model.manifest import MANIFEST
 from skillgen.model.pack import Pack
 from skillgen.model.targets import Target
-from skillgen.pipeline import load
+from skillgen.pipeline import Loaded, load
 from skillgen.request import Options, StrPath, make_request
 from skillgen.resolver.resolve import Resolved
 
@@ -61,7 +61,27 @@ def bundle(
     loaded = load(request, report)
     report.raise_errors()
     subject = loaded.packs[-1]
-    _check_apart(folder, subject)
+    with loaded.sources.rewording(report), tempfile.TemporaryDirectory(prefix="skillgen-") as scratch:
+        _check_apart(folder, subject)
+        rendered, skill_count = _linted(loaded, chosen, target, report)
+        contents = Contents(subject, rendered if chosen.target else [], scratch)
+        refuse_secrets(contents, as_sources=not chosen.target)
+        tree = chosen.build(contents, report)
+        report.raise_errors()
+        written, deleted = deliver(folder, _name(format, subject), tree, report, progress)
+    return Bundled(
+        format,
+        folder if chosen.target else os.path.join(folder, archive_name(subject)),
+        skill_count,
+        tuple(written),
+        tuple(deleted),
+        tuple(dict.fromkeys(report.warnings)),
+    )
+
+
+def _linted(loaded: Loaded, chosen: Format, target: Target, report: Report) -> tuple[list[Rendered], int]:
+    """The rendered skills, and how many a user gets. Raises on a fault or a lint error."""
+    subject = loaded.packs[-1]
     if chosen.target or None not in loaded.values.values():
         resolved = list(loaded.resolve(report))
         rendered, linted = _render(resolved, target, report), Subject(subject, [it.skill for it in resolved])
@@ -72,20 +92,7 @@ def bundle(
     report.raise_errors()
     if not (linted.skills if chosen.target else any(it.skills for it in loaded.packs)):
         raise fault(subject.location.folder, None, "there is no skill to bundle", "add or select one")
-    with tempfile.TemporaryDirectory(prefix="skillgen-") as scratch:
-        contents = Contents(subject, rendered if chosen.target else [], scratch)
-        refuse_secrets(contents, as_sources=not chosen.target)
-        tree = chosen.build(contents, report)
-        report.raise_errors()
-        written, deleted = deliver(folder, _name(format, subject), tree, report, progress)
-    return Bundled(
-        format,
-        folder if chosen.target else os.path.join(folder, archive_name(subject)),
-        len(linted.skills),
-        tuple(written),
-        tuple(deleted),
-        tuple(dict.fromkeys(report.warnings)),
-    )
+    return rendered, len(linted.skills)
 
 
 def _not_input(folder: str, pack: StrPath, chosen: Format) -> list[str]:

@@ -8,7 +8,7 @@ from skillgen.authoring.lint.rules import Finding
 from skillgen.authoring.lint.run import findings
 from skillgen.authoring.lint.silence import is_silenced, silenced
 from skillgen.authoring.lint.subject import find_place, load_pack, load_tree
-from skillgen.errors import Report
+from skillgen.errors import Report, fault
 from skillgen.loader.discovery import is_within
 
 __all__ = ["Finding", "LintResult", "lint"]
@@ -41,6 +41,8 @@ def lint(
     """
     report, place = Report(), find_place(os.fspath(path))
     is_pack = place.is_pack
+    if vars and not is_pack:
+        raise fault(place.folder, None, "a folder of skills has no variables", "give a pack, or drop --var")
     subject = load_pack(place, dict(vars or {}), report) if is_pack else load_tree(place, report)
     off = silenced(subject.pack, place.folder, [ignore] if isinstance(ignore, str) else list(ignore))
 

@@ -6,7 +6,6 @@ from collections.abc import Sequence
 from functools import cache
 from typing import NamedTuple
 
-from skillgen.authoring.bundle.contents import LICENCE, papers
 from skillgen.authoring.scaffold import TEMPLATE_FILE
 from skillgen.authoring.staging import write_files
 from skillgen.authoring.templating import as_template, hint_lines
@@ -15,7 +14,7 @@ from skillgen.emitter.emit import emit_skill
 from skillgen.errors import Report
 from skillgen.loader.pack import read_pack
 from skillgen.model.manifest import read_manifest
-from skillgen.model.pack import TEMPLATE_SUFFIX, Location, Pack
+from skillgen.model.pack import TEMPLATE_SUFFIX, Location
 from skillgen.model.skill import SKILL_FILE, SkillTemplate
 from skillgen.model.targets import DEFAULT_TARGET
 from skillgen.model.tree import File, Tree
@@ -43,15 +42,6 @@ def originals(skills: Sequence[SkillTemplate], report: Report) -> list[Original]
             hints = (entry.triggers, entry.roles) if entry else (skill.auto_load_triggers, skill.preloaded_by)
             found.append(Original(skill, _emitted(skill, report), *hints))
     return found
-
-
-def licences(pack: Pack, report: Report) -> Tree:
-    """Those in the source's folder, and beside it where it is a repository's `skills`."""
-    folder, beside = pack.location.folder, {}
-    if os.path.basename(os.path.abspath(folder)) == "skills":
-        above = pack.location._replace(folder=os.path.normpath(os.path.join(folder, os.pardir)))
-        beside = papers(Pack(above, None, None), LICENCE, report)
-    return beside | papers(pack, LICENCE, report)
 
 
 def write_skills(folder: str, skills: Sequence[Original]) -> set[str]:

@@ -3,6 +3,8 @@ import json
 import zipfile
 from html.parser import HTMLParser
 
+import pytest
+
 from tests.trees import read_tree, skill, write_tree
 
 INDEX = "dist/.well-known/agent-skills/index.json"
@@ -117,3 +119,12 @@ def test_json_names_what_was_written(cli, team):
         "deleted": [],
         "warnings": [],
     }
+
+
+@pytest.mark.parametrize(("fmt", "place"), [("plugin", "dist"), ("site", "dist/catalogue")])
+def test_the_licence_of_an_extended_pack_travels_with_its_skills(cli, here, team, fmt, place):
+    write_tree("web", {"pack.yaml": "extends: [../team]\n", "skills/own/SKILL.md": skill("own")})
+    cli("bundle", "web", "--format", fmt, "--out", "dist")
+    assert read_tree(f"{place}/third-party") == {"1-team/LICENSE": b"The licence.\n"}
+    cli("bundle", "web", "--format", fmt, "--out", "dist", "--skill", "own")
+    assert not (here / place / "third-party").exists()

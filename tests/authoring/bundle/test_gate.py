@@ -3,8 +3,10 @@ import zipfile
 
 import pytest
 
+from tests.sources.publishing import PACK, repo, sealed, server, tar_of
 from tests.trees import read_tree, skill, write_tree
 
+__all__ = ["repo", "sealed", "server"]
 # In two parts, so that no scanner takes this file for a leak.
 TOKEN = "ghp_" + "q7Zk3LmP9wXr" * 3
 
@@ -84,3 +86,35 @@ def test_faults_of_lint_and_of_rendering_are_shown_together(cli, here, team, fmt
     stderr = refused(cli, here, team, "--format", fmt)
     assert "leak/SKILL.md:6" in stderr
     assert "typo/SKILL.md.jinja:1" in stderr
+
+
+@pytest.mark.parametrize("fmt", ["plugin", "site"])
+@pytest.mark.parametrize(
+    "files",
+    [
+        {"pack.yaml": f"description: {TOKEN}\n"},
+        {
+            "pack.yaml": "name: p\n",
+            "skills/a/SKILL.md.jinja": f"---\nauto-load-triggers: [{TOKEN}]\n---\nHi.",
+        },
+    ],
+)
+def test_a_silenced_secret_that_only_a_listing_would_show_is_refused(cli, here, fmt, files):
+    write_tree("p", files | {"skills/b/SKILL.md": skill("b"), ".skillgen-lint.yaml": "ignore: [secret]\n"})
+    assert "GitHub token [secret]" in refused(cli, here, "p", "--format", fmt)
+
+
+@pytest.mark.parametrize("url", ["http://ann:weak@{}/t.tgz", "http://{}/t.tgz?token=weak"])
+def test_a_login_under_extends_is_never_archived(cli, here, server, url):
+    server.pages["/t.tgz"] = tar_of(PACK)
+    write_tree("p", {"pack.yaml": f"name: p\nextends: ['{url.format(server.host)}']\n"})
+    assert "pack.yaml:2: error: a URL under" in cli("lint", "p", code=1).stdout
+    write_tree("p", {".skillgen-lint.yaml": "ignore: [secret]\n"})
+    said = refused(cli, here, "p", "--format", "pack")
+    assert "holds a login or a token" in said
+    assert "weak" not in said
+
+
+def test_a_fault_in_a_fetched_pack_is_named_by_its_source(cli, here, repo, fmt):
+    repo.publish({"skills/a/SKILL.md": skill("a", TOKEN)})
+    assert refused(cli, here, repo.url, "--format", fmt).startswith(f"{repo.url}/skills/a/SKILL.md:6: ")

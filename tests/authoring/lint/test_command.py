@@ -3,8 +3,10 @@ import json
 import pytest
 
 from skillgen.api.lint import lint
+from tests.sources.publishing import PACK, repo, sealed
 from tests.trees import read_tree, skill, write_tree
 
+__all__ = ["repo", "sealed"]
 KEY = "AKIA" + "Q7R2M5T9W4K8B3ZD"
 TWO = {f"skills/{name}/SKILL.md": skill(name, "$1\n", f"Does {name * 3}.") for name in "ab"}
 
@@ -93,3 +95,19 @@ def test_what_skillgen_emits_lints_clean(cli, here):
 def test_one_unreadable_skill_hides_nothing_in_the_others(here):
     write_tree(here, TWO | {"skills/c/SKILL.md": b"\xff"})
     assert [it.rule for it in lint().findings] == ["argument-placeholder", "argument-placeholder", "invalid"]
+
+
+def test_a_url_is_refused_without_showing_its_login(cli, here):
+    said = cli("lint", "https://ann:weak@example.com/team.zip", code=2).stderr
+    assert said.startswith("https://***@example.com/team.zip: lint reads only")
+
+
+def test_a_variable_for_a_folder_of_skills_is_not_passed_over(cli, here):
+    write_tree(here, TWO)
+    assert "has no variables" in cli("lint", "--var", "x=1", code=2).stderr
+
+
+def test_of_a_fetched_parent_only_faults_are_shown_and_by_their_source(cli, here, repo):
+    repo.publish(PACK | {"skills/greet/.env": "A=1", "skills/torn/SKILL.md": "---\nname: torn\n"})
+    write_tree(here, {"pack.yaml": f"extends: ['{repo.url}']\n"})
+    assert [it.path for it in lint().findings] == [f"{repo.url}/skills/torn/SKILL.md"]

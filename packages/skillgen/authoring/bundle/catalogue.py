@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from jinja2 import Environment, FileSystemLoader, StrictUndefined
 
-from skillgen.authoring.bundle.contents import LICENCE, Contents, Rendered, below, papers
+from skillgen.authoring.bundle.contents import Contents, Rendered, below, published_licences
 from skillgen.emitter.describe import body_tokens, listing_cost, on_one_line
 from skillgen.errors import Report
 from skillgen.model.powers import powers_of
@@ -39,7 +39,7 @@ def catalogue(contents: Contents, downloads: dict[str, str], report: Report) -> 
     )
     environment.filters["number"] = "{:,}".format
     entries = [_entry(rendered) for rendered in contents.skills]
-    pages = papers(contents.pack, LICENCE, report)
+    pages = published_licences(contents, report)
     about = {"pack": contents.pack, "license": contents.license, "license_files": list(pages)}
     template = environment.get_template("skill.html.jinja")
     for entry in entries:

@@ -8,6 +8,7 @@ from typing import Any, NamedTuple
 from skillgen.errors import Report
 from skillgen.loader.discovery import entries_of
 from skillgen.loader.resources import Bounds, read_resources
+from skillgen.model.names import make_id
 from skillgen.model.pack import Pack
 from skillgen.model.skill import SkillTemplate
 from skillgen.model.tree import File, Tree
@@ -50,6 +51,24 @@ def papers(pack: Pack, kinds: str, report: Report) -> Tree:
         if pattern.fullmatch(entry.name) and (entry.name == "LICENSES" or not entry.is_dir())
     ]
     return read_resources(folder, entries, Bounds(os.path.realpath(folder)), report)
+
+
+def licences(pack: Pack, report: Report) -> Tree:
+    """Those in the source's folder, and beside it where it is a repository's `skills`."""
+    folder, beside = pack.location.folder, {}
+    if os.path.basename(os.path.abspath(folder)) == "skills":
+        above = pack.location._replace(folder=os.path.normpath(os.path.join(folder, os.pardir)))
+        beside = papers(Pack(above, None, None), LICENCE, report)
+    return beside | papers(pack, LICENCE, report)
+
+
+def published_licences(contents: Contents, report: Report) -> Tree:
+    """The pack's own, and those of the other packs whose skills are published with it."""
+    tree, used = licences(contents.pack, report), {rendered.pack for rendered in contents.skills}
+    for number, pack in enumerate((it for it in contents.pack.ancestors if it in used), 1):
+        # Numbered, since packs that are named after their folders may share a name.
+        tree |= below(f"third-party/{number}-{make_id(pack.name) or 'pack'}", licences(pack, report))
+    return tree
 
 
 def below(folder: str, tree: Tree) -> Tree:

@@ -3,13 +3,16 @@
 import os
 from collections.abc import Iterator
 
-from skillgen.authoring.bundle.contents import LICENCE, Contents, papers
+from skillgen.authoring.bundle.contents import Contents, published_licences
 from skillgen.authoring.bundle.source import local_packs, sources_of
 from skillgen.authoring.lint.leaks import secrets
+from skillgen.authoring.lint.rules import Hit
 from skillgen.authoring.lint.run import findings
 from skillgen.authoring.lint.silence import is_silenced, silenced
 from skillgen.authoring.lint.subject import Subject
+from skillgen.authoring.lint.whole import logins
 from skillgen.errors import Problem, Report, SkillgenError
+from skillgen.model.pack import PACK_FILE
 from skillgen.model.tree import Stored, Tree
 from skillgen.resolver.selection import Selection
 
@@ -43,20 +46,39 @@ def refuse_secrets(contents: Contents, as_sources: bool) -> None:
     """Looks at all that would be published, extended packs and variables included, and cannot be silenced."""
     unheard = Report()
     if as_sources:
-        trees = [(None, sources_of(pack, unheard)) for pack in local_packs(contents.pack)]
+        packs = local_packs(contents.pack)
+        trees = [(None, sources_of(pack, unheard)) for pack in packs]
+        found = [_problem(path, hit) for pack in packs for path, _, hit in logins(pack)]
     else:
-        trees = [(None, papers(contents.pack, LICENCE, unheard))]
+        trees = [(None, published_licences(contents, unheard))]
+        found = list(_secrets_in_listings(contents))
     rendered = [(it.skill.path, it.files) for it in contents.skills]
-    _refuse([problem for origin, tree in (*trees, *rendered) for problem in _secrets_in(tree, origin)])
+    _refuse(found + [it for origin, tree in (*trees, *rendered) for it in _secrets_in(tree, origin)])
+
+
+def _secrets_in_listings(contents: Contents) -> Iterator[Problem]:
+    """In what a manifest or a catalogue shows, though no skill's file holds it."""
+    pack = contents.pack
+    texts = {os.path.join(pack.location.folder, PACK_FILE): [contents.description, contents.license]}
+    for skill, *_ in contents.skills:
+        texts[str(skill.path)] = [*skill.auto_load_triggers, *skill.preloaded_by]
+    for path, words in texts.items():
+        for hit in secrets("\n".join(words).encode()) if words else ():
+            yield _problem(path, hit._replace(line=None))
 
 
 def _secrets_in(tree: Tree, origin: str | None) -> Iterator[Problem]:
     for name, file in tree.items():
-        for _, line, message, fix in secrets(file.read()):
+        for hit in secrets(file.read()):
             if isinstance(file.data, Stored):
-                yield Problem(file.data.path, line, f"{message} [secret]", fix)
+                yield _problem(file.data.path, hit)
             else:
-                yield Problem(origin, None, f"line {line} of the rendered {name}: {message} [secret]", fix)
+                message = f"line {hit.line} of the rendered {name}: {hit.message}"
+                yield _problem(origin, hit._replace(line=None, message=message))
+
+
+def _problem(path: str | None, hit: Hit) -> Problem:
+    return Problem(path, hit.line, f"{hit.message} [{hit.rule}]", hit.fix)
 
 
 def _refuse(problems: list[Problem]) -> None:

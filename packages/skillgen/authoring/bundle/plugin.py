@@ -3,7 +3,7 @@
 import hashlib
 import json
 
-from skillgen.authoring.bundle.contents import LICENCE, Contents, below, json_file, papers
+from skillgen.authoring.bundle.contents import Contents, below, json_file, published_licences
 from skillgen.errors import Report, fault
 from skillgen.model.manifest import MANIFEST, Entry, Recorded, dump_manifest
 from skillgen.model.names import make_id
@@ -18,7 +18,7 @@ def plugin(contents: Contents, report: Report) -> Tree:
     if not (name := make_id(pack.name)):
         cause = f'no plugin name can be made from "{pack.name}"'
         raise fault(pack.location.folder, None, cause, f"rename the folder, or name the pack in {PACK_FILE}")
-    tree = papers(pack, LICENCE, report)
+    tree = published_licences(contents, report)
     for skill, _, _, files in contents.skills:
         tree |= below(f"{SKILLS}/{skill.id}", files)
     # This also marks the skills as output, so that a pack which holds the plugin does not load them.

@@ -14,6 +14,7 @@ from skillgen.errors import Report
 from skillgen.model.pack import PACK_FILE, Draft, Pack
 from skillgen.model.skill import SKILL_FILE, SkillTemplate
 from skillgen.model.tree import Stored, looks_like_text
+from skillgen.sources.shapes import is_remote
 from skillgen.text.decode import read_bytes
 
 _FIELD_RULES = (fields.description, fields.name, fields.other_fields, fields.size)
@@ -25,11 +26,15 @@ def findings(subject: Subject, folder: str, is_pack: bool, report: Report) -> li
     if subject.pack:
         placed = chain(placed, _from_rules(subject.pack, subject.skills, is_pack))
     found = (
-        Finding(hit.rule, severity, os.path.normpath(path), hit.line, hit.message, hit.fix, skill_id)
+        Finding(hit.rule, severity, _tidied(path), hit.line, hit.message, hit.fix, skill_id)
         for path, skill_id, hit in placed
         if (severity := RULES[hit.rule].in_pack if is_pack else RULES[hit.rule].severity)
     )
     return sorted(dict.fromkeys(found), key=lambda finding: (finding.path, finding.line or 0))
+
+
+def _tidied(path: str) -> str:
+    return path if is_remote(path) else os.path.normpath(path)
 
 
 def _from_loading(pack: Pack | None, folder: str, report: Report) -> Iterator[Placed]:
@@ -39,7 +44,8 @@ def _from_loading(pack: Pack | None, folder: str, report: Report) -> Iterator[Pl
         yield problem.path or folder, None, Hit("invalid", problem.line, problem.cause, problem.fix)
     owners = dict.fromkeys(report.warnings) | {it: draft.id for draft in drafts for it in draft.warnings}
     for problem, skill_id in owners.items():
-        if problem.cause.startswith("left out"):
+        # What a fetched pack holds is not this author's to mend.
+        if problem.cause.startswith("left out") and not is_remote(problem.path or ""):
             yield problem.path or folder, skill_id, Hit("left-out", None, problem.cause, problem.fix)
 
 
@@ -59,6 +65,7 @@ def _from_rules(pack: Pack, skills: list[SkillTemplate], is_pack: bool) -> Itera
         yield from ((path, None, hit) for hit in _leaks(data))
     yield from whole.listing(pack, skills, {draft.path for draft in pack.skills})
     yield from whole.duplicates(skills)
+    yield from whole.logins(pack)
     yield from whole.unused_variables(pack)
 
 

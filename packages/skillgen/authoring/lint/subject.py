@@ -17,6 +17,7 @@ from skillgen.request import Options, make_request
 from skillgen.resolver.render import Renderer
 from skillgen.resolver.variables import Declared
 from skillgen.sources.locate import BUILT_IN, built_in_names
+from skillgen.sources.shapes import is_remote, masked
 
 _STAND_INS = {"boolean": False, "integer": 1, "list": ["value"], "string": "value"}
 
@@ -46,6 +47,8 @@ class Subject(NamedTuple):
 def find_place(path: str) -> Place:
     if path in built_in_names() and not os.path.exists(path):
         return Place(os.path.join(BUILT_IN, path))
+    if is_remote(path):
+        raise fault(masked(path), None, "lint reads only what is on this machine", "clone or unpack it first")
     if not os.path.exists(path := os.path.normpath(os.path.expanduser(path))):
         raise fault(path, None, "no such file or folder", "give a pack's folder, or a folder of skills")
     whole = Place(path if os.path.isdir(path) else os.path.dirname(path) or ".")
@@ -103,6 +106,7 @@ def load_pack(place: Place, variables: dict[str, Any], report: Report) -> Subjec
     for skill in skills:
         with report.collecting():
             emit_skill(skill, describe(skill), DEFAULT_TARGET, Report())
+    loaded.sources.reword(report)
     return Subject(loaded.packs[-1], skills)
 
 

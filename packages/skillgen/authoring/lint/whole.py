@@ -51,6 +51,17 @@ def _words(skill: SkillTemplate) -> tuple[str, str]:
     return on_one_line(skill.description or ""), skill.content
 
 
+def logins(pack: Pack) -> Iterator[Placed]:
+    """Unlike a URL in prose, one under `extends` is in use, so even a weak password there is a real one."""
+    if pack.file and pack.raw and pack.file.extends:
+        from skillgen.sources.spec import GIVE_LOGIN, has_credentials
+
+        if any(map(has_credentials, pack.file.extends)):
+            message = 'a URL under "extends" holds a login or a token'
+            hit = Hit("secret", pack.raw.line("extends"), message, GIVE_LOGIN)
+            yield os.path.join(pack.location.folder, PACK_FILE), None, hit
+
+
 def unused_variables(pack: Pack) -> Iterator[Placed]:
     if not (pack.file and pack.raw):
         return
