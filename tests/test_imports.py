@@ -8,7 +8,7 @@ import pytest
 from tests.processes import run_skillgen
 from tests.trees import ROOT, skill, write_tree
 
-ORDER = "limits errors text model sources loader resolver emitter writer project request pipeline authoring adoption api testing cli".split()  # fmt: skip  # noqa: SIM905
+ORDER = "limits errors cores text model sources loader resolver emitter writer project request pipeline authoring adoption api testing cli".split()  # fmt: skip  # noqa: SIM905
 PACKAGES = ROOT / "packages"
 
 

@@ -98,9 +98,10 @@ def test_a_named_pipe_is_refused_without_waiting_on_it(emit):
 
 
 @pytest.mark.parametrize("flags", [[], ["--out", "out"], ["--target", "agents"]])
-@pytest.mark.parametrize("source", ["skills/a/SKILL.md", "SKILL.md"])
+@pytest.mark.parametrize("source", ["skills/a/SKILL.md", "SKILL.md", ".src/a/SKILL.md"])
 def test_own_output_is_not_read_back_as_input(cli, flags, source):
     cli("emit", "--pack", write_tree(".", {source: skill("a", "old")}), "--target", "windsurf")
+    cli("emit", "--pack", ".", "--out", "earlier")
     cli("emit", "--pack", ".", *flags)
     write_tree(".", {source: skill("a", "new")})
     assert "1 skill, 1 file updated\n" in cli("emit", "--pack", ".", *flags).stdout
@@ -128,6 +129,7 @@ def test_a_folder_with_no_skill_is_no_pack(cli):
     ("stray", "code"),
     [
         ("a/SKILL.md", 2),
+        ("plugins/x/skills/a/SKILL.md", 2),
         ("SKILL.md", 2),
         ("overlay/a.md", 2),
         ("skills/a.md", 0),
@@ -151,3 +153,25 @@ def test_generated_skills_that_became_a_source_are_never_swept(cli, spec):
     write_tree(".", {"skillgen.yaml": f"packs: [{spec}]"})
     cli("emit"), cli("emit"), cli("clean")
     assert (len(read_tree("skills")), read_tree(".claude")) == (18, {})
+
+
+def test_a_page_named_skill_md_swallows_no_skill(emit):
+    stderr = emit({"skill.md": "# About", "docs/skill.md": "# Skills", "docs/index.md": ""}).stderr
+    assert (list(read_tree("out")), stderr.count("left out")) == (["a/SKILL.md"], 2)
+
+
+def test_a_root_skill_says_that_it_hides_others_and_may_link_to_itself(emit):
+    files = {"SKILL.md": skill("root"), "skills/b/SKILL.md": skill("b"), ".claude/skills/.keep": ""}
+    assert "makes the whole folder one skill" in emit(files, {".claude/skills/root": "../.."}).stderr
+
+
+def test_a_repositorys_own_agent_skill_does_not_hide_what_it_publishes(cli):
+    write_tree("p", {".claude/skills/dev/SKILL.md": skill("dev")})
+    cli("emit", "--pack", "base", "--out", "p/skills")
+    assert "19 skills" in cli("emit", "--pack", "p").stdout
+
+
+def test_a_whole_folder_of_copies_can_be_excluded(cli):
+    write_tree("p", {f"{top}/{name}/SKILL.md": skill(name, top) for top in ("en", "fr") for name in "ab"})
+    cli("emit", "--pack", "p", "--exclude", "p/fr", "--out", "out")
+    assert read_tree("out") == read_tree("p/en")

@@ -212,6 +212,11 @@ def test_all_faults_are_reported_at_once(cli):
         ("allowed-tools: Bash(a: b), Read", "Bash(a: b), Read"),
         ("paths: [*.py, '*.pyi']", ["*.py", "*.pyi"]),
         ("paths:\n- *.py", ["*.py"]),
+        ("paths: [**/*.{ts,tsx}, *.js]", ["**/*.{ts,tsx}", "*.js"]),
+        ("paths: {src,lib}/**/*.ts", "{src,lib}/**/*.ts"),
+        ("allowed-tools: [Read, Bash(echo $(date): *)]", ["Read", "Bash(echo $(date): *)"]),
+        ('author: "Bob" Smith', '"Bob" Smith'),
+        ('triggers: "a", "b"', ["a", "b"]),
         ("usage: [file] [flags]", "[file] [flags]"),
         ('metadata: {"e": "\\ud83d\\ude00"}', {"e": "😀"}),
         (

@@ -70,3 +70,9 @@ def test_a_local_run_imports_nothing_that_fetches_and_writes_no_lock(here):
     assert ours == {"locate", "session", "shapes"}
     assert not {"tarfile", "urllib.request", "importlib.metadata", "skillgen.project.lock"} & {*modules}
     assert not Path("skillgen.lock").exists()
+
+
+def test_explain_shows_the_source_and_not_the_cache(cli, repo):
+    repo.publish(PACK)
+    said = cli("explain", "greet", "--pack", repo.url).stdout
+    assert (repo.url in said, "skills/greet/SKILL.md" in said, cache_folder() in said) == (True, True, False)

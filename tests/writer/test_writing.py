@@ -250,7 +250,7 @@ def test_a_dry_run_names_the_files_and_writes_nothing(run):
 def test_clean_spares_what_is_excluded_and_knows_a_typo(cli, run):
     run("emit")
     assert 'no generated skill "bb"' in cli("clean", "--skill", "bb", code=2).stderr
-    run("clean", "--exclude", "b")
+    run("clean", "--exclude", "b"), run("clean", "--skill", "a")
     assert list(read_tree(OUT)) == ["b/SKILL.md"]
 
 

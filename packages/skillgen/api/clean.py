@@ -4,7 +4,7 @@ import os
 from typing import Unpack
 
 from skillgen.api.result import Result, result_of
-from skillgen.errors import Report, suggest
+from skillgen.errors import Report, SkillgenError, nearest, suggest
 from skillgen.model.manifest import PENDING, read_manifest
 from skillgen.model.output import Output
 from skillgen.model.pack import Pack
@@ -19,11 +19,19 @@ def clean(*, dry_run: bool = False, **options: Unpack[Options]) -> Result:
     """Removes every generated file that is unedited. `packs` and `skills` narrow it, and `exclude` spares."""
     report = Report()
     request = make_request(options, report, needs_packs=False)
-    packs = _packs(request, report) if request.names_packs or request.abandoned else []
     report.raise_errors()
+    try:
+        packs = _packs(request, Report()) if request.names_packs or request.abandoned else []
+    except SkillgenError:
+        if request.names_packs:
+            raise
+        for folder in request.abandoned:
+            report.warn(
+                folder, None, "kept: it may be a source of a pack that does not load", "name it with --out"
+            )
+        packs, request = [], request._replace(abandoned={})
     folders = request.folders | {output.folder: output.target for output in to_sweep(request, packs)}
     folders = {folder: target for folder, target in folders.items() if os.path.isdir(folder)}
-    report = Report()
     with locked(folders, writing=not dry_run):
         only = _chosen(
             request, {key for f in folders for key in (*read_manifest(f), *read_manifest(f, PENDING))}
@@ -55,7 +63,11 @@ def _chosen(request: Request, generated: set[str]) -> set[str]:
         for names in (request.skills, request.exclude)
     )
     for name in sorted((wanted | spared) - generated):
-        report.error(None, None, f'no generated skill "{name}"', suggest(name, sorted(generated), "Skills"))
+        # One that is simply gone already is no mistake.
+        if nearest(name, generated):
+            report.error(
+                None, None, f'no generated skill "{name}"', suggest(name, sorted(generated), "Skills")
+            )
     report.raise_errors()
     return (wanted or generated) - spared
 

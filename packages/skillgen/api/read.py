@@ -90,7 +90,8 @@ def explain(skill_id: str, **options: Unpack[Options]) -> Explanation:
 
     report = Report()
     options["skills"] = [skill_id]
-    found = list(load(make_request(options, report), report).resolve(report))
+    loaded = load(make_request(options, report), report)
+    found, shown = list(loaded.resolve(report)), loaded.sources.shown
     report.raise_errors()
     if not found:
         raise fault(None, None, f'"{skill_id}" is excluded, or its "when" is false', "see `skillgen list`")
@@ -113,7 +114,7 @@ def explain(skill_id: str, **options: Unpack[Options]) -> Explanation:
         kept = history.get(credit[:2], []) if credit.action in ("appended", "changed") else []
         history[credit[:2]] = [*kept, credit]
     parts = sorted(
-        (credit for part in history.values() for credit in part),
+        (credit._replace(path=shown(credit.path)) for part in history.values() for credit in part),
         key=lambda c: ("field", "section", "file").index(c.kind),
     )
-    return Explanation(skill_id, pack.name, path, tuple(parts), tuple(dict.fromkeys(report.warnings)))
+    return Explanation(skill_id, pack.name, shown(path), tuple(parts), tuple(dict.fromkeys(report.warnings)))

@@ -4,7 +4,7 @@ from typing import Any
 
 import click
 
-from skillgen.cli.options import json_option
+from skillgen.cli.options import comma_separated, json_option
 from skillgen.cli.printing import count, print_json, print_warnings, printable, styled
 
 
@@ -18,12 +18,14 @@ from skillgen.cli.printing import count, print_json, print_warnings, printable, 
     "--skill",
     "skills",
     multiple=True,
+    callback=comma_separated,
     metavar="ID",
     help="Only this skill. Repeatable.",
 )
 @click.option(
     "--exclude",
     multiple=True,
+    callback=comma_separated,
     metavar="ID",
     help="Leave this skill out. Repeatable.",
 )
@@ -36,8 +38,6 @@ def import_(as_json: bool, **options: Any) -> None:
     """
     from skillgen.api.author import import_skills
 
-    for key in ("skills", "exclude"):
-        options[key] = [name.strip() for value in options[key] for name in value.split(",")]
     result = import_skills(**options)
     print_warnings(result.warnings)
     if as_json:

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 
 import click
 
-from skillgen.cli.options import json_option, var_option
+from skillgen.cli.options import comma_separated, json_option, var_option
 from skillgen.cli.printing import count, print_json, printable, styled
 
 if TYPE_CHECKING:
@@ -19,7 +19,13 @@ _IN_PROPERTY = {**_IN_MESSAGE, ord(":"): "%3A", ord(","): "%2C"}
 
 @click.command()
 @click.argument("path", default=".", type=click.Path(readable=False))
-@click.option("--ignore", multiple=True, metavar="[SKILL/]RULE", help="Silence a rule. Repeatable.")
+@click.option(
+    "--ignore",
+    multiple=True,
+    callback=comma_separated,
+    metavar="[SKILL/]RULE",
+    help="Silence a rule. Repeatable.",
+)
 @var_option
 @click.option("--strict", is_flag=True, help="Exit with 1 on a warning too.")
 @click.option(
@@ -47,7 +53,7 @@ def lint(
     from skillgen.api.lint import lint
 
     as_json = ctx.meta["json"] = as_json or form == "json"
-    result = lint(path, ignore=[name.strip() for names in ignore for name in names.split(",")], vars=vars)
+    result = lint(path, ignore=ignore, vars=vars)
     tally = Counter(finding.severity for finding in result.findings)
     if as_json:
         print_json({"skills": result.skills, "findings": result.findings, "silenced": len(result.silenced)})

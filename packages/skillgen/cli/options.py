@@ -15,7 +15,7 @@ def _variables(ctx: click.Context, param: click.Parameter, pairs: tuple[str, ...
     return {name.strip(): value for name, _, value in (pair.partition("=") for pair in pairs)}
 
 
-def _comma_separated(ctx: click.Context, param: click.Parameter, values: tuple[str, ...]) -> list[str]:
+def comma_separated(ctx: click.Context, param: click.Parameter, values: tuple[str, ...]) -> list[str]:
     return [name.strip() for value in values for name in value.split(",")]
 
 
@@ -66,7 +66,7 @@ _SELECTION = [
         "skills",
         multiple=True,
         metavar="ID",
-        callback=_comma_separated,
+        callback=comma_separated,
         shell_complete=complete_skill,
         help="Only this skill. Repeatable.",
     ),
@@ -74,7 +74,7 @@ _SELECTION = [
         "--exclude",
         multiple=True,
         metavar="[PACK/]ID",
-        callback=_comma_separated,
+        callback=comma_separated,
         shell_complete=complete_skill,
         help="Leave this skill out. Repeatable.",
     ),

@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from skillgen.cli.consent import asker, print_accepted
-from skillgen.cli.options import json_option, var_option, yes_option
+from skillgen.cli.options import comma_separated, json_option, var_option, yes_option
 from skillgen.cli.printing import print_json, print_warnings, printable
 
 if TYPE_CHECKING:
@@ -14,7 +14,13 @@ if TYPE_CHECKING:
 
 @click.command()
 @click.argument("sources", metavar="SOURCE...", nargs=-1, required=True)
-@click.option("--exclude", multiple=True, metavar="[PACK/]ID", help="Leave this skill out. Repeatable.")
+@click.option(
+    "--exclude",
+    multiple=True,
+    callback=comma_separated,
+    metavar="[PACK/]ID",
+    help="Leave this skill out. Repeatable.",
+)
 @var_option
 @yes_option
 @json_option
@@ -29,7 +35,6 @@ def add(as_json: bool, **options: Any) -> None:
     """
     from skillgen.api import packs
 
-    options["exclude"] = [name.strip() for value in options["exclude"] for name in value.split(",")]
     _print(packs.add(ask=asker(), **options), as_json, options["yes"], "already listed")
 
 

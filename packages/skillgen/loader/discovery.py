@@ -2,13 +2,17 @@
 
 import errno
 import os
+import re
 from collections import deque
 from collections.abc import Iterator
+from contextlib import suppress
 from operator import attrgetter
 from typing import NamedTuple
 
-from skillgen.errors import Report, os_fault
+from skillgen.errors import Report, SkillgenError, os_fault
+from skillgen.limits import FRONTMATTER_BYTES
 from skillgen.model.manifest import MANIFEST, PENDING, read_manifest
+from skillgen.text.decode import read_bytes
 
 JUNK = frozenset([".DS_Store", "Thumbs.db", "__MACOSX", "__pycache__", ".git", "node_modules"])
 _SKILL_FILES = ("skill.md", "skill.md.jinja")
@@ -62,7 +66,14 @@ def find_skills(top: str, report: Report, boundary: str | None = None) -> Iterat
         for entry in entries_of(folder):
             is_its_file = entry.name.lower() in _SKILL_FILES and not entry.is_dir(follow_symlinks=False)
             (skill_files if is_its_file else others).append(entry)
-        if skill_files:
+        if len(skill_files) == 1 and others and _is_a_page(skill_files[0]):
+            report.warn(
+                skill_files[0].path,
+                None,
+                "left out: taken for a page about skills",
+                "if it is one, name it SKILL.md",
+            )
+        elif skill_files:
             is_outside = boundary is not None and not is_within(real, boundary)
             yield Found(folder, skill_files, [] if is_outside else others, generated, is_outside)
             continue
@@ -80,6 +91,15 @@ def find_skills(top: str, report: Report, boundary: str | None = None) -> Iterat
                 waiting.append((entry.path, f"{real}{os.sep}{entry.name}", generated or entry.name in ours))
             elif entry.name.lower().startswith("skill.md."):
                 report.warn(entry.path, None, "this file is not read", "name it SKILL.md or SKILL.md.jinja")
+
+
+def _is_a_page(entry: os.DirEntry[str]) -> bool:
+    """Such as docs/skill.md. Taken for a skill, it would make resources of all the skills below it."""
+    if entry.name.startswith("SKILL.") or entry.name.endswith(".jinja") or entry.is_symlink():
+        return False
+    with suppress(SkillgenError):
+        return not re.search(rb"(?:^|[\r\n])name:", read_bytes(entry.path)[:FRONTMATTER_BYTES])
+    return False
 
 
 def _followed(link: str, boundary: str | None, report: Report) -> str | None:

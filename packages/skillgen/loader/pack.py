@@ -2,18 +2,20 @@
 
 import os
 from collections.abc import Collection
+from fnmatch import fnmatchcase
+from functools import cache
 
+from skillgen.cores import in_halves
 from skillgen.errors import Report, fault
-from skillgen.loader.discovery import Found, entries_of, find_skills, is_skill, is_within
+from skillgen.loader.discovery import Found, entries_of, find_skills, is_within
 from skillgen.loader.drafts import read_overlay_draft, read_skill_draft, unportable_files
+from skillgen.loader.misplaced import check_places
 from skillgen.loader.resources import Bounds, checked_target, read_resources
+from skillgen.model.manifest import read_manifest
 from skillgen.model.names import ID_RULE, is_id
-from skillgen.model.pack import PACK_FILE, Draft, Location, Pack
-from skillgen.model.skill import SKILL_FILE
+from skillgen.model.pack import PACK_FILE, PARTS, Draft, Location, Pack
 from skillgen.model.tree import Stored, Tree
 from skillgen.text.decode import exists, read_bytes
-
-_PARTS = ("skills", "overlays", "partials")
 
 
 def read_pack(location: Location, outputs: Collection[str], report: Report) -> Pack:
@@ -24,19 +26,27 @@ def read_pack(location: Location, outputs: Collection[str], report: Report) -> P
     structured = pack.file is not None or location.kind == "project"
     top = _part(folder, "skills", bounds) if structured else folder
     for output in outputs:
-        sources = [os.path.join(bounds.pack, name) for name in _PARTS if structured]
+        sources = [os.path.join(bounds.pack, name) for name in PARTS if structured]
         if is_within(bounds.pack, output) or any(is_within(output, source) for source in sources):
             raise _holds_sources(output, pack)
     if top:
         pack.skills = _read_skills(top, pack, bounds, report)
+    if len(pack.skills) == 1 and os.path.dirname(pack.skills[0].path) == folder:
+        inner = [name for name in pack.skills[0].resources if fnmatchcase(name, "skills/*/SKILL.md")]
+        if inner:
+            cause = f"this makes the whole folder one skill, with {inner[0]} among its resources"
+            report.warn(
+                pack.skills[0].path, None, cause, "for the skills below it, give their folder as the pack"
+            )
     if structured:
-        _check_nothing_is_misplaced(folder, top, report)
         pack.overlays = _read_overlays(folder, bounds, report)
     if structured or any(draft.templated for draft in pack.skills):
         for name, file in _files_of(_part(folder, "partials", bounds), bounds, report).items():
             assert isinstance(file.data, Stored)
             pack.partials[name] = file.data.path, read_bytes(file.data.path)
-    if not (pack.skills or structured):
+    if structured:
+        check_places(pack, top, bounds.pack, report)
+    elif not pack.skills:
         fix = f"a pack has a {PACK_FILE}, or folders that each hold a SKILL.md"
         raise fault(folder, None, "no skills were found in this folder", fix)
     return pack
@@ -64,21 +74,6 @@ def _part(folder: str, name: str, bounds: Bounds) -> str | None:
     return path if exists(path) else None
 
 
-def _check_nothing_is_misplaced(folder: str, skills: str | None, report: Report) -> None:
-    """What would be read if only it stood elsewhere must not look like a pack with fewer skills."""
-    for entry in entries_of(folder):
-        name = entry.name
-        if f"{name}s" in _PARTS and entry.is_dir() and not exists(os.path.join(folder, f"{name}s")):
-            report.error(entry.path, None, "this folder is not read", f"rename it to {name}s")
-        elif not skills and name not in _PARTS and (name == SKILL_FILE or is_skill(entry.path)):
-            report.error(entry.path, None, "this skill is not read", "move it to skills/<id>/")
-    for entry in entries_of(skills) if skills else ():
-        if entry.name.endswith((".md", ".md.jinja")) and is_id(entry.name.partition(".")[0]):
-            report.warn(
-                entry.path, None, "this file is not read", "a skill is a folder: skills/<id>/SKILL.md"
-            )
-
-
 def _holds_sources(output: str, pack: Pack) -> Exception:
     cause = f'this output folder holds sources of the pack "{pack.name}"'
     return fault(output, None, cause, "write somewhere else with --out, or choose another --target")
@@ -86,7 +81,7 @@ def _holds_sources(output: str, pack: Pack) -> Exception:
 
 def _read_skills(top: str, pack: Pack, bounds: Bounds, report: Report) -> list[Draft]:
     inner_outputs = [output for output in bounds.outputs if is_within(output, bounds.pack)]
-    drafts: list[Draft] = []
+    own: list[Found] = []
     published: list[Found] = []
     crowded = None
     for found in find_skills(top, report, bounds.pack):
@@ -98,14 +93,25 @@ def _read_skills(top: str, pack: Pack, bounds: Bounds, report: Report) -> list[D
                 raise _holds_sources(output, pack)
             crowded = output
         elif not found.generated:
-            drafts.append(read_skill_draft(found, bounds))
+            own.append(found)
         elif not output:
             published.append(found)
-    # A repository that holds nothing but skillgen's output is publishing it.
-    drafts = drafts or [read_skill_draft(found, bounds) for found in published]
-    if crowded and not drafts:
+    # A repository with no skills but those for its own agents is publishing what skillgen wrote in it.
+    if not own:
+        own = published
+    elif all(_is_hidden(found, top) for found in own):
+        manifest_in = cache(read_manifest)
+        for found in published:
+            entry = manifest_in(os.path.dirname(found.folder)).get(os.path.basename(found.folder))
+            if entry and entry.pack != pack.name and not _is_hidden(found, top):
+                own.append(found)
+    if crowded and not own:
         raise _holds_sources(crowded, pack)
-    return drafts
+    return in_halves(lambda share: [read_skill_draft(found, bounds) for found in share], own)
+
+
+def _is_hidden(found: Found, top: str) -> bool:
+    return found.folder[len(top) :].lstrip(os.sep).startswith(".")
 
 
 def _files_of(folder: str | None, bounds: Bounds, report: Report) -> Tree:

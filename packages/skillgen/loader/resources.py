@@ -58,6 +58,9 @@ def read_resources(folder: str, entries: list[os.DirEntry[str]], bounds: Bounds,
                 if not stat.S_ISDIR(status.st_mode):
                     if _is_wanted(entry.path, real if is_link else None, status, report):
                         tree[prefix + name] = stored_file(entry.path, status)
+                elif is_link and real == bounds.pack == trail[0] and prefix.startswith("."):
+                    # A repository that is one skill, and installs itself for its own agents.
+                    continue
                 elif is_link and any(is_within(above, real) for above in trail):
                     raise fault(entry.path, None, "the symlink loops", "remove it")
                 elif len(trail) > _DEEPEST:

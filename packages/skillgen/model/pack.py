@@ -13,6 +13,7 @@ if TYPE_CHECKING:
     from skillgen.text.yaml_reader import Map
 
 PACK_FILE = "pack.yaml"
+PARTS = ("skills", "overlays", "partials")
 TEMPLATE_SUFFIX = ".jinja"
 TAG = re.compile(r"\{[{%#]")
 """What opens a Jinja tag. Text without one renders as itself."""

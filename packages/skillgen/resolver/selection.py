@@ -54,8 +54,12 @@ def select(
             if prefix in ("", pack.name, pack.location.spec.rstrip("/"))
         ]
         if prefix and not found:
+            below = f"{named.name.rstrip('/')}/"
             found = [
-                d.path for pack in packs for d in pack.skills if folder_in_pack(pack, d.path) == named.name
+                d.path
+                for pack in packs
+                for d in pack.skills
+                if f"{folder_in_pack(pack, d.path)}/".startswith(below)
             ]
         excluded |= dict.fromkeys(found, named)
         if not (found or named.optional):

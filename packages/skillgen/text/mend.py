@@ -12,9 +12,9 @@ KEY = r"([\w.-]+):(?=\s|\Z)"
 
 _BLOCK_SCALAR = re.compile(r"\s*[|>][-+0-9]*\s*(?:#.*)?")
 _QUOTED = r""""(?:[^"\\]|\\.)*+"|'(?:[^']|'')*+'"""
-_ITEM = re.compile(
-    rf"\s*+(?:({_QUOTED})\s*+|((?:\([^()]*+\)|\{{\{{[^{{}}]*+\}}\}}|[^][{{}}(),\"'])++))(?:,|\Z)"
-)
+# Commas count for nothing inside (parentheses), {{ Jinja }} and {globs}.
+_GROUP = r"\((?:[^()]|\([^()]*+\))*+\)|\{\{[^{}]*+\}\}|\{[^{}: ]*+\}"
+_ITEM = re.compile(rf"""\s*+(?:({_QUOTED})\s*+|((?:{_GROUP}|[^][{{}}(),"'])++))(?:,|\Z)""")
 
 
 def with_pairs_joined(text: str) -> str:
@@ -44,13 +44,17 @@ def mend(key: str, rest: str) -> str | None:
 def _mend_value(words: str, is_list: bool) -> str | None:
     """What was meant as a list or a mapping never becomes a string."""
     is_bracketed = words.startswith("[") and words.endswith("]")
-    if (is_bracketed and (items := _items(words[1:-1]))) or (
-        is_list and words[:1] in "\"'" and (items := _items(words))
-    ):
-        return f"[{', '.join(items)}]"
-    is_hint = not is_list and words.count("[") == words.count("]") and re.match(r"\[[^][{},]*\][^,]", words)
-    is_structure = re.match(r"""\[|\{(?!\{)|["']""", words) and not is_hint
-    return None if is_structure else quoted(words)
+    if is_bracketed or words[:1] in "\"'":
+        items = _items(words[1:-1] if is_bracketed else words)
+        if items and (is_bracketed or len(items) > 1):
+            return f"[{', '.join(items)}]"
+    if not re.match(r"""\[|\{(?!\{|[^{}: ]*\}\S)|["']""", words):
+        return quoted(words)
+    # Such as `[file] [flags]` and `"Fast" mode`: closed, and then more words.
+    is_prose = re.match(rf"(?:\[[^][{{}},]*\]|{_QUOTED}) *[^,\s]", words) and words.count("[") == words.count(
+        "]"
+    )
+    return quoted(words) if is_prose and not is_list else None
 
 
 def _items(text: str) -> list[str] | None:

@@ -8,7 +8,9 @@ import errno
 import os
 import stat
 from collections.abc import Callable, Iterable, Sequence
+from itertools import groupby
 
+from skillgen.cores import in_halves
 from skillgen.errors import os_fault
 from skillgen.model.manifest import MANIFEST, PENDING, TEMPORARY, Manifest, dump_manifest
 from skillgen.model.tree import File
@@ -17,9 +19,8 @@ from skillgen.writer.disk import Disk, Obstacle
 from skillgen.writer.plan import Change, Plan
 
 Progress = Callable[[int, int], None]
-"""Told how many files are written, and how many there are."""
+"""Told how many skills are written, and how many there are."""
 
-_WORTH_SHARING = 400
 _FOLDER_STAYS = (errno.ENOTEMPTY, errno.EEXIST, errno.ENOENT, errno.ENOTDIR, errno.EBUSY, errno.EACCES)
 
 
@@ -60,31 +61,23 @@ def _apply(plan: Plan, progress: Progress | None) -> None:
 
 
 def _write_all(folder: str, changes: list[Change], progress: Progress | None) -> None:
-    if len(changes) < _WORTH_SHARING:
-        _write(folder, changes, progress)
-        return
-    from skillgen.writer.halves import side_by_side
-
     # A skill's files go to one writer, since a folder has room for one temporary file.
-    middle = len(changes) // 2
-    split_skill = changes[middle].path.partition("/")[0] + "/"
-    while middle < len(changes) and changes[middle].path.startswith(split_skill):
-        middle += 1
-    scaled = progress and (lambda done, total: progress(done * len(changes) // total, len(changes)))
-    side_by_side(
-        lambda: _write(folder, changes[:middle], scaled), lambda: _write(folder, changes[middle:], None)
-    )
+    skills = [list(group) for _, group in groupby(changes, lambda change: change.path.partition("/")[0])]
 
+    def write(share: Sequence[list[Change]]) -> list[None]:
+        for done, skill in enumerate(share, 1):
+            for change in skill:
+                assert change.new
+                path = f"{folder}/{change.path}"
+                if not change.old:
+                    _make_room(path)
+                write_file(path, change.new)
+            # The halves keep pace, so the first speaks for both.
+            if progress and share[0] is skills[0]:
+                progress(done * len(skills) // len(share), len(skills))
+        return []
 
-def _write(folder: str, changes: list[Change], progress: Progress | None) -> None:
-    for done, change in enumerate(changes, 1):
-        assert change.new
-        path = f"{folder}/{change.path}"
-        if not change.old:
-            _make_room(path)
-        write_file(path, change.new)
-        if progress:
-            progress(done, len(changes))
+    in_halves(write, skills)
 
 
 def _make_room(path: str) -> None:

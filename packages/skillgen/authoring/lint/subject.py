@@ -8,7 +8,7 @@ from skillgen.emitter.describe import describe
 from skillgen.emitter.emit import emit_skill
 from skillgen.errors import Report, SkillgenError, fault
 from skillgen.loader.pack import read_pack
-from skillgen.model.pack import PACK_FILE, Location, Pack
+from skillgen.model.pack import PACK_FILE, PARTS, Location, Pack
 from skillgen.model.skill import SkillTemplate
 from skillgen.model.targets import DEFAULT_TARGET
 from skillgen.pipeline import load
@@ -58,7 +58,7 @@ def find_place(path: str) -> Place:
     if os.path.isdir(own):
         return Place(own)
     for above in (full := Path(os.path.abspath(path))).parents:
-        if full.relative_to(above).parts[0] in ("skills", "overlays", "partials"):
+        if full.relative_to(above).parts[0] in PARTS:
             place = Place(
                 str(above) if os.path.isabs(path) else os.path.relpath(above), os.path.realpath(path)
             )

@@ -1,0 +1,33 @@
+"""Names what would be read if only it stood elsewhere, so that it does not pass for a smaller pack."""
+
+import os
+
+from skillgen.errors import Report
+from skillgen.loader.discovery import entries_of, find_skills, is_skill
+from skillgen.model.names import is_id
+from skillgen.model.pack import PARTS, Pack
+from skillgen.model.skill import SKILL_FILE
+from skillgen.text.decode import exists
+
+_MOVE = "a pack with a pack.yaml keeps each skill in skills/<id>/"
+
+
+def check_places(pack: Pack, skills: str | None, boundary: str, report: Report) -> None:
+    """For a pack with a `pack.yaml`, or the project's own. `skills` is its folder of that name."""
+    folder = pack.location.folder
+    is_empty = not (pack.skills or pack.overlays or pack.partials or (pack.file and pack.file.extends))
+    if is_empty and pack.file:
+        found = (it for it in find_skills(folder, Report(), boundary) if not it.generated)
+        if stray := next(found, None):
+            report.error(stray.folder, None, "this skill is not read", _MOVE)
+    for entry in entries_of(folder):
+        name = entry.name
+        if f"{name}s" in PARTS and entry.is_dir() and not exists(os.path.join(folder, f"{name}s")):
+            report.error(entry.path, None, "this folder is not read", f"rename it to {name}s")
+        elif name not in PARTS and (name == SKILL_FILE or is_skill(entry.path)):
+            report.warn(entry.path, None, "this skill is not read", _MOVE)
+    for entry in entries_of(skills) if skills else ():
+        if entry.name.endswith((".md", ".md.jinja")) and is_id(entry.name.partition(".")[0]):
+            report.warn(
+                entry.path, None, "this file is not read", "a skill is a folder: skills/<id>/SKILL.md"
+            )
