@@ -54,14 +54,69 @@ def test_an_edit_becomes_the_smallest_overlay(project, old, new, overlay):
     assert project.read(project.other_page).split("\n---\n")[1] == edited.split("\n---\n")[1]
 
 
-def test_a_section_put_in_the_middle_leaves_those_above_following_upstream(project):
-    project.edit("## Notes", "## Risks\n\nName them.\n\n## Notes")
+CHECKLIST = "## Checklist\n\n- Tests pass.\n- Names are clear.\n\n"
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "overlay"),
+    [
+        ("## Commands", "## Ours\n\nX.\n\n## Commands", "before:\n  Ours: Commands\n---\n## Ours\n\nX.\n"),
+        (
+            "### Tone",
+            "### Ours\n\nX.\n\n### Tone",
+            "before:\n  Ours: Tone\n---\n## Notes\n\n### Ours\n\nX.\n",
+        ),
+        (
+            "## Checklist",
+            "## Ours",
+            "before:\n  Ours: Checklist\nremove: [Checklist]\nbased-on:\n  Checklist: MARK\n---\n"
+            "## Ours\n\n- Tests pass.\n- Names are clear.\n",
+        ),
+    ],
+)
+def test_a_section_added_or_renamed_in_the_middle_leaves_the_rest_following(project, old, new, overlay):
+    project.edit(old, new)
     edited = project.read()
     project.adopt()
-    assert project.read() == edited
-    project.edit("Tests pass", "All tests pass", project.source)
+    assert without_marks(project.read(project.overlay)) == "---\n" + overlay
+    project.edit("Be kind.", "Be fair.", project.source)
+    assert project.cli("emit").stderr == ""
+    assert project.read() == edited.replace("Be kind.", "Be fair.")
+
+
+def test_a_move_writes_one_section_again(project):
+    project.edit(CHECKLIST, "")
+    project.edit("## Commands", CHECKLIST + "## Commands")
+    edited = project.read()
+    project.adopt()
+    assert project.read(project.overlay).count("## ") == 1
+    project.edit("Be kind.", "Be fair.", project.source)
     project.cli("emit")
-    assert project.read() == edited.replace("Tests pass", "All tests pass")
+    assert project.read() == edited.replace("Be kind.", "Be fair.")
+
+
+def test_places_join_those_of_the_overlay_and_go_with_their_sections(project):
+    write_tree(".", {project.overlay: "---\nbefore: {ours: notes}\n---\n## Ours\n\nX.\n"})
+    project.cli("emit")
+    project.edit("## Commands", "## Risks\n\nY.\n\n## Commands")
+    project.adopt()
+    assert frontmatter(project.overlay) == {"before": {"ours": "notes", "Risks": "Commands"}}
+    project.edit("## Ours\n\nX.\n\n", "")
+    project.adopt()
+    assert project.read(project.overlay) == "---\nbefore:\n  Risks: Commands\n---\n## Risks\n\nY.\n"
+
+
+def test_a_replaced_file_that_upstream_changes_later_is_reported(project):
+    project.edit("one", "mine", ".claude/skills/review/notes.txt")
+    assert "upstream" not in project.adopt().stderr
+    project.edit("Be brief.", "Be exact.")
+    project.adopt()
+    project.edit("four", "FOUR", "team/skills/review/notes.txt")
+    said = project.cli("emit").stderr
+    assert '"notes.txt" of review has changed upstream' in said
+    mark = re.search(r'set it to "(\w+)"', said)[1]
+    project.edit(frontmatter(project.overlay)["based-on"]["(file) notes.txt"], mark, project.overlay)
+    assert project.cli("emit").stderr == ""
 
 
 def test_a_ready_made_skill_takes_an_overlay_too(project):
@@ -118,7 +173,7 @@ def test_making_a_file_executable_is_an_edit(project):
 def test_a_file_saved_with_crlf_keeps_the_packs_line_endings(project):
     Path(project.page).with_name("notes.txt").write_bytes(b"one\r\nmine\r\n")
     project.adopt()
-    assert read_tree(".skillgen") == {"overlays/review/notes.txt": b"one\nmine\n"}
+    assert read_tree(".skillgen/overlays/review") == {"notes.txt": b"one\nmine\n"}
 
 
 def test_secrets_and_editor_leftovers_stay_where_they_are(project):

@@ -8,9 +8,9 @@ from skillgen.api.init import init
 from tests.trees import write_tree
 
 
-def package(scripts=(), dependencies=()):
+def package(scripts=(), dependencies=(), **more):
     return json.dumps(
-        {"scripts": dict.fromkeys(scripts, "x"), "devDependencies": dict.fromkeys(dependencies, "1")}
+        {"scripts": dict.fromkeys(scripts, "x"), "devDependencies": dict.fromkeys(dependencies, "1"), **more}
     )
 
 
@@ -76,6 +76,21 @@ def test_it_fills_in_the_real_command_and_says_why(cli, here):
             "react.test_command",
             "cd apps/web && pnpm test",
         ),
+        ({"go.work": "use ./api\n", "api/go.mod": ""}, "go.test_command", "cd api && go test ./..."),
+        (
+            {"manage.py": "", "requirements/base.txt": "Django\n"},
+            "python.test_command",
+            "python manage.py test",
+        ),
+        *(
+            (
+                {"package.json": package(["test"], ["react"], packageManager=f"{tool}@9")},
+                f"{pack}.test_command",
+                command,
+            )
+            for tool, command in [("pnpm", "pnpm test"), ("yarn", "yarn test"), ("bun", "bun run test")]
+            for pack in ("node-ts", "react")
+        ),
         ({"tmp/cache/go.mod": ""}, "go.test_command", None),
         ({"go.mod": "", ".golangci.yml": ""}, "go.lint_command", "golangci-lint run"),
         (
@@ -120,6 +135,13 @@ def test_a_command_is_read_from_the_projects_own_files(cli, here, files, variabl
     assert cli("init").stderr == ""
     assert config().get("vars", {}).get(variable) == value
     cli("list")
+
+
+@pytest.mark.parametrize(("needs", "packs"), [("python=3.12", ["base", "python"]), ("r-base", ["base"])])
+def test_a_conda_environment_with_python_is_a_python_project(cli, here, needs, packs):
+    write_tree(here, {"environment.yml": f"dependencies:\n  - {needs}\n"})
+    cli("init")
+    assert config()["packs"] == packs
 
 
 def test_other_peoples_code_and_examples_are_not_the_stack(cli, here):

@@ -82,6 +82,13 @@ def replacing(title, text):
             "## Legacy\n\n```md\n## Commands\n```\n",
             "## New\nx\n\n## Legacy\n### Y\n",
         ),
+        ("---\nbefore: {New: Checklist}\n---\n## New\nx", "## Checklist", "## New\nx\n\n## Checklist"),
+        ("---\nbefore: {New: Windows}\n---\n## New\nx", "### Windows", "### New\nx\n\n### Windows"),
+        (
+            "---\nremove: [Commands, Checklist]\nbefore: {B: Checklist, A: Windows}\n---\n## B\nb\n## A\na",
+            BODY[BODY.index("## Commands") : BODY.index("## Legacy")],
+            "## A\na\n\n## B\nb\n\n",
+        ),
         ("## Checklist\n\n{{ not_jinja }}\n", "- two\n", "- two\n\n{{ not_jinja }}\n"),
     ],
 )
@@ -134,6 +141,10 @@ def test_a_ready_made_skill_keeps_the_spelling_of_what_is_not_changed(cli):
         ("---\nallowed-tools: {remove: [Globb]}\n---\n", 'a.md:2: no "Globb" to remove'),
         ("---\nallowed-tools: {ad: [X]}\n---\n", 'did you mean "add"'),
         ("---\nreplce: [X]\n---\n", 'a.md:2: unknown key "replce"\n  did you mean "replace"'),
+        ("---\nbefore: {New: Legcy}\n---\n## New\n", 'a.md:2: no section "Legcy" to put "New" before in a'),
+        ("---\nbefore: {Neww: Legacy}\n---\n## New\n", 'overlay\n  did you mean "New"?'),
+        ("---\nbefore: {Checklist: Commands}\n---\n## Checklist\nx", 'a.md:2: "Checklist" is no new section'),
+        ("---\nbefore: [Legacy]\n---\n", 'a.md:2: "before" must map'),
         ("## Commands\n```\nopen\n", "a.md:3: a code fence or HTML block is never closed"),
     ],
 )
@@ -146,6 +157,8 @@ def test_a_heading_that_stands_twice_must_be_narrowed(cli):
     assert (
         "They are: A > X, B > X" in cli("list", "--pack", pack("team", replacing("X", "new")), code=2).stderr
     )
+    placing = pack("team", "---\nbefore: {New: X}\n---\n## New\n")
+    assert '2 sections match "X"' in cli("list", "--pack", placing, code=2).stderr
     assert result(pack("team", replacing("B > X", "new"))).content == "## A\n### X\none\n## B\n### X\n\nnew\n"
 
 
@@ -188,6 +201,20 @@ def test_unrelated_replacements_conflict_until_the_project_settles_them(cli, ord
     write_tree(".skillgen", {"overlays/a.md": settling})
     settled = repr(result(*order))
     assert ("Ours." in settled, "One." in settled, "Two." in settled) == (True, False, False)
+
+
+@pytest.mark.parametrize("order", [("one", "two"), ("two", "one")])
+@pytest.mark.parametrize(
+    ("claim", "place"),
+    [
+        ("---\nremove: [Windows]\n---\n", "Run it.\n\n### New\nx\n\n## Checklist"),
+        (replacing("Commands", "Other."), "Other.\n\n### New\nx\n\n## Checklist"),
+        ("---\nremove: [Commands]\n---\n", "```\n\n### New\nx\n"),
+    ],
+)
+def test_a_section_is_kept_when_an_unrelated_pack_takes_its_anchor_away(order, claim, place):
+    pack("one", "---\nbefore: {New: Windows}\n---\n### New\nx\n"), pack("two", claim)
+    assert place in result(*order).content
 
 
 def test_the_same_replacement_twice_is_no_conflict():

@@ -6,8 +6,17 @@ from contextlib import suppress
 from typing import Literal, NamedTuple
 
 from skillgen.adoption.blocks import ClashError, blocks_of, joined, merge_blocks
-from skillgen.adoption.derive import Delta, Grain, derive, undone
-from skillgen.adoption.entries import Source, claim_entries, claims_named, field_entries, read_source
+from skillgen.adoption.derive import Delta, derive, undone
+from skillgen.adoption.entries import (
+    Source,
+    changed_entry,
+    claim_entries,
+    claims_named,
+    field_entries,
+    file_marks,
+    places,
+    read_source,
+)
 from skillgen.adoption.pages import Wanted, fields_of
 from skillgen.adoption.source_head import changed_head
 from skillgen.adoption.source_text import carried, escaped
@@ -23,7 +32,7 @@ from skillgen.resolver.sections import Index
 from skillgen.text.decode import decode
 from skillgen.text.markdown import outline
 
-_GRAINS = (Grain(7), Grain(7, moves=True), Grain(3), Grain(2), Grain(2, moves=True), Grain(1), Grain(1, True))
+_DEPTHS = (7, 3, 2, 1)
 
 
 class Candidate(NamedTuple):
@@ -52,6 +61,7 @@ def overlays(skill: SkillTemplate, wanted: Wanted, trial: Trial) -> Iterator[Can
     fields = field_entries(source, now, new, {} if upstream is skill and own_overlays else below)
     files = trial.own_files([*own_skills, *own_overlays])
     files |= _resources(f"overlays/{skill.id}", draft, skill, wanted, trial)
+    marks = file_marks(source, upstream.resources, _edited_files(skill, wanted))
     root = outline(upstream.content)
     index = Index(root)
     replaced = {claim for name in source.selectors("replace") for claim in claims_named(name, index)}
@@ -59,15 +69,19 @@ def overlays(skill: SkillTemplate, wanted: Wanted, trial: Trial) -> Iterator[Can
         content = _retitled(content, upstream.name)
     old_content = _retitled(skill.content, upstream.name) if skill.ready_made else skill.content
     if trimmed(content) == trimmed(old_content):
-        head = changed_head(draft.head, fields, wanted.comments)
+        head = changed_head(draft.head, fields | changed_entry(source, "based-on", marks), wanted.comments)
         yield Candidate("overlay", files | _file(draft, head, draft.body, trial))
         return
     still_replaced = replaced and replaced - undone(replaced, root, old_content, content)
-    for grain in _GRAINS:
-        if delta := derive(root, content, grain, still_replaced):
-            head = changed_head(draft.head, fields | claim_entries(source, root, delta), wanted.comments)
+    # With no upstream to compare with, the delta does not show what the overlay has placed so far.
+    placed = source.typed.get("before", {}) if upstream is skill else {}
+    for depth in _DEPTHS:
+        if delta := derive(root, content, depth, still_replaced):
+            before = changed_entry(source, "before", {**placed, **places(source, root, delta)})
+            entries = fields | before | claim_entries(source, root, delta, marks)
+            head = changed_head(draft.head, entries, wanted.comments)
             for body in _bodies(
-                source, derive(root, old_content, grain, replaced) if draft.body else None, delta
+                source, derive(root, old_content, depth, replaced) if draft.body else None, delta
             ):
                 yield Candidate("overlay", files | _file(draft, head, body, trial))
 
@@ -126,11 +140,17 @@ def _file(draft: Draft, head: str, body: str, trial: Trial) -> Tree:
     return {trial.inside(draft.path): File(text.encode())}
 
 
+def _edited_files(skill: SkillTemplate, wanted: Wanted) -> Tree:
+    return {
+        name: file
+        for name, file in wanted.resources.items()
+        if not (name in skill.resources and same_tree({name: file}, {name: skill.resources[name]}))
+    }
+
+
 def _resources(folder: str, draft: Draft, skill: SkillTemplate, wanted: Wanted, trial: Trial) -> Tree:
     files = {}
-    for name, file in wanted.resources.items():
-        if name in skill.resources and same_tree({name: file}, {name: skill.resources[name]}):
-            continue
+    for name, file in _edited_files(skill, wanted).items():
         template = name + TEMPLATE_SUFFIX
         if draft.templated and (template in draft.resources or name.endswith(TEMPLATE_SUFFIX)):
             text = decode(file.read(), name)

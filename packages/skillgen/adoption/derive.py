@@ -1,10 +1,11 @@
 """Works out the sections of an overlay that turns one body into another."""
 
 from collections.abc import Collection
+from difflib import SequenceMatcher
 from typing import NamedTuple
 
 from skillgen.adoption.blocks import bare
-from skillgen.resolver.edits import Part, addresses
+from skillgen.resolver.edits import addresses
 from skillgen.resolver.render import trimmed
 from skillgen.resolver.sections import Trail
 from skillgen.text.markdown import Section, outline
@@ -21,52 +22,54 @@ class Delta(NamedTuple):
     text: str
     replace: list[Claim]
     remove: list[Claim]
+    before: list[tuple[Trail, Trail]]
+    """New sections, each with the old one that it goes above."""
 
 
-class Grain(NamedTuple):
-    """How fine an overlay is to be. A coarser one leaves less room for a heading to be mistaken."""
+def derive(old: Section, new_body: str, depth: int, replaced: Collection[Claim]) -> Delta | None:
+    """None if no overlay can say it. `replaced` are the sections that the project's overlay replaces.
 
-    depth: int
-    """A changed section this deep is replaced whole."""
-    moves: bool = False
-    """Whether to place a new section by removing those after it and writing them again."""
-
-
-def derive(old: Section, new_body: str, grain: Grain, replaced: Collection[Claim]) -> Delta | None:
-    """None if no overlay can say it. `replaced` are the sections that the project's overlay replaces."""
+    A changed section at `depth` is replaced whole, which leaves less room for a heading to be mistaken.
+    """
     new = outline(new_body)
-    old_parts, new_parts = addresses(old), addresses(new)
+    parts = addresses(old) | addresses(new)
 
     def inside(before: Section, after: Section, trail: Trail) -> Delta | None:
         """The changes below a heading that stays."""
-        olds = {old_parts[child]: child for child in before.children}
-        pairs = _kept(olds, [(new_parts[child], child) for child in after.children])
-        added = after.children[len(pairs) :]
-        is_top = not trail or (len(trail) == 1 and before.level == 1)
-        if any(new_parts[child] in olds for child in added) and not (grain.moves and is_top):
-            return None
-        kept = {child for child, _ in pairs}
+        olds, news = before.children, after.children
+        keys = [[(parts[child], child.heading.rstrip("\n")) for child in side] for side in (olds, news)]
+        runs = SequenceMatcher(None, keys[0], keys[1]).get_opcodes()
+        keeps_any = any(run[0] == "equal" for run in runs)
         replace: list[Claim] = []
-        remove = [Claim((*trail, child)) for child in before.children if child not in kept]
+        remove: list[Claim] = []
+        places: list[tuple[Trail, Trail]] = []
         own, intro = _appended(before.text, after.text), Claim(trail, is_intro=True)
         # An append goes below the subsections.
-        if own is None or (own and pairs) or intro in replaced:
-            if trail and not pairs and intro not in replaced:
+        if own is None or (own and keeps_any) or intro in replaced:
+            if trail and not keeps_any and intro not in replaced:
                 return None
             own = trimmed(after.text)
             (replace if own else remove).append(intro)
         text = _closed(own)
-        for old_child, new_child in pairs:
-            delta = section(old_child, new_child, (*trail, old_child))
-            text, replace, remove = text + delta.text, replace + delta.replace, remove + delta.remove
-        return Delta(text + "".join(_closed(str(child)) for child in added), replace, remove)
+        for kind, start, end, first, last in runs:
+            if kind == "equal":
+                for old_child, new_child in zip(olds[start:end], news[first:last], strict=True):
+                    delta = section(old_child, new_child, (*trail, old_child))
+                    text, replace, remove = text + delta.text, replace + delta.replace, remove + delta.remove
+                    places += delta.before
+                continue
+            remove += (Claim((*trail, child)) for child in olds[start:end])
+            text += "".join(_closed(str(child)) for child in news[first:last])
+            if start < len(olds):
+                places += (((*trail, child), (*trail, olds[start])) for child in news[first:last])
+        return Delta(text, replace, remove, places)
 
     def section(before: Section, after: Section, trail: Trail) -> Delta:
         delta = None if Claim(trail) in replaced else inside(before, after, trail)
-        if delta == Delta("", [], []):
+        if delta == Delta("", [], [], []):
             return delta
-        if delta is None or len(trail) >= grain.depth:
-            return Delta(_closed(str(after)), [Claim(trail)], [])
+        if delta is None or len(trail) >= depth:
+            return Delta(_closed(str(after)), [Claim(trail)], [], [])
         return delta._replace(text=delta.text and _closed(after.heading) + delta.text)
 
     delta = inside(old, new, ())
@@ -87,19 +90,6 @@ def undone(claims: Collection[Claim], upstream: Section, before: str, after: str
         return old != new == text(section, claim)
 
     return set(filter(is_undone, claims))
-
-
-def _kept(olds: dict[Part, Section], news: list[tuple[Part, Section]]) -> list[tuple[Section, Section]]:
-    """The sections at the start that both have, in one order and under one heading."""
-    pairs: list[tuple[Section, Section]] = []
-    for part, new in news:
-        old = olds.get(part)
-        if not old or old.heading.rstrip("\n") != new.heading.rstrip("\n"):
-            break
-        if pairs and old.line < pairs[-1][0].line:
-            break
-        pairs.append((old, new))
-    return pairs
 
 
 def _appended(before: str, after: str) -> str | None:

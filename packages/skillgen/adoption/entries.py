@@ -1,5 +1,6 @@
 """The frontmatter entries that an overlay or a template of the project needs, to give the wanted fields."""
 
+from collections.abc import Collection, Mapping
 from typing import Any, NamedTuple
 
 from skillgen.adoption.derive import Claim, Delta
@@ -8,11 +9,12 @@ from skillgen.adoption.source_head import DROP
 from skillgen.adoption.source_text import carried, escaped
 from skillgen.errors import Report
 from skillgen.model.fields import CLAUDE_KEYS, SPEC_KEYS, text_list
-from skillgen.model.pack import Draft
-from skillgen.resolver.edits import INTRO, list_items
+from skillgen.model.pack import TEMPLATE_SUFFIX, Draft
+from skillgen.model.tree import File
+from skillgen.resolver.edits import FILE, INTRO, list_items
 from skillgen.resolver.render import Renderer
 from skillgen.resolver.sections import Index, fingerprint, label
-from skillgen.text.markdown import Section
+from skillgen.text.markdown import Section, outline
 from skillgen.text.yaml_reader import Items
 
 _TOP_LEVEL = ("title", "description", TOOLS, *SPEC_KEYS, *CLAUDE_KEYS)
@@ -96,11 +98,20 @@ def claims_named(selector: str, index: Index) -> list[Claim]:
     return [Claim(trail, parent != selector) for trail in (index.find(parent) if parent else [()])]
 
 
-def claim_entries(source: Source, root: Section, delta: Delta) -> dict[str, Any]:
+def file_marks(source: Source, upstream: Mapping[str, File], edited: Collection[str]) -> dict[str, str]:
+    """The overlay's `based-on`, with a mark for each of upstream's files that it is about to replace."""
+    held = {name.removesuffix(TEMPLATE_SUFFIX * source.draft.templated) for name in source.draft.resources}
+    new = {
+        FILE + name: fingerprint(upstream[name]) for name in edited if name in upstream and name not in held
+    }
+    return {**(source.typed.get("based-on") or {}), **new}
+
+
+def claim_entries(source: Source, root: Section, delta: Delta, marks: dict[str, str]) -> dict[str, Any]:
     """`replace`, `remove` and `based-on`. A claim that is already there keeps its words and its mark."""
     entries: dict[str, Any] = {}
-    index, typed_marks = Index(root), source.typed.get("based-on") or {}
-    marks, in_use = dict(typed_marks), set()
+    index, marks = Index(root), dict(marks)
+    in_use = {name for name in marks if name.startswith(FILE)}
     for verb, claims in (("replace", delta.replace), ("remove", delta.remove)):
         typed = text_list(verb, source.typed.get(verb, []), source.draft.path, None)
         found = [claims_named(selector, index) for selector in source.selectors(verb)]
@@ -112,9 +123,25 @@ def claim_entries(source: Source, root: Section, delta: Delta) -> dict[str, Any]
         in_use |= {*kept, *new}
         if new or kept != typed:
             entries[verb] = _flow(kept + [source.literal(name) for name in new]) or DROP
-    if entries and (marks := {name: mark for name, mark in marks.items() if name in in_use}) != typed_marks:
-        entries["based-on"] = marks or DROP
-    return entries
+    if entries:
+        marks = {name: mark for name, mark in marks.items() if name in in_use}
+    return entries | changed_entry(source, "based-on", marks)
+
+
+def places(source: Source, root: Section, delta: Delta) -> dict[str, str]:
+    """What `before` is to hold. A place that is already there keeps its words."""
+    index, body, typed = Index(root), Index(outline(delta.text)), source.typed.get("before") or {}
+    names = {label(trail): name for name in typed for trail in body.find(name)}
+    found = {}
+    for new, anchor in delta.before:
+        name = names.get(label(new)) or label(new[-1:] if len(body.find(new[-1].title)) == 1 else new)
+        is_same = name in typed and index.find(source.values["before"][name]) == [anchor]
+        found[name] = typed[name] if is_same else source.literal(_selector(index, Claim(anchor)))
+    return found
+
+
+def changed_entry(source: Source, key: str, mapping: dict[str, str]) -> dict[str, Any]:
+    return {} if mapping == (source.typed.get(key) or {}) else {key: mapping or DROP}
 
 
 def _selector(index: Index, claim: Claim) -> str:

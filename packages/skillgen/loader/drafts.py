@@ -17,7 +17,7 @@ from skillgen.text.yaml_writer import reads_as_text
 
 _COMMON_KEYS = (*ATTRIBUTES, *SPEC_KEYS, *CLAUDE_KEYS, "when", "extra")
 _TEMPLATE_KEYS = ("name", *_COMMON_KEYS)
-_OVERLAY_KEYS = ("replace", "remove", "based-on", *_COMMON_KEYS)
+_OVERLAY_KEYS = ("replace", "remove", "before", "based-on", *_COMMON_KEYS)
 NO_FRONTMATTER = Frontmatter("", "", "", Map())
 
 

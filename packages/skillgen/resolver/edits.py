@@ -14,6 +14,9 @@ Part = tuple[str, ...]
 INTRO = "(intro)"
 """As the last step of a selector or a part: a section's own text, without its subsections."""
 
+FILE = "(file) "
+"""Under `based-on`, what stands before a file's path to tell it from a heading."""
+
 
 class Edit(NamedTuple):
     action: Literal["replace", "remove", "append", "add", "change"]
@@ -24,6 +27,8 @@ class Edit(NamedTuple):
     pack: Pack
     path: str
     line: int
+    before: Part = ()
+    """For `add`: the subsection of the part that the new one goes above."""
 
     @property
     def is_claim(self) -> bool:

@@ -10,7 +10,7 @@ from skillgen.model.fields import ATTRIBUTES, text_list
 from skillgen.model.pack import Draft, Pack
 from skillgen.model.skill import SkillTemplate
 from skillgen.model.tree import File, Stored, same_tree
-from skillgen.resolver.edits import INTRO, Edit, Part
+from skillgen.resolver.edits import FILE, INTRO, Edit, Part
 from skillgen.resolver.field_edits import disputed, field_edit
 from skillgen.resolver.patched import Patched
 from skillgen.resolver.render import Renderer
@@ -59,23 +59,28 @@ def _read(renderer: Renderer, draft: Draft, seen: Patched, report: Report) -> li
     """`seen` is the skill with the overlays of this pack's ancestors applied."""
     pack, edits = renderer.pack, []
     sections = SectionEdits(pack, draft, seen.root, seen.fields.get("title", ""), report)
+    files = renderer.resources(draft, report)
     for key, value, line, is_extra in renderer.entries(draft, report):
         with report.collecting():
-            if is_extra or key not in ("replace", "remove", "based-on"):
+            if is_extra or key not in ("replace", "remove", "before", "based-on"):
                 name = key if key in ATTRIBUTES and not is_extra else f"extra.{key}"
                 written = Edit("replace", ("field", name), key, value, pack, draft.path, line)
                 edits.append(field_edit(written, seen.fields.get(name), is_extra, report))
+            elif key == "before":
+                sections.place(value, line)
             elif key != "based-on":
                 for selector in text_list(key, value, draft.path, line):
                     with report.collecting():
                         sections.claim(key, selector, line)
             elif isinstance(value, dict):
-                for selector, known in value.items():
-                    sections.warn_if_changed_upstream(selector, known, line)
+                hidden = {FILE + name: file for name, file in seen.resources.items() if name in files}
+                for name, known in value.items():
+                    sections.warn_if_changed_upstream(name, hidden.get(name), known, line)
             else:
-                raise fault(draft.path, line, '"based-on" must map sections to fingerprints', "remove it")
+                cause = '"based-on" must map sections and files to fingerprints'
+                raise fault(draft.path, line, cause, "remove it")
     edits += sections.read(renderer.body(draft, report))
-    for name, file in renderer.resources(draft, report).items():
+    for name, file in files.items():
         path = file.data.path if isinstance(file.data, Stored) else draft.path
         edits.append(Edit("replace", ("file", name), name, file, pack, path, 1))
     return edits

@@ -10,7 +10,7 @@ from skillgen.model.credit import Credit
 from skillgen.model.fields import ATTRIBUTES
 from skillgen.model.names import title_of
 from skillgen.model.skill import SkillTemplate
-from skillgen.resolver.edits import INTRO, Edit, addresses
+from skillgen.resolver.edits import INTRO, Edit, Part, addresses
 from skillgen.resolver.field_edits import changed
 from skillgen.resolver.render import trimmed
 from skillgen.resolver.sections import append_text, label, last_below, moved, spliced
@@ -32,6 +32,10 @@ class Patched:
         self.credits: list[Credit] = []
         self.section_credits: dict[Section, list[Credit]] = {}
         self.added_under: dict[tuple[Section, str], Section] = {}
+        self.rows: dict[Section, list[Section]] = {}
+        """Each parent's sections with the removed ones still in place, so that a new one can go there."""
+        self.removed: dict[Part, tuple[Section, str]] = {}
+        """Each with the path of the overlay that removed it."""
         self.lost: list[Edit] = []
         """Replacements of sections that another edit took away."""
         for edit in edits:
@@ -85,9 +89,7 @@ class Patched:
 
     def _section(self, edit: Edit) -> None:
         part = edit.part[:-1] if edit.part[-1] == INTRO else edit.part
-        if part not in self.sections:
-            self.sections = {address: section for section, address in addresses(self.root).items()}
-        target = self.sections.get(part)
+        target = self._find(part)
         if edit.is_claim:
             if target and part != edit.part:
                 self._set_intro(target, edit)
@@ -96,12 +98,26 @@ class Patched:
             elif edit.action == "replace":
                 self.lost.append(edit)
         elif edit.action == "add":
-            self._add(target or self.root, edit.value, edit)
+            self._add(target or self.root, edit.value, edit, self._anchor(edit) if edit.before else None)
         elif target:
             self._append(target, edit.value.text, edit)
         else:
             # An unrelated pack removed the section, and appends are kept.
             self._add(self.root, edit.value, edit)
+
+    def _find(self, part: Part) -> Section | None:
+        if part not in self.sections:
+            self.sections = {address: section for section, address in addresses(self.root).items()}
+        return self.sections.get(part)
+
+    def _anchor(self, edit: Edit) -> Section | None:
+        # An overlay that moves a section means the old one, though its new one has the same address.
+        gone, path = self.removed.get(edit.before, (None, None))
+        return gone if path == edit.path else self._find(edit.before) or gone
+
+    def _row(self, parent: Section) -> list[Section]:
+        self.rows[parent] = list(dict.fromkeys([*self.rows.get(parent, ()), *parent.children]))
+        return self.rows[parent]
 
     def _set_intro(self, target: Section, edit: Edit) -> None:
         text = trimmed(edit.value.text) if edit.value else ""
@@ -117,6 +133,8 @@ class Patched:
         if edit.action == "remove":
             was_last = last_below(self.root) is last_below(target)
             parent = self.sections[edit.part[:-1]]
+            self._row(parent)
+            self.removed[edit.part] = target, edit.path
             parent.children.remove(target)
             if was_last:
                 self.touched.add(last_below(self.root))
@@ -138,8 +156,9 @@ class Patched:
         self.touched.add(end)
         self._credit(target, "appended", edit)
 
-    def _add(self, parent: Section, section: Section, edit: Edit) -> None:
-        while parent.children and parent.children[-1].level < section.level:
+    def _add(self, parent: Section, section: Section, edit: Edit, anchor: Section | None = None) -> None:
+        anchor = anchor if anchor and anchor in self._row(parent) else None
+        while not anchor and parent.children and parent.children[-1].level < section.level:
             parent = parent.children[-1]
         twin = self.added_under.get((parent, section.title))
         if twin and self.section_credits[twin][0].path != edit.path and twin in parent.children:
@@ -148,7 +167,12 @@ class Patched:
             for child in section.children:
                 self._add(twin, child, edit)
             return
-        parent.children.append(new := moved(section, 0))
+        # A heading above the anchor's level would make the anchor its subsection.
+        parent.children.append(new := moved(section, max(anchor.level - section.level, 0) if anchor else 0))
+        if anchor:
+            row, present = self.rows[parent], set(parent.children)
+            row.insert(row.index(anchor), new)
+            parent.children = [child for child in row if child in present]
         self.added.add(new)
         self.added_under[parent, new.title] = new
         self._note(new, "added", edit)

@@ -4,7 +4,8 @@ from typing import Any
 
 from skillgen.errors import Report, fault, suggest
 from skillgen.model.pack import Draft, Pack
-from skillgen.resolver.edits import INTRO, Edit, Part, addresses
+from skillgen.model.tree import File
+from skillgen.resolver.edits import FILE, INTRO, Edit, Part, addresses
 from skillgen.resolver.sections import Index, Trail, fingerprint, label, last_below, moved
 from skillgen.text.markdown import Section, outline
 
@@ -12,7 +13,7 @@ _SUGGESTED = 20
 
 
 class SectionEdits:
-    """Call `claim` for each of `replace` and `remove`, then `read` with the body."""
+    """Call `claim` for each of `replace` and `remove`, `place` for `before`, then `read` with the body."""
 
     def __init__(self, pack: Pack, draft: Draft, root: Section, title: str, report: Report) -> None:
         self.pack, self.draft, self.root, self.title, self.report = pack, draft, root, title, report
@@ -22,6 +23,9 @@ class SectionEdits:
         self.removed: set[Part] = set()
         self.awaited: dict[Part, tuple[str, int]] = {}
         """What is listed under `replace`, until its new text is found in the body."""
+        self.places: list[tuple[str, Part, int]] = []
+        self.new: dict[Section, int] = {}
+        """The sections of the overlay that the skill lacks, each with the index of its edit."""
 
     def claim(self, verb: str, selector: str, line: int) -> None:
         parent, is_intro = _without_intro(selector)
@@ -43,27 +47,56 @@ class SectionEdits:
                 )
             )
 
-    def warn_if_changed_upstream(self, selector: str, known: Any, line: int) -> None:
+    def place(self, before: Any, line: int) -> None:
+        if not (isinstance(before, dict) and all(isinstance(it, str) for it in before.values())):
+            cause = '"before" must map new sections to sections of the skill'
+            raise fault(self.draft.path, line, cause, "write it as: before: {Our rules: Procedure}")
+        for name, selector in before.items():
+            with self.report.collecting():
+                anchor = self._only(self.index.find(selector), selector, f'put "{name}" before', line)
+                self.places.append((name, self._address(anchor), line))
+
+    def warn_if_changed_upstream(self, selector: str, file: File | None, known: Any, line: int) -> None:
+        """`file` is upstream's, if the selector names one that the overlay replaces."""
         parent, is_intro = _without_intro(selector)
-        found = [trail[-1] for trail in self.index.find(parent)] if parent else [self.root]
-        if len(found) == 1 and (now := fingerprint(found[0].text if is_intro else found[0])) != known:
-            cause = f'"{selector}" of {self.draft.id} has changed upstream, but this overlay replaces it'
-            self.report.warn(
-                self.draft.path, line, cause, f'compare the two, then set it to "{now}" under "based-on"'
-            )
+        sections = [trail[-1] for trail in self.index.find(parent)] if parent else [self.root]
+        found = [fingerprint(file)] if file else [fingerprint(s.text if is_intro else s) for s in sections]
+        if len(found) == 1 and found[0] != known:
+            name = selector.removeprefix(FILE)
+            cause = f'"{name}" of {self.draft.id} has changed upstream, but this overlay replaces it'
+            fix = f'compare the two, then set it to "{found[0]}" under "based-on"'
+            self.report.warn(self.draft.path, line, cause, fix)
 
     def read(self, text: str) -> list[Edit]:
         path = self.draft.path
         if text.strip() and last_below(outline(f"{text}\n\n# \n", path)).heading != "# \n":
             cause = "a code fence or HTML block is never closed, and would swallow the sections after it"
             self.report.error(path, self.draft.body_line + text.rstrip().count("\n"), cause, "close it")
-        self._merge(outline(text), (), 0)
+        self._merge(body := outline(text), (), 0)
+        index = Index(body)
+        for name, anchor, line in self.places:
+            with self.report.collecting():
+                self._anchor(self._new_section(index, name, line), anchor)
         for selector, line in self.awaited.values():
             fix = 'write its new text in the body, or list it under "remove"'
             self.report.error(
                 path, line, f'"{selector}" is to be replaced, but the overlay has no such section', fix
             )
         return self.edits
+
+    def _new_section(self, body: Index, name: str, line: int) -> Section:
+        if found := [trail for trail in body.find(name) if trail[-1] in self.new]:
+            return self._only(found, name, "place", line)[-1]
+        fix = 'write it in the body; to move a section of the skill, also list it under "remove"'
+        if self.new and not body.find(name) and len(self.report.errors) < _SUGGESTED:
+            fix = suggest(name, [section.title for section in self.new], "Its new sections")
+        raise fault(self.draft.path, line, f'"{name}" is no new section of this overlay', fix)
+
+    def _anchor(self, section: Section, anchor: Part) -> None:
+        # Inside a removed section, the only place left is that section's own.
+        anchor = next((anchor[:end] for end in range(len(anchor)) if anchor[:end] in self.removed), anchor)
+        at = self.new[section]
+        self.edits[at] = self.edits[at]._replace(part=anchor[:-1], before=anchor)
 
     def _merge(self, section: Section, trail: Trail, by: int) -> None:
         """A section of the overlay, into the skill's section at `trail`, which stands `by` levels deeper."""
@@ -85,6 +118,7 @@ class SectionEdits:
                     # A template's H1 is not in its body, but its readers see one.
                     self._merge(child, (), 0)
                 else:
+                    self.new[child] = len(self.edits)
                     self._edit("add", part, label(trail), moved(child, by))
 
     def _match(self, section: Section, parent: Trail, by: int) -> Trail | None:

@@ -4,6 +4,7 @@ import hashlib
 import re
 from collections.abc import Callable, Sequence
 
+from skillgen.model.tree import File
 from skillgen.resolver.render import trimmed
 from skillgen.text.markdown import Section
 
@@ -17,9 +18,11 @@ def label(trail: Trail) -> str:
     return " > ".join(section.title for section in trail)
 
 
-def fingerprint(section: Section | str) -> str:
-    """What an overlay's `based-on` holds, to notice that a section it replaces has changed upstream."""
-    return hashlib.sha256(str(section).strip().encode()).hexdigest()[:12]
+def fingerprint(part: Section | str | File) -> str:
+    """What an overlay's `based-on` holds, to notice that a part it replaces has changed upstream."""
+    if isinstance(part, File):
+        return part.digest()[:12]
+    return hashlib.sha256(str(part).strip().encode()).hexdigest()[:12]
 
 
 class Index:

@@ -15,8 +15,8 @@ vars:
     help: Type-checks and vets all packages with their tests
 detect:
   when:
+    # Not go.work: `./...` fails beside it when no module is there, so each module is found by itself.
     - {file: go.mod}
-    - {file: go.work}
   vars:
     lint_command:
       - {file: ".golangci.*", value: golangci-lint run}

@@ -19,7 +19,12 @@ detect:
     - {file: setup.py}
     - {file: setup.cfg}
     - {file: "requirements*.txt"}
+    - {file: "requirements/*.txt"}
     - {file: Pipfile}
+    - {file: manage.py}
+    # conda also serves R and other languages.
+    - {file: "environment.y*ml", contains: python}
+    - {file: "environment.y*ml", contains: "- pip"}
   vars:
     test_command:
       - {file: uv.lock, contains: 'name = "pytest"', value: uv run pytest}
