@@ -200,9 +200,9 @@ def test_a_read_only_folder_gives_a_clear_error_and_is_unchanged():
     assert read_tree("after", manifest=True).keys() == {*VERSIONS[0], MANIFEST}
 
 
-def test_a_failure_in_either_half_of_a_large_run_is_reported_and_then_finished():
+def test_a_failure_in_either_share_of_a_large_run_is_reported_and_then_finished():
     many("big", "x", 500)
-    for name in ("s1", "s99"):
+    for name in ("s1", "s150", "s99"):
         shutil.rmtree("out", ignore_errors=True)
         real = os.replace
 

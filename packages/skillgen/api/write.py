@@ -4,9 +4,10 @@ from typing import TYPE_CHECKING, Unpack
 
 from skillgen.api.pinned import pinned_run
 from skillgen.api.result import Result, result_of
+from skillgen.cores import Progress
 from skillgen.errors import ConflictError, Report
 from skillgen.request import Options, make_request
-from skillgen.writer.apply import Progress, carry_out
+from skillgen.writer.apply import carry_out
 from skillgen.writer.conflicts import refusals
 from skillgen.writer.lock import locked as taking_turns
 from skillgen.writer.plan import Change, make_plan

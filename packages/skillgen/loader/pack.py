@@ -5,7 +5,7 @@ from collections.abc import Collection
 from fnmatch import fnmatchcase
 from functools import cache
 
-from skillgen.cores import in_halves
+from skillgen.cores import on_two_cores
 from skillgen.errors import Report, fault
 from skillgen.loader.discovery import Found, entries_of, find_skills, is_within
 from skillgen.loader.drafts import read_overlay_draft, read_skill_draft, unportable_files
@@ -107,7 +107,7 @@ def _read_skills(top: str, pack: Pack, bounds: Bounds, report: Report) -> list[D
                 own.append(found)
     if crowded and not own:
         raise _holds_sources(crowded, pack)
-    return in_halves(lambda share: [read_skill_draft(found, bounds) for found in share], own)
+    return on_two_cores(lambda found: read_skill_draft(found, bounds), own)
 
 
 def _is_hidden(found: Found, top: str) -> bool:

@@ -7,19 +7,16 @@ either manifest, so it finishes the job whatever the packs hold by then.
 import errno
 import os
 import stat
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Iterable, Sequence
 from itertools import groupby
 
-from skillgen.cores import in_halves
+from skillgen.cores import Progress, on_two_cores
 from skillgen.errors import os_fault
 from skillgen.model.manifest import MANIFEST, PENDING, TEMPORARY, Manifest, dump_manifest
 from skillgen.model.tree import File
 from skillgen.writer.atomic import write_file
 from skillgen.writer.disk import Disk, Obstacle
 from skillgen.writer.plan import Change, Plan
-
-Progress = Callable[[int, int], None]
-"""Told how many skills are written, and how many there are."""
 
 _FOLDER_STAYS = (errno.ENOTEMPTY, errno.EEXIST, errno.ENOENT, errno.ENOTDIR, errno.EBUSY, errno.EACCES)
 
@@ -64,20 +61,15 @@ def _write_all(folder: str, changes: list[Change], progress: Progress | None) ->
     # A skill's files go to one writer, since a folder has room for one temporary file.
     skills = [list(group) for _, group in groupby(changes, lambda change: change.path.partition("/")[0])]
 
-    def write(share: Sequence[list[Change]]) -> list[None]:
-        for done, skill in enumerate(share, 1):
-            for change in skill:
-                assert change.new
-                path = f"{folder}/{change.path}"
-                if not change.old:
-                    _make_room(path)
-                write_file(path, change.new)
-            # The halves keep pace, so the first speaks for both.
-            if progress and share[0] is skills[0]:
-                progress(done * len(skills) // len(share), len(skills))
-        return []
+    def write(skill: list[Change]) -> None:
+        for change in skill:
+            assert change.new
+            path = f"{folder}/{change.path}"
+            if not change.old:
+                _make_room(path)
+            write_file(path, change.new)
 
-    in_halves(write, skills)
+    on_two_cores(write, skills, progress)
 
 
 def _make_room(path: str) -> None:
