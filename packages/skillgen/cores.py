@@ -18,17 +18,19 @@ _PIPE_BYTES = 1 << 20
 
 
 def on_two_cores(
-    work: Callable[[Item], Result], items: Sequence[Item], progress: Progress | None = None
+    work: Callable[[Item], Result],
+    items: Sequence[Item],
+    progress: Progress | None = None,
+    shares: bool = True,
 ) -> list[Result]:
     """`work` for each item, with every other batch done by a child process where that is safe and pays.
 
     What the child fails to do is done again here, which is how its error reaches the user. It inherits our
     locks, so if this process is killed, the next run waits for the child to stop.
     """
-    size = _BATCH if len(items) >= _WORTH_SHARING else 1
-    batches = [items[start : start + size] for start in range(0, len(items), size)]
+    batches = [items[start : start + _BATCH] for start in range(0, len(items), _BATCH)]
     results: list[Result] = []
-    with _child(work, batches[1::2] if size > 1 else []) as answers:
+    with _child(work, batches[1::2] if shares and len(items) >= _WORTH_SHARING else []) as answers:
         for number, batch in enumerate(batches):
             answer = next(answers, None) if number % 2 else None
             results += answer or map(work, batch)

@@ -6,9 +6,10 @@ from collections.abc import Iterator, Sequence
 from functools import cache, partial
 from typing import TYPE_CHECKING, NamedTuple
 
+from skillgen.cores import Progress, on_two_cores
 from skillgen.emitter.describe import describe, listing_cost
 from skillgen.emitter.emit import emit_skill
-from skillgen.errors import Report, SkillgenError
+from skillgen.errors import Problem, Report, SkillgenError
 from skillgen.limits import LISTING_CHARS
 from skillgen.loader.discovery import is_within
 from skillgen.loader.graph import load_packs
@@ -17,7 +18,7 @@ from skillgen.model.output import Emitted, Output, Owner
 from skillgen.model.pack import Pack
 from skillgen.model.targets import TARGETS
 from skillgen.request import Request
-from skillgen.resolver.resolve import Resolved, resolve
+from skillgen.resolver.resolve import Resolved, Resolver, resolve
 from skillgen.resolver.selection import Selection, select
 from skillgen.resolver.variables import Values, settle_variables
 from skillgen.sources.session import Session
@@ -40,6 +41,15 @@ class Loaded(NamedTuple):
         self.sources.reword(report)
         if not report.errors:
             keep_fetched(self.sources, report)
+
+
+class _Built(NamedTuple):
+    """One skill: for each output folder in turn, unless there are errors."""
+
+    emitted: tuple[Emitted, ...]
+    listing: int
+    errors: tuple[Problem, ...]
+    warnings: tuple[Problem, ...]
 
 
 def load(request: Request, report: Report) -> Loaded:
@@ -102,7 +112,11 @@ def keep_fetched(sources: Session, report: Report) -> None:
 
 
 def build(
-    request: Request, loaded: Loaded, report: Report, with_powers: list[Resolved] | None = None
+    request: Request,
+    loaded: Loaded,
+    report: Report,
+    with_powers: list[Resolved] | None = None,
+    progress: Progress | None = None,
 ) -> list[Output]:
     """What each output folder should hold. Raises with every fault of the run.
 
@@ -115,23 +129,44 @@ def build(
         Output(folder, target, {}, owners[folder].values(), request.is_whole, only)
         for folder, target in request.folders.items()
     ]
-    listing = 0
-    for resolved in resolve(loaded.packs, loaded.values, loaded.selection, report):
+    resolver = Resolver(loaded.packs, loaded.values, loaded.selection)
+    watches_powers = with_powers is not None and bool(loaded.sources.remote)
+
+    def build_one(skill_id: str) -> _Built:
+        own, emitted = Report(), []
+        if not (resolved := resolver.one(skill_id, own)):
+            return _Built((), 0, tuple(own.errors), tuple(own.warnings))
         skill, pack, _ = resolved
-        if with_powers is not None and loaded.sources.remote:
+        if watches_powers and with_powers is not None:
             from skillgen.model.powers import powers_of
 
-            with_powers += [resolved] * bool(powers_of(skill))
+            with_powers.extend([resolved] * bool(powers_of(skill)))
         description = describe(skill)
-        listing += listing_cost(skill, description)
         for output in outputs:
             try:
-                files = emit_skill(skill, description, output.target, report)
+                files = emit_skill(skill, description, output.target, own)
             except SkillgenError as error:
-                report.errors += error.problems
+                own.errors += error.problems
                 continue
-            owner = owners[output.folder][pack]
-            output.skills[skill.id] = Emitted(owner, skill.auto_load_triggers, skill.preloaded_by, files)
+            emitted.append(
+                Emitted(owners[output.folder][pack], skill.auto_load_triggers, skill.preloaded_by, files)
+            )
+        return _Built(
+            tuple(emitted), listing_cost(skill, description), tuple(own.errors), tuple(own.warnings)
+        )
+
+    # A ready-made skill costs less to build than to hand over, and `with_powers` must be filled here.
+    costly = sum(len(pack.overlays) + sum(draft.templated for draft in pack.skills) for pack in loaded.packs)
+    shares = not watches_powers and costly * 20 >= len(resolver.ids)
+    listing = 0
+    for skill_id, built in zip(
+        resolver.ids, on_two_cores(build_one, resolver.ids, progress, shares), strict=True
+    ):
+        report.errors += built.errors
+        report.warnings += built.warnings
+        listing += built.listing
+        for output, emitted in zip(outputs, built.emitted, strict=False):
+            output.skills[skill_id] = emitted
     loaded.sources.reword(report)
     report.raise_errors()
     if with_powers is None:

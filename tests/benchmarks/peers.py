@@ -61,6 +61,7 @@ def measure(size, runs, tools, path, patience, seed):
     # Nothing is deleted until the end: ext4 is slow to create files just after many were removed.
     with tempfile.TemporaryDirectory() as scratch:
         pack = packs.ready_made(Path(scratch, "pack"), size, seed)
+        write_tree(pack, {"apm.yml": "name: pack\nversion: 1.0.0\n"})
         for number in range(runs):
             for tool in [tool for tool in tools if None not in found["first emit", tool.name]]:
                 folder = Path(scratch, f"{tool.name.split()[0]}{number}")

@@ -5,6 +5,7 @@ from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from typing import TYPE_CHECKING, NamedTuple
 
+from skillgen.cores import Progress
 from skillgen.errors import Report, fault
 from skillgen.model.output import Output
 from skillgen.pipeline import Loaded, build, keep_fetched, load
@@ -95,11 +96,11 @@ class Run(NamedTuple):
 
 
 @contextmanager
-def pinned_run(request: Request, report: Report) -> Iterator[Run]:
+def pinned_run(request: Request, report: Report, progress: Progress | None = None) -> Iterator[Run]:
     loaded = load(request, report)
     try:
         with_powers: list[Resolved] = []
-        yield Run(request, loaded, build(request, loaded, report, with_powers), with_powers)
+        yield Run(request, loaded, build(request, loaded, report, with_powers, progress), with_powers)
         keep_fetched(loaded.sources, report)
     finally:
         loaded.sources.discard()

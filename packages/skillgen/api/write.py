@@ -32,7 +32,7 @@ def emit(
     """
     report = Report()
     request = make_request(options, report)
-    with pinned_run(request, report) as run:
+    with pinned_run(request, report, progress) as run:
         folders = [output.folder for output in run.outputs]
         folders += [request.project.root] * bool(run.concerns_lock and request.project.config)
         with taking_turns(folders, writing=not dry_run):
@@ -49,7 +49,9 @@ def emit(
     return result_of(run.outputs, plans, report)._replace(backup=backup, accepted=accepted)
 
 
-def check(*, exact: bool = False, locked: bool = False, **options: Unpack[Options]) -> Result:
+def check(
+    *, exact: bool = False, locked: bool = False, progress: Progress | None = None, **options: Unpack[Options]
+) -> Result:
     """Compares the output folders with a fresh render, and gives a diff for each difference."""
     report = Report()
     request = make_request(options, report)
@@ -59,7 +61,10 @@ def check(*, exact: bool = False, locked: bool = False, **options: Unpack[Option
 
         return unified_diff(change, path, exact)
 
-    with pinned_run(request, report) as run, taking_turns((it.folder for it in run.outputs), writing=False):
+    with (
+        pinned_run(request, report, progress) as run,
+        taking_turns((it.folder for it in run.outputs), writing=False),
+    ):
         plans = [make_plan(output, exact and output.folder in request.folders) for output in run.outputs]
         run.preview(plans, locked, report)
         result = result_of(run.outputs, plans, report, diff)

@@ -80,7 +80,7 @@ def run() -> None:
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(encoding="utf-8", errors="backslashreplace")
     # A run builds many records that all live to its end, so frequent collections find nothing.
-    gc.set_threshold(200_000)
+    gc.set_threshold(50_000)
     try:
         main(prog_name="skillgen")
     finally:

@@ -26,7 +26,7 @@ _DIFF_COLOURS = {"+": "green", "-": "red", "@": "cyan"}
 @json_option
 def emit(as_json: bool, **options: Any) -> None:
     """Write the skills to your agents' folders."""
-    result = skillgen.emit(progress=progress_line("writing"), ask=asker(), **options)
+    result = skillgen.emit(progress=progress_line("skill"), ask=asker(), **options)
     print_accepted(result.accepted if options["yes"] else ())
     print_result(result, as_json, options["dry_run"])
 
@@ -56,7 +56,7 @@ def check(ctx: click.Context, /, as_json: bool, **options: Any) -> None:
 
     Writes nothing, and exits with 1 if there is a difference.
     """
-    result = skillgen.check(**options)
+    result = skillgen.check(progress=progress_line("skill"), **options)
     if as_json or result.up_to_date:
         print_result(result, as_json)
     else:

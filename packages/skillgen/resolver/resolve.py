@@ -26,40 +26,54 @@ class Resolved(NamedTuple):
     """The parts that overlays changed. Every other part is from `skill.path`."""
 
 
+class Resolver:
+    """Resolves each selected skill apart from the others. `ids` are in order."""
+
+    def __init__(self, packs: Sequence[Pack], values: Values, selection: Selection) -> None:
+        self.selection = selection
+        self.renderers = {pack: Renderer(pack, values) for pack in packs}
+        self.definitions: dict[str, Held] = {}
+        self.overlays: dict[str, Held] = {}
+        for pack in packs:
+            for drafts, held in ((pack.skills, self.definitions), (pack.overlays, self.overlays)):
+                for draft in drafts:
+                    held.setdefault(draft.id, []).append((pack, draft))
+        self.ids = sorted(filter(selection.has, self.definitions.keys() | self.overlays.keys()))
+
+    def one(self, skill_id: str, report: Report) -> Resolved | None:
+        """None for a skill that is left out, or that has a fault, which goes to `report`."""
+        try:
+            return self._merged(self.definitions.get(skill_id, []), self.overlays.get(skill_id, []), report)
+        except SkillgenError as error:
+            report.errors += error.problems
+            return None
+
+    def _merged(self, defined: Held, patches: Held, report: Report) -> Resolved | None:
+        selection = self.selection
+        kept = [(pack, draft) for pack, draft in defined if draft.path not in selection.excluded]
+        if defined and not kept:
+            _check_not_required(defined, patches, selection)
+            return None
+        live = [
+            (self.renderers[pack], draft)
+            for pack, draft in patches
+            if draft.path not in selection.excluded and _has_subject(pack, draft, defined, selection)
+        ]
+        winners = _winners(kept, self.renderers, report)
+        if not (winners and live):
+            return winners[0] if winners else None
+        from skillgen.resolver.overlays import apply_overlays
+
+        skill, credits = apply_overlays(winners[0].skill, [winner.pack for winner in winners], live, report)
+        return Resolved(skill, winners[0].pack, credits)
+
+
 def resolve(
     packs: Sequence[Pack], values: Values, selection: Selection, report: Report
 ) -> Iterator[Resolved]:
-    """The selected skills in id order, one at a time. A skill with a fault goes to `report` instead."""
-    renderers = {pack: Renderer(pack, values) for pack in packs}
-    definitions: dict[str, Held] = {}
-    overlays: dict[str, Held] = {}
-    for pack in packs:
-        for drafts, held in ((pack.skills, definitions), (pack.overlays, overlays)):
-            for draft in drafts:
-                held.setdefault(draft.id, []).append((pack, draft))
-    for skill_id in sorted(filter(selection.has, definitions.keys() | overlays.keys())):
-        defined, patches = definitions.get(skill_id, []), overlays.get(skill_id, [])
-        try:
-            kept = [(pack, draft) for pack, draft in defined if draft.path not in selection.excluded]
-            live = [(pack, draft) for pack, draft in patches if draft.path not in selection.excluded]
-            if defined and not kept:
-                _check_not_required(defined, patches, selection)
-                continue
-            live = [(pack, draft) for pack, draft in live if _has_subject(pack, draft, defined, selection)]
-            winners = _winners(kept, renderers, report)
-            if not winners:
-                continue
-            resolved = winners[0]
-            if live:
-                from skillgen.resolver.overlays import apply_overlays
-
-                overlaid = [(renderers[pack], draft) for pack, draft in live]
-                skill, credits = apply_overlays(resolved.skill, [w.pack for w in winners], overlaid, report)
-                resolved = Resolved(skill, resolved.pack, credits)
-        except SkillgenError as error:
-            report.errors += error.problems
-            continue
-        yield resolved
+    """The selected skills in id order, one at a time."""
+    resolver = Resolver(packs, values, selection)
+    return filter(None, (resolver.one(skill_id, report) for skill_id in resolver.ids))
 
 
 def _winners(defined: Held, renderers: dict[Pack, Renderer], report: Report) -> list[Resolved]:
