@@ -4,7 +4,7 @@ from typing import Any
 
 import click
 
-from skillgen.cli.options import comma_separated, json_option, var_option
+from skillgen.cli.options import exclude_option, json_option, skill_option, var_option
 from skillgen.cli.printing import count, print_json, print_warnings, printable, progress_line, styled
 
 
@@ -18,21 +18,8 @@ from skillgen.cli.printing import count, print_json, print_warnings, printable, 
     "and marketplace. site: a catalogue, with the index that `npx skills add` reads.",
 )
 @click.option("--out", required=True, type=click.Path(readable=False), metavar="DIR", help="Where to write.")
-@click.option(
-    "--skill",
-    "skills",
-    multiple=True,
-    callback=comma_separated,
-    metavar="ID",
-    help="Only this skill. Repeatable.",
-)
-@click.option(
-    "--exclude",
-    multiple=True,
-    callback=comma_separated,
-    metavar="[PACK/]ID",
-    help="Leave this skill out. Repeatable.",
-)
+@skill_option
+@exclude_option
 @var_option
 @json_option
 def bundle(as_json: bool, **options: Any) -> None:

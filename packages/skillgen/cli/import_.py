@@ -4,7 +4,7 @@ from typing import Any
 
 import click
 
-from skillgen.cli.options import comma_separated, json_option
+from skillgen.cli.options import exclude_option, json_option, skill_option
 from skillgen.cli.printing import count, print_json, print_warnings, printable, styled
 
 
@@ -14,21 +14,8 @@ from skillgen.cli.printing import count, print_json, print_warnings, printable, 
     "--out", required=True, metavar="DIR", type=click.Path(readable=False), help="The new pack's folder."
 )
 @click.option("--name", help="The pack's name; the folder's by default.")
-@click.option(
-    "--skill",
-    "skills",
-    multiple=True,
-    callback=comma_separated,
-    metavar="ID",
-    help="Only this skill. Repeatable.",
-)
-@click.option(
-    "--exclude",
-    multiple=True,
-    callback=comma_separated,
-    metavar="ID",
-    help="Leave this skill out. Repeatable.",
-)
+@skill_option
+@exclude_option
 @json_option
 def import_(as_json: bool, **options: Any) -> None:
     """Make a pack of existing skills.

@@ -43,6 +43,23 @@ var_option = click.option(
 )
 yes_option = click.option("--yes", "-y", is_flag=True, help="Accept the new powers of remote packs.")
 locked_option = click.option("--locked", is_flag=True, help="Fail if skillgen.lock would change.")
+skill_option = click.option(
+    "--skill",
+    "skills",
+    multiple=True,
+    metavar="ID",
+    callback=comma_separated,
+    shell_complete=complete_skill,
+    help="Only this skill. Repeatable.",
+)
+exclude_option = click.option(
+    "--exclude",
+    multiple=True,
+    metavar="[PACK/]ID",
+    callback=comma_separated,
+    shell_complete=complete_skill,
+    help="Leave this skill out. Repeatable.",
+)
 
 _SELECTION = [
     click.option(
@@ -61,23 +78,8 @@ _SELECTION = [
         shell_complete=_completing("target"),
         help="claude (the default), agents, codex, gemini, cursor, strict and others. Repeatable.",
     ),
-    click.option(
-        "--skill",
-        "skills",
-        multiple=True,
-        metavar="ID",
-        callback=comma_separated,
-        shell_complete=complete_skill,
-        help="Only this skill. Repeatable.",
-    ),
-    click.option(
-        "--exclude",
-        multiple=True,
-        metavar="[PACK/]ID",
-        callback=comma_separated,
-        shell_complete=complete_skill,
-        help="Leave this skill out. Repeatable.",
-    ),
+    skill_option,
+    exclude_option,
     var_option,
     click.option(
         "--out",

@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from skillgen.cli.consent import asker, print_accepted
-from skillgen.cli.options import comma_separated, json_option, var_option, yes_option
+from skillgen.cli.options import exclude_option, json_option, var_option, yes_option
 from skillgen.cli.printing import print_json, print_warnings, printable
 
 if TYPE_CHECKING:
@@ -14,13 +14,7 @@ if TYPE_CHECKING:
 
 @click.command()
 @click.argument("sources", metavar="SOURCE...", nargs=-1, required=True)
-@click.option(
-    "--exclude",
-    multiple=True,
-    callback=comma_separated,
-    metavar="[PACK/]ID",
-    help="Leave this skill out. Repeatable.",
-)
+@exclude_option
 @var_option
 @yes_option
 @json_option
