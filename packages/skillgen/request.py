@@ -6,14 +6,13 @@ from typing import Any, NamedTuple, TypedDict
 
 from skillgen.errors import Report, fault
 from skillgen.loader.graph import Wanted
+from skillgen.model.pack import CONFIG_FILE, LOCK_FILE
 from skillgen.model.targets import DEFAULT_TARGET, Target, choose_targets
-from skillgen.project.config import CONFIG_FILE, Project, find_project
+from skillgen.project.config import Project, find_project
 from skillgen.project.folders import abandoned_folders, output_folders
 from skillgen.resolver.selection import Named
 from skillgen.resolver.variables import Setting
 from skillgen.sources.locate import built_in_names
-
-LOCK_FILE = "skillgen.lock"
 
 StrPath = str | os.PathLike[str]
 

@@ -6,7 +6,7 @@ from skillgen.adoption.copies import Copy, skill_of
 from skillgen.errors import Report, fault, suggest
 from skillgen.loader.graph import Wanted
 from skillgen.model.manifest import read_manifest
-from skillgen.project.config import CONFIG_FILE, PROJECT_PACK
+from skillgen.model.pack import CONFIG_FILE, PROJECT_PACK
 from skillgen.request import Options, Request, make_request
 from skillgen.sources.locate import built_in_names
 from skillgen.writer.plan import Plan

@@ -8,12 +8,11 @@ from skillgen.emitter.describe import describe
 from skillgen.emitter.emit import emit_skill
 from skillgen.errors import Report
 from skillgen.loader.pack import read_pack
-from skillgen.model.pack import Draft, Location, Pack
+from skillgen.model.pack import PROJECT_PACK, Draft, Location, Pack
 from skillgen.model.skill import SkillTemplate
 from skillgen.model.targets import Target
 from skillgen.model.tree import Stored, Tree, stored_file
 from skillgen.pipeline import Loaded
-from skillgen.project.config import PROJECT_PACK
 from skillgen.resolver.render import Renderer
 from skillgen.resolver.resolve import resolve
 from skillgen.writer.atomic import write_file

@@ -9,9 +9,8 @@ from skillgen.authoring import scaffold
 from skillgen.authoring.staging import refuse_existing, staged, write_files
 from skillgen.errors import Problem, Report, fault
 from skillgen.loader.discovery import is_within
-from skillgen.model.pack import PACK_FILE
+from skillgen.model.pack import PACK_FILE, PROJECT_PACK
 from skillgen.model.skill import SkillTemplate
-from skillgen.project.config import PROJECT_PACK
 
 if TYPE_CHECKING:
     from skillgen.request import StrPath

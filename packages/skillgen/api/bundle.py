@@ -6,11 +6,12 @@ from collections.abc import Iterable, Mapping
 from typing import Any, NamedTuple
 
 from skillgen.authoring.bundle.contents import Contents, Rendered
-from skillgen.authoring.bundle.delivery import Progress, deliver
+from skillgen.authoring.bundle.delivery import deliver
 from skillgen.authoring.bundle.formats import FORMATS, Format
 from skillgen.authoring.bundle.gate import refuse_lint_errors, refuse_secrets
 from skillgen.authoring.bundle.source import archive_name
 from skillgen.authoring.lint.subject import Place, Subject, load_pack
+from skillgen.cores import Progress
 from skillgen.emitter.describe import describe
 from skillgen.emitter.emit import emit_skill
 from skillgen.errors import Problem, Report, fault, suggest

@@ -5,7 +5,7 @@ from typing import Unpack
 
 from skillgen.api.result import Result, result_of
 from skillgen.errors import Report, SkillgenError, nearest, suggest
-from skillgen.model.manifest import PENDING, read_manifest
+from skillgen.model.manifest import generated_ids
 from skillgen.model.output import Output
 from skillgen.model.pack import Pack
 from skillgen.pipeline import load, owner_of, to_sweep
@@ -21,7 +21,7 @@ def clean(*, dry_run: bool = False, **options: Unpack[Options]) -> Result:
     request = make_request(options, report, needs_packs=False)
     report.raise_errors()
     try:
-        packs = _packs(request, Report()) if request.names_packs or request.abandoned else []
+        packs = _packs(request) if request.names_packs or request.abandoned else []
     except SkillgenError:
         if request.names_packs:
             raise
@@ -33,9 +33,7 @@ def clean(*, dry_run: bool = False, **options: Unpack[Options]) -> Result:
     folders = request.folders | {output.folder: output.target for output in to_sweep(request, packs)}
     folders = {folder: target for folder, target in folders.items() if os.path.isdir(folder)}
     with locked(folders, writing=not dry_run):
-        only = _chosen(
-            request, {key for f in folders for key in (*read_manifest(f), *read_manifest(f, PENDING))}
-        )
+        only = _chosen(request, {key for folder in folders for key in generated_ids(folder)})
         outputs = [
             Output(
                 folder, target, {}, [owner_of(pack, folder) for pack in packs], not request.names_packs, only
@@ -48,9 +46,9 @@ def clean(*, dry_run: bool = False, **options: Unpack[Options]) -> Result:
     return result_of(outputs, plans, report)
 
 
-def _packs(request: Request, report: Report) -> list[Pack]:
+def _packs(request: Request) -> list[Pack]:
     """Only which packs they are matters, so a fault in a skill or a setting does not stop a clean."""
-    loaded = load(request._replace(skills=[], exclude=[], settings=[]), report)
+    loaded = load(request._replace(skills=[], exclude=[], settings=[]), Report())
     loaded.sources.discard()
     return loaded.packs
 

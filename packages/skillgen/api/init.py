@@ -6,9 +6,8 @@ from typing import NamedTuple
 
 from skillgen.errors import Problem, Report, fault
 from skillgen.loader.graph import Wanted, load_packs
-from skillgen.model.pack import Pack
+from skillgen.model.pack import CONFIG_FILE, Pack
 from skillgen.model.targets import DEFAULT_TARGET, choose_targets
-from skillgen.project.config import CONFIG_FILE
 from skillgen.project.detect import Chosen, detect_pack, detect_targets, project_folders
 from skillgen.project.init_file import already_there, config_text, create
 from skillgen.request import StrPath, as_list

@@ -8,9 +8,10 @@ from typing import NamedTuple
 from skillgen.api.pinned import pinned_run
 from skillgen.errors import Problem, Report, fault
 from skillgen.limits import TEXT_BYTES
+from skillgen.model.pack import CONFIG_FILE
 from skillgen.model.tree import File
 from skillgen.pipeline import keep_fetched, load
-from skillgen.project.config import CONFIG_FILE, Project, find_project
+from skillgen.project.config import Project, find_project
 from skillgen.project.config_file import ConfigFile
 from skillgen.project.edit import with_item, with_item_replaced, with_value, without_item
 from skillgen.project.listed_packs import identity_of, matching, saved_spelling, shown

@@ -9,7 +9,7 @@ from skillgen.model.credit import Credit
 from skillgen.model.fields import ATTRIBUTES
 from skillgen.model.skill import SkillTemplate
 from skillgen.model.targets import choose_targets
-from skillgen.model.tree import Stored, Tree
+from skillgen.model.tree import Tree
 from skillgen.pipeline import build, load
 from skillgen.request import Options, make_request
 
@@ -103,9 +103,7 @@ def explain(skill_id: str, **options: Unpack[Options]) -> Explanation:
         *(Credit("field", key, "defined", pack.name, path) for key in (*fields, *skill.fields)),
         *(Credit("section", name, "defined", pack.name, path) for name in sections),
         *(
-            Credit(
-                "file", name, "defined", pack.name, file.data.path if isinstance(file.data, Stored) else path
-            )
+            Credit("file", name, "defined", pack.name, file.stored_at or path)
             for name, file in skill.resources.items()
         ),
     ]

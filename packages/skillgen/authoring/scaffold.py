@@ -6,9 +6,8 @@ from pathlib import Path
 
 from skillgen.errors import fault
 from skillgen.model.names import ID_RULE, is_id, make_id, title_of
-from skillgen.model.pack import PACK_FILE
+from skillgen.model.pack import CONFIG_FILE, PACK_FILE, PROJECT_PACK
 from skillgen.model.tree import File, Tree
-from skillgen.project.config import CONFIG_FILE, PROJECT_PACK
 from skillgen.text.yaml_writer import entry
 
 TEMPLATE_FILE = "SKILL.md.jinja"

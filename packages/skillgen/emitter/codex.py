@@ -2,7 +2,7 @@
 
 from skillgen.errors import fault
 from skillgen.limits import TEXT_BYTES
-from skillgen.model.tree import File, Stored
+from skillgen.model.tree import File
 from skillgen.text.decode import check_size, decode
 from skillgen.text.yaml_reader import as_flag, is_null, read_yaml
 from skillgen.text.yaml_writer import entry
@@ -15,7 +15,7 @@ def with_policy(existing: File | None) -> File:
     """The skill's own `agents/openai.yaml`, or a new one, forbidding implicit invocation."""
     text, path = "", POLICY_FILE
     if existing:
-        path = existing.data.path if isinstance(existing.data, Stored) else path
+        path = existing.stored_at or path
         check_size(existing.size, TEXT_BYTES, path)
         text = decode(existing.read(), path)
     values = read_yaml(text, path)

@@ -11,12 +11,13 @@ from typing import NamedTuple
 
 from skillgen.errors import Report, SkillgenError, os_fault
 from skillgen.limits import FRONTMATTER_BYTES
-from skillgen.model.manifest import MANIFEST, PENDING, read_manifest
+from skillgen.model.manifest import MANIFEST, PENDING, generated_ids
+from skillgen.model.pack import PROJECT_PACK
 from skillgen.text.decode import read_bytes
 
 JUNK = frozenset([".DS_Store", "Thumbs.db", "__MACOSX", "__pycache__", ".git", "node_modules"])
 _SKILL_FILES = ("skill.md", "skill.md.jinja")
-_NOT_SEARCHED = JUNK | {".skillgen"}
+_NOT_SEARCHED = JUNK | {PROJECT_PACK}
 _NAME = attrgetter("name")
 
 
@@ -81,7 +82,7 @@ def find_skills(top: str, report: Report, boundary: str | None = None) -> Iterat
         if "pyvenv.cfg" in names:
             continue
         is_output = real != real_top and (MANIFEST in names or PENDING in names)
-        ours = {*read_manifest(folder), *read_manifest(folder, PENDING)} if is_output else ()
+        ours = generated_ids(folder) if is_output else ()
         for entry in others:
             if entry.name in _NOT_SEARCHED:
                 continue

@@ -89,7 +89,7 @@ def _read_skills(top: str, pack: Pack, bounds: Bounds, report: Report) -> list[D
         output = next((output for output in inner_outputs if is_within(real, output)), None)
         if output and not found.generated:
             # Skills that someone keeps in an agent's folder are that agent's, not the pack's.
-            if not output[len(bounds.pack) :].lstrip(os.sep).startswith("."):
+            if not _is_hidden(output, bounds.pack):
                 raise _holds_sources(output, pack)
             crowded = output
         elif not found.generated:
@@ -99,19 +99,19 @@ def _read_skills(top: str, pack: Pack, bounds: Bounds, report: Report) -> list[D
     # A repository with no skills but those for its own agents is publishing what skillgen wrote in it.
     if not own:
         own = published
-    elif all(_is_hidden(found, top) for found in own):
+    elif all(_is_hidden(found.folder, top) for found in own):
         manifest_in = cache(read_manifest)
         for found in published:
             entry = manifest_in(os.path.dirname(found.folder)).get(os.path.basename(found.folder))
-            if entry and entry.pack != pack.name and not _is_hidden(found, top):
+            if entry and entry.pack != pack.name and not _is_hidden(found.folder, top):
                 own.append(found)
     if crowded and not own:
         raise _holds_sources(crowded, pack)
     return on_two_cores(lambda found: read_skill_draft(found, bounds), own)
 
 
-def _is_hidden(found: Found, top: str) -> bool:
-    return found.folder[len(top) :].lstrip(os.sep).startswith(".")
+def _is_hidden(folder: str, top: str) -> bool:
+    return folder[len(top) :].lstrip(os.sep).startswith(".")
 
 
 def _files_of(folder: str | None, bounds: Bounds, report: Report) -> Tree:

@@ -50,6 +50,11 @@ def read_manifest(folder: str, name: str = MANIFEST) -> Manifest:
     return parse_manifest(read_bytes(path, RESOURCE_BYTES), path) if exists(path) else {}
 
 
+def generated_ids(folder: str) -> set[str]:
+    """The skills that are ours in a folder, those of an interrupted run included."""
+    return {*read_manifest(folder), *read_manifest(folder, PENDING)}
+
+
 def parse_manifest(data: bytes, path: str) -> Manifest:
     try:
         raw = json.loads(decode(data, path))

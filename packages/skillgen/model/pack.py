@@ -13,6 +13,9 @@ if TYPE_CHECKING:
     from skillgen.text.yaml_reader import Map
 
 PACK_FILE = "pack.yaml"
+PROJECT_PACK = ".skillgen"
+CONFIG_FILE = "skillgen.yaml"
+LOCK_FILE = "skillgen.lock"
 PARTS = ("skills", "overlays", "partials")
 TEMPLATE_SUFFIX = ".jinja"
 TAG = re.compile(r"\{[{%#]")

@@ -24,6 +24,11 @@ class File(NamedTuple):
     def size(self) -> int:
         return len(self.data) if isinstance(self.data, bytes) else self.data.size
 
+    @property
+    def stored_at(self) -> str | None:
+        """The path that holds its bytes; None if they are in memory."""
+        return self.data.path if isinstance(self.data, Stored) else None
+
     def chunks(self) -> Iterable[bytes]:
         return (self.data,) if isinstance(self.data, bytes) else _read(self.data)
 

@@ -4,15 +4,12 @@ import os
 from typing import TYPE_CHECKING, NamedTuple
 
 from skillgen.errors import fault
-from skillgen.model.pack import Location
+from skillgen.model.pack import CONFIG_FILE, PROJECT_PACK, Location
 from skillgen.text.decode import exists
 from skillgen.text.yaml_reader import Items, Map
 
 if TYPE_CHECKING:
     from skillgen.project.config_file import ConfigFile
-
-CONFIG_FILE = "skillgen.yaml"
-PROJECT_PACK = ".skillgen"
 
 
 class Project(NamedTuple):

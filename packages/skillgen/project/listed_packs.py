@@ -6,7 +6,8 @@ from contextlib import suppress
 
 from skillgen.errors import Report, SkillgenError, suggest
 from skillgen.loader.pack import read_pack
-from skillgen.project.config import CONFIG_FILE, Project
+from skillgen.model.pack import CONFIG_FILE
+from skillgen.project.config import Project
 from skillgen.project.lock import Lock
 from skillgen.sources.locate import built_in_names, locate, path_of
 from skillgen.sources.session import Session

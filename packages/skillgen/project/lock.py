@@ -8,8 +8,8 @@ from attrs import Factory, frozen
 
 from skillgen.errors import SkillgenError, fault, os_fault
 from skillgen.limits import RESOURCE_BYTES
+from skillgen.model.pack import CONFIG_FILE
 from skillgen.model.tree import File
-from skillgen.project.config import CONFIG_FILE
 from skillgen.sources.fetch import Pin
 from skillgen.sources.shapes import is_remote, masked
 from skillgen.sources.spec import parse_remote

@@ -9,7 +9,7 @@ from skillgen.model.credit import Credit
 from skillgen.model.fields import ATTRIBUTES, text_list
 from skillgen.model.pack import Draft, Pack
 from skillgen.model.skill import SkillTemplate
-from skillgen.model.tree import File, Stored, same_tree
+from skillgen.model.tree import File, same_tree
 from skillgen.resolver.edits import FILE, INTRO, Edit, Part
 from skillgen.resolver.field_edits import disputed, field_edit
 from skillgen.resolver.patched import Patched
@@ -81,7 +81,7 @@ def _read(renderer: Renderer, draft: Draft, seen: Patched, report: Report) -> li
                 raise fault(draft.path, line, cause, "remove it")
     edits += sections.read(renderer.body(draft, report))
     for name, file in files.items():
-        path = file.data.path if isinstance(file.data, Stored) else draft.path
+        path = file.stored_at or draft.path
         edits.append(Edit("replace", ("file", name), name, file, pack, path, 1))
     return edits
 

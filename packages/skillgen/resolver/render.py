@@ -1,6 +1,7 @@
 """Fills in the variables of a draft. Jinja is loaded only once some text has a tag in it."""
 
 import copy
+import os
 from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
@@ -116,7 +117,7 @@ class Renderer:
                         self._text(decode(file.read(), path), draft, path, 1).encode(), file.executable
                     )
                 rendered[name] = file
-        report.errors += unportable_files(rendered, draft.path.rpartition("/")[0])
+        report.errors += unportable_files(rendered, os.path.dirname(draft.path))
         return rendered
 
     def _text(self, source: str, draft: Draft, path: str, line: int) -> str:

@@ -3,8 +3,8 @@
 from pathlib import Path
 
 from skillgen.model.manifest import MANIFEST
+from skillgen.model.pack import CONFIG_FILE
 from skillgen.model.targets import TARGETS
-from skillgen.project.config import CONFIG_FILE
 
 
 def emitted_folders(start: str) -> list[str]:

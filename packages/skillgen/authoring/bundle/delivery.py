@@ -2,19 +2,18 @@
 
 import os
 import posixpath
-from collections.abc import Callable, Iterable
+from collections.abc import Iterable
 from contextlib import suppress
 from typing import NamedTuple
 
 from skillgen.authoring.bundle.ledger import Ledger, Made, ledger_file, read_ledger
+from skillgen.cores import Progress
 from skillgen.errors import ConflictError, Problem, Report, os_fault
 from skillgen.model.manifest import MANIFEST, TEMPORARY
 from skillgen.model.tree import File, Tree
 from skillgen.writer.atomic import write_file
 from skillgen.writer.disk import Disk, Obstacle
 from skillgen.writer.lock import locked
-
-Progress = Callable[[int, int], None]
 
 
 class Delivery(NamedTuple):

@@ -8,11 +8,10 @@ from skillgen.emitter.describe import describe
 from skillgen.emitter.emit import emit_skill
 from skillgen.errors import Report, SkillgenError, fault
 from skillgen.loader.pack import read_pack
-from skillgen.model.pack import PACK_FILE, PARTS, Location, Pack
+from skillgen.model.pack import CONFIG_FILE, PACK_FILE, PARTS, PROJECT_PACK, Location, Pack
 from skillgen.model.skill import SkillTemplate
 from skillgen.model.targets import DEFAULT_TARGET
 from skillgen.pipeline import load
-from skillgen.project.config import CONFIG_FILE, PROJECT_PACK
 from skillgen.request import Options, make_request
 from skillgen.resolver.render import Renderer
 from skillgen.resolver.variables import Declared
