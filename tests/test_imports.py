@@ -8,7 +8,12 @@ import pytest
 from tests.processes import run_skillgen
 from tests.trees import ROOT, skill, write_tree
 
-ORDER = "limits errors cores text model sources loader resolver emitter writer project request pipeline authoring adoption api testing cli".split()  # fmt: skip  # noqa: SIM905
+ORDER = [
+    *("limits", "errors", "progress", "files", "yaml", "markdown", "model", "manifest", "sources"),
+    # The loader leaves secrets out, so that one module of `trust` stands before it.
+    *("trust.secrets", "loader", "templating", "overlays", "resolver", "emitter", "writer", "trust"),
+    *("project", "request", "run", "commands", "testing", "cli"),
+]
 PACKAGES = ROOT / "packages"
 
 
@@ -20,16 +25,17 @@ def imports(path):
             yield node.module.split(".")
 
 
-@pytest.mark.parametrize("stage", ORDER)
-def test_a_stage_imports_only_earlier_ones(stage):
-    paths = [*PACKAGES.glob(f"skillgen/{stage}.py"), *PACKAGES.glob(f"skillgen/{stage}/**/*.py")]
-    used = {name[1] for path in paths for name in imports(path) if name[0] == "skillgen" and name[1:]}
-    assert paths
-    assert used <= set(ORDER[: ORDER.index(stage) + 1])
+def stage_of(module):
+    return next(stage for stage in (".".join(module[:2]), module[0]) if stage in ORDER)
 
 
-def test_every_stage_is_in_the_order():
-    assert {path.stem for path in (PACKAGES / "skillgen").iterdir() if path.stem[0] != "_"} == {*ORDER, "py"}
+def test_a_stage_imports_only_earlier_ones():
+    paths = [path for path in (PACKAGES / "skillgen").rglob("*.py") if path.stem[0] != "_"]
+    stages = {path: stage_of(path.relative_to(PACKAGES / "skillgen").with_suffix("").parts) for path in paths}
+    assert set(stages.values()) == set(ORDER)
+    for path, stage in stages.items():
+        used = {stage_of(name[1:]) for name in imports(path) if name[0] == "skillgen" and name[1:]}
+        assert used <= set(ORDER[: ORDER.index(stage) + 1]), path
 
 
 def test_click_stays_in_cli_and_the_generator_never_imports_the_runtime():

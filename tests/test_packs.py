@@ -3,7 +3,7 @@
 import pytest
 
 import skillgen
-from skillgen.text.markdown import outline
+from skillgen.markdown.outline import outline
 
 STACKS = ["python", "node-ts", "react", "go", "rust"]
 ROLES = {"researcher", "architect", "planner", "builder", "tester-reviewer", "maintainer"}

@@ -4,18 +4,19 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
-    from skillgen.api.adopt import adopt
-    from skillgen.api.author import import_skills, new_pack, new_skill
-    from skillgen.api.bundle import bundle
-    from skillgen.api.clean import clean
-    from skillgen.api.init import init
-    from skillgen.api.lint import lint
-    from skillgen.api.packs import add, remove, update
-    from skillgen.api.read import explain, list_skills, render, render_tree, resolve
-    from skillgen.api.write import check, emit
+    from skillgen.commands.adopt.command import adopt
+    from skillgen.commands.bundle.command import bundle
+    from skillgen.commands.clean import clean
+    from skillgen.commands.emit import check, emit
+    from skillgen.commands.import_.command import import_skills
+    from skillgen.commands.init import init
+    from skillgen.commands.lint.command import lint
+    from skillgen.commands.new import new_pack, new_skill
+    from skillgen.commands.packs import add, remove, update
+    from skillgen.commands.render import explain, list_skills, render, render_tree, resolve
     from skillgen.errors import ConflictError, Problem, SkillgenError
+    from skillgen.files.tree import File
     from skillgen.model.skill import SkillTemplate
-    from skillgen.model.tree import File
 
 __version__ = "0.1.0"
 __all__ = [
@@ -45,18 +46,19 @@ __all__ = [
 ]
 
 _MODULES = {
-    "api.adopt": ("adopt",),
-    "api.author": ("import_skills", "new_pack", "new_skill"),
-    "api.bundle": ("bundle",),
-    "api.clean": ("clean",),
-    "api.init": ("init",),
-    "api.lint": ("lint",),
-    "api.packs": ("add", "remove", "update"),
-    "api.read": ("explain", "list_skills", "render", "render_tree", "resolve"),
-    "api.write": ("check", "emit"),
+    "commands.adopt.command": ("adopt",),
+    "commands.import_.command": ("import_skills",),
+    "commands.new": ("new_pack", "new_skill"),
+    "commands.bundle.command": ("bundle",),
+    "commands.clean": ("clean",),
+    "commands.init": ("init",),
+    "commands.lint.command": ("lint",),
+    "commands.packs": ("add", "remove", "update"),
+    "commands.render": ("explain", "list_skills", "render", "render_tree", "resolve"),
+    "commands.emit": ("check", "emit"),
     "errors": ("ConflictError", "Problem", "SkillgenError"),
     "model.skill": ("SkillTemplate",),
-    "model.tree": ("File",),
+    "files.tree": ("File",),
 }
 
 if not TYPE_CHECKING:

@@ -5,14 +5,14 @@ from collections.abc import Iterable, Mapping
 from typing import Any, NamedTuple, TypedDict
 
 from skillgen.errors import Report, fault
-from skillgen.loader.graph import Wanted
+from skillgen.loader.graph import PackReference
 from skillgen.model.pack import CONFIG_FILE, LOCK_FILE
 from skillgen.model.targets import DEFAULT_TARGET, Target, choose_targets
 from skillgen.project.config import Project, find_project
 from skillgen.project.folders import abandoned_folders, output_folders
 from skillgen.resolver.selection import Named
-from skillgen.resolver.variables import Setting
 from skillgen.sources.locate import built_in_names
+from skillgen.templating.variables import Setting
 
 StrPath = str | os.PathLike[str]
 
@@ -33,7 +33,7 @@ class Options(TypedDict, total=False):
 
 class Request(NamedTuple):
     project: Project
-    packs: list[Wanted]
+    packs: list[PackReference]
     folders: dict[str, Target]
     abandoned: dict[str, Target]
     skills: list[Named]
@@ -66,8 +66,10 @@ def make_request(
         # What one project says about a pack must not leak into the user's other projects.
         project = Project("") if start is None or (for_user and packs) else find_project(os.fspath(start))
     path, optional = project.config_path, bool(packs)
-    wanted = [Wanted(spec) for spec in packs]
-    wanted = wanted or [Wanted(spec, project.root, path, line) for spec, line in project.listed("packs")]
+    wanted = [PackReference(spec) for spec in packs]
+    wanted = wanted or [
+        PackReference(spec, project.root, path, line) for spec, line in project.listed("packs")
+    ]
     if needs_packs and not (wanted or project.own_pack or "packs" in (project.raw or ())):
         if project.config:
             raise fault(path, 1, 'there is no "packs"', "add a line such as: packs: [base]")

@@ -13,12 +13,12 @@ from syrupy.assertion import SnapshotAssertion
 from syrupy.data import SnapshotCollection, SnapshotCollections
 from syrupy.extensions.base import AbstractSyrupyExtension
 
-from skillgen.api.read import render_tree
+from skillgen.commands.render import render_tree
 from skillgen.errors import fault
+from skillgen.files.atomic import write_file
+from skillgen.files.tree import File, Tree
 from skillgen.model.skill import SKILL_FILE
-from skillgen.model.tree import File, Tree
 from skillgen.request import Options
-from skillgen.writer.atomic import write_file
 from skillgen.writer.diff import unified_diff
 from skillgen.writer.disk import Disk
 from skillgen.writer.plan import Change

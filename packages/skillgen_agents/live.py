@@ -7,13 +7,13 @@ from pathlib import Path
 from typing import Self, cast
 
 from skillgen.errors import Problem, Report
-from skillgen.model.manifest import MANIFEST
+from skillgen.manifest.records import MANIFEST
 from skillgen.model.skill import SKILL_FILE, SkillTemplate
 from skillgen_agents.catalog import Catalog, Folder, SkillLoadError, absolute_folders
 from skillgen_agents.reading.folders import each_found
 
-Source = Catalog | Folder | SkillTemplate
-Skills = Source | Iterable[Source]
+SkillSource = Catalog | Folder | SkillTemplate
+Skills = SkillSource | Iterable[SkillSource]
 
 
 class LiveCatalog:

@@ -3,8 +3,8 @@
 import posixpath
 
 from skillgen.errors import fault, suggest
+from skillgen.files.tree import File
 from skillgen.model.skill import SKILL_FILE
-from skillgen.model.tree import File
 from skillgen_agents.catalog import LoadedSkill
 from skillgen_agents.reading.pages import read_page
 from skillgen_agents.replies import ToolResult, more

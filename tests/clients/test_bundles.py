@@ -4,7 +4,7 @@ import shutil
 
 import pytest
 
-from skillgen.api.bundle import bundle
+from skillgen.commands.bundle.command import bundle
 from tests.clients import install, probes
 from tests.clients.offline import offline
 from tests.trees import read_tree, skill, write_tree

@@ -10,8 +10,8 @@ from hypothesis import example, given, settings
 from hypothesis import strategies as st
 
 import skillgen
-from skillgen.text.markdown import outline
-from skillgen.text.tool_list import split_tools
+from skillgen.markdown.outline import outline
+from skillgen.model.tool_list import split_tools
 from tests.trees import write_tree
 
 EXAMPLES = int(os.environ.get("SKILLGEN_FUZZ_EXAMPLES", "200"))

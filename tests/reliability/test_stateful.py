@@ -16,7 +16,7 @@ from hypothesis import strategies as st
 from hypothesis.stateful import RuleBasedStateMachine, initialize, invariant, rule, run_state_machine_as_test
 
 import skillgen
-from skillgen.api.adopt import adopt
+from skillgen.commands.adopt.command import adopt
 from tests.trees import read_tree, write_tree
 
 FOLDERS = (".claude/skills", ".agents/skills")

@@ -62,13 +62,13 @@ def test_simultaneous_runs_share_a_cold_cache(repo, tmp_path):
 
 def test_a_local_run_imports_nothing_that_fetches_and_writes_no_lock(here):
     write_tree(".", {"skillgen.yaml": "packs: [base, ./team]", "team/a/SKILL.md": skill("a")})
-    code = "import sys, skillgen, skillgen.cli.write; skillgen.emit(); print(*sys.modules)"
+    code = "import sys, skillgen, skillgen.cli.emit; skillgen.emit(); print(*sys.modules)"
     modules = subprocess.run(
         [sys.executable, "-c", code], capture_output=True, text=True, check=True
     ).stdout.split()
     ours = {name.rpartition(".")[2] for name in modules if name.startswith("skillgen.sources.")}
     assert ours == {"locate", "session", "shapes"}
-    assert not {"tarfile", "urllib.request", "importlib.metadata", "skillgen.project.lock"} & {*modules}
+    assert not {"tarfile", "urllib.request", "importlib.metadata", "skillgen.trust.lockfile"} & {*modules}
     assert not Path("skillgen.lock").exists()
 
 

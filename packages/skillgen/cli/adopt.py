@@ -9,7 +9,7 @@ from skillgen.cli.options import complete_skill, json_option, locked_option, sel
 from skillgen.cli.printing import print_json, print_warnings, printable, styled
 
 if TYPE_CHECKING:
-    from skillgen.api.adopt import Adopted
+    from skillgen.commands.adopt.command import Adopted
 
 _HOW = {
     "overlay": "in an overlay",
@@ -34,9 +34,9 @@ def adopt(as_json: bool, **options: Any) -> None:
     Takes every edited skill unless you give ids. --section, --field and --file are repeatable, and are
     needed only when adopt asks for them.
     """
-    from skillgen.api.adopt import adopt as run
-    from skillgen.api.result import Result
-    from skillgen.cli.write import print_result
+    from skillgen.cli.emit import print_result
+    from skillgen.commands.adopt.command import adopt as run
+    from skillgen.commands.result import Result
 
     result = run(ask=asker(), **options)
     print_accepted(result.accepted if options["yes"] else ())

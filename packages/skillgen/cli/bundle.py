@@ -27,7 +27,7 @@ def bundle(as_json: bool, **options: Any) -> None:
 
     PACK is the current folder by default. A pack with lint errors or a secret is refused.
     """
-    from skillgen.api import bundle as api
+    from skillgen.commands.bundle import command as api
 
     result = api.bundle(progress=progress_line("writing"), **options)
     print_warnings(result.warnings)

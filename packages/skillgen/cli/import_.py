@@ -23,7 +23,7 @@ def import_(as_json: bool, **options: Any) -> None:
     A skill becomes a template if that renders the same bytes, and otherwise stays as it is.
     SRC is never changed.
     """
-    from skillgen.api.author import import_skills
+    from skillgen.commands.import_.command import import_skills
 
     result = import_skills(**options)
     print_warnings(result.warnings)

@@ -20,7 +20,7 @@ from skillgen.cli.printing import print_json, print_warnings, printable, styled
 @json_option
 def init(as_json: bool, **options: Any) -> None:
     """Detect the stack and agents, and write skillgen.yaml."""
-    from skillgen.api.init import init as run
+    from skillgen.commands.init import init as run
 
     setup = run(**options)
     print_warnings(setup.warnings)

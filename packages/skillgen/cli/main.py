@@ -14,11 +14,11 @@ from skillgen.cli.printing import print_error
 from skillgen.errors import SkillgenError, os_fault, suggest
 
 _COMMANDS = {
-    "emit": "skillgen.cli.write:emit",
-    "check": "skillgen.cli.write:check",
-    "clean": "skillgen.cli.write:clean",
-    "list": "skillgen.cli.read:list_",
-    "explain": "skillgen.cli.read:explain",
+    "emit": "skillgen.cli.emit:emit",
+    "check": "skillgen.cli.emit:check",
+    "clean": "skillgen.cli.emit:clean",
+    "list": "skillgen.cli.list_:list_",
+    "explain": "skillgen.cli.list_:explain",
     "init": "skillgen.cli.init:init",
     "adopt": "skillgen.cli.adopt:adopt",
     "add": "skillgen.cli.packs:add",

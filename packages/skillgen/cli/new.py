@@ -16,7 +16,7 @@ def new() -> None:
 @click.option("--extends", multiple=True, metavar="SOURCE", help="A pack to build on. Repeatable.")
 def pack(folder: str, name: str | None, extends: tuple[str, ...]) -> None:
     """Create a pack with one example skill."""
-    from skillgen.api.author import new_pack
+    from skillgen.commands.new import new_pack
 
     for path in new_pack(folder, name=name, extends=extends):
         click.echo(f"created {printable(path)}")
@@ -31,6 +31,6 @@ def skill(skill_id: str, pack: str | None, description: str | None) -> None:
 
     It goes into the pack that you are in, or else into the project's .skillgen/.
     """
-    from skillgen.api.author import new_skill
+    from skillgen.commands.new import new_skill
 
     click.echo(f"created {printable(new_skill(skill_id, pack=pack, description=description))}")

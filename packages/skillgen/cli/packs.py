@@ -9,7 +9,7 @@ from skillgen.cli.options import exclude_option, json_option, var_option, yes_op
 from skillgen.cli.printing import print_json, print_warnings, printable
 
 if TYPE_CHECKING:
-    from skillgen.api.packs import PackChanges
+    from skillgen.commands.packs import PackChanges
 
 
 @click.command()
@@ -27,7 +27,7 @@ def add(as_json: bool, **options: Any) -> None:
       git+https://HOST/PATH[@REF], git+ssh://git@HOST/PATH[@REF]
       https://HOST/pack.tar.gz[#sha256=DIGEST]
     """
-    from skillgen.api import packs
+    from skillgen.commands import packs
 
     _print(packs.add(ask=asker(), **options), as_json, options["yes"], "already listed")
 
@@ -40,7 +40,7 @@ def remove(names: tuple[str, ...], as_json: bool) -> None:
 
     PACK is its name or its source. The next `skillgen emit` deletes its skills.
     """
-    from skillgen.api import packs
+    from skillgen.commands import packs
 
     _print(packs.remove(names), as_json, False, "nothing changed")
 
@@ -51,7 +51,7 @@ def remove(names: tuple[str, ...], as_json: bool) -> None:
 @json_option
 def update(names: tuple[str, ...], yes: bool, as_json: bool) -> None:
     """Pin remote packs to what their sources hold now."""
-    from skillgen.api import packs
+    from skillgen.commands import packs
 
     _print(packs.update(names, yes=yes, ask=asker()), as_json, yes, "every pin is up to date")
 

@@ -1,1 +1,1 @@
-"""Stage 4: a skill record becomes the files that one target reads. Pure."""
+"""Turns a skill record into the files that one target reads. Pure."""

@@ -1,11 +1,11 @@
 """Carries `disable-model-invocation` over to Codex, which reads it from a file of its own."""
 
 from skillgen.errors import fault
+from skillgen.files.read import check_size, decode
+from skillgen.files.tree import File
 from skillgen.limits import TEXT_BYTES
-from skillgen.model.tree import File
-from skillgen.text.decode import check_size, decode
-from skillgen.text.yaml_reader import as_flag, is_null, read_yaml
-from skillgen.text.yaml_writer import entry
+from skillgen.yaml.reader import as_flag, is_null, read_yaml
+from skillgen.yaml.writer import entry
 
 POLICY_FILE = "agents/openai.yaml"
 _KEY = "allow_implicit_invocation"

@@ -10,7 +10,7 @@ def describe(skill: SkillTemplate) -> str:
     """Its own, or one made from its title, first paragraph and triggers."""
     if skill.description:
         return skill.description
-    from skillgen.text.markdown import first_prose
+    from skillgen.markdown.outline import first_prose
 
     prose = first_prose(skill.content)
     if len(prose) > _PROSE_CHARS:

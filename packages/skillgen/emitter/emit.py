@@ -2,14 +2,14 @@
 
 from skillgen.emitter.codex import POLICY_FILE, with_policy
 from skillgen.emitter.describe import on_one_line
-from skillgen.emitter.respell import respell
+from skillgen.emitter.ready_made_frontmatter import ready_made_frontmatter
 from skillgen.emitter.spec_fields import with_spec_types
 from skillgen.errors import Report, fault
+from skillgen.files.read import check_size
+from skillgen.files.tree import File, Tree
 from skillgen.limits import FRONTMATTER_BYTES, TEXT_BYTES, spell_size
 from skillgen.model.skill import SKILL_FILE, SkillTemplate
 from skillgen.model.targets import Target
-from skillgen.model.tree import File, Tree
-from skillgen.text.decode import check_size
 
 
 def emit_skill(skill: SkillTemplate, description: str, target: Target, report: Report) -> Tree:
@@ -31,7 +31,7 @@ def emit_skill(skill: SkillTemplate, description: str, target: Target, report: R
 def _skill_file(skill: SkillTemplate, description: str, target: Target) -> bytes:
     source = skill.spelling.source if skill.spelling else None
     if skill.spelling and source is not None:
-        head = respell(skill, skill.spelling.head, description, target)
+        head = ready_made_frontmatter(skill, skill.spelling.head, description, target)
         text = (head if head.endswith("\n") or not skill.content else f"{head}\n") + skill.content
     else:
         from skillgen.emitter.layouts import lay_out

@@ -6,11 +6,11 @@ from functools import cache
 from jinja2 import Environment, StrictUndefined, Template
 
 import skillgen_templates
-from skillgen.emitter.spelling import block_lines, quoted_description, template_field, tools_value
+from skillgen.emitter.format_field import block_lines, quoted_description, template_field, tools_value
+from skillgen.files.read import read_text
 from skillgen.model.skill import SkillTemplate
 from skillgen.model.targets import Target
-from skillgen.text.decode import read_text
-from skillgen.text.yaml_writer import scalar
+from skillgen.yaml.writer import scalar
 
 
 @cache

@@ -7,8 +7,8 @@ from attrs import evolve
 
 from skillgen.model.fields import SPEC_KEYS
 from skillgen.model.skill import SkillTemplate
-from skillgen.text.yaml_reader import Plain, is_null
-from skillgen.text.yaml_writer import entry, reads_as_text
+from skillgen.yaml.reader import Plain, is_null
+from skillgen.yaml.writer import entry, reads_as_text
 
 
 def with_spec_types(skill: SkillTemplate) -> SkillTemplate:

@@ -8,7 +8,7 @@ from skillgen.emitter.spec_fields import as_text
 from skillgen.errors import Report
 from skillgen.limits import MIB
 from skillgen.model.skill import SkillTemplate
-from skillgen.text.yaml_reader import as_flag, is_null
+from skillgen.yaml.reader import as_flag, is_null
 
 _COMPATIBILITY_CHARS = 500
 _UPLOAD_BYTES = 30 * MIB

@@ -1,1 +1,1 @@
-"""Stage 2: folders become packs."""
+"""Reads folders into packs."""

@@ -6,19 +6,17 @@ import re
 from collections import deque
 from collections.abc import Iterator
 from contextlib import suppress
-from operator import attrgetter
 from typing import NamedTuple
 
-from skillgen.errors import Report, SkillgenError, os_fault
+from skillgen.errors import Report, SkillgenError
+from skillgen.files.read import read_bytes
+from skillgen.files.walk import JUNK, entries_of, is_within
 from skillgen.limits import FRONTMATTER_BYTES
-from skillgen.model.manifest import MANIFEST, PENDING, generated_ids
+from skillgen.manifest.records import MANIFEST, PENDING, generated_ids
 from skillgen.model.pack import PROJECT_PACK
-from skillgen.text.decode import read_bytes
 
-JUNK = frozenset([".DS_Store", "Thumbs.db", "__MACOSX", "__pycache__", ".git", "node_modules"])
 _SKILL_FILES = ("skill.md", "skill.md.jinja")
 _NOT_SEARCHED = JUNK | {PROJECT_PACK}
-_NAME = attrgetter("name")
 
 
 class Found(NamedTuple):
@@ -30,19 +28,6 @@ class Found(NamedTuple):
     """Whether a manifest below the searched folder says that skillgen wrote it."""
     is_outside: bool = False
     """It is a link out of the boundary: a fault of this skill, which must not be read."""
-
-
-def entries_of(folder: str) -> list[os.DirEntry[str]]:
-    try:
-        with os.scandir(folder) as entries:
-            return sorted(entries, key=_NAME)
-    except OSError as error:
-        raise os_fault(error, folder, "read") from None
-
-
-def is_within(path: str, folder: str) -> bool:
-    """Whether `path` is `folder` or lies below it. Both are real paths."""
-    return path == folder or path.startswith(folder.rstrip(os.sep) + os.sep)
 
 
 def find_skills(top: str, report: Report, boundary: str | None = None) -> Iterator[Found]:
@@ -78,7 +63,7 @@ def find_skills(top: str, report: Report, boundary: str | None = None) -> Iterat
             is_outside = boundary is not None and not is_within(real, boundary)
             yield Found(folder, skill_files, [] if is_outside else others, generated, is_outside)
             continue
-        names = set(map(_NAME, others))
+        names = {entry.name for entry in others}
         if "pyvenv.cfg" in names:
             continue
         is_output = real != real_top and (MANIFEST in names or PENDING in names)

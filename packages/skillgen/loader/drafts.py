@@ -3,17 +3,17 @@
 import os
 
 from skillgen.errors import Problem, Report, SkillgenError, fault, suggest
+from skillgen.files.read import decode, read_bytes
+from skillgen.files.tree import Tree
 from skillgen.loader.discovery import Found
 from skillgen.loader.resources import Bounds, checked_target, read_resources
+from skillgen.markdown.frontmatter import Document, Frontmatter, split
 from skillgen.model.fields import ATTRIBUTES, CLAUDE_KEYS, SPEC_KEYS
 from skillgen.model.names import ID_RULE, is_id, make_id, unportable
 from skillgen.model.pack import TEMPLATE_SUFFIX, Draft
 from skillgen.model.skill import LAYOUT_KEYS, SKILL_FILE
-from skillgen.model.tree import Tree
-from skillgen.text.decode import decode, read_bytes
-from skillgen.text.frontmatter import Document, Frontmatter, split
-from skillgen.text.yaml_reader import Map, Plain, is_null
-from skillgen.text.yaml_writer import reads_as_text
+from skillgen.yaml.reader import Map, Plain, is_null
+from skillgen.yaml.writer import reads_as_text
 
 _COMMON_KEYS = (*ATTRIBUTES, *SPEC_KEYS, *CLAUDE_KEYS, "when", "extra")
 _TEMPLATE_KEYS = ("name", *_COMMON_KEYS)

@@ -14,7 +14,7 @@ Locate = Callable[[str, str, Location | None], Location]
 _DEEPEST = 100
 
 
-class Wanted(NamedTuple):
+class PackReference(NamedTuple):
     """A source string, and where it was written."""
 
     spec: str
@@ -24,7 +24,7 @@ class Wanted(NamedTuple):
 
 
 def load_packs(
-    wanted: Iterable[Wanted],
+    wanted: Iterable[PackReference],
     project: Location | None,
     locate: Locate,
     outputs: Collection[str],
@@ -33,7 +33,7 @@ def load_packs(
     """All packs in resolving order. The project's own comes last, and extends all the others."""
     loaded: dict[str, Pack] = {}
 
-    def load(want: Wanted, trail: dict[str, Pack]) -> Pack | None:
+    def load(want: PackReference, trail: dict[str, Pack]) -> Pack | None:
         try:
             parent = list(trail.values())[-1].location if trail else None
             return visit(locate(want.spec, want.base, parent), trail)
@@ -69,12 +69,12 @@ def load_packs(
     return list(loaded.values())
 
 
-def _extends(pack: Pack) -> list[Wanted]:
+def _extends(pack: Pack) -> list[PackReference]:
     if not (pack.file and pack.raw):
         return []
     folder = pack.location.folder
     return [
-        Wanted(spec, folder, os.path.join(folder, PACK_FILE), pack.raw.line("extends"))
+        PackReference(spec, folder, os.path.join(folder, PACK_FILE), pack.raw.line("extends"))
         for spec in pack.file.extends
     ]
 

@@ -3,11 +3,12 @@
 import os
 
 from skillgen.errors import Report
-from skillgen.loader.discovery import entries_of, find_skills, is_skill
+from skillgen.files.read import exists
+from skillgen.files.walk import entries_of
+from skillgen.loader.discovery import find_skills, is_skill
 from skillgen.model.names import is_id
 from skillgen.model.pack import PARTS, Pack
 from skillgen.model.skill import SKILL_FILE
-from skillgen.text.decode import exists
 
 _MOVE = "a pack with a pack.yaml keeps each skill in skills/<id>/"
 

@@ -5,17 +5,17 @@ from collections.abc import Collection
 from fnmatch import fnmatchcase
 from functools import cache
 
-from skillgen.cores import on_two_cores
 from skillgen.errors import Report, fault
-from skillgen.loader.discovery import Found, entries_of, find_skills, is_within
+from skillgen.files.read import exists, read_bytes
+from skillgen.files.tree import Stored, Tree
+from skillgen.files.walk import entries_of, is_within
+from skillgen.loader.discovery import Found, find_skills
 from skillgen.loader.drafts import read_overlay_draft, read_skill_draft, unportable_files
 from skillgen.loader.misplaced import check_places
 from skillgen.loader.resources import Bounds, checked_target, read_resources
-from skillgen.model.manifest import read_manifest
+from skillgen.manifest.records import read_manifest
 from skillgen.model.names import ID_RULE, is_id
 from skillgen.model.pack import PACK_FILE, PARTS, Draft, Location, Pack
-from skillgen.model.tree import Stored, Tree
-from skillgen.text.decode import exists, read_bytes
 
 
 def read_pack(location: Location, outputs: Collection[str], report: Report) -> Pack:
@@ -59,7 +59,7 @@ def _described(location: Location, bounds: Bounds) -> Pack:
             raise fault(misnamed, None, "this file is not read", f"rename it to {PACK_FILE}")
         return Pack(location, None, None)
     from skillgen.model.pack_file import PackFile
-    from skillgen.text.schema import load
+    from skillgen.yaml.schema import load
 
     file, raw = load(path, PackFile)
     if file.name and not is_id(file.name):
@@ -107,7 +107,7 @@ def _read_skills(top: str, pack: Pack, bounds: Bounds, report: Report) -> list[D
                 own.append(found)
     if crowded and not own:
         raise _holds_sources(crowded, pack)
-    return on_two_cores(lambda found: read_skill_draft(found, bounds), own)
+    return [read_skill_draft(found, bounds) for found in own]
 
 
 def _is_hidden(folder: str, top: str) -> bool:

@@ -1,18 +1,16 @@
 """A finished SKILL.md as a record."""
 
 import os
-import re
 
 from skillgen.errors import Report, SkillgenError, fault
 from skillgen.loader.discovery import find_skills
 from skillgen.loader.drafts import read_skill_draft
 from skillgen.loader.resources import Bounds
+from skillgen.markdown.text import OPENING_TITLE
 from skillgen.model.fields import typed_value
 from skillgen.model.names import title_of
 from skillgen.model.pack import Draft
-from skillgen.model.skill import LAYOUT_KEYS, SKILL_FILE, SkillTemplate, Source, Spelling
-
-OPENING_TITLE = re.compile(r"\n*+# +(\S.*)")
+from skillgen.model.skill import LAYOUT_KEYS, SKILL_FILE, PackKind, SkillTemplate, Spelling
 
 
 def read_skill(folder: str | os.PathLike[str]) -> SkillTemplate:
@@ -29,7 +27,7 @@ def read_skill(folder: str | os.PathLike[str]) -> SkillTemplate:
     return ready_made_record(draft)
 
 
-def ready_made_record(draft: Draft, source: Source = "project", pack: str = "project") -> SkillTemplate:
+def ready_made_record(draft: Draft, source: PackKind = "project", pack: str = "project") -> SkillTemplate:
     if draft.errors:
         raise SkillgenError(*draft.errors)
     values, body = draft.head.values, draft.body

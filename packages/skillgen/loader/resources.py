@@ -6,13 +6,13 @@ from collections.abc import Collection
 from typing import NamedTuple
 
 from skillgen.errors import Report, fault, os_fault
+from skillgen.files.read import check_size
+from skillgen.files.tree import Tree, stored_file
+from skillgen.files.walk import JUNK, entries_of, is_within
 from skillgen.limits import FILES_IN_SKILL, RESOURCE_BYTES
-from skillgen.loader.discovery import JUNK, entries_of, is_within
-from skillgen.loader.secrets import secret_kind
-from skillgen.model.manifest import MANIFEST, OWN_PREFIX, PENDING
+from skillgen.manifest.records import MANIFEST, OWN_PREFIX, PENDING
 from skillgen.model.pack import CONFIG_FILE, LOCK_FILE, PROJECT_PACK
-from skillgen.model.tree import Tree, stored_file
-from skillgen.text.decode import check_size
+from skillgen.trust.secrets import secret_kind
 
 # Where a project is itself one skill, its settings are not that skill's resources.
 _PROJECT_FILES = (PROJECT_PACK, CONFIG_FILE, LOCK_FILE)

@@ -1,1 +1,1 @@
-"""The records that the stages hand to each other."""
+"""The frozen records that the stages hand to each other. Nothing here reads or writes."""

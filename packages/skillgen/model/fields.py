@@ -3,8 +3,8 @@
 from typing import Any
 
 from skillgen.errors import fault
-from skillgen.text.tool_list import split_tools
-from skillgen.text.yaml_reader import Plain, as_flag, is_null
+from skillgen.model.tool_list import split_tools
+from skillgen.yaml.reader import Plain, as_flag, is_null
 
 SPEC_KEYS = ("license", "compatibility", "metadata")
 FLAG_KEYS = ("disable-model-invocation", "user-invocable", "background")

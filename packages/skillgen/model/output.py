@@ -3,8 +3,8 @@
 from collections.abc import Collection
 from typing import NamedTuple
 
+from skillgen.files.tree import Tree
 from skillgen.model.targets import Target
-from skillgen.model.tree import Tree
 
 
 class Owner(NamedTuple):

@@ -4,13 +4,13 @@ import re
 from typing import TYPE_CHECKING, NamedTuple
 
 from skillgen.errors import Problem
-from skillgen.model.skill import Source
-from skillgen.model.tree import Tree
-from skillgen.text.frontmatter import Frontmatter
+from skillgen.files.tree import Tree
+from skillgen.markdown.frontmatter import Frontmatter
+from skillgen.model.skill import PackKind
 
 if TYPE_CHECKING:
     from skillgen.model.pack_file import PackFile
-    from skillgen.text.yaml_reader import Map
+    from skillgen.yaml.reader import Map
 
 PACK_FILE = "pack.yaml"
 PROJECT_PACK = ".skillgen"
@@ -30,7 +30,7 @@ class Location(NamedTuple):
     """The source as the user wrote it, without credentials."""
     name: str
     """What to call the pack if it does not name itself."""
-    kind: Source = "stack-pack"
+    kind: PackKind = "stack-pack"
     identity: str = ""
     """What tells a fetched pack from others across its versions. A local folder's is its path."""
 

@@ -6,13 +6,13 @@ from typing import Any, Literal, NamedTuple
 from attrs import Attribute, Factory, field, frozen
 
 from skillgen.errors import fault
+from skillgen.files.tree import File
+from skillgen.markdown.frontmatter import Frontmatter
 from skillgen.model.names import DEVICE_NAMES, ID_RULE, is_id, title_of
-from skillgen.model.tree import File
-from skillgen.text.frontmatter import Frontmatter
-from skillgen.text.tool_list import split_tools
-from skillgen.text.yaml_reader import as_flag
+from skillgen.model.tool_list import split_tools
+from skillgen.yaml.reader import as_flag
 
-Source = Literal["core", "stack-pack", "project"]
+PackKind = Literal["core", "stack-pack", "project"]
 
 SKILL_FILE = "SKILL.md"
 LAYOUT_KEYS = ("name", "description", "allowed-tools")
@@ -44,7 +44,7 @@ class SkillTemplate:
 
     id: str = field()
     name: str = Factory(lambda self: title_of(self.id), takes_self=True)
-    source: Source = "project"
+    source: PackKind = "project"
     source_pack_id: str = "project"
     content: str = ""
     description: str | None = field(default=None, converter=_description)

@@ -1,1 +1,1 @@
-"""The project: `skillgen.yaml`, and the commands that set it up or change it."""
+"""The project: `skillgen.yaml`, its output folders, and what `init` detects."""

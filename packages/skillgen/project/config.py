@@ -4,9 +4,9 @@ import os
 from typing import TYPE_CHECKING, NamedTuple
 
 from skillgen.errors import fault
+from skillgen.files.read import exists
 from skillgen.model.pack import CONFIG_FILE, PROJECT_PACK, Location
-from skillgen.text.decode import exists
-from skillgen.text.yaml_reader import Items, Map
+from skillgen.yaml.reader import Items, Map
 
 if TYPE_CHECKING:
     from skillgen.project.config_file import ConfigFile
@@ -55,7 +55,7 @@ def _read_project(root: str) -> Project:
     if not exists(project.config_path):
         return project
     from skillgen.project.config_file import ConfigFile
-    from skillgen.text.schema import load
+    from skillgen.yaml.schema import load
 
     config, raw = load(project.config_path, ConfigFile)
     return project._replace(config=config, raw=raw)

@@ -12,8 +12,8 @@ from skillgen.model.pack import PACK_FILE, Pack
 from skillgen.model.pack_file import Detect, Rule
 from skillgen.model.targets import TARGETS
 from skillgen.project.detect_folder import Folder, folded
-from skillgen.text.schema import structure
-from skillgen.text.yaml_reader import is_null
+from skillgen.yaml.reader import is_null
+from skillgen.yaml.schema import structure
 
 _DEEPEST = 2
 # What these hold is someone else's code, or an example of it, and not what the project is written in.

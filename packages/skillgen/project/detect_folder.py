@@ -10,8 +10,8 @@ from functools import cached_property
 from typing import Any
 
 from skillgen.errors import Report, SkillgenError
+from skillgen.files.read import decode, read_bytes
 from skillgen.limits import RESOURCE_BYTES
-from skillgen.text.decode import decode, read_bytes
 
 _REQUIREMENT = re.compile(r"\s*([A-Za-z0-9][\w.-]*)(?![\w.:+/-])")
 

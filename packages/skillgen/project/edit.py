@@ -8,8 +8,8 @@ import yaml
 
 from skillgen.errors import SkillgenError, fault
 from skillgen.limits import TEXT_BYTES
-from skillgen.text.yaml_reader import is_null, read_yaml
-from skillgen.text.yaml_writer import quoted, scalar
+from skillgen.yaml.reader import is_null, read_yaml
+from skillgen.yaml.writer import quoted, scalar
 
 _LINE_END = re.compile(r"\r\n|\r|\n|\Z")
 

@@ -4,8 +4,8 @@ import os
 from collections.abc import Sequence
 
 from skillgen.errors import fault
-from skillgen.loader.discovery import is_within
-from skillgen.model.manifest import MANIFEST, PENDING
+from skillgen.files.walk import is_within
+from skillgen.manifest.records import MANIFEST, PENDING
 from skillgen.model.targets import TARGETS, Target
 
 

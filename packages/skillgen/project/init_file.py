@@ -5,7 +5,7 @@ from collections.abc import Sequence
 
 from skillgen.errors import SkillgenError, fault, os_fault
 from skillgen.project.detect import Chosen
-from skillgen.text.yaml_writer import entry, scalar
+from skillgen.yaml.writer import entry, scalar
 
 
 def config_text(packs: Sequence[Chosen], targets: Sequence[Chosen], variables: Sequence[Chosen]) -> str:

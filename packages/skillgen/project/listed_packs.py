@@ -8,11 +8,11 @@ from skillgen.errors import Report, SkillgenError, suggest
 from skillgen.loader.pack import read_pack
 from skillgen.model.pack import CONFIG_FILE
 from skillgen.project.config import Project
-from skillgen.project.lock import Lock
 from skillgen.sources.locate import built_in_names, locate, path_of
 from skillgen.sources.session import Session
 from skillgen.sources.shapes import is_remote, masked
 from skillgen.sources.spec import parse_archive, parse_remote, without_credentials
+from skillgen.trust.lockfile import Lock
 
 
 def saved_spelling(spec: str, root: str, report: Report) -> str:

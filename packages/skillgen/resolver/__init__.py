@@ -1,1 +1,1 @@
-"""Stage 3: packs become skill records. Pure: no disk, environment or network."""
+"""Merges packs into skill records. Pure: no disk, environment or network."""

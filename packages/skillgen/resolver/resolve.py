@@ -6,16 +6,16 @@ from typing import NamedTuple
 from attrs import evolve
 
 from skillgen.errors import Problem, Report, SkillgenError, fault, suggest
+from skillgen.files.tree import same_tree
 from skillgen.model.credit import Credit
 from skillgen.model.pack import Draft, Pack
 from skillgen.model.skill import SkillTemplate
-from skillgen.model.tree import same_tree
-from skillgen.resolver.render import Renderer
 from skillgen.resolver.selection import Selection, folder_in_pack
-from skillgen.resolver.variables import Values
-from skillgen.text.yaml_reader import as_flag
+from skillgen.templating.render import Renderer
+from skillgen.templating.variables import Values
+from skillgen.yaml.reader import as_flag
 
-Held = list[tuple[Pack, Draft]]
+PackDrafts = list[tuple[Pack, Draft]]
 
 
 class Resolved(NamedTuple):
@@ -32,8 +32,8 @@ class Resolver:
     def __init__(self, packs: Sequence[Pack], values: Values, selection: Selection) -> None:
         self.selection = selection
         self.renderers = {pack: Renderer(pack, values) for pack in packs}
-        self.definitions: dict[str, Held] = {}
-        self.overlays: dict[str, Held] = {}
+        self.definitions: dict[str, PackDrafts] = {}
+        self.overlays: dict[str, PackDrafts] = {}
         for pack in packs:
             for drafts, held in ((pack.skills, self.definitions), (pack.overlays, self.overlays)):
                 for draft in drafts:
@@ -48,7 +48,7 @@ class Resolver:
             report.errors += error.problems
             return None
 
-    def _merged(self, defined: Held, patches: Held, report: Report) -> Resolved | None:
+    def _merged(self, defined: PackDrafts, patches: PackDrafts, report: Report) -> Resolved | None:
         selection = self.selection
         kept = [(pack, draft) for pack, draft in defined if draft.path not in selection.excluded]
         if defined and not kept:
@@ -62,7 +62,7 @@ class Resolver:
         winners = _winners(kept, self.renderers, report)
         if not (winners and live):
             return winners[0] if winners else None
-        from skillgen.resolver.overlays import apply_overlays
+        from skillgen.overlays.merge import apply_overlays
 
         skill, credits = apply_overlays(winners[0].skill, [winner.pack for winner in winners], live, report)
         return Resolved(skill, winners[0].pack, credits)
@@ -76,7 +76,7 @@ def resolve(
     return filter(None, (resolver.one(skill_id, report) for skill_id in resolver.ids))
 
 
-def _winners(defined: Held, renderers: dict[Pack, Renderer], report: Report) -> list[Resolved]:
+def _winners(defined: PackDrafts, renderers: dict[Pack, Renderer], report: Report) -> list[Resolved]:
     """The definitions that no extending pack replaces. They must all be the same."""
     winners: list[Resolved] = []
     problems: list[Problem] = []
@@ -119,7 +119,7 @@ def _defined_twice(one: Resolved, other: Resolved) -> SkillgenError:
     return fault(other.skill.path, other.skill.line("name"), cause, fix)
 
 
-def _check_not_required(defined: Held, patches: Held, selection: Selection) -> None:
+def _check_not_required(defined: PackDrafts, patches: PackDrafts, selection: Selection) -> None:
     """Reads `required` unrendered, since nothing else of an excluded skill may block a run."""
     pack, draft = defined[-1]
     said = [draft] * draft.templated + [overlay for owner, overlay in patches if owner.sees(pack)]
@@ -133,7 +133,7 @@ def _check_not_required(defined: Held, patches: Held, selection: Selection) -> N
         )
 
 
-def _has_subject(pack: Pack, overlay: Draft, defined: Held, selection: Selection) -> bool:
+def _has_subject(pack: Pack, overlay: Draft, defined: PackDrafts, selection: Selection) -> bool:
     if any(pack.sees(owner) for owner, _ in defined):
         return True
     if pack.location.kind == "project" and overlay.id in selection.elsewhere:

@@ -1,1 +1,1 @@
-"""Stage 1: a source string becomes a folder on this machine."""
+"""Finds or fetches the folder that a pack's source names."""

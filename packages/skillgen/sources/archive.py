@@ -16,7 +16,7 @@ from typing import IO, Any, Self
 from skillgen.errors import fault
 from skillgen.limits import ARCHIVE_BYTES, ARCHIVE_ENTRIES, MIB
 from skillgen.model.pack import PACK_FILE
-from skillgen.sources.unpack import Entry, Kind, Listing, too_large, too_many, unpack
+from skillgen.sources.unpack import Kind, Listing, Member, too_large, too_many, unpack
 
 _DECOMPRESSORS: dict[bytes, Callable[[Any], Any]] = {
     b"\x1f\x8b": gzip.open,
@@ -63,13 +63,13 @@ def _chunks(opener: Callable[[], IO[bytes] | None]) -> Iterator[bytes]:
         yield from iter(partial(stream.read, MIB), b"")
 
 
-def _zip_entries(archive: zipfile.ZipFile) -> Iterator[Entry]:
+def _zip_entries(archive: zipfile.ZipFile) -> Iterator[Member]:
     for member in archive.infolist():
         # Windows PowerShell writes backslashes.
         name, mode = member.filename.replace("\\", "/"), member.external_attr >> 16
         kind: Kind = "executable" if mode & 0o100 else "file"
         kind = "folder" if name.endswith("/") else "link" if stat.S_ISLNK(mode) else kind
-        yield Entry(name, kind, member.file_size, partial(_chunks, partial(archive.open, member)))
+        yield Member(name, kind, member.file_size, partial(_chunks, partial(archive.open, member)))
 
 
 class _Header(tarfile.TarInfo):
@@ -105,17 +105,17 @@ def _unpack_tar(stream: IO[bytes], folder: str, label: str) -> Listing:
         return unpack(_tar_entries(archive, bounded), folder, label)
 
 
-def _tar_entries(archive: tarfile.TarFile, stream: _Bounded) -> Iterator[Entry]:
+def _tar_entries(archive: tarfile.TarFile, stream: _Bounded) -> Iterator[Member]:
     for number, member in enumerate(archive, 1):
         if number == _MANY and number + _entries_from(archive.offset, stream.stream) > ARCHIVE_ENTRIES:
             raise too_many(stream.label)
         if member.issym() or member.islnk():
             target = os.fsencode(member.linkname)
-            yield Entry(member.name, "link" if member.issym() else "hard link", len(target), [target].copy)
+            yield Member(member.name, "link" if member.issym() else "hard link", len(target), [target].copy)
             continue
         kind: Kind = "executable" if member.mode & 0o100 else "file"
         kind = kind if member.isreg() else "folder" if member.isdir() else "device"
-        yield Entry(member.name, kind, member.size, partial(_chunks, partial(archive.extractfile, member)))
+        yield Member(member.name, kind, member.size, partial(_chunks, partial(archive.extractfile, member)))
     # A compressed stream's checksum is at its very end.
     while stream.read(MIB):
         pass

@@ -17,7 +17,7 @@ from typing import NamedTuple
 from platformdirs import user_cache_dir
 
 from skillgen.errors import SkillgenError
-from skillgen.model.tree import stored_file
+from skillgen.files.tree import stored_file
 from skillgen.sources.unpack import Listing
 
 _LISTING = "listing.json"

@@ -17,7 +17,7 @@ from urllib.parse import unquote, urlsplit
 from skillgen.errors import Report, SkillgenError, fault
 from skillgen.limits import ARCHIVE_BYTES, ARCHIVE_ENTRIES, MIB
 from skillgen.sources.spec import STALL_SECONDS, Source
-from skillgen.sources.unpack import Entry, Kind, Listing, too_large, too_many, unpack
+from skillgen.sources.unpack import Kind, Listing, Member, too_large, too_many, unpack
 
 # A git hook that runs skillgen passes on these, which point at the user's own repository.
 _OF_ANOTHER_REPOSITORY = re.compile(
@@ -162,7 +162,7 @@ def _not_found(source: Source, pinned: str) -> SkillgenError:
 
 def _entries(
     listed: list[bytes], reader: "subprocess.Popen[bytes]", source: Source, report: Report
-) -> Iterator[Entry]:
+) -> Iterator[Member]:
     def warn(name: str, cause: str) -> None:
         if f"{name}/".startswith(f"{source.subdirectory}/".lstrip("/")):
             report.warn(
@@ -187,6 +187,6 @@ def _entries(
         details, _, path = line.partition(b"\t")
         (mode, kind, blob, size), name = details.split(), os.fsdecode(path)
         if kind == b"blob":
-            yield Entry(name, _KINDS.get(mode, "file"), int(size), partial(chunks, blob, name, int(size)))
+            yield Member(name, _KINDS.get(mode, "file"), int(size), partial(chunks, blob, name, int(size)))
         else:
             warn(name, "left out: submodules are not fetched")

@@ -8,8 +8,8 @@ from pathlib import Path
 from typing import Literal, NamedTuple
 
 from skillgen.errors import SkillgenError, fault, os_fault
+from skillgen.files.tree import File, Stored
 from skillgen.limits import ARCHIVE_BYTES, ARCHIVE_ENTRIES, spell_size
-from skillgen.model.tree import File, Stored
 
 Kind = Literal["file", "executable", "link", "hard link", "folder", "device"]
 Listing = dict[str, tuple[str, str]]
@@ -23,7 +23,7 @@ _NARROW = "use a source that holds only the pack"
 _REPACK = "ask its author to pack it again without that entry"
 
 
-class Entry(NamedTuple):
+class Member(NamedTuple):
     name: str
     kind: Kind
     size: int
@@ -31,7 +31,7 @@ class Entry(NamedTuple):
     """Its bytes; for a link, those of its target's path."""
 
 
-def unpack(entries: Iterable[Entry], folder: str, label: str) -> Listing:
+def unpack(entries: Iterable[Member], folder: str, label: str) -> Listing:
     """Every name and size is checked before the first byte is written. `label` names the source."""
     listing: Listing = {}
     links: dict[str, str] = {}
@@ -57,8 +57,8 @@ def unpack(entries: Iterable[Entry], folder: str, label: str) -> Listing:
     return listing | {name: ("link", target) for name, target in links.items()}
 
 
-def _checked(entries: Iterable[Entry], label: str) -> dict[str, Entry]:
-    found: dict[str, Entry] = {}
+def _checked(entries: Iterable[Member], label: str) -> dict[str, Member]:
+    found: dict[str, Member] = {}
     folders: set[str] = set()
     total = 0
     for number, entry in enumerate(entries, 1):
@@ -110,7 +110,7 @@ def _name(written: str, label: str) -> str:
     return "/".join(parts)
 
 
-def _target(entry: Entry, label: str) -> str:
+def _target(entry: Member, label: str) -> str:
     target = b"".join(entry.chunks()) if entry.size <= PATH_BYTES else b""
     if not target or b"\0" in target:
         raise _refused(label, entry.name, "is a link with no valid target")

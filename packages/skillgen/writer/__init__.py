@@ -1,1 +1,1 @@
-"""Stage 5: files are compared with an output folder, and written to it."""
+"""Compares files with a folder, and writes the difference."""

@@ -8,13 +8,12 @@ import errno
 import os
 import stat
 from collections.abc import Iterable, Sequence
-from itertools import groupby
 
-from skillgen.cores import Progress, on_two_cores
 from skillgen.errors import os_fault
-from skillgen.model.manifest import MANIFEST, PENDING, TEMPORARY, Manifest, dump_manifest
-from skillgen.model.tree import File
-from skillgen.writer.atomic import write_file
+from skillgen.files.atomic import TEMPORARY, write_file
+from skillgen.files.tree import File
+from skillgen.manifest.records import MANIFEST, PENDING, Manifest, dump_manifest
+from skillgen.progress import Progress, counted
 from skillgen.writer.disk import Disk, Obstacle
 from skillgen.writer.plan import Change, Plan
 
@@ -58,18 +57,12 @@ def _apply(plan: Plan, progress: Progress | None) -> None:
 
 
 def _write_all(folder: str, changes: list[Change], progress: Progress | None) -> None:
-    # A skill's files go to one writer, since a folder has room for one temporary file.
-    skills = [list(group) for _, group in groupby(changes, lambda change: change.path.partition("/")[0])]
-
-    def write(skill: list[Change]) -> None:
-        for change in skill:
-            assert change.new
-            path = f"{folder}/{change.path}"
-            if not change.old:
-                _make_room(path)
-            write_file(path, change.new)
-
-    on_two_cores(write, skills, progress)
+    for change in counted(changes, progress):
+        assert change.new
+        path = f"{folder}/{change.path}"
+        if not change.old:
+            _make_room(path)
+        write_file(path, change.new)
 
 
 def _make_room(path: str) -> None:

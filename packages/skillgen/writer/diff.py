@@ -3,8 +3,8 @@
 import difflib
 import io
 
+from skillgen.files.tree import File, looks_like_text
 from skillgen.limits import TEXT_BYTES
-from skillgen.model.tree import File, looks_like_text
 from skillgen.writer.plan import Change
 
 # difflib is quadratic at worst, so a longer run of changed lines is shown as replaced whole.

@@ -6,10 +6,10 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from skillgen.errors import os_fault
-from skillgen.loader.discovery import entries_of
-from skillgen.model.manifest import TEMPORARY
-from skillgen.model.tree import File, stored_file
-from skillgen.text.decode import exists
+from skillgen.files.atomic import TEMPORARY
+from skillgen.files.read import exists
+from skillgen.files.tree import File, stored_file
+from skillgen.files.walk import entries_of
 
 
 class Obstacle(NamedTuple):

@@ -5,10 +5,10 @@ import re
 from typing import Literal, NamedTuple
 
 from skillgen.errors import Problem
-from skillgen.model.manifest import MANIFEST, PENDING, Entry, Manifest, Recorded, read_manifest
+from skillgen.files.read import exists
+from skillgen.files.tree import File
+from skillgen.manifest.records import MANIFEST, PENDING, Manifest, Recorded, SkillRecord, read_manifest
 from skillgen.model.output import Output
-from skillgen.model.tree import File
-from skillgen.text.decode import exists
 from skillgen.writer.disk import Disk, Obstacle
 
 
@@ -79,7 +79,7 @@ def make_plan(output: Output, exact: bool = False) -> Plan:
                 changes.append(change)
             else:
                 unchanged += 1
-        after[skill_id] = Entry(*skill.owner, skill.triggers, skill.roles, files)
+        after[skill_id] = SkillRecord(*skill.owner, skill.triggers, skill.roles, files)
     if exact:
         changes += _extras(disk, output)
     downgrades = _downgrades(before, output) if changes else []

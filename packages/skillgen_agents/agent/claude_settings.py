@@ -5,13 +5,13 @@ import re
 from typing import NamedTuple
 
 from skillgen.errors import Problem, Report, SkillgenError, suggest
-from skillgen.loader.discovery import JUNK, entries_of
+from skillgen.files.read import read_text
+from skillgen.files.walk import JUNK, entries_of
 from skillgen.loader.ready_made import read_skill
-from skillgen.model.manifest import read_manifest
+from skillgen.manifest.records import read_manifest
+from skillgen.markdown.frontmatter import split
 from skillgen.model.names import ID_RULE, is_id
 from skillgen.model.skill import SKILL_FILE, SkillTemplate
-from skillgen.text.decode import read_text
-from skillgen.text.frontmatter import split
 from skillgen_agents.agent.plan import ClaudeSkills
 from skillgen_agents.agent.spec import AgentSpec, ClaudeSettings, Place, Subagent
 

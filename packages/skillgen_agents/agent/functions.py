@@ -15,7 +15,7 @@ from types import ModuleType
 from typing import Any
 
 from skillgen.errors import Report, SkillgenError, fault, suggest
-from skillgen.text.decode import read_text
+from skillgen.files.read import read_text
 from skillgen_agents.agent.spec import AgentSpec, FunctionTool, Place
 
 Functions = dict[str, Callable[..., Any]]

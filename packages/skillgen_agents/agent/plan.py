@@ -5,9 +5,9 @@ from collections.abc import Mapping
 from typing import NamedTuple
 
 from skillgen.errors import Problem, SkillgenError, suggest
+from skillgen.files.read import check_size, decode
+from skillgen.files.tree import Tree
 from skillgen.limits import TEXT_BYTES
-from skillgen.model.tree import Tree
-from skillgen.text.decode import check_size, decode
 from skillgen_agents.agent.spec import AgentSpec
 
 _LISTED_FILES = 100

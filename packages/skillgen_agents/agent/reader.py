@@ -6,7 +6,7 @@ from typing import Any
 import attrs
 
 from skillgen.errors import suggest
-from skillgen.text import schema
+from skillgen.yaml import schema
 from skillgen_agents.agent.spec import AgentFile, AgentSpec, FunctionTool, SkillKeys, SkillTool, Tool
 from skillgen_agents.agent.validation import validate
 

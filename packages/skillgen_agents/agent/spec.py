@@ -9,7 +9,7 @@ from attrs import field, frozen
 from skillgen.errors import Problem, SkillgenError
 from skillgen.limits import DESCRIPTION_CHARS
 from skillgen.model.names import ID_RULE, is_id
-from skillgen.text.yaml_reader import Items, Map
+from skillgen.yaml.reader import Items, Map
 
 
 class Backend(NamedTuple):

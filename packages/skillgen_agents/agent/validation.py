@@ -7,7 +7,7 @@ from graphlib import CycleError, TopologicalSorter
 from skillgen.errors import Problem, Report, SkillgenError, suggest
 from skillgen.loader.ready_made import read_skill
 from skillgen.model.skill import SKILL_FILE, SkillTemplate
-from skillgen.text.yaml_reader import is_null
+from skillgen.yaml.reader import is_null
 from skillgen_agents.agent.claude_settings import check_claude
 from skillgen_agents.agent.functions import check_reference
 from skillgen_agents.agent.plan import Plan, SkillAgent

@@ -4,8 +4,8 @@ from collections.abc import Mapping
 from typing import Any, NamedTuple
 
 from skillgen.emitter.describe import describe
+from skillgen.files.tree import File
 from skillgen.model.skill import SkillTemplate
-from skillgen.model.tree import File
 
 # Not in the Agent Skills spec, but common in public skills, and written to be searched.
 _KEYWORD_FIELDS = ("triggers", "trigger_patterns", "tags", "keywords")

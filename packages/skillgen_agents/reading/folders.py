@@ -6,18 +6,18 @@ from functools import cache, lru_cache
 from itertools import islice
 
 from skillgen.errors import Report, SkillgenError, fault
+from skillgen.files.read import read_text
 from skillgen.loader.discovery import Found, find_skills
 from skillgen.loader.drafts import read_skill_draft
 from skillgen.loader.ready_made import ready_made_record
 from skillgen.loader.resources import Bounds, read_resources
+from skillgen.manifest.records import Manifest, SkillRecord, read_manifest
+from skillgen.markdown.frontmatter import split
 from skillgen.model.fields import typed_value
-from skillgen.model.manifest import Entry, Manifest, read_manifest
 from skillgen.model.names import is_id
 from skillgen.model.skill import SKILL_FILE, SkillTemplate
-from skillgen.text.decode import read_text
-from skillgen.text.frontmatter import split
-from skillgen.text.tool_list import split_tools
-from skillgen.text.yaml_reader import Map, is_null
+from skillgen.model.tool_list import split_tools
+from skillgen.yaml.reader import Map, is_null
 from skillgen_agents.reading.entry import LoadedSkill, SkillEntry, entry_of, keywords_in, load_record
 
 Words = tuple[str, ...]
@@ -108,7 +108,7 @@ def _full_entry(found: Found, manifest: Manifest) -> SkillEntry:
     return entry._replace(triggers=triggers, roles=roles, source=source, path=found.folder)
 
 
-def _origin(emitted: Entry | None, triggers: Words, roles: Words) -> tuple[Words, Words, str]:
+def _origin(emitted: SkillRecord | None, triggers: Words, roles: Words) -> tuple[Words, Words, str]:
     """A skill's triggers, roles and pack, which `emit` moves from the frontmatter to the manifest."""
     if emitted is None:
         return triggers, roles, _NO_PACK

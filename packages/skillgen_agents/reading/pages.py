@@ -4,8 +4,8 @@ from codecs import getincrementaldecoder
 from typing import NamedTuple
 
 from skillgen.errors import fault, os_fault
-from skillgen.model.tree import File, looks_like_text
-from skillgen.text.decode import with_lf
+from skillgen.files.read import with_lf
+from skillgen.files.tree import File, looks_like_text
 
 PAGE_BYTES = 16_000
 _CONTINUATION_BYTES = bytes(range(0x80, 0xC0))

@@ -2,7 +2,7 @@
 
 from pathlib import Path
 
-from skillgen.model.manifest import MANIFEST
+from skillgen.manifest.records import MANIFEST
 from skillgen.model.pack import CONFIG_FILE
 from skillgen.model.targets import TARGETS
 

@@ -25,7 +25,7 @@ from pydantic_core import to_json
 
 from skillgen.errors import fault
 from skillgen.model.skill import SKILL_FILE
-from skillgen.text.yaml_writer import quoted
+from skillgen.yaml.writer import quoted
 from skillgen_agents.agent.backends.claude_guard import Guard, Reach
 from skillgen_agents.agent.functions import Functions
 from skillgen_agents.agent.plan import Plan, SkillAgent

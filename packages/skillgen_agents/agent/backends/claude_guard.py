@@ -7,8 +7,8 @@ from typing import Any, NamedTuple
 from attrs import field, frozen
 
 from skillgen.errors import SkillgenError
-from skillgen.loader.discovery import is_within
-from skillgen.loader.secrets import secret_kind
+from skillgen.files.walk import is_within
+from skillgen.trust.secrets import secret_kind
 
 
 class Reach(NamedTuple):

@@ -1,1 +1,0 @@
-"""The Python API: each function does what the command of its name does."""

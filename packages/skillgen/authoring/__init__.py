@@ -1,1 +1,0 @@
-"""The tools of a pack's author: new, import, lint and bundle."""

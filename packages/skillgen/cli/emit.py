@@ -1,0 +1,91 @@
+"""`emit`, `check` and `clean`."""
+
+from collections import Counter
+from typing import TYPE_CHECKING, Any
+
+import click
+
+import skillgen
+from skillgen.cli.consent import asker, print_accepted
+from skillgen.cli.options import json_option, locked_option, selection_options, yes_option
+from skillgen.cli.printing import count, print_json, print_warnings, printable, progress_line, styled
+
+if TYPE_CHECKING:
+    from skillgen.commands.result import Result
+
+_dry_run = click.option("--dry-run", is_flag=True, help="Say what would change, and write nothing.")
+_DIFF_COLOURS = {"+": "green", "-": "red", "@": "cyan"}
+
+
+@click.command()
+@selection_options
+@_dry_run
+@click.option("--force", is_flag=True, help="Overwrite edited and foreign files, after saving a copy.")
+@locked_option
+@yes_option
+@json_option
+def emit(as_json: bool, **options: Any) -> None:
+    """Write the skills to your agents' folders."""
+    result = skillgen.emit(progress=progress_line("skill"), ask=asker(), **options)
+    print_accepted(result.accepted if options["yes"] else ())
+    print_result(result, as_json, options["dry_run"])
+
+
+@click.command()
+@selection_options
+@_dry_run
+@json_option
+def clean(as_json: bool, **options: Any) -> None:
+    """Remove every generated file that is unedited."""
+    result = skillgen.clean(**options)
+    if result.up_to_date and not as_json:
+        print_warnings(result.warnings)
+        click.echo("nothing to remove")
+    else:
+        print_result(result, as_json, options["dry_run"])
+
+
+@click.command()
+@selection_options
+@click.option("--exact", is_flag=True, help="Forgive nothing: neither line endings nor extra files.")
+@locked_option
+@json_option
+@click.pass_context
+def check(ctx: click.Context, /, as_json: bool, **options: Any) -> None:
+    """Show how the folders differ from the packs.
+
+    Writes nothing, and exits with 1 if there is a difference.
+    """
+    result = skillgen.check(progress=progress_line("skill"), **options)
+    if as_json or result.up_to_date:
+        print_result(result, as_json)
+    else:
+        print_warnings(result.warnings)
+        lines = printable("".join(change.diff for change in result.changes)).split("\n")[:-1]
+        click.echo("\n".join(styled(line, fg=_DIFF_COLOURS.get(line[:1])) for line in lines))
+        edited = any(change.conflict == "edited" for change in result.changes)
+        fix = "keep hand edits with `skillgen adopt`" if edited else "run `skillgen emit`"
+        click.echo(
+            f"{count(len(result.changes), 'file')} out of date" + ("" if options["exact"] else f": {fix}"),
+            err=True,
+        )
+    ctx.exit(0 if result.up_to_date else 1)
+
+
+def print_result(result: "Result", as_json: bool, dry_run: bool = False) -> None:
+    print_warnings(result.warnings)
+    if result.backup:
+        click.echo(f"saved what was overwritten in {result.backup}", err=True)
+    if as_json:
+        print_json({"up_to_date": result.up_to_date, **result._asdict()})
+        return
+    for folder in result.folders:
+        if dry_run and folder.changes:
+            click.echo("\n".join(f"would {change.action} {change.path}" for change in folder.changes))
+        tally = Counter(change.action for change in folder.changes)
+        done = ", ".join(
+            f"{count(n, 'file')} {'to ' + action if dry_run else action + 'd'}" for action, n in tally.items()
+        )
+        click.echo(
+            f"{styled(folder.folder, bold=True)}: {count(folder.skills, 'skill')}, {done or 'up to date'}"
+        )

@@ -1,0 +1,101 @@
+"""Works out the sections of an overlay that turns one body into another."""
+
+from collections.abc import Collection
+from difflib import SequenceMatcher
+from typing import NamedTuple
+
+from skillgen.commands.adopt.blocks import bare
+from skillgen.markdown.outline import Section, outline
+from skillgen.markdown.sections import Trail
+from skillgen.markdown.text import trimmed
+from skillgen.overlays.edits import addresses
+
+
+class Claim(NamedTuple):
+    """A section that is replaced or removed; or only its intro, the text above its subsections."""
+
+    trail: Trail
+    is_intro: bool = False
+
+
+class Delta(NamedTuple):
+    text: str
+    replace: list[Claim]
+    remove: list[Claim]
+    before: list[tuple[Trail, Trail]]
+    """New sections, each with the old one that it goes above."""
+
+
+def derive(old: Section, new_body: str, depth: int, replaced: Collection[Claim]) -> Delta | None:
+    """None if no overlay can say it. `replaced` are the sections that the project's overlay replaces.
+
+    A changed section at `depth` is replaced whole, which leaves less room for a heading to be mistaken.
+    """
+    new = outline(new_body)
+    parts = addresses(old) | addresses(new)
+
+    def inside(before: Section, after: Section, trail: Trail) -> Delta | None:
+        """The changes below a heading that stays."""
+        olds, news = before.children, after.children
+        keys = [[(parts[child], child.heading.rstrip("\n")) for child in side] for side in (olds, news)]
+        runs = SequenceMatcher(None, keys[0], keys[1]).get_opcodes()
+        keeps_any = any(run[0] == "equal" for run in runs)
+        replace: list[Claim] = []
+        remove: list[Claim] = []
+        places: list[tuple[Trail, Trail]] = []
+        own, intro = _appended(before.text, after.text), Claim(trail, is_intro=True)
+        # An append goes below the subsections.
+        if own is None or (own and keeps_any) or intro in replaced:
+            if trail and not keeps_any and intro not in replaced:
+                return None
+            own = trimmed(after.text)
+            (replace if own else remove).append(intro)
+        text = _closed(own)
+        for kind, start, end, first, last in runs:
+            if kind == "equal":
+                for old_child, new_child in zip(olds[start:end], news[first:last], strict=True):
+                    delta = section(old_child, new_child, (*trail, old_child))
+                    text, replace, remove = text + delta.text, replace + delta.replace, remove + delta.remove
+                    places += delta.before
+                continue
+            remove += (Claim((*trail, child)) for child in olds[start:end])
+            text += "".join(_closed(str(child)) for child in news[first:last])
+            if start < len(olds):
+                places += (((*trail, child), (*trail, olds[start])) for child in news[first:last])
+        return Delta(text, replace, remove, places)
+
+    def section(before: Section, after: Section, trail: Trail) -> Delta:
+        delta = None if Claim(trail) in replaced else inside(before, after, trail)
+        if delta == Delta("", [], [], []):
+            return delta
+        if delta is None or len(trail) >= depth:
+            return Delta(_closed(str(after)), [Claim(trail)], [], [])
+        return delta._replace(text=delta.text and _closed(after.heading) + delta.text)
+
+    delta = inside(old, new, ())
+    return delta and delta._replace(text=trimmed(delta.text))
+
+
+def undone(claims: Collection[Claim], upstream: Section, before: str, after: str) -> set[Claim]:
+    """The claims on sections that an edit puts back as upstream has them."""
+    parts = addresses(upstream)
+    versions = [{part: it for it, part in addresses(outline(body)).items()} for body in (before, after)]
+
+    def text(section: Section | None, claim: Claim) -> str | None:
+        return trimmed(section.text if claim.is_intro else str(section)) if section else None
+
+    def is_undone(claim: Claim) -> bool:
+        section = claim.trail[-1] if claim.trail else upstream
+        old, new = (text(version.get(parts[section]), claim) for version in versions)
+        return old != new == text(section, claim)
+
+    return set(filter(is_undone, claims))
+
+
+def _appended(before: str, after: str) -> str | None:
+    before, after = trimmed(before), trimmed(after)
+    return trimmed(after[len(before) :]) if after.startswith(before) else None
+
+
+def _closed(text: str) -> str:
+    return text and f"{bare(text)}\n"

@@ -1,0 +1,87 @@
+"""Which packs, folders and skills a run of `adopt` is about, and which files it may then bring up to date."""
+
+from collections.abc import Collection, Mapping, Sequence
+
+from skillgen.commands.adopt.copies import Copy, skill_of
+from skillgen.errors import Report, fault, suggest
+from skillgen.loader.graph import PackReference
+from skillgen.manifest.records import read_manifest
+from skillgen.model.pack import CONFIG_FILE, PROJECT_PACK
+from skillgen.request import Options, Request, make_request
+from skillgen.sources.locate import built_in_names
+from skillgen.writer.plan import Plan
+
+
+def adoption_request(options: Options, report: Report) -> Request:
+    """With no `skillgen.yaml`, the manifests stand in for the flags that `emit` was given."""
+    if options.get("project", "") is None or (options.get("global_") and options.get("packs")):
+        cause = f"an edit is kept in a project's {PROJECT_PACK}/, which this run would not read"
+        raise fault(None, None, cause, f"list the packs in a {CONFIG_FILE}, and run adopt beside it")
+    found = make_request({**options, "packs": ()}, report, needs_packs=False)
+    report.raise_errors()
+    if found.project.config:
+        return make_request(options, report)
+    folders = found.folders | found.abandoned
+    manifests = {folder: manifest for folder in folders if (manifest := read_manifest(folder))}
+    if options.get("packs") or options.get("global_") or not manifests:
+        request = make_request(options, report)
+    else:
+        names = sorted({entry.pack for manifest in manifests.values() for entry in manifest.values()})
+        if unknown := [name for name in names if name not in ("project", *built_in_names())]:
+            cause = f'there is no {CONFIG_FILE} to say where the pack "{unknown[0]}" is'
+            raise fault(None, None, cause, "give adopt the --pack and --var flags that you gave emit")
+        packs = [PackReference(name) for name in names if name != "project"]
+        request = found._replace(packs=packs, names_packs=True)
+    used = {folder: folders[folder] for folder in manifests}
+    return request._replace(folders=used if used and found.abandoned else request.folders, abandoned={})
+
+
+def check_ids(ids: Collection[str], known: Collection[str], report: Report) -> None:
+    for skill_id in ids:
+        if skill_id not in known:
+            report.error(None, None, f'unknown skill "{skill_id}"', suggest(skill_id, known, "Skills"))
+
+
+def check_not_left_out(copy: Copy, request: Request) -> None:
+    """An override of a skill that the run leaves out would be left out too."""
+    excluded = [named for named in request.exclude if named.name in (copy.id, f"project/{copy.id}")]
+    if excluded or (request.skills and all(named.name != copy.id for named in request.skills)):
+        cause = (
+            f'"{copy.id}" was edited, but it is {"excluded" if excluded else "not among the skills listed"}'
+        )
+        fix = "take it back in and adopt it, or drop it with `skillgen emit --force`, which saves a copy"
+        raise fault(f"{copy.folder}/{copy.id}", None, cause, fix)
+
+
+def held_back(
+    plans: Sequence[Plan], earlier: Sequence[Plan], adopted: Mapping[str, Sequence[Copy]]
+) -> set[str]:
+    """The skills with edits that were not adopted, such as one that was saved again a moment ago."""
+    # A file that equalled the earlier render has no edit, even if no manifest says so.
+    seen = {
+        f"{plan.folder}/{skill_id}/{name}": record.sha256
+        for plan in earlier
+        for skill_id in adopted.keys() & plan.after.keys()
+        for name, record in plan.after[skill_id].files.items()
+    } | {
+        copy.path(name): digest
+        for found in adopted.values()
+        for copy in found
+        for name, digest in copy.changed.items()
+    }
+    return {
+        skill_of(change)
+        for plan in plans
+        for change in plan.changes
+        if change.conflict
+        and not (change.old and seen.get(f"{plan.folder}/{change.path}") == change.old.digest())
+    }
+
+
+def sparing(plan: Plan, spared: Collection[str]) -> Plan:
+    """These skills keep their files and their entries in the manifest."""
+    after = {skill_id: entry for skill_id, entry in plan.after.items() if skill_id not in spared}
+    after |= {skill_id: entry for skill_id, entry in plan.before.items() if skill_id in spared}
+    return plan._replace(
+        changes=[change for change in plan.changes if skill_of(change) not in spared], after=after
+    )

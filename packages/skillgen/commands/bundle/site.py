@@ -1,0 +1,53 @@
+"""The `site` format: the discovery index that installers read, and a catalogue for people."""
+
+from skillgen.commands.bundle.archives import zipped
+from skillgen.commands.bundle.contents import Contents, Rendered, below, json_file
+from skillgen.emitter.describe import on_one_line
+from skillgen.errors import Report
+from skillgen.files.tree import File, Tree
+from skillgen.limits import DESCRIPTION_CHARS, MIB
+from skillgen.model.skill import SKILL_FILE
+
+DISCOVERY = ".well-known/agent-skills"
+_SCHEMA = "https://schemas.agentskills.io/discovery/0.2.0/schema.json"
+# Read in the source of the npm package `skills` 1.7.4.
+_INSTALLER_FILES = 1000
+_INSTALLER_BYTES = 50 * MIB
+
+
+def site(contents: Contents, report: Report) -> Tree:
+    from skillgen.commands.bundle.catalogue import catalogue
+
+    served, entries, downloads = {}, [], {}
+    for rendered in contents.skills:
+        skill, description, files = rendered.skill, on_one_line(rendered.description), rendered.files
+        _warn_if_skipped(rendered, description, report)
+        if len(files) == 1:
+            # Not named SKILL.md, or a pack that holds the site would load it as a skill.
+            kind, url, file = "skill-md", f"{skill.id}.skill.md", files[SKILL_FILE]
+        else:
+            # Not a tar, whose long and non-ASCII names `skills add` misreads.
+            kind, url, file = "archive", f"{skill.id}.zip", zipped(files, contents.scratch)
+        served[url], downloads[skill.id] = file, f"{DISCOVERY}/{url}"
+        digest = f"sha256:{file.digest(exact=True)}"
+        entries.append(
+            {"name": skill.id, "type": kind, "description": description, "url": url, "digest": digest}
+        )
+    # Git must not change the line endings of files whose digests are published.
+    served[".gitattributes"] = File(b"* -text\n")
+    served["index.json"] = json_file({"$schema": _SCHEMA, "skills": entries})
+    # Without .nojekyll, GitHub Pages leaves out every folder whose name starts with a dot.
+    return below(DISCOVERY, served) | catalogue(contents, downloads, report) | {".nojekyll": File(b"")}
+
+
+def _warn_if_skipped(rendered: Rendered, description: str, report: Report) -> None:
+    files = rendered.files
+    if len(files) > _INSTALLER_FILES or sum(file.size for file in files.values()) > _INSTALLER_BYTES:
+        why = f"it has over {_INSTALLER_FILES:,} files or {_INSTALLER_BYTES // MIB} MiB"
+    elif len(description.encode("utf-16-le")) > 2 * DESCRIPTION_CHARS:
+        why = f"counting each emoji as two, its description is over {DESCRIPTION_CHARS:,} characters"
+    else:
+        return
+    report.warn(
+        rendered.skill.path, None, f"`skills add` will pass over this skill: {why}", "make it smaller"
+    )

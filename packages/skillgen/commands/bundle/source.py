@@ -1,0 +1,112 @@
+"""The `pack` format: a pack's sources in one archive, which `--pack` reads."""
+
+import json
+import os
+import posixpath
+import re
+
+from skillgen.commands.bundle.archives import tarred
+from skillgen.commands.bundle.contents import LICENCE, README, Contents, below, licence_files
+from skillgen.errors import Report, fault
+from skillgen.files.read import check_size, read_text
+from skillgen.files.tree import File, Stored, Tree
+from skillgen.files.walk import is_within
+from skillgen.limits import ARCHIVE_BYTES, ARCHIVE_ENTRIES
+from skillgen.model.names import unportable
+from skillgen.model.pack import PACK_FILE, Pack
+from skillgen.sources.locate import built_in_names, path_of
+
+_CARRIED = "extends"
+
+
+def source_archive(contents: Contents, report: Report) -> Tree:
+    pack = contents.pack
+    places = _places(pack)
+    tree: Tree = {}
+    for member, place in places.items():
+        files = sources_of(member, report)
+        if rewritten := _pointed_inside(member, places):
+            files[PACK_FILE] = rewritten
+        tree |= below(place, files) if member is not pack else files
+    folder = pack.location.folder
+    tree = below(pack.name, tree)
+    for path, why in unportable(tree):
+        report.error(os.path.join(folder, path.partition("/")[2]), None, why, "rename it")
+    check_size(sum(file.size for file in tree.values()), ARCHIVE_BYTES, folder)
+    if len(tree) > ARCHIVE_ENTRIES:
+        cause = f"more files than the limit of {ARCHIVE_ENTRIES:,} in one archive"
+        report.error(folder, None, cause, "split the pack")
+    report.raise_errors()
+    return {archive_name(pack): tarred(tree, contents.scratch)}
+
+
+def archive_name(pack: Pack) -> str:
+    version = re.sub(r"[^\w.+-]+", "-", pack.version)
+    return f"{pack.name}-{version}.tar.gz" if version else f"{pack.name}.tar.gz"
+
+
+def sources_of(pack: Pack, report: Report) -> Tree:
+    """What the loader read, and so nothing that it leaves out, with the licence and readme."""
+    folder = pack.location.folder
+    paths = [os.path.join(folder, PACK_FILE)] * bool(pack.file) + [path for path, _ in pack.partials.values()]
+    resources: list[File] = []
+    for draft in (*pack.skills, *pack.overlays):
+        report.errors += draft.errors
+        report.warnings += draft.warnings
+        resources += draft.resources.values()
+        # An overlay may be a folder of resources alone.
+        paths += [draft.path] * os.path.isfile(draft.path)
+    files = [File(Stored(path, os.path.getsize(path))) for path in paths] + resources
+    start = len(os.path.join(folder, ""))
+    return licence_files(pack, f"{LICENCE}|{README}", report) | {
+        file.data.path[start:].replace(os.sep, "/"): file for file in files if isinstance(file.data, Stored)
+    }
+
+
+def local_packs(pack: Pack) -> list[Pack]:
+    """The pack, then each one that it extends by a path, directly or not. No consumer could fetch those."""
+    found = [pack]
+    for member in found:
+        found += [parent for parent in dict.fromkeys(_by_path(member).values()) if parent not in found]
+    return found
+
+
+def _by_path(pack: Pack) -> dict[str, Pack]:
+    found = {}
+    for spec in pack.file.extends if pack.file else ():
+        path = path_of(spec, pack.location.folder)
+        for parent in pack.ancestors if spec not in built_in_names() else ():
+            is_its_archive = parent.location.spec == spec and any(
+                map(os.path.isfile, (path, path.rpartition("#")[0]))
+            )
+            if is_its_archive or os.path.realpath(path) == os.path.realpath(parent.location.folder):
+                found[spec] = parent
+    return found
+
+
+def _places(pack: Pack) -> dict[Pack, str]:
+    """Each local pack's folder in the archive. It keeps its name, as a pack may be named after its folder."""
+    top = os.path.realpath(pack.location.folder)
+    places = {}
+    for number, member in enumerate(local_packs(pack)):
+        real = os.path.realpath(member.location.folder)
+        inside = os.path.relpath(real, top).replace(os.sep, "/") if is_within(real, top) else None
+        places[member] = inside or f"{_CARRIED}/{number}/{member.name}"
+    return places
+
+
+def _pointed_inside(pack: Pack, places: dict[Pack, str]) -> File | None:
+    """`pack.yaml` with its paths leading to the copies in the archive; None if they already do."""
+    wanted = {spec: posixpath.relpath(places[to], places[pack]) for spec, to in _by_path(pack).items()}
+    moved = {spec: path for spec, path in wanted.items() if posixpath.normpath(spec) != path}
+    if not (moved and pack.file and pack.raw):
+        return None
+    path = os.path.join(pack.location.folder, PACK_FILE)
+    if pack.raw.aliased:
+        cause = '"extends" names a folder outside the pack, and cannot be rewritten beside YAML anchors'
+        raise fault(path, pack.raw.line("extends"), cause, "write the anchored values out")
+    specs = [
+        re.sub(r"^(?!\.\./)", "./", moved[spec]) if spec in moved else spec for spec in pack.file.extends
+    ]
+    text, (_, start, end) = read_text(path), pack.raw.spans["extends"]
+    return File(f"{text[:start]}extends: {json.dumps(specs, ensure_ascii=False)}{text[end:]}".encode())

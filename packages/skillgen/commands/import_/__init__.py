@@ -1,0 +1,1 @@
+"""`import`: existing skills become a pack."""

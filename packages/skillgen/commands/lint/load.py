@@ -1,0 +1,115 @@
+"""Loads what is to be linted: a pack through the pipeline, or a tree of skills one file at a time."""
+
+import os
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from skillgen.emitter.describe import describe
+from skillgen.emitter.emit import emit_skill
+from skillgen.errors import Report, SkillgenError, fault
+from skillgen.loader.pack import read_pack
+from skillgen.model.pack import CONFIG_FILE, PACK_FILE, PARTS, PROJECT_PACK, Location, Pack
+from skillgen.model.skill import SkillTemplate
+from skillgen.model.targets import DEFAULT_TARGET
+from skillgen.request import Options, make_request
+from skillgen.run import load
+from skillgen.sources.locate import BUILT_IN, built_in_names
+from skillgen.sources.shapes import is_remote, masked
+from skillgen.templating.render import Renderer
+from skillgen.templating.variables import Declared
+
+_STAND_INS = {"boolean": False, "integer": 1, "list": ["value"], "string": "value"}
+
+
+class Place(NamedTuple):
+    folder: str
+    """The pack or tree to load."""
+    within: str | None = None
+    """The real path of the part of it that was asked about."""
+
+    @property
+    def is_project(self) -> bool:
+        return os.path.basename(os.path.abspath(self.folder)) == PROJECT_PACK
+
+    @property
+    def is_pack(self) -> bool:
+        return self.is_project or os.path.exists(os.path.join(self.folder, PACK_FILE))
+
+
+class Subject(NamedTuple):
+    pack: Pack | None
+    """None when a fault kept it from loading."""
+    skills: list[SkillTemplate]
+    """All that a user of the pack gets, the skills of the packs that it extends included."""
+
+
+def find_place(path: str) -> Place:
+    if path in built_in_names() and not os.path.exists(path):
+        return Place(os.path.join(BUILT_IN, path))
+    if is_remote(path):
+        raise fault(masked(path), None, "lint reads only what is on this machine", "clone or unpack it first")
+    if not os.path.exists(path := os.path.normpath(os.path.expanduser(path))):
+        raise fault(path, None, "no such file or folder", "give a pack's folder, or a folder of skills")
+    whole = Place(path if os.path.isdir(path) else os.path.dirname(path) or ".")
+    if whole.is_pack and (whole.folder == path or os.path.basename(path) == PACK_FILE):
+        return whole
+    own = os.path.normpath(os.path.join(path, PROJECT_PACK))
+    if os.path.isdir(own):
+        return Place(own)
+    for above in (full := Path(os.path.abspath(path))).parents:
+        if full.relative_to(above).parts[0] in PARTS:
+            place = Place(
+                str(above) if os.path.isabs(path) else os.path.relpath(above), os.path.realpath(path)
+            )
+            if place.is_pack:
+                return place
+    if whole.folder != path and not os.path.basename(path).lower().startswith("skill.md"):
+        raise fault(
+            path, None, "this file is not a skill", "give a SKILL.md or a folder; unpack an archive first"
+        )
+    return whole
+
+
+def load_tree(place: Place, report: Report) -> Subject:
+    """Each skill alone, as a client reads it: a fault in one hides nothing in the others."""
+    name = os.path.basename(os.path.abspath(place.folder))
+    pack = read_pack(Location(place.folder, place.folder, name), (), report)
+    renderer = Renderer(pack, {})
+    skills: list[SkillTemplate] = []
+    for draft in pack.skills:
+        with report.collecting():
+            skills += filter(None, [renderer.skill(draft)])
+    return Subject(pack, skills)
+
+
+def load_pack(place: Place, variables: dict[str, Any], report: Report) -> Subject:
+    """Resolved and emitted, so that each fault which `emit` would meet is met here."""
+    root = os.path.dirname(place.folder)
+    options = Options(vars=variables, project=root if place.is_project else None)
+    if not place.is_project:
+        # A folder called "base" must not be taken for the built-in pack.
+        options["packs"] = os.path.join(".", place.folder)
+    needs_packs = not place.is_project or os.path.exists(os.path.join(root, CONFIG_FILE))
+    try:
+        request = make_request(options, report, needs_packs)
+        loaded = load(request._replace(folders={}, skills=[]), report)
+    except SkillgenError as error:
+        if not place.is_pack:
+            raise
+        report.errors += error.problems
+        return Subject(None, [])
+    # A variable that the pack leaves to its users is no fault of the pack.
+    if not place.is_project:
+        loaded.values.update({it: _stand_in(it) for it, value in loaded.values.items() if value is None})
+    skills = [resolved.skill for resolved in loaded.resolve(report)]
+    for skill in skills:
+        with report.collecting():
+            emit_skill(skill, describe(skill), DEFAULT_TARGET, Report())
+    loaded.sources.reword(report)
+    return Subject(loaded.packs[-1], skills)
+
+
+def _stand_in(variable: Declared) -> Any:
+    return (
+        variable.choices[0] if variable.choices and variable.type == "string" else _STAND_INS[variable.type]
+    )

@@ -1,0 +1,91 @@
+"""The rules that look at a pack or tree as a whole. Each gives a path and a skill's id with its hits."""
+
+import os
+import re
+from collections.abc import Collection, Iterator
+
+from skillgen.commands.lint.rules import Hit
+from skillgen.commands.lint.similar import alike
+from skillgen.emitter.describe import describe, listing_cost, on_one_line
+from skillgen.limits import LISTING_CHARS
+from skillgen.model.pack import PACK_FILE, TEMPLATE_SUFFIX, Pack
+from skillgen.model.skill import SkillTemplate
+
+Placed = tuple[str, str | None, Hit]
+
+
+def listing(pack: Pack, skills: list[SkillTemplate], own: Collection[str]) -> Iterator[Placed]:
+    """`own` are the paths of the pack's skills; the others are its ancestors'."""
+    # Of two alike the later one is reported, which must be the one that this author can change.
+    unique = {skill.id: skill for skill in skills if skill.model_invocable}
+    listed = sorted(unique.values(), key=lambda skill: skill.path in own)
+    texts = [describe(skill) for skill in listed]
+    for other, skill in ((listed[first], listed[second]) for first, second in alike(texts)):
+        if skill.path and skill.path in own:
+            message = f'the description is too like that of "{other.id}" for an agent to choose between them'
+            fix = "say in each what only that skill does, and when not to load it"
+            yield skill.path, skill.id, Hit("similar-descriptions", skill.line("description"), message, fix)
+    if (used := sum(map(listing_cost, listed, texts))) > LISTING_CHARS:
+        message = (
+            f"the listing of {len(listed):,} skills has {used:,} characters, "
+            f"and agents cut it at about {LISTING_CHARS:,}"
+        )
+        path = os.path.join(pack.location.folder, PACK_FILE) if pack.file else pack.location.folder
+        yield path, None, Hit("listing-budget", None, message, "shorten descriptions, or split the pack")
+
+
+def duplicates(skills: list[SkillTemplate]) -> Iterator[Placed]:
+    first: dict[str, SkillTemplate] = {}
+    for skill in skills:
+        other = first.setdefault(skill.id, skill)
+        if skill.path and skill is not other and _words(skill) != _words(other):
+            message = f'{other.path} is a different skill with the name "{skill.id}"'
+            hit = Hit(
+                "duplicate-id", skill.line("name"), message, "rename one, so that both can be installed"
+            )
+            yield skill.path, skill.id, hit
+
+
+def _words(skill: SkillTemplate) -> tuple[str, str]:
+    """What stays the same when one skill is written for two targets."""
+    return on_one_line(skill.description or ""), skill.content
+
+
+def logins(pack: Pack) -> Iterator[Placed]:
+    """Unlike a URL in prose, one under `extends` is in use, so even a weak password there is a real one."""
+    if pack.file and pack.raw and pack.file.extends:
+        from skillgen.sources.spec import GIVE_LOGIN, has_credentials
+
+        if any(map(has_credentials, pack.file.extends)):
+            message = 'a URL under "extends" holds a login or a token'
+            hit = Hit("secret", pack.raw.line("extends"), message, GIVE_LOGIN)
+            yield os.path.join(pack.location.folder, PACK_FILE), None, hit
+
+
+def unused_variables(pack: Pack) -> Iterator[Placed]:
+    if not (pack.file and pack.raw):
+        return
+    unused = {name for name, value in pack.file.vars.items() if isinstance(value, dict)}
+    for code in _jinja_code(pack):
+        if not unused:
+            return
+        unused.difference_update(re.findall(r"\w+", code))
+    for name in sorted(unused):
+        message = f'no template of this pack uses the variable "{name}"'
+        hit = Hit(
+            "unused-variable", pack.raw["vars"].line(name), message, f"use {{{{ {name} }}}}, or remove it"
+        )
+        yield os.path.join(pack.location.folder, PACK_FILE), None, hit
+
+
+def _jinja_code(pack: Pack) -> Iterator[str]:
+    """What stands in tags and in `when`, whether or not the defaults lead there."""
+    sources = [data for _, data in pack.partials.values()]
+    for draft in (*pack.skills, *pack.overlays):
+        yield str(draft.head.values.get("when", ""))
+        if draft.templated:
+            sources.append(draft.source)
+            sources += (it.read() for name, it in draft.resources.items() if name.endswith(TEMPLATE_SUFFIX))
+    for source in sources:
+        for rest in re.split(r"\{[{%]", source.decode(errors="replace"))[1:]:
+            yield re.split(r"[}%]\}", rest, maxsplit=1)[0]

@@ -1,0 +1,94 @@
+"""The traps in how a ready-made SKILL.md is typed, named and placed."""
+
+import os
+from collections.abc import Iterator
+
+from skillgen.commands.lint.rules import Hit
+from skillgen.files.read import decode
+from skillgen.markdown.frontmatter import split
+from skillgen.model.names import ID_RULE, is_id
+from skillgen.model.pack import Draft
+from skillgen.model.skill import SKILL_FILE
+from skillgen.model.targets import TARGETS
+from skillgen.yaml.reader import Plain, is_null
+from skillgen.yaml.writer import reads_as_text
+
+_AGENT_FOLDERS = tuple(
+    {
+        f"/{it}/"
+        for t in TARGETS.values()
+        for it in (t.folder, t.home, ".codex/skills", ".gemini/skills")
+        if it
+    }
+    - {"/skills/"}
+)
+_QUOTE = "put the whole value in double quotes"
+
+
+def spelling(draft: Draft, data: bytes) -> Iterator[Hit]:
+    """`data` is the file before repairs."""
+    if os.path.basename(draft.path) != SKILL_FILE:
+        yield Hit(
+            "file-name", 1, f"clients look for {SKILL_FILE}, in that case", f"rename it to {SKILL_FILE}"
+        )
+    if data.startswith(b"\xef\xbb\xbf"):
+        yield Hit("byte-order-mark", 1, "ADK and Codex reject a byte-order mark", "save it as plain UTF-8")
+    if data != draft.source:
+        for line, repair in split(decode(data, draft.path), draft.path).repairs:
+            if line == 1:
+                message = 'no client finds frontmatter unless "---" is the first line'
+                yield Hit("text-before-frontmatter", 1, message, "move that text below the frontmatter")
+            else:
+                key = repair.split('"')[1]
+                message = f'YAML misreads "{key}": clients skip the skill, or cut the value short'
+                yield Hit("unquoted-value", line, message, _QUOTE)
+    values = draft.head.values
+    for key in ("name", "description"):
+        if isinstance(value := values.get(key), Plain) and not (is_null(value) or reads_as_text(value)):
+            yield Hit("unquoted-value", values.line(key), f'YAML does not read "{key}" as text', _QUOTE)
+    if (dashes := draft.head.text.find("---")) >= 0:
+        line = draft.head.text.count("\n", 0, dashes) + 2
+        message = 'Claude Code ends the frontmatter at this "---", and drops every field'
+        yield Hit(
+            "dashes-in-frontmatter", line, message, 'remove it, or write "\\x2d--" inside double quotes'
+        )
+
+
+def naming(draft: Draft) -> Iterator[Hit]:
+    name, line = draft.head.values.get("name"), draft.head.values.line("name") or 1
+    folder = os.path.basename(os.path.dirname(os.path.abspath(draft.path)))
+    result = "ADK and Agent Framework refuse the skill"
+    if is_null(name):
+        yield Hit("bad-name", line, f"it has no name: {result}", f"add name: {draft.id} to the frontmatter")
+    elif not is_id(name):
+        yield Hit(
+            "bad-name", line, f'"{name}" is not a valid name: {result}', f"write {draft.id}, or {ID_RULE}"
+        )
+    elif name != folder:
+        message = f'the name "{name}" differs from the folder "{folder}": {result}'
+        yield Hit("name-not-folder", line, message, "rename one of them")
+
+
+def tools(draft: Draft) -> Iterator[Hit]:
+    typed, line = draft.head.values.get("allowed-tools"), draft.head.values.line("allowed-tools")
+    fix = "write one line, with spaces between the tools"
+    if isinstance(typed, list):
+        yield Hit("tools-as-list", line, 'ADK and Agent Framework refuse "allowed-tools" as a list', fix)
+    elif isinstance(typed, str) and "," in typed and "/.claude/skills/" not in _slashed(draft.path):
+        yield Hit("tools-with-commas", line, "Strands takes each comma for part of a tool's name", fix)
+
+
+def placing(draft: Draft) -> Iterator[Hit]:
+    """Only in an agent's own folder: installers flatten the categories of a repository."""
+    folder = os.path.dirname(path := _slashed(draft.path))
+    if any(it in f"{os.path.dirname(folder)}/" for it in _AGENT_FOLDERS):
+        if not f"{os.path.dirname(folder)}/".endswith(_AGENT_FOLDERS):
+            message = "several clients do not look below a category folder"
+            yield Hit("hidden-skill", 1, message, "move the skill's folder up, beside the other skills")
+        elif os.path.islink(os.path.dirname(path)):
+            message = "several clients do not follow a symlinked skill folder"
+            yield Hit("hidden-skill", 1, message, "put a copy of the folder here")
+
+
+def _slashed(path: str) -> str:
+    return os.path.abspath(path).replace(os.sep, "/")

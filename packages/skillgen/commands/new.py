@@ -1,0 +1,62 @@
+"""`new pack` and `new skill`. Neither overwrites a file."""
+
+import os
+from collections.abc import Iterable
+from typing import TYPE_CHECKING
+
+from skillgen.commands import scaffold
+from skillgen.commands.staging import refuse_existing, staged, write_files
+from skillgen.errors import Report, fault
+from skillgen.model.pack import PACK_FILE, PROJECT_PACK
+from skillgen.model.skill import SkillTemplate
+
+if TYPE_CHECKING:
+    from skillgen.request import StrPath
+
+ELSEWHERE = "choose a new or empty folder"
+
+
+def new_pack(folder: "StrPath", *, name: str | None = None, extends: str | Iterable[str] = ()) -> list[str]:
+    """Creates a pack with one example skill, and returns the paths of its files."""
+    folder = typed_path(folder)
+    parents = [_as_parent(spec, folder) for spec in ([extends] if isinstance(extends, str) else extends)]
+    files = scaffold.pack_files(scaffold.pack_name(folder, name), parents)
+    if os.path.lexists(os.path.join(folder, "README.md")):
+        del files["README.md"]
+    refuse_existing(folder, [PACK_FILE], ELSEWHERE)
+    with staged(folder, f"{ELSEWHERE}, or make a pack of existing skills with `skillgen import`") as scratch:
+        write_files(scratch, files)
+    return [os.path.normpath(os.path.join(folder, name)) for name in files]
+
+
+def new_skill(skill_id: str, *, pack: "StrPath | None" = None, description: str | None = None) -> str:
+    """Creates a template, and returns its path.
+
+    It goes into `pack`, or the pack that the current folder is in, or else the project's `.skillgen/`.
+    """
+    from skillgen.templating.literal import literal
+
+    SkillTemplate(id=skill_id)
+    folder = scaffold.nearest_pack() if pack is None else typed_path(pack)
+    if os.path.basename(folder) != PROJECT_PACK and not os.path.exists(os.path.join(folder, PACK_FILE)):
+        raise fault(
+            folder, None, f"this is not a pack: it has no {PACK_FILE}", "create one with `skillgen new pack`"
+        )
+    name = f"{skill_id}/{scaffold.TEMPLATE_FILE}"
+    with staged(os.path.normpath(os.path.join(folder, "skills")), "choose another id") as scratch:
+        write_files(scratch, {name: scaffold.skill_template(skill_id, description and literal(description))})
+    return os.path.normpath(os.path.join(folder, "skills", name))
+
+
+def typed_path(path: "StrPath") -> str:
+    return os.path.normpath(os.path.expanduser(path))
+
+
+def _as_parent(spec: str, folder: str) -> str:
+    """A path is typed from the current folder, but pack.yaml reads it from the pack's."""
+    from skillgen.project.listed_packs import saved_spelling, shown
+    from skillgen.sources.spec import GIVE_LOGIN, has_credentials
+
+    if has_credentials(spec):
+        raise fault(shown(spec), None, f"its login or token would be published in {PACK_FILE}", GIVE_LOGIN)
+    return saved_spelling(spec, folder, Report())

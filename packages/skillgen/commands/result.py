@@ -1,0 +1,64 @@
+"""What a job did, or would do, to the output folders."""
+
+from collections.abc import Callable, Sequence
+from typing import TYPE_CHECKING, NamedTuple
+
+from skillgen.errors import Problem, Report
+from skillgen.model.output import Output
+from skillgen.writer.plan import Change, Plan
+
+if TYPE_CHECKING:
+    from skillgen.trust.consent import Grant
+
+
+class FileChange(NamedTuple):
+    action: str
+    """One of create, update and delete."""
+    path: str
+    conflict: str | None
+    """Either edited or foreign, when the file on disk is not as skillgen wrote it."""
+    diff: str = ""
+
+
+class FolderResult(NamedTuple):
+    folder: str
+    target: str
+    skills: int
+    unchanged: int
+    changes: tuple[FileChange, ...]
+
+
+class Result(NamedTuple):
+    folders: tuple[FolderResult, ...]
+    warnings: tuple[Problem, ...]
+    backup: str | None = None
+    """Where `force` saved what it overwrote."""
+    accepted: "tuple[Grant, ...]" = ()
+    """The powers of remote packs that this run accepted."""
+
+    @property
+    def changes(self) -> tuple[FileChange, ...]:
+        return tuple(change for folder in self.folders for change in folder.changes)
+
+    @property
+    def up_to_date(self) -> bool:
+        return not self.changes
+
+
+def result_of(
+    outputs: Sequence[Output],
+    plans: Sequence[Plan],
+    report: Report,
+    diff: Callable[[Change, str], str] | None = None,
+) -> Result:
+    folders = []
+    for output, plan in zip(outputs, plans, strict=True):
+        report.warnings += plan.warnings
+        changes = tuple(
+            FileChange(c.action, path := f"{plan.folder}/{c.path}", c.conflict, diff(c, path) if diff else "")
+            for c in plan.changes
+        )
+        folders.append(
+            FolderResult(plan.folder, output.target.name, len(output.skills), plan.unchanged, changes)
+        )
+    return Result(tuple(folders), tuple(dict.fromkeys(report.warnings)))

@@ -1,0 +1,105 @@
+"""The first files of a new pack or skill."""
+
+import os
+from collections.abc import Sequence
+from pathlib import Path
+
+from skillgen.errors import fault
+from skillgen.files.tree import File, Tree
+from skillgen.model.names import ID_RULE, is_id, make_id, title_of
+from skillgen.model.pack import CONFIG_FILE, PACK_FILE, PROJECT_PACK
+from skillgen.yaml.writer import entry
+
+TEMPLATE_FILE = "SKILL.md.jinja"
+
+_VARIABLES = """\
+vars:
+  changelog_file:
+    default: CHANGELOG.md
+    help: The file that lists what changed in each release
+"""
+_EXAMPLE = """\
+---
+title: Changelog Entry
+description: |
+  Adds an entry to the changelog for a change that users will notice.
+  Do NOT auto-load for: commit messages, internal refactoring.
+auto-load-triggers: [changelog, release notes]
+---
+Write for someone who uses the project and has not read the diff.
+
+## Procedure
+
+1. Read the last few entries in `{{ changelog_file }}`, and follow their form.
+2. Add one line under the unreleased heading: what a user can now do, or what no longer goes wrong.
+3. If the change breaks something, say what the user must do about it.
+"""
+_README = """\
+# {name}
+
+A pack of Agent Skills for skillgen. In this folder:
+
+| Command | Job |
+|---|---|
+| `skillgen new skill ID` | start a skill in `skills/ID/` |
+| `skillgen lint` | find what would break an agent |
+| `skillgen emit --pack . --out preview` | see what users get |
+| `skillgen bundle --format pack --out dist` | make an archive to publish |
+"""
+_SKILL = """\
+---
+{title}
+{description}
+auto-load-triggers: []
+---
+Say what a good result is, and why it matters.
+
+## Procedure
+
+1. Give the steps in order, with only what an agent would not do by itself.
+2. End with how to check the result.
+"""
+
+
+def pack_name(folder: str, given: str | None) -> str:
+    name = make_id(os.path.basename(os.path.abspath(folder))) if given is None else given
+    if not is_id(name):
+        cause = (
+            "no pack name can be made from this folder's"
+            if given is None
+            else f'"{name}" is not a valid name'
+        )
+        raise fault(folder, None, cause, f"give one with --name: {ID_RULE}")
+    return name
+
+
+def pack_file(name: str, extends: Sequence[str] = (), more: str = "") -> File:
+    values = {"name": name, "version": "0.1.0", "description": f"{title_of(name)} skills."}
+    lines = [entry(*item) for item in values.items()] + [entry("extends", list(extends))] * bool(extends)
+    return File(("\n".join(lines) + "\n" + more).encode())
+
+
+def pack_files(name: str, extends: Sequence[str]) -> Tree:
+    return {
+        PACK_FILE: pack_file(name, extends, _VARIABLES),
+        "README.md": File(_README.format(name=name).encode()),
+        f"skills/changelog-entry/{TEMPLATE_FILE}": File(_EXAMPLE.encode()),
+    }
+
+
+def skill_template(skill_id: str, description: str | None) -> File:
+    title = title_of(skill_id)
+    description = description or f"{title}: say what it does, and when to load it."
+    return File(
+        _SKILL.format(title=entry("title", title), description=entry("description", description)).encode()
+    )
+
+
+def nearest_pack() -> str:
+    """The pack that the current folder is in; else the own pack of its project, which may not exist yet."""
+    for folder in (here := Path.cwd(), *here.parents):
+        if (folder / PACK_FILE).exists():
+            return os.path.relpath(folder)
+        if (folder / CONFIG_FILE).exists() or (folder / PROJECT_PACK).exists():
+            return os.path.relpath(folder / PROJECT_PACK)
+    return PROJECT_PACK

@@ -1,0 +1,79 @@
+"""The frontmatter of a ready-made skill: as it was typed, but for what changed or cannot be read."""
+
+import re
+
+from skillgen.emitter.format_field import block_lines, is_readable, quoted_description, tools_value
+from skillgen.emitter.spec_fields import is_text
+from skillgen.markdown.frontmatter import Frontmatter
+from skillgen.model.skill import LAYOUT_KEYS, SkillTemplate
+from skillgen.model.targets import Target
+from skillgen.model.tool_list import split_tools
+from skillgen.yaml.reader import is_null
+from skillgen.yaml.writer import entry
+
+
+def ready_made_frontmatter(skill: SkillTemplate, head: Frontmatter, description: str, target: Target) -> str:
+    values = head.values
+    keys = dict.fromkeys(
+        [*LAYOUT_KEYS[:2], *values, *LAYOUT_KEYS[2:] * bool(skill.allowed_tools), *skill.fields]
+    )
+    stale = [key for key in keys if not _stands(key, skill, head, description, target)]
+    if not (stale or "---" in head.text or (target.spec_fields_only and (values.flow or values.aliased))):
+        return str(head)
+    is_in_lines = all(not start or head.text[start - 1] == "\n" for _, start, _ in values.spans.values())
+    if values.flow or values.aliased or not is_in_lines:
+        return f"---\n{''.join(_spelled(key, skill, description, target) for key in keys)}---\n"
+    new = {key: _spelled(key, skill, description, target) for key in stale}
+    pieces = [] if "name" in values else [new.pop("name")]
+    position = 0
+    if "description" not in values and "name" not in values:
+        pieces.append(new.pop("description"))
+    for key, (_, start, end) in values.spans.items():
+        end = head.text.find("\n", end - 1) + 1
+        pieces += [head.text[position:start], new.pop(key, head.text[start:end])]
+        if key == "name" and "description" not in values:
+            pieces.append(new.pop("description"))
+        position = end
+    text = "".join([*pieces, head.text[position:], *new.values()])
+    # Values that held "---" have been escaped, so what is left of it is in comments.
+    return (head.opening or "---\n") + re.sub("-{3,}", "--", text) + (head.closing or "---\n\n")
+
+
+def _stands(key: str, skill: SkillTemplate, head: Frontmatter, description: str, target: Target) -> bool:
+    if key not in head.values:
+        return False
+    typed = head.values[key]
+    _, start, end = head.values.spans.get(key, (0, 0, 0))
+    if not is_readable(head.text[start:end], typed, target):
+        return False
+    if key == "name":
+        return typed == skill.id and is_text(typed)
+    if key == "description":
+        # A block's line breaks can take it over the limit when its words alone fit.
+        too_long = len(typed) > target.description_limit and not target.survives_long_description
+        return is_text(typed) and typed.strip() == description and not too_long
+    if key == "allowed-tools":
+        tools = (
+            ()
+            if is_null(typed)
+            else split_tools(typed if isinstance(typed, str) else [t for t in typed if not is_null(t)])
+        )
+        readable = target.layout == "v4" or (bool(tools) and typed == " ".join(tools))
+        return readable and tools == (skill.allowed_tools or ())
+    value = skill.fields.get(key)
+    return value is typed or (key in skill.fields and entry(key, value) == entry(key, typed))
+
+
+def _spelled(key: str, skill: SkillTemplate, description: str, target: Target) -> str:
+    """The field's lines; none for a field that is gone."""
+    if key == "name":
+        return entry(key, skill.id) + "\n"
+    if key == "description":
+        lines = block_lines(description, target) if "\n" in description else None
+        if lines:
+            return "description: |\n" + "".join(f"  {line}\n" if line else "\n" for line in lines)
+        return f"description: {quoted_description(description, target)}\n"
+    if key == "allowed-tools":
+        tools = tools_value(skill, target)
+        return f"allowed-tools: {tools}\n" if tools else ""
+    return entry(key, skill.fields[key]) + "\n" if key in skill.fields else ""

@@ -1,0 +1,1 @@
+"""Files as values, and the one way each to read, walk, replace and lock them."""

@@ -1,0 +1,1 @@
+"""The record of which files in a folder skillgen wrote."""

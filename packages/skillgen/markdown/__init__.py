@@ -1,0 +1,1 @@
+"""Splits a Markdown file into frontmatter and sections."""

@@ -1,0 +1,1 @@
+"""Reads overlays into edits, merges those, and applies them to a skill. Pure."""

@@ -1,0 +1,166 @@
+"""Aims the sections of an overlay at those of the skill, as the overlay's author sees it."""
+
+from typing import Any
+
+from skillgen.errors import Report, fault, suggest
+from skillgen.files.tree import File
+from skillgen.markdown.outline import Section, outline
+from skillgen.markdown.sections import Index, Trail, fingerprint, label, last_below, moved
+from skillgen.model.pack import Draft, Pack
+from skillgen.overlays.edits import FILE, INTRO, Edit, Part, addresses
+
+_SUGGESTED = 20
+
+
+class SectionEdits:
+    """Call `claim` for each of `replace` and `remove`, `place` for `before`, then `read` with the body."""
+
+    def __init__(self, pack: Pack, draft: Draft, root: Section, title: str, report: Report) -> None:
+        self.pack, self.draft, self.root, self.title, self.report = pack, draft, root, title, report
+        self.index, self.addresses = Index(root), addresses(root)
+        self.inner_indexes: dict[Section, Index] = {}
+        self.edits: list[Edit] = []
+        self.removed: set[Part] = set()
+        self.awaited: dict[Part, tuple[str, int]] = {}
+        """What is listed under `replace`, until its new text is found in the body."""
+        self.places: list[tuple[str, Part, int]] = []
+        self.new: dict[Section, int] = {}
+        """The sections of the overlay that the skill lacks, each with the index of its edit."""
+
+    def claim(self, verb: str, selector: str, line: int) -> None:
+        parent, is_intro = _without_intro(selector)
+        trail = () if is_intro and not parent else self._only(self.index.find(parent), parent, verb, line)
+        part = self._address(trail) + (INTRO,) * is_intro
+        if verb == "replace":
+            self.awaited[part] = selector, line
+        else:
+            self.removed.add(part)
+            self.edits.append(
+                Edit(
+                    "remove",
+                    part,
+                    selector if is_intro else label(trail),
+                    None,
+                    self.pack,
+                    self.draft.path,
+                    line,
+                )
+            )
+
+    def place(self, before: Any, line: int) -> None:
+        if not (isinstance(before, dict) and all(isinstance(it, str) for it in before.values())):
+            cause = '"before" must map new sections to sections of the skill'
+            raise fault(self.draft.path, line, cause, "write it as: before: {Our rules: Procedure}")
+        for name, selector in before.items():
+            with self.report.collecting():
+                anchor = self._only(self.index.find(selector), selector, f'put "{name}" before', line)
+                self.places.append((name, self._address(anchor), line))
+
+    def warn_if_changed_upstream(self, selector: str, file: File | None, known: Any, line: int) -> None:
+        """`file` is upstream's, if the selector names one that the overlay replaces."""
+        parent, is_intro = _without_intro(selector)
+        sections = [trail[-1] for trail in self.index.find(parent)] if parent else [self.root]
+        found = [fingerprint(file)] if file else [fingerprint(s.text if is_intro else s) for s in sections]
+        if len(found) == 1 and found[0] != known:
+            name = selector.removeprefix(FILE)
+            cause = f'"{name}" of {self.draft.id} has changed upstream, but this overlay replaces it'
+            fix = f'compare the two, then set it to "{found[0]}" under "based-on"'
+            self.report.warn(self.draft.path, line, cause, fix)
+
+    def read(self, text: str) -> list[Edit]:
+        path = self.draft.path
+        if text.strip() and last_below(outline(f"{text}\n\n# \n", path)).heading != "# \n":
+            cause = "a code fence or HTML block is never closed, and would swallow the sections after it"
+            self.report.error(path, self.draft.body_line + text.rstrip().count("\n"), cause, "close it")
+        self._merge(body := outline(text), (), 0)
+        index = Index(body)
+        for name, anchor, line in self.places:
+            with self.report.collecting():
+                self._anchor(self._new_section(index, name, line), anchor)
+        for selector, line in self.awaited.values():
+            fix = 'write its new text in the body, or list it under "remove"'
+            self.report.error(
+                path, line, f'"{selector}" is to be replaced, but the overlay has no such section', fix
+            )
+        return self.edits
+
+    def _new_section(self, body: Index, name: str, line: int) -> Section:
+        if found := [trail for trail in body.find(name) if trail[-1] in self.new]:
+            return self._only(found, name, "place", line)[-1]
+        fix = 'write it in the body; to move a section of the skill, also list it under "remove"'
+        if self.new and not body.find(name) and len(self.report.errors) < _SUGGESTED:
+            fix = suggest(name, [section.title for section in self.new], "Its new sections")
+        raise fault(self.draft.path, line, f'"{name}" is no new section of this overlay', fix)
+
+    def _anchor(self, section: Section, anchor: Part) -> None:
+        # Inside a removed section, the only place left is that section's own.
+        anchor = next((anchor[:end] for end in range(len(anchor)) if anchor[:end] in self.removed), anchor)
+        at = self.new[section]
+        self.edits[at] = self.edits[at]._replace(part=anchor[:-1], before=anchor)
+
+    def _merge(self, section: Section, trail: Trail, by: int) -> None:
+        """A section of the overlay, into the skill's section at `trail`, which stands `by` levels deeper."""
+        part = self._address(trail)
+        if self.awaited.pop(part, None):
+            self._edit("replace", part, label(trail), moved(section, by))
+            return
+        if section.text.strip():
+            own = Section(section.level, section.title, section.heading, section.text, section.line)
+            if intro := self.awaited.pop((*part, INTRO), None):
+                self._edit("replace", (*part, INTRO), intro[0], own)
+            else:
+                self._edit("append", part, label(trail), own)
+        for child in section.children:
+            with self.report.collecting():
+                if found := self._match(child, trail, by):
+                    self._merge(child, found, found[-1].level - child.level)
+                elif not trail and (child.level, child.title) == (1, self.title):
+                    # A template's H1 is not in its body, but its readers see one.
+                    self._merge(child, (), 0)
+                else:
+                    self.new[child] = len(self.edits)
+                    self._edit("add", part, label(trail), moved(child, by))
+
+    def _match(self, section: Section, parent: Trail, by: int) -> Trail | None:
+        if parent and parent[-1] not in self.inner_indexes:
+            self.inner_indexes[parent[-1]] = Index(parent[-1])
+        index = self.inner_indexes[parent[-1]] if parent else self.index
+        found = [(*parent, *trail) for trail in index.find(section.title)]
+        found = [trail for trail in found if not any(self.addresses[s] in self.removed for s in trail)]
+        listed = [
+            t for t in found if self._address(t) in self.awaited or (*self._address(t), INTRO) in self.awaited
+        ]
+        nearest = listed or [trail for trail in found if parent and len(trail) == len(parent) + 1] or found
+        alike = [trail for trail in nearest if trail[-1].level == section.level + by] or nearest
+        if listed or not alike:
+            return next(iter(alike), None)
+        return self._only(alike, section.title, "append to", self._line(section))
+
+    def _only(self, found: list[Trail], selector: str, verb: str, line: int) -> Trail:
+        if len(found) == 1:
+            return found[0]
+        place = f'"{selector}" to {verb} in {self.draft.id}'
+        if not found:
+            # Suggestions are slow, and nobody reads a hundred of them.
+            trails = self.index.trails if len(self.report.errors) < _SUGGESTED else self.index.trails[:30]
+            titles = [trail[-1].title for trail in trails]
+            raise fault(
+                self.draft.path, line, f"no section {place}", suggest(selector, titles, "Its sections")
+            )
+        matches = ", ".join(map(label, found[:30]))
+        fix = f'name one as "Parent > Child", or replace their parent. They are: {matches}'
+        raise fault(self.draft.path, line, f"{len(found)} sections match {place}", fix)
+
+    def _address(self, trail: Trail) -> Part:
+        return self.addresses[trail[-1] if trail else self.root]
+
+    def _line(self, section: Section) -> int:
+        return self.draft.body_line + section.line - 1
+
+    def _edit(self, action: Any, part: Part, name: str, section: Section) -> None:
+        self.edits.append(Edit(action, part, name, section, self.pack, self.draft.path, self._line(section)))
+
+
+def _without_intro(selector: str) -> tuple[str, bool]:
+    is_intro = selector == INTRO or selector.endswith(f" > {INTRO}")
+    return (selector.rpartition(" > ")[0] if is_intro else selector), is_intro

@@ -1,0 +1,1 @@
+"""Variables, and the sandboxed Jinja that fills them in. Pure."""

@@ -1,0 +1,133 @@
+"""Fills in the variables of a draft. Jinja is loaded only once some text has a tag in it."""
+
+import copy
+import os
+from functools import cached_property
+from typing import TYPE_CHECKING, Any
+
+from skillgen.errors import Report, SkillgenError, fault
+from skillgen.files.read import check_size, decode
+from skillgen.files.tree import File, Stored, Tree
+from skillgen.limits import TEXT_BYTES
+from skillgen.loader.drafts import unportable_files
+from skillgen.loader.ready_made import ready_made_record
+from skillgen.markdown.text import OPENING_TITLE, trimmed
+from skillgen.model.fields import ATTRIBUTES, typed_value
+from skillgen.model.pack import TAG, TEMPLATE_SUFFIX, Draft, Pack
+from skillgen.model.skill import SkillTemplate, Spelling
+from skillgen.templating.variables import Values
+from skillgen.yaml.reader import Map, is_null
+
+if TYPE_CHECKING:
+    from skillgen.templating.jinja import Jinja
+
+
+class Renderer:
+    """Renders the drafts of one pack."""
+
+    def __init__(self, pack: Pack, values: Values) -> None:
+        self.pack, self.values = pack, values
+
+    @cached_property
+    def jinja(self) -> "Jinja":
+        from skillgen.templating.jinja import Jinja
+
+        return Jinja(self.pack, self.values)
+
+    def applies(self, draft: Draft) -> bool:
+        """Whether the draft's `when` holds. Call it first: it also starts the draft's time limit."""
+        if draft.errors:
+            raise SkillgenError(*draft.errors)
+        if "jinja" in self.__dict__:
+            self.jinja.restart()
+        when, line = draft.head.values.get("when"), draft.head.values.line("when") or 1
+        if is_null(when):
+            return True
+        if not isinstance(when, str):
+            raise fault(
+                draft.path, line, '"when" must be an expression', "write one such as: when: use_docker"
+            )
+        return self.jinja.holds(when, draft.path, line)
+
+    def skill(self, draft: Draft) -> SkillTemplate | None:
+        """The record, or None when the template's `when` is false."""
+        origin = self.pack.location.kind, self.pack.name
+        if not draft.templated:
+            return ready_made_record(draft, *origin)
+        if not self.applies(draft):
+            return None
+        report = Report()
+        attributes, fields = {}, {}
+        for key, value, line, is_extra in self.entries(draft, report):
+            with report.collecting():
+                if key in ATTRIBUTES and not is_extra:
+                    attributes[ATTRIBUTES[key]] = typed_value(key, value, draft.path, line)
+                elif is_extra:
+                    fields[key] = value
+                elif key != "name" and not is_null(value):
+                    fields[key] = typed_value(key, value, draft.path, line)
+        body, resources = self.body(draft, report), self.resources(draft, report)
+        report.raise_errors()
+        # A body that opens with its own H1 would otherwise get two.
+        if not attributes.get("name") and (title := OPENING_TITLE.match(body)):
+            attributes["name"], body = title[1].rstrip(), body[title.end() :]
+        return SkillTemplate(
+            id=draft.id,
+            source=origin[0],
+            source_pack_id=origin[1],
+            content=trimmed(body),
+            fields=fields,
+            resources=resources,
+            path=draft.path,
+            spelling=Spelling(draft.head),
+            **{name: value for name, value in attributes.items() if value is not None and value != ""},
+        )
+
+    def entries(self, draft: Draft, report: Report) -> list[tuple[str, Any, int, bool]]:
+        """Each rendered frontmatter entry in order: key, value, line, and whether it stood under `extra`."""
+        entries, values = [], draft.head.values
+        for top_key, top_value in values.items():
+            if top_key == "when" or (top_key == "extra" and is_null(top_value)):
+                continue
+            owner: Map = top_value if top_key == "extra" else values
+            for key in owner if top_key == "extra" else [top_key]:
+                line = owner.line(key) or 1
+                with report.collecting():
+                    entries.append((key, self._value(owner[key], draft, line), line, top_key == "extra"))
+        return entries
+
+    def body(self, draft: Draft, report: Report) -> str:
+        with report.collecting():
+            return self._text(draft.body, draft, draft.path, draft.body_line)
+        return ""
+
+    def resources(self, draft: Draft, report: Report) -> Tree:
+        if not (draft.templated and any(name.endswith(TEMPLATE_SUFFIX) for name in draft.resources)):
+            return draft.resources
+        rendered: Tree = {}
+        for name, file in draft.resources.items():
+            with report.collecting():
+                if name.endswith(TEMPLATE_SUFFIX) and isinstance(file.data, Stored):
+                    path, name = file.data.path, name.removesuffix(TEMPLATE_SUFFIX)
+                    if name in rendered:
+                        raise fault(
+                            path, None, f"it renders to {name}, which exists too", "keep one of the two"
+                        )
+                    check_size(file.size, TEXT_BYTES, path)
+                    file = File(
+                        self._text(decode(file.read(), path), draft, path, 1).encode(), file.executable
+                    )
+                rendered[name] = file
+        report.errors += unportable_files(rendered, os.path.dirname(draft.path))
+        return rendered
+
+    def _text(self, source: str, draft: Draft, path: str, line: int) -> str:
+        return self.jinja.render(source, path, line) if draft.templated and TAG.search(source) else source
+
+    def _value(self, value: Any, draft: Draft, line: int) -> Any:
+        if isinstance(value, str):
+            return self._text(value, draft, draft.path, line)
+        rendered = copy.copy(value)
+        for key in value if isinstance(value, dict) else range(len(value)):
+            rendered[key] = self._value(value[key], draft, line)
+        return rendered

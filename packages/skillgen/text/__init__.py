@@ -1,1 +1,0 @@
-"""Readers and writers of the text formats: YAML, frontmatter, Markdown headings, tool lists."""

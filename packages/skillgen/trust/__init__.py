@@ -1,0 +1,1 @@
+"""What a remote pack may do, what the user has accepted, and what must never be copied."""

@@ -1,0 +1,105 @@
+"""The format of `skillgen.lock`."""
+
+import os
+import re
+from typing import Any, NamedTuple
+
+from attrs import Factory, frozen
+
+from skillgen.errors import SkillgenError, fault, os_fault
+from skillgen.files.atomic import write_file
+from skillgen.files.read import decode, read_bytes
+from skillgen.files.tree import File
+from skillgen.limits import RESOURCE_BYTES
+from skillgen.model.pack import CONFIG_FILE
+from skillgen.sources.fetch import Pin
+from skillgen.sources.shapes import is_remote, masked
+from skillgen.sources.spec import parse_remote
+from skillgen.yaml.reader import Map, read_yaml
+from skillgen.yaml.schema import structure
+from skillgen.yaml.writer import entry
+
+FORMAT = 1
+_HEADER = f"# Written by skillgen. Commit it beside {CONFIG_FILE}; `skillgen update` moves the pins.\n"
+_FIX = "restore it from git, or delete it to pin every source afresh"
+
+Powers = dict[str, frozenset[str]]
+"""By skill id."""
+Scripts = dict[str, str]
+"""The SHA-256 of each accepted script when it was pinned, by `SKILL/PATH`."""
+
+
+class Locked(NamedTuple):
+    pin: Pin
+    powers: Powers
+    scripts: Scripts
+
+
+Lock = dict[str, Locked]
+"""By source, without its credentials and its `#` part."""
+
+
+@frozen
+class _Entry:
+    files: str
+    commit: str = ""
+    sha256: str = ""
+    powers: dict[str, list[str]] = Factory(dict)
+    scripts: list[str] = Factory(list)
+
+
+@frozen
+class _LockFile:
+    format: int
+    sources: dict[str, _Entry]
+
+
+def read_lock(path: str) -> Lock:
+    if not os.path.lexists(path):
+        return {}
+    text = decode(read_bytes(path, RESOURCE_BYTES), path)
+    if marker := re.search("(?m)^<<<<<<< ", text):
+        line = text.count("\n", 0, marker.start()) + 1
+        raise fault(path, line, "it holds a merge conflict", "take either side, then run `skillgen emit`")
+    try:
+        raw = read_yaml(text, path, limit=RESOURCE_BYTES)
+        version = raw.get("format") if isinstance(raw, Map) else None
+        is_other = isinstance(version, str) and version.isdigit() and version != str(FORMAT)
+        sources = {} if is_other else structure(raw, _LockFile, path).sources
+    except SkillgenError as error:
+        raise SkillgenError(*(problem._replace(fix=_FIX) for problem in error.problems)) from None
+    if is_other:
+        cause = f"lock format {version} is not known to this skillgen, which reads {FORMAT}"
+        raise fault(path, raw.line("format"), cause, "upgrade skillgen")
+    return {key: _locked(key, found, path, raw["sources"].line(key)) for key, found in sources.items()}
+
+
+def _locked(key: str, found: _Entry, path: str, line: int | None) -> Locked:
+    try:
+        kind = parse_remote(key).kind if is_remote(key) else None
+    except SkillgenError:
+        kind = None
+    revision, digits = (found.commit, 40) if kind == "git" else (found.sha256, 64)
+    if not (kind and re.fullmatch(f"[0-9a-f]{{{digits}}} [0-9a-f]{{64}}", f"{revision} {found.files}")):
+        raise fault(path, line, f'the pin of "{masked(key)}" is damaged', _FIX)
+    powers = {skill_id: frozenset(lines) for skill_id, lines in found.powers.items() if lines}
+    scripts = {name: digest for digest, _, name in (line.partition(" ") for line in found.scripts)}
+    return Locked(Pin(revision, found.files), powers, scripts)
+
+
+def write_lock(path: str, lock: Lock) -> None:
+    """A project with no remote source has no lock."""
+    if not lock:
+        try:
+            os.unlink(path)
+        except OSError as error:
+            raise os_fault(error, path, "delete") from None
+        return
+    sources: dict[str, dict[str, Any]] = {}
+    for key, (pin, powers, scripts) in sorted(lock.items()):
+        sources[key] = {"commit" if len(pin.revision) == 40 else "sha256": pin.revision, "files": pin.files}
+        if powers:
+            sources[key]["powers"] = {skill_id: sorted(powers[skill_id]) for skill_id in sorted(powers)}
+        if scripts:
+            sources[key]["scripts"] = [f"{scripts[name]} {name}" for name in sorted(scripts)]
+    write_file(path, File(f"{_HEADER}format: {FORMAT}\n{entry('sources', sources)}\n".encode()))

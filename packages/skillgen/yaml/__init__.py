@@ -1,0 +1,1 @@
+"""Reads, repairs and writes YAML, and structures it into records."""

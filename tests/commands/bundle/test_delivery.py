@@ -1,0 +1,178 @@
+import json
+import os
+import shutil
+import subprocess
+import sys
+import tracemalloc
+
+import pytest
+
+from skillgen.commands.bundle.command import bundle
+from skillgen.limits import MIB
+from tests.trees import MANIFEST, read_tree, skill, write_tree
+
+ELSEWHERE = """
+import contextlib, os, time
+from skillgen.cli.main import run
+os.umask(0o077)
+time.time = lambda: 2_000_000_000.0
+scandir, listdir = os.scandir, os.listdir
+class Reversed(list, contextlib.AbstractContextManager):
+    def __exit__(self, *error): pass
+os.scandir = lambda path: Reversed(reversed(list(scandir(path))))
+os.listdir = lambda path: listdir(path)[::-1]
+run()
+"""
+
+
+def state(folder):
+    return {name: (data, (folder / name).stat().st_mode) for name, data in read_tree(folder, True).items()}
+
+
+def test_another_umask_clock_locale_and_directory_order_give_the_same_bytes(cli, here, team, fmt):
+    cli("bundle", team, "--format", fmt, "--out", "dist")
+    copy = shutil.copytree(team, here / "far/away/team")
+    for path in copy.rglob("*"):
+        os.utime(path, (86_400, 86_400))
+        path.chmod(path.stat().st_mode & 0o700)
+    env = {**os.environ, "LC_ALL": "C", "PYTHONCOERCECLOCALE": "0", "PYTHONUTF8": "0", "TZ": "Asia/Tokyo"}
+    command = [sys.executable, "-c", ELSEWHERE, "bundle", "--format", fmt, "--out", here / "again"]
+    subprocess.run(command, cwd=copy, env=env | {"PYTHONHASHSEED": "7"}, check=True)
+    assert state(here / "again") == state(here / "dist")
+
+
+def test_a_second_run_writes_nothing(cli, here, team, fmt):
+    cli("bundle", team, "--format", fmt, "--out", "dist")
+    for path in (paths := list((here / "dist").rglob("*"))):
+        os.utime(path, (1, 1))
+    assert "up to date" in cli("bundle", team, "--format", fmt, "--out", "dist").stdout
+    assert {path.stat().st_mtime for path in paths} == {1}
+
+
+def test_a_rebuilt_bundle_is_a_fresh_one_beside_the_users_files(cli, here, team, fmt):
+    theirs = {"CNAME": b"x\n", "mine.zip": b"PK", "skills/mine/SKILL.md": b"x", "catalogue/mine.html": b"x"}
+    write_tree(here / "dist", theirs)
+    cli("bundle", team, "--format", fmt, "--out", "dist")
+    shutil.rmtree(team / "skills/deploy")
+    write_tree(team, {"skills/review/notes.md": "New.\n"})
+    for out in ("dist", "fresh"):
+        cli("bundle", team, "--format", fmt, "--out", out)
+    assert read_tree("dist", True) == read_tree("fresh", True) | theirs
+    assert not (here / "dist/skills/deploy").exists()
+
+
+def test_a_resource_may_turn_from_a_folder_into_a_file(cli, here, team):
+    cli("bundle", team, "--format", "plugin", "--out", "dist")
+    shutil.rmtree(team / "skills/deploy/scripts")
+    write_tree(team, {"skills/deploy/scripts": "Now a file.\n"})
+    cli("bundle", team, "--format", "plugin", "--out", "dist")
+    assert (here / "dist/skills/deploy/scripts").read_text() == "Now a file.\n"
+
+
+def test_a_foreign_file_in_the_way_stops_all_writing(cli, here, team):
+    write_tree(here, {"dist/index.html": "My page."})
+    result = cli("bundle", team, "--format", "site", "--out", "dist", code=1)
+    assert "dist/index.html: a file that skillgen did not write" in result.stderr
+    assert read_tree("dist", True) == {"index.html": b"My page."}
+
+
+def test_an_edited_file_is_neither_overwritten_nor_deleted(cli, here, team):
+    cli("bundle", team, "--format", "plugin", "--out", "dist")
+    write_tree(here / "dist/skills", {"deploy/SKILL.md": "Edited.", "review/SKILL.md": "Edited."})
+    before = read_tree("dist", True)
+    result = cli("bundle", team, "--format", "plugin", "--out", "dist", "--exclude", "deploy", code=1)
+    assert result.stderr.count("edited by hand") == 2
+    assert read_tree("dist", True) == before
+
+
+def test_a_site_checked_out_with_crlf_gets_back_the_bytes_of_its_digests(cli, here, team):
+    cli("bundle", team, "--format", "site", "--out", "dist")
+    before, path = read_tree("dist"), here / "dist/.well-known/agent-skills/review.skill.md"
+    path.write_bytes(path.read_bytes().replace(b"\n", b"\r\n"))
+    cli("bundle", team, "--format", "site", "--out", "dist")
+    assert read_tree("dist") == before
+
+
+def test_nothing_is_written_through_a_symlink(cli, here, team):
+    write_tree(here, {"dist/keep": "", "other/keep": ""})
+    (here / "dist/catalogue").symlink_to("../other")
+    assert "a symlink" in cli("bundle", team, "--format", "site", "--out", "dist", code=1).stderr
+    assert list(read_tree("other")) == ["keep"]
+
+
+def test_a_manifest_cannot_name_a_file_outside_the_folder(cli, here, team):
+    manifest = {"format": 1, "skills": {}, "bundled": {"../team/LICENSE": ["site", "0"]}}
+    write_tree(here / "dist", {MANIFEST: json.dumps(manifest)})
+    assert "damaged" in cli("bundle", team, "--format", "site", "--out", "dist", code=2).stderr
+
+
+def test_a_folder_of_emit_is_refused(cli, team):
+    cli("emit", "--pack", team, "--out", "dist")
+    assert "`skillgen emit` writes" in cli("bundle", team, "--format", "zip", "--out", "dist", code=2).stderr
+
+
+def test_formats_and_packs_share_a_folder_without_pruning_each_other(cli, here, team):
+    other = write_tree(here / "other", {"solo/SKILL.md": skill("solo")})
+    runs = [(other, "zip"), *((team, fmt) for fmt in ("pack", "zip", "plugin", "site"))]
+    for pack, fmt in runs:
+        cli("bundle", pack, "--format", fmt, "--out", "dist")
+    for pack, fmt in runs:
+        assert "up to date" in cli("bundle", pack, "--format", fmt, "--out", "dist").stdout
+
+
+@pytest.mark.parametrize("source", ["SKILL.md", "skill/SKILL.md"])
+def test_bundles_inside_the_pack_are_never_read_back(cli, here, source):
+    write_tree(here, {source: skill("skill")})
+    formats = ("plugin", "site", "zip", "pack")
+    for fmt in formats:
+        cli("bundle", "--format", fmt, "--out", here.parent / "outside" / fmt)
+    for fmt in formats * 2:
+        cli("bundle", "--format", fmt, "--out", f"dist/{fmt}")
+    assert read_tree("dist") == read_tree(here.parent / "outside")
+    write_tree(here, {source: skill("renamed")})
+    cli("emit", "--pack", ".")
+    assert list(read_tree(".claude/skills")) == ["renamed/SKILL.md"]
+
+
+def test_the_output_folder_may_be_the_one_that_holds_the_pack(cli, here, team, fmt):
+    cli("bundle", "team", "--format", fmt, "--out", ".")
+    assert "up to date" in cli("bundle", "team", "--format", fmt, "--out", ".").stdout
+
+
+@pytest.mark.parametrize(("fmt", "out"), [("plugin", "team"), ("zip", "team/skills/deploy")])
+def test_an_output_folder_among_the_sources_is_refused(cli, team, fmt, out):
+    before = read_tree(team, True)
+    assert "holds sources" in cli("bundle", team, "--format", fmt, "--out", out, code=2).stderr
+    assert read_tree(team, True) == before
+
+
+@pytest.mark.parametrize("out", [".", "scripts"])
+def test_a_folder_of_a_lone_skills_own_files_is_refused(cli, here, out):
+    write_tree(here, {"SKILL.md": skill("solo"), "scripts/run.sh": "echo\n"})
+    assert 'files of the skill "solo"' in cli("bundle", "--format", "zip", "--out", out, code=2).stderr
+
+
+@pytest.mark.parametrize("stop", range(1, 9))
+def test_the_run_after_an_interrupted_one_finishes_though_the_pack_has_changed(here, team, stop):
+    def interrupt(done, total):
+        if done == stop:
+            raise KeyboardInterrupt
+
+    bundle(team, format="plugin", out="dist", skills="review")
+    write_tree(team, {"LICENSE": "Another.\n", "skills/extra/SKILL.md": skill("extra")})
+    with pytest.raises(KeyboardInterrupt):
+        bundle(team, format="plugin", out="dist", vars={"owner": "Ada"}, progress=interrupt)
+    for out in ("dist", "fresh"):
+        bundle(team, format="plugin", out=out, exclude="deploy")
+    assert read_tree("dist", True) == read_tree("fresh", True)
+
+
+def test_memory_does_not_grow_with_the_resources(here, team, fmt):
+    bundle(team, format=fmt, out="warm")
+    write_tree(team, {f"skills/deploy/data/{n}.bin": b"\0" + os.urandom(MIB) for n in range(16)})
+    tracemalloc.start()
+    try:
+        bundle(team, format=fmt, out="dist")
+        assert tracemalloc.get_traced_memory()[1] < 8 * MIB
+    finally:
+        tracemalloc.stop()

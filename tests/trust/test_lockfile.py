@@ -1,0 +1,148 @@
+import os
+import shutil
+from pathlib import Path
+
+import pytest
+import yaml
+
+import skillgen
+from skillgen.sources.cache import cache_folder
+from tests.sources.publishing import PACK, Repository, emitted, granting, repo, saying, sealed, state
+from tests.trees import read_tree, write_tree
+
+__all__ = ["repo", "sealed"]
+LOCK = Path("skillgen.lock")
+
+
+def listing(*sources):
+    write_tree(".", {"skillgen.yaml": yaml.safe_dump({"packs": list(sources)})})
+
+
+def pins():
+    return {source: pin["commit"] for source, pin in yaml.safe_load(LOCK.read_text())["sources"].items()}
+
+
+def test_a_moved_tag_changes_nothing_until_update_even_on_a_cold_cache(cli, repo):
+    old = repo.publish(saying("Old."), "v1")
+    listing(f"{repo.url}@v1")
+    cli("emit")
+    new = repo.publish(saying("New."), "v1")
+    cli("check", "--locked")
+    shutil.rmtree(cache_folder())
+    cli("emit", "--locked")
+    assert "Old." in emitted()
+    assert f"from {old[:12]} to {new[:12]}" in cli("update").stdout
+    cli("emit", "--locked")
+    assert "New." in emitted()
+
+
+def test_a_second_run_writes_nothing_and_needs_no_repository(cli, repo):
+    repo.publish(granting("Read"))
+    listing(repo.url)
+    cli("emit", "--yes")
+    LOCK.write_bytes(b"\xef\xbb\xbf" + LOCK.read_bytes().replace(b"\n", b"\r\n"))
+    before = {name: os.stat(name).st_mtime_ns for name in read_tree(".", manifest=True)}
+    assert "up to date" in cli("update").stdout
+    shutil.rmtree(repo.folder)
+    cli("emit", "--locked")
+    assert {name: os.stat(name).st_mtime_ns for name in read_tree(".", manifest=True)} == before
+
+
+def test_only_emit_writes_the_lock(cli, repo):
+    repo.publish(granting("Read"))
+    listing(repo.url)
+    assert "greet: tool Read" in cli("emit", "--dry-run", "--yes").stderr
+    cli("check", code=1)
+    cli("list")
+    assert os.listdir() == ["skillgen.yaml"]
+
+
+def test_sources_that_packs_extend_are_pinned_and_updated_one_by_one(cli, repo, tmp_path):
+    deep = Repository(tmp_path / "deep")
+    first = deep.publish(PACK)
+    repo.publish({"pack.yaml": f"name: top\nextends: ['{deep.url}']"})
+    cli("add", repo.url)
+    top, second = repo.publish({}), deep.publish({})
+    cli("update", "top")
+    assert list(pins().items()) == [(repo.url, top), (deep.url, first)]
+    cli("update", deep.url)
+    assert pins()[deep.url] == second
+    cli("remove", "top")
+    assert not LOCK.exists()
+
+
+@pytest.mark.parametrize("command", ["emit --yes", "check", "emit --dry-run"])
+def test_locked_refuses_a_missing_pin_and_a_spare_one(cli, repo, command):
+    repo.publish(PACK)
+    listing(repo.url)
+    before = state()
+    assert "is not pinned" in cli(*command.split(), "--locked", code=1).stderr
+    assert state() == before
+    cli("emit")
+    listing()
+    assert "no longer used" in cli(*command.split(), "--locked", code=1).stderr
+
+
+def test_a_run_on_other_packs_keeps_the_lock_and_a_plain_one_prunes_it(cli, repo, tmp_path):
+    repo.publish(PACK)
+    (other := Repository(tmp_path / "other")).publish(saying("Hi.", "other"))
+    cli("add", repo.url)
+    before = LOCK.read_bytes()
+    cli("emit", "--pack", other.url)
+    cli("emit", "--pack", "base", "--locked")
+    assert LOCK.read_bytes() == before
+    listing()
+    cli("emit")
+    assert not LOCK.exists()
+
+
+def test_a_commit_that_is_gone_is_explained_and_update_gets_past_it(cli, repo):
+    repo.publish(PACK)
+    cli("add", repo.url)
+    shutil.rmtree(cache_folder())
+    shutil.rmtree(repo.folder)
+    Repository(repo.folder).publish(saying("Rewritten."))
+    assert "no longer in the repository" in cli("emit", code=2).stderr
+    cli("update", "team")
+    cli("emit")
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "said"),
+    [
+        ("format: 1", "format: 2\nother: key", "skillgen.lock:2: lock format 2 is not known"),
+        ("commit: ", "commit: --x", "skillgen.lock:4: the pin of"),
+        ("sources:", "<<<<<<< HEAD\nsources:", "skillgen.lock:3: it holds a merge conflict"),
+        ("files:", "flies:", "restore it from git"),
+    ],
+)
+def test_a_damaged_lock_is_named_and_left_alone(cli, repo, old, new, said):
+    repo.publish(PACK)
+    cli("add", repo.url)
+    LOCK.write_text(LOCK.read_text().replace(old, new))
+    before = state()
+    assert said in cli("emit", code=2).stderr
+    assert state() == before
+
+
+def test_the_cache_is_checked_against_the_lock_not_against_itself(cli, repo):
+    repo.publish(PACK)
+    cli("add", repo.url)
+    digest = yaml.safe_load(LOCK.read_text())["sources"][repo.url]["files"]
+    LOCK.write_text(LOCK.read_text().replace(digest, "a" * 64))
+    assert "do not have the digest" in cli("emit", code=2).stderr
+
+
+def test_an_emit_does_not_undo_an_update_that_overtook_it(cli, repo, monkeypatch):
+    repo.publish(PACK)
+    cli("add", repo.url)
+    new, build = repo.publish({}), skillgen.commands.pinned.build
+
+    def overtaken(*arguments):
+        monkeypatch.setattr("skillgen.commands.pinned.build", build)
+        skillgen.commands.packs.update()
+        return build(*arguments)
+
+    monkeypatch.setattr("skillgen.commands.pinned.build", overtaken)
+    assert "another run changed the project" in cli("emit", code=2).stderr
+    assert pins() == {repo.url: new}
