@@ -8,12 +8,14 @@ if TYPE_CHECKING:
     from skillgen.commands.bundle.command import bundle
     from skillgen.commands.clean import clean
     from skillgen.commands.emit import check, emit
+    from skillgen.commands.explain import explain
     from skillgen.commands.import_.command import import_skills
     from skillgen.commands.init import init
     from skillgen.commands.lint.command import lint
+    from skillgen.commands.list_ import list_skills
     from skillgen.commands.new import new_pack, new_skill
     from skillgen.commands.packs import add, remove, update
-    from skillgen.commands.render import explain, list_skills, render, render_tree, resolve
+    from skillgen.commands.render import render, render_tree, resolve
     from skillgen.errors import ConflictError, Problem, SkillgenError
     from skillgen.files.tree import File
     from skillgen.model.skill import SkillTemplate
@@ -51,10 +53,12 @@ _MODULES = {
     "commands.new": ("new_pack", "new_skill"),
     "commands.bundle.command": ("bundle",),
     "commands.clean": ("clean",),
+    "commands.explain": ("explain",),
+    "commands.list_": ("list_skills",),
     "commands.init": ("init",),
     "commands.lint.command": ("lint",),
     "commands.packs": ("add", "remove", "update"),
-    "commands.render": ("explain", "list_skills", "render", "render_tree", "resolve"),
+    "commands.render": ("render", "render_tree", "resolve"),
     "commands.emit": ("check", "emit"),
     "errors": ("ConflictError", "Problem", "SkillgenError"),
     "model.skill": ("SkillTemplate",),

@@ -1,17 +1,17 @@
-"""What a run is asked to do: its options laid over the project's settings."""
+"""What a caller asks of a run, in three parts, and how each part is laid over the project's settings."""
 
 import os
 from collections.abc import Iterable, Mapping
-from typing import Any, NamedTuple, TypedDict
+from typing import Any, TypedDict
 
-from skillgen.errors import Report, fault
+from attrs import Factory, frozen
+
+from skillgen.errors import fault
 from skillgen.loader.graph import PackReference
-from skillgen.model.pack import CONFIG_FILE, LOCK_FILE
-from skillgen.model.targets import DEFAULT_TARGET, Target, choose_targets
-from skillgen.project.config import Project, find_project
+from skillgen.model.targets import Target, choose_targets
+from skillgen.project.config import Project, find_project, personal_project
 from skillgen.project.folders import abandoned_folders, output_folders
 from skillgen.resolver.selection import Named
-from skillgen.sources.locate import built_in_names
 from skillgen.templating.variables import Setting
 
 StrPath = str | os.PathLike[str]
@@ -31,94 +31,103 @@ class Options(TypedDict, total=False):
     """Where to start looking for `skillgen.yaml`: the current folder by default; None for no project."""
 
 
-class Request(NamedTuple):
-    project: Project
-    packs: list[PackReference]
-    folders: dict[str, Target]
-    abandoned: dict[str, Target]
-    skills: list[Named]
-    exclude: list[Named]
-    settings: list[Setting]
-    names_packs: bool
-    """The packs are the caller's, not the project's."""
-    narrowed: bool
-    """The caller, not the project, named skills."""
-    is_whole: bool
-    unpinned: frozenset[str] = frozenset()
-    """The sources to fetch as they are now, whatever the lock says."""
+@frozen
+class Inputs:
+    """What is read."""
 
-    @property
-    def lock_path(self) -> str:
-        return os.path.join(self.project.root, LOCK_FILE)
+    start: str | None = ""
+    """Where the search for a project starts; None for no project."""
+    is_personal: bool = False
+    packs: tuple[str, ...] = ()
+    """These replace the project's packs."""
+    vars: Mapping[str, Any] = Factory(dict)
+
+    def project(self) -> Project:
+        if self.start is None:
+            return Project("", is_personal=self.is_personal)
+        return personal_project() if self.is_personal else find_project(self.start)
+
+    def references(self, project: Project) -> list[PackReference]:
+        project.check_not_empty()
+        if self.packs:
+            return [PackReference(spec) for spec in self.packs]
+        project.check_has_packs()
+        return [
+            PackReference(spec, project.root, project.config_path, n) for spec, n in project.listed("packs")
+        ]
+
+    def settings(self, project: Project) -> list[Setting]:
+        """The project's variables, then the caller's, which win."""
+        saved = [
+            Setting(name, value, project.config_path, n, bool(self.packs))
+            for name, value, n in project.vars()
+        ]
+        return saved + [Setting(name, value) for name, value in self.vars.items()]
 
 
-def make_request(
-    options: Options, report: Report, needs_packs: bool = True, project: Project | None = None
-) -> Request:
-    """`project` stands in for the one on disk, to try a change to its settings before saving it."""
+@frozen
+class Scope:
+    """Which skills the run is about."""
+
+    skills: tuple[str, ...] = ()
+    """These replace the project's `skills`."""
+    exclude: tuple[str, ...] = ()
+    """These add to the project's `exclude`."""
+
+    def named(self, project: Project, other_packs: bool) -> tuple[list[Named], list[Named]]:
+        """The skills to keep, and those to leave out. With `other_packs`, a saved name may match nothing."""
+        skills, exclude = (
+            [Named(name, project.config_path, line, other_packs) for name, line in project.listed(key)]
+            for key in ("skills", "exclude")
+        )
+        exclude = [named for named in exclude if named.name not in self.skills]
+        return [*map(Named, self.skills)] or skills, [*exclude, *map(Named, self.exclude)]
+
+
+@frozen
+class Destinations:
+    """Where the skills go."""
+
+    targets: tuple[str, ...] = ()
+    """These replace the project's targets."""
+    out: str | None = None
+    not_input: tuple[str, ...] | None = None
+    """The folders that the loader must not read skills from. By default they are the output folders."""
+
+    def folders(self, project: Project) -> dict[str, Target]:
+        chosen = choose_targets(self.targets) if self.targets else project.targets()
+        return output_folders(chosen, project, self.out)
+
+    def abandoned(self, project: Project, in_use: Iterable[str]) -> dict[str, Target]:
+        """None if the caller chose the folders, since the others are then not the run's concern."""
+        return {} if self.targets or self.out else abandoned_folders(project, in_use)
+
+
+@frozen
+class Request:
+    inputs: Inputs = Inputs()
+    scope: Scope = Scope()
+    destinations: Destinations = Destinations()
+
+
+def make_request(options: Options, not_input: tuple[str, ...] | None = None) -> Request:
     if unknown := options.keys() - Options.__annotations__.keys():
         raise TypeError(f"unexpected keyword argument {min(unknown)!r}")
     packs, targets, skills, exclude = (
-        as_list(options.get(key) or ()) for key in ("packs", "targets", "skills", "exclude")
+        tuple(as_list(options.get(key) or ())) for key in ("packs", "targets", "skills", "exclude")
     )
-    start, for_user, out = options.get("project", ""), options.get("global_", False), options.get("out")
-    if project is None:
-        # What one project says about a pack must not leak into the user's other projects.
-        project = Project("") if start is None or (for_user and packs) else find_project(os.fspath(start))
-    path, optional = project.config_path, bool(packs)
-    wanted = [PackReference(spec) for spec in packs]
-    wanted = wanted or [
-        PackReference(spec, project.root, path, line) for spec, line in project.listed("packs")
-    ]
-    if needs_packs and not (wanted or project.own_pack or "packs" in (project.raw or ())):
-        if project.config:
-            raise fault(path, 1, 'there is no "packs"', "add a line such as: packs: [base]")
-        fix = (
-            f"run `skillgen init`, or name one with --pack: a folder, or one of {', '.join(built_in_names())}"
-        )
-        raise fault(None, None, f"no pack is named, and there is no {CONFIG_FILE}", fix)
-    chosen, folders = [DEFAULT_TARGET], {}
-    with report.collecting():
-        if targets:
-            chosen = choose_targets(targets)
-        elif project.config and project.raw:
-            chosen = choose_targets(project.config.targets, path, project.raw.line("targets"))
-        folders = output_folders(chosen, project.root, None if out is None else os.fspath(out), for_user)
-    is_whole = bool(project.config) and not (packs or skills or for_user)
-    sweeps = not (targets or out or for_user) and (is_whole or not needs_packs)
+    start, out = (
+        None if it is None else os.fspath(it) for it in (options.get("project", ""), options.get("out"))
+    )
+    is_personal = options.get("global_", False)
+    if is_personal and out is not None:
+        raise fault(None, None, "--out and --global both say where to write", "give one of them")
     return Request(
-        project,
-        wanted,
-        folders,
-        abandoned_folders(project.root, list(folders)) if sweeps else {},
-        [Named(name) for name in skills]
-        or [Named(n, path, line, optional) for n, line in project.listed("skills")],
-        [Named(n, path, line, optional) for n, line in project.listed("exclude") if n not in skills]
-        + [Named(name) for name in exclude],
-        _project_settings(project, optional)
-        + [Setting(*item) for item in (options.get("vars") or {}).items()],
-        bool(packs),
-        bool(skills),
-        is_whole,
+        Inputs(start, is_personal, packs, options.get("vars") or {}),
+        Scope(skills, exclude),
+        Destinations(targets, out, not_input),
     )
 
 
 def as_list(value: Any) -> list[str]:
     return [os.fspath(item) for item in ([value] if isinstance(value, str | os.PathLike) else value)]
-
-
-def _project_settings(project: Project, optional: bool) -> list[Setting]:
-    settings: list[Setting] = []
-    if project.config and project.raw:
-        for name, value in project.config.vars.items():
-            # `python: {test_command: x}` is as good as `python.test_command: x`.
-            nested = (
-                {f"{name}.{key}": item for key, item in value.items()}
-                if isinstance(value, dict)
-                else {name: value}
-            )
-            settings += (
-                Setting(*item, project.config_path, project.raw["vars"].line(name), optional)
-                for item in nested.items()
-            )
-    return settings

@@ -1,186 +1,218 @@
-"""Joins the stages: sources are loaded, resolved and emitted here, for every command."""
+"""One run: it takes its turn, joins the stages, and cleans up. Every command goes through it."""
 
 import hashlib
 import os
 from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from functools import cache, partial
-from typing import TYPE_CHECKING, NamedTuple
+from typing import TYPE_CHECKING, Literal
+
+from attrs import evolve, frozen
 
 from skillgen.emitter.describe import describe, listing_cost
 from skillgen.emitter.emit import emit_skill
 from skillgen.errors import Problem, Report, SkillgenError
+from skillgen.files.folder_lock import locked
+from skillgen.files.tree import Tree
 from skillgen.files.walk import is_within
-from skillgen.limits import LISTING_CHARS
-from skillgen.loader.graph import load_packs
-from skillgen.manifest.records import read_manifest
+from skillgen.loader.graph import PackReference, load_packs
+from skillgen.manifest.records import generated_ids, read_manifest
 from skillgen.model.output import Emitted, Output, Owner
 from skillgen.model.pack import Pack
-from skillgen.model.targets import TARGETS
+from skillgen.model.skill import SkillTemplate
+from skillgen.model.targets import DEFAULT_TARGET, Target
 from skillgen.progress import Progress, counted
+from skillgen.project.config import Project, unread_in_home
+from skillgen.project.folders import possible_folders
 from skillgen.request import Request
-from skillgen.resolver.resolve import Resolved, Resolver, resolve
-from skillgen.resolver.selection import Selection, select
+from skillgen.resolver.resolve import Loaded, Resolved, Resolver
+from skillgen.resolver.selection import select
 from skillgen.sources.session import Session
-from skillgen.templating.variables import Values, settle_variables
+from skillgen.templating.variables import settle_variables
 
 if TYPE_CHECKING:
-    from skillgen.sources.fetch import Pin
-    from skillgen.sources.spec import Source
+    from skillgen.trust.attribute_powers import Attribution
     from skillgen.trust.lockfile import Lock
 
+Access = Literal["look", "compare", "write", "configure"]
+"""What a run does, and so whom it waits for: it only looks at packs, compares or writes the output folders,
+or changes `skillgen.yaml` and the lock."""
 
-class Loaded(NamedTuple):
-    packs: list[Pack]
-    values: Values
-    selection: Selection
+
+@frozen
+class Built:
+    """One skill, for one output folder."""
+
+    folder: str
+    skill: SkillTemplate
+    pack: Pack
+    description: str
+    files: Tree
+    """Empty if the target refuses the skill, which the run's report then says."""
+
+
+@frozen
+class Run:
+    request: Request
+    project: Project
+    folders: dict[str, Target]
+    abandoned: dict[str, Target]
+    """Folders that hold generated files, though none of the project's targets uses them any more."""
     sources: Session
+    report: Report
 
-    def resolve(self, report: Report) -> Iterator[Resolved]:
-        """If it runs to its end with no fault, the cache takes what was fetched."""
-        yield from resolve(self.packs, self.values, self.selection, report)
-        self.sources.reword(report)
-        if not report.errors:
-            keep_fetched(self.sources, report)
+    @property
+    def is_whole(self) -> bool:
+        """Whether it renders all that the project asks for, so that any other generated skill is stale."""
+        return bool(self.project.config) and not (self.request.inputs.packs or self.request.scope.skills)
+
+    @property
+    def warnings(self) -> tuple[Problem, ...]:
+        return self.sources.reworded(self.report.warnings)
+
+    def load(self, references: Sequence[PackReference] | None = None) -> Loaded:
+        """Reads the packs. Raises if one is missing, since all that follows from that would be noise."""
+        inputs, not_input = self.request.inputs, self.request.destinations.not_input
+        outputs = [os.path.realpath(it) for it in (self.folders if not_input is None else not_input)]
+        own_pack = self.project.own_pack if self.project.has_own_pack else None
+        references = inputs.references(self.project) if references is None else references
+        errors_before = len(self.report.errors)
+        packs = load_packs(references, own_pack, self.sources.locate, outputs, self.report)
+        if len(self.report.errors) > errors_before:
+            self.report.raise_errors()
+        values = settle_variables(packs, inputs.settings(self.project), self.report)
+        selection = select(packs, *self.request.scope.named(self.project, bool(inputs.packs)), self.report)
+        return Loaded(
+            packs, values, evolve(selection, ignored_overlays=self._skills_of_unloaded_packs(packs))
+        )
+
+    def resolve(self, loaded: Loaded) -> Iterator[Resolved]:
+        """The selected skills for the first output folder, in id order. Raises last, with every fault."""
+        yield from Resolver(loaded).all(next(iter(self.folders.values())), self.report)
+        self.report.raise_errors()
+
+    def skills(self, loaded: Loaded, progress: Progress | None = None) -> Iterator[Built]:
+        """Each selected skill for each output folder, in id order. Faults go to the report."""
+        resolver, report, targets = Resolver(loaded), self.report, list(self.folders.values())
+        for skill_id in counted(resolver.ids, progress):
+            versions = resolver.for_targets(skill_id, targets, report)
+            for (folder, target), resolved in zip(self.folders.items(), versions, strict=True):
+                if resolved:
+                    description, files = describe(resolved.skill), {}
+                    try:
+                        files = emit_skill(resolved.skill, description, target, report)
+                    except SkillgenError as error:
+                        report.errors += error.problems
+                    yield Built(folder, resolved.skill, resolved.pack, description, files)
+
+    def build(self, loaded: Loaded, progress: Progress | None = None) -> list[Output]:
+        """What each output folder should hold. Raises with every fault of the run."""
+        owners = {folder: {pack: owner_of(pack, folder) for pack in loaded.packs} for folder in self.folders}
+        skills: dict[str, dict[str, Emitted]] = {folder: {} for folder in self.folders}
+        attribution = self._attribution(loaded)
+        for built in self.skills(loaded, progress):
+            skill, folder = built.skill, built.folder
+            skills[folder][skill.id] = Emitted(
+                owners[folder][built.pack],
+                skill.auto_load_triggers,
+                skill.preloaded_by,
+                built.files,
+                listing_cost(skill, built.description),
+                attribution.powers(skill, built.pack, self.folders[folder]) if attribution else None,
+            )
+        self.report.raise_errors()
+        outputs = [self.output(loaded, folder, skills[folder]) for folder in self.folders]
+        stale = self.to_sweep(loaded.packs) if self.is_whole else {}
+        return outputs + [Output(folder, target, {}, (), True) for folder, target in stale.items()]
+
+    def output(self, loaded: Loaded, folder: str, skills: dict[str, Emitted]) -> Output:
+        owners = [owner_of(pack, folder) for pack in loaded.packs]
+        only = loaded.selection.only if self.request.scope.skills else None
+        return Output(folder, self.folders[folder], skills, owners, self.is_whole, only)
+
+    def to_sweep(self, packs: Sequence[Pack]) -> dict[str, Target]:
+        """The abandoned folders, but for any that has since become a pack's source."""
+        sources = [os.path.realpath(draft.path) for pack in packs if self.abandoned for draft in pack.skills]
+        return {
+            folder: target
+            for folder, target in self.abandoned.items()
+            if not any(map(partial(is_within, folder=os.path.realpath(folder)), sources))
+        }
+
+    def _attribution(self, loaded: Loaded) -> "Attribution | None":
+        if not self.sources.remote:
+            return None
+        from skillgen.trust.attribute_powers import Attribution
+
+        holders = {pack: self.sources.keys_of(pack.location) for pack in loaded.packs}
+        return Attribution(loaded, holders, self.request.inputs.settings(self.project))
+
+    def _skills_of_unloaded_packs(self, packs: Sequence[Pack]) -> frozenset[str]:
+        """With `--pack`, the project may have overlays for skills of the packs that were left out."""
+        overlaid = {draft.id for pack in packs if pack.location.kind == "project" for draft in pack.overlays}
+        if not (self.request.inputs.packs and overlaid):
+            return frozenset()
+        if self.project.config:
+            return frozenset(overlaid)
+        # With no skillgen.yaml to name those packs, only a manifest can tell such an overlay from a typo.
+        names = {pack.name for pack in packs}
+        manifests = map(read_manifest, {*self.folders, *possible_folders(self.project)})
+        return frozenset(key for it in manifests for key, record in it.items() if record.pack not in names)
 
 
-class _Built(NamedTuple):
-    """One skill: for each output folder in turn, unless there are errors."""
+@contextmanager
+def open_run(request: Request, access: Access = "look", keep_files: bool = False) -> Iterator[Run]:
+    """The cache takes what was fetched only if the block succeeds.
 
-    emitted: tuple[Emitted, ...]
-    listing: int
-    errors: tuple[Problem, ...]
-    warnings: tuple[Problem, ...]
-
-
-def load(request: Request, report: Report) -> Loaded:
-    """Raises if a pack is missing, since all that follows from that would be noise."""
-    outputs = [os.path.realpath(folder) for folder in request.folders]
-    own, sources = Report(), _session(request, report)
-    packs = load_packs(request.packs, request.project.own_pack, sources.locate, outputs, own)
-    report.errors += own.errors
-    report.warnings += own.warnings
-    sources.reword(report)
-    if own.errors:
-        sources.discard()
-        report.raise_errors()
-    values = settle_variables(packs, request.settings, report)
-    selection = select(packs, request.skills, request.exclude, report)
-    return Loaded(packs, values, selection._replace(elsewhere=_elsewhere(request, packs)), sources)
+    With `keep_files`, fetched files stay until the process ends, for a result that points to them.
+    """
+    with _in_turn(request, access) as run:
+        try:
+            yield run
+        except BaseException as error:
+            run.sources.discard()
+            if isinstance(error, SkillgenError):
+                raise type(error)(*run.sources.reworded(error.problems)) from None
+            raise
+        if not run.report.errors:
+            run.sources.save()
+        if not keep_files:
+            run.sources.discard()
 
 
-def _elsewhere(request: Request, packs: list[Pack]) -> frozenset[str]:
-    """With no `skillgen.yaml` to name other packs, only a manifest can tell an overlay on one from a typo."""
-    overlaid = {draft.id for pack in packs if pack.location.kind == "project" for draft in pack.overlays}
-    if not (request.names_packs and overlaid):
-        return frozenset()
-    if request.project.config:
-        return frozenset(overlaid)
-    names = {pack.name for pack in packs}
-    folders = {*request.folders, *(os.path.join(request.project.root, it.folder) for it in TARGETS.values())}
-    return frozenset(
-        key for folder in folders for key, it in read_manifest(folder).items() if it.pack not in names
-    )
+@contextmanager
+def _in_turn(request: Request, access: Access) -> Iterator[Run]:
+    """Waits for other runs before any pack is read, so that it never writes from inputs that they changed."""
+    while True:
+        run = _prepared(request)
+        folders = [*run.folders, *run.abandoned] if access in ("compare", "write") else []
+        if access == "configure" or (folders and (run.project.config or run.project.has_own_pack)):
+            folders.append(run.project.root)
+        with locked(folders, writing=access in ("write", "configure")):
+            if not folders or request.inputs.project() == run.project:
+                yield run
+                return
 
 
-def _session(request: Request, report: Report) -> Session:
+def _prepared(request: Request) -> Run:
+    project, report = request.inputs.project(), Report()
+    # If a target is mistyped, the run goes on for the default one, so that it finds the other faults too.
+    folders = {os.path.join(project.root, DEFAULT_TARGET.folder): DEFAULT_TARGET}
+    with report.collecting():
+        folders = request.destinations.folders(project)
+    if project.is_empty and any(map(generated_ids, possible_folders(project))):
+        project.check_not_empty()
+    if project.is_personal and project.root:
+        report.warnings += unread_in_home(project)
+
     @cache
     def lock() -> "Lock":
         from skillgen.trust.lockfile import read_lock
 
-        return read_lock(request.lock_path) if request.project.config else {}
+        return read_lock(project.lock_path) if project.config else {}
 
-    def pinned(source: "Source") -> "Pin | None":
-        return lock()[source.key].pin if source.key in lock().keys() - request.unpinned else None
-
-    return Session(pinned, report)
-
-
-def keep_fetched(sources: Session, report: Report) -> None:
-    """Saves what a run fetched in the cache. A cache that cannot be written only costs the next run time."""
-    if unsaved := sources.unsaved():
-        from skillgen.files.folder_lock import locked
-        from skillgen.sources.cache import cache_folder, store
-
-        try:
-            with locked([cache_folder()], writing=True):
-                for fetched in unsaved:
-                    store(fetched.unpacked, fetched.cache_entry)
-                    sources.saved.add(fetched.cache_entry)
-        except (OSError, SkillgenError):
-            cause = "cannot write to the cache, so the next run fetches again"
-            report.warn(cache_folder(), None, cause, "check its permissions and the free space")
-
-
-def build(
-    request: Request,
-    loaded: Loaded,
-    report: Report,
-    with_powers: list[Resolved] | None = None,
-    progress: Progress | None = None,
-) -> list[Output]:
-    """What each output folder should hold. Raises with every fault of the run.
-
-    A caller that may yet refuse the run passes `with_powers`, to get the skills that consent is about,
-    and calls `keep_fetched` itself.
-    """
-    only = loaded.selection.only if request.narrowed else None
-    owners = {folder: {pack: owner_of(pack, folder) for pack in loaded.packs} for folder in request.folders}
-    outputs = [
-        Output(folder, target, {}, owners[folder].values(), request.is_whole, only)
-        for folder, target in request.folders.items()
-    ]
-    resolver = Resolver(loaded.packs, loaded.values, loaded.selection)
-    watches_powers = with_powers is not None and bool(loaded.sources.remote)
-
-    def build_one(skill_id: str) -> _Built:
-        own, emitted = Report(), []
-        if not (resolved := resolver.one(skill_id, own)):
-            return _Built((), 0, tuple(own.errors), tuple(own.warnings))
-        skill, pack, _ = resolved
-        if watches_powers and with_powers is not None:
-            from skillgen.trust.powers import powers_of
-
-            with_powers.extend([resolved] * bool(powers_of(skill)))
-        description = describe(skill)
-        for output in outputs:
-            try:
-                files = emit_skill(skill, description, output.target, own)
-            except SkillgenError as error:
-                own.errors += error.problems
-                continue
-            emitted.append(
-                Emitted(owners[output.folder][pack], skill.auto_load_triggers, skill.preloaded_by, files)
-            )
-        return _Built(
-            tuple(emitted), listing_cost(skill, description), tuple(own.errors), tuple(own.warnings)
-        )
-
-    listing = 0
-    for skill_id in counted(resolver.ids, progress):
-        built = build_one(skill_id)
-        report.errors += built.errors
-        report.warnings += built.warnings
-        listing += built.listing
-        for output, emitted in zip(outputs, built.emitted, strict=False):
-            output.skills[skill_id] = emitted
-    loaded.sources.reword(report)
-    report.raise_errors()
-    if with_powers is None:
-        keep_fetched(loaded.sources, report)
-    if listing > LISTING_CHARS:
-        cause = f"the skill listing has {listing:,} characters, and agents cut it at about {LISTING_CHARS:,}"
-        report.warn(None, None, cause, "see `skillgen list`, and exclude the skills that you do not need")
-    return outputs + to_sweep(request, loaded.packs)
-
-
-def to_sweep(request: Request, packs: Sequence[Pack]) -> list[Output]:
-    """The abandoned folders, but for any that has since become a pack's source."""
-    sources = [os.path.realpath(draft.path) for pack in packs if request.abandoned for draft in pack.skills]
-    return [
-        Output(folder, target, {}, (), True)
-        for folder, target in request.abandoned.items()
-        if not any(map(partial(is_within, folder=os.path.realpath(folder)), sources))
-    ]
+    sources = Session(lambda key: lock()[key].pin if key in lock() else None, report)
+    return Run(request, project, folders, request.destinations.abandoned(project, folders), sources, report)
 
 
 def owner_of(pack: Pack, folder: str) -> Owner:
@@ -189,10 +221,8 @@ def owner_of(pack: Pack, folder: str) -> Owner:
     place = pack.location.identity or os.path.realpath(pack.location.folder)
     if os.path.isabs(place):
         # Seen from the output folder, so that it holds in every clone and from every working directory.
-        place = _path_between(os.path.realpath(folder), place)
+        start = os.path.realpath(folder)
+        if os.path.splitdrive(start)[0] == os.path.splitdrive(place)[0]:
+            place = os.path.relpath(place, start)
+        place = place.replace(os.sep, "/")
     return Owner(pack.name, hashlib.sha256(os.fsencode(place)).hexdigest()[:12], pack.version)
-
-
-def _path_between(start: str, end: str) -> str:
-    on_one_drive = os.path.splitdrive(start)[0] == os.path.splitdrive(end)[0]
-    return (os.path.relpath(end, start) if on_one_drive else end).replace(os.sep, "/")

@@ -5,7 +5,6 @@ from pathlib import Path
 import pytest
 import yaml
 
-import skillgen
 from skillgen.sources.cache import cache_folder
 from tests.sources.publishing import PACK, Repository, emitted, granting, repo, saying, sealed, state
 from tests.trees import read_tree, write_tree
@@ -131,18 +130,3 @@ def test_the_cache_is_checked_against_the_lock_not_against_itself(cli, repo):
     digest = yaml.safe_load(LOCK.read_text())["sources"][repo.url]["files"]
     LOCK.write_text(LOCK.read_text().replace(digest, "a" * 64))
     assert "do not have the digest" in cli("emit", code=2).stderr
-
-
-def test_an_emit_does_not_undo_an_update_that_overtook_it(cli, repo, monkeypatch):
-    repo.publish(PACK)
-    cli("add", repo.url)
-    new, build = repo.publish({}), skillgen.commands.pinned.build
-
-    def overtaken(*arguments):
-        monkeypatch.setattr("skillgen.commands.pinned.build", build)
-        skillgen.commands.packs.update()
-        return build(*arguments)
-
-    monkeypatch.setattr("skillgen.commands.pinned.build", overtaken)
-    assert "another run changed the project" in cli("emit", code=2).stderr
-    assert pins() == {repo.url: new}

@@ -9,7 +9,7 @@ import click
 from skillgen.cli.printing import printable, styled
 
 if TYPE_CHECKING:
-    from skillgen.trust.consent import Ask, Grant
+    from skillgen.model.powers import Ask, Grant
 
 _LEGEND = "Tools run without asking; commands run when the skill loads; hooks run on the agent's events."
 

@@ -64,7 +64,8 @@ def check(ctx: click.Context, /, as_json: bool, **options: Any) -> None:
         lines = printable("".join(change.diff for change in result.changes)).split("\n")[:-1]
         click.echo("\n".join(styled(line, fg=_DIFF_COLOURS.get(line[:1])) for line in lines))
         edited = any(change.conflict == "edited" for change in result.changes)
-        fix = "keep hand edits with `skillgen adopt`" if edited else "run `skillgen emit`"
+        flag = " --global" if options["global_"] else ""
+        fix = f"keep hand edits with `skillgen adopt{flag}`" if edited else f"run `skillgen emit{flag}`"
         click.echo(
             f"{count(len(result.changes), 'file')} out of date" + ("" if options["exact"] else f": {fix}"),
             err=True,
@@ -77,7 +78,7 @@ def print_result(result: "Result", as_json: bool, dry_run: bool = False) -> None
     if result.backup:
         click.echo(f"saved what was overwritten in {result.backup}", err=True)
     if as_json:
-        print_json({"up_to_date": result.up_to_date, **result._asdict()})
+        print_json(result, up_to_date=result.up_to_date)
         return
     for folder in result.folders:
         if dry_run and folder.changes:

@@ -4,7 +4,7 @@ from typing import Any
 
 import click
 
-from skillgen.cli.options import json_option
+from skillgen.cli.options import global_option, json_option
 from skillgen.cli.printing import print_json, print_warnings, printable, styled
 
 
@@ -17,6 +17,7 @@ from skillgen.cli.printing import print_json, print_warnings, printable, styled
     "--target", "targets", multiple=True, metavar="AGENT", help="Use this agent instead. Repeatable."
 )
 @click.option("--dry-run", is_flag=True, help="Print the file, and write nothing.")
+@global_option
 @json_option
 def init(as_json: bool, **options: Any) -> None:
     """Detect the stack and agents, and write skillgen.yaml."""
@@ -30,7 +31,8 @@ def init(as_json: bool, **options: Any) -> None:
         click.echo(setup.text, nl=False)
     else:
         for kind, choices in (("pack", setup.packs), ("target", setup.targets), ("var", setup.vars)):
-            for name, why, value in choices:
-                what = name if value is None else f"{name} = {value}"
-                click.echo(f"{kind:6} {styled(printable(what), bold=True)}  ({printable(why)})")
-        click.echo(f"wrote {setup.path}; next, run `skillgen emit`")
+            for choice in choices:
+                what = choice.name if choice.value is None else f"{choice.name} = {choice.value}"
+                click.echo(f"{kind:6} {styled(printable(what), bold=True)}  ({printable(choice.why)})")
+        flag = " --global" if options["global_"] else ""
+        click.echo(f"wrote {setup.path}; next, run `skillgen emit{flag}`")

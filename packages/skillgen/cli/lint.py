@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 
 import click
 
-from skillgen.cli.options import comma_separated, json_option, var_option
+from skillgen.cli.options import comma_separated, global_option, json_option, var_option
 from skillgen.cli.printing import count, print_json, printable, styled
 
 if TYPE_CHECKING:
@@ -27,6 +27,7 @@ _IN_PROPERTY = {**_IN_MESSAGE, ord(":"): "%3A", ord(","): "%2C"}
     help="Silence a rule. Repeatable.",
 )
 @var_option
+@global_option
 @click.option("--strict", is_flag=True, help="Exit with 1 on a warning too.")
 @click.option(
     "--format",
@@ -42,6 +43,7 @@ def lint(
     path: str,
     ignore: tuple[str, ...],
     vars: dict[str, str],
+    global_: bool,
     strict: bool,
     form: str,
     as_json: bool,
@@ -53,7 +55,7 @@ def lint(
     from skillgen.commands.lint.command import lint
 
     as_json = ctx.meta["json"] = as_json or form == "json"
-    result = lint(path, ignore=ignore, vars=vars)
+    result = lint(path, ignore=ignore, vars=vars, global_=global_)
     tally = Counter(finding.severity for finding in result.findings)
     if as_json:
         print_json({"skills": result.skills, "findings": result.findings, "silenced": len(result.silenced)})
@@ -72,13 +74,15 @@ def _by_weight(item: tuple[str, int]) -> int:
 
 def _folded(findings: Sequence["Finding"]) -> Iterator["Finding"]:
     """For reading: a note that many skills share is shown once, and so are the broken links of a file."""
+    from attrs import evolve
+
     groups: dict[object, list[Finding]] = {}
     for finding in findings:
         key = finding.path if finding.rule == "broken-link" else finding
         groups.setdefault((finding.message,) if finding.severity == "note" else key, []).append(finding)
     for first, *others in groups.values():
         more = f" (and {count(len(others), 'more skill' if first.severity == 'note' else 'more link')})"
-        yield first._replace(message=first.message + more) if others else first
+        yield evolve(first, message=first.message + more) if others else first
 
 
 def _text(finding: "Finding") -> str:

@@ -22,7 +22,7 @@ def list_(as_json: bool, **options: Any) -> None:
     print_warnings(listing.warnings)
     used = listing.listing_chars
     if as_json:
-        print_json({**listing._asdict(), "listing_chars": used, "listing_budget": LISTING_CHARS})
+        print_json(listing, listing_chars=used, listing_budget=LISTING_CHARS)
         return
     rows = [
         (
@@ -37,7 +37,8 @@ def list_(as_json: bool, **options: Any) -> None:
     filled = min(round(_BAR * used / LISTING_CHARS), _BAR)
     bar = styled("█" * filled, fg="red" if used > LISTING_CHARS else "green") + "░" * (_BAR - filled)
     share = f"{used:,} of {LISTING_CHARS:,} listing characters ({used / LISTING_CHARS:.0%})"
-    click.echo(f"\n{count(len(rows), 'skill')}  {bar}  {share}")
+    others = f" and {count(len(listing.others), 'other')} in the folder" if listing.others else ""
+    click.echo(f"\n{count(len(rows), 'skill')}{others}  {bar}  {share}")
 
 
 @click.command()

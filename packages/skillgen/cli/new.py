@@ -1,7 +1,10 @@
 """`new pack` and `new skill`."""
 
+from typing import Any
+
 import click
 
+from skillgen.cli.options import global_option
 from skillgen.cli.printing import printable
 
 
@@ -26,11 +29,12 @@ def pack(folder: str, name: str | None, extends: tuple[str, ...]) -> None:
 @click.argument("skill_id", metavar="ID")
 @click.option("--pack", metavar="DIR", type=click.Path(readable=False), help="The pack to put it in.")
 @click.option("--description", metavar="TEXT", help="What it does, and when to load it.")
-def skill(skill_id: str, pack: str | None, description: str | None) -> None:
+@global_option
+def skill(skill_id: str, **options: Any) -> None:
     """Create a skill's template.
 
     It goes into the pack that you are in, or else into the project's .skillgen/.
     """
     from skillgen.commands.new import new_skill
 
-    click.echo(f"created {printable(new_skill(skill_id, pack=pack, description=description))}")
+    click.echo(f"created {printable(new_skill(skill_id, **options))}")

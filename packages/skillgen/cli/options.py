@@ -41,6 +41,9 @@ json_option = click.option(
 var_option = click.option(
     "--var", "vars", multiple=True, metavar="NAME=VALUE", callback=_variables, help="Set a variable."
 )
+global_option = click.option(
+    "--global", "global_", is_flag=True, help="Use your personal skills instead of this project's."
+)
 yes_option = click.option("--yes", "-y", is_flag=True, help="Accept the new powers of remote packs.")
 locked_option = click.option("--locked", is_flag=True, help="Fail if skillgen.lock would change.")
 skill_option = click.option(
@@ -87,9 +90,7 @@ _SELECTION = [
         metavar="DIR",
         help="Use DIR instead of the target's folder.",
     ),
-    click.option(
-        "--global", "global_", is_flag=True, help="Use the user's folders instead of the project's."
-    ),
+    global_option,
 ]
 
 

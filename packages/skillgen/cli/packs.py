@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from skillgen.cli.consent import asker, print_accepted
-from skillgen.cli.options import exclude_option, json_option, var_option, yes_option
+from skillgen.cli.options import exclude_option, global_option, json_option, var_option, yes_option
 from skillgen.cli.printing import print_json, print_warnings, printable
 
 if TYPE_CHECKING:
@@ -17,6 +17,7 @@ if TYPE_CHECKING:
 @exclude_option
 @var_option
 @yes_option
+@global_option
 @json_option
 def add(as_json: bool, **options: Any) -> None:
     """List a pack in skillgen.yaml, and pin it.
@@ -29,34 +30,42 @@ def add(as_json: bool, **options: Any) -> None:
     """
     from skillgen.commands import packs
 
-    _print(packs.add(ask=asker(), **options), as_json, options["yes"], "already listed")
+    _print(packs.add(ask=asker(), **options), as_json, options["yes"], options["global_"], "already listed")
 
 
 @click.command()
 @click.argument("names", metavar="PACK...", nargs=-1, required=True)
+@global_option
 @json_option
-def remove(names: tuple[str, ...], as_json: bool) -> None:
+def remove(names: tuple[str, ...], global_: bool, as_json: bool) -> None:
     """Take a pack out of skillgen.yaml and the lock.
 
     PACK is its name or its source. The next `skillgen emit` deletes its skills.
     """
     from skillgen.commands import packs
 
-    _print(packs.remove(names), as_json, False, "nothing changed")
+    _print(packs.remove(names, global_=global_), as_json, False, global_, "nothing changed")
 
 
 @click.command()
 @click.argument("names", metavar="[PACK]...", nargs=-1)
 @yes_option
+@global_option
 @json_option
-def update(names: tuple[str, ...], yes: bool, as_json: bool) -> None:
+def update(names: tuple[str, ...], yes: bool, global_: bool, as_json: bool) -> None:
     """Pin remote packs to what their sources hold now."""
     from skillgen.commands import packs
 
-    _print(packs.update(names, yes=yes, ask=asker()), as_json, yes, "every pin is up to date")
+    _print(
+        packs.update(names, yes=yes, ask=asker(), global_=global_),
+        as_json,
+        yes,
+        global_,
+        "every pin is up to date",
+    )
 
 
-def _print(changes: "PackChanges", as_json: bool, yes: bool, otherwise: str) -> None:
+def _print(changes: "PackChanges", as_json: bool, yes: bool, global_: bool, otherwise: str) -> None:
     print_warnings(changes.warnings)
     if as_json:
         print_json(changes)
@@ -64,14 +73,16 @@ def _print(changes: "PackChanges", as_json: bool, yes: bool, otherwise: str) -> 
     print_accepted(changes.accepted if yes else ())
     lines = [f"removed {spec}" for spec in changes.removed] + [f"added {spec}" for spec in changes.added]
     lines += (f"saved {key} in skillgen.yaml" for key in changes.settings)
-    for source, old, new in changes.pins:
+    for pin in changes.pins:
+        source, old, new = pin.source, pin.old, pin.new
         if new:
             lines.append(
                 f"moved {source} from {old[:12]} to {new[:12]}" if old else f"pinned {source} at {new[:12]}"
             )
         elif not any(spec.partition("#")[0] == source for spec in changes.removed):
             lines.append(f"unpinned {source}")
-    lines += (f"changed script {script} of {source}" for source, script in changes.changed_scripts)
+    lines += (f"changed script {it.script} of {it.source}" for it in changes.changed_scripts)
     click.echo(printable("\n".join(lines)) or otherwise)
     if lines:
-        click.echo("run `skillgen emit` to bring the skills up to date", err=True)
+        flag = " --global" if global_ else ""
+        click.echo(f"run `skillgen emit{flag}` to bring the skills up to date", err=True)

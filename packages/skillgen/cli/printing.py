@@ -25,18 +25,16 @@ def count(number: int, noun: str) -> str:
     return f"{number:,} {noun}{'' if number == 1 else 's'}"
 
 
-def print_json(value: Any) -> None:
+def print_json(value: Any, **more: Any) -> None:
+    """`more` are further keys, for a record or a mapping."""
     import json
 
-    click.echo(json.dumps(_plain(value), indent=2))
+    import cattrs
 
-
-def _plain(value: Any) -> Any:
-    if hasattr(value, "_asdict"):
-        value = value._asdict()
-    if isinstance(value, dict):
-        return {key: _plain(item) for key, item in value.items()}
-    return [_plain(item) for item in value] if isinstance(value, list | tuple) else value
+    converter = cattrs.Converter()
+    converter.register_unstructure_hook(Problem, Problem._asdict)
+    plain = converter.unstructure(value)
+    click.echo(json.dumps(more | plain if more else plain, indent=2))
 
 
 def print_warnings(warnings: Iterable[Problem]) -> None:

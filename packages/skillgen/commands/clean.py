@@ -1,71 +1,87 @@
 """`clean`: takes generated files away again."""
 
 import os
+from collections.abc import Collection, Sequence
 from typing import Unpack
 
-from skillgen.commands.result import Result, result_of
+from attrs import evolve
+
+from skillgen.commands.result import Result, folder_results
 from skillgen.errors import Report, SkillgenError, nearest, suggest
-from skillgen.files.folder_lock import locked
-from skillgen.manifest.records import generated_ids
+from skillgen.manifest.records import generated_ids, read_manifest
 from skillgen.model.output import Output
 from skillgen.model.pack import Pack
-from skillgen.request import Options, Request, make_request
-from skillgen.run import load, owner_of, to_sweep
+from skillgen.request import Options, Scope, make_request
+from skillgen.resolver.selection import DraftFinder
+from skillgen.run import Run, open_run, owner_of
 from skillgen.writer.apply import carry_out
 from skillgen.writer.plan import Plan, make_plan
 
 
 def clean(*, dry_run: bool = False, **options: Unpack[Options]) -> Result:
     """Removes every generated file that is unedited. `packs` and `skills` narrow it, and `exclude` spares."""
-    report = Report()
-    request = make_request(options, report, needs_packs=False)
-    report.raise_errors()
-    try:
-        packs = _packs(request) if request.names_packs or request.abandoned else []
-    except SkillgenError:
-        if request.names_packs:
-            raise
-        for folder in request.abandoned:
-            report.warn(
-                folder, None, "kept: it may be a source of a pack that does not load", "name it with --out"
-            )
-        packs, request = [], request._replace(abandoned={})
-    folders = request.folders | {output.folder: output.target for output in to_sweep(request, packs)}
-    folders = {folder: target for folder, target in folders.items() if os.path.isdir(folder)}
-    with locked(folders, writing=not dry_run):
-        only = _chosen(request, {key for folder in folders for key in generated_ids(folder)})
+    with open_run(make_request(options), "compare" if dry_run else "write") as run:
+        run.report.raise_errors()
+        packs = _packs(run)
+        folders = run.folders | ({} if packs is None else run.to_sweep(packs))
+        folders = {folder: target for folder, target in folders.items() if _has_entries(folder)}
+        only, is_whole = _chosen(run.request.scope, packs or (), folders), not run.request.inputs.packs
         outputs = [
-            Output(
-                folder, target, {}, [owner_of(pack, folder) for pack in packs], not request.names_packs, only
-            )
+            Output(folder, target, {}, [owner_of(pack, folder) for pack in packs or ()], is_whole, only)
             for folder, target in folders.items()
         ]
-        plans = [_sparing_edits(make_plan(output), report) for output in outputs]
+        plans = [_sparing_edits(make_plan(output), run.report) for output in outputs]
         if not dry_run:
             carry_out(plans, None)
-    return result_of(outputs, plans, report)
+        results = folder_results(outputs, plans, run.report)
+    return Result(results, run.warnings)
 
 
-def _packs(request: Request) -> list[Pack]:
-    """Only which packs they are matters, so a fault in a skill or a setting does not stop a clean."""
-    loaded = load(request._replace(skills=[], exclude=[], settings=[]), Report())
-    loaded.sources.discard()
-    return loaded.packs
+def _has_entries(folder: str) -> bool:
+    return os.path.isdir(folder) and bool(os.listdir(folder))
 
 
-def _chosen(request: Request, generated: set[str]) -> set[str]:
-    """By the caller's flags alone: what `skillgen.yaml` leaves out of an emit is not to be kept."""
-    report = Report()
-    wanted, spared = (
-        {named.name.rpartition("/")[2] for named in names if not named.path}
-        for names in (request.skills, request.exclude)
-    )
-    for name in sorted((wanted | spared) - generated):
-        # One that is simply gone already is no mistake.
-        if nearest(name, generated):
+def _packs(run: Run) -> Sequence[Pack] | None:
+    """The packs, if they matter; None if they do not load. A fault in a skill or a setting is ignored."""
+    named_packs = run.request.inputs.packs
+    if not (named_packs or run.abandoned or any("/" in name for name in run.request.scope.exclude)):
+        return ()
+    try:
+        references = None if named_packs or run.project.config else []
+        return evolve(run, report=Report()).load(references).packs
+    except SkillgenError:
+        if named_packs:
+            raise
+    for folder in run.abandoned:
+        run.report.warn(
+            folder, None, "kept: it may be a source of a pack that does not load", "name it with --out"
+        )
+    return None
+
+
+def _chosen(scope: Scope, packs: Sequence[Pack], folders: Collection[str]) -> set[str]:
+    """By the caller's flags alone: a skill that `skillgen.yaml` excludes is cleaned like any other."""
+    generated = {skill_id for folder in folders for skill_id in generated_ids(folder)}
+    report, finder = Report(), DraftFinder(packs)
+    manifests = map(read_manifest, folders if scope.skills or scope.exclude else ())
+    by_pack = {f"{record.pack}/{key}": key for it in manifests for key, record in it.items()}
+
+    def ids_meant_by(name: str) -> set[str]:
+        if name in generated or name in by_pack:
+            return {by_pack.get(name, name)}
+        if ids := {draft.id for draft in finder.find(name)}:
+            return ids
+        # A plain id that is gone already is no mistake. A longer name may mean skills that we cannot tell.
+        if "/" in name:
+            fix = f"give its id, or name its pack with --pack. {suggest(name, sorted(by_pack), 'Skills')}"
+            report.error(None, None, f'no generated skill "{name}"', fix)
+        elif nearest(name, generated):
             report.error(
                 None, None, f'no generated skill "{name}"', suggest(name, sorted(generated), "Skills")
             )
+        return {name}
+
+    wanted, spared = (set().union(*map(ids_meant_by, names)) for names in (scope.skills, scope.exclude))
     report.raise_errors()
     return (wanted or generated) - spared
 
@@ -76,7 +92,7 @@ def _sparing_edits(plan: Plan, report: Report) -> Plan:
     for change in plan.changes:
         if change.conflict:
             skill_id, _, name = change.path.partition("/")
-            entry = after.setdefault(skill_id, plan.before[skill_id]._replace(files={}))
+            entry = after.setdefault(skill_id, evolve(plan.before[skill_id], files={}))
             entry.files[name] = plan.before[skill_id].files[name]
             report.warn(
                 f"{plan.folder}/{change.path}",
@@ -84,4 +100,4 @@ def _sparing_edits(plan: Plan, report: Report) -> Plan:
                 "kept: it was edited by hand",
                 "delete it yourself if it is not needed",
             )
-    return plan._replace(changes=[change for change in plan.changes if not change.conflict], after=after)
+    return evolve(plan, changes=[change for change in plan.changes if not change.conflict], after=after)

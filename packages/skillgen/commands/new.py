@@ -9,6 +9,7 @@ from skillgen.commands.staging import refuse_existing, staged, write_files
 from skillgen.errors import Report, fault
 from skillgen.model.pack import PACK_FILE, PROJECT_PACK
 from skillgen.model.skill import SkillTemplate
+from skillgen.project.config import personal_project
 
 if TYPE_CHECKING:
     from skillgen.request import StrPath
@@ -29,7 +30,9 @@ def new_pack(folder: "StrPath", *, name: str | None = None, extends: str | Itera
     return [os.path.normpath(os.path.join(folder, name)) for name in files]
 
 
-def new_skill(skill_id: str, *, pack: "StrPath | None" = None, description: str | None = None) -> str:
+def new_skill(
+    skill_id: str, *, pack: "StrPath | None" = None, description: str | None = None, global_: bool = False
+) -> str:
     """Creates a template, and returns its path.
 
     It goes into `pack`, or the pack that the current folder is in, or else the project's `.skillgen/`.
@@ -37,7 +40,12 @@ def new_skill(skill_id: str, *, pack: "StrPath | None" = None, description: str 
     from skillgen.templating.literal import literal
 
     SkillTemplate(id=skill_id)
-    folder = scaffold.nearest_pack() if pack is None else typed_path(pack)
+    if global_ and pack is not None:
+        raise fault(None, None, "--pack and --global both say where to write", "give one of them")
+    if global_:
+        folder = personal_project().own_pack.folder
+    else:
+        folder = scaffold.nearest_pack() if pack is None else typed_path(pack)
     if os.path.basename(folder) != PROJECT_PACK and not os.path.exists(os.path.join(folder, PACK_FILE)):
         raise fault(
             folder, None, f"this is not a pack: it has no {PACK_FILE}", "create one with `skillgen new pack`"

@@ -1,17 +1,17 @@
 """What a job did, or would do, to the output folders."""
 
 from collections.abc import Callable, Sequence
-from typing import TYPE_CHECKING, NamedTuple
+
+from attrs import frozen
 
 from skillgen.errors import Problem, Report
 from skillgen.model.output import Output
+from skillgen.model.powers import Grant
 from skillgen.writer.plan import Change, Plan
 
-if TYPE_CHECKING:
-    from skillgen.trust.consent import Grant
 
-
-class FileChange(NamedTuple):
+@frozen
+class FileChange:
     action: str
     """One of create, update and delete."""
     path: str
@@ -20,7 +20,8 @@ class FileChange(NamedTuple):
     diff: str = ""
 
 
-class FolderResult(NamedTuple):
+@frozen
+class FolderResult:
     folder: str
     target: str
     skills: int
@@ -28,12 +29,13 @@ class FolderResult(NamedTuple):
     changes: tuple[FileChange, ...]
 
 
-class Result(NamedTuple):
+@frozen
+class Result:
     folders: tuple[FolderResult, ...]
     warnings: tuple[Problem, ...]
     backup: str | None = None
     """Where `force` saved what it overwrote."""
-    accepted: "tuple[Grant, ...]" = ()
+    accepted: tuple[Grant, ...] = ()
     """The powers of remote packs that this run accepted."""
 
     @property
@@ -45,12 +47,12 @@ class Result(NamedTuple):
         return not self.changes
 
 
-def result_of(
+def folder_results(
     outputs: Sequence[Output],
     plans: Sequence[Plan],
     report: Report,
     diff: Callable[[Change, str], str] | None = None,
-) -> Result:
+) -> tuple[FolderResult, ...]:
     folders = []
     for output, plan in zip(outputs, plans, strict=True):
         report.warnings += plan.warnings
@@ -61,4 +63,4 @@ def result_of(
         folders.append(
             FolderResult(plan.folder, output.target.name, len(output.skills), plan.unchanged, changes)
         )
-    return Result(tuple(folders), tuple(dict.fromkeys(report.warnings)))
+    return tuple(folders)

@@ -2,12 +2,12 @@
 
 import os
 from collections.abc import Sequence
-from pathlib import Path
 
 from skillgen.errors import fault
 from skillgen.files.tree import File, Tree
 from skillgen.model.names import ID_RULE, is_id, make_id, title_of
-from skillgen.model.pack import CONFIG_FILE, PACK_FILE, PROJECT_PACK
+from skillgen.model.pack import PACK_FILE
+from skillgen.project.config import find_project, folders_above
 from skillgen.yaml.writer import entry
 
 TEMPLATE_FILE = "SKILL.md.jinja"
@@ -97,9 +97,10 @@ def skill_template(skill_id: str, description: str | None) -> File:
 
 def nearest_pack() -> str:
     """The pack that the current folder is in; else the own pack of its project, which may not exist yet."""
-    for folder in (here := Path.cwd(), *here.parents):
-        if (folder / PACK_FILE).exists():
+    project = find_project()
+    for folder in folders_above(""):
+        if os.path.exists(os.path.join(folder, PACK_FILE)):
             return os.path.relpath(folder)
-        if (folder / CONFIG_FILE).exists() or (folder / PROJECT_PACK).exists():
-            return os.path.relpath(folder / PROJECT_PACK)
-    return PROJECT_PACK
+        if folder == os.path.abspath(project.root) and (project.config or project.has_own_pack):
+            break
+    return project.own_pack.folder

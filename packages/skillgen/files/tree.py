@@ -5,6 +5,8 @@ import os
 from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
+from attrs import frozen
+
 from skillgen.errors import os_fault
 from skillgen.limits import MIB
 
@@ -16,7 +18,8 @@ class Stored(NamedTuple):
     size: int
 
 
-class File(NamedTuple):
+@frozen
+class File:
     data: bytes | Stored
     executable: bool = False
 

@@ -2,7 +2,8 @@
 
 import os
 from collections.abc import Callable, Collection, Iterable
-from typing import NamedTuple
+
+from attrs import evolve, frozen
 
 from skillgen.errors import Report, SkillgenError, fault
 from skillgen.loader.pack import read_pack
@@ -14,7 +15,8 @@ Locate = Callable[[str, str, Location | None], Location]
 _DEEPEST = 100
 
 
-class PackReference(NamedTuple):
+@frozen
+class PackReference:
     """A source string, and where it was written."""
 
     spec: str
@@ -29,7 +31,7 @@ def load_packs(
     locate: Locate,
     outputs: Collection[str],
     report: Report,
-) -> list[Pack]:
+) -> tuple[Pack, ...]:
     """All packs in resolving order. The project's own comes last, and extends all the others."""
     loaded: dict[str, Pack] = {}
 
@@ -56,9 +58,9 @@ def load_packs(
             pack = read_pack(location, outputs, report)
             parents = [load(want, {**trail, real: pack}) for want in _extends(pack)]
             above = {ancestor for parent in parents if parent for ancestor in (*parent.ancestors, parent)}
-            pack.ancestors = [other for other in loaded.values() if other in above or location is project]
+            ancestors = tuple(other for other in loaded.values() if other in above or location is project)
             _check_name(pack, loaded.values())
-            loaded[real] = pack
+            loaded[real] = evolve(pack, ancestors=ancestors)
         return loaded[real]
 
     for want in wanted:
@@ -66,7 +68,7 @@ def load_packs(
     if project:
         with report.collecting():
             visit(project, {})
-    return list(loaded.values())
+    return tuple(loaded.values())
 
 
 def _extends(pack: Pack) -> list[PackReference]:

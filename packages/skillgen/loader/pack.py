@@ -5,9 +5,11 @@ from collections.abc import Collection
 from fnmatch import fnmatchcase
 from functools import cache
 
+from attrs import evolve
+
 from skillgen.errors import Report, fault
 from skillgen.files.read import exists, read_bytes
-from skillgen.files.tree import Stored, Tree
+from skillgen.files.tree import Tree
 from skillgen.files.walk import entries_of, is_within
 from skillgen.loader.discovery import Found, find_skills
 from skillgen.loader.drafts import read_overlay_draft, read_skill_draft, unportable_files
@@ -30,7 +32,7 @@ def read_pack(location: Location, outputs: Collection[str], report: Report) -> P
         if is_within(bounds.pack, output) or any(is_within(output, source) for source in sources):
             raise _holds_sources(output, pack)
     if top:
-        pack.skills = _read_skills(top, pack, bounds, report)
+        pack = evolve(pack, skills=tuple(_read_skills(top, pack, bounds, report)))
     if len(pack.skills) == 1 and os.path.dirname(pack.skills[0].path) == folder:
         inner = [name for name in pack.skills[0].resources if fnmatchcase(name, "skills/*/SKILL.md")]
         if inner:
@@ -39,11 +41,11 @@ def read_pack(location: Location, outputs: Collection[str], report: Report) -> P
                 pack.skills[0].path, None, cause, "for the skills below it, give their folder as the pack"
             )
     if structured:
-        pack.overlays = _read_overlays(folder, bounds, report)
+        pack = evolve(pack, overlays=tuple(_read_overlays(folder, bounds, report)))
     if structured or any(draft.templated for draft in pack.skills):
-        for name, file in _files_of(_part(folder, "partials", bounds), bounds, report).items():
-            assert isinstance(file.data, Stored)
-            pack.partials[name] = file.data.path, read_bytes(file.data.path)
+        files = _files_of(_part(folder, "partials", bounds), bounds, report)
+        paths = {name: str(file.stored_at) for name, file in files.items()}
+        pack = evolve(pack, partials={name: (path, read_bytes(path)) for name, path in paths.items()})
     if structured:
         check_places(pack, top, bounds.pack, report)
     elif not pack.skills:
@@ -57,7 +59,7 @@ def _described(location: Location, bounds: Bounds) -> Pack:
     if not path:
         if os.path.exists(misnamed := os.path.join(location.folder, "pack.yml")):
             raise fault(misnamed, None, "this file is not read", f"rename it to {PACK_FILE}")
-        return Pack(location, None, None)
+        return Pack(location)
     from skillgen.model.pack_file import PackFile
     from skillgen.yaml.schema import load
 

@@ -13,13 +13,15 @@ from skillgen.model.pack import Draft
 from skillgen.model.skill import LAYOUT_KEYS, SKILL_FILE, PackKind, SkillTemplate, Spelling
 
 
-def read_skill(folder: str | os.PathLike[str]) -> SkillTemplate:
+def read_skill(folder: str | os.PathLike[str], with_resources: bool = True) -> SkillTemplate:
     """The one ready-made skill in a folder, repaired as `emit` would repair it."""
     folder = os.fspath(folder)
     found = next(find_skills(folder, Report()), None)
     if not found or found.folder != folder:
         raise fault(folder, None, f"the folder has no {SKILL_FILE}", "give the folder that holds that file")
-    draft = read_skill_draft(found, Bounds(os.path.realpath(folder)))
+    draft = read_skill_draft(
+        found if with_resources else found._replace(others=[]), Bounds(os.path.realpath(folder))
+    )
     if draft.templated:
         raise fault(
             draft.path, None, "this is a template", "run `skillgen emit`, and give the emitted folder"

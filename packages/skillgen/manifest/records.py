@@ -5,6 +5,8 @@ import os
 import re
 from typing import Any, NamedTuple
 
+from attrs import frozen
+
 from skillgen.errors import fault
 from skillgen.files.read import decode, exists, read_bytes
 from skillgen.limits import RESOURCE_BYTES
@@ -29,7 +31,8 @@ class Recorded(NamedTuple):
     """Whether the pack's own file has CRLF, which tells its change of line endings from git's."""
 
 
-class SkillRecord(NamedTuple):
+@frozen
+class SkillRecord:
     pack: str
     source: str
     """Tells apart packs that do not name themselves; a digest, so that no path or URL is given away."""

@@ -1,9 +1,12 @@
 """Where a part of a skill came from."""
 
-from typing import Literal, NamedTuple
+from typing import Literal
+
+from attrs import frozen
 
 
-class Credit(NamedTuple):
+@frozen
+class Credit:
     kind: Literal["field", "section", "file"]
     name: str
     """A frontmatter key, headings joined by " > " (empty for the text before any), or a resource's path."""

@@ -1,13 +1,16 @@
 """What a run wants in an output folder."""
 
 from collections.abc import Collection
-from typing import NamedTuple
+
+from attrs import frozen
 
 from skillgen.files.tree import Tree
+from skillgen.model.powers import SkillPowers
 from skillgen.model.targets import Target
 
 
-class Owner(NamedTuple):
+@frozen
+class Owner:
     """A pack, as the manifest tells it from others."""
 
     name: str
@@ -15,14 +18,19 @@ class Owner(NamedTuple):
     version: str
 
 
-class Emitted(NamedTuple):
+@frozen
+class Emitted:
     owner: Owner
     triggers: tuple[str, ...]
     roles: tuple[str, ...]
     files: Tree
+    listing_chars: int
+    powers: SkillPowers | None
+    """Those that need consent."""
 
 
-class Output(NamedTuple):
+@frozen
+class Output:
     folder: str
     target: Target
     skills: dict[str, Emitted]
@@ -32,6 +40,11 @@ class Output(NamedTuple):
     """Whether the run also prunes what other packs left."""
     only: Collection[str] | None = None
     """The skills that the run is narrowed to."""
+
+    def covers(self, skill_id: str, pack: str, source: str) -> bool:
+        """Whether the run answers for a skill that this pack once wrote, and so prunes it if it is gone."""
+        is_loaded = any((owner.name, owner.source) == (pack, source) for owner in self.owners)
+        return (self.is_whole or is_loaded) and (self.only is None or skill_id in self.only)
 
     def tree(self) -> Tree:
         return {

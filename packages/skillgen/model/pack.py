@@ -1,7 +1,10 @@
 """A pack as it is loaded: data, with no variable filled in yet."""
 
 import re
-from typing import TYPE_CHECKING, NamedTuple
+from collections.abc import Mapping
+from typing import TYPE_CHECKING
+
+from attrs import Factory, frozen
 
 from skillgen.errors import Problem
 from skillgen.files.tree import Tree
@@ -22,7 +25,8 @@ TAG = re.compile(r"\{[{%#]")
 """What opens a Jinja tag. Text without one renders as itself."""
 
 
-class Location(NamedTuple):
+@frozen
+class Location:
     """Where a source string led."""
 
     folder: str
@@ -35,7 +39,8 @@ class Location(NamedTuple):
     """What tells a fetched pack from others across its versions. A local folder's is its path."""
 
 
-class Draft(NamedTuple):
+@frozen
+class Draft:
     """A skill or an overlay as it stands in its pack. Its faults count only once it is selected."""
 
     id: str
@@ -54,20 +59,27 @@ class Draft(NamedTuple):
         return self.source.decode()[len(str(self.head)) :]
 
 
+@frozen(eq=False, repr=False)
 class Pack:
     """Compared by identity: each pack is loaded once."""
 
-    def __init__(self, location: Location, file: "PackFile | None", raw: "Map | None") -> None:
-        self.location = location
-        self.file = file
-        self.raw = raw
-        self.name: str = (file and file.name) or location.name
-        self.version: str = file.version if file else ""
-        self.skills: list[Draft] = []
-        self.overlays: list[Draft] = []
-        self.partials: dict[str, tuple[str, bytes]] = {}
-        self.ancestors: list[Pack] = []
-        """Every pack that this one extends, directly or not, in load order."""
+    location: Location
+    file: "PackFile | None" = None
+    raw: "Map | None" = None
+    skills: tuple[Draft, ...] = ()
+    overlays: tuple[Draft, ...] = ()
+    partials: Mapping[str, tuple[str, bytes]] = Factory(dict)
+    """The path and the bytes of each, by its name."""
+    ancestors: "tuple[Pack, ...]" = ()
+    """Every pack that this one extends, directly or not, in load order."""
+
+    @property
+    def name(self) -> str:
+        return (self.file and self.file.name) or self.location.name
+
+    @property
+    def version(self) -> str:
+        return self.file.version if self.file else ""
 
     def __repr__(self) -> str:
         return f"<Pack {self.name}>"

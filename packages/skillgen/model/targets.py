@@ -1,7 +1,9 @@
 """The agents that skillgen writes for, as rows of data."""
 
 from collections.abc import Iterable
-from typing import Literal, NamedTuple
+from typing import Literal
+
+from attrs import evolve, frozen
 
 from skillgen.errors import Problem, SkillgenError, suggest
 from skillgen.limits import DESCRIPTION_CHARS
@@ -10,7 +12,8 @@ _RAN = "seen by running the client"
 _READ = "read in docs and other installers"
 
 
-class Target(NamedTuple):
+@frozen
+class Target:
     name: str
     folder: str
     """Below the project."""
@@ -53,8 +56,9 @@ TARGETS = {
         _shared("agents", SHARED_FOLDER, _RAN, ".agents", "AGENTS.md"),
         _shared("codex", SHARED_FOLDER, _RAN, ".codex"),
         _shared("gemini", SHARED_FOLDER, _RAN, ".gemini", "GEMINI.md"),
-        _shared("opencode", SHARED_FOLDER, _RAN, ".opencode", "opencode.json", "opencode.jsonc")._replace(
-            also_reads="claude"
+        evolve(
+            _shared("opencode", SHARED_FOLDER, _RAN, ".opencode", "opencode.json", "opencode.jsonc"),
+            also_reads="claude",
         ),
         _shared("copilot", ".copilot/skills", _READ, ".github/copilot-instructions.md"),
         _shared("cursor", ".cursor/skills", _READ, ".cursor", ".cursorrules"),

@@ -50,7 +50,7 @@ class Patched:
             content = content[: old.start(1)] + title + content[old.end(1) :]
         names = {self.root: "", **{trail[-1]: label(trail) for trail in self.root.walk()}}
         credits = [
-            c._replace(name=name) for at, name in names.items() for c in self.section_credits.get(at, ())
+            evolve(c, name=name) for at, name in names.items() for c in self.section_credits.get(at, ())
         ]
         patched = evolve(
             skill,

@@ -1,6 +1,8 @@
 """An edit: one change that an overlay makes to one part of a skill."""
 
-from typing import Any, Literal, NamedTuple
+from typing import Any, Literal
+
+from attrs import frozen
 
 from skillgen.markdown.outline import Section
 from skillgen.model.fields import text_list
@@ -18,7 +20,8 @@ FILE = "(file) "
 """Under `based-on`, what stands before a file's path to tell it from a heading."""
 
 
-class Edit(NamedTuple):
+@frozen
+class Edit:
     action: Literal["replace", "remove", "append", "add", "change"]
     """`add` puts a new section below the part; `change` adds to and removes from a list."""
     part: Part

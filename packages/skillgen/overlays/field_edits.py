@@ -2,6 +2,8 @@
 
 from typing import Any
 
+from attrs import evolve
+
 from skillgen.errors import Report, fault, nearest, suggest
 from skillgen.model.fields import typed_value
 from skillgen.overlays.edits import Edit, list_items
@@ -16,9 +18,9 @@ def field_edit(written: Edit, current: Any, is_extra: bool, report: Report) -> E
     key, value, place = written.name, written.value, (written.path, written.line)
     is_list = key in LIST_KEYS or isinstance(current, list)
     if is_null(value):
-        return written._replace(action="remove", value=None)
+        return evolve(written, action="remove", value=None)
     if not isinstance(value, dict) or not (is_list or (value and value.keys() <= {*_VERBS})):
-        return written if is_extra else written._replace(value=typed_value(key, value, *place))
+        return written if is_extra else evolve(written, value=typed_value(key, value, *place))
     if unknown := [name for name in value if name not in _VERBS]:
         raise fault(*place, f'unknown key "{unknown[0]}"', suggest(unknown[0], _VERBS))
     add: Any = value.get("add", {})
@@ -35,7 +37,7 @@ def field_edit(written: Edit, current: Any, is_extra: bool, report: Report) -> E
             # A near miss would leave a tool granted; an item that upstream dropped leaves nothing wrong.
             note = report.error if nearest(item, present) else report.warn
             note(*place, f'no "{item}" to remove from {key}', suggest(item, present, "It has"))
-    return written._replace(action="change", value=(add, remove))
+    return evolve(written, action="change", value=(add, remove))
 
 
 def changed(edit: Edit, current: Any) -> Any:

@@ -3,6 +3,8 @@
 from collections.abc import Iterator, Sequence
 from itertools import combinations
 
+from attrs import evolve
+
 from skillgen.errors import Problem, Report, SkillgenError, fault
 from skillgen.files.tree import File, same_tree
 from skillgen.loader.drafts import unportable_files
@@ -39,7 +41,7 @@ def apply_overlays(
     ordered, conflicts = _merged(edits)
     for rival, edit in (*conflicts, *_disputes(edits)):
         # The rival's part is the outer one, which is what must be replaced to settle it.
-        own.errors.append(_conflict(skill, edit._replace(name=rival.name), rival.pack, rival.path))
+        own.errors.append(_conflict(skill, evolve(edit, name=rival.name), rival.pack, rival.path))
     for edit in ordered:
         if edit.is_claim and not any(map(edit.pack.sees, definers)):
             own.errors.append(_conflict(skill, edit, definers[0], str(skill.path)))

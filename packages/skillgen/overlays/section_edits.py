@@ -2,6 +2,8 @@
 
 from typing import Any
 
+from attrs import evolve
+
 from skillgen.errors import Report, fault, suggest
 from skillgen.files.tree import File
 from skillgen.markdown.outline import Section, outline
@@ -96,7 +98,7 @@ class SectionEdits:
         # Inside a removed section, the only place left is that section's own.
         anchor = next((anchor[:end] for end in range(len(anchor)) if anchor[:end] in self.removed), anchor)
         at = self.new[section]
-        self.edits[at] = self.edits[at]._replace(part=anchor[:-1], before=anchor)
+        self.edits[at] = evolve(self.edits[at], part=anchor[:-1], before=anchor)
 
     def _merge(self, section: Section, trail: Trail, by: int) -> None:
         """A section of the overlay, into the skill's section at `trail`, which stands `by` levels deeper."""

@@ -1,29 +1,52 @@
 """Finds the project that a folder belongs to, and reads its settings."""
 
 import os
-from typing import TYPE_CHECKING, NamedTuple
+from collections.abc import Iterator
+from typing import TYPE_CHECKING, Any
 
-from skillgen.errors import fault
-from skillgen.files.read import exists
-from skillgen.model.pack import CONFIG_FILE, PROJECT_PACK, Location
+from attrs import evolve, frozen
+
+from skillgen.errors import Problem, fault
+from skillgen.files.read import exists, read_bytes
+from skillgen.model.pack import CONFIG_FILE, LOCK_FILE, PROJECT_PACK, Location
+from skillgen.model.targets import DEFAULT_TARGET, Target, choose_targets
+from skillgen.sources.locate import built_in_names
 from skillgen.yaml.reader import Items, Map
 
 if TYPE_CHECKING:
     from skillgen.project.config_file import ConfigFile
 
 
-class Project(NamedTuple):
+@frozen
+class Project:
     root: str
     """Empty for the current folder, so that paths joined to it stay short in messages."""
     config: "ConfigFile | None" = None
     raw: Map | None = None
-    own_pack: Location | None = None
+    has_own_pack: bool = False
+    is_personal: bool = False
+    """Whether its skills go to the agents' folders below the user's home."""
+    is_empty: bool = False
+    """Whether `skillgen.yaml` is there but holds nothing, not even a comment."""
 
     @property
     def config_path(self) -> str:
         return os.path.join(self.root, CONFIG_FILE)
 
-    def listed(self, key: str) -> list[tuple[str, int | None]]:
+    @property
+    def lock_path(self) -> str:
+        return os.path.join(self.root, LOCK_FILE)
+
+    @property
+    def own_pack(self) -> Location:
+        """Where the project's own pack is, or will be."""
+        return Location(os.path.join(self.root, PROJECT_PACK), PROJECT_PACK, "project", "project")
+
+    def command(self, name: str) -> str:
+        """How a message spells a command for this project."""
+        return f"skillgen {name} --global" if self.is_personal else f"skillgen {name}"
+
+    def listed(self, key: str) -> list[tuple[Any, int | None]]:
         """The items of a list in `skillgen.yaml`, each with its line."""
         if not (self.config and self.raw):
             return []
@@ -31,31 +54,88 @@ class Project(NamedTuple):
         lines = raw.lines if isinstance(raw, Items) else [self.raw.line(key)]
         return list(zip(items, lines, strict=False))
 
+    def targets(self) -> list[Target]:
+        if not (self.config and self.raw):
+            return [DEFAULT_TARGET]
+        return choose_targets(self.config.targets, self.config_path, self.raw.line("targets"))
+
+    def vars(self) -> Iterator[tuple[str, Any, int | None]]:
+        """Each variable's name, value and line. `python: {x: 1}` means the same as `python.x: 1`."""
+        if self.config and self.raw:
+            for name, value in self.config.vars.items():
+                line = self.raw["vars"].line(name)
+                if isinstance(value, dict):
+                    yield from ((f"{name}.{key}", item, line) for key, item in value.items())
+                else:
+                    yield name, value, line
+
+    def check_not_empty(self) -> None:
+        """A crash or a failed save leaves an empty file. Obeying it would delete every skill."""
+        if self.is_empty:
+            fix = 'restore it from git or your editor; for a project with no packs, write "packs: []"'
+            raise fault(self.config_path, 1, 'there is no "packs": the file is empty', fix)
+
+    def check_has_packs(self) -> None:
+        if self.has_own_pack or "packs" in (self.raw or ()):
+            return
+        if self.config:
+            raise fault(self.config_path, 1, 'there is no "packs"', "add a line such as: packs: [base]")
+        missing = self.config_path if self.is_personal else CONFIG_FILE
+        fix = f"run `{self.command('init')}`, or name one with --pack: a folder, or one of "
+        raise fault(
+            None, None, f"no pack is named, and there is no {missing}", fix + ", ".join(built_in_names())
+        )
+
 
 def find_project(start: str = "") -> Project:
     """The nearest folder at or above `start` that has `skillgen.yaml` or `.skillgen/`; else `start`."""
     if start and not os.path.isdir(start):
         raise fault(start, None, "no such folder", "give the project's folder")
-    folder = os.path.abspath(start)
-    while True:
+    for folder in folders_above(start):
         if any(exists(os.path.join(folder, name)) for name in (CONFIG_FILE, PROJECT_PACK)):
             root = folder if os.path.isabs(start) else os.path.relpath(folder)
             return _read_project("" if root == "." else root)
         if exists(misnamed := os.path.join(folder, "skillgen.yml")):
             raise fault(misnamed, None, "this file is not read", f"rename it to {CONFIG_FILE}")
-        if folder == (folder := os.path.dirname(folder)):
-            return Project(start)
+    # The agents' folders in the home folder are the personal project's, and two projects must not share them.
+    return personal_project() if _is_home(start) else Project(start)
+
+
+def folders_above(start: str) -> Iterator[str]:
+    """`start` and its parents, up to the root of its repository. The home folder counts only as `start`."""
+    folder = os.path.abspath(start)
+    while True:
+        yield folder
+        parent = os.path.dirname(folder)
+        if parent == folder or _is_home(folder) or _is_home(parent) or exists(os.path.join(folder, ".git")):
+            return
+        folder = parent
+
+
+def personal_project() -> Project:
+    from platformdirs import user_config_dir
+
+    return evolve(_read_project(user_config_dir("skillgen", appauthor=False)), is_personal=True)
+
+
+def unread_in_home(personal: Project) -> list[Problem]:
+    """Project files in the home folder look like personal settings, but `--global` does not read them."""
+    paths = (os.path.join(os.path.expanduser("~"), name) for name in (CONFIG_FILE, PROJECT_PACK))
+    fix = f"if it is for your personal skills, move it to {personal.root}"
+    return [Problem(path, None, "--global does not read this", fix) for path in paths if exists(path)]
+
+
+def _is_home(folder: str) -> bool:
+    return os.path.realpath(folder) == os.path.realpath(os.path.expanduser("~"))
 
 
 def _read_project(root: str) -> Project:
-    folder = os.path.join(root, PROJECT_PACK)
-    project = Project(
-        root, own_pack=Location(folder, PROJECT_PACK, "project", "project") if os.path.isdir(folder) else None
-    )
+    project = Project(root, has_own_pack=os.path.isdir(os.path.join(root, PROJECT_PACK)))
     if not exists(project.config_path):
         return project
     from skillgen.project.config_file import ConfigFile
     from skillgen.yaml.schema import load
 
     config, raw = load(project.config_path, ConfigFile)
-    return project._replace(config=config, raw=raw)
+    is_empty = not raw and b"#" not in read_bytes(project.config_path)
+    return evolve(project, config=config, raw=raw, is_empty=is_empty)

@@ -5,7 +5,9 @@ import re
 import shlex
 from collections.abc import Iterator, Sequence
 from fnmatch import fnmatchcase
-from typing import Any, NamedTuple
+from typing import Any
+
+from attrs import evolve, frozen
 
 from skillgen.errors import Report
 from skillgen.model.pack import PACK_FILE, Pack
@@ -25,7 +27,8 @@ _NOT_THE_PROJECT = re.compile(
 _LOCK_FILES = ("*.lock*", "*-lock.*")
 
 
-class Chosen(NamedTuple):
+@frozen
+class Chosen:
     name: str
     why: str
     value: Any = None
@@ -111,10 +114,10 @@ def _values(rules: list[Rule], homes: list[Folder], folders: Sequence[Folder], d
 def _variable(name: str, found: list[Chosen]) -> Chosen:
     """Agents run commands from the top of the project."""
     if not (name.endswith("_command") and found[0].name):
-        return found[0]._replace(name=name)
-    commands = [f"cd {_quoted(folder)} && {command}" for folder, _, command in found]
+        return evolve(found[0], name=name)
+    commands = [f"cd {_quoted(it.name)} && {it.value}" for it in found]
     value = commands[0] if len(found) == 1 else " && ".join(f"({command})" for command in commands)
-    return Chosen(name, "; ".join(why for _, why, _ in found), value)
+    return Chosen(name, "; ".join(it.why for it in found), value)
 
 
 def _quoted(path: str) -> str:

@@ -12,11 +12,10 @@ from skillgen.sources.locate import built_in_names, locate, path_of
 from skillgen.sources.session import Session
 from skillgen.sources.shapes import is_remote, masked
 from skillgen.sources.spec import parse_archive, parse_remote, without_credentials
-from skillgen.trust.lockfile import Lock
 
 
-def saved_spelling(spec: str, root: str, report: Report) -> str:
-    """The file is shared, so a URL loses its credentials and a path starts from the project's folder."""
+def saved_spelling(spec: str, root: str, report: Report, is_shared: bool = True) -> str:
+    """A URL loses its credentials. In a file that `is_shared`, a path starts from `root`."""
     if is_remote(spec):
         if (saved := without_credentials(spec)) != spec.strip():
             fix = "for later runs, give the login to git's credential helper, or put it in ~/.netrc"
@@ -33,7 +32,7 @@ def saved_spelling(spec: str, root: str, report: Report) -> str:
         relative = os.path.relpath(path, os.path.abspath(root))
         if relative.split(os.sep)[0] != "..":
             path = relative if relative == "." else f"./{relative}"
-        else:
+        elif is_shared:
             path = name if os.path.isabs(os.path.expanduser(name)) else relative
     return path.replace(os.sep, "/") + mark + fragment
 
@@ -65,7 +64,7 @@ def identity_of(spec: str, root: str) -> tuple[str, str]:
     return spec, ""
 
 
-def matching(names: Sequence[str], project: Project, lock: Lock) -> set[int]:
+def matching(names: Sequence[str], project: Project, sources: Session) -> set[int]:
     """The places in the list of the packs that `names` mean. Packs are read only if no source matches."""
     specs, report = [spec for spec, _ in project.listed("packs")], Report()
     places: set[int] = set()
@@ -76,30 +75,24 @@ def matching(names: Sequence[str], project: Project, lock: Lock) -> set[int]:
             meant = identity_of(name, "")
             found = [n for n, spec in enumerate(specs) if identity_of(spec, project.root) == meant]
         if not found:
-            known = known or [_pack_name(spec, project.root, lock) for spec in specs]
+            known = known or [_pack_name(spec, project.root, sources) for spec in specs]
             found = [n for n, pack_name in enumerate(known) if pack_name == name]
         line = project.raw.line("packs") if project.raw else None
         if not found:
             fix = suggest(name, [*filter(None, known), *map(shown, specs)], "Its packs")
             report.error(project.config_path, line, f'it lists no pack "{shown(name)}"', fix)
-        elif len(sources := dict.fromkeys(shown(specs[n]) for n in found)) > 1:
-            fix = f"give its source: {' or '.join(sources)}"
+        elif len(spellings := dict.fromkeys(shown(specs[n]) for n in found)) > 1:
+            fix = f"give its source: {' or '.join(spellings)}"
             report.error(project.config_path, line, f'"{shown(name)}" could mean several packs', fix)
         places.update(found)
     report.raise_errors()
     return places
 
 
-def _pack_name(spec: str, root: str, lock: Lock) -> str:
+def _pack_name(spec: str, root: str, sources: Session) -> str:
     """A pack that cannot be read goes by the name that its source suggests."""
-    session = Session(lambda source: lock[source.key].pin if source.key in lock else None, Report())
-    try:
-        return read_pack(session.locate(spec, root, None), (), Report()).name
-    except SkillgenError:
-        with suppress(SkillgenError):
-            return (
-                parse_remote(spec).name if is_remote(spec) else os.path.basename(path_of(shown(spec), root))
-            )
-        return ""
-    finally:
-        session.discard()
+    with suppress(SkillgenError):
+        return read_pack(sources.locate(spec, root, None), (), Report()).name
+    with suppress(SkillgenError):
+        return parse_remote(spec).name if is_remote(spec) else os.path.basename(path_of(shown(spec), root))
+    return ""

@@ -1,24 +1,42 @@
 """Merges packs into one set of skills."""
 
 from collections.abc import Iterator, Sequence
-from typing import NamedTuple
 
-from attrs import evolve
+from attrs import evolve, frozen
 
 from skillgen.errors import Problem, Report, SkillgenError, fault, suggest
 from skillgen.files.tree import same_tree
 from skillgen.model.credit import Credit
 from skillgen.model.pack import Draft, Pack
 from skillgen.model.skill import SkillTemplate
+from skillgen.model.targets import Target
 from skillgen.resolver.selection import Selection, folder_in_pack
 from skillgen.templating.render import Renderer
 from skillgen.templating.variables import Values
 from skillgen.yaml.reader import as_flag
 
-PackDrafts = list[tuple[Pack, Draft]]
+PackDrafts = Sequence[tuple[Pack, Draft]]
 
 
-class Resolved(NamedTuple):
+@frozen
+class Loaded:
+    """All that resolving depends on."""
+
+    packs: Sequence[Pack]
+    values: Values
+    selection: Selection
+
+
+@frozen
+class SkillDrafts:
+    """What the packs hold for one skill id, in load order."""
+
+    definitions: PackDrafts = ()
+    overlays: PackDrafts = ()
+
+
+@frozen
+class Resolved:
     skill: SkillTemplate
     pack: Pack
     """The pack that defines it."""
@@ -29,21 +47,32 @@ class Resolved(NamedTuple):
 class Resolver:
     """Resolves each selected skill apart from the others. `ids` are in order."""
 
-    def __init__(self, packs: Sequence[Pack], values: Values, selection: Selection) -> None:
-        self.selection = selection
-        self.renderers = {pack: Renderer(pack, values) for pack in packs}
-        self.definitions: dict[str, PackDrafts] = {}
-        self.overlays: dict[str, PackDrafts] = {}
-        for pack in packs:
-            for drafts, held in ((pack.skills, self.definitions), (pack.overlays, self.overlays)):
+    def __init__(self, loaded: Loaded) -> None:
+        self.selection = loaded.selection
+        self.renderers = {pack: Renderer(pack, loaded.values) for pack in loaded.packs}
+        self.definitions: dict[str, list[tuple[Pack, Draft]]] = {}
+        self.overlays: dict[str, list[tuple[Pack, Draft]]] = {}
+        for pack in loaded.packs:
+            for drafts, by_id in ((pack.skills, self.definitions), (pack.overlays, self.overlays)):
                 for draft in drafts:
-                    held.setdefault(draft.id, []).append((pack, draft))
-        self.ids = sorted(filter(selection.has, self.definitions.keys() | self.overlays.keys()))
+                    by_id.setdefault(draft.id, []).append((pack, draft))
+        self.ids = sorted(filter(self.selection.has, self.definitions.keys() | self.overlays.keys()))
 
-    def one(self, skill_id: str, report: Report) -> Resolved | None:
+    def drafts_of(self, skill_id: str) -> SkillDrafts:
+        return SkillDrafts(self.definitions.get(skill_id, ()), self.overlays.get(skill_id, ()))
+
+    def all(self, target: Target, report: Report) -> Iterator[Resolved]:
+        """The selected skills in id order, one at a time."""
+        return filter(None, (self.merge(self.drafts_of(skill_id), target, report) for skill_id in self.ids))
+
+    def for_targets(self, skill_id: str, targets: Sequence[Target], report: Report) -> list[Resolved | None]:
+        """The skill for each target in turn."""
+        return [self.merge(self.drafts_of(skill_id), targets[0], report)] * len(targets)
+
+    def merge(self, drafts: SkillDrafts, target: Target, report: Report) -> Resolved | None:
         """None for a skill that is left out, or that has a fault, which goes to `report`."""
         try:
-            return self._merged(self.definitions.get(skill_id, []), self.overlays.get(skill_id, []), report)
+            return self._merged(drafts.definitions, drafts.overlays, report)
         except SkillgenError as error:
             report.errors += error.problems
             return None
@@ -66,14 +95,6 @@ class Resolver:
 
         skill, credits = apply_overlays(winners[0].skill, [winner.pack for winner in winners], live, report)
         return Resolved(skill, winners[0].pack, credits)
-
-
-def resolve(
-    packs: Sequence[Pack], values: Values, selection: Selection, report: Report
-) -> Iterator[Resolved]:
-    """The selected skills in id order, one at a time."""
-    resolver = Resolver(packs, values, selection)
-    return filter(None, (resolver.one(skill_id, report) for skill_id in resolver.ids))
 
 
 def _winners(defined: PackDrafts, renderers: dict[Pack, Renderer], report: Report) -> list[Resolved]:
@@ -136,7 +157,7 @@ def _check_not_required(defined: PackDrafts, patches: PackDrafts, selection: Sel
 def _has_subject(pack: Pack, overlay: Draft, defined: PackDrafts, selection: Selection) -> bool:
     if any(pack.sees(owner) for owner, _ in defined):
         return True
-    if pack.location.kind == "project" and overlay.id in selection.elsewhere:
+    if pack.location.kind == "project" and overlay.id in selection.ignored_overlays:
         return False
     if defined:
         owner = defined[0][0].name

@@ -2,13 +2,15 @@
 
 import os
 from collections.abc import Iterable, Sequence
-from typing import NamedTuple
+
+from attrs import frozen
 
 from skillgen.errors import Report, suggest
 from skillgen.model.pack import Draft, Pack
 
 
-class Named(NamedTuple):
+@frozen
+class Named:
     """A skill that the user named, and where."""
 
     name: str
@@ -18,15 +20,45 @@ class Named(NamedTuple):
     """It may belong to a pack that this run leaves out."""
 
 
-class Selection(NamedTuple):
+@frozen
+class Selection:
     only: frozenset[str] | None
     excluded: dict[str, Named]
     """By the path of the skill's or overlay's file."""
-    elsewhere: frozenset[str] = frozenset()
-    """Skills of packs that this run leaves out. The project's overlays on them are idle."""
+    ignored_overlays: frozenset[str] = frozenset()
+    """Skills of packs that this run leaves out. The project's overlays on them are ignored."""
 
     def has(self, skill_id: str) -> bool:
         return self.only is None or skill_id in self.only
+
+
+class DraftFinder:
+    """Reads a name such as `ID`, `PACK/ID` or `PACK/FOLDER`, for every command that takes one."""
+
+    def __init__(self, packs: Sequence[Pack]) -> None:
+        self.packs = packs
+        self.by_id: dict[str, list[tuple[Pack, Draft]]] = {}
+        for pack in packs:
+            for draft in (*pack.skills, *pack.overlays):
+                self.by_id.setdefault(draft.id, []).append((pack, draft))
+
+    def find(self, name: str) -> list[Draft]:
+        """The skills and overlays that the name means."""
+        prefix, _, skill_id = name.rpartition("/")
+        found = [
+            draft
+            for pack, draft in self.by_id.get(skill_id, [])
+            if prefix in ("", pack.name, pack.location.spec.rstrip("/"))
+        ]
+        if found or not prefix:
+            return found
+        below = f"{name.rstrip('/')}/"
+        return [
+            draft
+            for pack in self.packs
+            for draft in pack.skills
+            if f"{folder_in_pack(pack, draft.path)}/".startswith(below)
+        ]
 
 
 def select(
@@ -42,30 +74,13 @@ def select(
                 named.path, named.line, f'unknown skill "{named.name}"', suggest(named.name, known, "Skills")
             )
     excluded: dict[str, Named] = {}
-    by_id: dict[str, list[tuple[Pack, Draft]]] = {}
-    for pack in packs if exclude else ():
-        for draft in (*pack.skills, *pack.overlays):
-            by_id.setdefault(draft.id, []).append((pack, draft))
+    finder = DraftFinder(packs if exclude else ())
     for named in exclude:
-        prefix, _, skill_id = named.name.rpartition("/")
-        found = [
-            draft.path
-            for pack, draft in by_id.get(skill_id, [])
-            if prefix in ("", pack.name, pack.location.spec.rstrip("/"))
-        ]
-        if prefix and not found:
-            below = f"{named.name.rstrip('/')}/"
-            found = [
-                d.path
-                for pack in packs
-                for d in pack.skills
-                if f"{folder_in_pack(pack, d.path)}/".startswith(below)
-            ]
-        excluded |= dict.fromkeys(found, named)
+        found = finder.find(named.name)
+        excluded |= {draft.path: named for draft in found}
         if not (found or named.optional):
-            names = (
-                [f"{pack.name}/{draft.id}" for pack in packs for draft in pack.skills] if prefix else known
-            )
+            full_names = (f"{pack.name}/{draft.id}" for pack in packs for draft in pack.skills)
+            names = full_names if "/" in named.name else known
             cause = f'cannot exclude "{named.name}": no such skill'
             report.error(named.path, named.line, cause, suggest(named.name, names, "Skills"))
     return Selection(frozenset(named.name for named in skills) or None, excluded)

@@ -12,8 +12,8 @@ import shutil
 import tempfile
 from collections.abc import Iterator
 from contextlib import suppress
-from typing import NamedTuple
 
+from attrs import frozen
 from platformdirs import user_cache_dir
 
 from skillgen.errors import SkillgenError
@@ -23,7 +23,8 @@ from skillgen.sources.unpack import Listing
 _LISTING = "listing.json"
 
 
-class Unpacked(NamedTuple):
+@frozen
+class Unpacked:
     entry: str
     root: str
     """The source's top folder, inside `entry`."""

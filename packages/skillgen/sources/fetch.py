@@ -4,7 +4,8 @@ import hashlib
 import os
 import re
 import shutil
-from typing import NamedTuple
+
+from attrs import evolve, frozen
 
 from skillgen.errors import Report, SkillgenError, fault, os_fault
 from skillgen.sources.cache import Unpacked, entry_for, make_entry, scratch_folder, verified
@@ -12,14 +13,16 @@ from skillgen.sources.spec import Source
 from skillgen.sources.unpack import Listing, refuse_escaping_links
 
 
-class Pin(NamedTuple):
+@frozen
+class Pin:
     revision: str
     """A commit, or the SHA-256 of an archive."""
     files: str
     """A digest of what that unpacks to, against which the cache is checked with no network."""
 
 
-class Fetched(NamedTuple):
+@frozen
+class Fetched:
     source: Source
     pin: Pin
     unpacked: Unpacked
@@ -67,7 +70,7 @@ def fetch(source: Source, pin: Pin | None, report: Report) -> Fetched:
 def _unpack(
     source: Source, pin: Pin | None, revision: str, scratch: str, report: Report
 ) -> tuple[str, Unpacked]:
-    folder, name = os.path.join(scratch, "unpacked"), source._replace(subdirectory="").name
+    folder, name = os.path.join(scratch, "unpacked"), evolve(source, subdirectory="").name
     if source.kind == "git":
         from skillgen.sources.git import unpack_commit
 

@@ -1,11 +1,13 @@
 """What one run has fetched."""
 
 import os
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from collections.abc import Callable, Iterable
 from typing import TYPE_CHECKING
 
+from attrs import evolve
+
 from skillgen.errors import Problem, Report, SkillgenError
+from skillgen.files.folder_lock import locked
 from skillgen.model.pack import Location
 from skillgen.sources.locate import locate
 
@@ -15,14 +17,14 @@ if TYPE_CHECKING:
 
 
 class Session:
-    """Fetches each source once, however many packs it holds. `pinned` gives a remote source's pin."""
+    """Fetches each source once, however many packs it holds. `pinned` gives the pin of a source's key."""
 
-    def __init__(self, pinned: "Callable[[Source], Pin | None]", report: Report) -> None:
+    def __init__(self, pinned: "Callable[[str], Pin | None]", report: Report) -> None:
         self.pinned, self.report = pinned, report
         self.remote: dict[str, Fetched] = {}
         """By the key under which the lock pins it."""
         self.by_entry: dict[str, Fetched] = {}
-        self.saved: set[str] = set()
+        self.unpinned: set[str] = set()
         self.failures: dict[str, SkillgenError] = {}
 
     def locate(self, spec: str, base: str, parent: Location | None) -> Location:
@@ -32,19 +34,20 @@ class Session:
         from skillgen.sources.fetch import fetch
 
         is_remote = source.kind != "file"
+        is_pinned = is_remote and source.key not in self.unpinned
         known = self.remote.get(source.key)
         if known and source.sha256 in ("", known.pin.revision):
             return known
         if source.spec in self.failures:
             raise self.failures[source.spec]
         try:
-            fetched = fetch(source, self.pinned(source) if is_remote else None, self.report)
+            fetched = fetch(source, self.pinned(source.key) if is_pinned else None, self.report)
         except SkillgenError as error:
             self.failures[source.spec] = error
             raise
         # Two refs of one commit are one folder in the cache, and must be on a first run too.
         first = self.by_entry.setdefault(fetched.cache_entry, fetched)
-        fetched = fetched._replace(unpacked=first.unpacked)
+        fetched = evolve(fetched, unpacked=first.unpacked)
         if is_remote:
             self.remote[source.key] = fetched
         return fetched
@@ -54,8 +57,24 @@ class Session:
         folder = location.folder + os.sep
         return [key for key, it in self.remote.items() if folder.startswith(it.unpacked.root + os.sep)]
 
-    def unsaved(self) -> "list[Fetched]":
-        return [it for entry, it in self.by_entry.items() if it.scratch and entry not in self.saved]
+    def unpin(self, keys: Iterable[str]) -> None:
+        """From now on these sources are fetched as they are today, whatever the lock says."""
+        self.unpinned.update(keys)
+        self.remote = {key: fetched for key, fetched in self.remote.items() if key not in self.unpinned}
+        self.failures.clear()
+
+    def save(self) -> None:
+        """Puts what was fetched in the cache. A cache that cannot be written only costs the next run time."""
+        if unsaved := [fetched for fetched in self.by_entry.values() if fetched.scratch]:
+            from skillgen.sources.cache import cache_folder, store
+
+            try:
+                with locked([cache_folder()], writing=True):
+                    for fetched in unsaved:
+                        store(fetched.unpacked, fetched.cache_entry)
+            except (OSError, SkillgenError):
+                cause = "cannot write to the cache, so the next run fetches again"
+                self.report.warn(cache_folder(), None, cause, "check its permissions and the free space")
 
     def discard(self) -> None:
         """Deletes the scratch copies, once nothing will read the packs' files any more."""
@@ -70,19 +89,10 @@ class Session:
             text = text.replace(fetched.unpacked.root, fetched.source.key)
         return text
 
-    def reword(self, report: Report) -> None:
-        for problems in (report.errors, report.warnings):
-            problems[:] = map(self._reworded, problems)
-
-    @contextmanager
-    def rewording(self, report: Report) -> Iterator[None]:
-        """For a block that reads the packs' files itself: covers what it reports and what it raises."""
-        try:
-            yield
-        except SkillgenError as error:
-            raise type(error)(*dict.fromkeys(map(self._reworded, error.problems))) from None
-        self.reword(report)
-
-    def _reworded(self, problem: Problem) -> Problem:
-        path, line, cause, fix = problem
-        return Problem(path and self.shown(path), line, self.shown(cause), self.shown(fix))
+    def reworded(self, problems: Iterable[Problem]) -> tuple[Problem, ...]:
+        """The problems as the user should see them: each once, and with sources in place of cache paths."""
+        shown = self.shown
+        found = (
+            Problem(it.path and shown(it.path), it.line, shown(it.cause), shown(it.fix)) for it in problems
+        )
+        return tuple(dict.fromkeys(found))

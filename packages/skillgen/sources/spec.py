@@ -4,8 +4,10 @@ import hashlib
 import os
 import re
 from ipaddress import ip_address
-from typing import Literal, NamedTuple
+from typing import Literal
 from urllib.parse import SplitResult, unquote, urlsplit
+
+from attrs import evolve, frozen
 
 from skillgen.errors import SkillgenError, fault, suggest
 from skillgen.model.names import make_id
@@ -29,7 +31,8 @@ _ARCHIVE_OF_REF = re.compile(r"/(?:archive/refs/|-/archive/|archive/[0-9a-f]{40}
 _SAYS_NOTHING = ("skills", "skill", "pack", "packs", "agent-skills", "claude", "agents", "")
 
 
-class Source(NamedTuple):
+@frozen
+class Source:
     """Only `address` may hold credentials; every other field is safe to print and to store."""
 
     kind: Literal["git", "download", "file"]
@@ -73,7 +76,7 @@ def parse_remote(spec: str) -> Source:
     if text.startswith("github:"):
         if not (short := _GITHUB.fullmatch(text)):
             raise _bad(spec, "it names no repository", "write github:OWNER/REPO[@REF][#subdirectory=DIR]")
-        source = _from_url(f"git+https://github.com/{short[1]}.git{short[2] or ''}", spec)._replace(key=text)
+        source = evolve(_from_url(f"git+https://github.com/{short[1]}.git{short[2] or ''}", spec), key=text)
     else:
         source = _from_url(text, spec)
     return _with_options(source, fragment, spec)
@@ -178,12 +181,12 @@ def _with_options(source: Source, fragment: str, spec: str) -> Source:
         if name == "sha256":
             if not re.fullmatch("[0-9a-fA-F]{64}", value):
                 raise _bad(spec, "its sha256 is not 64 hexadecimal digits", "copy the whole digest")
-            source = source._replace(sha256=value.lower())
+            source = evolve(source, sha256=value.lower())
             continue
         parts = [part for part in re.split(r"[/\\]", unquote(value)) if part not in ("", ".")]
         if ".." in parts or re.search("[:\0]", "".join(parts)):
             raise _bad(spec, "its subdirectory leaves it", "give a path from the top of the source")
-        source = source._replace(subdirectory="/".join(parts))
+        source = evolve(source, subdirectory="/".join(parts))
     return source
 
 

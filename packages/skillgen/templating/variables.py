@@ -3,7 +3,9 @@
 import os
 import re
 from collections.abc import Iterable, Sequence
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import TYPE_CHECKING, Any
+
+from attrs import evolve, frozen
 
 from skillgen.errors import Report, fault, suggest
 from skillgen.model.pack import PACK_FILE, Pack
@@ -15,7 +17,8 @@ if TYPE_CHECKING:
 _WORDS = {"string": "text", "boolean": "true or false", "integer": "a whole number", "list": "a list of text"}
 
 
-class Setting(NamedTuple):
+@frozen
+class Setting:
     """A value given for a variable, and where."""
 
     name: str
@@ -26,7 +29,8 @@ class Setting(NamedTuple):
     """It may name a variable of a pack that this run leaves out."""
 
 
-class Declared(NamedTuple):
+@frozen
+class Declared:
     pack: Pack
     name: str
     type: str
@@ -103,7 +107,7 @@ def _declare(pack: Pack, setting: Setting) -> tuple[Declared, Any]:
     declared = Declared(pack, setting.name, variable.type or _implied_type(variable), choices)
     if variable.default is None:
         return declared, None
-    return declared, _typed(declared, setting._replace(value=variable.default))
+    return declared, _typed(declared, evolve(setting, value=variable.default))
 
 
 def _implied_type(variable: "Variable") -> str:

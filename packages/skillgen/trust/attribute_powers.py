@@ -1,83 +1,68 @@
-"""Works out which powers a run's remote sources are behind.
+"""Works out which of a skill's powers come from remote sources.
 
-Powers are read off the finished skills. A remote pack can also reach a local skill, through an overlay, a
+Powers are read off the finished skill. A remote pack can also reach a local skill, through an overlay, a
 partial or a variable, so a power is the user's own only if it is there without the remote packs.
 """
 
-import copy
-from collections.abc import Sequence
-from typing import NamedTuple
+from collections.abc import Mapping, Sequence
 
 from attrs import evolve
 
 from skillgen.errors import Report
 from skillgen.model.pack import Draft, Pack
+from skillgen.model.powers import SkillPowers
 from skillgen.model.skill import SkillTemplate
-from skillgen.resolver.resolve import Resolved, resolve
-from skillgen.resolver.selection import Selection
+from skillgen.model.targets import Target
+from skillgen.resolver.resolve import Loaded, Resolver
 from skillgen.templating.variables import Setting, settle_variables
-from skillgen.trust.lockfile import Powers, Scripts
 from skillgen.trust.powers import powers_of, scripts_of
 
 
-class Used(NamedTuple):
-    """What one source is behind in this run."""
+class Attribution:
+    """`holders` has every pack of the run, with the remote sources that hold it: none for a local pack."""
 
-    powers: Powers
-    scripts: Scripts
+    def __init__(
+        self, loaded: Loaded, holders: Mapping[Pack, list[str]], settings: Sequence[Setting]
+    ) -> None:
+        self.holders = holders
+        self.overlays: dict[str, list[tuple[Pack, Draft]]] = {}
+        for pack in loaded.packs:
+            for draft in pack.overlays:
+                if draft.path not in loaded.selection.excluded:
+                    self.overlays.setdefault(draft.id, []).append((pack, draft))
+        self.indirect = [
+            it for it in loaded.packs if holders[it] and (it.partials or (it.file and it.file.vars))
+        ]
+        local: dict[Pack, Pack] = {}
+        for pack in loaded.packs:
+            if not holders[pack]:
+                local[pack] = evolve(pack, ancestors=tuple(local[it] for it in pack.ancestors if it in local))
+        packs = tuple(local.values())
+        self.alone = Resolver(Loaded(packs, settle_variables(packs, settings, Report()), loaded.selection))
 
-
-def remote_powers(
-    skills: Sequence[Resolved],
-    sources: dict[Pack, list[str]],
-    settings: Sequence[Setting],
-    selection: Selection,
-) -> dict[str, Used]:
-    """By source. `sources` has every pack, in load order, with the remote sources that hold it."""
-    local = [pack for pack, keys in sources.items() if not keys]
-    indirect = [
-        pack for pack, keys in sources.items() if keys and (pack.partials or (pack.file and pack.file.vars))
-    ]
-    overlays: dict[str, list[tuple[Pack, Draft]]] = {}
-    for pack in sources:
-        for draft in pack.overlays:
-            overlays.setdefault(draft.id, []).append((pack, draft))
-    only = frozenset(skill.id for skill, pack, _ in skills if pack in local)
-    alone = _resolved_alone(local, settings, selection._replace(only=only))
-    found: dict[str, Used] = {}
-    for skill, definer, _ in skills:
-        patches = [it for it in overlays.get(skill.id, []) if it[1].path not in selection.excluded]
-        own = [_as_written(draft) for pack, draft in patches if pack in local]
-        own += [alone[skill.id]] if skill.id in alone else []
-        powers = frozenset(powers_of(skill)).difference(*(_surviving(part, skill) for part in own))
-        direct = [pack for pack in (definer, *(pack for pack, _ in patches)) if sources[pack]]
+    def powers(self, skill: SkillTemplate, definer: Pack, target: Target) -> SkillPowers | None:
+        if not (lines := frozenset(powers_of(skill))):
+            return None
+        overlays = self.overlays.get(skill.id, [])
+        own = [_as_written(draft) for pack, draft in overlays if not self.holders[pack]]
+        if not self.holders[definer] and (alone := self._without_remote_packs(skill.id, target)):
+            own.append(alone)
+        if not (lines := lines.difference(*(_surviving(part, skill) for part in own))):
+            return None
+        direct = [pack for pack in (definer, *(pack for pack, _ in overlays)) if self.holders[pack]]
+        sources = dict.fromkeys(key for pack in direct or self.indirect for key in self.holders[pack])
         scripts = {
-            f"{skill.id}/{path}": file.digest()
-            for path, file in scripts_of(skill).items()
-            if f"script {path}" in powers
+            path: file.digest() for path, file in scripts_of(skill).items() if f"script {path}" in lines
         }
-        for pack in (direct or indirect) if powers else ():
-            for key in sources[pack]:
-                used = found.setdefault(key, Used({}, {}))
-                used.powers[skill.id] = powers
-                used.scripts.update(scripts)
-    return found
+        return SkillPowers(tuple(sources), lines, scripts)
 
-
-def _resolved_alone(
-    local: list[Pack], settings: Sequence[Setting], selection: Selection
-) -> dict[str, SkillTemplate]:
-    """A skill or overlay that cannot be rendered without a remote pack is left out."""
-    copies = {pack: copy.copy(pack) for pack in local}
-    for pack in copies.values():
-        pack.ancestors = [copies[ancestor] for ancestor in pack.ancestors if ancestor in copies]
-    packs, ignored = list(copies.values()), Report()
-    values = settle_variables(packs, settings, ignored)
-    found = {skill.id: skill for skill, _, _ in resolve(packs, values, selection, ignored)}
-    for pack in packs:
-        pack.overlays = []
-    rest = selection._replace(only=frozenset(selection.only or ()).difference(found))
-    return found | {skill.id: skill for skill, _, _ in resolve(packs, values, rest, ignored)}
+    def _without_remote_packs(self, skill_id: str, target: Target) -> SkillTemplate | None:
+        """If a local overlay cannot be applied without a remote pack, this is the skill with no overlays."""
+        drafts = self.alone.drafts_of(skill_id)
+        found = self.alone.merge(drafts, target, Report()) or self.alone.merge(
+            evolve(drafts, overlays=()), target, Report()
+        )
+        return found.skill if found else None
 
 
 def _as_written(overlay: Draft) -> SkillTemplate:

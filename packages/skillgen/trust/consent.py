@@ -1,24 +1,19 @@
 """Compares what a run fetched with the lock, and asks for the consent that is missing."""
 
-from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
-from typing import NamedTuple
+from collections.abc import Collection, Iterator, Mapping, Sequence
+
+from attrs import frozen
 
 from skillgen.errors import ConflictError, Problem, SkillgenError
+from skillgen.model.output import Output
+from skillgen.model.powers import Ask, Grant
 from skillgen.sources.fetch import Fetched
 from skillgen.sources.spec import parse_remote
-from skillgen.trust.attribute_powers import Used
-from skillgen.trust.lockfile import Lock, Locked, Powers
+from skillgen.trust.lockfile import Lock, Locked, Powers, Scripts
 
 
-class Grant(NamedTuple):
-    """A power that a remote source gives one skill."""
-
-    source: str
-    skill: str
-    power: str
-
-
-class Moved(NamedTuple):
+@frozen
+class Moved:
     """A pin that changes; `old` or `new` is None for a source that comes or goes."""
 
     source: str
@@ -26,7 +21,8 @@ class Moved(NamedTuple):
     new: str | None
 
 
-class Changed(NamedTuple):
+@frozen
+class Changed:
     """An accepted script whose bytes change as its source's pin moves."""
 
     source: str
@@ -34,10 +30,8 @@ class Changed(NamedTuple):
     """As `SKILL/PATH`."""
 
 
-Ask = Callable[[Sequence[Grant]], bool]
-
-
-class Review(NamedTuple):
+@frozen
+class Review:
     before: Lock
     after: Lock
     new: tuple[Grant, ...]
@@ -54,7 +48,7 @@ class Review(NamedTuple):
 def review(
     before: Lock,
     fetched: Mapping[str, Fetched],
-    powers: Mapping[str, Used],
+    outputs: Sequence[Output],
     of_project: bool,
     is_whole: bool,
 ) -> Review:
@@ -63,7 +57,7 @@ def review(
     new: list[Grant] = []
     changed: list[Changed] = []
     for key, source in sorted(fetched.items()):
-        (accepted, known), (used, scripts) = _accepted(before, key), powers.get(key, Used({}, {}))
+        (accepted, known), (used, scripts) = _accepted(before, key), _used(outputs, key)
         for skill_id, lines in sorted(used.items()):
             new += (
                 Grant(key, skill_id, line) for line in sorted(lines.difference(accepted.get(skill_id, ())))
@@ -80,12 +74,24 @@ def review(
     return Review(before, after, tuple(new), tuple(changed))
 
 
-def _accepted(lock: Lock, key: str) -> Used:
+def _used(outputs: Sequence[Output], key: str) -> tuple[Powers, Scripts]:
+    """What one source is behind, in all output folders together."""
+    found = [
+        (skill_id, skill.powers)
+        for output in outputs
+        for skill_id, skill in output.skills.items()
+        if skill.powers and key in skill.powers.sources
+    ]
+    scripts = {f"{skill_id}/{path}": digest for skill_id, it in found for path, digest in it.scripts.items()}
+    return _merged([{skill_id: it.lines} for skill_id, it in found]), scripts
+
+
+def _accepted(lock: Lock, key: str) -> tuple[Powers, Scripts]:
     """Consent is to a source's powers, so it carries over to another ref or version of that source."""
     identity = parse_remote(key).identity
     twins = [it for other, it in lock.items() if parse_remote(other).identity == identity]
     scripts = {name: digest for it in (*twins, lock.get(key)) if it for name, digest in it.scripts.items()}
-    return Used(_merged([it.powers for it in twins]), scripts)
+    return _merged([it.powers for it in twins]), scripts
 
 
 def _merged(parts: Sequence[Powers]) -> Powers:

@@ -2,7 +2,7 @@
 
 import os
 import re
-from typing import Any, NamedTuple
+from typing import Any
 
 from attrs import Factory, frozen
 
@@ -29,7 +29,8 @@ Scripts = dict[str, str]
 """The SHA-256 of each accepted script when it was pinned, by `SKILL/PATH`."""
 
 
-class Locked(NamedTuple):
+@frozen
+class Locked:
     pin: Pin
     powers: Powers
     scripts: Scripts
@@ -96,7 +97,8 @@ def write_lock(path: str, lock: Lock) -> None:
             raise os_fault(error, path, "delete") from None
         return
     sources: dict[str, dict[str, Any]] = {}
-    for key, (pin, powers, scripts) in sorted(lock.items()):
+    for key in sorted(lock):
+        pin, powers, scripts = lock[key].pin, lock[key].powers, lock[key].scripts
         sources[key] = {"commit" if len(pin.revision) == 40 else "sha256": pin.revision, "files": pin.files}
         if powers:
             sources[key]["powers"] = {skill_id: sorted(powers[skill_id]) for skill_id in sorted(powers)}

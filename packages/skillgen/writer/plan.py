@@ -2,7 +2,9 @@
 
 import os
 import re
-from typing import Literal, NamedTuple
+from typing import Literal
+
+from attrs import evolve, frozen
 
 from skillgen.errors import Problem
 from skillgen.files.read import exists
@@ -12,7 +14,8 @@ from skillgen.model.output import Output
 from skillgen.writer.disk import Disk, Obstacle
 
 
-class Change(NamedTuple):
+@frozen
+class Change:
     action: Literal["create", "update", "delete"]
     path: str
     """Relative to the output folder."""
@@ -23,7 +26,8 @@ class Change(NamedTuple):
     obstacle: Obstacle | None = None
 
 
-class Plan(NamedTuple):
+@frozen
+class Plan:
     folder: str
     changes: list[Change]
     unchanged: int
@@ -46,7 +50,7 @@ def make_plan(output: Output, exact: bool = False) -> Plan:
     for skill_id, entry in before.items():
         skill = output.skills.get(skill_id)
         is_ours = output.is_whole or (entry.pack, entry.source) in loaded
-        if not (skill or (is_ours and (output.only is None or skill_id in output.only))):
+        if not (skill or output.covers(skill_id, entry.pack, entry.source)):
             after[skill_id] = entry
             continue
         if skill and not is_ours:
@@ -79,7 +83,9 @@ def make_plan(output: Output, exact: bool = False) -> Plan:
                 changes.append(change)
             else:
                 unchanged += 1
-        after[skill_id] = SkillRecord(*skill.owner, skill.triggers, skill.roles, files)
+        after[skill_id] = SkillRecord(
+            skill.owner.name, skill.owner.source, skill.owner.version, skill.triggers, skill.roles, files
+        )
     if exact:
         changes += _extras(disk, output)
     downgrades = _downgrades(before, output) if changes else []
@@ -121,7 +127,7 @@ def _owned(disk: Disk) -> tuple[Manifest, Manifest | None]:
             and file.digest() == record.sha256
         }
         if written:
-            manifest[skill_id] = entry._replace(files=known | written)
+            manifest[skill_id] = evolve(entry, files=known | written)
     return manifest, unfinished
 
 

@@ -5,17 +5,14 @@ from pathlib import Path
 from skillgen.manifest.records import MANIFEST
 from skillgen.model.pack import CONFIG_FILE
 from skillgen.model.targets import TARGETS
+from skillgen.project.config import folders_above
 
 
 def emitted_folders(start: str) -> list[str]:
     """The agents' skill folders in the project that holds `start`."""
-    here = Path(start)
-    for folder in (here, *here.parents):
-        # The same folders under the home directory hold the user's skills, not a project's.
-        if folder != here and folder == Path.home():
-            break
+    for folder in map(Path, folders_above(start)):
         found = [str(folder / name) for name in _names() if _holds_output(folder, name)]
-        if found or (folder / CONFIG_FILE).exists() or (folder / ".git").exists():
+        if found or (folder / CONFIG_FILE).exists():
             return found
     return []
 

@@ -295,7 +295,6 @@ def test_it_works_after_a_bare_emit(cli, flags):
         (["reveiw"], 'did you mean "review"?'),
         (["--section", "Cheklist"], 'did you mean "Checklist"?'),
         (["--field", "descripton"], 'did you mean "description"?'),
-        (["--global", "--pack", "base"], "which this run would not read"),
     ],
 )
 def test_bad_usage_is_explained(project, args, message):
@@ -322,9 +321,7 @@ def test_with_no_edit_there_is_nothing_to_do(project):
     assert not Path(".skillgen").exists()
 
 
-@pytest.mark.parametrize(
-    "flags", [("--target", "strict"), ("--target", "claude", "--out", "built"), ("--global",)]
-)
+@pytest.mark.parametrize("flags", [("--target", "strict"), ("--target", "claude", "--out", "built")])
 def test_it_takes_the_flags_that_emit_was_given(project, here, monkeypatch, flags):
     (inner := here / "src").mkdir()
     monkeypatch.chdir(inner)

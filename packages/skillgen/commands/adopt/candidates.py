@@ -3,7 +3,9 @@
 import os
 from collections.abc import Iterator
 from contextlib import suppress
-from typing import Literal, NamedTuple
+from typing import Literal
+
+from attrs import frozen
 
 from skillgen.commands.adopt.blocks import ClashError, blocks_of, joined, merge_blocks
 from skillgen.commands.adopt.derive import Delta, derive, undone
@@ -34,7 +36,8 @@ from skillgen.model.skill import SkillTemplate
 _DEPTHS = (7, 3, 2, 1)
 
 
-class Candidate(NamedTuple):
+@frozen
+class Candidate:
     how: Literal["overlay", "override", "source"]
     files: Tree
     """All that the project's pack is to hold for the skill."""

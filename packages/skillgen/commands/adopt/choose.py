@@ -2,7 +2,8 @@
 
 from collections.abc import Collection, Iterator, Sequence
 from contextlib import suppress
-from typing import NamedTuple
+
+from attrs import evolve, frozen
 
 from skillgen.commands.adopt.blocks import alike
 from skillgen.commands.adopt.candidates import Candidate, overlays, own_template
@@ -20,7 +21,8 @@ from skillgen.model.skill import SKILL_FILE, SkillTemplate
 from skillgen.model.targets import Target
 
 
-class Choice(NamedTuple):
+@frozen
+class Choice:
     candidate: Candidate
     skill: SkillTemplate
     """What it renders to."""
@@ -85,7 +87,7 @@ def _sparing_own(
         and name in candidate.files
         and not {*file.read().splitlines()} <= {*candidate.files[name].read().splitlines()}
     ]
-    return candidate._replace(retired=(*candidate.retired, *unseen))
+    return evolve(candidate, retired=(*candidate.retired, *unseen))
 
 
 def _smallest_first(skill: SkillTemplate, wanted: WantedSkill, verifier: Verifier) -> Iterator[Candidate]:

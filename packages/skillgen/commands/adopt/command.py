@@ -3,32 +3,34 @@
 import os
 import tempfile
 from collections.abc import Iterable, Sequence
-from typing import TYPE_CHECKING, NamedTuple, Unpack
+from typing import Unpack
+
+from attrs import evolve, frozen
 
 from skillgen.commands.adopt.choose import Choice, choose
 from skillgen.commands.adopt.copies import Copy, edited_skills, find_copies
 from skillgen.commands.adopt.originals import find_originals
-from skillgen.commands.adopt.scope import adoption_request, check_ids, check_not_left_out, held_back, sparing
+from skillgen.commands.adopt.scope import as_emitted, check_ids, check_not_left_out, held_back, sparing
 from skillgen.commands.adopt.store import Update, finish_interrupted, plan_update, store
 from skillgen.commands.adopt.user_choices import UserChoices
 from skillgen.commands.adopt.verify import Verifier, files_for
-from skillgen.commands.pinned import Run
-from skillgen.commands.result import FileChange, FolderResult, result_of
-from skillgen.errors import ConflictError, Problem, Report, SkillgenError, fault
-from skillgen.files.folder_lock import locked as taking_turns
+from skillgen.commands.pinning import consented, warn_of_new_powers
+from skillgen.commands.result import FileChange, FolderResult, folder_results
+from skillgen.errors import ConflictError, Problem, SkillgenError, fault
 from skillgen.files.tree import same_tree
 from skillgen.model.output import Output
-from skillgen.request import Options, Request, as_list
-from skillgen.run import build, keep_fetched, load
+from skillgen.model.pack import CONFIG_FILE, PROJECT_PACK
+from skillgen.model.powers import Ask, Grant
+from skillgen.request import Options, as_list, make_request
+from skillgen.resolver.resolve import Loaded
+from skillgen.run import Run, open_run
 from skillgen.writer.apply import carry_out
 from skillgen.writer.diff import unified_diff
 from skillgen.writer.plan import Plan, make_plan
 
-if TYPE_CHECKING:
-    from skillgen.trust.consent import Ask, Grant
 
-
-class Adopted(NamedTuple):
+@frozen
+class Adopted:
     id: str
     how: str
     """overlay; override, of the whole skill; or source, where the project's own skill was changed."""
@@ -38,17 +40,19 @@ class Adopted(NamedTuple):
     """Copies of the project's files that were replaced and not merged."""
 
 
-class Adoption(NamedTuple):
+@frozen
+class Adoption:
     skills: tuple[Adopted, ...]
     folders: tuple[FolderResult, ...]
     """What was brought up to date afterwards; empty in a dry run."""
     warnings: tuple[Problem, ...]
     backup: str | None = None
     """Where the edited files were saved, if they differ from the new render."""
-    accepted: "tuple[Grant, ...]" = ()
+    accepted: tuple[Grant, ...] = ()
 
 
-class _Decided(NamedTuple):
+@frozen
+class _Decided:
     copies: list[Copy]
     choice: Choice
     update: Update
@@ -63,7 +67,7 @@ def adopt(
     dry_run: bool = False,
     locked: bool = False,
     yes: bool = False,
-    ask: "Ask | None" = None,
+    ask: Ask | None = None,
     **options: Unpack[Options],
 ) -> Adoption:
     """Records the hand edits of these skills, or of all, in `.skillgen/`, and brings the folders up to date.
@@ -72,58 +76,64 @@ def adopt(
     If any skill cannot be adopted, nothing is written. Consent to remote packs works as in `emit`.
     """
     ids, names = as_list(ids), UserChoices(as_list(sections), as_list(fields), as_list(files))
-    request = adoption_request(options, Report())
-    folders = [*request.folders, *request.abandoned, *[request.project.root] * bool(request.project.config)]
-    # The project's pack is read only once it is our turn, since the run before us may have changed it.
-    with taking_turns(folders, writing=not dry_run), tempfile.TemporaryDirectory() as scratch:
-        if request.project.own_pack and not dry_run:
-            finish_interrupted(request.project.own_pack.folder)
-        report = Report()
-        request = adoption_request(options, report)
-        loaded = load(request, report)
-        try:
-            verifier = Verifier(loaded, request.project.root, scratch)
-            orphans = [it.id for it in verifier.project.overlays if not verifier.is_defined(it.id)]
-            orphans = [
-                skill_id for skill_id in orphans if request.is_whole and _is_on_disk(skill_id, request)
-            ]
-            verifier.project.overlays = [it for it in verifier.project.overlays if it.id not in orphans]
-            run = Run(request, loaded, [], [])
-            run.outputs.extend(build(request, loaded, report, run.with_powers))
-            plans = [make_plan(output) for output in run.outputs]
-            decided = _decide(run, plans, ids, orphans, names, verifier, report)
-            adopted = tuple(_described(skill_id, it, verifier.folder) for skill_id, it in decided.items())
-            result = Adoption(adopted, (), ())
-            if dry_run:
-                run.preview(plans, locked, report)
-            elif decided or any(plan.before for plan in plans):
-                # Consent comes first: once in an override, a pack's new powers would pass for the user's.
-                with run.consented(plans, locked, yes, ask) as accepted:
-                    only_adopted = not (request.project.config or options.get("packs"))
-                    result = _write(run, plans, decided, verifier, only_adopted, report)
-                    result = result._replace(skills=adopted, accepted=accepted)
-            keep_fetched(loaded.sources, report)
-        finally:
-            loaded.sources.discard()
-    return result._replace(warnings=tuple(dict.fromkeys(report.warnings)))
+    request = make_request(options)
+    if request.inputs.start is None:
+        cause = f"an edit is kept in a project's {PROJECT_PACK}/, which this run would not read"
+        raise fault(None, None, cause, f"list the packs in a {CONFIG_FILE}, and run adopt beside it")
+    with (
+        open_run(request, "compare" if dry_run else "write") as run,
+        tempfile.TemporaryDirectory() as scratch,
+    ):
+        if run.project.has_own_pack and not dry_run:
+            finish_interrupted(run.project.own_pack.folder)
+        run, loaded = as_emitted(run)
+        orphans = _orphans(run, loaded)
+        ignored = loaded.selection.ignored_overlays.union(orphans)
+        loaded = evolve(loaded, selection=evolve(loaded.selection, ignored_overlays=ignored))
+        verifier = Verifier(loaded, run.project.own_pack, next(iter(run.folders.values())), scratch)
+        outputs = run.build(loaded)
+        plans = [make_plan(output) for output in outputs]
+        decided = _decide(run, outputs, plans, ids, orphans, names, verifier)
+        adopted = tuple(_described(skill_id, it, verifier.folder) for skill_id, it in decided.items())
+        result = Adoption(adopted, (), ())
+        if dry_run:
+            warn_of_new_powers(run, outputs, plans, locked)
+        elif decided or any(plan.before for plan in plans):
+            # Consent comes first: once in an override, a pack's new powers would pass for the user's.
+            with consented(run, outputs, plans, locked, yes, ask) as accepted:
+                only_adopted = not (run.project.config or request.inputs.packs)
+                result = _write(run, outputs, plans, decided, verifier, only_adopted)
+                result = evolve(result, skills=adopted, accepted=accepted)
+    return evolve(result, warnings=run.warnings)
 
 
-def _is_on_disk(skill_id: str, request: Request) -> bool:
-    return any(os.path.isdir(f"{folder}/{skill_id}") for folder in request.folders)
+def _orphans(run: Run, loaded: Loaded) -> list[str]:
+    """The emitted skills that the project has an overlay for, and that no pack defines any more."""
+    defined = {draft.id for pack in loaded.packs for draft in pack.skills}
+    overlaid = [
+        draft.id for pack in loaded.packs if pack.location.kind == "project" for draft in pack.overlays
+    ]
+    return [
+        skill_id
+        for skill_id in overlaid
+        if run.is_whole
+        and skill_id not in defined
+        and any(os.path.isdir(f"{it}/{skill_id}") for it in run.folders)
+    ]
 
 
 def _decide(
     run: Run,
+    outputs: Sequence[Output],
     plans: Sequence[Plan],
     ids: list[str],
     orphans: list[str],
     names: UserChoices,
     verifier: Verifier,
-    report: Report,
 ) -> dict[str, _Decided]:
-    """`orphans` are skills that no pack has any more, and that the project has an overlay for."""
+    report = run.report
     check_ids(ids, {skill_id: None for plan in plans for skill_id in (*plan.after, *plan.before)}, report)
-    found = find_copies(run.outputs, plans, {*orphans, *(ids or edited_skills(plans))}, report)
+    found = find_copies(outputs, plans, {*orphans, *(ids or edited_skills(plans))}, report)
     found = {key: it for key, it in found.items() if key in orphans or any(copy.changed for copy in it)}
     report.raise_errors()
     if any(names) and len(found) > 1:
@@ -136,8 +146,8 @@ def _decide(
     failures: list[SkillgenError] = []
     for skill_id, copies in found.items():
         try:
-            check_not_left_out(copies[0], run.request)
-            choice = choose(copies, run.request.folders.values(), originals, names, verifier, report)
+            check_not_left_out(copies[0], run)
+            choice = choose(copies, run.folders.values(), originals, names, verifier, report)
             decided[skill_id] = _Decided(copies, choice, plan_update(skill_id, choice.candidate, verifier))
         except SkillgenError as error:
             failures.append(error)
@@ -158,29 +168,32 @@ def _described(skill_id: str, decided: _Decided, folder: str) -> Adopted:
 
 def _write(
     run: Run,
+    built: list[Output],
     earlier: list[Plan],
     decided: dict[str, _Decided],
     verifier: Verifier,
     only_adopted: bool,
-    report: Report,
 ) -> Adoption:
     """The project's pack first: until it has an edit, the edited file is the only place that does."""
+    report = run.report
     store((it.update for it in decided.values()), verifier.folder)
     # What was said of the old overlays may no longer be true.
     old_paths = {draft.path for skill_id in decided for draft in verifier.own(skill_id)[1]}
     report.warnings = [warning for warning in report.warnings if warning.path not in old_paths]
-    fresh = build(run.request, verifier.reread(decided), report, [])
-    outputs = [_with_fresh(old, new, decided) for old, new in zip(run.outputs, fresh, strict=True)]
+    fresh = run.build(verifier.reread(decided))
+    outputs = [_with_fresh(old, new, decided) for old, new in zip(built, fresh, strict=True)]
     plans = [make_plan(output) for output in outputs]
     spared = held_back(plans, earlier, {skill_id: it.copies for skill_id, it in decided.items()})
     for skill_id in sorted(spared):
-        report.warn(None, None, f'"{skill_id}" still has edits', f"run `skillgen adopt {skill_id}`")
+        report.warn(
+            None, None, f'"{skill_id}" still has edits', f"run `{run.project.command('adopt')} {skill_id}`"
+        )
     if only_adopted:
         # The flags that the other skills were emitted with are not known.
         spared |= {skill_id for plan in plans for skill_id in (*plan.before, *plan.after)} - decided.keys()
     plans = [sparing(plan, spared) for plan in plans]
     backup = carry_out(plans, None)
-    return Adoption((), result_of(outputs, plans, report).folders, (), backup)
+    return Adoption((), folder_results(outputs, plans, report), (), backup)
 
 
 def _with_fresh(old: Output, new: Output, decided: dict[str, _Decided]) -> Output:
@@ -191,4 +204,4 @@ def _with_fresh(old: Output, new: Output, decided: dict[str, _Decided]) -> Outpu
                 "the project's pack does not give the edit that was just saved in it, so this is untouched"
             )
             raise fault(f"{new.folder}/{skill_id}", None, cause, "run adopt again")
-    return old._replace(skills=old.skills | new.skills, owners=new.owners)
+    return evolve(old, skills=old.skills | new.skills, owners=new.owners)

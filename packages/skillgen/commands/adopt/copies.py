@@ -2,7 +2,8 @@
 
 import os
 from collections.abc import Collection, Sequence
-from typing import NamedTuple
+
+from attrs import evolve, frozen
 
 from skillgen.errors import Report
 from skillgen.files.tree import File, Tree
@@ -18,7 +19,8 @@ from skillgen.writer.plan import Change, Plan
 _EDITORS_LEFTOVERS = ("~", ".swp", ".swo", ".orig", ".rej", ".bak")
 
 
-class Copy(NamedTuple):
+@frozen
+class Copy:
     """One skill as it stands in one output folder."""
 
     folder: str
@@ -84,12 +86,12 @@ def _filled(copy: Copy, disk: Disk, rendered: Tree, conflicts: set[str], report:
         if is_new and not _belongs(name, file, copy.path(name), report):
             continue
         if isinstance(file, File):
-            files[name] = file if has_modes else file._replace(executable=bool(record and record.executable))
+            files[name] = file if has_modes else evolve(file, executable=bool(record and record.executable))
             # A lost exec bit alone is drift, which is repaired; a bit that was set is the user's doing.
             gained_bit = record and files[name].executable and not record.executable
             if is_new or gained_bit or path in conflicts:
                 changed[name] = file.digest()
-    return copy._replace(files=files, changed=changed)
+    return evolve(copy, files=files, changed=changed)
 
 
 def _belongs(name: str, file: object, path: str, report: Report) -> bool:

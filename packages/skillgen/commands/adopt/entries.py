@@ -1,7 +1,9 @@
 """The frontmatter entries that an overlay or a template of the project needs, to give the wanted fields."""
 
 from collections.abc import Collection, Mapping
-from typing import Any, NamedTuple
+from typing import Any
+
+from attrs import frozen
 
 from skillgen.commands.adopt.derive import Claim, Delta
 from skillgen.commands.adopt.parsed_skill import TOOLS, same_value
@@ -20,7 +22,8 @@ from skillgen.yaml.reader import Items
 _TOP_LEVEL = ("title", "description", TOOLS, *SPEC_KEYS, *CLAUDE_KEYS)
 
 
-class OwnFile(NamedTuple):
+@frozen
+class OwnFile:
     """A file of the project's pack, as it was typed and as Jinja renders it."""
 
     draft: Draft

@@ -1,5 +1,7 @@
 """Merges the edits of a skill's other files into today's render."""
 
+from attrs import evolve
+
 from skillgen.commands.adopt.copies import Copy
 from skillgen.commands.adopt.merge import merge_text
 from skillgen.commands.adopt.originals import Originals
@@ -16,10 +18,10 @@ def edited_files(copy: Copy, rendered: Tree, originals: Originals, names: UserCh
         file, now, original = copy.files[name], rendered.get(name), originals.get(copy.path(name))
         recorded = copy.recorded(name)
         if now and recorded and copy.entry and copy.entry.files[name].executable == file.executable:
-            file = file._replace(executable=now.executable)
+            file = evolve(file, executable=now.executable)
         if now and file.measure()[1] and not now.measure()[1]:
             # The CRLF is an editor's or git's, and would break a script in every other clone.
-            file = file._replace(data=file.read().replace(b"\r\n", b"\n"))
+            file = evolve(file, data=file.read().replace(b"\r\n", b"\n"))
         if now and (recorded or not copy.entry) and now.digest() not in (recorded, copy.changed[name]):
             merged = merged_file(original, file, now) if original else None
             if not merged and name not in names.files:
@@ -36,7 +38,7 @@ def edited_files(copy: Copy, rendered: Tree, originals: Originals, names: UserCh
 def merged_file(base: File, mine: File, theirs: File) -> File | None:
     executable = mine.executable
     if base.digest() in (mine.digest(), theirs.digest()):
-        return (theirs if base.digest() == mine.digest() else mine)._replace(executable=executable)
+        return evolve((theirs if base.digest() == mine.digest() else mine), executable=executable)
     versions = [file.read() for file in (base, mine, theirs)]
     if not all(map(looks_like_text, versions)):
         return None

@@ -2,6 +2,8 @@
 
 from collections.abc import Iterable, Sequence
 
+from attrs import evolve
+
 from skillgen.commands.adopt.blocks import ClashError, blocks_of, joined, merge_blocks, name_of
 from skillgen.commands.adopt.copies import Copy
 from skillgen.commands.adopt.file_edits import edited_files, merged_file
@@ -38,7 +40,7 @@ def wanted_from_edits(
     for copy in (copy for copy in copies if copy.changed):
         rendered = files_for(skill, copy.target)
         # Each copy meets upstream alone first, so that a clash is laid at the right door.
-        own = today._replace(resources=today.resources | edited_files(copy, rendered, originals, names))
+        own = evolve(today, resources=today.resources | edited_files(copy, rendered, originals, names))
         if SKILL_FILE in copy.changed:
             own = with_page_edits(own, copy, rendered[SKILL_FILE], originals.get(copy.path()), names, report)
         wanted = _together(today, own, wanted, [*merged, copy]) if merged else own
@@ -73,7 +75,7 @@ def wanted_whole(copies: Sequence[Copy], originals: Originals) -> WantedSkill:
             if edited.setdefault(name, copy).changed[name] != copy.changed[name]:
                 raise _differently([edited[name], copy], [name])
             wanted.resources[name] = copy.files[name]
-    return wanted._replace(fields={key: value for key, value in wanted.fields.items() if key != "name"})
+    return evolve(wanted, fields={key: value for key, value in wanted.fields.items() if key != "name"})
 
 
 def _together(base: WantedSkill, mine: WantedSkill, theirs: WantedSkill, copies: list[Copy]) -> WantedSkill:

@@ -4,6 +4,8 @@ import os
 from collections.abc import Iterator
 from typing import Any, NamedTuple
 
+from attrs import evolve
+
 from skillgen.commands.adopt.candidates import Candidate
 from skillgen.commands.adopt.parsed_skill import TOOLS, WantedSkill
 from skillgen.commands.adopt.source_head import changed_head
@@ -35,7 +37,7 @@ def overrides(
     folder = verifier.inside(os.path.dirname(own.path)) if own else f"skills/{skill_id}"
     page = verifier.inside(own.path) if own else f"{folder}/{SKILL_FILE}"
     files = {f"{folder}/{name}": file for name, file in wanted.resources.items()}
-    files[page] = _page(skill_id, wanted._replace(head=own.head) if own else wanted)
+    files[page] = _page(skill_id, evolve(wanted, head=own.head) if own else wanted)
     old_skill, old_overlay = verifier.own_files(own_skills), verifier.own_files(own_overlays)
     retired = [name for name in old_skill if name not in files or not own]
     how: Any = "source" if own else "override"

@@ -1,5 +1,7 @@
 """Merges the edits of one SKILL.md into today's render, leaving out what upstream changed."""
 
+from attrs import evolve
+
 from skillgen.commands.adopt.blocks import (
     ClashError,
     blocks_of,
@@ -79,4 +81,4 @@ def _named_only(
         raise cannot_tell(copy.path(), others, bool(copy.entry))
     if others.flags:
         report.warn(copy.path(), None, f"not named, so taken from the pack: {others.words}")
-    return mine._replace(fields=given(now.fields | {key: mine.fields.get(key) for key in names.fields}))
+    return evolve(mine, fields=given(now.fields | {key: mine.fields.get(key) for key in names.fields}))

@@ -1,7 +1,9 @@
 """A finished SKILL.md as values that can be compared, whichever way its fields were spelled."""
 
 import re
-from typing import Any, NamedTuple
+from typing import Any
+
+from attrs import frozen
 
 from skillgen.emitter.describe import on_one_line
 from skillgen.files.read import decode
@@ -15,13 +17,15 @@ TOOLS = "allowed-tools"
 CLASH: Any = object()
 
 
-class ParsedSkill(NamedTuple):
+@frozen
+class ParsedSkill:
     head: Frontmatter
     fields: dict[str, Any]
     body: str
 
 
-class WantedSkill(NamedTuple):
+@frozen
+class WantedSkill:
     """What a skill should become."""
 
     fields: dict[str, Any]

@@ -2,38 +2,36 @@
 
 from collections.abc import Collection, Mapping, Sequence
 
+from attrs import evolve
+
 from skillgen.commands.adopt.copies import Copy, skill_of
 from skillgen.errors import Report, fault, suggest
 from skillgen.loader.graph import PackReference
 from skillgen.manifest.records import read_manifest
-from skillgen.model.pack import CONFIG_FILE, PROJECT_PACK
-from skillgen.request import Options, Request, make_request
+from skillgen.model.pack import CONFIG_FILE
+from skillgen.resolver.resolve import Loaded
+from skillgen.run import Run
 from skillgen.sources.locate import built_in_names
 from skillgen.writer.plan import Plan
 
 
-def adoption_request(options: Options, report: Report) -> Request:
-    """With no `skillgen.yaml`, the manifests stand in for the flags that `emit` was given."""
-    if options.get("project", "") is None or (options.get("global_") and options.get("packs")):
-        cause = f"an edit is kept in a project's {PROJECT_PACK}/, which this run would not read"
-        raise fault(None, None, cause, f"list the packs in a {CONFIG_FILE}, and run adopt beside it")
-    found = make_request({**options, "packs": ()}, report, needs_packs=False)
-    report.raise_errors()
-    if found.project.config:
-        return make_request(options, report)
-    folders = found.folders | found.abandoned
+def as_emitted(run: Run) -> tuple[Run, Loaded]:
+    """Loads the packs. With no `skillgen.yaml`, the manifests stand in for the flags given to `emit`."""
+    run.report.raise_errors()
+    if run.project.config:
+        return run, run.load()
+    folders = run.folders | run.abandoned
     manifests = {folder: manifest for folder in folders if (manifest := read_manifest(folder))}
-    if options.get("packs") or options.get("global_") or not manifests:
-        request = make_request(options, report)
-    else:
-        names = sorted({entry.pack for manifest in manifests.values() for entry in manifest.values()})
-        if unknown := [name for name in names if name not in ("project", *built_in_names())]:
-            cause = f'there is no {CONFIG_FILE} to say where the pack "{unknown[0]}" is'
-            raise fault(None, None, cause, "give adopt the --pack and --var flags that you gave emit")
-        packs = [PackReference(name) for name in names if name != "project"]
-        request = found._replace(packs=packs, names_packs=True)
-    used = {folder: folders[folder] for folder in manifests}
-    return request._replace(folders=used if used and found.abandoned else request.folders, abandoned={})
+    if manifests and run.abandoned:
+        run = evolve(run, folders={folder: folders[folder] for folder in manifests})
+    if run.request.inputs.packs or not manifests:
+        return run, run.load()
+    names = sorted({record.pack for it in manifests.values() for record in it.values()} - {"project"})
+    if unknown := [name for name in names if name not in built_in_names()]:
+        cause = f'there is no {CONFIG_FILE} to say where the pack "{unknown[0]}" is'
+        raise fault(None, None, cause, "give adopt the --pack and --var flags that you gave emit")
+    run = evolve(run, request=evolve(run.request, inputs=evolve(run.request.inputs, packs=tuple(names))))
+    return run, run.load([PackReference(name) for name in names])
 
 
 def check_ids(ids: Collection[str], known: Collection[str], report: Report) -> None:
@@ -42,10 +40,11 @@ def check_ids(ids: Collection[str], known: Collection[str], report: Report) -> N
             report.error(None, None, f'unknown skill "{skill_id}"', suggest(skill_id, known, "Skills"))
 
 
-def check_not_left_out(copy: Copy, request: Request) -> None:
+def check_not_left_out(copy: Copy, run: Run) -> None:
     """An override of a skill that the run leaves out would be left out too."""
-    excluded = [named for named in request.exclude if named.name in (copy.id, f"project/{copy.id}")]
-    if excluded or (request.skills and all(named.name != copy.id for named in request.skills)):
+    skills, exclude = run.request.scope.named(run.project, False)
+    excluded = any(named.name in (copy.id, f"project/{copy.id}") for named in exclude)
+    if excluded or (skills and all(named.name != copy.id for named in skills)):
         cause = (
             f'"{copy.id}" was edited, but it is {"excluded" if excluded else "not among the skills listed"}'
         )
@@ -82,6 +81,6 @@ def sparing(plan: Plan, spared: Collection[str]) -> Plan:
     """These skills keep their files and their entries in the manifest."""
     after = {skill_id: entry for skill_id, entry in plan.after.items() if skill_id not in spared}
     after |= {skill_id: entry for skill_id, entry in plan.before.items() if skill_id in spared}
-    return plan._replace(
-        changes=[change for change in plan.changes if skill_of(change) not in spared], after=after
+    return evolve(
+        plan, changes=[change for change in plan.changes if skill_of(change) not in spared], after=after
     )

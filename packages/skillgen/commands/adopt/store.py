@@ -5,7 +5,8 @@ import shutil
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, suppress
 from itertools import count
-from typing import NamedTuple
+
+from attrs import frozen
 
 from skillgen.commands.adopt.candidates import Candidate
 from skillgen.commands.adopt.verify import Verifier, write_tree
@@ -21,7 +22,8 @@ _STAGING = f"{OWN_PREFIX}staging"
 _PENDING = f"{OWN_PREFIX}pending"
 
 
-class Update(NamedTuple):
+@frozen
+class Update:
     kept_aside: Tree
     changes: list[Change]
 

@@ -4,20 +4,21 @@ import os
 import tempfile
 from collections.abc import Collection, Sequence
 
+from attrs import evolve
+
 from skillgen.emitter.describe import describe
 from skillgen.emitter.emit import emit_skill
 from skillgen.errors import Report
 from skillgen.files.atomic import write_file
 from skillgen.files.tree import Stored, Tree, stored_file
 from skillgen.loader.pack import read_pack
-from skillgen.model.pack import PROJECT_PACK, Draft, Location, Pack
+from skillgen.model.pack import Draft, Location, Pack
 from skillgen.model.skill import SkillTemplate
 from skillgen.model.targets import Target
-from skillgen.resolver.resolve import resolve
-from skillgen.run import Loaded
+from skillgen.resolver.resolve import Loaded, PackDrafts, Resolver, SkillDrafts
 from skillgen.templating.render import Renderer
 
-OwnDrafts = tuple[list[Draft], list[Draft]]
+OwnDrafts = tuple[Sequence[Draft], Sequence[Draft]]
 """A pack's definitions of one skill, and its overlays on it."""
 
 
@@ -34,24 +35,22 @@ def write_tree(folder: str, files: Tree) -> None:
 class Verifier:
     """`scratch` is a folder that outlives the results, whose resources are read from it."""
 
-    def __init__(self, loaded: Loaded, root: str, scratch: str) -> None:
-        self.folder, self.scratch = os.path.join(root, PROJECT_PACK), scratch
-        packs = list(loaded.packs)
+    def __init__(self, loaded: Loaded, own_pack: Location, target: Target, scratch: str) -> None:
+        self.folder, self.target, self.scratch = own_pack.folder, target, scratch
+        packs = tuple(loaded.packs)
         if not any(pack.location.kind == "project" for pack in packs):
-            packs.append(Pack(Location(self.folder, PROJECT_PACK, "project", "project"), None, None))
-            packs[-1].ancestors = packs[:-1]
-        self.loaded = loaded._replace(packs=packs, selection=loaded.selection._replace(only=None))
-        self.project = packs[-1]
+            packs = (*packs, Pack(own_pack, ancestors=packs))
+        self.loaded, self.project = evolve(loaded, packs=packs), packs[-1]
+        self.resolver = Resolver(self.loaded)
         self.renderer = Renderer(self.project, loaded.values)
-        self.held: dict[tuple[Pack, str], OwnDrafts] = {}
-        for pack in packs:
-            for kind, drafts in enumerate((pack.skills, pack.overlays)):
-                for draft in drafts:
-                    self.held.setdefault((pack, draft.id), ([], []))[kind].append(draft)
         self.rendered: dict[str, SkillTemplate | None] = {}
 
     def own(self, skill_id: str) -> OwnDrafts:
-        return self.held.get((self.project, skill_id), ([], []))
+        drafts = self.resolver.drafts_of(skill_id)
+        return (
+            [draft for pack, draft in drafts.definitions if pack is self.project],
+            [draft for pack, draft in drafts.overlays if pack is self.project],
+        )
 
     def own_files(self, drafts: Sequence[Draft]) -> Tree:
         """The files behind drafts of the project, by their paths in its pack."""
@@ -80,31 +79,35 @@ class Verifier:
         """`files` stand for all that the project's pack has for the skill. The real loader reads them."""
         folder, report = tempfile.mkdtemp(dir=self.scratch), Report()
         write_tree(folder, files)
-        pack = read_pack(self.project.location._replace(folder=folder), (), report)
+        pack = read_pack(evolve(self.project.location, folder=folder), (), report)
         report.raise_errors()
         return self._render(skill_id, (pack.skills, pack.overlays))
 
     def reread(self, ids: Collection[str]) -> Loaded:
         """The run narrowed to these skills, with the project's pack as it now stands on disk."""
+        project = self.project
         if os.path.isdir(self.folder):
-            pack = read_pack(self.project.location, (), Report())
-            self.project.skills, self.project.overlays = pack.skills, pack.overlays
-        return self.loaded._replace(selection=self.loaded.selection._replace(only=frozenset(ids)))
+            pack = read_pack(project.location, (), Report())
+            project = evolve(project, skills=pack.skills, overlays=pack.overlays)
+        values = {
+            evolve(variable, pack=project) if variable.pack is self.project else variable: value
+            for variable, value in self.loaded.values.items()
+        }
+        selection = evolve(self.loaded.selection, only=frozenset(ids))
+        return Loaded((*self.loaded.packs[:-1], project), values, selection)
 
     def is_defined(self, skill_id: str) -> bool:
-        return any(self.held.get((pack, skill_id), ([], []))[0] for pack in self.loaded.packs)
+        return bool(self.resolver.drafts_of(skill_id).definitions)
 
     def _render(self, skill_id: str, own: OwnDrafts) -> SkillTemplate | None:
-        """For its length the packs hold this skill alone, so that it costs no more among thousands."""
-        packs, values, selection, _ = self.loaded
-        whole, report = [(pack.skills, pack.overlays) for pack in packs], Report()
-        try:
-            for pack in packs:
-                pack.skills, pack.overlays = self.held.get((pack, skill_id), ([], []))
-            self.project.skills, self.project.overlays = own
-            found = [it.skill for it in resolve(packs, values, selection, report) if it.skill.id == skill_id]
-        finally:
-            for pack, drafts in zip(packs, whole, strict=True):
-                pack.skills, pack.overlays = drafts
+        """Resolves only this skill, so the cost does not grow with the pack."""
+
+        def with_own(found: PackDrafts, drafts: Sequence[Draft]) -> PackDrafts:
+            others = [(pack, draft) for pack, draft in found if pack is not self.project]
+            return others + [(self.project, draft) for draft in drafts if draft.id == skill_id]
+
+        found, report = self.resolver.drafts_of(skill_id), Report()
+        drafts = SkillDrafts(with_own(found.definitions, own[0]), with_own(found.overlays, own[1]))
+        resolved = self.resolver.merge(drafts, self.target, report)
         report.raise_errors()
-        return found[0] if found else None
+        return resolved.skill if resolved else None

@@ -5,12 +5,13 @@ from typing import NamedTuple
 
 from jinja2 import Environment, FileSystemLoader, StrictUndefined
 
-from skillgen.commands.bundle.contents import Contents, Rendered, below, published_licences
+from skillgen.commands.bundle.contents import Contents, below, published_licences
 from skillgen.emitter.describe import body_tokens, listing_cost, on_one_line
 from skillgen.errors import Report
 from skillgen.files.read import read_text
 from skillgen.files.tree import File, Tree
 from skillgen.model.skill import SKILL_FILE, SkillTemplate
+from skillgen.run import Built
 from skillgen.trust.powers import powers_of
 
 PAGES = "catalogue"
@@ -53,8 +54,8 @@ def catalogue(contents: Contents, downloads: dict[str, str], report: Report) -> 
     return below(PAGES, pages) | {"index.html": File(front.encode())}
 
 
-def _entry(rendered: Rendered) -> _Entry:
-    skill, _, description, files = rendered
+def _entry(rendered: Built) -> _Entry:
+    skill, description, files = rendered.skill, rendered.description, rendered.files
     powers: dict[str, list[str]] = {}
     for power in powers_of(skill):
         kind, _, detail = power.partition(" ")

@@ -29,7 +29,7 @@ def refuse_lint_errors(subject: Subject, selection: Selection, report: Report) -
     assert pack
     folder = pack.location.folder
     off = silenced(pack, folder, ())
-    found = findings(subject, folder, True, Report())
+    found = findings(subject, folder, True)
     errors = [it for it in found if it.severity == "error" and not is_silenced(it, off)]
     if selection.only or selection.excluded:
         drafts = (*pack.skills, *pack.overlays)
@@ -60,7 +60,7 @@ def _secrets_in_listings(contents: Contents) -> Iterator[Problem]:
     """In what a manifest or a catalogue shows, though no skill's file holds it."""
     pack = contents.pack
     texts = {os.path.join(pack.location.folder, PACK_FILE): [contents.description, contents.license]}
-    for skill, *_ in contents.skills:
+    for skill in (built.skill for built in contents.skills):
         texts[str(skill.path)] = [*skill.auto_load_triggers, *skill.preloaded_by]
     for path, words in texts.items():
         for hit in secrets("\n".join(words).encode()) if words else ():

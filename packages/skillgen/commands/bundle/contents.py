@@ -3,7 +3,9 @@
 import json
 import os
 import re
-from typing import Any, NamedTuple
+from typing import Any
+
+from attrs import evolve, frozen
 
 from skillgen.errors import Report
 from skillgen.files.tree import File, Tree
@@ -11,22 +13,16 @@ from skillgen.files.walk import entries_of
 from skillgen.loader.resources import Bounds, read_resources
 from skillgen.model.names import make_id
 from skillgen.model.pack import Pack
-from skillgen.model.skill import SkillTemplate
+from skillgen.run import Built
 
 LICENCE = r"(?:un)?licen[cs]es?|copying|notice"
 README = "readme"
 
 
-class Rendered(NamedTuple):
-    skill: SkillTemplate
+@frozen
+class Contents:
     pack: Pack
-    description: str
-    files: Tree
-
-
-class Contents(NamedTuple):
-    pack: Pack
-    skills: list[Rendered]
+    skills: list[Built]
     """In id order, the skills of extended packs included. Empty for a source archive."""
     scratch: str
     """A folder for large archives, which lasts until the bundle is written."""
@@ -57,7 +53,7 @@ def licences(pack: Pack, report: Report) -> Tree:
     """Those in the source's folder, and beside it where it is a repository's `skills`."""
     folder, beside = pack.location.folder, {}
     if os.path.basename(os.path.abspath(folder)) == "skills":
-        above = pack.location._replace(folder=os.path.normpath(os.path.join(folder, os.pardir)))
+        above = evolve(pack.location, folder=os.path.normpath(os.path.join(folder, os.pardir)))
         beside = licence_files(Pack(above, None, None), LICENCE, report)
     return beside | licence_files(pack, LICENCE, report)
 

@@ -4,7 +4,8 @@ import os
 import posixpath
 from collections.abc import Iterable
 from contextlib import suppress
-from typing import NamedTuple
+
+from attrs import frozen
 
 from skillgen.commands.bundle.ledger import Ledger, Made, ledger_file, read_ledger
 from skillgen.errors import ConflictError, Problem, Report, os_fault
@@ -16,7 +17,8 @@ from skillgen.progress import Progress
 from skillgen.writer.disk import Disk, Obstacle
 
 
-class Delivery(NamedTuple):
+@frozen
+class Delivery:
     written: list[str]
     deleted: list[str]
 

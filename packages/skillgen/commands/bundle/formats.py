@@ -1,7 +1,8 @@
 """The formats, as rows of data."""
 
 from collections.abc import Callable
-from typing import NamedTuple
+
+from attrs import frozen
 
 from skillgen.commands.bundle.contents import Contents
 from skillgen.commands.bundle.plugin import SKILLS, plugin
@@ -12,7 +13,8 @@ from skillgen.errors import Report
 from skillgen.files.tree import Tree
 
 
-class Format(NamedTuple):
+@frozen
+class Format:
     build: Callable[[Contents, Report], Tree]
     target: str | None
     """What its skills are emitted for; None where they stay sources."""

@@ -19,8 +19,8 @@ def plugin(contents: Contents, report: Report) -> Tree:
         cause = f'no plugin name can be made from "{pack.name}"'
         raise fault(pack.location.folder, None, cause, f"rename the folder, or name the pack in {PACK_FILE}")
     tree = published_licences(contents, report)
-    for skill, _, _, files in contents.skills:
-        tree |= below(f"{SKILLS}/{skill.id}", files)
+    for built in contents.skills:
+        tree |= below(f"{SKILLS}/{built.skill.id}", built.files)
     # This also marks the skills as output, so that a pack which holds the plugin does not load them.
     tree[f"{SKILLS}/{MANIFEST}"] = manifest = _manifest(contents)
     description = contents.description or f"The skills of the {name} pack."
@@ -43,7 +43,8 @@ def plugin(contents: Contents, report: Report) -> Tree:
 
 def _manifest(contents: Contents) -> File:
     entries = {}
-    for skill, pack, _, files in contents.skills:
+    for built in contents.skills:
+        skill, pack, files = built.skill, built.pack, built.files
         recorded = {path: Recorded(file.digest(), file.executable) for path, file in files.items()}
         entries[skill.id] = SkillRecord(
             pack.name, "", pack.version, skill.auto_load_triggers, skill.preloaded_by, recorded

@@ -1,12 +1,13 @@
 """The `site` format: the discovery index that installers read, and a catalogue for people."""
 
 from skillgen.commands.bundle.archives import zipped
-from skillgen.commands.bundle.contents import Contents, Rendered, below, json_file
+from skillgen.commands.bundle.contents import Contents, below, json_file
 from skillgen.emitter.describe import on_one_line
 from skillgen.errors import Report
 from skillgen.files.tree import File, Tree
 from skillgen.limits import DESCRIPTION_CHARS, MIB
 from skillgen.model.skill import SKILL_FILE
+from skillgen.run import Built
 
 DISCOVERY = ".well-known/agent-skills"
 _SCHEMA = "https://schemas.agentskills.io/discovery/0.2.0/schema.json"
@@ -40,7 +41,7 @@ def site(contents: Contents, report: Report) -> Tree:
     return below(DISCOVERY, served) | catalogue(contents, downloads, report) | {".nojekyll": File(b"")}
 
 
-def _warn_if_skipped(rendered: Rendered, description: str, report: Report) -> None:
+def _warn_if_skipped(rendered: Built, description: str, report: Report) -> None:
     files = rendered.files
     if len(files) > _INSTALLER_FILES or sum(file.size for file in files.values()) > _INSTALLER_BYTES:
         why = f"it has over {_INSTALLER_FILES:,} files or {_INSTALLER_BYTES // MIB} MiB"

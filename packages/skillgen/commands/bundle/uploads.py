@@ -10,7 +10,8 @@ _REPORTED_FILE_CAP = 200
 
 def uploads(contents: Contents, report: Report) -> Tree:
     tree = {}
-    for skill, _, _, files in contents.skills:
+    for built in contents.skills:
+        skill, files = built.skill, built.files
         if len(files) > _REPORTED_FILE_CAP:
             cause = f"{len(files):,} files: claude.ai is reported to refuse more than {_REPORTED_FILE_CAP}"
             report.warn(skill.path, None, cause, "merge or remove resources")

@@ -4,26 +4,23 @@ import os
 import shutil
 from collections.abc import Sequence
 from functools import cache
-from typing import NamedTuple
+
+from attrs import frozen
 
 from skillgen.commands.import_.as_template import as_template, hint_lines
 from skillgen.commands.scaffold import TEMPLATE_FILE
 from skillgen.commands.staging import write_files
-from skillgen.emitter.describe import describe
-from skillgen.emitter.emit import emit_skill
-from skillgen.errors import Report
 from skillgen.files.read import read_bytes
 from skillgen.files.tree import File, Tree
-from skillgen.loader.pack import read_pack
 from skillgen.manifest.records import read_manifest
-from skillgen.model.pack import TEMPLATE_SUFFIX, Location
+from skillgen.model.pack import TEMPLATE_SUFFIX
 from skillgen.model.skill import SKILL_FILE, SkillTemplate
-from skillgen.model.targets import DEFAULT_TARGET
-from skillgen.resolver.resolve import resolve
-from skillgen.resolver.selection import Selection
+from skillgen.request import Options, make_request
+from skillgen.run import Built, open_run
 
 
-class Original(NamedTuple):
+@frozen
+class Original:
     skill: SkillTemplate
     emitted: bytes
     """The SKILL.md that a direct emit gives, which a template must give too."""
@@ -31,16 +28,15 @@ class Original(NamedTuple):
     roles: Sequence[str]
 
 
-def originals(skills: Sequence[SkillTemplate], report: Report) -> list[Original]:
+def originals(skills: Sequence[Built]) -> list[Original]:
+    """A skill that skillgen wrote gets its triggers and roles back from the manifest beside it."""
     manifest_of = cache(read_manifest)
     found = []
-    for skill in skills:
-        with report.collecting():
-            entry = manifest_of(os.path.dirname(os.path.dirname(os.path.abspath(str(skill.path))))).get(
-                skill.id
-            )
-            hints = (entry.triggers, entry.roles) if entry else (skill.auto_load_triggers, skill.preloaded_by)
-            found.append(Original(skill, _emitted(skill, report), *hints))
+    for built in (built for built in skills if built.files):
+        skill = built.skill
+        record = manifest_of(os.path.dirname(os.path.dirname(os.path.abspath(str(skill.path))))).get(skill.id)
+        hints = (record.triggers, record.roles) if record else (skill.auto_load_triggers, skill.preloaded_by)
+        found.append(Original(skill, built.files[SKILL_FILE].read(), *hints))
     return found
 
 
@@ -89,18 +85,11 @@ def _ready_made_files(original: Original, data: bytes) -> Tree:
 
 def _proved(folder: str, tried: dict[str, Original]) -> set[str]:
     """Reads the templates back and renders them, as `emit` will. One with a fault is not proved."""
-    report, proved = Report(), set()
-    pack = read_pack(Location(folder, folder, "imported"), (), report)
-    for skill, _, _ in resolve([pack], {}, Selection(frozenset(tried), {}), report):
-        original = tried[skill.id]
-        with report.collecting():
-            if (
-                _emitted(skill, report) == original.emitted
-                and skill.resources.keys() == original.skill.resources.keys()
-            ):
-                proved.add(skill.id)
-    return proved
-
-
-def _emitted(skill: SkillTemplate, report: Report) -> bytes:
-    return emit_skill(skill, describe(skill), DEFAULT_TARGET, report)[SKILL_FILE].read()
+    options = Options(packs=os.path.abspath(folder), project=None, skills=list(tried))
+    with open_run(make_request(options, not_input=())) as run:
+        return {
+            built.skill.id
+            for built in run.skills(run.load())
+            if built.files.get(SKILL_FILE) == File(tried[built.skill.id].emitted)
+            and built.skill.resources.keys() == tried[built.skill.id].skill.resources.keys()
+        }

@@ -1,20 +1,27 @@
 """`lint`: what would break or mislead a client."""
 
 import os
-from collections.abc import Iterable, Mapping
-from typing import Any, NamedTuple
+from collections.abc import Callable, Iterable, Mapping
+from typing import Any
+
+from attrs import frozen
 
 from skillgen.commands.lint.findings import findings
-from skillgen.commands.lint.load import find_place, load_pack, load_tree
+from skillgen.commands.lint.load import find_place, load_pack, load_tree, pack_request
 from skillgen.commands.lint.rules import Finding
 from skillgen.commands.lint.silence import is_silenced, silenced
 from skillgen.errors import Report, fault
 from skillgen.files.walk import is_within
+from skillgen.model.pack import Pack
+from skillgen.project.config import personal_project
+from skillgen.request import as_list
+from skillgen.run import open_run
 
 __all__ = ["Finding", "LintResult", "lint"]
 
 
-class LintResult(NamedTuple):
+@frozen
+class LintResult:
     skills: int
     findings: tuple[Finding, ...]
     silenced: tuple[Finding, ...]
@@ -34,26 +41,39 @@ def lint(
     *,
     ignore: str | Iterable[str] = (),
     vars: Mapping[str, Any] | None = None,
+    global_: bool = False,
 ) -> LintResult:
     """Checks a pack, a tree of skills, or a part of either.
 
     A tree is judged as clients would read it now; a pack, by what `emit` would make of it.
     """
-    report, place = Report(), find_place(os.fspath(path))
-    is_pack = place.is_pack
-    if vars and not is_pack:
+    place = find_place(personal_project().own_pack.folder if global_ else os.fspath(path))
+    if place.is_pack:
+        with open_run(pack_request(place, vars or {})) as run:
+            subject = load_pack(place, run)
+            found = findings(
+                subject, place.folder, True, run.sources.reworded(run.report.errors), run.warnings
+            )
+    elif vars:
         raise fault(place.folder, None, "a folder of skills has no variables", "give a pack, or drop --var")
-    subject = load_pack(place, dict(vars or {}), report) if is_pack else load_tree(place, report)
-    off = silenced(subject.pack, place.folder, [ignore] if isinstance(ignore, str) else list(ignore))
+    else:
+        subject = load_tree(place, report := Report())
+        found = findings(subject, place.folder, False, report.errors, report.warnings)
+    off = silenced(subject.pack, place.folder, as_list(ignore))
 
     def asked(file: str) -> bool:
         return not place.within or is_within(os.path.realpath(file), place.within)
 
-    found = findings(subject, place.folder, is_pack, report)
     # A pack that did not load says nothing of the part that was asked about, which must not pass for clean.
     found = [finding for finding in found if not subject.pack or asked(finding.path)]
     return LintResult(
-        sum(asked(draft.path) for draft in subject.pack.skills) if subject.pack else 0,
+        _skill_count(subject.pack, asked) if subject.pack else 0,
         tuple(finding for finding in found if not is_silenced(finding, off)),
         tuple(finding for finding in found if is_silenced(finding, off)),
     )
+
+
+def _skill_count(pack: Pack, asked: Callable[[str], bool]) -> int:
+    """The pack's own skills, and the other packs' skills that it has overlays for."""
+    own = [draft.id for draft in pack.skills if asked(draft.path)]
+    return len(own) + len({draft.id for draft in pack.overlays if asked(draft.path)}.difference(own))

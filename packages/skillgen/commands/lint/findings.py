@@ -2,7 +2,7 @@
 
 import os
 import posixpath
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from itertools import chain
 
 from skillgen.commands.bundle.contents import LICENCE, README, licence_files
@@ -10,7 +10,7 @@ from skillgen.commands.lint import body, fields, leaks, pack_rules, source_rules
 from skillgen.commands.lint.load import Subject
 from skillgen.commands.lint.pack_rules import Placed
 from skillgen.commands.lint.rules import RULES, Finding, Hit
-from skillgen.errors import Report
+from skillgen.errors import Problem, Report
 from skillgen.files.read import read_bytes
 from skillgen.files.tree import Stored, looks_like_text
 from skillgen.model.pack import PACK_FILE, Draft, Pack
@@ -20,9 +20,15 @@ from skillgen.sources.shapes import is_remote
 _FIELD_RULES = (fields.description, fields.name, fields.other_fields, fields.size)
 
 
-def findings(subject: Subject, folder: str, is_pack: bool, report: Report) -> list[Finding]:
-    """In the order of their paths and lines. `report` holds what loading found."""
-    placed = _from_loading(subject.pack, folder, report)
+def findings(
+    subject: Subject,
+    folder: str,
+    is_pack: bool,
+    errors: Sequence[Problem] = (),
+    warnings: Sequence[Problem] = (),
+) -> list[Finding]:
+    """In the order of their paths and lines. `errors` and `warnings` are what loading found."""
+    placed = _from_loading(subject.pack, folder, errors, warnings)
     if subject.pack:
         placed = chain(placed, _from_rules(subject.pack, subject.skills, is_pack))
     found = (
@@ -37,12 +43,14 @@ def _tidied(path: str) -> str:
     return path if is_remote(path) else os.path.normpath(path)
 
 
-def _from_loading(pack: Pack | None, folder: str, report: Report) -> Iterator[Placed]:
+def _from_loading(
+    pack: Pack | None, folder: str, errors: Sequence[Problem], warnings: Sequence[Problem]
+) -> Iterator[Placed]:
     drafts = [*pack.skills, *pack.overlays] if pack else []
     # A skill that `when` drops is never rendered, but its faults are the pack's all the same.
-    for problem in chain(report.errors, *(draft.errors for draft in drafts)):
+    for problem in chain(errors, *(draft.errors for draft in drafts)):
         yield problem.path or folder, None, Hit("invalid", problem.line, problem.cause, problem.fix)
-    owners = dict.fromkeys(report.warnings) | {it: draft.id for draft in drafts for it in draft.warnings}
+    owners = dict.fromkeys(warnings) | {it: draft.id for draft in drafts for it in draft.warnings}
     for problem, skill_id in owners.items():
         # What a fetched pack holds is not this author's to mend.
         if problem.cause.startswith("left out") and not is_remote(problem.path or ""):

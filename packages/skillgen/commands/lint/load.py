@@ -1,18 +1,20 @@
 """Loads what is to be linted: a pack through the pipeline, or a tree of skills one file at a time."""
 
 import os
+from collections.abc import Mapping
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any
 
-from skillgen.emitter.describe import describe
-from skillgen.emitter.emit import emit_skill
-from skillgen.errors import Report, SkillgenError, fault
+from attrs import evolve, frozen
+
+from skillgen.errors import Report, fault
 from skillgen.loader.pack import read_pack
-from skillgen.model.pack import CONFIG_FILE, PACK_FILE, PARTS, PROJECT_PACK, Location, Pack
+from skillgen.model.pack import PACK_FILE, PARTS, PROJECT_PACK, Location, Pack
 from skillgen.model.skill import SkillTemplate
 from skillgen.model.targets import DEFAULT_TARGET
-from skillgen.request import Options, make_request
-from skillgen.run import load
+from skillgen.request import Request, make_request
+from skillgen.resolver.resolve import Loaded
+from skillgen.run import Run
 from skillgen.sources.locate import BUILT_IN, built_in_names
 from skillgen.sources.shapes import is_remote, masked
 from skillgen.templating.render import Renderer
@@ -21,7 +23,8 @@ from skillgen.templating.variables import Declared
 _STAND_INS = {"boolean": False, "integer": 1, "list": ["value"], "string": "value"}
 
 
-class Place(NamedTuple):
+@frozen
+class Place:
     folder: str
     """The pack or tree to load."""
     within: str | None = None
@@ -36,7 +39,8 @@ class Place(NamedTuple):
         return self.is_project or os.path.exists(os.path.join(self.folder, PACK_FILE))
 
 
-class Subject(NamedTuple):
+@frozen
+class Subject:
     pack: Pack | None
     """None when a fault kept it from loading."""
     skills: list[SkillTemplate]
@@ -82,31 +86,30 @@ def load_tree(place: Place, report: Report) -> Subject:
     return Subject(pack, skills)
 
 
-def load_pack(place: Place, variables: dict[str, Any], report: Report) -> Subject:
+def pack_request(place: Place, variables: Mapping[str, Any]) -> Request:
+    if place.is_project:
+        return make_request({"vars": variables, "project": os.path.dirname(place.folder)}, not_input=())
+    # A folder called "base" must not be taken for the built-in pack.
+    return make_request({"vars": variables, "project": None, "packs": os.path.join(".", place.folder)}, ())
+
+
+def load_pack(place: Place, run: Run) -> Subject:
     """Resolved and emitted, so that each fault which `emit` would meet is met here."""
-    root = os.path.dirname(place.folder)
-    options = Options(vars=variables, project=root if place.is_project else None)
-    if not place.is_project:
-        # A folder called "base" must not be taken for the built-in pack.
-        options["packs"] = os.path.join(".", place.folder)
-    needs_packs = not place.is_project or os.path.exists(os.path.join(root, CONFIG_FILE))
-    try:
-        request = make_request(options, report, needs_packs)
-        loaded = load(request._replace(folders={}, skills=[]), report)
-    except SkillgenError as error:
-        if not place.is_pack:
-            raise
-        report.errors += error.problems
-        return Subject(None, [])
-    # A variable that the pack leaves to its users is no fault of the pack.
-    if not place.is_project:
-        loaded.values.update({it: _stand_in(it) for it, value in loaded.values.items() if value is None})
-    skills = [resolved.skill for resolved in loaded.resolve(report)]
-    for skill in skills:
-        with report.collecting():
-            emit_skill(skill, describe(skill), DEFAULT_TARGET, Report())
-    loaded.sources.reword(report)
-    return Subject(loaded.packs[-1], skills)
+    with run.report.collecting():
+        loaded = run.load()
+        if place.is_project:
+            loaded = evolve(loaded, selection=evolve(loaded.selection, only=None))
+        else:
+            loaded = with_stand_ins(loaded)
+        one_folder = evolve(run, folders={next(iter(run.folders)): DEFAULT_TARGET})
+        return Subject(loaded.packs[-1], [built.skill for built in one_folder.skills(loaded)])
+    return Subject(None, [])
+
+
+def with_stand_ins(loaded: Loaded) -> Loaded:
+    """A variable that the pack leaves to its users is no fault of the pack, so it gets some value."""
+    values = {it: _stand_in(it) if value is None else value for it, value in loaded.values.items()}
+    return evolve(loaded, values=values)
 
 
 def _stand_in(variable: Declared) -> Any:

@@ -2,6 +2,8 @@
 
 from typing import Literal, NamedTuple
 
+from attrs import frozen
+
 from skillgen.errors import Problem
 
 Severity = Literal["error", "warning", "note"]
@@ -61,7 +63,8 @@ class Hit(NamedTuple):
     fix: str
 
 
-class Finding(NamedTuple):
+@frozen
+class Finding:
     rule: str
     severity: Severity
     path: str
