@@ -8,6 +8,7 @@ from attrs import evolve
 
 from skillgen.commands.result import Result, folder_results
 from skillgen.errors import Report, SkillgenError, nearest, suggest
+from skillgen.loader.graph import PackReference
 from skillgen.manifest.records import generated_ids, read_manifest
 from skillgen.model.output import Output
 from skillgen.model.pack import Pack
@@ -47,7 +48,7 @@ def _packs(run: Run) -> Sequence[Pack] | None:
     if not (named_packs or run.abandoned or any("/" in name for name in run.request.scope.exclude)):
         return ()
     try:
-        references = None if named_packs or run.project.config else []
+        references: list[PackReference] | None = None if named_packs or run.project.config else []
         return evolve(run, report=Report()).load(references).packs
     except SkillgenError:
         if named_packs:
