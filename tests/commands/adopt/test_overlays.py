@@ -203,17 +203,17 @@ def test_comments_and_jinja_in_an_overlay_stay_as_typed(project):
     )
     write_tree(".", {project.overlay + ".jinja": typed})
     project.cli("emit")
-    project.edit("twice.\n", "thrice.\n- Keep {{ this }} as text.\n")
-    project.edit("Reviews with", "Checks with")
-    project.edit("Read, Grep", "Glob, Read, Grep")
+    project.edit("twice.\n", "twice.\n- Keep {{ this }} as text.\n")
+    project.edit("No emoji.", "No slang.")
+    project.edit("name: review\n", "name: review\nmodel: opus\n")
     project.adopt()
     after = project.read(project.overlay + ".jinja")
-    for kept in ("# why: our CI", "# short", "{# the order matters #}\n### Style\nNo emoji.", "Never shown"):
+    for kept in ("# why: our CI", "# short", "{# the order matters #}\n### Style\nNo slang.", "Never shown"):
         assert kept in after
     project.cli("emit", "--var", "test_command=tox")
-    assert "- Run tox thrice.\n- Keep {{ this }} as text.\n" in project.read()
-    assert frontmatter(project.page)["description"] == "Checks with tox.\n"
-    assert frontmatter(project.page)["allowed-tools"] == "Read, Grep, Bash(tox), Glob"
+    assert "- Run tox twice.\n- Keep {{ this }} as text.\n" in project.read()
+    assert frontmatter(project.page)["description"] == "Reviews with tox.\n"
+    assert frontmatter(project.page)["allowed-tools"] == "Read, Grep, Bash(tox)"
 
 
 def test_an_overlay_that_settles_a_conflict_between_packs_is_extended(project):

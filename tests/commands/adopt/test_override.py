@@ -52,7 +52,7 @@ def test_a_later_edit_goes_into_the_override(project):
 
 
 def test_the_projects_own_template_is_changed_in_place(project):
-    typed = "---\ndescription: Ours.  # keep\n---\n{# note #}\nRun {{ test_command }} now.\n"
+    typed = "---\ndescription: Ours.  # keep\n---\n{# note #}\nRun {{ test_command }}.\nDo it now.\n"
     write_tree(".", {(source := ".skillgen/skills/ours/SKILL.md.jinja"): typed})
     project.cli("emit")
     project.edit("now.", "first.", ".claude/skills/ours/SKILL.md")

@@ -21,7 +21,7 @@ from skillgen.commands.adopt.entries import (
 )
 from skillgen.commands.adopt.parsed_skill import WantedSkill, fields_of
 from skillgen.commands.adopt.source_head import changed_head
-from skillgen.commands.adopt.source_text import apply_to_template, escaped
+from skillgen.commands.adopt.source_text import apply_to_template, check_jinja_kept, escaped, unrendered_lines
 from skillgen.commands.adopt.verify import Verifier
 from skillgen.errors import Report, SkillgenError
 from skillgen.files.read import decode
@@ -72,7 +72,7 @@ def overlays(skill: SkillTemplate, wanted: WantedSkill, verifier: Verifier) -> I
     old_content = _retitled(skill.content, upstream.name) if skill.ready_made else skill.content
     if trimmed(content) == trimmed(old_content):
         head = changed_head(draft.head, fields | changed_entry(source, "based-on", marks), wanted.comments)
-        yield Candidate("overlay", files | _file(draft, head, draft.body, verifier))
+        yield Candidate("overlay", files | _file(source, head, draft.body, verifier))
         return
     still_replaced = replaced and replaced - undone(replaced, root, old_content, content)
     # With no upstream to compare with, the delta does not show what the overlay has placed so far.
@@ -85,7 +85,7 @@ def overlays(skill: SkillTemplate, wanted: WantedSkill, verifier: Verifier) -> I
             for body in _bodies(
                 source, derive(root, old_content, depth, replaced) if draft.body else None, delta
             ):
-                yield Candidate("overlay", files | _file(draft, head, body, verifier))
+                yield Candidate("overlay", files | _file(source, head, body, verifier))
 
 
 def own_template(skill: SkillTemplate, wanted: WantedSkill, verifier: Verifier) -> Iterator[Candidate]:
@@ -97,14 +97,12 @@ def own_template(skill: SkillTemplate, wanted: WantedSkill, verifier: Verifier) 
     if "title" not in source.typed and OPENING_TITLE.match(source.body):
         content, new["title"] = trimmed(wanted.body), skill.name
     margin = source.body[: len(source.body) - len(source.body.lstrip("\n"))]
-    if (
-        title is not None
-        and (body := apply_to_template(draft.body, source.body, margin + content)) is not None
-    ):
+    if title is not None:
+        body = apply_to_template(draft.body, source.body, margin + content)
         head = changed_head(draft.head, field_entries(source, now, new, None), wanted.comments)
         resources = _resources(verifier.inside(os.path.dirname(draft.path)), draft, skill, wanted, verifier)
         yield Candidate(
-            "source", verifier.own_files([draft]) | resources | _file(draft, head, body, verifier)
+            "source", verifier.own_files([draft]) | resources | _file(source, head, body, verifier)
         )
 
 
@@ -133,20 +131,19 @@ def _bodies(source: OwnFile, before: Delta | None, after: Delta) -> Iterator[str
             merged = merge_blocks(base, mine, theirs, titled=False)
             texts.insert(0, joined(merged, mine if merged is mine else theirs))
     for text in texts:
-        if (
-            body := apply_to_template(source.draft.body, source.body, text)
-            if source.draft.templated
-            else text
-        ) is not None:
-            yield body
+        yield apply_to_template(source.draft.body, source.body, text) if source.draft.templated else text
 
 
-def _file(draft: Draft, head: str, body: str, verifier: Verifier) -> Tree:
-    if head + body == str(draft.head) + draft.body:
+def _file(source: OwnFile, head: str, body: str, verifier: Verifier) -> Tree:
+    draft = source.draft
+    if head + body == (typed := str(draft.head) + draft.body):
         return {}
-    # A body that opens with a rule must not pass for frontmatter.
-    text = (head or "---\n---\n" * body.startswith("---")) + body
-    return {verifier.inside(draft.path): File(text.encode())}
+    if draft.templated:
+        check_jinja_kept(draft.path, typed, head + body, unrendered_lines(draft.body, source.body))
+    if not head and body.startswith("---"):
+        # A body that opens with a rule must not pass for frontmatter.
+        head = "---\n---\n"
+    return {verifier.inside(draft.path): File((head + body).encode())}
 
 
 def _edited_files(skill: SkillTemplate, wanted: WantedSkill) -> Tree:
@@ -167,10 +164,12 @@ def _resources(
             text = decode(file.read(), name)
             if template in draft.resources:
                 rendered = verifier.renderer.resources(draft, Report())[name].read().decode()
-                typed = apply_to_template(decode(draft.resources[template].read(), template), rendered, text)
+                path = str(draft.resources[template].stored_at)
+                source = decode(draft.resources[template].read(), path)
+                typed = apply_to_template(source, rendered, text)
+                check_jinja_kept(path, source, typed, unrendered_lines(source, rendered))
             else:
                 typed = escaped(text)
-            if typed is not None:
-                name, file = template, File(typed.encode(), file.executable)
+            name, file = template, File(typed.encode(), file.executable)
         files[f"{folder}/{name}"] = file
     return files

@@ -1,7 +1,6 @@
 """Finds the smallest record of a skill's edits that a fresh render proves right."""
 
 from collections.abc import Collection, Iterator, Sequence
-from contextlib import suppress
 
 from attrs import evolve, frozen
 
@@ -12,6 +11,7 @@ from skillgen.commands.adopt.merge_edits import wanted_from_edits, wanted_whole
 from skillgen.commands.adopt.originals import Originals
 from skillgen.commands.adopt.override import Unseen, overrides
 from skillgen.commands.adopt.parsed_skill import WantedSkill, body_of, fields_of, same_value
+from skillgen.commands.adopt.source_text import TemplateLineError
 from skillgen.commands.adopt.user_choices import UserChoices
 from skillgen.commands.adopt.verify import Verifier, files_for
 from skillgen.errors import Problem, Report, SkillgenError
@@ -93,12 +93,16 @@ def _sparing_own(
 def _smallest_first(skill: SkillTemplate, wanted: WantedSkill, verifier: Verifier) -> Iterator[Candidate]:
     own_skills, own_overlays = verifier.own(skill.id)
     whole = overrides(skill.id, wanted, Unseen.of(skill), verifier)
-    with suppress(SkillgenError):
+    try:
         if own_skills and not own_skills[0].templated:
             yield next(whole)
         elif own_skills and not own_overlays:
             yield from own_template(skill, wanted, verifier)
         yield from overlays(skill, wanted, verifier)
+    except TemplateLineError:
+        raise
+    except SkillgenError:
+        pass  # The whole skill can still be kept.
     yield from whole
 
 

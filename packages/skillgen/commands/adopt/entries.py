@@ -69,7 +69,7 @@ def field_entries(
             value = _tools(source, value or (), None if upstream is None else upstream.get(key, ()))
         elif source.draft.templated and isinstance(typed, str) and isinstance(value, str):
             ends = (str(text).strip() + "\n" for text in (typed, source.values[key], value))
-            value = type(value)((apply_to_template(*ends) or escaped(value)).strip())
+            value = type(value)(apply_to_template(*ends).strip())
         else:
             value = source.literal(value)
         (extra if is_extra else entries)[key] = value

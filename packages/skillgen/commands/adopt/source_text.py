@@ -2,15 +2,21 @@
 
 import re
 from collections import Counter
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from typing import Any
 
 from skillgen.commands.adopt.merge import lines_of, merge
+from skillgen.errors import ConflictError, Problem
+from skillgen.model.pack import TAG
 from skillgen.templating.literal import literal
 
-_TOKEN = re.compile(r"(?s)\{\{.*?\}\}|\{%.*?%\}|\{#.*?#\}|\w+|.")
+_RAW_TEXT = re.compile(r"\{% raw %\}.*?\{% endraw %\}")
 _OPENS = re.compile(r"\{%[-+]?\s*(?:if|for|raw|macro|call|filter|with|block)\b")
 _CLOSES = re.compile(r"\{%[-+]?\s*end")
+
+
+class TemplateLineError(ConflictError):
+    """The edit would change a line that holds Jinja, which only the user can do safely."""
 
 
 def escaped(value: Any) -> Any:
@@ -23,8 +29,11 @@ def escaped(value: Any) -> Any:
     return [escaped(item) for item in value] if has_tag else value
 
 
-def apply_to_template(source: str, rendered: str, wanted: str) -> str | None:
-    """The template `source`, changed as `rendered` was changed into `wanted`."""
+def apply_to_template(source: str, rendered: str, wanted: str) -> str:
+    """The template `source`, changed as `rendered` was changed into `wanted`.
+
+    Where the change meets Jinja, the result loses it. Call `check_jinja_kept` before saving.
+    """
     before, after = _stretches(escaped(rendered)), _stretches(escaped(wanted))
     typed = _stretches(source)
     # A merge takes moved lines for new ones, so each section gets its Jinja back by itself first.
@@ -32,7 +41,32 @@ def apply_to_template(source: str, rendered: str, wanted: str) -> str | None:
         if len(_OPENS.findall(typed[key])) == len(_CLOSES.findall(typed[key])):
             after[key], before[key] = _stretch(before[key], after[key], typed[key]), typed[key]
     merged = _merged("".join(before.values()), "".join(after.values()), source)
-    return merged and _with_moved_lines(merged, escaped(rendered), source)
+    return _with_moved_lines(merged, escaped(rendered), source)
+
+
+def check_jinja_kept(path: str, source: str, changed: str, unrendered: Iterable[str]) -> None:
+    """Raises unless `changed` still has each line of `source` that holds a tag or is not in its output."""
+    lines = [line.strip() for line in source.split("\n")]
+    protected = Counter(line for line in lines if TAG.search(_RAW_TEXT.sub("", line))) | Counter(unrendered)
+    lost = protected - Counter(line.strip() for line in changed.split("\n"))
+    # A line that only disappears with the statement around it is not the one to name.
+    numbers = sorted(
+        (not re.sub(r"\{%.*?%\}", "", line) or not TAG.search(line), number)
+        for number, line in enumerate(lines, 1)
+        if line in lost
+    )
+    if numbers:
+        cause = "the edit would change this line, which holds or depends on Jinja"
+        fix = "make the edit in this file, then run `skillgen emit --force`, which saves the edited copy"
+        raise TemplateLineError(Problem(path, numbers[0][1], cause, fix))
+
+
+def unrendered_lines(source: str, rendered: str) -> Iterable[str]:
+    """The lines of a template that are not in its output, such as those of a branch that was not taken."""
+    typed, shown = (
+        Counter(filter(None, map(str.strip, it.split("\n")))) for it in (source, escaped(rendered))
+    )
+    return (line for line in (typed - shown).elements() if not _RAW_TEXT.search(line))
 
 
 def _stretch(rendered: str, wanted: str, source: str) -> str:
@@ -44,7 +78,7 @@ def _stretch(rendered: str, wanted: str, source: str) -> str:
         return source + wanted
     if wanted.startswith(f"{old}\n"):
         return source.rstrip() + wanted[len(old) :]
-    return _merged(rendered, wanted, source) or wanted
+    return _merged(rendered, wanted, source)
 
 
 def _with_moved_lines(text: str, rendered: str, source: str) -> str:
@@ -70,19 +104,10 @@ def _stretches(text: str) -> dict[tuple[str, int], str]:
     return found
 
 
-def _merged(rendered: str, wanted: str, source: str) -> str | None:
-    merged = merge(lines_of(rendered), lines_of(wanted), lines_of(source), _by_words)
-    return None if merged is None else "".join(merged)
+def _merged(rendered: str, wanted: str, source: str) -> str:
+    return "".join(merge(lines_of(rendered), lines_of(wanted), lines_of(source), _settled) or ())
 
 
-def _by_words(rendered: list[str], wanted: list[str], source: list[str]) -> list[str] | None:
-    before, after, typed = (_TOKEN.findall("".join(lines)) for lines in (rendered, wanted, source))
-    return merge(before, after, typed, _over_variable)
-
-
-def _over_variable(rendered: list[str], wanted: list[str], source: list[str]) -> list[str]:
-    """The user changed what a variable gave, so it goes. Statements and comments stay."""
-    if "".join(rendered).split() == "".join(wanted).split():
-        return source
-    tags = [token for token in source if token.startswith(("{%", "{#"))]
-    return wanted + tags
+def _settled(rendered: list[str], wanted: list[str], source: list[str]) -> list[str]:
+    """Lines that Jinja made and the user changed. A change of spacing alone is not worth losing them for."""
+    return source if "".join(rendered).split() == "".join(wanted).split() else wanted

@@ -1,0 +1,72 @@
+import pytest
+
+from tests.trees import read_tree, write_tree
+
+VARIABLES = "name: team\nvars:\n  test_command: {default: make test}\n  docker: {default: false}\n"
+INLINE = "Run pytest{% if docker %} in the container{% endif %}.\n"
+BLOCK = "{% if docker %}\nStart the container.\n{% else %}\nUse the venv.\n{% endif %}\n"
+OWN = ".skillgen/skills/ours/SKILL.md.jinja"
+OURS = ".claude/skills/ours/SKILL.md"
+
+
+def emit_with(project, files):
+    write_tree(".", {"team/pack.yaml": VARIABLES, **files})
+    project.cli("emit")
+
+
+@pytest.mark.parametrize(
+    ("body", "old", "new", "line"),
+    [
+        (INLINE, "Run pytest.", "Run tox!", 6),
+        (INLINE, "Run pytest.\n", "", 6),
+        ("Run {{ test_command }} now.\n", "Run make test", "Run tox", 6),
+        ("Run {{ test_command }} now.\n", "now", "first", 6),
+        ("Go.{# why #}\n", "Go.", "Stop.", 6),
+        ("{% for x in 'ab' %}\n- {{ x }}\n{% endfor %}\n", "- b", "- c", 7),
+        ("Go.\n", "Uses make test.", "Uses tox.", 2),
+    ],
+)
+def test_an_edit_to_a_line_with_a_tag_stops_and_names_the_line(project, body, old, new, line):
+    emit_with(
+        project, {OWN: f"---\ndescription: Uses {{{{ test_command }}}}.\n---\nFirst.\n\n{body}\nLast.\n"}
+    )
+    project.edit(old, new, OURS)
+    before = read_tree(".", manifest=True)
+    assert f"{OWN}:{line}: the edit would change this line" in project.cli("adopt", code=1).stderr
+    assert read_tree(".", manifest=True) == before
+
+
+@pytest.mark.parametrize(
+    ("files", "page", "place"),
+    [
+        (
+            {".skillgen/overlays/review.md.jinja": f"## Ours\n\n{INLINE}"},
+            "review/SKILL.md",
+            "review.md.jinja:3",
+        ),
+        ({OWN: "Hello.\n", ".skillgen/skills/ours/a.md.jinja": INLINE}, "ours/a.md", "a.md.jinja:1"),
+    ],
+)
+def test_overlays_and_resources_keep_their_jinja_too(project, files, page, place):
+    emit_with(project, files)
+    project.edit("Run pytest.", "Run tox!", f".claude/skills/{page}")
+    assert place in project.cli("adopt", code=1).stderr
+
+
+@pytest.mark.parametrize(
+    ("old", "new"), [("First.", "Begin."), ("Use the venv.", "Use uv."), ("Last.", "End.")]
+)
+def test_lines_with_no_tag_are_changed_in_place(project, old, new):
+    source = f"---\ndescription: Ours.\n---\nFirst.\n{INLINE}{BLOCK}Last.\n"
+    emit_with(project, {OWN: source})
+    project.edit(old, new, OURS)
+    project.adopt()
+    assert project.read(OWN) == source.replace(old, new)
+
+
+def test_a_line_that_both_branches_have_is_never_changed_in_the_hidden_one(project):
+    source = "---\ndescription: Ours.\n---\n{% if docker %}\n## Run\n\nGo.\n{% else %}\n## Run\n\nGo.\n{% endif %}\n"
+    emit_with(project, {OWN: source})
+    project.edit("Go.", "Stop.", OURS)
+    assert f"{OWN}:" in project.cli("adopt", code=1).stderr
+    assert project.read(OWN) == source
