@@ -134,3 +134,12 @@ def test_add_takes_exclusions_with_commas_and_says_what_it_saved(cli, here):
     assert said == "saved exclude in skillgen.yaml\n"
     assert "16 skills" in cli("emit").stdout
     assert cli("add", "base", "--exclude", "api-design").stdout == "already listed\n"
+
+
+def test_remove_warns_of_an_overlay_that_has_lost_its_skill(cli):
+    write_tree(".", {"p/skills/greet/SKILL.md": PACK["skills/greet/SKILL.md"]})
+    cli("add", "base", "./p")
+    write_tree(".skillgen/overlays", {"greet.md": "Ours.\n", "api-design.md": "Ours.\n"})
+    warnings = cli("remove", "p").stderr
+    assert 'overlays/greet.md:1: no skill "greet"' in warnings
+    assert "overlays/api-design.md" not in warnings

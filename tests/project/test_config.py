@@ -79,3 +79,15 @@ def test_skills_selects_and_prunes_the_rest(cli):
 def test_a_mistake_is_named_with_its_line(cli, text, message):
     configured(text)
     assert message in cli("emit", code=2).stderr
+
+
+@pytest.mark.parametrize("text", ["", "\r\n", "\ufeff"])
+@pytest.mark.parametrize(
+    "command", ["emit", "check", "clean", "adopt", "update", "add go", "emit --pack base"]
+)
+def test_an_emptied_file_is_not_obeyed(cli, text, command):
+    write_tree(".", {"skillgen.yaml": "packs: [base]\n", ".skillgen/skills/own/SKILL.md": skill("own")})
+    cli("emit")
+    before = read_tree(write_tree(".", {"skillgen.yaml": text}), manifest=True)
+    assert "the file is empty" in cli(*command.split(), code=2).stderr
+    assert read_tree(".", manifest=True) == before
