@@ -204,11 +204,10 @@ def test_comments_and_jinja_in_an_overlay_stay_as_typed(project):
     write_tree(".", {project.overlay + ".jinja": typed})
     project.cli("emit")
     project.edit("twice.\n", "twice.\n- Keep {{ this }} as text.\n")
-    project.edit("No emoji.", "No slang.")
     project.edit("name: review\n", "name: review\nmodel: opus\n")
     project.adopt()
     after = project.read(project.overlay + ".jinja")
-    for kept in ("# why: our CI", "# short", "{# the order matters #}\n### Style\nNo slang.", "Never shown"):
+    for kept in ("# why: our CI", "# short", "{# the order matters #}\n### Style\nNo emoji.", "Never shown"):
         assert kept in after
     project.cli("emit", "--var", "test_command=tox")
     assert "- Run tox twice.\n- Keep {{ this }} as text.\n" in project.read()

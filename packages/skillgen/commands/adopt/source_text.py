@@ -109,5 +109,10 @@ def _merged(rendered: str, wanted: str, source: str) -> str:
 
 
 def _settled(rendered: list[str], wanted: list[str], source: list[str]) -> list[str]:
-    """Lines that Jinja made and the user changed. A change of spacing alone is not worth losing them for."""
-    return source if "".join(rendered).split() == "".join(wanted).split() else wanted
+    """Lines that Jinja made and the user changed. They keep their source if the user only added to them."""
+    old = [line.split() for line in rendered if line.strip()]
+    filled = [index for index, line in enumerate(wanted) if line.strip()][: len(old)]
+    if [wanted[index].split() for index in filled] != old:
+        return wanted
+    added = wanted[filled[-1] + 1 :] if filled else wanted
+    return source + added if "".join(added).strip() else source
