@@ -210,7 +210,7 @@ def test_comments_and_jinja_in_an_overlay_stay_as_typed(project):
     for kept in ("# why: our CI", "# short", "{# the order matters #}\n### Style\nNo emoji.", "Never shown"):
         assert kept in after
     project.cli("emit", "--var", "test_command=tox")
-    assert "- Run tox twice.\n- Keep {{ this }} as text.\n" in project.read()
+    assert "- Run tox twice.\n\n- Keep {{ this }} as text.\n" in project.read()
     assert frontmatter(project.page)["description"] == "Reviews with tox.\n"
     assert frontmatter(project.page)["allowed-tools"] == "Read, Grep, Bash(tox)"
 
@@ -372,3 +372,20 @@ def test_a_line_keeps_its_variable_under_a_heading_put_above_it(project):
     project.edit("- Run make", "\n### Ours\n\n- Run make")
     project.adopt()
     assert "### Ours\n\n- Run {{ test_command }}.\n" in project.read(project.overlay + ".jinja")
+
+
+@pytest.mark.parametrize(
+    ("name", "old", "line"), [("SKILL.md", "- Tests pass.\n", 19), ("notes.txt", "two\n", 2)]
+)
+def test_an_unfinished_merge_is_not_adopted(project, name, old, line):
+    project.edit(old, "<<<<<<< HEAD\na\n=======\nb\n>>>>>>> topic\n", f".claude/skills/review/{name}")
+    assert f"review/{name}:{line}: git conflict markers" in project.cli("adopt", code=2).stderr
+    assert not Path(".skillgen").exists()
+
+
+def test_undoing_the_only_edit_deletes_the_overlay(project):
+    project.append("clear.\n", "- Mine.\n")
+    project.adopt()
+    project.edit("- Mine.\n", "")
+    project.adopt()
+    assert not Path(project.overlay).exists()

@@ -8,15 +8,18 @@ from itertools import pairwise
 from skillgen.commands.adopt.merge import merge, merge_text
 from skillgen.markdown.outline import Section, outline
 from skillgen.markdown.sections import Index
-from skillgen.overlays.edits import INTRO, Part, addresses
+from skillgen.overlays.address import BODY, Address, Step, addresses
+from skillgen.overlays.edits import INTRO
 
-Blocks = Mapping[Part, str]
+Blocks = Mapping[Address, str]
+_TITLE = Address((Step("", 0),))
+"""The skill's opening H1, whatever its words are."""
 
 
 class ClashError(Exception):
     """Both sides changed these blocks. None are given when it is their order that clashes."""
 
-    def __init__(self, parts: Iterable[Part] = ()) -> None:
+    def __init__(self, parts: Iterable[Address] = ()) -> None:
         self.parts = list(parts)
 
 
@@ -32,28 +35,29 @@ def _in_order(root: Section) -> list[Section]:
     return [root, *(trail[-1] for trail in root.walk())]
 
 
-def _parts(root: Section) -> dict[Section, Part]:
+def _parts(root: Section) -> dict[Section, Address]:
     """The skill's title is left out of the addresses, so that changing it does not move every section."""
     parts = addresses(root)
     if not root.children or root.children[0].level > 1:
         return parts
     title = root.children[0]
-    # Another H1 is marked, since it may share its words with a section below the title.
-    marked = {section: (part[0], f"#{part[1]}", *part[2:]) for section, part in parts.items() if part[1:]}
-    below = {section: ("section", *parts[section][2:]) for section in _in_order(title)}
-    return parts | marked | below | {title: ("section", "title")}
+    parts |= addresses(title) | {title: _TITLE}
+    # Another H1 gets a negative number, since it may share its words with a section below the title.
+    for other in root.children[1:]:
+        parts |= addresses(other, Address((Step(other.title, -parts[other].steps[0].number),)))
+    return parts
 
 
-def name_of(part: Part) -> str:
+def name_of(part: Address) -> str:
     """What `--section` calls a block."""
-    return " > ".join(step.partition(":")[2] for step in part[1:] if step != "title") or INTRO
+    return " > ".join(step.title for step in part.steps) or INTRO
 
 
-def named_parts(selector: str, *bodies: str) -> set[Part]:
+def named_parts(selector: str, *bodies: str) -> set[Address]:
     """The sections of that name, with their subsections."""
     if selector == INTRO:
-        return {("section",), ("section", "title")}
-    found: set[Part] = set()
+        return {BODY, _TITLE}
+    found: set[Address] = set()
     for root in map(outline, bodies):
         parts = _parts(root)
         found.update(parts[below] for trail in Index(root).find(selector) for below in _in_order(trail[-1]))
@@ -65,17 +69,17 @@ def bare(text: str | None) -> str | None:
     return text and re.sub(r"(?<=\n)[ \t\n]+\Z", "", text.removesuffix("\n") + "\n").lstrip("\n")
 
 
-def differing(one: Blocks, other: Blocks) -> list[Part]:
+def differing(one: Blocks, other: Blocks) -> list[Address]:
     return [part for part in {**one, **other} if bare(one.get(part)) != bare(other.get(part))]
 
 
-def taken(into: Blocks, source: Blocks, parts: Collection[Part]) -> Blocks:
+def taken(into: Blocks, source: Blocks, parts: Collection[Address]) -> Blocks:
     """`into`, with those parts as `source` has them, or lacks them."""
     order = [part for part in into if part in source or part not in parts]
     for above, part in pairwise(source):
         if part in parts and part not in into:
             place = order.index(above) + 1 if above in order else len(order)
-            while place < len(order) and len(order[place]) > len(part):
+            while place < len(order) and len(order[place].steps) > len(part.steps):
                 place += 1
             order.insert(place, part)
     return {part: (source if part in parts else into)[part] for part in order}
@@ -98,7 +102,7 @@ def merge_blocks(base: Blocks, mine: Blocks, theirs: Blocks, titled: bool = True
     clashes = [part for part, text in texts.items() if text is False]
     kept = {part: text for part, text in texts.items() if isinstance(text, str)}
     # A subsection that one side added is lost without the parent that the other side removed.
-    clashes += [part for part in kept if len(part) > 1 and texts.get(part[:-1]) is None]
+    clashes += [part for part in kept if part.steps and texts.get(part.parent) is None]
     if clashes:
         raise ClashError(clashes)
     orders = [[part for part in blocks if part in kept] for blocks in (base, mine, theirs)]

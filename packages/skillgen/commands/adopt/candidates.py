@@ -72,7 +72,7 @@ def overlays(skill: SkillTemplate, wanted: WantedSkill, verifier: Verifier) -> I
     old_content = _retitled(skill.content, upstream.name) if skill.ready_made else skill.content
     if trimmed(content) == trimmed(old_content):
         head = changed_head(draft.head, fields | changed_entry(source, "based-on", marks), wanted.comments)
-        yield Candidate("overlay", files | _file(source, head, draft.body, verifier))
+        yield _overlay(files | _file(source, head, draft.body, verifier))
         return
     still_replaced = replaced and replaced - undone(replaced, root, old_content, content)
     # With no upstream to compare with, the delta does not show what the overlay has placed so far.
@@ -85,7 +85,13 @@ def overlays(skill: SkillTemplate, wanted: WantedSkill, verifier: Verifier) -> I
             for body in _bodies(
                 source, derive(root, old_content, depth, replaced) if draft.body else None, delta
             ):
-                yield Candidate("overlay", files | _file(source, head, body, verifier))
+                yield _overlay(files | _file(source, head, body, verifier))
+
+
+def _overlay(files: Tree) -> Candidate:
+    """An overlay that has nothing left to say is deleted."""
+    emptied = {name for name, file in files.items() if name.count("/") == 1 and not file.read().strip()}
+    return Candidate("overlay", {name: file for name, file in files.items() if name not in emptied})
 
 
 def own_template(skill: SkillTemplate, wanted: WantedSkill, verifier: Verifier) -> Iterator[Candidate]:

@@ -8,7 +8,9 @@ from attrs import evolve, frozen
 from skillgen.errors import Report
 from skillgen.files.tree import File, Tree
 from skillgen.files.walk import JUNK
+from skillgen.limits import TEXT_BYTES
 from skillgen.manifest.records import OWN_PREFIX, SkillRecord
+from skillgen.markdown.conflict_markers import refuse_conflict
 from skillgen.model.output import Output
 from skillgen.model.skill import SKILL_FILE
 from skillgen.model.targets import Target
@@ -91,6 +93,9 @@ def _filled(copy: Copy, disk: Disk, rendered: Tree, conflicts: set[str], report:
             gained_bit = record and files[name].executable and not record.executable
             if is_new or gained_bit or path in conflicts:
                 changed[name] = file.digest()
+                if file.size <= TEXT_BYTES:
+                    with report.collecting():
+                        refuse_conflict(file.read(), copy.path(name))
     return evolve(copy, files=files, changed=changed)
 
 

@@ -8,7 +8,7 @@ from skillgen.commands.adopt.blocks import bare
 from skillgen.markdown.outline import Section, outline
 from skillgen.markdown.sections import Trail
 from skillgen.markdown.text import trimmed
-from skillgen.overlays.edits import addresses
+from skillgen.overlays.address import addresses
 
 
 class Claim(NamedTuple):

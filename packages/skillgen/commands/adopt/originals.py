@@ -14,7 +14,7 @@ from skillgen.errors import SkillgenError
 from skillgen.files.tree import File
 from skillgen.limits import TEXT_BYTES
 from skillgen.model.skill import SKILL_FILE
-from skillgen.overlays.edits import Part
+from skillgen.overlays.address import Address
 
 Originals = dict[str, File]
 """By the path of the edited file."""
@@ -46,7 +46,7 @@ def _at_hand(copy: Copy, name: str, verifier: Verifier) -> Iterator[File]:
                 yield files[name]
 
 
-def before_appends(copy: Copy, page: ParsedSkill, parts: Collection[Part], today: Blocks) -> File | None:
+def before_appends(copy: Copy, page: ParsedSkill, parts: Collection[Address], today: Blocks) -> File | None:
     """The page as last generated, if the user only appended to these sections or upstream left them alone."""
     choices = [
         _earlier(text, today.get(part, "")) if part in parts else [text]

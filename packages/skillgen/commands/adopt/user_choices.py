@@ -7,7 +7,7 @@ from typing import NamedTuple
 from skillgen.commands.adopt.blocks import blocks_of, name_of, named_parts
 from skillgen.commands.adopt.parsed_skill import ParsedSkill
 from skillgen.errors import ConflictError, Problem, fault, suggest
-from skillgen.overlays.edits import Part
+from skillgen.overlays.address import Address
 
 
 class UserChoices(NamedTuple):
@@ -27,7 +27,7 @@ class UserChoices(NamedTuple):
     def words(self) -> str:
         return ", ".join(f'the {kind} "{name}"' for kind, name in self._each())
 
-    def parts(self, *bodies: str) -> set[Part]:
+    def parts(self, *bodies: str) -> set[Address]:
         return {part for selector in self.sections for part in named_parts(selector, *bodies)}
 
     def check(self, path: str, pages: Sequence[ParsedSkill], files: Collection[str]) -> None:
