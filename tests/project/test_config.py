@@ -91,3 +91,8 @@ def test_an_emptied_file_is_not_obeyed(cli, text, command):
     before = read_tree(write_tree(".", {"skillgen.yaml": text}), manifest=True)
     assert "the file is empty" in cli(*command.split(), code=2).stderr
     assert read_tree(".", manifest=True) == before
+
+
+def test_an_unfinished_merge_is_named_even_where_it_reads_as_yaml(cli):
+    write_tree(".", {"skillgen.yaml": "packs: [\n<<<<<<< HEAD\n  go,\n=======\n  rust,\n>>>>>>> topic\n]\n"})
+    assert "skillgen.yaml:2: git conflict markers" in cli("check", code=2).stderr

@@ -8,6 +8,7 @@ from attrs import evolve, frozen
 
 from skillgen.errors import Problem, fault
 from skillgen.files.read import exists, read_bytes
+from skillgen.markdown.conflict_markers import refuse_conflict
 from skillgen.model.pack import CONFIG_FILE, LOCK_FILE, PROJECT_PACK, Location
 from skillgen.model.targets import DEFAULT_TARGET, Target, choose_targets
 from skillgen.sources.locate import built_in_names
@@ -136,6 +137,7 @@ def _read_project(root: str) -> Project:
     from skillgen.project.config_file import ConfigFile
     from skillgen.yaml.schema import load
 
+    refuse_conflict(data := read_bytes(project.config_path), project.config_path)
     config, raw = load(project.config_path, ConfigFile)
-    is_empty = not raw and b"#" not in read_bytes(project.config_path)
+    is_empty = not raw and b"#" not in data
     return evolve(project, config=config, raw=raw, is_empty=is_empty)
