@@ -36,7 +36,7 @@ def test_three_rounds_of_random_edits_all_survive(here, suffix):
     chance = random.Random(suffix)
     write_tree(here, {"skillgen.yaml": "packs: [python]\ntargets: [claude, agents]\n"})
     for found in skillgen.resolve():
-        typed = "{# mine #}\n## Local\n\nRun {{ test_command }}.\n" if "jinja" in suffix else ""
+        typed = "{# mine #}\n## Local\n\nRun {{ test_command }}.\n" if "jinja" in suffix else "---\n---\n"
         write_tree(here, {f".skillgen/overlays/{found.id}{suffix}": typed})
     skillgen.emit()
     pages = sorted(Path(".claude/skills").glob("*/SKILL.md"))
