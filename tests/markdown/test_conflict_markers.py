@@ -56,5 +56,5 @@ def test_text_that_only_looks_like_a_conflict_passes(text):
 
 
 def test_the_error_names_the_file_and_the_line():
-    with pytest.raises(SkillgenError, match=r"a\.md:2: git conflict markers.*\n  finish the merge"):
+    with pytest.raises(SkillgenError, match=r"a\.md:2: git conflict markers.*\n  keep the right text"):
         refuse_conflict(f"text\n{CONFLICT}", "a.md")

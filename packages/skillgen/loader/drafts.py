@@ -1,10 +1,12 @@
 """Reads one skill folder or overlay file into a draft."""
 
 import os
+from contextlib import suppress
 
 from skillgen.errors import Problem, Report, SkillgenError, fault, suggest
 from skillgen.files.read import decode, read_bytes
 from skillgen.files.tree import Tree
+from skillgen.loader.damage import refuse_damaged, resource_conflicts
 from skillgen.loader.discovery import Found
 from skillgen.loader.resources import Bounds, checked_target, read_resources
 from skillgen.markdown.frontmatter import Document, Frontmatter, split
@@ -34,7 +36,12 @@ def read_skill_draft(found: Found, bounds: Bounds) -> Draft:
             checked_target(found.folder, bounds)
         if entry.is_symlink():
             checked_target(path, bounds)
-        document, source, resaved = _read_document(path)
+        data = read_bytes(path)
+        with report.collecting():
+            refuse_damaged(data, path, "delete the skill's folder")
+        if report.errors:
+            return _damaged_draft(found, data, templated, report.errors)
+        document, source, resaved = _parse(data, path)
         if templated:
             _check_template(document.head.values, _folder_name(found), path, report)
         else:
@@ -47,7 +54,9 @@ def read_skill_draft(found: Found, bounds: Bounds) -> Draft:
         with report.collecting():
             resources = read_resources(found.folder, found.others, bounds, report)
             report.errors += unportable_files(resources, found.folder)
-    skill_id = skill_id or make_id(_folder_name(found)) or _folder_name(found)
+            if templated:
+                report.errors += _template_conflicts(resources)
+    skill_id = skill_id or _folder_id(found)
     problems = tuple(report.errors), tuple(report.warnings)
     return Draft(skill_id, path, document.head, source, document.body_line, templated, resources, *problems)
 
@@ -57,11 +66,15 @@ def read_overlay_draft(skill_id: str, path: str, has_file: bool, resources: Tree
     document, source = Document(NO_FRONTMATTER, "", 1, []), b""
     if has_file:
         with report.collecting():
-            document, source, _ = _read_document(path)
+            data = read_bytes(path)
+            refuse_damaged(data, path)
+            document, source, _ = _parse(data, path)
             _check_keys(document.head.values, _OVERLAY_KEYS, path, report)
             _warn_of_repairs(document, path, report)
-    problems = tuple(report.errors), tuple(report.warnings)
     templated = path.endswith(TEMPLATE_SUFFIX)
+    if templated:
+        report.errors += _template_conflicts(resources)
+    problems = tuple(report.errors), tuple(report.warnings)
     return Draft(skill_id, path, document.head, source, document.body_line, templated, resources, *problems)
 
 
@@ -70,9 +83,22 @@ def unportable_files(resources: Tree, folder: str) -> list[Problem]:
     return [Problem(os.path.join(folder, name), None, why, "rename it") for name, why in found]
 
 
-def _read_document(path: str) -> tuple[Document, bytes, bool]:
+def _damaged_draft(found: Found, data: bytes, templated: bool, errors: list[Problem]) -> Draft:
+    """Keeps the skill's id where it can still be read, so that selecting and excluding it work as before."""
+    path, skill_id = found.skill_files[0].path, _folder_id(found)
+    if not templated:
+        with suppress(SkillgenError):
+            skill_id = _ready_made_id(found, _parse(data, path)[0], path)
+    return Draft(skill_id, path, NO_FRONTMATTER, b"", 1, templated, {}, tuple(errors))
+
+
+def _template_conflicts(resources: Tree) -> list[Problem]:
+    """Rendering could hide their markers. Other resources are checked once overlays have replaced theirs."""
+    return resource_conflicts({name: it for name, it in resources.items() if name.endswith(TEMPLATE_SUFFIX)})
+
+
+def _parse(data: bytes, path: str) -> tuple[Document, bytes, bool]:
     """The file, its bytes after repairs, and whether it had a byte-order mark or CR line endings."""
-    data = read_bytes(path)
     document = split(decode(data, path), path)
     resaved = b"\r" in data or data.startswith(b"\xef\xbb\xbf")
     if resaved or document.repairs:
@@ -82,6 +108,10 @@ def _read_document(path: str) -> tuple[Document, bytes, bool]:
 
 def _folder_name(found: Found) -> str:
     return os.path.basename(os.path.abspath(found.folder))
+
+
+def _folder_id(found: Found) -> str:
+    return make_id(_folder_name(found)) or _folder_name(found)
 
 
 def _ready_made_id(found: Found, document: Document, path: str) -> str:

@@ -11,6 +11,7 @@ from skillgen.errors import Report, fault
 from skillgen.files.read import exists, read_bytes
 from skillgen.files.tree import Tree
 from skillgen.files.walk import entries_of, is_within
+from skillgen.loader.damage import refuse_damaged
 from skillgen.loader.discovery import Found, find_skills
 from skillgen.loader.drafts import read_overlay_draft, read_skill_draft, unportable_files
 from skillgen.loader.misplaced import check_places
@@ -63,6 +64,7 @@ def _described(location: Location, bounds: Bounds) -> Pack:
     from skillgen.model.pack_file import PackFile
     from skillgen.yaml.schema import load
 
+    refuse_damaged(read_bytes(path), path, "write a name or a comment in it")
     file, raw = load(path, PackFile)
     if file.name and not is_id(file.name):
         raise fault(path, raw.line("name"), f'"{file.name}" is not a valid pack name', ID_RULE)

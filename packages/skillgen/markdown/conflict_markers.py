@@ -2,7 +2,7 @@
 
 import re
 
-from skillgen.errors import fault
+from skillgen.errors import Problem, SkillgenError
 
 ALLOW_MARKERS = "skillgen-allow-conflict-markers"
 """A file that holds this word anywhere, such as in a comment, has its markers on purpose."""
@@ -52,8 +52,17 @@ def conflict_line(content: str | bytes) -> int | None:
     return None
 
 
+def conflict_problem(content: str | bytes, path: str) -> Problem | None:
+    """`content` is the whole of the file at `path`."""
+    if not (line := conflict_line(content)):
+        return None
+    fix = (
+        "keep the right text and delete the <<<<<<<, ======= and >>>>>>> lines. "
+        f"If they are an example, put them in a code fence, or write {ALLOW_MARKERS} in a comment"
+    )
+    return Problem(path, line, "git conflict markers: a merge was left unfinished", fix)
+
+
 def refuse_conflict(content: str | bytes, path: str) -> None:
-    """Raises if `content`, which is the whole file at `path`, holds a conflict."""
-    if line := conflict_line(content):
-        fix = "finish the merge: keep the right text, and delete the <<<<<<<, ======= and >>>>>>> lines"
-        raise fault(path, line, "git conflict markers: a merge was left unfinished", fix)
+    if problem := conflict_problem(content, path):
+        raise SkillgenError(problem)

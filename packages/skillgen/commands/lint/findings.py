@@ -13,6 +13,7 @@ from skillgen.commands.lint.rules import RULES, Finding, Hit
 from skillgen.errors import Problem, Report
 from skillgen.files.read import read_bytes
 from skillgen.files.tree import Stored, looks_like_text
+from skillgen.loader.damage import refuse_damaged_partial, resource_conflicts
 from skillgen.model.pack import PACK_FILE, Draft, Pack
 from skillgen.model.skill import SKILL_FILE, SkillTemplate
 from skillgen.sources.shapes import is_remote
@@ -48,13 +49,25 @@ def _from_loading(
 ) -> Iterator[Placed]:
     drafts = [*pack.skills, *pack.overlays] if pack else []
     # A skill that `when` drops is never rendered, but its faults are the pack's all the same.
-    for problem in chain(errors, *(draft.errors for draft in drafts)):
+    for problem in chain(errors, *(draft.errors for draft in drafts), _damaged_files(pack) if pack else ()):
         yield problem.path or folder, None, Hit("invalid", problem.line, problem.cause, problem.fix)
     owners = dict.fromkeys(warnings) | {it: draft.id for draft in drafts for it in draft.warnings}
     for problem, skill_id in owners.items():
-        # What a fetched pack holds is not this author's to mend.
+        # What a fetched pack holds is not this author's to fix.
         if problem.cause.startswith("left out") and not is_remote(problem.path or ""):
             yield problem.path or folder, skill_id, Hit("left-out", None, problem.cause, problem.fix)
+
+
+def _damaged_files(pack: Pack) -> list[Problem]:
+    """Among all its resources and partials. `emit` looks only at those that it uses."""
+    report = Report()
+    for draft in (*pack.skills, *pack.overlays):
+        report.errors += resource_conflicts(draft.resources)
+    for name, (path, data) in pack.partials.items():
+        if not posixpath.basename(name).startswith("."):
+            with report.collecting():
+                refuse_damaged_partial(data, path)
+    return report.errors
 
 
 def _from_rules(pack: Pack, skills: list[SkillTemplate], is_pack: bool) -> Iterator[Placed]:
