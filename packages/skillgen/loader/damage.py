@@ -29,7 +29,7 @@ def refuse_damaged_partial(data: bytes, path: str) -> None:
 
 def resource_conflicts(resources: Mapping[str, File]) -> list[Problem]:
     """A problem for each stored text file with conflict markers. Test data and patches may have them."""
-    problems = []
+    problems: list[Problem] = []
     for name, file in resources.items():
         is_exempt = name.endswith(_PATCHES) or not _FIXTURE_FOLDERS.isdisjoint(name.split("/")[:-1])
         if file.stored_at and not is_exempt and _may_have_markers(file):

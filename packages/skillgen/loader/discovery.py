@@ -96,7 +96,7 @@ def _followed(link: str, boundary: str | None, report: Report) -> str | None:
         if error.errno == errno.ELOOP:
             report.error(link, None, "the symlink loops", "remove it")
         elif os.path.basename(os.path.dirname(link)) == "skills":
-            report.warn(link, None, "left out: the symlink leads nowhere", "mend or remove it")
+            report.warn(link, None, "left out: the symlink leads nowhere", "fix or remove it")
         return None
     if not os.path.isdir(real):
         return None

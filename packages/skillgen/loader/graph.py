@@ -26,7 +26,7 @@ class PackReference:
 
 
 def load_packs(
-    wanted: Iterable[PackReference],
+    references: Iterable[PackReference],
     project: Location | None,
     locate: Locate,
     outputs: Collection[str],
@@ -35,13 +35,13 @@ def load_packs(
     """All packs in resolving order. The project's own comes last, and extends all the others."""
     loaded: dict[str, Pack] = {}
 
-    def load(want: PackReference, trail: dict[str, Pack]) -> Pack | None:
+    def load(reference: PackReference, trail: dict[str, Pack]) -> Pack | None:
         try:
             parent = list(trail.values())[-1].location if trail else None
-            return visit(locate(want.spec, want.base, parent), trail)
+            return visit(locate(reference.spec, reference.base, parent), trail)
         except SkillgenError as error:
             report.errors += (
-                p if p.path else p._replace(path=want.path, line=want.line) for p in error.problems
+                p if p.path else p._replace(path=reference.path, line=reference.line) for p in error.problems
             )
             return None
 
@@ -56,15 +56,15 @@ def load_packs(
             )
         if real not in loaded:
             pack = read_pack(location, outputs, report)
-            parents = [load(want, {**trail, real: pack}) for want in _extends(pack)]
+            parents = [load(reference, {**trail, real: pack}) for reference in _extends(pack)]
             above = {ancestor for parent in parents if parent for ancestor in (*parent.ancestors, parent)}
             ancestors = tuple(other for other in loaded.values() if other in above or location is project)
             _check_name(pack, loaded.values())
             loaded[real] = evolve(pack, ancestors=ancestors)
         return loaded[real]
 
-    for want in wanted:
-        load(want, {})
+    for reference in references:
+        load(reference, {})
     if project:
         with report.collecting():
             visit(project, {})

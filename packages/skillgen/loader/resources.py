@@ -31,7 +31,7 @@ def checked_target(link: str, bounds: Bounds) -> str:
     try:
         real = os.path.realpath(link, strict=True)
     except OSError:
-        raise fault(link, None, "the symlink loops or leads nowhere", "mend or remove it") from None
+        raise fault(link, None, "the symlink loops or leads nowhere", "fix or remove it") from None
     if not is_within(real, bounds.pack) or ".git" in real[len(bounds.pack) :].split(os.sep):
         raise fault(link, None, "the symlink leaves the pack", "copy what it leads to into the pack")
     return real

@@ -35,7 +35,7 @@ class Document(NamedTuple):
 
 
 def split(text: str, path: str) -> Document:
-    """Reads the frontmatter, mending the slips that have one plain meaning. With none, `head` is empty."""
+    """Reads the frontmatter, repairing mistakes whose meaning is plain. With none, `head` is empty."""
     start, repairs = 0, []
     preamble = not text.startswith("---") and re.match(_PREAMBLE, text[:4096])
     # Below a title, "---" is more often a rule than frontmatter.
@@ -53,7 +53,7 @@ def split(text: str, path: str) -> Document:
     if len(typed.encode()) > FRONTMATTER_BYTES:
         cause = f"the frontmatter is over the limit of {spell_size(FRONTMATTER_BYTES)}"
         raise fault(path, line, cause, "move the long text into the body")
-    mended, values = read_repaired(typed, path, line + 1, repairs)
+    repaired, values = read_repaired(typed, path, line + 1, repairs)
     if not isinstance(values, Map):
         fix = 'write one "key: value" a line, with a space after the colon'
         raise fault(path, line + 1, "the frontmatter is not a mapping", fix)
@@ -61,4 +61,4 @@ def split(text: str, path: str) -> Document:
     if moved := text[:start].strip():
         body = f"{moved}\n{body}"
     body_line = line + typed.count("\n") + 2
-    return Document(Frontmatter(opening[0], mended, closing[1], values), body, body_line, repairs)
+    return Document(Frontmatter(opening[0], repaired, closing[1], values), body, body_line, repairs)

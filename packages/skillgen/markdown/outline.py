@@ -12,6 +12,8 @@ from skillgen.errors import fault
 _DEEPEST = 100
 _BLOCKS = MarkdownIt("commonmark", {"maxNesting": _DEEPEST})
 _TABLE = re.compile(r".*\|.*\n[ |:]*+-[-| :]*+(?:\n|\Z)")
+_MAY_OPEN = re.compile(r"(?m)^ {0,3}(?:```|~~~|<)")
+_HTML_ENDS = (("<!--", "-->"), ("<?", "?>"), ("<![CDATA[", "]]>"), ("<!", ">"))
 _PROSE_IS_WITHIN = 64 * 1024
 _PICTURES = re.compile(r"\[?!\[[^\][]*+\]\([^()]*+\)(?:\]\([^()]*+\))?")
 
@@ -59,6 +61,22 @@ def outline(body: str, path: str | None = None) -> Section:
     return open_sections[0]
 
 
+def missing_end(text: str) -> str | None:
+    """The line that would close a code fence or an HTML block which `text` leaves open, if it leaves one."""
+    if not _MAY_OPEN.search(text):
+        return None
+    # A block that is still open swallows a heading put after it.
+    tokens = _LastBlock(f"{text}\n\n#\n")
+    if tokens.last.type == "fence":
+        return tokens.last.markup
+    if tokens.last.type != "html_block":
+        return None
+    opening = tokens.last.content.lstrip()
+    if tag := re.match(r"<([a-zA-Z]+)", opening):
+        return f"</{tag[1]}>"
+    return next(end for start, end in _HTML_ENDS if opening.startswith(start))
+
+
 def first_prose(body: str) -> str:
     """The first paragraph that is neither a table nor only pictures, on one line; empty if there is none."""
     paragraphs = (text for _, text in _TopLevel(body[:_PROSE_IS_WITHIN], "paragraph_open").found())
@@ -81,3 +99,13 @@ class _TopLevel(list[Token]):
     def found(self) -> Iterator[tuple[Token, str]]:
         """Each opening token, and the text that it opens."""
         return ((token, inline.content) for token, inline in zip(self[::2], self[1::2], strict=True))
+
+
+class _LastBlock(list[Token]):
+    """Takes the parser's tokens and keeps only the last, to save memory as `_TopLevel` does."""
+
+    def __init__(self, body: str) -> None:
+        _BLOCKS.block.parse(body, _BLOCKS, {}, self)
+
+    def append(self, token: Token) -> None:
+        self.last = token

@@ -4,12 +4,14 @@ from typing import Literal
 
 from attrs import frozen
 
+Action = Literal["defined", "added", "appended", "changed", "replaced", "removed"]
+
 
 @frozen
 class Credit:
     kind: Literal["field", "section", "file"]
     name: str
     """A frontmatter key, headings joined by " > " (empty for the text before any), or a resource's path."""
-    action: Literal["defined", "added", "appended", "changed", "replaced", "removed"]
+    action: Action
     pack: str
     path: str

@@ -1,1 +1,1 @@
-"""Reads overlays into edits, merges those, and applies them to a skill. Pure."""
+"""Parses overlays into edits, merges those of several packs, and applies them to a skill. Pure."""

@@ -1,53 +1,110 @@
 """An edit: one change that an overlay makes to one part of a skill."""
 
-from typing import Any, Literal
+from collections.abc import Mapping
+from typing import Any, ClassVar, Literal
 
 from attrs import frozen
 
+from skillgen.errors import Problem
+from skillgen.files.tree import File
 from skillgen.markdown.outline import Section
-from skillgen.model.fields import text_list
+from skillgen.model.credit import Action, Credit
+from skillgen.model.fields import ATTRIBUTES, text_list
 from skillgen.model.pack import Pack
+from skillgen.model.skill import SkillTemplate
 from skillgen.model.tool_list import split_tools
+from skillgen.overlays.address import Address
 from skillgen.yaml.reader import is_null
 
-Part = tuple[str, ...]
-"""("field", key), ("file", path), or "section" and then the address of each heading down to one."""
-
 INTRO = "(intro)"
-"""As the last step of a selector or a part: a section's own text, without its subsections."""
+"""As the last step of a selector: a section's own text, without its subsections."""
 
 FILE = "(file) "
 """Under `based-on`, what stands before a file's path to tell it from a heading."""
 
 
 @frozen
-class Edit:
-    action: Literal["replace", "remove", "append", "add", "change"]
-    """`add` puts a new section below the part; `change` adds to and removes from a list."""
-    part: Part
-    name: str
-    value: Any
+class Origin:
+    """Where an edit was written."""
+
     pack: Pack
     path: str
     line: int
-    before: Part = ()
-    """For `add`: the subsection of the part that the new one goes above."""
+
+    def problem(self, cause: str, fix: str) -> Problem:
+        return Problem(self.path, self.line, cause, fix)
+
+
+@frozen
+class FieldName:
+    key: str
+    is_attribute: bool = False
+    """Whether the skill holds it as an attribute. A `title` under `extra` is not the skill's title."""
+
+
+@frozen(eq=False)
+class FieldEdit:
+    kind: ClassVar[Literal["field"]] = "field"
+    origin: Origin
+    action: Literal["replace", "remove", "change"]
+    part: FieldName
+    value: object = None
+    """For `replace`: the new value."""
+    added: tuple[str, ...] | Mapping[str, object] = ()
+    """For `change`: the items that a list gains, or the entries that a mapping gains."""
+    removed: tuple[str, ...] = ()
+    """For `change`: the items or keys that go."""
 
     @property
-    def is_claim(self) -> bool:
-        """Whether it decides the whole part, so that another pack's claim on it conflicts."""
-        return self.action in ("replace", "remove")
+    def name(self) -> str:
+        return self.part.key
 
 
-def addresses(root: Section, start: Part = ("section",)) -> dict[Section, Part]:
-    """Names for sections that stay true in another copy of the outline. Equal siblings are counted."""
-    found: dict[Section, Part] = {root: start}
-    for parent in (root, *(trail[-1] for trail in root.walk())):
-        seen: dict[str, int] = {}
-        for child in parent.children:
-            seen[child.title] = seen.get(child.title, 0) + 1
-            found[child] = (*found[parent], f"{seen[child.title]}:{child.title}")
-    return found
+@frozen(eq=False)
+class SectionEdit:
+    kind: ClassVar[Literal["section"]] = "section"
+    origin: Origin
+    action: Literal["replace", "remove", "append", "add"]
+    part: Address
+    """For `add`, the parent of the new section."""
+    name: str
+    """What messages call the part."""
+    section: Section
+    """The overlay's own heading and text; empty for `remove`."""
+    before: Address | None = None
+    """For `add`: the sibling that the new section goes above."""
+
+
+@frozen(eq=False)
+class FileEdit:
+    """Adds or replaces a resource."""
+
+    kind: ClassVar[Literal["file"]] = "file"
+    action: ClassVar[Literal["replace"]] = "replace"
+    origin: Origin
+    name: str
+    file: File
+
+    @property
+    def part(self) -> str:
+        return self.name
+
+
+Edit = FieldEdit | SectionEdit | FileEdit
+
+
+def is_claim(edit: Edit) -> bool:
+    """Whether the edit decides its whole part, so that another pack's claim on that part conflicts."""
+    return edit.action in ("replace", "remove")
+
+
+def credit_for(edit: Edit, action: Action) -> Credit:
+    return Credit(edit.kind, edit.name, action, edit.origin.pack.name, edit.origin.path)
+
+
+def field_values(skill: SkillTemplate) -> dict[FieldName, Any]:
+    attributes = {FieldName(key, is_attribute=True): getattr(skill, name) for key, name in ATTRIBUTES.items()}
+    return attributes | {FieldName(key): value for key, value in skill.fields.items()}
 
 
 def list_items(key: str, value: Any, path: str, line: int) -> tuple[str, ...]:

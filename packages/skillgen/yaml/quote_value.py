@@ -30,18 +30,18 @@ def quote_value(key: str, rest: str) -> str | None:
     """`rest` is all that follows the key's colon, up to the next key."""
     first, *others = rest.split("\n")
     if key not in PROSE_KEYS and not first.strip():
-        return "\n".join([f"{key}:{first}", *_mend_lines(others, key in LIST_KEYS)])
+        return "\n".join([f"{key}:{first}", *_quote_lines(others, key in LIST_KEYS)])
     lines = [first, *(line for line in others if not line.startswith("#"))]
     # Anything at the margin, or a key under a field that is not prose, may be a mistyped field.
     stray = r"\S|\s+(?:name|[a-z]+(?:-[a-z]+)+):\s" if key in PROSE_KEYS else rf"\S|\s+{KEY}"
     if _BLOCK_SCALAR.fullmatch(first) or any(re.match(stray, line) for line in lines[1:]):
         return None
     words = " ".join(filter(None, map(_without_comment, lines)))
-    value = quoted(words) if key in PROSE_KEYS else _mend_value(words, key in LIST_KEYS)
+    value = quoted(words) if key in PROSE_KEYS else _quoted_or_list(words, key in LIST_KEYS)
     return value and f"{key}: {value}\n" + "".join(f"{line}\n" for line in others if line.startswith("#"))
 
 
-def _mend_value(words: str, is_list: bool) -> str | None:
+def _quoted_or_list(words: str, is_list: bool) -> str | None:
     """What was meant as a list or a mapping never becomes a string."""
     is_bracketed = words.startswith("[") and words.endswith("]")
     if is_bracketed or words[:1] in "\"'":
@@ -67,9 +67,9 @@ def _items(text: str) -> list[str] | None:
     return items
 
 
-def _mend_lines(lines: list[str], is_list: bool) -> list[str]:
+def _quote_lines(lines: list[str], is_list: bool) -> list[str]:
     """The one-line values of a nested block. Lines that go on with a value, as in a `|` block, stay."""
-    mended, value_depth = [], None
+    result, value_depth = [], None
     for line in lines:
         depth = len(line) - len(line.lstrip(" "))
         found = re.fullmatch(r"( *- +)(\S.*)" if is_list else rf"( *(?:- +)?(?:{KEY} *)?)(.*)", line)
@@ -78,9 +78,9 @@ def _mend_lines(lines: list[str], is_list: bool) -> list[str]:
             is_value = lead.strip() and _without_comment(f" {value}")
             value_depth = (len(lead) - len(lead.lstrip(" -")) if ":" in lead else depth) if is_value else None
             if is_value and not _reads(f"k: {value}\n"):
-                line = lead + (_mend_value(_without_comment(value), False) or value)
-        mended.append(line)
-    return mended
+                line = lead + (_quoted_or_list(_without_comment(value), False) or value)
+        result.append(line)
+    return result
 
 
 def _reads(text: str) -> bool:

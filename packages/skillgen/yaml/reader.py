@@ -51,7 +51,7 @@ class Map(dict[str, Any]):
 
 
 class YamlSyntaxError(SkillgenError):
-    """The text is not YAML. Unlike a repeated key or a broken limit, quoting a value may mend it."""
+    """The text is not YAML. Unlike a repeated key or a broken limit, quoting a value may repair it."""
 
 
 def is_null(value: object) -> bool:

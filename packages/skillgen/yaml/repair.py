@@ -1,4 +1,4 @@
-"""Mends frontmatter in which prose was typed as if YAML had no syntax."""
+"""Repairs frontmatter in which prose was typed as if YAML had no syntax."""
 
 import re
 from typing import Any
@@ -20,22 +20,22 @@ def read_repaired(text: str, path: str, first_line: int, repairs: list[tuple[int
             return text, values
     except YamlSyntaxError:
         pass
-    mended, lined_up, line = [], [], first_line
+    parts, padded, line = [], [], first_line
     for part in re.split(r"(?m)^(?=[\w.-]+:(?:\s|\Z))", text):
-        new = _mend(part, path)
+        new = _repair_entry(part, path)
         if new != part:
             repairs.append(
                 (line, f'quoted the value of "{part.partition(":")[0]}", which YAML would misread')
             )
-        mended.append(new)
-        lined_up.append(new + "\n" * (part.count("\n") - new.count("\n")))
+        parts.append(new)
+        padded.append(new + "\n" * (part.count("\n") - new.count("\n")))
         line += part.count("\n")
-    # Read first with the file's own line numbers, for the sake of any fault that remains.
+    # A repair can join lines. The padded text keeps the file's line numbers for any error that remains.
     try:
-        read_yaml("".join(lined_up), path, first_line)
+        read_yaml("".join(padded), path, first_line)
     except YamlSyntaxError as error:
         raise explained(error, text, path, first_line) from None
-    text = "".join(mended)
+    text = "".join(parts)
     return text, read_yaml(text, path, first_line)
 
 
@@ -58,8 +58,8 @@ def _is_anchor(text: str, start: int, end: int) -> bool:
     return bool(anchor and f"*{anchor[1]}" not in text)
 
 
-def _mend(part: str, path: str) -> str:
-    """One top-level entry, mended if it does not read right alone."""
+def _repair_entry(part: str, path: str) -> str:
+    """One top-level entry, repaired if it does not read right alone."""
     match = re.match(KEY, part)
     if not match or _reads_right(part, match[1], path):
         return part

@@ -1,4 +1,4 @@
-"""Loads what is to be linted: a pack through the pipeline, or a tree of skills one file at a time."""
+"""Loads what is to be subject: a pack through the pipeline, or a tree of skills one file at a time."""
 
 import os
 from collections.abc import Mapping
@@ -54,9 +54,9 @@ def find_place(path: str) -> Place:
         raise fault(masked(path), None, "lint reads only what is on this machine", "clone or unpack it first")
     if not os.path.exists(path := os.path.normpath(os.path.expanduser(path))):
         raise fault(path, None, "no such file or folder", "give a pack's folder, or a folder of skills")
-    whole = Place(path if os.path.isdir(path) else os.path.dirname(path) or ".")
-    if whole.is_pack and (whole.folder == path or os.path.basename(path) == PACK_FILE):
-        return whole
+    given = Place(path if os.path.isdir(path) else os.path.dirname(path) or ".")
+    if given.is_pack and (given.folder == path or os.path.basename(path) == PACK_FILE):
+        return given
     own = os.path.normpath(os.path.join(path, PROJECT_PACK))
     if os.path.isdir(own):
         return Place(own)
@@ -67,11 +67,11 @@ def find_place(path: str) -> Place:
             )
             if place.is_pack:
                 return place
-    if whole.folder != path and not os.path.basename(path).lower().startswith("skill.md"):
+    if given.folder != path and not os.path.basename(path).lower().startswith("skill.md"):
         raise fault(
             path, None, "this file is not a skill", "give a SKILL.md or a folder; unpack an archive first"
         )
-    return whole
+    return given
 
 
 def load_tree(place: Place, report: Report) -> Subject:

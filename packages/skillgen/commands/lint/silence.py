@@ -53,7 +53,7 @@ def _written(raw: Any, path: str, line: int | None, report: Report) -> list[str]
 def _checked(names: Sequence[str], path: str | None, line: int | None, report: Report) -> list[str]:
     for rule in (name.rpartition("/")[2] for name in names):
         if rule == "invalid":
-            report.error(path, line, 'the rule "invalid" cannot be silenced', "mend what it reports")
+            report.error(path, line, 'the rule "invalid" cannot be silenced', "fix what it reports")
         elif rule not in RULES:
             report.error(path, line, f'unknown lint rule "{rule}"', suggest(rule, RULES, "Rules"))
     return list(names)

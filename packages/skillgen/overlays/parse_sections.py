@@ -1,53 +1,46 @@
-"""Aims the sections of an overlay at those of the skill, as the overlay's author sees it."""
+"""Reads an overlay's sections into edits, by matching their headings with the skill's."""
 
-from typing import Any
+from typing import Any, Literal
 
 from attrs import evolve
 
 from skillgen.errors import Report, fault, suggest
 from skillgen.files.tree import File
-from skillgen.markdown.outline import Section, outline
-from skillgen.markdown.sections import Index, Trail, fingerprint, label, last_below, moved
+from skillgen.markdown.outline import Section, missing_end, outline
+from skillgen.markdown.sections import Index, Trail, fingerprint, label, moved
 from skillgen.model.pack import Draft, Pack
-from skillgen.overlays.edits import FILE, INTRO, Edit, Part, addresses
+from skillgen.overlays.address import Address, addresses
+from skillgen.overlays.edits import FILE, INTRO, Origin, SectionEdit
 
 _SUGGESTED = 20
+"""After this many errors, look less hard for what was meant: it is slow, and nobody reads so many."""
 
 
-class SectionEdits:
+class SectionParser:
     """Call `claim` for each of `replace` and `remove`, `place` for `before`, then `read` with the body."""
 
     def __init__(self, pack: Pack, draft: Draft, root: Section, title: str, report: Report) -> None:
         self.pack, self.draft, self.root, self.title, self.report = pack, draft, root, title, report
         self.index, self.addresses = Index(root), addresses(root)
         self.inner_indexes: dict[Section, Index] = {}
-        self.edits: list[Edit] = []
-        self.removed: set[Part] = set()
-        self.awaited: dict[Part, tuple[str, int]] = {}
+        self.edits: list[SectionEdit] = []
+        self.removed: set[Address] = set()
+        self.to_replace: dict[Address, tuple[str, int]] = {}
         """What is listed under `replace`, until its new text is found in the body."""
-        self.places: list[tuple[str, Part, int]] = []
+        self.places: list[tuple[str, Address, int]] = []
         self.new: dict[Section, int] = {}
         """The sections of the overlay that the skill lacks, each with the index of its edit."""
 
     def claim(self, verb: str, selector: str, line: int) -> None:
         parent, is_intro = _without_intro(selector)
         trail = () if is_intro and not parent else self._only(self.index.find(parent), parent, verb, line)
-        part = self._address(trail) + (INTRO,) * is_intro
+        address = self._address(trail).intro if is_intro else self._address(trail)
         if verb == "replace":
-            self.awaited[part] = selector, line
+            self.to_replace[address] = selector, line
         else:
-            self.removed.add(part)
-            self.edits.append(
-                Edit(
-                    "remove",
-                    part,
-                    selector if is_intro else label(trail),
-                    None,
-                    self.pack,
-                    self.draft.path,
-                    line,
-                )
-            )
+            self.removed.add(address)
+            origin, name = Origin(self.pack, self.draft.path, line), selector if is_intro else label(trail)
+            self.edits.append(SectionEdit(origin, "remove", address, name, Section(0, "", "", "")))
 
     def place(self, before: Any, line: int) -> None:
         if not (isinstance(before, dict) and all(isinstance(it, str) for it in before.values())):
@@ -69,17 +62,18 @@ class SectionEdits:
             fix = f'compare the two, then set it to "{found[0]}" under "based-on"'
             self.report.warn(self.draft.path, line, cause, fix)
 
-    def read(self, text: str) -> list[Edit]:
+    def read(self, text: str) -> list[SectionEdit]:
         path = self.draft.path
-        if text.strip() and last_below(outline(f"{text}\n\n# \n", path)).heading != "# \n":
+        if missing_end(text):
             cause = "a code fence or HTML block is never closed, and would swallow the sections after it"
             self.report.error(path, self.draft.body_line + text.rstrip().count("\n"), cause, "close it")
-        self._merge(body := outline(text), (), 0)
+        body = outline(text, path)
+        self._read_section(body, (), 0)
         index = Index(body)
         for name, anchor, line in self.places:
             with self.report.collecting():
                 self._anchor(self._new_section(index, name, line), anchor)
-        for selector, line in self.awaited.values():
+        for selector, line in self.to_replace.values():
             fix = 'write its new text in the body, or list it under "remove"'
             self.report.error(
                 path, line, f'"{selector}" is to be replaced, but the overlay has no such section', fix
@@ -94,43 +88,46 @@ class SectionEdits:
             fix = suggest(name, [section.title for section in self.new], "Its new sections")
         raise fault(self.draft.path, line, f'"{name}" is no new section of this overlay', fix)
 
-    def _anchor(self, section: Section, anchor: Part) -> None:
+    def _anchor(self, section: Section, anchor: Address) -> None:
         # Inside a removed section, the only place left is that section's own.
-        anchor = next((anchor[:end] for end in range(len(anchor)) if anchor[:end] in self.removed), anchor)
+        anchor = next((outer for outer in anchor.lineage() if outer in self.removed), anchor)
         at = self.new[section]
-        self.edits[at] = evolve(self.edits[at], part=anchor[:-1], before=anchor)
+        self.edits[at] = evolve(self.edits[at], part=anchor.parent, before=anchor)
 
-    def _merge(self, section: Section, trail: Trail, by: int) -> None:
-        """A section of the overlay, into the skill's section at `trail`, which stands `by` levels deeper."""
+    def _read_section(self, section: Section, trail: Trail, by: int) -> None:
+        """`trail` leads to the skill's section that `section` matches, which stands `by` levels deeper."""
         part = self._address(trail)
-        if self.awaited.pop(part, None):
+        if self.to_replace.pop(part, None):
             self._edit("replace", part, label(trail), moved(section, by))
             return
         if section.text.strip():
             own = Section(section.level, section.title, section.heading, section.text, section.line)
-            if intro := self.awaited.pop((*part, INTRO), None):
-                self._edit("replace", (*part, INTRO), intro[0], own)
+            if intro := self.to_replace.pop(part.intro, None):
+                self._edit("replace", part.intro, intro[0], own)
             else:
                 self._edit("append", part, label(trail), own)
         for child in section.children:
             with self.report.collecting():
                 if found := self._match(child, trail, by):
-                    self._merge(child, found, found[-1].level - child.level)
+                    self._read_section(child, found, found[-1].level - child.level)
                 elif not trail and (child.level, child.title) == (1, self.title):
                     # A template's H1 is not in its body, but its readers see one.
-                    self._merge(child, (), 0)
+                    self._read_section(child, (), 0)
                 else:
                     self.new[child] = len(self.edits)
                     self._edit("add", part, label(trail), moved(child, by))
 
     def _match(self, section: Section, parent: Trail, by: int) -> Trail | None:
+        """Prefers a section listed under `replace`, then a direct child of `parent`, then the same level."""
         if parent and parent[-1] not in self.inner_indexes:
             self.inner_indexes[parent[-1]] = Index(parent[-1])
         index = self.inner_indexes[parent[-1]] if parent else self.index
         found = [(*parent, *trail) for trail in index.find(section.title)]
         found = [trail for trail in found if not any(self.addresses[s] in self.removed for s in trail)]
         listed = [
-            t for t in found if self._address(t) in self.awaited or (*self._address(t), INTRO) in self.awaited
+            t
+            for t in found
+            if self._address(t) in self.to_replace or self._address(t).intro in self.to_replace
         ]
         nearest = listed or [trail for trail in found if parent and len(trail) == len(parent) + 1] or found
         alike = [trail for trail in nearest if trail[-1].level == section.level + by] or nearest
@@ -143,7 +140,6 @@ class SectionEdits:
             return found[0]
         place = f'"{selector}" to {verb} in {self.draft.id}'
         if not found:
-            # Suggestions are slow, and nobody reads a hundred of them.
             trails = self.index.trails if len(self.report.errors) < _SUGGESTED else self.index.trails[:30]
             titles = [trail[-1].title for trail in trails]
             raise fault(
@@ -153,14 +149,17 @@ class SectionEdits:
         fix = f'name one as "Parent > Child", or replace their parent. They are: {matches}'
         raise fault(self.draft.path, line, f"{len(found)} sections match {place}", fix)
 
-    def _address(self, trail: Trail) -> Part:
+    def _address(self, trail: Trail) -> Address:
         return self.addresses[trail[-1] if trail else self.root]
 
     def _line(self, section: Section) -> int:
         return self.draft.body_line + section.line - 1
 
-    def _edit(self, action: Any, part: Part, name: str, section: Section) -> None:
-        self.edits.append(Edit(action, part, name, section, self.pack, self.draft.path, self._line(section)))
+    def _edit(
+        self, action: Literal["replace", "append", "add"], part: Address, name: str, section: Section
+    ) -> None:
+        origin = Origin(self.pack, self.draft.path, self._line(section))
+        self.edits.append(SectionEdit(origin, action, part, name, section))
 
 
 def _without_intro(selector: str) -> tuple[str, bool]:

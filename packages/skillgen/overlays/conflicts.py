@@ -1,0 +1,120 @@
+"""Decides which edits of several packs apply, in what order, and which conflict."""
+
+from collections.abc import Iterator, Sequence
+from itertools import combinations
+
+from attrs import frozen
+
+from skillgen.errors import Problem
+from skillgen.files.tree import same_tree
+from skillgen.model.pack import Pack
+from skillgen.overlays.address import Address
+from skillgen.overlays.edits import Edit, FieldEdit, FieldName, FileEdit, SectionEdit, is_claim
+
+
+@frozen
+class Conflict:
+    edit: Edit
+    rival: Edit
+    """Its part is the same as the edit's, or a section around it. Replacing that part settles it."""
+
+
+class _Claims:
+    """The edits that replace or remove a part, by that part."""
+
+    def __init__(self, edits: Sequence[Edit]) -> None:
+        self.by_part: dict[FieldName | Address | str, list[Edit]] = {}
+        for edit in filter(is_claim, edits):
+            self.by_part.setdefault(edit.part, []).append(edit)
+
+    def covering(self, edit: Edit) -> list[Edit]:
+        """The claims on the edit's part, or on a section around it."""
+        if not isinstance(edit, SectionEdit):
+            return self.by_part.get(edit.part, [])
+        # Replacing a section's intro also replaces what was appended to it.
+        address = edit.part.intro if edit.action == "append" else edit.part
+        return [claim for part in address.lineage() for claim in self.by_part.get(part, ())]
+
+
+def settle(edits: Sequence[Edit]) -> tuple[list[Edit], list[Conflict]]:
+    """The edits in the order to apply them, and the conflicts between claims, whose edits are left out."""
+    live = _not_overridden(edits)
+    claims, position = _Claims(live), {edit: index for index, edit in enumerate(live)}
+    conflicts: list[Conflict] = []
+    left_out: set[Edit] = set()
+    turn = {edit: (index, False) for edit, index in position.items()}
+    for edit in live:
+        for rival in claims.covering(edit):
+            if _are_related(edit, rival):
+                continue
+            is_later = position[rival] > position[edit]
+            if not is_claim(edit):
+                # An append or a change waits for an unrelated pack's claim, and so survives it.
+                turn[edit] = max(turn[edit], (position[rival], True))
+            elif not _agree(edit, rival):
+                left_out |= {edit, rival}
+                # Two claims on one part each find the other. Report them once.
+                if rival.part != edit.part or not is_later:
+                    conflicts.append(Conflict(edit, rival))
+            elif not is_later:
+                left_out.add(edit)
+    return sorted((edit for edit in live if edit not in left_out), key=turn.__getitem__), conflicts
+
+
+def opposed_changes(edits: Sequence[Edit]) -> Iterator[Conflict]:
+    """Unrelated changes to one field that undo each other, unless a pack that extends both decides."""
+    fields = [edit for edit in edits if isinstance(edit, FieldEdit)]
+    for one, other in combinations([edit for edit in fields if edit.action == "change"], 2):
+        if one.part == other.part and not _are_related(one, other) and (items := _disputed(one, other)):
+            both = {one.origin.pack, other.origin.pack}
+            above = [it for it in fields if it.part == one.part and both <= {*it.origin.pack.ancestors}]
+            if not any(is_claim(edit) or items <= {*edit.added, *edit.removed} for edit in above):
+                yield Conflict(other, one)
+
+
+def conflict_problem(skill_id: str, edit: Edit, part_name: str, rival: Pack, rival_path: str) -> Problem:
+    pack, verb = edit.origin.pack, "replace" if is_claim(edit) else "change"
+    return edit.origin.problem(
+        f'packs "{rival.name}" ({rival_path}) and "{pack.name}" '
+        f'both {verb} the {edit.kind} "{part_name}" of {skill_id}, differently',
+        f"replace it yourself in .skillgen/overlays/{skill_id}.md, "
+        f"or exclude {rival.name}/{skill_id} or {pack.name}/{skill_id}",
+    )
+
+
+def _not_overridden(edits: Sequence[Edit]) -> list[Edit]:
+    """A pack's claim overrides the claims of the packs that it extends, on that part and inside it."""
+    claims = _Claims(edits)
+
+    def is_overridden(edit: Edit) -> bool:
+        return any(edit.origin.pack in claim.origin.pack.ancestors for claim in claims.covering(edit))
+
+    return [edit for edit in edits if not (is_claim(edit) and is_overridden(edit))]
+
+
+def _are_related(one: Edit, other: Edit) -> bool:
+    return one.origin.pack.sees(other.origin.pack) or other.origin.pack.sees(one.origin.pack)
+
+
+def _agree(one: Edit, other: Edit) -> bool:
+    if one.action == other.action == "remove":
+        return True
+    if (one.part, one.action) != (other.part, other.action):
+        return False
+    if isinstance(one, FileEdit) and isinstance(other, FileEdit):
+        return same_tree({"": one.file}, {"": other.file})
+    if isinstance(one, SectionEdit) and isinstance(other, SectionEdit):
+        return _below_heading(one) == _below_heading(other)
+    return isinstance(one, FieldEdit) and isinstance(other, FieldEdit) and one.value == other.value
+
+
+def _below_heading(edit: SectionEdit) -> str:
+    return str(edit.section).removeprefix(edit.section.heading).strip()
+
+
+def _disputed(one: FieldEdit, other: FieldEdit) -> set[str]:
+    """The items that one change adds and the other removes, and the keys that both add differently."""
+    items = {*one.added} & {*other.removed} | {*other.added} & {*one.removed}
+    if isinstance(one.added, dict) and isinstance(other.added, dict):
+        items |= {key for key, value in one.added.items() if other.added.get(key, value) != value}
+    return items
