@@ -58,7 +58,12 @@ def test_appending_to_each_heading_changes_only_that_place(here, repository):
             if selectors.count(selector) > 1:
                 continue
             write_tree(record.id, {f"overlays/{record.id}.md": f"{'#' * level} {selector}\nMARKER\n"})
-            before, after = skillgen.resolve(packs=[f"./{record.id}"])[0].content.split("MARKER\n")
+            content = skillgen.resolve(packs=[f"./{record.id}"])[0].content
+            before, after = content.split("MARKER\n")
+            # A fence that the skill leaves open is closed above the new text.
+            if not record.content.startswith(before.rstrip("\n")):
+                assert "<p>MARKER</p>" in MarkdownIt().render(content), (record.path, selector)
+                before = before.rstrip("\n").removesuffix("```")
             above, below = before.rstrip("\n"), after.lstrip("\n")
             gap = "\n" * (len(record.content) - len(above) - len(below))
             assert above + gap + below == record.content, (record.path, selector)

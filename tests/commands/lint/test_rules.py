@@ -105,9 +105,9 @@ def test_what_only_looks_like_a_fault_gives_no_finding(here, text, described):
         ),
         ({"pack.yaml": "name: p\nvars:\n  idle: {default: x}\n"}, ("unused-variable", "warning", 3)),
         ({"pack.yaml": "name: p\nnmae: x\n"}, ("invalid", "error", 2)),
-        ({"pack.yaml": "", "skills/a/SKILL.md.jinja": "Text.\n"}, ("no-description", "warning", 1)),
-        ({"pack.yaml": "", "skills/a/SKILL.md.jinja": "x\n{{ nope }}"}, ("invalid", "error", 2)),
-        ({"pack.yaml": "", "partials/x.md": KEY}, ("secret", "error", 1)),
+        ({"pack.yaml": "name: p", "skills/a/SKILL.md.jinja": "Text.\n"}, ("no-description", "warning", 1)),
+        ({"pack.yaml": "name: p", "skills/a/SKILL.md.jinja": "x\n{{ nope }}"}, ("invalid", "error", 2)),
+        ({"pack.yaml": "name: p", "partials/x.md": KEY}, ("secret", "error", 1)),
         (
             {"pack.yaml": f"vars:\n  k: {{default: {KEY}}}\nlint: {{ignore: unused-variable}}"},
             ("secret", "error", 2),
