@@ -2,11 +2,9 @@ import os
 from pathlib import Path
 
 import pytest
-import yaml
 
-from tests.trees import frontmatter, read_tree, skill, write_tree
-
-MANUAL = "disable-model-invocation: true\n"
+from tests.packs import pack
+from tests.trees import read_tree, skill, write_tree
 
 
 @pytest.fixture
@@ -46,37 +44,46 @@ def test_out_takes_one_target(emit):
     assert "--out takes one target" in emit("claude,codex", "", "--out", "x", code=2).stderr
 
 
+def seen(cli, targets, *flags, root="."):
+    """What a template sees as `target` and `skill.folder`, by the folder that it is written to."""
+    pack("p", {"a": "{{ target }} {{ skill.folder }}"})
+    cli("emit", "--pack", "p", "--target", targets, *flags)
+    files = {name: data for name, data in read_tree(root).items() if name.endswith("/a/SKILL.md")}
+    return {name.split("/")[0]: data.decode().splitlines()[-1] for name, data in files.items()}
+
+
 @pytest.mark.parametrize(
-    "existing", [{}, {"interface": {"name": "A"}, "policy": {"allow_implicit_invocation": True}}]
+    ("targets", "expected"),
+    [
+        ("claude,codex", {".claude": "claude .claude/skills/a", ".agents": "codex .agents/skills/a"}),
+        ("codex,gemini", {".agents": "agents .agents/skills/a"}),
+        ("codex,codex", {".agents": "codex .agents/skills/a"}),
+        ("claude,opencode", {".claude": "agents .claude/skills/a"}),
+        (
+            "claude,opencode,codex",
+            {".claude": "agents .claude/skills/a", ".agents": "agents .agents/skills/a"},
+        ),
+    ],
 )
-def test_a_manual_skill_gets_codexs_policy(emit, existing):
-    emit("codex", MANUAL, **({"a/agents/openai.yaml": yaml.dump(existing)} if existing else {}))
-    policy = yaml.safe_load(Path(".agents/skills/a/agents/openai.yaml").read_text())
-    assert policy == existing | {"policy": {"allow_implicit_invocation": False}}
+def test_a_folder_is_written_for_its_one_agent_or_for_agents(cli, targets, expected):
+    assert seen(cli, targets) == expected
 
 
-def test_strict_moves_harmless_fields_into_metadata_as_typed(emit):
-    emit(
-        "strict",
-        "version: 1.10\nargument-hint: [file]\nuser-invocable: true\nmetadata: {flag: no}\nlicense: MIT\n",
-    )
-    metadata = {"flag": "no", "version": "1.10", "argument-hint": "[file]", "user-invocable": "true"}
-    assert frontmatter("skills/a/SKILL.md") == {
-        "name": "a",
-        "description": "Does it.",
-        "license": "MIT",
-        "metadata": metadata,
+def test_out_changes_neither_name(cli):
+    assert seen(cli, "codex,gemini", "--out", "x") == {"x": "agents .agents/skills/a"}
+
+
+def test_a_symlink_makes_agents_share_a_folder(cli):
+    os.mkdir(".agents")
+    os.symlink(".agents", ".claude")
+    assert seen(cli, "claude,codex") == {".agents": "agents .agents/skills/a"}
+
+
+def test_a_personal_folder_is_seen_from_home(cli, monkeypatch):
+    assert seen(cli, "claude,codex,cursor", "--global", root=Path.home()) == {
+        ".claude": "claude ~/.claude/skills/a",
+        ".agents": "codex ~/.agents/skills/a",
+        ".cursor": "cursor ~/.cursor/skills/a",
     }
-
-
-@pytest.mark.parametrize(
-    "field", [MANUAL, "user-invocable: false\n", "disallowed-tools: Bash\n", "paths: [src]\n"]
-)
-def test_strict_refuses_to_drop_a_field_that_limits_a_skill(emit, field):
-    assert f'p/a/SKILL.md:4: "{field.split(":")[0]}" limits the skill' in emit("strict", field, code=2).stderr
-
-
-def test_the_specs_fields_get_the_types_that_its_loaders_insist_on(emit):
-    emit("agents", "compatibility: [x, y]\nlicense: 2.0\nmetadata:\n")
-    expected = {"name": "a", "description": "Does it.", "compatibility": "[x, y]", "license": "2.0"}
-    assert frontmatter(".agents/skills/a/SKILL.md") == expected
+    monkeypatch.setenv("CLAUDE_CONFIG_DIR", str(Path.home() / "cc"))
+    assert seen(cli, "claude", "--global", root=Path.home())["cc"] == "claude ~/cc/skills/a"

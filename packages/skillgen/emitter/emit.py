@@ -47,7 +47,7 @@ def _skill_file(skill: SkillTemplate, description: str, target: Target) -> bytes
         if data.find(b"\n---") > FRONTMATTER_BYTES + 4:
             cause = f"the rendered frontmatter is over the limit of {spell_size(FRONTMATTER_BYTES)}"
             raise fault(skill.path, 1, cause, "move the long text into the body")
-    # Holding the pack's copy and not a second one halves the memory of a large run.
+    # An unchanged skill shares the pack's bytes, which halves the memory of a large run.
     return source if data == source else data
 
 

@@ -1,4 +1,4 @@
-"""Spells single frontmatter fields for a target."""
+"""Formats single frontmatter fields for a target."""
 
 import textwrap
 from typing import Any
@@ -66,5 +66,5 @@ def _reads_back(typed: str, key: str, value: Any) -> bool:
 
 
 def _same(read: Any, key: str, value: Any) -> bool:
-    """Compared as spelled, since `1.10` and `"1.10"` are equal as text."""
+    """Compares the YAML that each value gives, since `1.10` and `"1.10"` are equal as text."""
     return isinstance(read, Map) and list(read) == [key] and entry(key, read[key]) == entry(key, value)

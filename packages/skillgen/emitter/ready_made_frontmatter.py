@@ -1,11 +1,11 @@
-"""The frontmatter of a ready-made skill: as it was typed, but for what changed or cannot be read."""
+"""The frontmatter of a ready-made skill: kept as typed, except fields that changed or cannot be read."""
 
 import re
 
 from skillgen.emitter.format_field import block_lines, is_readable, quoted_description, tools_value
 from skillgen.emitter.spec_fields import is_text
 from skillgen.markdown.frontmatter import Frontmatter
-from skillgen.model.skill import LAYOUT_KEYS, SkillTemplate
+from skillgen.model.skill import SkillTemplate
 from skillgen.model.targets import Target
 from skillgen.model.tool_list import split_tools
 from skillgen.yaml.reader import is_null
@@ -14,16 +14,17 @@ from skillgen.yaml.writer import entry
 
 def ready_made_frontmatter(skill: SkillTemplate, head: Frontmatter, description: str, target: Target) -> str:
     values = head.values
-    keys = dict.fromkeys(
-        [*LAYOUT_KEYS[:2], *values, *LAYOUT_KEYS[2:] * bool(skill.allowed_tools), *skill.fields]
-    )
-    stale = [key for key in keys if not _stands(key, skill, head, description, target)]
+    tools = ["allowed-tools"] if skill.allowed_tools else []
+    keys = dict.fromkeys(["name", "description", *values, *tools, *skill.fields])
+    stale = [key for key in keys if not _can_stay(key, skill, head, description, target)]
     if not (stale or "---" in head.text or (target.spec_fields_only and (values.flow or values.aliased))):
         return str(head)
-    is_in_lines = all(not start or head.text[start - 1] == "\n" for _, start, _ in values.spans.values())
-    if values.flow or values.aliased or not is_in_lines:
-        return f"---\n{''.join(_spelled(key, skill, description, target) for key in keys)}---\n"
-    new = {key: _spelled(key, skill, description, target) for key in stale}
+    is_one_key_a_line = all(
+        not start or head.text[start - 1] == "\n" for _, start, _ in values.spans.values()
+    )
+    if values.flow or values.aliased or not is_one_key_a_line:
+        return f"---\n{''.join(_formatted(key, skill, description, target) for key in keys)}---\n"
+    new = {key: _formatted(key, skill, description, target) for key in stale}
     pieces = [] if "name" in values else [new.pop("name")]
     position = 0
     if "description" not in values and "name" not in values:
@@ -35,11 +36,12 @@ def ready_made_frontmatter(skill: SkillTemplate, head: Frontmatter, description:
             pieces.append(new.pop("description"))
         position = end
     text = "".join([*pieces, head.text[position:], *new.values()])
-    # Values that held "---" have been escaped, so what is left of it is in comments.
+    # Claude Code ends the frontmatter at any "---". Values are escaped already, so only comments change.
     return (head.opening or "---\n") + re.sub("-{3,}", "--", text) + (head.closing or "---\n\n")
 
 
-def _stands(key: str, skill: SkillTemplate, head: Frontmatter, description: str, target: Target) -> bool:
+def _can_stay(key: str, skill: SkillTemplate, head: Frontmatter, description: str, target: Target) -> bool:
+    """Whether the field, as it was typed, still has the right value in a form that the target reads."""
     if key not in head.values:
         return False
     typed = head.values[key]
@@ -64,7 +66,7 @@ def _stands(key: str, skill: SkillTemplate, head: Frontmatter, description: str,
     return value is typed or (key in skill.fields and entry(key, value) == entry(key, typed))
 
 
-def _spelled(key: str, skill: SkillTemplate, description: str, target: Target) -> str:
+def _formatted(key: str, skill: SkillTemplate, description: str, target: Target) -> str:
     """The field's lines; none for a field that is gone."""
     if key == "name":
         return entry(key, skill.id) + "\n"

@@ -12,7 +12,7 @@ from skillgen.yaml.reader import as_flag, is_null
 
 _COMPATIBILITY_CHARS = 500
 _UPLOAD_BYTES = 30 * MIB
-# For a flag, the value that limits the skill; None where any value does.
+# Fields that limit what a skill may do. For a flag, the value that limits it; None where any value does.
 _LIMITING = {
     "disable-model-invocation": True,
     "user-invocable": False,

@@ -2,7 +2,17 @@
 
 import re
 
-OPENING_TITLE = re.compile(r"\n*+# +(\S.*)")
+OPENING_TITLE = re.compile(r"(?>[ \t\n]*+<!--(?s:.*?)-->)*+(?:[ \t]*+\n)*+ {0,3}# +(\S.*)")
+"""An H1 with nothing above it but blank lines and HTML comments. Its group is the title."""
+
+
+def split_title(body: str) -> tuple[str, str] | None:
+    """The opening title, and the body without it. Comments above the title stay in the body."""
+    if not (title := OPENING_TITLE.match(body)):
+        return None
+    comments = body[: title.start(1)].rstrip(" ").removesuffix("#")
+    parts = (trimmed(comments), trimmed(body[title.end() :]))
+    return title[1].rstrip(), "\n".join(filter(None, parts))
 
 
 def trimmed(text: str) -> str:

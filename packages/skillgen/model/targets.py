@@ -16,10 +16,11 @@ _READ = "read in docs and other installers"
 class Target:
     name: str
     folder: str
-    """Below the project."""
+    """As the agent sees it: below the project or, in a run with --global, from `~`."""
     home: str | None
     """Below the user's home, for --global; None where it is not known."""
     facts: str
+    """How the folders are known to be right."""
     layout: Literal["v4", "spec"] = "spec"
     description_limit: int = DESCRIPTION_CHARS
     survives_long_description: bool = False
@@ -28,6 +29,13 @@ class Target:
     """Another target whose folder serves this agent too."""
     markers: tuple[str, ...] = ()
     """Files or folders that show that a project uses this agent."""
+    also_for: tuple[str, ...] = ()
+    """In a run, the other chosen agents that read this folder."""
+
+    @property
+    def written_for(self) -> str:
+        """What a template sees as `target`."""
+        return "agents" if self.also_for else self.name
 
 
 SHARED_FOLDER = ".agents/skills"
@@ -91,4 +99,8 @@ def choose_targets(names: Iterable[str], path: str | None = None, line: int | No
         raise SkillgenError(
             *(Problem(path, line, f'unknown target "{n}"', suggest(n, TARGETS)) for n in unknown)
         )
-    return [TARGETS[name] for name in chosen if TARGETS[name].also_reads not in chosen] or [DEFAULT_TARGET]
+    return [
+        evolve(TARGETS[name], also_for=tuple(other for other in chosen if TARGETS[other].also_reads == name))
+        for name in chosen
+        if TARGETS[name].also_reads not in chosen
+    ] or [DEFAULT_TARGET]

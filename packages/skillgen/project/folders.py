@@ -3,6 +3,8 @@
 import os
 from collections.abc import Iterable, Sequence
 
+from attrs import evolve
+
 from skillgen.errors import fault
 from skillgen.files.walk import is_within
 from skillgen.manifest.records import MANIFEST, PENDING
@@ -11,29 +13,40 @@ from skillgen.project.config import Project
 
 
 def output_folders(targets: Sequence[Target], project: Project, out: str | None) -> dict[str, Target]:
+    """Each folder, with the target that stands for all the chosen agents that read it."""
     if out is not None:
         if not out:
             raise fault(None, None, "--out is empty", 'give a folder; the current one is "."')
         if len({target.folder for target in targets}) > 1:
             names = ", ".join(target.name for target in targets)
             raise fault(None, None, f"--out takes one target, not {names}", "choose one with --target")
-        return {_checked(os.path.normpath(os.path.expanduser(out))): targets[0]}
-    by_real_path: dict[str, tuple[str, Target]] = {}
+        return {_checked(os.path.normpath(os.path.expanduser(out))): _standing_for(targets)}
+    by_real_path: dict[str, dict[Target, str]] = {}
     for target in targets:
         if not (folder := _folder_of(target, project)):
             raise fault(
                 None, None, f"no user folder is known for the {target.name} target", "give one with --out"
             )
-        real = os.path.realpath(_checked(folder))
-        # Where a symlink makes two targets one folder, it gets the layout that both can read.
-        if real not in by_real_path or _strictness(target) > _strictness(by_real_path[real][1]):
-            by_real_path[real] = folder, target
-    return dict(by_real_path.values())
+        by_real_path.setdefault(os.path.realpath(_checked(folder)), {})[target] = folder
+    # An agent that another's folder serves still reads its own, if that is written too.
+    for name in (name for target in targets for name in target.also_for):
+        folder = _folder_of(TARGETS[name], project)
+        if folder and (readers := by_real_path.get(os.path.realpath(folder))):
+            readers[TARGETS[name]] = folder
+    folders = {}
+    for readers in by_real_path.values():
+        folder = readers[max(readers, key=_strictness)]
+        folders[folder] = _as_seen(_standing_for(list(readers)), folder, project)
+    return folders
 
 
 def possible_folders(project: Project) -> dict[str, Target]:
     """Every folder that some target would have the project write to."""
-    return {folder: target for target in TARGETS.values() if (folder := _folder_of(target, project))}
+    return {
+        folder: _as_seen(target, folder, project)
+        for target in TARGETS.values()
+        if (folder := _folder_of(target, project))
+    }
 
 
 def abandoned_folders(project: Project, in_use: Iterable[str]) -> dict[str, Target]:
@@ -50,6 +63,23 @@ def abandoned_folders(project: Project, in_use: Iterable[str]) -> dict[str, Targ
                 seen.add(real)
                 found[folder] = target
     return found
+
+
+def _standing_for(readers: Sequence[Target]) -> Target:
+    """The reader with the strictest layout, since the others can read that too."""
+    chosen = max(readers, key=_strictness)
+    names = dict.fromkeys(name for reader in readers for name in (reader.name, *reader.also_for))
+    return evolve(chosen, also_for=tuple(name for name in names if name != chosen.name))
+
+
+def _as_seen(target: Target, folder: str, project: Project) -> Target:
+    """A user's folder is spelled from `~` where it can be, so that no skill holds the user's name."""
+    if not project.is_personal:
+        return target
+    folder, home = os.path.abspath(folder), os.path.abspath(os.path.expanduser("~"))
+    if is_within(folder, home):
+        folder = os.path.join("~", os.path.relpath(folder, home))
+    return evolve(target, folder=folder.replace(os.sep, "/"))
 
 
 def _strictness(target: Target) -> tuple[bool, bool]:

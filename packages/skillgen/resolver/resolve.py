@@ -10,10 +10,10 @@ from skillgen.model.credit import Credit
 from skillgen.model.pack import Draft, Pack
 from skillgen.model.skill import SkillTemplate
 from skillgen.model.targets import Target
+from skillgen.resolver.required import check_not_required, mentions_required
 from skillgen.resolver.selection import Selection, folder_in_pack
-from skillgen.templating.render import Renderer
+from skillgen.templating.render import Engines, Renderer
 from skillgen.templating.variables import Values
-from skillgen.yaml.reader import as_flag
 
 PackDrafts = Sequence[tuple[Pack, Draft]]
 
@@ -44,60 +44,98 @@ class Resolved:
     """The parts that overlays changed. Every other part is from `skill.path`."""
 
 
+class _Renderers(dict[Pack, Renderer]):
+    """The renderers of one skill for one target, each made when its pack is first asked for."""
+
+    def __init__(self, engines: Engines, target: Target) -> None:
+        self.engines, self.target = engines, target
+
+    def __missing__(self, pack: Pack) -> Renderer:
+        self[pack] = Renderer(pack, self.engines.values, self.target, self.engines)
+        return self[pack]
+
+
 class Resolver:
-    """Resolves each selected skill apart from the others. `ids` are in order."""
+    """Resolves each selected skill apart from the others.
+
+    `ids` are in order. They include each skill that the project's `skills` leaves out but that may be
+    required: resolving one of those gives no skill, and at most an error.
+    """
 
     def __init__(self, loaded: Loaded) -> None:
         self.selection = loaded.selection
-        self.renderers = {pack: Renderer(pack, loaded.values) for pack in loaded.packs}
+        self.engines = Engines(loaded.values)
         self.definitions: dict[str, list[tuple[Pack, Draft]]] = {}
         self.overlays: dict[str, list[tuple[Pack, Draft]]] = {}
         for pack in loaded.packs:
             for drafts, by_id in ((pack.skills, self.definitions), (pack.overlays, self.overlays)):
                 for draft in drafts:
                     by_id.setdefault(draft.id, []).append((pack, draft))
-        self.ids = sorted(filter(self.selection.has, self.definitions.keys() | self.overlays.keys()))
+        is_by_list = self.selection.is_by_list
+        self.ids = sorted(
+            skill_id
+            for skill_id in self.definitions.keys() | self.overlays.keys()
+            if self.selection.has(skill_id) or (is_by_list and self._may_be_required(skill_id))
+        )
 
     def drafts_of(self, skill_id: str) -> SkillDrafts:
         return SkillDrafts(self.definitions.get(skill_id, ()), self.overlays.get(skill_id, ()))
 
     def all(self, target: Target, report: Report) -> Iterator[Resolved]:
         """The selected skills in id order, one at a time."""
-        return filter(None, (self.merge(self.drafts_of(skill_id), target, report) for skill_id in self.ids))
+        return filter(None, (self.for_targets(skill_id, [target], report)[0] for skill_id in self.ids))
 
     def for_targets(self, skill_id: str, targets: Sequence[Target], report: Report) -> list[Resolved | None]:
-        """The skill for each target in turn."""
-        return [self.merge(self.drafts_of(skill_id), targets[0], report)] * len(targets)
+        """The skill for each target in turn. If it reads nothing of the target, it is resolved only once."""
+        drafts, found = self.drafts_of(skill_id), Report()
+        versions: list[Resolved | None] = []
+        for target in targets:
+            renderers, resolved = _Renderers(self.engines, target), None
+            with found.collecting():
+                if self.selection.has(skill_id):
+                    resolved = self._merged(drafts, renderers, found)
+                else:
+                    check_not_required(drafts.definitions, drafts.overlays, self.selection, renderers)
+            if not any(renderer.read_target for renderer in renderers.values()):
+                versions += [resolved] * (len(targets) - len(versions))
+                break
+            versions.append(resolved)
+        report.errors += dict.fromkeys(found.errors)
+        report.warnings += dict.fromkeys(found.warnings)
+        return versions
 
     def merge(self, drafts: SkillDrafts, target: Target, report: Report) -> Resolved | None:
         """None for a skill that is left out, or that has a fault, which goes to `report`."""
-        try:
-            return self._merged(drafts.definitions, drafts.overlays, report)
-        except SkillgenError as error:
-            report.errors += error.problems
-            return None
+        with report.collecting():
+            return self._merged(drafts, _Renderers(self.engines, target), report)
+        return None
 
-    def _merged(self, defined: PackDrafts, patches: PackDrafts, report: Report) -> Resolved | None:
-        selection = self.selection
+    def _may_be_required(self, skill_id: str) -> bool:
+        drafts = self.drafts_of(skill_id)
+        return mentions_required(drafts.definitions) or mentions_required(drafts.overlays)
+
+    def _merged(self, drafts: SkillDrafts, renderers: _Renderers, report: Report) -> Resolved | None:
+        selection, defined = self.selection, drafts.definitions
         kept = [(pack, draft) for pack, draft in defined if draft.path not in selection.excluded]
-        if defined and not kept:
-            _check_not_required(defined, patches, selection)
-            return None
+        is_excluded = bool(defined) and not kept
         live = [
-            (self.renderers[pack], draft)
-            for pack, draft in patches
-            if draft.path not in selection.excluded and _has_subject(pack, draft, defined, selection)
+            (renderers[pack], draft)
+            for pack, draft in (() if is_excluded else drafts.overlays)
+            if draft.path not in selection.excluded and _has_skill_to_change(pack, draft, defined, selection)
         ]
-        winners = _winners(kept, self.renderers, report)
-        if not (winners and live):
-            return winners[0] if winners else None
+        if not (winners := _winners(kept, renderers, report)):
+            if len(kept) < len(defined):
+                check_not_required(defined, drafts.overlays, selection, renderers)
+            return None
+        if not live:
+            return winners[0]
         from skillgen.overlays.merge import apply_overlays
 
         skill, credits = apply_overlays(winners[0].skill, [winner.pack for winner in winners], live, report)
         return Resolved(skill, winners[0].pack, credits)
 
 
-def _winners(defined: PackDrafts, renderers: dict[Pack, Renderer], report: Report) -> list[Resolved]:
+def _winners(defined: PackDrafts, renderers: _Renderers, report: Report) -> list[Resolved]:
     """The definitions that no extending pack replaces. They must all be the same."""
     winners: list[Resolved] = []
     problems: list[Problem] = []
@@ -140,21 +178,8 @@ def _defined_twice(one: Resolved, other: Resolved) -> SkillgenError:
     return fault(other.skill.path, other.skill.line("name"), cause, fix)
 
 
-def _check_not_required(defined: PackDrafts, patches: PackDrafts, selection: Selection) -> None:
-    """Reads `required` unrendered, since nothing else of an excluded skill may block a run."""
-    pack, draft = defined[-1]
-    said = [draft] * draft.templated + [overlay for owner, overlay in patches if owner.sees(pack)]
-    last = next((d for d in reversed(said) if "required" in d.head.values), None)
-    if last and as_flag(last.head.values["required"]):
-        named = selection.excluded[draft.path]
-        place = (named.path, named.line) if named.path else (last.path, last.head.values.line("required"))
-        cause = f'"{draft.id}" is required by the pack "{pack.name}", and cannot be excluded'
-        raise fault(
-            *place, cause, f"keep it, or change it with an overlay in .skillgen/overlays/{draft.id}.md"
-        )
-
-
-def _has_subject(pack: Pack, overlay: Draft, defined: PackDrafts, selection: Selection) -> bool:
+def _has_skill_to_change(pack: Pack, overlay: Draft, defined: PackDrafts, selection: Selection) -> bool:
+    """False for an overlay that this run ignores. Raises for any other that has no skill in reach."""
     if any(pack.sees(owner) for owner, _ in defined):
         return True
     if pack.location.kind == "project" and overlay.id in selection.ignored_overlays:

@@ -27,6 +27,17 @@ class Selection:
     """By the path of the skill's or overlay's file."""
     ignored_overlays: frozenset[str] = frozenset()
     """Skills of packs that this run leaves out. The project's overlays on them are ignored."""
+    listed: tuple[Named, ...] = ()
+    """The entries of the project's `skills`, unless `--skill` replaced them."""
+
+    @property
+    def is_by_list(self) -> bool:
+        """Whether the project's `skills` decides the run, and no command has narrowed or widened it since."""
+        return bool(self.listed) and self.only == frozenset(named.name for named in self.listed)
+
+    def excludes_by_pack(self, draft: Draft) -> bool:
+        """Whether it is excluded as `PACK/ID`, which singles it out, and not along with its whole skill."""
+        return draft.path in self.excluded and "/" in self.excluded[draft.path].name
 
     def has(self, skill_id: str) -> bool:
         return self.only is None or skill_id in self.only
@@ -83,7 +94,8 @@ def select(
             names = full_names if "/" in named.name else known
             cause = f'cannot exclude "{named.name}": no such skill'
             report.error(named.path, named.line, cause, suggest(named.name, names, "Skills"))
-    return Selection(frozenset(named.name for named in skills) or None, excluded)
+    listed = tuple(named for named in skills if named.path)
+    return Selection(frozenset(named.name for named in skills) or None, excluded, listed=listed)
 
 
 def folder_in_pack(pack: Pack, path: str) -> str:

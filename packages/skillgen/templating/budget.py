@@ -1,8 +1,7 @@
 """Bounds the time and memory of one rendering, by weighing every value that a template makes."""
 
-import re
 import time
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from typing import Any
 
 from jinja2 import TemplateRuntimeError, Undefined
@@ -10,7 +9,7 @@ from jinja2 import TemplateRuntimeError, Undefined
 from skillgen.limits import MIB, RENDER_SECONDS, TEXT_BYTES, spell_size
 
 _ALL_VALUES = 64 * MIB
-_INTEGER_BITS = 4096
+INTEGER_BITS = 4096
 
 
 class LimitError(TemplateRuntimeError):
@@ -21,7 +20,17 @@ def too_big() -> LimitError:
     return LimitError(f"the text grows past the limit of {spell_size(TEXT_BYTES)}")
 
 
+def too_slow() -> LimitError:
+    return LimitError(f"rendering takes longer than the limit of {RENDER_SECONDS} s")
+
+
+def number_too_big() -> LimitError:
+    return LimitError(f"a number grows past the limit of {INTEGER_BITS} bits")
+
+
 class Budget:
+    """The time and the memory that one template has left."""
+
     def __init__(self) -> None:
         self.reset()
 
@@ -31,28 +40,33 @@ class Budget:
 
     def tick(self) -> None:
         if time.monotonic() > self.deadline:
-            raise LimitError(f"rendering takes longer than the limit of {RENDER_SECONDS} s")
+            raise too_slow()
 
     def spend(self, value: Any) -> Any:
         self.tick()
         self.left -= weight(value)
         if self.left < 0:
-            raise too_big()
+            raise LimitError(f"the template's values add up to over the limit of {spell_size(_ALL_VALUES)}")
         return value
 
 
 def weight(value: Any, known: dict[int, int] | None = None) -> int:
-    """About how long the value is as text. Refuses what is not plain data: its text would hold an address."""
+    """About how long the value is as text.
+
+    Anything but plain data is refused, since Python would print its memory address, which varies.
+    """
     if isinstance(value, str):
         total = len(value) + 1
-    elif _is_box(value):
+    elif isinstance(value, list | tuple | range | Mapping):
         known = {} if known is None else known
         if id(value) not in known:
             known[id(value)] = 4 + sum(weight(part, known) for part in _contents(value))
         total = known[id(value)]
-    elif isinstance(value, int) and value.bit_length() > _INTEGER_BITS:
-        raise _number_too_big()
-    elif value is None or isinstance(value, int | float | Undefined):
+    elif isinstance(value, int):
+        if value.bit_length() > INTEGER_BITS:
+            raise number_too_big()
+        total = max(4, value.bit_length() // 3)
+    elif value is None or isinstance(value, float | Undefined):
         total = 4
     else:
         raise TemplateRuntimeError(f"a {type(value).__name__} is not a value; if it is a function, call it")
@@ -61,48 +75,5 @@ def weight(value: Any, known: dict[int, int] | None = None) -> int:
     return total
 
 
-def check_growth(subject: Any, arguments: Iterable[Any]) -> None:
-    """Before an operation whose result can be as large as its subject times one of its arguments."""
-    factors = [abs(part) if isinstance(part, int) else weight(part) for part in arguments]
-    if weight(subject) * max(factors, default=1) > _ALL_VALUES:
-        raise too_big()
-
-
-def check_format(pattern: Any, *values: Any) -> None:
-    """Before `%` formatting, where a width makes text out of nothing."""
-    if not isinstance(pattern, str):
-        return
-    widths = re.findall(r"(?<=[%)])[-+ #0]*+([0-9*]*+)\.?([0-9*]*+)", pattern)
-    if any("*" in width or len(width) > 3 for pair in widths for width in pair):
-        raise too_big()
-    if pattern.count("%") * (weight(values) + 1000) > _ALL_VALUES:
-        raise too_big()
-
-
-def check_operator(operator: str, left: Any, right: Any) -> None:
-    weight(left), weight(right)
-    if operator == "%":
-        check_format(left, right)
-    elif operator == "**" and isinstance(left, int) and isinstance(right, int):
-        if (abs(left).bit_length() - 1) * right > _INTEGER_BITS:
-            raise _number_too_big()
-    elif operator == "*":
-        for subject, times in ((left, right), (right, left)):
-            if (
-                isinstance(subject, str | list | tuple)
-                and isinstance(times, int)
-                and len(subject) * times > TEXT_BYTES
-            ):
-                raise too_big()
-
-
-def _is_box(value: Any) -> bool:
-    return isinstance(value, list | tuple | dict | range)
-
-
-def _contents(box: Any) -> Iterable[Any]:
-    return [*box, *box.values()] if isinstance(box, dict) else box
-
-
-def _number_too_big() -> LimitError:
-    return LimitError(f"a number grows past the limit of {_INTEGER_BITS} bits")
+def _contents(container: Any) -> Iterable[Any]:
+    return [*container, *container.values()] if isinstance(container, Mapping) else container

@@ -3,11 +3,12 @@
 import re
 import traceback
 from collections.abc import Callable
+from functools import lru_cache
 from typing import Any, TypeVar
 
+from attrs import evolve
 from jinja2 import (
-    FunctionLoader,
-    StrictUndefined,
+    Template,
     TemplateError,
     TemplateNotFound,
     TemplateSyntaxError,
@@ -20,63 +21,81 @@ from skillgen.errors import Report, SkillgenError, fault, suggest
 from skillgen.files.read import decode, with_lf
 from skillgen.model.pack import TAG, Pack
 from skillgen.templating.budget import LimitError
+from skillgen.templating.destination import Destination
+from skillgen.templating.names import BUILT_IN_NAMES, Names
 from skillgen.templating.sandbox import Sandbox
-from skillgen.templating.variables import Declared, Values, visible_from
+from skillgen.templating.variables import VariableIndex, identifier
 from skillgen.yaml.reader import as_flag
 
 T = TypeVar("T")
 
 _LONE_TAG = re.compile(r"""(\{\{ *[\w.]+ *\}\}|\{% *include +["'][\w./-]+["'] *%\})""")
+_UNDEFINED = re.compile(r"'(\w+)' is undefined|'dict object' has no attribute '(\w+)'")
 _MOST_FAULTS = 20
+_KEPT_COMPILED = 64
 _RAW = "if this is not meant as Jinja, put it between {% raw %} and {% endraw %}"
 
 
 class Jinja:
-    def __init__(self, pack: Pack, values: Values) -> None:
-        self.values = values
+    def __init__(self, pack: Pack, variables: VariableIndex) -> None:
+        self.variables, self.names = variables, Names(pack, variables)
+        self.destination: Destination | None = None
+        """That of the text which is being rendered."""
         self.lone_tags: dict[str, str] = {}
+        """What each tag gave, if it read nothing of its destination and so holds for the whole pack."""
         self.partials: dict[str, tuple[str, bytes]] = {}
         for owner in (*pack.ancestors, pack):
             for name, partial in owner.partials.items():
                 self.partials |= dict.fromkeys([name, f"partials/{name}", f"{owner.name}/{name}"], partial)
-        self.sandbox = Sandbox(FunctionLoader(self._partial))
-        names = self.sandbox.globals
-        for declared, value in values.items():
-            of_pack = names.setdefault(_identifier(declared.pack), {})
-            if isinstance(of_pack, dict):
-                of_pack[declared.name] = _or_unset(declared, value)
-        names |= {
-            name: _or_unset(declared, values[declared])
-            for name, declared in visible_from(pack, values).items()
-        }
+        self.sandbox = Sandbox(self._partial, self._find_name)
+        self.compiled = lru_cache(_KEPT_COMPILED)(self.sandbox.build)
 
     def restart(self) -> None:
         """Gives the next template a budget of its own."""
         self.sandbox.budget.reset()
 
-    def render(self, source: str, path: str, line: int) -> str:
-        """Compiling is slow, so tags that cannot affect each other are each rendered once for the pack."""
+    def render(self, source: str, path: str, line: int, destination: Destination) -> str:
+        """Line endings become LF here and nowhere below, so that both ways of rendering give one result."""
+        source = with_lf(source)
         pieces = _LONE_TAG.split(source)
         if any(map(TAG.search, pieces[::2])) or any(text.endswith("{") for text in pieces[:-1:2]):
-            return self._render_whole(source, path, line)
-        report = Report()
+            text = self._as_user_error(
+                lambda: self._run(self.compiled(source, path), destination), path, line
+            )
+        else:
+            text = self._render_by_tag(pieces, path, line, destination)
+        return with_lf(text)
+
+    def _render_by_tag(self, pieces: list[str], path: str, first_line: int, destination: Destination) -> str:
+        """Compiling is slow, so tags that cannot affect each other are rendered apart and remembered.
+
+        `pieces` has plain text and tags in turn.
+        """
+        report, line = Report(), first_line
+        rendered: dict[str, str] = {}
         for index, piece in enumerate(pieces):
-            if index % 2 and piece not in self.lone_tags and len(report.errors) < _MOST_FAULTS:
+            if index % 2 and piece not in rendered and len(report.errors) < _MOST_FAULTS:
                 with report.collecting():
-                    self.lone_tags[piece] = self._render_whole(piece, path, line)
+                    rendered[piece] = self._lone_tag(piece, path, line, destination)
             line += piece.count("\n")
         report.raise_errors()
-        pieces[1::2] = map(self.lone_tags.__getitem__, pieces[1::2])
-        return self._as_user_error(lambda: self.sandbox.concat(pieces), path, 1)
+        pieces[1::2] = map(rendered.__getitem__, pieces[1::2])
+        return self._as_user_error(lambda: self.sandbox.concat(pieces), path, first_line)
 
-    def _render_whole(self, source: str, path: str, line: int) -> str:
-        def run() -> str:
-            self._refuse_shell_comment(source, path)
-            return with_lf(self.sandbox.build(source, path).render())
+    def _lone_tag(self, tag: str, path: str, line: int, destination: Destination) -> str:
+        if tag in self.lone_tags:
+            return self.lone_tags[tag]
+        apart = evolve(destination, read=set())
+        try:
+            text = self._as_user_error(lambda: self._run(self.compiled(tag, "<tag>"), apart), path, line)
+        finally:
+            # A fault, too, may hold for one target only.
+            destination.read.update(apart.read)
+        if not apart.read:
+            self.lone_tags[tag] = text
+        return text
 
-        return self._as_user_error(run, path, line)
-
-    def holds(self, expression: str, path: str, line: int) -> bool:
+    def holds(self, expression: str, path: str, line: int, destination: Destination) -> bool:
         def run() -> bool:
             inner = re.fullmatch(r"(?s)\s*\{\{(.*)\}\}\s*", expression)
             parser = Parser(self.sandbox, inner[1] if inner else expression, path, path, "variable")
@@ -85,37 +104,34 @@ class Jinja:
                 parser.fail(f'unexpected "{parser.stream.current.value}" after the expression')
             body = nodes.If(test, [nodes.Output([nodes.TemplateData("1")])], [], [])
             (template := nodes.Template([body])).set_lineno(1)
-            return bool(self.sandbox.build(template, path).render())
+            return bool(self._run(self.sandbox.build(template, path), destination))
 
         if re.search(r"""&&|\|\||!(?!=)""", re.sub(r"""'[^']*'|"[^"]*\"""", "", expression)):
             raise fault(path, line, '"when" is a Jinja expression', 'write "and", "or" and "not"')
         flag = as_flag(expression)
         return self._as_user_error(run, path, line) if flag is None else flag
 
-    def _partial(self, name: str) -> tuple[str, str, None] | None:
+    def _run(self, template: Template, destination: Destination) -> str:
+        self.destination = destination
+        return template.render()
+
+    def _find_name(self, name: str) -> Any:
+        assert self.destination
+        return self.names.find(name, self.destination)
+
+    def _partial(self, name: str) -> tuple[str, str] | None:
         if name not in self.partials:
             return None
         path, data = self.partials[name]
-        source = decode(data, path)
-        self._refuse_shell_comment(source, path)
-        return source, path, None
-
-    def _refuse_shell_comment(self, source: str, path: str) -> None:
-        """Jinja would silently drop everything from the `{#` of `${#list[@]}` to the next `#}`."""
-        after_dollar = False
-        for line, kind, text in self.sandbox.lex(source, path, path) if "${#" in source else ():
-            if kind == "comment_begin" and after_dollar:
-                raise TemplateSyntaxError('"${#" opens a Jinja comment', line, path, path)
-            after_dollar = text.endswith("$")
+        return decode(data, path), path
 
     def _as_user_error(self, run: Callable[[], T], path: str, first_line: int) -> T:
         try:
             return run()
         except SkillgenError:
             raise
-        except (
-            Exception
-        ) as error:  # A template can provoke any of Python's errors, and each is its author's to fix.
+        except Exception as error:
+            # A template can provoke any of Python's errors, and each is its author's to fix.
             ours = {path, *(partial_path for partial_path, _ in self.partials.values())}
             frames = [
                 (frame.f_code.co_filename, line) for frame, line in traceback.walk_tb(error.__traceback__)
@@ -145,22 +161,17 @@ class Jinja:
     def _undefined(self, message: str) -> tuple[str, str]:
         if unset := re.fullmatch(r"the variable (\S+) has no value", message):
             return message, f"set it under vars in skillgen.yaml, or with --var {unset[1]}=VALUE"
-        match = re.fullmatch(r"'(\w+)' is undefined|'dict object' has no attribute '(\w+)'", message)
+        if of_skill := re.fullmatch(r"'[\w.]+_Skill object' has no attribute '(\w+)'", message):
+            name = f"skill.{of_skill[1]}"
+            return f'undefined variable "{name}"', f"{suggest(name, BUILT_IN_NAMES)}; {_RAW}"
+        match = _UNDEFINED.fullmatch(message)
         if not match:
             return message, _RAW
         name = match[1] or match[2]
-        full_names = {f"{_identifier(d.pack)}.{d.name}": d.name for d in self.values}
-        owners = [full for full, bare in full_names.items() if bare == name]
+        owners = [identifier(it.full_name) for it in self.variables.named(name)]
         if len(owners) > 1 and match[1]:
             return f'several packs have a variable "{name}"', f"write {' or '.join(owners)}"
-        known = [*(bare for bare in full_names.values() if bare in self.sandbox.globals), *full_names]
-        return f'undefined variable "{name}"', f"{suggest(name, known, 'Variables in pack.yaml')}; {_RAW}"
-
-
-def _identifier(pack: Pack) -> str:
-    """In Jinja `node-ts.x` is a subtraction, so it is written `node_ts.x`."""
-    return pack.name.replace("-", "_")
-
-
-def _or_unset(declared: Declared, value: Any) -> Any:
-    return StrictUndefined(f"the variable {declared.full_name} has no value") if value is None else value
+        declared, pack = self.variables.values, self.names.pack
+        bare = [it.name for it in declared if it.pack is pack or len(self.variables.named(it.name)) == 1]
+        known = [*bare, *(identifier(it.full_name) for it in declared), *BUILT_IN_NAMES]
+        return f'undefined variable "{name}"', f"{suggest(name, known, 'Variables')}; {_RAW}"

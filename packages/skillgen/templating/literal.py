@@ -17,6 +17,6 @@ def literal(text: str) -> str:
         tags = _END_OF_RAW.sub("{% endraw %}{{ '{%' }}{% raw %}", match[0][:end])
         return f"{{% raw %}}{tags}{{% endraw %}}{match[0][end:]}"
 
-    # So many wrappers would help no reader, and could pass the limit on a template's tokens.
+    # With this many tags, one wrapper runs to the end: one for each could pass the limit on tokens.
     to_the_end = len(TAG.findall(text)) > _MOST_WRAPPERS
     return re.sub(TAG.pattern + ".*", wrap, text, flags=re.DOTALL if to_the_end else 0)

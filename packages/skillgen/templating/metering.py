@@ -12,7 +12,7 @@ from skillgen.templating.budget import LimitError
 
 SPEND = "_spend"
 AS_TEXT = "_as_text"
-"""The filters that charge a value to the budget. The second also spells it, as `{{ }}` would."""
+"""The filters that charge a value to the budget. The second also turns it into text, as `{{ }}` does."""
 
 _TOKENS = 20_000
 
@@ -28,7 +28,7 @@ class TokenLimit(Extension):
 
 
 class Metering(NodeTransformer):
-    """Sends through the budget whatever can repeat or grow without an operator, a call or a filter."""
+    """Charges loops, literals, slices and `~` to the budget. The sandbox charges calls and operators."""
 
     def __init__(self) -> None:
         self.repeats = 0

@@ -11,35 +11,61 @@ from skillgen.files.tree import File, Stored, Tree
 from skillgen.limits import TEXT_BYTES
 from skillgen.loader.drafts import unportable_files
 from skillgen.loader.ready_made import ready_made_record
-from skillgen.markdown.text import OPENING_TITLE, trimmed
+from skillgen.markdown.text import split_title, trimmed
 from skillgen.model.fields import ATTRIBUTES, typed_value
 from skillgen.model.pack import TAG, TEMPLATE_SUFFIX, Draft, Pack
 from skillgen.model.skill import SkillTemplate, Spelling
-from skillgen.templating.variables import Values
+from skillgen.model.targets import DEFAULT_TARGET, Target
+from skillgen.templating.destination import DEPEND_ON_TARGET, Destination
+from skillgen.templating.variables import Values, VariableIndex
 from skillgen.yaml.reader import Map, is_null
 
 if TYPE_CHECKING:
     from skillgen.templating.jinja import Jinja
 
 
-class Renderer:
-    """Renders the drafts of one pack."""
+class Engines:
+    """The Jinja of each pack, set up when it is first needed. Renderers share it, and what it compiled."""
 
-    def __init__(self, pack: Pack, values: Values) -> None:
-        self.pack, self.values = pack, values
+    def __init__(self, values: Values) -> None:
+        self.values = values
+        self.by_pack: dict[Pack, Jinja] = {}
 
     @cached_property
-    def jinja(self) -> "Jinja":
-        from skillgen.templating.jinja import Jinja
+    def variables(self) -> VariableIndex:
+        return VariableIndex(self.values)
 
-        return Jinja(self.pack, self.values)
+    def of(self, pack: Pack) -> "Jinja":
+        if pack not in self.by_pack:
+            from skillgen.templating.jinja import Jinja
+
+            self.by_pack[pack] = Jinja(pack, self.variables)
+        return self.by_pack[pack]
+
+
+class Renderer:
+    """Renders the drafts of one pack for one target."""
+
+    def __init__(
+        self, pack: Pack, values: Values, target: Target = DEFAULT_TARGET, engines: Engines | None = None
+    ) -> None:
+        self.pack, self.target, self.engines = pack, target, engines or Engines(values)
+        self.read: set[str] = set()
+
+    @property
+    def read_target(self) -> bool:
+        """Whether anything rendered so far could come out differently for another target."""
+        return not self.read.isdisjoint(DEPEND_ON_TARGET)
 
     def applies(self, draft: Draft) -> bool:
-        """Whether the draft's `when` holds. Call it first: it also starts the draft's time limit."""
+        """Whether the draft's `when` holds. Call it first: it raises the faults that loading found."""
         if draft.errors:
             raise SkillgenError(*draft.errors)
-        if "jinja" in self.__dict__:
-            self.jinja.restart()
+        return self.when_holds(draft)
+
+    def when_holds(self, draft: Draft) -> bool:
+        """It also starts the draft's time limit."""
+        self._restart()
         when, line = draft.head.values.get("when"), draft.head.values.line("when") or 1
         if is_null(when):
             return True
@@ -47,7 +73,14 @@ class Renderer:
             raise fault(
                 draft.path, line, '"when" must be an expression', "write one such as: when: use_docker"
             )
-        return self.jinja.holds(when, draft.path, line)
+        return self.engines.of(self.pack).holds(when, draft.path, line, self._destination(draft))
+
+    def is_required(self, draft: Draft) -> bool:
+        """Renders `required`, and nothing else of the draft."""
+        self._restart()
+        line = draft.head.values.line("required") or 1
+        value = self._value(draft.head.values["required"], draft, line)
+        return bool(typed_value("required", value, draft.path, line))
 
     def skill(self, draft: Draft) -> SkillTemplate | None:
         """The record, or None when the template's `when` is false."""
@@ -69,8 +102,8 @@ class Renderer:
         body, resources = self.body(draft, report), self.resources(draft, report)
         report.raise_errors()
         # A body that opens with its own H1 would otherwise get two.
-        if not attributes.get("name") and (title := OPENING_TITLE.match(body)):
-            attributes["name"], body = title[1].rstrip(), body[title.end() :]
+        if not attributes.get("name") and (titled := split_title(body)):
+            attributes["name"], body = titled
         return SkillTemplate(
             id=draft.id,
             source=origin[0],
@@ -122,7 +155,16 @@ class Renderer:
         return rendered
 
     def _text(self, source: str, draft: Draft, path: str, line: int) -> str:
-        return self.jinja.render(source, path, line) if draft.templated and TAG.search(source) else source
+        if not (draft.templated and TAG.search(source)):
+            return source
+        return self.engines.of(self.pack).render(source, path, line, self._destination(draft))
+
+    def _destination(self, draft: Draft) -> Destination:
+        return Destination(draft.id, self.target, self.read)
+
+    def _restart(self) -> None:
+        if jinja := self.engines.by_pack.get(self.pack):
+            jinja.restart()
 
     def _value(self, value: Any, draft: Draft, line: int) -> Any:
         if isinstance(value, str):

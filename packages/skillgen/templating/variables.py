@@ -1,4 +1,4 @@
-"""Works out the value of every variable, and the names by which each pack sees them."""
+"""Works out the value of every variable, and finds a variable by its name."""
 
 import os
 import re
@@ -45,47 +45,70 @@ Values = dict[Declared, Any]
 """None stands for a variable that has no value."""
 
 
+class VariableIndex:
+    """Finds variables by name, at a cost that does not grow with their number."""
+
+    def __init__(self, values: Values) -> None:
+        self.values: Values = {}
+        self._by_name: dict[str, list[Declared]] = {}
+        self._by_pack: dict[str, list[Declared]] = {}
+        for declared, value in values.items():
+            self.declare(declared, value)
+
+    def declare(self, declared: Declared, value: Any) -> None:
+        self.values[declared] = value
+        for name in (declared.name, identifier(declared.full_name)):
+            self._by_name.setdefault(name, []).append(declared)
+        self._by_pack.setdefault(identifier(declared.pack.name), []).append(declared)
+
+    def named(self, name: str) -> Sequence[Declared]:
+        """`name` is bare, or has its pack in front."""
+        return self._by_name.get(identifier(name), ())
+
+    def of_pack(self, name: str) -> Sequence[Declared]:
+        return self._by_pack.get(name, ())
+
+
+def identifier(name: str) -> str:
+    """In Jinja `node-ts.x` is a subtraction, so it is written `node_ts.x`."""
+    return name.replace("-", "_")
+
+
 def settle_variables(packs: Sequence[Pack], settings: Iterable[Setting], report: Report) -> Values:
     """Later `settings` beat earlier ones, and all of them beat the packs."""
-    values: Values = {}
-    claims: dict[Declared, list[tuple[Pack, Setting, Any]]] = {}
+    index = VariableIndex({})
+    values = index.values
+    # For each variable, the packs that set it and that no extending pack has overruled.
+    claims: dict[Declared, dict[Pack, tuple[Setting, Any]]] = {}
     for pack in packs:
+        ancestors = set(pack.ancestors)
         for setting in _written_in(pack):
             with report.collecting():
                 if isinstance(setting.value, dict):
-                    declared, default = _declare(pack, setting)
-                    values[declared] = default
+                    index.declare(*_declare(pack, setting))
                     continue
-                declared = _find(setting, [d for d in values if d.pack in pack.ancestors], in_pack=True)
+                declared = _find(setting, index, ancestors)
                 values[declared] = _typed(declared, setting)
-                rivals = [claim for claim in claims.get(declared, []) if not pack.sees(claim[0])]
-                claims[declared] = [*rivals, (pack, setting, values[declared])]
+                rivals = claims.setdefault(declared, {})
+                for overruled in rivals.keys() & ancestors:
+                    del rivals[overruled]
+                rivals[pack] = setting, values[declared]
     for setting in settings:
-        if setting.optional and not _matches(setting.name, values):
+        if setting.optional and not index.named(setting.name):
             continue
         with report.collecting():
-            declared = _find(setting, values)
+            declared = _find(setting, index)
             values[declared] = _typed(declared, setting)
             claims.pop(declared, None)
-    for declared, (*earlier, (pack, setting, value)) in claims.items():
-        for other, _, other_value in earlier:
+    for declared, rivals in claims.items():
+        *earlier, (pack, (setting, value)) = rivals.items()
+        for other, (_, other_value) in earlier:
             if other_value != value:
                 cause = f'packs "{other.name}" and "{pack.name}" set {declared.full_name} differently'
                 report.error(
                     setting.path, setting.line, cause, "set it yourself, in skillgen.yaml or with --var"
                 )
     return values
-
-
-def visible_from(pack: Pack, values: Values) -> dict[str, Declared]:
-    """Bare names: the pack's own, then those that one ancestor has, then those that one loaded pack has."""
-    names: dict[str, Declared] = {}
-    for circle in (values, [d for d in values if pack.sees(d.pack)], [d for d in values if d.pack is pack]):
-        owners: dict[str, list[Declared]] = {}
-        for declared in circle:
-            owners.setdefault(declared.name, []).append(declared)
-        names |= {name: found[0] for name, found in owners.items() if len(found) == 1}
-    return names
 
 
 def _written_in(pack: Pack) -> list[Setting]:
@@ -119,18 +142,19 @@ def _implied_type(variable: "Variable") -> str:
     return "list" if isinstance(default, list) else "string"
 
 
-def _matches(name: str, among: Iterable[Declared]) -> list[Declared]:
-    return [d for d in among if name.replace("-", "_") in (d.name, d.full_name.replace("-", "_"))]
+def _find(setting: Setting, index: VariableIndex, ancestors: set[Pack] | None = None) -> Declared:
+    """A pack can set only the variables of its `ancestors`. The user can set any."""
 
+    def in_reach(variables: Iterable[Declared]) -> list[Declared]:
+        return [it for it in variables if ancestors is None or it.pack in ancestors]
 
-def _find(setting: Setting, among: Iterable[Declared], in_pack: bool = False) -> Declared:
-    found = _matches(setting.name, among)
+    found = in_reach(index.named(setting.name))
     if len(found) > 1:
         fix = f"write {' or '.join(d.full_name for d in found)}"
         raise fault(setting.path, setting.line, f'several packs have a variable "{setting.name}"', fix)
     if not found:
-        fix = suggest(setting.name, [d.full_name for d in among], "Variables")
-        if in_pack:
+        fix = suggest(setting.name, [d.full_name for d in in_reach(index.values)], "Variables")
+        if ancestors is not None:
             fix += f". To declare a new one, write {setting.name}: {{default: ...}}"
         raise fault(setting.path, setting.line, f'unknown variable "{setting.name}"', fix)
     return found[0]

@@ -1,0 +1,23 @@
+"""The built-in names whose values differ from one skill or output folder to the next."""
+
+from attrs import Factory, frozen
+
+from skillgen.model.targets import Target
+
+DEPEND_ON_TARGET = frozenset(["target", "skill.folder"])
+
+
+@frozen
+class Destination:
+    """The skill and the target that a text is rendered for."""
+
+    skill_id: str
+    target: Target
+    read: set[str] = Factory(set)
+    """The names that were asked for. A result holds for any destination that agrees on these."""
+
+    def value(self, name: str) -> str:
+        self.read.add(name)
+        if name == "target":
+            return self.target.written_for
+        return self.skill_id if name == "skill.id" else f"{self.target.folder}/{self.skill_id}"

@@ -1,0 +1,139 @@
+"""Refuses, before it runs, an operation whose result would be far larger than its operands.
+
+The budget weighs each result exactly once it is made. These estimates only keep it from filling the memory
+first, so each follows what its operation really produces.
+"""
+
+import re
+from collections.abc import Callable, Mapping
+from typing import Any
+
+from jinja2 import TemplateRuntimeError
+
+from skillgen.limits import TEXT_BYTES
+from skillgen.templating.budget import INTEGER_BITS, number_too_big, too_big, too_slow, weight
+
+_MOST_ADDED = 2 * TEXT_BYTES
+_MOST_COMPARISONS = 2**31
+_LONGEST_FLOAT = 320
+_PLACEHOLDER = re.compile(r"(?s)%(?:\(([^()]*+)\))?[-+ #0]*+(\*|[0-9]*+)(?:\.0*+(\*|[0-9]*+))?(.?)")
+
+
+def check_call(name: str, /, *args: Any, **kwargs: Any) -> None:
+    """Before the filter of that name. The first argument is its subject."""
+    if name in _ADDED and _ADDED[name](*args, **kwargs) > _MOST_ADDED:
+        raise too_big()
+
+
+def check_method(name: str, text: str, args: tuple[Any, ...]) -> None:
+    """The methods of a string take their arguments as the filters do, but for `join`."""
+    if name == "join":
+        check_call(name, *args[:1], text)
+    else:
+        check_call(name, text, *args)
+
+
+def check_operator(operator: str, left: Any, right: Any) -> None:
+    weight(left), weight(right)
+    if operator == "%" and isinstance(left, str):
+        if _added_by_placeholders(left, right) > _MOST_ADDED:
+            raise too_big()
+    elif operator == "**" and isinstance(left, int) and isinstance(right, int):
+        if (abs(left).bit_length() - 1) * right > INTEGER_BITS:
+            raise number_too_big()
+    elif operator == "*":
+        for subject, times in ((left, right), (right, left)):
+            is_repeat = isinstance(subject, str | list | tuple) and isinstance(times, int)
+            if is_repeat and len(subject) * times > TEXT_BYTES:
+                raise too_big()
+
+
+def _added_by_placeholders(pattern: str, values: Any) -> int:
+    """A positional value is printed once, a named one as often as it is named, and a width adds padding."""
+    positional = values if isinstance(values, tuple) else (values,)
+    added = sum(map(_printed, positional))
+    any_width = sum(abs(value) for value in positional if isinstance(value, int))
+    named = {key: _printed(value) for key, value in values.items()} if isinstance(values, Mapping) else {}
+    for placeholder in _PLACEHOLDER.finditer(pattern):
+        key, *widths, conversion = placeholder.groups()
+        if conversion == "(":
+            raise TemplateRuntimeError('the name in a "%(name)s" cannot hold parentheses')
+        added += named.get(key, 0)
+        added += sum(any_width if width == "*" else int(width[:12]) for width in widths if width)
+    return added
+
+
+def _printed(value: Any) -> int:
+    return _LONGEST_FLOAT if isinstance(value, float) else weight(value)
+
+
+# Each of these has the parameters of Jinja's filter, and gives the characters that the filter adds.
+
+
+def _batch(value: Any, linecount: Any, fill_with: Any = None) -> int:
+    return 0 if fill_with is None else int(linecount) * weight(fill_with)
+
+
+def _center(value: Any, width: Any = 80) -> int:
+    return int(width)
+
+
+def _format(value: Any, /, *args: Any, **kwargs: Any) -> int:
+    return _added_by_placeholders(str(value), kwargs or args)
+
+
+def _indent(s: Any, width: Any = 4, first: bool = False, blank: bool = False) -> int:
+    lines = sum(1 for line in str(s).splitlines() if line or blank)
+    return (lines + 1) * _margin(width)
+
+
+def _join(value: Any, d: Any = "", attribute: Any = None) -> int:
+    return (len(value) - 1) * len(str(d))
+
+
+def _replace(s: Any, old: Any, new: Any, count: Any = None) -> int:
+    found = str(s).count(str(old))
+    replaced = found if count is None or count < 0 else min(found, int(count))
+    return replaced * (len(str(new)) - len(str(old)))
+
+
+def _round(value: Any, precision: Any = 0, method: str = "common") -> int:
+    """Rounding works out ten to the power of the precision."""
+    check_operator("**", 10, abs(precision))
+    return 0
+
+
+def _strip(value: Any, chars: Any = None) -> int:
+    """Stripping adds nothing, but may compare each character with each of `chars`, and cannot be stopped."""
+    if chars and len(str(value)) * len(chars) > _MOST_COMPARISONS:
+        raise too_slow()
+    return 0
+
+
+def _tojson(value: Any, indent: Any = None) -> int:
+    return (_indents(value, 1) + 1) * _margin(indent) if indent else 0
+
+
+def _indents(value: Any, depth: int) -> int:
+    """The levels of indentation of a value's lines in JSON, added up."""
+    if not isinstance(value, list | tuple | dict) or not value:
+        return 0
+    items = value.values() if isinstance(value, dict) else value
+    return depth - 1 + sum(depth + _indents(item, depth + 1) for item in items)
+
+
+def _margin(width: Any) -> int:
+    return len(width) if isinstance(width, str) else int(width)
+
+
+_ADDED: dict[str, Callable[..., int]] = {
+    "batch": _batch,
+    "center": _center,
+    "format": _format,
+    "indent": _indent,
+    "join": _join,
+    "replace": _replace,
+    "round": _round,
+    "tojson": _tojson,
+    **dict.fromkeys(["lstrip", "rstrip", "strip", "trim"], _strip),
+}

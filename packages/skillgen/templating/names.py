@@ -1,0 +1,74 @@
+"""What each name in a template stands for: a variable, a pack's variables, or a built-in name."""
+
+from collections.abc import Iterator, Mapping
+from typing import Any
+
+from jinja2 import StrictUndefined
+from jinja2.sandbox import safe_range
+from jinja2.utils import Namespace, missing
+
+from skillgen.model.pack import Pack
+from skillgen.templating.destination import Destination
+from skillgen.templating.variables import Declared, VariableIndex
+
+BUILT_IN_NAMES = ("target", "skill.id", "skill.folder", "pack.name", "pack.version")
+_FUNCTIONS = {"range": safe_range, "dict": dict, "namespace": Namespace}
+
+
+class _Skill(Mapping[str, Any]):
+    """`skill`. It is no dict, so that every way to reach a value goes through `__getitem__` and is noted."""
+
+    def __init__(self, destination: Destination, variables: dict[str, Any]) -> None:
+        self._destination, self._variables = destination, variables
+
+    def __getitem__(self, key: str) -> Any:
+        if key in ("id", "folder") and key not in self._variables:
+            return self._destination.value(f"skill.{key}")
+        return self._variables[key]
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(dict.fromkeys(["id", "folder", *self._variables]))
+
+    def __len__(self) -> int:
+        return sum(1 for _ in self)
+
+    def __repr__(self) -> str:
+        return repr(dict(self))
+
+
+class Names:
+    """The names that one pack's templates see. Each is looked up when it is used, so none is copied."""
+
+    def __init__(self, pack: Pack, variables: VariableIndex) -> None:
+        self.pack, self.variables = pack, variables
+        self.ancestors = set(pack.ancestors)
+        self.by_pack: dict[str, dict[str, Any]] = {}
+
+    def find(self, name: str, destination: Destination) -> Any:
+        """Jinja's `missing` for a name that is unknown, or that several packs declare."""
+        if in_reach := self._in_reach(name):
+            return self._value(in_reach[0]) if len(in_reach) == 1 else missing
+        # Here a pack out of reach hides nothing, or adding a pack could change what another one means.
+        if name == "pack":
+            return {"name": self.pack.name, "version": self.pack.version, **self._of_pack(name)}
+        if name == "skill":
+            return _Skill(destination, self._of_pack(name))
+        if name == "target" and not any(self.pack.sees(it.pack) for it in self.variables.of_pack(name)):
+            return destination.value(name)
+        if len(anywhere := self.variables.named(name)) == 1:
+            return self._value(anywhere[0])
+        return _FUNCTIONS.get(name) or self._of_pack(name) or missing
+
+    def _in_reach(self, name: str) -> list[Declared]:
+        """The pack's own variable of that name, or else those of the packs that it extends."""
+        own = [it for it in self.variables.named(f"{self.pack.name}.{name}") if it.pack is self.pack]
+        return own or [it for it in self.variables.named(name) if it.pack in self.ancestors]
+
+    def _of_pack(self, identifier: str) -> dict[str, Any]:
+        if identifier not in self.by_pack:
+            self.by_pack[identifier] = {it.name: self._value(it) for it in self.variables.of_pack(identifier)}
+        return self.by_pack[identifier]
+
+    def _value(self, declared: Declared) -> Any:
+        value = self.variables.values[declared]
+        return StrictUndefined(f"the variable {declared.full_name} has no value") if value is None else value

@@ -1,0 +1,17 @@
+from pathlib import Path
+
+
+def test_everyday_jinja_works_in_the_sandbox(emit):
+    emit(
+        "{% set n = namespace(sum=0) %}{% for k, v in {'a': 1, 'b': 2}.items() if v is odd or v is even %}"
+        "{% set n.sum = n.sum + v %}{{ loop.index }}{{ k | upper }}{{ loop.cycle('-', '+') }}{% endfor %}{{ n.sum }} "
+        "{{ ['x', 'y'] | map('upper') | join('/') }} {{ who[:1] ~ '%02d' % 7 }} {{ ', '.join(who.split('o')) }} "
+        "{% filter upper %}z{% endfilter %}{% set b %}blk{% endset %} {{ b }} {{ nope | default('d') }} "
+        "{% macro m() %}<{{ caller() }}>{% endmacro %}{% call m() %}c{% endcall %} {{ p.who | replace('y', 'Y') }}"
+    )
+    assert Path("out/a/SKILL.md").read_text().endswith("\n1A-2B+3 X/Y y07 y, u Z blk d <c> You\n")
+
+
+def test_values_are_spelled_alike_wherever_they_become_text(emit):
+    emit("{{ 'f=' ~ true ~ ' ' ~ ['a', 'b'] }} {{ {'k': false} }}")
+    assert Path("out/a/SKILL.md").read_text().endswith("\nf=true a, b k: false\n")
