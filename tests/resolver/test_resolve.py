@@ -84,3 +84,11 @@ def test_a_fault_for_the_second_target_stops_the_run():
     pack("p", {"a": "{% if target == 'codex' %}{{ nope }}{% endif %}"})
     with pytest.raises(skillgen.SkillgenError, match="nope"):
         built_for_two_targets()
+
+
+def test_a_conflicted_resource_is_refused_unless_an_overlay_replaces_it():
+    write_tree(pack("p", {"a": "x"}), {"skills/a/notes.md": "<<<<<<< ours\na\n=======\nb\n>>>>>>> theirs\n"})
+    with pytest.raises(skillgen.SkillgenError, match=r"p/skills/a/notes\.md:1: "):
+        bodies("p")
+    write_tree(".skillgen", {"overlays/a/notes.md": "a\n"})
+    assert bodies("p") == {"a": "x"}

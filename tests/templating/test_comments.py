@@ -25,7 +25,7 @@ def test_text_that_only_starts_like_a_comment_is_refused(emit, prose):
 
 @pytest.mark.parametrize("path", ["partials/x.md", "skills/a/x.md.jinja", "overlays/a.md.jinja"])
 def test_it_is_refused_in_every_kind_of_file(emit, path):
-    files = {"partials/x.md": "", path: "{#if x}" + LATER}
+    files = {"partials/x.md": "x", path: "{#if x}" + LATER}
     assert (
         f'p/{path}:1: Jinja cannot read this: "{{#if"' in emit("{% include 'x.md' %}", code=2, **files).stderr
     )

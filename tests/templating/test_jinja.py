@@ -85,3 +85,10 @@ def test_tags_rendered_one_by_one_give_what_the_whole_template_gives(pieces, who
 
 def test_a_value_that_ends_in_cr_adds_no_line(text):
     assert text("{{ who }}\nb", "a\r") == text("{# c #}{{ who }}\nb", "a\r") == "a\nb"
+
+
+@pytest.mark.parametrize("damaged", ["", "<<<<<<< ours\na\n=======\nb\n>>>>>>> theirs\n"])
+def test_a_damaged_partial_blocks_only_a_template_that_uses_it(emit, damaged):
+    files = {"partials/x.md": damaged}
+    emit("{{ who }}", **files)
+    assert "p/partials/x.md:1: " in emit("{% include 'x.md' %}", code=2, **files).stderr

@@ -1,1 +1,1 @@
-"""Merges packs into skill records. Pure: no disk, environment or network."""
+"""Merges packs into skill records. It writes nothing, and reads only the packs' own files."""

@@ -6,6 +6,7 @@ from attrs import evolve, frozen
 
 from skillgen.errors import Problem, Report, SkillgenError, fault, suggest
 from skillgen.files.tree import same_tree
+from skillgen.loader.damage import resource_conflicts
 from skillgen.model.credit import Credit
 from skillgen.model.pack import Draft, Pack
 from skillgen.model.skill import SkillTemplate
@@ -127,12 +128,16 @@ class Resolver:
             if len(kept) < len(defined):
                 check_not_required(defined, drafts.overlays, selection, renderers)
             return None
-        if not live:
-            return winners[0]
-        from skillgen.overlays.merge import apply_overlays
+        resolved = winners[0]
+        if live:
+            from skillgen.overlays.merge import apply_overlays
 
-        skill, credits = apply_overlays(winners[0].skill, [winner.pack for winner in winners], live, report)
-        return Resolved(skill, winners[0].pack, credits)
+            skill, credits = apply_overlays(resolved.skill, [winner.pack for winner in winners], live, report)
+            resolved = Resolved(skill, resolved.pack, credits)
+        # Checked last, so that an overlay can replace a file that is damaged upstream.
+        if problems := resource_conflicts(resolved.skill.resources):
+            raise SkillgenError(*problems)
+        return resolved
 
 
 def _winners(defined: PackDrafts, renderers: _Renderers, report: Report) -> list[Resolved]:

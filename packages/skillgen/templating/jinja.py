@@ -19,6 +19,7 @@ from jinja2.parser import Parser
 
 from skillgen.errors import Report, SkillgenError, fault, suggest
 from skillgen.files.read import decode, with_lf
+from skillgen.loader.damage import refuse_damaged_partial
 from skillgen.model.pack import TAG, Pack
 from skillgen.templating.budget import LimitError
 from skillgen.templating.destination import Destination
@@ -123,6 +124,7 @@ class Jinja:
         if name not in self.partials:
             return None
         path, data = self.partials[name]
+        refuse_damaged_partial(data, path)
         return decode(data, path), path
 
     def _as_user_error(self, run: Callable[[], T], path: str, first_line: int) -> T:
