@@ -5,23 +5,24 @@ def test_my_pack(snapshot):
 """
 
 import os
-import shutil
 from collections.abc import Iterator
 from typing import Any, Unpack
 
+from attrs import evolve
 from syrupy.assertion import SnapshotAssertion
 from syrupy.data import SnapshotCollection, SnapshotCollections
 from syrupy.extensions.base import AbstractSyrupyExtension
 
 from skillgen.commands.render import render_tree
 from skillgen.errors import fault
-from skillgen.files.atomic import write_file
 from skillgen.files.tree import File, Tree
 from skillgen.model.skill import SKILL_FILE
 from skillgen.request import Options
+from skillgen.writer.apply import carry_out
 from skillgen.writer.diff import unified_diff
 from skillgen.writer.disk import Disk
 from skillgen.writer.plan import Change
+from skillgen.writer.skills import plan_exactly
 
 __all__ = ["TreeExtension", "assert_snapshot"]
 
@@ -98,11 +99,9 @@ class TreeExtension(AbstractSyrupyExtension):
             if name not in wanted and not os.path.isfile(os.path.join(folder, name, SKILL_FILE)):
                 fix = "remove it yourself, or give the snapshot a folder of its own"
                 raise fault(os.path.join(folder, name), None, "not a skill, so it is not deleted", fix)
-        for path in (os.path.join(folder, name) for name in names):
-            (shutil.rmtree if os.path.isdir(path) and not os.path.islink(path) else os.unlink)(path)
-        for name, file in tree.items():
-            os.makedirs(os.path.dirname(path := os.path.join(folder, name)), exist_ok=True)
-            write_file(path, file)
+        plan = plan_exactly(folder, tree)
+        # Whoever updates a snapshot means to drop the old one, so it needs no backup.
+        carry_out([evolve(plan, changes=[evolve(change, conflict=None) for change in plan.changes])])
 
     def diff_lines(self, serialized_data: Any, snapshot_data: Any) -> Iterator[str]:
         new, old = serialized_data or {}, snapshot_data or {}

@@ -21,6 +21,7 @@ OPERATIONS = [
     "write",
     "close",
     "replace",
+    "link",
     "mkdir",
     "rmdir",
     "unlink",
@@ -200,20 +201,20 @@ def test_a_read_only_folder_gives_a_clear_error_and_is_unchanged():
     assert read_tree("after", manifest=True).keys() == {*VERSIONS[0], MANIFEST}
 
 
-def test_a_failure_in_either_share_of_a_large_run_is_reported_and_then_finished():
+def test_a_failure_anywhere_in_a_large_run_is_reported_and_then_finished():
     many("big", "x", 500)
     for name in ("s1", "s150", "s99"):
         shutil.rmtree("out", ignore_errors=True)
-        real = os.replace
+        real = os.mkdir
 
-        def replace(source, target, name=name, real=real):
-            if f"/{name}/" in target:
-                raise OSError(errno.ENOSPC, "No space left on device")
-            real(source, target)
+        def mkdir(path, *more, name=name, real=real):
+            if path.endswith(f"/{name}"):
+                raise OSError(errno.ENOSPC, "No space left on device", path)
+            real(path, *more)
 
         with pytest.MonkeyPatch.context() as patch:
-            patch.setattr(os, "replace", replace)
-            with pytest.raises(skillgen.SkillgenError, match=f"out/{name}/SKILL.md: cannot write"):
+            patch.setattr(os, "mkdir", mkdir)
+            with pytest.raises(skillgen.SkillgenError, match=f"out/{name}: cannot write"):
                 skillgen.emit(packs=["big"], out="out")
         skillgen.emit(packs=["big"], out="out")
         assert read_tree("out") == read_tree("big/skills")

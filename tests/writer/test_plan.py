@@ -208,22 +208,21 @@ def test_no_symlink_leads_a_write_or_a_delete_outside(run, here, link, target):
     assert (read_tree(outside), read_tree(OUT)) == ({"SKILL.md": skill("b").encode()}, read_tree("p"))
 
 
-@pytest.mark.parametrize("path", ["../../../p/b/SKILL.md", "/etc/x", "..\\x", "C:x", ""])
+@pytest.mark.parametrize("path", ["../../../p/b/SKILL.md", "/etc/x", "..\\x", "C:x", "", "\ud800"])
 def test_a_manifest_cannot_name_a_path_outside(run, path):
     run("emit")
-    manifest = json.loads((OUT / MANIFEST).read_text())
-    manifest["skills"]["b"]["files"][path] = manifest["skills"]["b"]["files"]["SKILL.md"]
+    sound = (OUT / MANIFEST).read_text()
+    manifest = json.loads(sound)
+    files = manifest["records"][-2]["files"]
+    files[path] = files["SKILL.md"]
     (OUT / MANIFEST).write_text(json.dumps(manifest))
-    assert "not a path inside a skill" in run("emit", code=2).stderr
+    assert "damaged" in run("emit").stderr
+    assert ((OUT / MANIFEST).read_text(), read_tree(OUT)) == (sound, read_tree("p"))
 
 
-@pytest.mark.parametrize(
-    ("text", "message"),
-    [("<<<<<<< ours\n", ":1: the manifest is not valid"), ('{"format": 2}', "upgrade"), ("[]", "damaged")],
-)
-def test_an_unreadable_manifest_is_reported(run, text, message):
-    write_tree(OUT, {MANIFEST: text})
-    assert message in run("emit", code=2).stderr
+def test_a_manifest_of_a_later_format_is_not_taken_for_damage(run):
+    write_tree(OUT, {MANIFEST: '{"format": 3}'})
+    assert "upgrade" in run("emit", code=2).stderr
 
 
 def test_a_format_1_manifest_opens_whole(cli):

@@ -16,7 +16,8 @@ from skillgen.request import Options, Scope, make_request
 from skillgen.resolver.selection import DraftFinder
 from skillgen.run import Run, open_run, owner_of
 from skillgen.writer.apply import carry_out
-from skillgen.writer.plan import Plan, make_plan
+from skillgen.writer.plan import Plan
+from skillgen.writer.skills import plan_skills
 
 
 def clean(*, dry_run: bool = False, **options: Unpack[Options]) -> Result:
@@ -31,9 +32,9 @@ def clean(*, dry_run: bool = False, **options: Unpack[Options]) -> Result:
             Output(folder, target, {}, [owner_of(pack, folder) for pack in packs or ()], is_whole, only)
             for folder, target in folders.items()
         ]
-        plans = [_sparing_edits(make_plan(output), run.report) for output in outputs]
+        plans = [_sparing_edits(plan_skills(output), run.report) for output in outputs]
         if not dry_run:
-            carry_out(plans, None)
+            carry_out(plans)
         results = folder_results(outputs, plans, run.report)
     return Result(results, run.warnings)
 
@@ -98,7 +99,10 @@ def _sparing_edits(plan: Plan, report: Report) -> Plan:
             report.warn(
                 f"{plan.folder}/{change.path}",
                 None,
-                "kept: it was edited by hand",
+                "kept: it was edited by hand"
+                if change.conflict == "edited"
+                else "kept: it holds a git conflict",
                 "delete it yourself if it is not needed",
             )
-    return evolve(plan, changes=[change for change in plan.changes if not change.conflict], after=after)
+    changes = [change for change in plan.changes if not change.conflict]
+    return evolve(plan, changes=changes, records=evolve(plan.records, skills=after))

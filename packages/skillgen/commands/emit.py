@@ -3,16 +3,19 @@
 from typing import Unpack
 
 from skillgen.commands.budget import warn_if_over_budget
-from skillgen.commands.pinning import consented, warn_of_new_powers
+from skillgen.commands.pinning import consent, plan_lock, warn_of_new_powers
 from skillgen.commands.result import Result, folder_results
 from skillgen.errors import ConflictError
+from skillgen.model.pack import LOCK_FILE
 from skillgen.model.powers import Ask, Grant
 from skillgen.progress import Progress
 from skillgen.request import Options, make_request
 from skillgen.run import open_run
 from skillgen.writer.apply import carry_out
 from skillgen.writer.conflicts import refusals
-from skillgen.writer.plan import Change, make_plan
+from skillgen.writer.edits import look_at
+from skillgen.writer.plan import Change
+from skillgen.writer.skills import plan_exactly, plan_skills
 
 
 def emit(
@@ -32,17 +35,18 @@ def emit(
     backup = None
     accepted: tuple[Grant, ...] = ()
     with open_run(make_request(options), "compare" if dry_run else "write") as run:
+        seen = look_at(run.project.root, [LOCK_FILE])
         outputs = run.build(run.load(), progress)
         warn_if_over_budget(outputs, run.report)
-        plans = [make_plan(output) for output in outputs]
+        plans = [plan_skills(output) for output in outputs]
         adopt = run.project.command("adopt")
         if not force and (problems := [problem for plan in plans for problem in refusals(plan, adopt)]):
             raise ConflictError(*problems)
         if dry_run:
             warn_of_new_powers(run, outputs, plans, locked)
         else:
-            with consented(run, outputs, plans, locked, yes, ask) as accepted:
-                backup = carry_out(plans, progress)
+            accepted, review = consent(run, outputs, plans, locked, yes, ask)
+            backup = carry_out([*plans, plan_lock(run.project.root, review, seen)], progress)
         folders = folder_results(outputs, plans, run.report)
     return Result(folders, run.warnings, backup, accepted)
 
@@ -60,7 +64,10 @@ def check(
     with open_run(make_request(options), "compare") as run:
         outputs = run.build(run.load(), progress)
         warn_if_over_budget(outputs, run.report)
-        plans = [make_plan(output, exact and output.folder in run.folders) for output in outputs]
+        plans = [
+            plan_exactly(it.folder, it.tree()) if exact and it.folder in run.folders else plan_skills(it)
+            for it in outputs
+        ]
         warn_of_new_powers(run, outputs, plans, locked)
         folders = folder_results(outputs, plans, run.report, diff)
     return Result(folders, run.warnings)

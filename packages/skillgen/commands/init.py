@@ -6,18 +6,21 @@ from collections.abc import Iterable
 from attrs import frozen
 
 from skillgen.errors import Problem, Report, fault
+from skillgen.files.tree import File
 from skillgen.loader.graph import PackReference, load_packs
 from skillgen.model.pack import CONFIG_FILE, Pack
 from skillgen.model.targets import DEFAULT_TARGET, choose_targets
 from skillgen.project.config import find_project, personal_project
 from skillgen.project.detect import Chosen, detect_pack, detect_targets, project_folders
-from skillgen.project.init_file import already_there, config_text, create
+from skillgen.project.init_file import config_text
 from skillgen.project.listed_packs import saved_spelling
 from skillgen.request import StrPath, as_list
 from skillgen.sources.locate import built_in_names, locate
 from skillgen.sources.shapes import is_remote
+from skillgen.writer.edits import create_files
 
 _ASKED = "you asked for it"
+_START_AGAIN = "edit it, or delete it and run init again"
 
 
 @frozen
@@ -52,7 +55,7 @@ def init(
         raise fault(root, None, "no such folder", "create it, or give the project's folder")
     for name in (CONFIG_FILE, "skillgen.yml"):
         if os.path.lexists(existing := os.path.join(root, name)):
-            raise already_there(existing)
+            raise fault(existing, None, "it exists, and init never overwrites", _START_AGAIN)
     agents = [Chosen(target.name, _ASKED) for target in choose_targets(as_list(targets))] if targets else []
     agents = (
         agents
@@ -72,9 +75,7 @@ def init(
             variables += found[pack][1]
     path, text = os.path.join(root, CONFIG_FILE), config_text(chosen, agents, variables)
     if not dry_run:
-        if is_personal:
-            os.makedirs(root, exist_ok=True)
-        create(path, text)
+        create_files(root, {CONFIG_FILE: File(text.encode())}, _START_AGAIN)
     return Setup(
         path, text, tuple(chosen), tuple(agents), tuple(variables), tuple(dict.fromkeys(report.warnings))
     )

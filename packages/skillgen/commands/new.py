@@ -5,11 +5,11 @@ from collections.abc import Iterable
 from typing import TYPE_CHECKING
 
 from skillgen.commands import scaffold
-from skillgen.commands.staging import refuse_existing, staged, write_files
 from skillgen.errors import Report, fault
 from skillgen.model.pack import PACK_FILE, PROJECT_PACK
 from skillgen.model.skill import SkillTemplate
 from skillgen.project.config import personal_project
+from skillgen.writer.edits import create_files, refuse_existing
 
 if TYPE_CHECKING:
     from skillgen.request import StrPath
@@ -25,8 +25,9 @@ def new_pack(folder: "StrPath", *, name: str | None = None, extends: str | Itera
     if os.path.lexists(os.path.join(folder, "README.md")):
         del files["README.md"]
     refuse_existing(folder, [PACK_FILE], ELSEWHERE)
-    with staged(folder, f"{ELSEWHERE}, or make a pack of existing skills with `skillgen import`") as scratch:
-        write_files(scratch, files)
+    fix = f"{ELSEWHERE}, or make a pack of existing skills with `skillgen import`"
+    refuse_existing(folder, sorted({name.partition("/")[0] for name in files}), fix)
+    create_files(folder, files, fix)
     return [os.path.normpath(os.path.join(folder, name)) for name in files]
 
 
@@ -50,10 +51,11 @@ def new_skill(
         raise fault(
             folder, None, f"this is not a pack: it has no {PACK_FILE}", "create one with `skillgen new pack`"
         )
-    name = f"{skill_id}/{scaffold.TEMPLATE_FILE}"
-    with staged(os.path.normpath(os.path.join(folder, "skills")), "choose another id") as scratch:
-        write_files(scratch, {name: scaffold.skill_template(skill_id, description and literal(description))})
-    return os.path.normpath(os.path.join(folder, "skills", name))
+    skills, name = os.path.normpath(os.path.join(folder, "skills")), f"{skill_id}/{scaffold.TEMPLATE_FILE}"
+    template = scaffold.skill_template(skill_id, description and literal(description))
+    refuse_existing(skills, [skill_id], fix := "choose another id")
+    create_files(skills, {name: template}, fix)
+    return os.path.normpath(os.path.join(skills, name))
 
 
 def typed_path(path: "StrPath") -> str:

@@ -6,14 +6,13 @@ from collections.abc import Iterable, Mapping
 from attrs import evolve, frozen
 
 from skillgen.commands.budget import warn_if_over_budget
-from skillgen.commands.pinning import review_of
+from skillgen.commands.pinning import plan_lock, review_of
 from skillgen.errors import Problem, Report, fault
-from skillgen.files.atomic import write_file
 from skillgen.files.read import read_bytes
 from skillgen.files.tree import File
 from skillgen.limits import TEXT_BYTES
 from skillgen.loader.graph import PackReference
-from skillgen.model.pack import CONFIG_FILE
+from skillgen.model.pack import CONFIG_FILE, LOCK_FILE
 from skillgen.model.powers import Ask, Grant
 from skillgen.project.config import Project
 from skillgen.project.config_file import ConfigFile
@@ -26,7 +25,9 @@ from skillgen.sources.locate import path_of
 from skillgen.sources.shapes import is_remote
 from skillgen.sources.spec import parse_remote
 from skillgen.trust.consent import Changed, Moved, Review, obtain_consent
-from skillgen.trust.lockfile import read_lock, write_lock
+from skillgen.trust.lockfile import read_lock
+from skillgen.writer.apply import carry_out
+from skillgen.writer.edits import Seen, look_at, plan_edits
 from skillgen.yaml.reader import read_yaml
 from skillgen.yaml.schema import structure
 
@@ -61,6 +62,7 @@ def add(
     Another ref or version of a listed source takes its place. `exclude` and `vars` are saved too.
     """
     with open_run(make_request({"project": project, "global_": global_}), "configure") as run:
+        seen = look_at(run.project.root, [CONFIG_FILE, LOCK_FILE])
         old = run.project
         text, typed = _with_sources(old, as_list(sources), run.report)
         for name in dict.fromkeys(as_list(exclude)):
@@ -75,7 +77,7 @@ def add(
             for it in run.request.inputs.references(edited.project)
         ]
         found = _consented(edited, edited.load(references), yes, ask)
-        _save(old, text, found)
+        _save(old, text, found, seen)
     return _changes(old, edited, found)
 
 
@@ -84,6 +86,7 @@ def remove(
 ) -> PackChanges:
     """Takes packs, given by name or source, out of `skillgen.yaml` and the lock. A broken one goes too."""
     with open_run(make_request({"project": project, "global_": global_}), "configure") as run:
+        seen = look_at(run.project.root, [CONFIG_FILE, LOCK_FILE])
         old = _configured(run.project)
         text, before = _text_of(old), read_lock(old.lock_path)
         for index in sorted(matching(as_list(packs), old, run.sources), reverse=True):
@@ -98,7 +101,7 @@ def remove(
         # These stop the next emit: an overlay, a variable or an exclusion that names the removed pack.
         run.report.warnings += edited.report.errors
         found = Review(before, {key: it for key, it in before.items() if key not in unused}, ())
-        _save(old, text, found)
+        _save(old, text, found, seen)
     return _changes(old, evolve(run, project=edited.project), found)
 
 
@@ -112,6 +115,7 @@ def update(
 ) -> PackChanges:
     """Pins remote packs, all or those given by name or source, to what their refs and URLs hold now."""
     with open_run(make_request({"project": project, "global_": global_}), "configure") as run:
+        seen = look_at(run.project.root, [CONFIG_FILE, LOCK_FILE])
         old, names = _configured(run.project), as_list(packs)
         lock, listed = read_lock(old.lock_path), old.listed("packs")
         # A source that only another pack extends is named as the lock names it.
@@ -123,7 +127,7 @@ def update(
                 run.report.warn(None, None, f'"{spec}" is not a remote pack, so it has no pin to move')
         run.sources.unpin(keys if names else lock)
         found = _consented(run, run.load(), yes, ask)
-        _save(old, _text_of(old), found)
+        _save(old, None, found, seen)
     return _changes(old, run, found)
 
 
@@ -171,16 +175,13 @@ def _as_edited(project: Project, text: str) -> Project:
     return evolve(project, config=structure(raw, ConfigFile, project.config_path), raw=raw, is_empty=False)
 
 
-def _save(old: Project, text: str, found: Review) -> None:
-    if text != _text_of(old):
-        path = os.path.realpath(old.config_path)
-        had_mark = bool(old.config) and read_bytes(path).startswith(_BOM.encode())
-        mode = os.stat(path).st_mode if old.config else None
-        write_file(path, File((_BOM * had_mark + text).encode()))
-        if mode is not None and os.stat(path).st_mode != mode:
-            os.chmod(path, mode)
-    if found.after != found.before:
-        write_lock(old.lock_path, found.after)
+def _save(old: Project, text: str | None, found: Review, seen: Seen) -> None:
+    """`text` is that of `skillgen.yaml`, or None to leave it."""
+    files = {}
+    if text is not None and text != _text_of(old):
+        had_mark = bool(old.config) and read_bytes(old.config_path).startswith(_BOM.encode())
+        files[CONFIG_FILE] = File(((_BOM if had_mark else "") + text).encode())
+    carry_out([plan_edits(old.root, files, seen), plan_lock(old.root, found, seen)])
 
 
 def _keys(project: Project) -> set[str]:

@@ -1,13 +1,14 @@
 """Holds a run to `skillgen.lock`: what must be asked first, and what is recorded afterwards."""
 
 import os
-from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
 from skillgen.model.output import Output
+from skillgen.model.pack import LOCK_FILE
 from skillgen.model.powers import Ask, Grant
 from skillgen.run import Run
+from skillgen.writer.edits import Seen, plan_edits
 from skillgen.writer.plan import Plan
 
 if TYPE_CHECKING:
@@ -34,22 +35,27 @@ def warn_of_new_powers(run: Run, outputs: Sequence[Output], plans: Sequence[Plan
         run.report.warnings += listed(_to_ask(review_of(run, outputs, locked), plans))
 
 
-@contextmanager
-def consented(
+def consent(
     run: Run, outputs: Sequence[Output], plans: Sequence[Plan], locked: bool, yes: bool, ask: Ask | None
-) -> Iterator[tuple[Grant, ...]]:
-    """Raises unless the block may write. If the block succeeds, the lock records what was accepted."""
+) -> tuple[tuple[Grant, ...], "Review | None"]:
+    """Raises unless the plans may go ahead. Returns what was accepted, and the review for `plan_lock`."""
     if not _concerns_lock(run):
-        yield ()
-        return
+        return (), None
     from skillgen.trust.consent import obtain_consent
-    from skillgen.trust.lockfile import write_lock
 
     found = review_of(run, outputs, locked)
     obtain_consent(grants := _to_ask(found, plans), yes, ask)
-    yield grants
-    if found.after != found.before:
-        write_lock(run.project.lock_path, found.after)
+    return grants, found
+
+
+def plan_lock(root: str, found: "Review | None", seen: Seen) -> Plan:
+    """`seen` is from before the run first read the lock."""
+    files = {}
+    if found and found.after != found.before:
+        from skillgen.trust.lockfile import dump_lock
+
+        files[LOCK_FILE] = dump_lock(found.after)
+    return plan_edits(root, files, seen)
 
 
 def _concerns_lock(run: Run) -> bool:

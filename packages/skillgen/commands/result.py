@@ -16,7 +16,7 @@ class FileChange:
     """One of create, update and delete."""
     path: str
     conflict: str | None
-    """Either edited or foreign, when the file on disk is not as skillgen wrote it."""
+    """One of edited, foreign and unmerged, when the file on disk may hold someone's work."""
     diff: str = ""
 
 

@@ -10,6 +10,8 @@ from attrs import frozen
 from skillgen.errors import os_fault
 from skillgen.limits import MIB
 
+IS_WINDOWS = os.name == "nt"
+
 
 class Stored(NamedTuple):
     """Bytes that stay in a file until they are needed, so that memory does not grow with resources."""
@@ -67,7 +69,7 @@ def looks_like_text(start: bytes) -> bool:
 
 def stored_file(path: str, status: os.stat_result) -> File:
     # Windows has no exec bit; Python makes one up there from the file's extension.
-    return File(Stored(path, status.st_size), os.name != "nt" and bool(status.st_mode & 0o100))
+    return File(Stored(path, status.st_size), not IS_WINDOWS and bool(status.st_mode & 0o100))
 
 
 def same_tree(one: Tree, other: Tree) -> bool:

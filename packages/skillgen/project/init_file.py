@@ -1,9 +1,7 @@
 """The `skillgen.yaml` that `init` writes."""
 
-import os
 from collections.abc import Sequence
 
-from skillgen.errors import SkillgenError, fault, os_fault
 from skillgen.project.detect import Chosen
 from skillgen.yaml.writer import entry, scalar
 
@@ -12,7 +10,8 @@ def config_text(packs: Sequence[Chosen], targets: Sequence[Chosen], variables: S
     lines = ["# What `skillgen emit` writes. Your own skills and overlays go in .skillgen/.", "packs:"]
     lines += (f"  - {scalar(pack.name)}{_comment(pack.why)}" for pack in packs)
     lines += ["targets:", *(f"  - {scalar(target.name)}{_comment(target.why)}" for target in targets)]
-    lines += ["vars:"] * bool(variables)
+    if variables:
+        lines.append("vars:")
     for variable in variables:
         first, *rest = entry(variable.name, variable.value).split("\n")
         lines += (f"  {line}" for line in (first + _comment(variable.why), *rest))
@@ -22,24 +21,3 @@ def config_text(packs: Sequence[Chosen], targets: Sequence[Chosen], variables: S
 def _comment(text: str) -> str:
     """A folder's name can hold a line break, which would end the comment."""
     return "  # " + "".join(letter if letter.isprintable() else "?" for letter in text)
-
-
-def already_there(path: str) -> SkillgenError:
-    return fault(
-        path, None, "it exists, and init never overwrites", "edit it, or delete it and run init again"
-    )
-
-
-def create(path: str, text: str) -> None:
-    try:
-        file = open(path, "xb")  # noqa: SIM115 - only a file that this call made may be removed below
-    except FileExistsError:
-        raise already_there(path) from None
-    except OSError as error:
-        raise os_fault(error, path, "write") from None
-    try:
-        with file:
-            file.write(text.encode())
-    except OSError as error:
-        os.unlink(path)
-        raise os_fault(error, path, "write") from None

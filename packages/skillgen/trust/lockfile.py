@@ -2,12 +2,11 @@
 
 import os
 import re
-from typing import Any
 
+import cattrs
 from attrs import Factory, frozen
 
-from skillgen.errors import SkillgenError, fault, os_fault
-from skillgen.files.atomic import write_file
+from skillgen.errors import SkillgenError, fault
 from skillgen.files.read import decode, read_bytes
 from skillgen.files.tree import File
 from skillgen.limits import RESOURCE_BYTES
@@ -40,11 +39,11 @@ Lock = dict[str, Locked]
 """By source, without its credentials and its `#` part."""
 
 
-@frozen
+@frozen(kw_only=True)
 class _Entry:
-    files: str
     commit: str = ""
     sha256: str = ""
+    files: str
     powers: dict[str, list[str]] = Factory(dict)
     scripts: list[str] = Factory(list)
 
@@ -88,20 +87,22 @@ def _locked(key: str, found: _Entry, path: str, line: int | None) -> Locked:
     return Locked(Pin(revision, found.files), powers, scripts)
 
 
-def write_lock(path: str, lock: Lock) -> None:
+def dump_lock(lock: Lock) -> File | None:
     """A project with no remote source has no lock."""
     if not lock:
-        try:
-            os.unlink(path)
-        except OSError as error:
-            raise os_fault(error, path, "delete") from None
-        return
-    sources: dict[str, dict[str, Any]] = {}
-    for key in sorted(lock):
-        pin, powers, scripts = lock[key].pin, lock[key].powers, lock[key].scripts
-        sources[key] = {"commit" if len(pin.revision) == 40 else "sha256": pin.revision, "files": pin.files}
-        if powers:
-            sources[key]["powers"] = {skill_id: sorted(powers[skill_id]) for skill_id in sorted(powers)}
-        if scripts:
-            sources[key]["scripts"] = [f"{scripts[name]} {name}" for name in sorted(scripts)]
-    write_file(path, File(f"{_HEADER}format: {FORMAT}\n{entry('sources', sources)}\n".encode()))
+        return None
+    sources = cattrs.Converter(omit_if_default=True).unstructure(
+        {key: _entry(lock[key]) for key in sorted(lock)}
+    )
+    return File(f"{_HEADER}format: {FORMAT}\n{entry('sources', sources)}\n".encode())
+
+
+def _entry(locked: Locked) -> _Entry:
+    revision, is_commit = locked.pin.revision, len(locked.pin.revision) == 40
+    return _Entry(
+        commit=revision if is_commit else "",
+        sha256="" if is_commit else revision,
+        files=locked.pin.files,
+        powers={skill_id: sorted(powers) for skill_id, powers in sorted(locked.powers.items())},
+        scripts=[f"{digest} {name}" for name, digest in sorted(locked.scripts.items())],
+    )

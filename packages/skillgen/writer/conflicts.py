@@ -1,27 +1,44 @@
-"""Why a plan may not be carried out without `--force`."""
+"""Why a plan may not be carried out."""
 
-from skillgen.errors import Problem
-from skillgen.writer.plan import Plan
+from collections.abc import Iterator
+
+from skillgen.errors import ConflictError, Problem
+from skillgen.writer.plan import Change, Plan
 
 _OR_FORCE = "or drop it with --force, which saves a copy"
 
 
-def refusals(plan: Plan, adopt: str) -> list[Problem]:
-    """`adopt` is how that command is spelled for this project."""
-    problems = list(plan.downgrades)
+def changed_meanwhile(*paths: str) -> ConflictError:
+    cause = "it changed while skillgen was running, so it is left as it is"
+    return ConflictError(*(Problem(path, None, cause, "run the command again") for path in paths))
+
+
+def conflicts(plan: Plan, source: str) -> Iterator[tuple[Change, Problem]]:
+    """Each with its cause, and no fix. `source` names where the wanted files come from."""
     for change in plan.changes:
         if change.conflict == "edited":
-            cause = "edited by hand" + ("" if change.new else ", and no longer in any pack")
-            fix = f"keep the edit with `{adopt} {change.path.partition('/')[0]}`, {_OR_FORCE}"
+            cause = "edited by hand" + ("" if change.new else f", and no longer in {source}")
+        elif change.conflict == "unmerged":
+            cause = "it holds git's conflict markers, around text that may be someone's edit"
+        elif change.conflict and change.old and plan.ownership and plan.ownership.damage:
+            cause = "it differs from the render, and the damaged manifest does not tell whether it was edited"
         elif change.conflict:
             kind = change.obstacle.kind if change.obstacle else "file"
             cause = f"a {kind} that skillgen did not write is in the way"
-            fix = f"move it, keep it with `{adopt}`, {_OR_FORCE}"
         else:
             continue
-        problems.append(
-            Problem(
-                f"{plan.folder}/{change.obstacle.path if change.obstacle else change.path}", None, cause, fix
-            )
-        )
+        yield change, Problem(f"{plan.folder}/{change.destroys}", None, cause)
+
+
+def refusals(plan: Plan, adopt: str) -> list[Problem]:
+    """What stops `emit` without `--force`. `adopt` is how that command is spelled for this project."""
+    problems = list(plan.downgrades)
+    for change, problem in conflicts(plan, "any pack"):
+        if change.conflict == "edited":
+            fix = f"keep the edit with `{adopt} {change.path.partition('/')[0]}`, {_OR_FORCE}"
+        elif change.conflict == "unmerged":
+            fix = f"settle the conflict in the file, {_OR_FORCE}"
+        else:
+            fix = f"move it, keep it with `{adopt}`, {_OR_FORCE}"
+        problems.append(problem._replace(fix=fix))
     return list(dict.fromkeys(problems))

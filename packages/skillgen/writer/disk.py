@@ -1,5 +1,6 @@
 """Looks at an output folder without ever following a symlink inside it."""
 
+import hashlib
 import os
 import stat
 from collections.abc import Iterator
@@ -8,7 +9,7 @@ from typing import NamedTuple
 from skillgen.errors import os_fault
 from skillgen.files.atomic import TEMPORARY
 from skillgen.files.read import exists
-from skillgen.files.tree import File, stored_file
+from skillgen.files.tree import File, Tree, stored_file
 from skillgen.files.walk import entries_of
 
 
@@ -19,19 +20,35 @@ class Obstacle(NamedTuple):
     kind: str
 
 
+def fingerprint(path: str) -> str | None:
+    """Changes whenever what stands at a path does, line endings aside. For a file it is its digest."""
+    try:
+        status = os.lstat(path)
+        if stat.S_ISREG(status.st_mode):
+            return stored_file(path, status).digest()
+        if stat.S_ISDIR(status.st_mode):
+            inside = [(entry.name, fingerprint(entry.path)) for entry in entries_of(path)]
+            return f"folder {hashlib.sha256(ascii(inside).encode()).hexdigest()}"
+        return f"symlink {os.readlink(path)}" if stat.S_ISLNK(status.st_mode) else "special file"
+    except (FileNotFoundError, NotADirectoryError):
+        return None
+    except OSError as error:
+        raise os_fault(error, path, "read") from None
+
+
 class Disk:
     def __init__(self, folder: str) -> None:
         self.folder = folder
         self.going: set[tuple[int, int]] = set()
         entries = entries_of(folder) if exists(folder) else []
-        self.is_empty = not entries
+        self.names = [entry.name for entry in entries]
         # The listing tells which are real folders, which spares a call for each skill.
         self.skill_folders = {e.name for e in entries if os.name != "nt" and e.is_dir(follow_symlinks=False)}
 
     def look(self, path: str) -> File | Obstacle | None:
         """What stands at a relative path; None for nothing, and for what `will_go` has named."""
         end = 0
-        while not self.is_empty:
+        while self.names:
             end = path.find("/", end + 1)
             step = path[:end] if end > 0 else path
             if end > 0 and step in self.skill_folders:
@@ -61,7 +78,7 @@ class Disk:
 
     def files(self, prefix: str = "") -> Iterator[str]:
         """Everything below a folder that is not itself a folder."""
-        waiting = [] if self.is_empty else [prefix]
+        waiting = [prefix] if self.names else []
         while waiting:
             folder = waiting.pop()
             for path in (folder + entry.name for entry in entries_of(f"{self.folder}/{folder}")):
@@ -70,6 +87,10 @@ class Disk:
                     waiting.append(f"{path}/")
                 elif status and (status.st_dev, status.st_ino) not in self.going:
                     yield path
+
+    def tree(self) -> Tree:
+        """Every regular file."""
+        return {path: file for path in sorted(self.files()) if isinstance(file := self.look(path), File)}
 
     def _status(self, path: str) -> os.stat_result | None:
         try:

@@ -1,3 +1,4 @@
+import hashlib
 import json
 import os
 import shutil
@@ -101,14 +102,22 @@ def test_nothing_is_written_through_a_symlink(cli, here, team):
 
 
 def test_a_manifest_cannot_name_a_file_outside_the_folder(cli, here, team):
-    manifest = {"format": 1, "skills": {}, "bundled": {"../team/LICENSE": ["site", "0"]}}
+    digest = hashlib.sha256((team / "LICENSE").read_bytes()).hexdigest()
+    manifest = {"format": 1, "skills": {}, "bundled": {"../team/LICENSE": ["site", digest]}}
     write_tree(here / "dist", {MANIFEST: json.dumps(manifest)})
-    assert "damaged" in cli("bundle", team, "--format", "site", "--out", "dist", code=2).stderr
+    assert "damaged" in cli("bundle", team, "--format", "site", "--out", "dist").stderr
+    assert (team / "LICENSE").exists()
 
 
-def test_a_folder_of_emit_is_refused(cli, team):
+def test_emit_and_bundle_keep_each_others_records(cli, team):
+    cli("bundle", team, "--format", "zip", "--out", "dist")
     cli("emit", "--pack", team, "--out", "dist")
-    assert "`skillgen emit` writes" in cli("bundle", team, "--format", "zip", "--out", "dist", code=2).stderr
+    cli("bundle", team, "--format", "zip", "--out", "dist", "--exclude", "deploy")
+    assert "deploy.zip" not in read_tree("dist")
+    cli("clean", "--out", "dist")
+    assert list(read_tree("dist")) == ["review.zip"]
+    cli("bundle", team, "--format", "zip", "--out", "dist", "--exclude", "review")
+    assert list(read_tree("dist")) == ["deploy.zip"]
 
 
 def test_formats_and_packs_share_a_folder_without_pruning_each_other(cli, here, team):

@@ -133,7 +133,7 @@ def test_a_ready_made_skill_keeps_the_manifests_triggers_in_an_overlay(cli, here
     assert import_skills(".agents/skills", "out").ready_made == ("a",)
     cli("emit", "--pack", "out", "--out", "again")
     assert read_tree("again") == read_tree(".agents/skills")
-    entry = json.loads((here / "again" / MANIFEST).read_text())["skills"]["a"]
+    entry = json.loads((here / "again" / MANIFEST).read_text())["records"][-2]
     assert (entry["triggers"], entry["roles"]) == (["{{ x"], ["builder"])
 
 

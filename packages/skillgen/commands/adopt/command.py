@@ -10,23 +10,25 @@ from attrs import evolve, frozen
 from skillgen.commands.adopt.choose import Choice, choose
 from skillgen.commands.adopt.copies import Copy, edited_skills, find_copies
 from skillgen.commands.adopt.originals import find_originals
-from skillgen.commands.adopt.scope import as_emitted, check_ids, check_not_left_out, held_back, sparing
-from skillgen.commands.adopt.store import Update, finish_interrupted, plan_update, store
+from skillgen.commands.adopt.scope import as_emitted, check_ids, check_not_left_out, held_back
+from skillgen.commands.adopt.store import Update, open_store, plan_update, store
 from skillgen.commands.adopt.user_choices import UserChoices
 from skillgen.commands.adopt.verify import Verifier, files_for
-from skillgen.commands.pinning import consented, warn_of_new_powers
+from skillgen.commands.pinning import consent, plan_lock, warn_of_new_powers
 from skillgen.commands.result import FileChange, FolderResult, folder_results
 from skillgen.errors import ConflictError, Problem, SkillgenError, fault
 from skillgen.files.tree import same_tree
 from skillgen.model.output import Output
-from skillgen.model.pack import CONFIG_FILE, PROJECT_PACK
+from skillgen.model.pack import CONFIG_FILE, LOCK_FILE, PROJECT_PACK
 from skillgen.model.powers import Ask, Grant
 from skillgen.request import Options, as_list, make_request
 from skillgen.resolver.resolve import Loaded
 from skillgen.run import Run, open_run
 from skillgen.writer.apply import carry_out
 from skillgen.writer.diff import unified_diff
-from skillgen.writer.plan import Plan, make_plan
+from skillgen.writer.edits import look_at
+from skillgen.writer.plan import Plan
+from skillgen.writer.skills import plan_skills, sparing
 
 
 @frozen
@@ -84,15 +86,17 @@ def adopt(
         open_run(request, "compare" if dry_run else "write") as run,
         tempfile.TemporaryDirectory() as scratch,
     ):
-        if run.project.has_own_pack and not dry_run:
-            finish_interrupted(run.project.own_pack.folder)
+        seen_lock = look_at(run.project.root, [LOCK_FILE])
+        seen_pack = (
+            open_store(run.project.own_pack.folder) if run.project.has_own_pack and not dry_run else {}
+        )
         run, loaded = as_emitted(run)
         orphans = _orphans(run, loaded)
         ignored = loaded.selection.ignored_overlays.union(orphans)
         loaded = evolve(loaded, selection=evolve(loaded.selection, ignored_overlays=ignored))
         verifier = Verifier(loaded, run.project.own_pack, next(iter(run.folders.values())), scratch)
         outputs = run.build(loaded)
-        plans = [make_plan(output) for output in outputs]
+        plans = [plan_skills(output) for output in outputs]
         decided = _decide(run, outputs, plans, ids, orphans, names, verifier)
         adopted = tuple(_described(skill_id, it, verifier.folder) for skill_id, it in decided.items())
         result = Adoption(adopted, (), ())
@@ -100,10 +104,14 @@ def adopt(
             warn_of_new_powers(run, outputs, plans, locked)
         elif decided or any(plan.before for plan in plans):
             # Consent comes first: once in an override, a pack's new powers would pass for the user's.
-            with consented(run, outputs, plans, locked, yes, ask) as accepted:
-                only_adopted = not (run.project.config or request.inputs.packs)
-                result = _write(run, outputs, plans, decided, verifier, only_adopted)
-                result = evolve(result, skills=adopted, accepted=accepted)
+            accepted, review = consent(run, outputs, plans, locked, yes, ask)
+            lock = plan_lock(run.project.root, review, seen_lock)
+            # The pack comes first: until it has an edit, the edited file is the only place that does.
+            store((it.update for it in decided.values()), verifier.folder, seen_pack)
+            only_adopted = not (run.project.config or request.inputs.packs)
+            result = _refresh(run, outputs, plans, decided, verifier, only_adopted)
+            carry_out([lock])
+            result = evolve(result, skills=adopted, accepted=accepted)
     return evolve(result, warnings=run.warnings)
 
 
@@ -166,7 +174,7 @@ def _described(skill_id: str, decided: _Decided, folder: str) -> Adopted:
     return Adopted(skill_id, decided.choice.candidate.how, changes, aside)
 
 
-def _write(
+def _refresh(
     run: Run,
     built: list[Output],
     earlier: list[Plan],
@@ -174,15 +182,14 @@ def _write(
     verifier: Verifier,
     only_adopted: bool,
 ) -> Adoption:
-    """The project's pack first: until it has an edit, the edited file is the only place that does."""
+    """Brings the output folders up to date with the project's pack, which now has the edits."""
     report = run.report
-    store((it.update for it in decided.values()), verifier.folder)
     # What was said of the old overlays may no longer be true.
     old_paths = {draft.path for skill_id in decided for draft in verifier.own(skill_id)[1]}
     report.warnings = [warning for warning in report.warnings if warning.path not in old_paths]
     fresh = run.build(verifier.reread(decided))
     outputs = [_with_fresh(old, new, decided) for old, new in zip(built, fresh, strict=True)]
-    plans = [make_plan(output) for output in outputs]
+    plans = [plan_skills(output) for output in outputs]
     spared = held_back(plans, earlier, {skill_id: it.copies for skill_id, it in decided.items()})
     for skill_id in sorted(spared):
         report.warn(
@@ -192,7 +199,7 @@ def _write(
         # The flags that the other skills were emitted with are not known.
         spared |= {skill_id for plan in plans for skill_id in (*plan.before, *plan.after)} - decided.keys()
     plans = [sparing(plan, spared) for plan in plans]
-    backup = carry_out(plans, None)
+    backup = carry_out(plans)
     return Adoption((), folder_results(outputs, plans, report), (), backup)
 
 

@@ -72,15 +72,5 @@ def held_back(
         skill_of(change)
         for plan in plans
         for change in plan.changes
-        if change.conflict
-        and not (change.old and seen.get(f"{plan.folder}/{change.path}") == change.old.digest())
+        if change.conflict and not (change.old and seen.get(f"{plan.folder}/{change.path}") == change.seen)
     }
-
-
-def sparing(plan: Plan, spared: Collection[str]) -> Plan:
-    """These skills keep their files and their entries in the manifest."""
-    after = {skill_id: entry for skill_id, entry in plan.after.items() if skill_id not in spared}
-    after |= {skill_id: entry for skill_id, entry in plan.before.items() if skill_id in spared}
-    return evolve(
-        plan, changes=[change for change in plan.changes if skill_of(change) not in spared], after=after
-    )

@@ -1,31 +1,33 @@
-"""Writes a proved candidate into the project's pack, so that a kill at any moment loses nothing."""
+"""Writes proved candidates into the project's pack, so that a kill at any moment loses nothing."""
 
 import os
-import shutil
-from collections.abc import Iterable, Iterator
-from contextlib import contextmanager, suppress
+from collections.abc import Iterable
 from itertools import count
 
 from attrs import frozen
 
 from skillgen.commands.adopt.candidates import Candidate
-from skillgen.commands.adopt.verify import Verifier, write_tree
-from skillgen.errors import fault, os_fault
-from skillgen.files.tree import File, Tree, same_tree, stored_file
-from skillgen.files.walk import is_within
-from skillgen.manifest.records import OWN_PREFIX
+from skillgen.commands.adopt.verify import Verifier
+from skillgen.errors import fault
+from skillgen.files.tree import File, Tree, same_tree
 from skillgen.writer.disk import Disk, Obstacle
+from skillgen.writer.edits import Seen, look_at, plan_edits
+from skillgen.writer.journal import carry_out_together, check_inside, finish_interrupted
 from skillgen.writer.plan import Change
 
 _RETIRED = "retired"
-_STAGING = f"{OWN_PREFIX}staging"
-_PENDING = f"{OWN_PREFIX}pending"
 
 
 @frozen
 class Update:
     kept_aside: Tree
     changes: list[Change]
+
+
+def open_store(folder: str) -> Seen:
+    """Finishes an interrupted run. Returns what the pack then holds, so call it before reading the pack."""
+    finish_interrupted(folder, _free_folder(folder, "interrupted"))
+    return look_at(folder, Disk(folder).files())
 
 
 def plan_update(skill_id: str, candidate: Candidate, verifier: Verifier) -> Update:
@@ -47,61 +49,16 @@ def plan_update(skill_id: str, candidate: Candidate, verifier: Verifier) -> Upda
     return Update({f"{aside}/{name}": old[name] for name in lost if name in old}, changes)
 
 
-def store(updates: Iterable[Update], folder: str) -> None:
-    """An override and its overlay must change together, so all is staged, and one rename commits it."""
-    staged: Tree = {}
+def store(updates: Iterable[Update], folder: str, seen: Seen) -> None:
+    """An override and the overlay that it replaces must change together."""
+    edits: dict[str, File | None] = {}
     for update in updates:
-        staged |= {f"write/{name}": file for name, file in update.kept_aside.items()}
-        staged |= {f"{'write' if c.new else 'delete'}/{c.path}": c.new or File(b"") for c in update.changes}
-    staging = os.path.join(folder, _STAGING)
-    with _as_user_error(folder):
-        shutil.rmtree(staging, ignore_errors=True)
-        write_tree(staging, staged)
-        if staged:
-            os.replace(staging, os.path.join(folder, _PENDING))
-    _carry_out(folder, None)
-
-
-def finish_interrupted(folder: str) -> None:
-    """The user may have changed the pack since, so what is replaced now is kept aside."""
-    _carry_out(folder, _free_folder(folder, "interrupted"))
-
-
-def _carry_out(folder: str, aside: str | None) -> None:
-    pending = os.path.join(folder, _PENDING)
-    if os.path.islink(pending) or not os.path.isdir(pending):
-        return
-    with _as_user_error(folder):
-        for step in sorted(Disk(pending).files()):
-            action, _, name = step.partition("/")
-            path = _inside(folder, name)
-            if aside and os.path.isfile(path):
-                write_tree(_inside(folder, aside), {name: stored_file(path, os.stat(path))})
-            if action == "write":
-                os.makedirs(os.path.dirname(path), exist_ok=True)
-                os.replace(os.path.join(pending, step), path)
-            elif os.path.isfile(path):
-                os.unlink(path)
-                with suppress(OSError):
-                    os.removedirs(os.path.dirname(path))
-        shutil.rmtree(pending)
+        edits |= update.kept_aside
+        edits |= {change.path: change.new for change in update.changes}
+    check_inside(folder, edits)
+    carry_out_together(plan_edits(folder, edits, seen))
 
 
 def _free_folder(folder: str, name: str) -> str:
     names = (f"{_RETIRED}/{name}-{number}" for number in count(1))
     return next(name for name in names if not os.path.lexists(os.path.join(folder, name)))
-
-
-def _inside(folder: str, name: str) -> str:
-    path = os.path.join(folder, name)
-    if not is_within(os.path.realpath(path), os.path.realpath(folder)):
-        raise fault(path, None, "a symlink leads out of the project's pack", "remove the symlink")
-    return path
-
-
-@contextmanager
-def _as_user_error(folder: str) -> Iterator[None]:
-    try:
-        yield
-    except OSError as error:
-        raise os_fault(error, error.filename or folder, "write") from None

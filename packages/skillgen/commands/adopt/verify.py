@@ -9,7 +9,7 @@ from attrs import evolve
 from skillgen.emitter.describe import describe
 from skillgen.emitter.emit import emit_skill
 from skillgen.errors import Report
-from skillgen.files.atomic import write_file
+from skillgen.files.atomic import write_tree
 from skillgen.files.tree import Stored, Tree, stored_file
 from skillgen.loader.pack import read_pack
 from skillgen.model.pack import Draft, Location, Pack
@@ -24,12 +24,6 @@ OwnDrafts = tuple[Sequence[Draft], Sequence[Draft]]
 
 def files_for(skill: SkillTemplate, target: Target) -> Tree:
     return emit_skill(skill, describe(skill), target, Report())
-
-
-def write_tree(folder: str, files: Tree) -> None:
-    for name, file in files.items():
-        os.makedirs(os.path.dirname(path := os.path.join(folder, name)), exist_ok=True)
-        write_file(path, file)
 
 
 class Verifier:

@@ -9,17 +9,22 @@ from attrs import frozen
 
 from skillgen.commands.bundle.checks import refuse_lint_errors, refuse_secrets
 from skillgen.commands.bundle.contents import Contents
-from skillgen.commands.bundle.delivery import deliver
 from skillgen.commands.bundle.formats import FORMATS, Format
 from skillgen.commands.bundle.source import archive_name
 from skillgen.commands.lint.load import Subject, with_stand_ins
-from skillgen.errors import Problem, fault, suggest
+from skillgen.errors import ConflictError, Problem, fault, suggest
+from skillgen.files.folder_lock import locked
+from skillgen.files.tree import Tree
 from skillgen.files.walk import is_within
-from skillgen.manifest.records import MANIFEST
+from skillgen.manifest.records import MANIFEST, PENDING
 from skillgen.model.pack import Pack
 from skillgen.progress import Progress
 from skillgen.request import Options, StrPath, make_request
 from skillgen.run import open_run
+from skillgen.writer.apply import carry_out
+from skillgen.writer.bundles import plan_bundle
+from skillgen.writer.conflicts import conflicts
+from skillgen.writer.plan import Plan
 
 
 @frozen
@@ -72,9 +77,22 @@ def bundle(
         refuse_secrets(contents, as_sources=not chosen.target)
         tree = chosen.build(contents, run.report)
         run.report.raise_errors()
-        delivery = deliver(folder, _name(format, subject), tree, run.report, progress)
+        plan = _deliver(folder, _name(format, subject), tree, progress)
+        run.report.warnings += plan.warnings
     path = folder if chosen.target else os.path.join(folder, archive_name(subject))
-    return Bundled(format, path, len(built), tuple(delivery.written), tuple(delivery.deleted), run.warnings)
+    written = tuple(change.path for change in plan.changes if change.new)
+    deleted = tuple(change.path for change in plan.changes if not change.new)
+    return Bundled(format, path, len(built), written, deleted, run.warnings)
+
+
+def _deliver(folder: str, name: str, tree: Tree, progress: Progress | None) -> Plan:
+    with locked([folder], writing=True):
+        plan = plan_bundle(folder, name, tree)
+        fix = "move or delete it, or bundle into another folder"
+        if problems := {problem._replace(fix=fix): None for _, problem in conflicts(plan, "the bundle")}:
+            raise ConflictError(*problems)
+        carry_out([plan], progress)
+    return plan
 
 
 def _not_input(folder: str, pack: StrPath, chosen: Format) -> tuple[str, ...]:
@@ -87,7 +105,7 @@ def _not_input(folder: str, pack: StrPath, chosen: Format) -> tuple[str, ...]:
 
 def _check_apart(folder: str, pack: Pack) -> None:
     """Our manifest would hide a skill's own files in the folder from every later run."""
-    if not os.path.isdir(folder) or not (names := os.listdir(folder)) or MANIFEST in names:
+    if not os.path.isdir(folder) or not (names := os.listdir(folder)) or {MANIFEST, PENDING} & {*names}:
         return
     real = os.path.realpath(folder)
     for draft in pack.skills if is_within(real, os.path.realpath(pack.location.folder)) else ():

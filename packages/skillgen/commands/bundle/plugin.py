@@ -6,7 +6,8 @@ import json
 from skillgen.commands.bundle.contents import Contents, below, json_file, published_licences
 from skillgen.errors import Report, fault
 from skillgen.files.tree import File, Tree
-from skillgen.manifest.records import MANIFEST, Recorded, SkillRecord, dump_manifest
+from skillgen.manifest.dump import dump_manifest
+from skillgen.manifest.records import MANIFEST, PackVersion, Recorded, Records, SkillRecord
 from skillgen.model.names import make_id
 from skillgen.model.pack import PACK_FILE
 
@@ -45,8 +46,11 @@ def _manifest(contents: Contents) -> File:
     entries = {}
     for built in contents.skills:
         skill, pack, files = built.skill, built.pack, built.files
-        recorded = {path: Recorded(file.digest(), file.executable) for path, file in files.items()}
+        recorded = {path: Recorded(file.digest(), file.executable) for path, file in sorted(files.items())}
         entries[skill.id] = SkillRecord(
-            pack.name, "", pack.version, skill.auto_load_triggers, skill.preloaded_by, recorded
+            skill.id, pack.name, "", skill.auto_load_triggers, skill.preloaded_by, files=recorded
         )
-    return File(dump_manifest(entries))
+    versions = frozenset(
+        PackVersion(it.pack.name, it.pack.version) for it in contents.skills if it.pack.version
+    )
+    return dump_manifest(Records(entries, versions=versions))

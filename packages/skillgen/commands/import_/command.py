@@ -1,6 +1,7 @@
 """`import`: makes a pack of existing skills, and never overwrites a file."""
 
 import os
+import tempfile
 from collections.abc import Iterable
 from pathlib import Path
 
@@ -10,12 +11,14 @@ from skillgen.commands import scaffold
 from skillgen.commands.bundle.contents import licences
 from skillgen.commands.import_.convert import originals, write_skills
 from skillgen.commands.new import ELSEWHERE, typed_path
-from skillgen.commands.staging import refuse_existing, staged, write_files
 from skillgen.errors import Problem, fault
+from skillgen.files.atomic import write_tree
 from skillgen.files.walk import is_within
 from skillgen.model.pack import PACK_FILE
 from skillgen.request import Options, StrPath, make_request
 from skillgen.run import open_run
+from skillgen.writer.disk import Disk
+from skillgen.writer.edits import create_files, refuse_existing
 
 
 @frozen
@@ -53,12 +56,15 @@ def import_skills(
         found = originals(list(run.skills(loaded)))
         notices = licences(pack, run.report)
         run.report.raise_errors()
-        with staged(out, ELSEWHERE) as scratch:
-            write_files(scratch, {PACK_FILE: scaffold.pack_file(name)})
+        with tempfile.TemporaryDirectory(prefix="skillgen-") as scratch:
+            write_tree(scratch, {PACK_FILE: scaffold.pack_file(name)})
             templates = write_skills(scratch, found)
-            write_files(
-                scratch, {it: file for it, file in notices.items() if not _holds(out, it, file.read())}
-            )
+            files = {it: file for it, file in notices.items() if not _holds(out, it, file.read())}
+            files |= Disk(scratch).tree()
+            # Written last, so that what a kill leaves is not taken for a whole pack.
+            files[PACK_FILE] = files.pop(PACK_FILE)
+            refuse_existing(out, sorted({path.partition("/")[0] for path in files}), ELSEWHERE)
+            create_files(out, files, ELSEWHERE, is_copy=True)
     ready_made = tuple(original.skill.id for original in found if original.skill.id not in templates)
     return Imported(out, name, tuple(sorted(templates)), ready_made, tuple(notices), run.warnings)
 

@@ -9,7 +9,7 @@ from attrs import frozen
 
 from skillgen.commands.import_.as_template import as_template, hint_lines
 from skillgen.commands.scaffold import TEMPLATE_FILE
-from skillgen.commands.staging import write_files
+from skillgen.files.atomic import write_tree
 from skillgen.files.read import read_bytes
 from skillgen.files.tree import File, Tree
 from skillgen.manifest.records import read_manifest
@@ -46,10 +46,10 @@ def write_skills(folder: str, skills: Sequence[Original]) -> set[str]:
     for original in skills:
         skill = original.skill
         if not skill.ready_made:
-            write_files(folder, _ready_made_files(original, original.emitted))
+            write_tree(folder, _ready_made_files(original, original.emitted))
         elif text := as_template(skill, original.triggers, original.roles):
             tried[skill.id] = original
-            write_files(folder, _template_files(skill, text))
+            write_tree(folder, _template_files(skill, text))
     proved = _proved(folder, tried) if tried else set()
     for original in skills:
         skill = original.skill
@@ -57,7 +57,7 @@ def write_skills(folder: str, skills: Sequence[Original]) -> set[str]:
             for part in ("skills", "overlays") if skill.id in tried else ():
                 shutil.rmtree(os.path.join(folder, part, skill.id), ignore_errors=True)
             # The file as it was typed, so that each target gets what a direct emit would give it.
-            write_files(folder, _ready_made_files(original, read_bytes(str(skill.path))))
+            write_tree(folder, _ready_made_files(original, read_bytes(str(skill.path))))
     return proved
 
 

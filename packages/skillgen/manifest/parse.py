@@ -1,0 +1,75 @@
+"""Reads a manifest of any format so far, or what is left of one that is conflicted or cut short."""
+
+import json
+import re
+from collections.abc import Iterator
+from contextlib import suppress
+from typing import Any
+
+import cattrs
+
+from skillgen.errors import fault
+from skillgen.manifest.dump import FORMAT
+from skillgen.manifest.records import BundledFile, PackVersion, Reading, Record, SkillRecord
+from skillgen.model.names import is_id
+
+_CONVERTER = cattrs.Converter(detailed_validation=False)
+_UNREADABLE = (AttributeError, KeyError, RecursionError, TypeError, ValueError)
+_ESCAPES = re.compile(r"(?:^|/)[. ]*(?:/|\Z)|[\\:\x00\ud800-\udc7f\udd00-\udfff]")
+
+
+def parse_manifest(data: bytes, path: str) -> Reading:
+    text = data.decode("utf-8-sig", errors="replace")
+    for number in re.findall(r'"format": ?([0-9]{1,9})\b', text):
+        if int(number) > FORMAT:
+            cause = f"manifest format {number} is not known to this skillgen, which reads up to {FORMAT}"
+            raise fault(path, 1, cause, "upgrade skillgen")
+    try:
+        raw = json.loads(text)
+        is_old = raw["format"] == 1
+        items = list(_upgraded(raw["skills"]) if is_old else raw["records"])
+        items += _upgraded(raw.get("bundled", {}))
+        is_damaged = False
+    except _UNREADABLE:
+        items, is_old, is_damaged = list(_readable_lines(text)), False, True
+    records = []
+    for item in items:
+        try:
+            if not isinstance(item, str):
+                records.append(_record(item))
+        except _UNREADABLE:
+            is_damaged = True
+    return Reading(records, is_damaged, is_old)
+
+
+def _record(raw: dict[str, Any]) -> Record:
+    if "skill" in raw:
+        skill = _CONVERTER.structure(raw, SkillRecord)
+        if is_id(skill.skill) and not any(map(_ESCAPES.search, skill.files)):
+            return skill
+    elif "file" in raw:
+        bundled = _CONVERTER.structure(raw, BundledFile)
+        if not _ESCAPES.search(bundled.file):
+            return bundled
+    else:
+        return _CONVERTER.structure(raw, PackVersion)
+    raise ValueError("a path leads out of the folder")
+
+
+def _upgraded(entries: dict[str, Any]) -> Iterator[dict[str, Any]]:
+    """The skills, or the bundled files, of format 1."""
+    for key, entry in entries.items():
+        if isinstance(entry, list):
+            yield from ({"file": key, "bundle": entry[0], "sha256": digest} for digest in entry[1:])
+        else:
+            yield entry | {"skill": key}
+            if entry["version"]:
+                yield {name: entry[name] for name in ("pack", "version", "source")}
+
+
+def _readable_lines(text: str) -> Iterator[dict[str, Any]]:
+    """Both formats keep each record on one line."""
+    for line in text.split("\n"):
+        line = line.strip(" \t\r\x00,")
+        with suppress(*_UNREADABLE):
+            yield from [json.loads(line)] if line.startswith("{") else _upgraded(json.loads(f"{{{line}}}"))

@@ -1,0 +1,72 @@
+"""Makes several of the user's files change together: the edits are first saved whole, under one name."""
+
+import os
+import shutil
+from collections.abc import Iterable
+
+from skillgen.errors import fault, os_fault
+from skillgen.files.atomic import flush, flush_tree, write_tree
+from skillgen.files.tree import File, stored_file
+from skillgen.files.walk import is_within
+from skillgen.manifest.records import OWN_PREFIX
+from skillgen.writer.apply import carry_out, check_unchanged
+from skillgen.writer.disk import Disk
+from skillgen.writer.edits import Seen, look_at, plan_edits
+from skillgen.writer.plan import Plan
+
+_STAGING = f"{OWN_PREFIX}staging"
+_JOURNAL = f"{OWN_PREFIX}pending"
+
+
+def carry_out_together(plan: Plan) -> None:
+    """If this is stopped, either nothing has changed, or `finish_interrupted` can do the rest."""
+    if not plan.changes:
+        return
+    check_unchanged([plan])
+    staging = os.path.join(plan.folder, _STAGING)
+    steps = {f"{'write' if it.new else 'delete'}/{it.path}": it.new or File(b"") for it in plan.changes}
+    try:
+        shutil.rmtree(staging, ignore_errors=True)
+        write_tree(staging, steps)
+        flush_tree(staging)
+        os.replace(staging, os.path.join(plan.folder, _JOURNAL))
+        flush(plan.folder)
+    except OSError as error:
+        raise os_fault(error, error.filename or plan.folder, "write") from None
+    _replay(plan.folder, _journal(plan.folder), {it.path: it.seen for it in plan.changes if it.seen})
+
+
+def finish_interrupted(folder: str, aside: str) -> None:
+    """The user may have changed the files since, so each that is replaced now is first copied to `aside`."""
+    journal = os.path.join(folder, _JOURNAL)
+    if os.path.islink(journal) or not os.path.isdir(journal):
+        return
+    edits = _journal(folder)
+    seen = look_at(folder, edits)
+    done = {name for name, file in edits.items() if file and file.digest() == seen.get(name)}
+    copies = {
+        f"{aside}/{name}": stored_file(path := os.path.join(folder, name), os.stat(path))
+        for name in seen.keys() - done
+    }
+    check_inside(folder, [*edits, *copies])
+    carry_out([plan_edits(folder, copies, {})])
+    _replay(folder, edits, seen)
+
+
+def _journal(folder: str) -> dict[str, File | None]:
+    steps = Disk(os.path.join(folder, _JOURNAL)).tree()
+    return {
+        step.partition("/")[2]: file if step.startswith("write/") else None for step, file in steps.items()
+    }
+
+
+def _replay(folder: str, edits: dict[str, File | None], seen: Seen) -> None:
+    carry_out([plan_edits(folder, edits, seen)])
+    shutil.rmtree(os.path.join(folder, _JOURNAL), ignore_errors=True)
+
+
+def check_inside(folder: str, names: Iterable[str]) -> None:
+    """A journal or a symlink may have come with a clone, so neither may lead a write to another folder."""
+    for path in (os.path.join(folder, name) for name in names):
+        if not is_within(os.path.realpath(path), os.path.realpath(folder)):
+            raise fault(path, None, f"a symlink leads out of {folder}", "remove the symlink")
