@@ -23,6 +23,7 @@ from skillgen.model.skill import SkillTemplate
 from skillgen.model.targets import DEFAULT_TARGET, Target
 from skillgen.progress import Progress, counted
 from skillgen.project.config import Project, unread_in_home
+from skillgen.project.empty_overlays import check_empty, set_aside_empty
 from skillgen.project.folders import possible_folders
 from skillgen.request import Request
 from skillgen.resolver.resolve import Loaded, Resolved, Resolver
@@ -80,11 +81,13 @@ class Run:
         packs = load_packs(references, own_pack, self.sources.locate, outputs, self.report)
         if len(self.report.errors) > errors_before:
             self.report.raise_errors()
+        packs, empty_overlays = set_aside_empty(packs)
         values = settle_variables(packs, inputs.settings(self.project), self.report)
         selection = select(packs, *self.request.scope.named(self.project, bool(inputs.packs)), self.report)
-        return Loaded(
-            packs, values, evolve(selection, ignored_overlays=self._skills_of_unloaded_packs(packs))
-        )
+        selection = evolve(selection, ignored_overlays=self._skills_of_unloaded_packs(packs))
+        loaded = Loaded(packs, values, selection)
+        check_empty(empty_overlays, loaded, self.folders, self.report)
+        return loaded
 
     def resolve(self, loaded: Loaded) -> Iterator[Resolved]:
         """The selected skills for the first output folder, in id order. Raises last, with every fault."""
