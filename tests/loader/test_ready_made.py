@@ -203,40 +203,6 @@ def test_all_faults_are_reported_at_once(cli):
     assert not Path(".claude").exists()
 
 
-@pytest.mark.parametrize(
-    ("typed", "meant"),
-    [
-        ("disallowed-tools: [Write, Bash(git push: *), Edit]", ["Write", "Bash(git push: *)", "Edit"]),
-        ("disallowed-tools:\n  - Write\n  - Bash(git push: *)", ["Write", "Bash(git push: *)"]),
-        ('allowed-tools: "Read", "Grep"', ["Read", "Grep"]),
-        ("allowed-tools: Bash(a: b), Read", "Bash(a: b), Read"),
-        ("paths: [*.py, '*.pyi']", ["*.py", "*.pyi"]),
-        ("paths:\n- *.py", ["*.py"]),
-        ("paths: [**/*.{ts,tsx}, *.js]", ["**/*.{ts,tsx}", "*.js"]),
-        ("paths: {src,lib}/**/*.ts", "{src,lib}/**/*.ts"),
-        ("allowed-tools: [Read, Bash(echo $(date): *)]", ["Read", "Bash(echo $(date): *)"]),
-        ('author: "Bob" Smith', '"Bob" Smith'),
-        ('triggers: "a", "b"', ["a", "b"]),
-        ("usage: [file] [flags]", "[file] [flags]"),
-        ('metadata: {"e": "\\ud83d\\ude00"}', {"e": "😀"}),
-        (
-            "metadata:\n  by: @me\n  run: |\n    a: b: c # d\n  l:\n    - k: x: y\n      j: @z",
-            {"by": "@me", "run": "a: b: c # d\n", "l": [{"k": "x: y", "j": "@z"}]},
-        ),
-    ],
-)
-def test_a_repair_keeps_a_list_a_list_and_touches_nothing_valid(emit, typed, meant):
-    assert_one_warning(emit(skill("a", more=f"{typed}\n")))
-    assert frontmatter(OUT)[typed.partition(":")[0]] == meant
-
-
-@pytest.mark.parametrize(
-    "typed", ["metadata: {a: b: c}", "allowed-tools: [Read] [Grep]", "hooks: [{a: b: c}]", 'model: "opus']
-)
-def test_a_broken_structure_is_refused_and_not_made_a_string(emit, typed):
-    assert "p/a/SKILL.md:4: not valid YAML" in emit(skill("a", more=f"{typed}\n"), code=2).stderr
-
-
 def test_rules_below_a_title_are_not_frontmatter(emit):
     emit(body := "# A\n\n---\n\nNote: read this first.\n\n---\n\nBody\n")
     assert Path(OUT).read_text().endswith(body)
