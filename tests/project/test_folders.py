@@ -9,8 +9,9 @@ from tests.trees import read_tree, skill, write_tree
 
 @pytest.fixture
 def emit(cli):
-    def run(targets, more="", *flags, code=0, **files):
-        write_tree("p", {"a/SKILL.md": skill("a", more=more), **files})
+    write_tree("p", {"a/SKILL.md": skill("a")})
+
+    def run(targets, *flags, code=0):
         return cli("emit", "--pack", "p", "--target", targets, *flags, code=code)
 
     return run
@@ -33,7 +34,7 @@ def test_the_fewest_folders_cover_the_chosen_agents(emit, targets, folders):
 def test_global_writes_the_users_folders_without_the_projects_changes(emit, monkeypatch):
     write_tree(".skillgen", {"overlays/a.md": "private"})
     monkeypatch.setenv("CLAUDE_CONFIG_DIR", str(Path.home() / "cc"))
-    emit("claude,codex,windsurf", "", "--global")
+    emit("claude,codex,windsurf", "--global")
     folders = [".agents", ".codeium/windsurf", "cc"]
     assert read_tree(Path.home()) == {
         f"{folder}/skills/a/SKILL.md": skill("a").encode() for folder in folders
@@ -41,7 +42,7 @@ def test_global_writes_the_users_folders_without_the_projects_changes(emit, monk
 
 
 def test_out_takes_one_target(emit):
-    assert "--out takes one target" in emit("claude,codex", "", "--out", "x", code=2).stderr
+    assert "--out takes one target" in emit("claude,codex", "--out", "x", code=2).stderr
 
 
 def seen(cli, targets, *flags, root="."):

@@ -59,3 +59,8 @@ def test_a_pack_with_a_built_in_name_keeps_its_variables(name):
 
 def test_a_mistyped_name_gets_a_suggestion(emit):
     assert 'did you mean "skill.folder"' in emit("{{ skill.foldr }}", code=2).stderr
+
+
+def test_skill_is_a_mapping_like_any_other(text):
+    assert text("{{ skill | tojson }}") == '{"folder": ".claude/skills/a", "id": "a"}'
+    assert text("{% for key, value in skill.items() %}{{ key }} {% endfor %}") == "id folder"

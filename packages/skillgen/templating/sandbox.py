@@ -80,6 +80,8 @@ class Sandbox(ImmutableSandboxedEnvironment):
         self.budget: Budget = Budget()
         self.find_name = find_name
         self.globals = {}
+        # `default` lets `tojson` take `skill`, which is a mapping but no dict.
+        self.policies["json.dumps_kwargs"] = {"sort_keys": True, "default": dict}
         self.filters = {
             name: self._bounded(name, run) for name, run in self.filters.items() if name in _FILTERS
         }
