@@ -90,8 +90,8 @@ class Run:
         return loaded
 
     def resolve(self, loaded: Loaded) -> Iterator[Resolved]:
-        """The selected skills for the first output folder, in id order. Raises last, with every fault."""
-        yield from Resolver(loaded).all(next(iter(self.folders.values())), self.report)
+        """Each selected skill once, for the first folder that gets it. Raises last, with every fault."""
+        yield from Resolver(loaded).all(list(self.folders.values()), self.report)
         self.report.raise_errors()
 
     def skills(self, loaded: Loaded, progress: Progress | None = None) -> Iterator[Built]:

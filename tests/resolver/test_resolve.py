@@ -78,6 +78,7 @@ def test_a_skill_may_exist_for_one_target_only(cli):
     cli("emit", "--pack", "p", "--target", "claude,codex")
     assert list(read_tree(".claude/skills")) == ["b/SKILL.md"]
     assert list(read_tree(".agents/skills")) == ["a/SKILL.md", "b/SKILL.md"]
+    assert bodies("p", targets=["claude", "codex"]) == {"a": "x", "b": "y"}
 
 
 def test_a_fault_for_the_second_target_stops_the_run():

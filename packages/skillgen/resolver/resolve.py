@@ -82,9 +82,11 @@ class Resolver:
     def drafts_of(self, skill_id: str) -> SkillDrafts:
         return SkillDrafts(self.definitions.get(skill_id, ()), self.overlays.get(skill_id, ()))
 
-    def all(self, target: Target, report: Report) -> Iterator[Resolved]:
-        """The selected skills in id order, one at a time."""
-        return filter(None, (self.for_targets(skill_id, [target], report)[0] for skill_id in self.ids))
+    def all(self, targets: Sequence[Target], report: Report) -> Iterator[Resolved]:
+        """The selected skills in id order, each as the first target that gets it has it."""
+        for skill_id in self.ids:
+            if resolved := next(filter(None, self.for_targets(skill_id, targets, report)), None):
+                yield resolved
 
     def for_targets(self, skill_id: str, targets: Sequence[Target], report: Report) -> list[Resolved | None]:
         """The skill for each target in turn. If it reads nothing of the target, it is resolved only once."""

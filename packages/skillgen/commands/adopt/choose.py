@@ -9,11 +9,12 @@ from skillgen.commands.adopt.candidates import Candidate, overlays, own_template
 from skillgen.commands.adopt.copies import Copy
 from skillgen.commands.adopt.merge_edits import wanted_from_edits, wanted_whole
 from skillgen.commands.adopt.originals import Originals
+from skillgen.commands.adopt.other_targets import check_one_version, for_each_target
 from skillgen.commands.adopt.override import Unseen, overrides
 from skillgen.commands.adopt.parsed_skill import WantedSkill, body_of, fields_of, same_value
 from skillgen.commands.adopt.source_text import TemplateLineError
 from skillgen.commands.adopt.user_choices import UserChoices
-from skillgen.commands.adopt.verify import Verifier, files_for
+from skillgen.commands.adopt.verify import Verifier
 from skillgen.errors import Problem, Report, SkillgenError
 from skillgen.files.tree import same_tree
 from skillgen.model.pack import TEMPLATE_SUFFIX
@@ -24,8 +25,8 @@ from skillgen.model.targets import Target
 @frozen
 class Choice:
     candidate: Candidate
-    skill: SkillTemplate
-    """What it renders to."""
+    skills: dict[Target, SkillTemplate | None]
+    """What it renders to for each output folder."""
 
 
 def choose(
@@ -37,7 +38,10 @@ def choose(
     report: Report,
 ) -> Choice:
     skill_id = copies[0].id
+    edited = next((copy for copy in copies if copy.changed), copies[0])
+    verifier = verifier.for_target(edited.target)
     skill = verifier.current(skill_id)
+    check_one_version(edited, copies, verifier)
     is_foreign = any(
         SKILL_FILE in copy.changed and not (copy.recorded(SKILL_FILE) or _is_version_of(skill, copy))
         for copy in copies
@@ -50,15 +54,14 @@ def choose(
         unseen = Unseen.of(skill) if skill else Unseen(entry.triggers, entry.roles) if entry else Unseen()
         wanted = wanted_whole(copies, originals)
         candidates = overrides(skill_id, wanted, unseen, verifier, is_foreign)
-    place = next((copy for copy in copies if copy.changed), copies[0]).path()
+    place = edited.path()
     problems = [Problem(place, None, "no render gives this text", "move the edit into .skillgen/ by hand")]
     for candidate in candidates:
         try:
             result = verifier.with_files(skill_id, candidate.files)
             if result and _gives(result, wanted, unseen):
-                for target in targets:
-                    files_for(result, target)
-                return Choice(_sparing_own(candidate, copies, names, verifier), result)
+                skills = for_each_target(result, candidate, targets, verifier)
+                return Choice(_sparing_own(candidate, copies, names, verifier), skills)
         except SkillgenError as error:
             # The verifier's own files are gone by the time that the user reads this.
             problems = [Problem(place, None, f"cannot be adopted: {p.cause}", p.fix) for p in error.problems]

@@ -206,7 +206,8 @@ def _refresh(
 def _with_fresh(old: Output, new: Output, decided: dict[str, _Decided]) -> Output:
     for skill_id, it in decided.items() if new.owners else ():
         emitted = new.skills.get(skill_id)
-        if not (emitted and same_tree(emitted.files, files_for(it.choice.skill, new.target))):
+        skill = it.choice.skills[new.target]
+        if not same_tree(emitted.files if emitted else {}, files_for(skill, new.target) if skill else {}):
             cause = (
                 "the project's pack does not give the edit that was just saved in it, so this is untouched"
             )

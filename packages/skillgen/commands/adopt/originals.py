@@ -39,6 +39,7 @@ def find_originals(copies: Iterable[Copy], verifier: Verifier) -> Originals:
 
 def _at_hand(copy: Copy, name: str, verifier: Verifier) -> Iterator[File]:
     yield copy.files[name]
+    verifier = verifier.for_target(copy.target)
     # The second finds it when the project's overlay is newer than the last emit.
     for render in (verifier.current, verifier.upstream):
         with suppress(SkillgenError):

@@ -1,5 +1,6 @@
 """Renders one skill as it would be with other files in the project's pack, which stays untouched."""
 
+import copy
 import os
 import tempfile
 from collections.abc import Collection, Sequence
@@ -36,8 +37,15 @@ class Verifier:
             packs = (*packs, Pack(own_pack, ancestors=packs))
         self.loaded, self.project = evolve(loaded, packs=packs), packs[-1]
         self.resolver = Resolver(self.loaded)
-        self.renderer = Renderer(self.project, loaded.values)
-        self.rendered: dict[str, SkillTemplate | None] = {}
+        self.renderer = Renderer(self.project, loaded.values, target, self.resolver.engines)
+        self.rendered: dict[tuple[str, Target], SkillTemplate | None] = {}
+
+    def for_target(self, target: Target) -> "Verifier":
+        """The same verifier for another output folder."""
+        other = copy.copy(self)
+        other.target = target
+        other.renderer = Renderer(self.project, self.loaded.values, target, self.resolver.engines)
+        return other
 
     def own(self, skill_id: str) -> OwnDrafts:
         drafts = self.resolver.drafts_of(skill_id)
@@ -58,11 +66,11 @@ class Verifier:
         return os.path.relpath(path, self.folder).replace(os.sep, "/")
 
     def current(self, skill_id: str) -> SkillTemplate | None:
-        if skill_id not in self.rendered:
-            self.rendered[skill_id] = self._render(
+        if (skill_id, self.target) not in self.rendered:
+            self.rendered[skill_id, self.target] = self._render(
                 skill_id, self.own(skill_id) if self.is_defined(skill_id) else ([], [])
             )
-        return self.rendered[skill_id]
+        return self.rendered[skill_id, self.target]
 
     def upstream(self, skill_id: str) -> SkillTemplate | None:
         """What the project's overlay is applied to."""

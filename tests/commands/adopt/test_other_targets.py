@@ -1,0 +1,41 @@
+from pathlib import Path
+
+import pytest
+
+
+@pytest.fixture
+def project(project):
+    project.edit("Be kind.", "Be kind to {{ target }}.\n\nSay thanks.", project.source)
+    project.cli("emit")
+    return project
+
+
+@pytest.mark.parametrize("page", ["page", "other_page"])
+def test_an_edit_reaches_each_agent_and_leaves_it_its_own_words(project, page):
+    project.edit("Be brief.", "Be short.", getattr(project, page))
+    project.adopt()
+    for path, agent in ((project.page, "claude"), (project.other_page, "codex")):
+        assert "Be short." in project.read(path)
+        assert f"Be kind to {agent}." in project.read(path)
+
+
+def test_an_edit_that_would_give_one_agent_the_words_of_another_is_refused(project):
+    project.edit("Say thanks.", "Say please.")
+    assert "reads differently for codex" in project.cli("adopt", code=2).stderr
+    assert "Say please." in project.read()
+    assert not Path(project.overlay).exists()
+
+
+def test_edits_to_two_differing_copies_are_refused(project):
+    project.edit("Be brief.", "Be short.")
+    project.edit("Tests pass.", "Tests run.", project.other_page)
+    assert "differs for the two agents" in project.cli("adopt", code=2).stderr
+
+
+def test_a_skill_for_one_agent_stays_so(project):
+    project.edit("required: true", "when: target == 'codex'", project.source)
+    project.cli("emit")
+    project.edit("Be brief.", "Be short.", project.other_page)
+    project.adopt()
+    assert "Be short." in project.read(project.other_page)
+    assert not Path(project.page).exists()
