@@ -18,7 +18,13 @@ PACK = {
     "partials/.gitkeep": "",
     "overlays/a.md": "## Ours\n\nMine.\n",
 }
-MUST_SAY_SOMETHING = ["pack.yaml", "skills/a/SKILL.md", "skills/b/SKILL.md.jinja", "overlays/a.md"]
+MUST_SAY_SOMETHING = [
+    "pack.yaml",
+    "skills/a/SKILL.md",
+    "skills/b/SKILL.md.jinja",
+    "overlays/a.md",
+    "partials/part.md",
+]
 
 
 @pytest.fixture
@@ -54,6 +60,9 @@ def test_an_emptied_file_is_refused(refused, name, content):
         ("skills/b/SKILL.md.jinja", f"{{% if false %}}\n{CONFLICT}{{% endif %}}\n", 2),
         ("skills/b/notes.md.jinja", f"{{% if false %}}\n{CONFLICT}{{% endif %}}\n", 2),
         ("overlays/a.md", f"## Ours\n\n{CONFLICT}", 3),
+        ("overlays/a/notes.md", CONFLICT, 1),
+        ("partials/part.md", CONFLICT, 1),
+        ("skills/a/run.py", f"import os\n{CONFLICT}", 2),
     ],
 )
 def test_conflict_markers_are_refused(refused, name, content, line):
@@ -64,6 +73,20 @@ def test_a_damaged_skill_keeps_its_name_and_blocks_nothing_unless_selected(cli):
     write_tree("p", {"a/SKILL.md": skill("a"), "b/SKILL.md": skill("named", CONFLICT), "c/SKILL.md": ""})
     cli("emit", "--pack", "p", "--exclude", "named", "--exclude", "c")
     assert list(read_tree(".claude/skills")) == ["a/SKILL.md"]
+
+
+def test_an_overlay_can_replace_a_conflicted_resource_of_another_pack(cli):
+    write_tree(
+        ".", {"p/a/SKILL.md": skill("a"), "p/a/run.py": CONFLICT, ".skillgen/overlays/a/run.py": "one\n"}
+    )
+    cli("emit", "--pack", "p")
+    assert Path(".claude/skills/a/run.py").read_text() == "one\n"
+
+
+def test_a_damaged_partial_that_nothing_includes_fails_only_lint(cli):
+    write_tree("p", {**PACK, "partials/unused.md": ""})
+    cli("emit", "--pack", "p")
+    assert [it.path for it in skillgen.lint("p").errors] == [str(Path("p/partials/unused.md"))]
 
 
 def test_test_data_patches_and_binary_files_may_hold_markers(here):

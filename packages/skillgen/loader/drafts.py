@@ -14,6 +14,7 @@ from skillgen.model.fields import ATTRIBUTES, CLAUDE_KEYS, SPEC_KEYS
 from skillgen.model.names import ID_RULE, is_id, make_id, unportable
 from skillgen.model.pack import TEMPLATE_SUFFIX, Draft
 from skillgen.model.skill import LAYOUT_KEYS, SKILL_FILE
+from skillgen.yaml.error_hints import prose_cut_at_hash
 from skillgen.yaml.reader import Map, Plain, is_null
 from skillgen.yaml.writer import reads_as_text
 
@@ -43,7 +44,7 @@ def read_skill_draft(found: Found, bounds: Bounds) -> Draft:
             return _damaged_draft(found, data, templated, report.errors)
         document, source, resaved = _parse(data, path)
         if templated:
-            _check_template(document.head.values, _folder_name(found), path, report)
+            _check_template(document.head, _folder_name(found), path, report)
         else:
             skill_id = _ready_made_id(found, document, path)
             _note_other_repairs(document, entry.name, resaved)
@@ -69,7 +70,7 @@ def read_overlay_draft(skill_id: str, path: str, has_file: bool, resources: Tree
             data = read_bytes(path)
             refuse_damaged(data, path)
             document, source, _ = _parse(data, path)
-            _check_keys(document.head.values, _OVERLAY_KEYS, path, report)
+            _check_keys(document.head, _OVERLAY_KEYS, path, report)
             _warn_of_repairs(document, path, report)
     templated = path.endswith(TEMPLATE_SUFFIX)
     if templated:
@@ -153,16 +154,21 @@ def _warn_of_repairs(document: Document, path: str, report: Report) -> None:
         )
 
 
-def _check_template(values: Map, folder_name: str, path: str, report: Report) -> None:
+def _check_template(head: Frontmatter, folder_name: str, path: str, report: Report) -> None:
+    values = head.values
     if not is_id(folder_name):
         report.error(path, 1, f'the folder "{folder_name}" is not a valid skill id', f"rename it: {ID_RULE}")
     elif values.get("name", folder_name) != folder_name:
         cause = f'the name "{values["name"]}" differs from the folder, which is a template\'s id'
         report.error(path, values.line("name"), cause, 'remove it, or write "title:" to set the heading')
-    _check_keys(values, _TEMPLATE_KEYS, path, report)
+    _check_keys(head, _TEMPLATE_KEYS, path, report)
 
 
-def _check_keys(values: Map, known: tuple[str, ...], path: str, report: Report) -> None:
+def _check_keys(head: Frontmatter, known: tuple[str, ...], path: str, report: Report) -> None:
+    values = head.values
+    # Which of an author's own fields are prose is not known, so these are not repaired.
+    for key in ("metadata", "extra"):
+        report.warnings += prose_cut_at_hash(values.get(key), head.text, path)
     for key in values:
         if key not in known:
             fix = suggest(key, known, 'Put a field of your own under "extra:". Known keys')
