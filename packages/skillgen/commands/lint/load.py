@@ -11,9 +11,9 @@ from skillgen.errors import Report, fault
 from skillgen.loader.pack import read_pack
 from skillgen.model.pack import PACK_FILE, PARTS, PROJECT_PACK, Location, Pack
 from skillgen.model.skill import SkillTemplate
-from skillgen.model.targets import DEFAULT_TARGET
+from skillgen.model.targets import DEFAULT_TARGET, TARGETS, Target
 from skillgen.request import Request, make_request
-from skillgen.resolver.resolve import Loaded
+from skillgen.resolver.resolve import Loaded, Resolver
 from skillgen.run import Run
 from skillgen.sources.locate import BUILT_IN, built_in_names
 from skillgen.sources.shapes import is_remote, masked
@@ -102,8 +102,24 @@ def load_pack(place: Place, run: Run) -> Subject:
         else:
             loaded = with_stand_ins(loaded)
         one_folder = evolve(run, folders={next(iter(run.folders)): DEFAULT_TARGET})
-        return Subject(loaded.packs[-1], [built.skill for built in one_folder.skills(loaded)])
+        skills = {built.skill.id: built.skill for built in one_folder.skills(loaded)}
+        others = _named_targets(loaded.packs[-1]) + [
+            it for it in run.folders.values() if it != DEFAULT_TARGET
+        ]
+        resolver = Resolver(loaded)
+        for skill_id in resolver.ids if others else ():
+            for resolved in filter(None, resolver.for_targets(skill_id, others, run.report)):
+                skills.setdefault(skill_id, resolved.skill)
+        return Subject(loaded.packs[-1], list(skills.values()))
     return Subject(None, [])
+
+
+def _named_targets(pack: Pack) -> list[Target]:
+    """The targets that the pack names in quotes, as in `target == "codex"`, and so is meant to serve."""
+    texts = [draft.source for draft in pack.skills if draft.templated]
+    texts += [draft.source for draft in pack.overlays] + [data for _, data in pack.partials.values()]
+    text = b"".join(it for it in texts if b"target" in it).replace(b"'", b'"')
+    return [target for name, target in TARGETS.items() if f'"{name}"'.encode() in text]
 
 
 def with_stand_ins(loaded: Loaded) -> Loaded:
