@@ -16,6 +16,7 @@ if TYPE_CHECKING:
     from skillgen.commands.new import new_pack, new_skill
     from skillgen.commands.packs import add, remove, update
     from skillgen.commands.render import render, render_tree, resolve
+    from skillgen.commands.show import show
     from skillgen.errors import ConflictError, Problem, SkillgenError
     from skillgen.files.tree import File
     from skillgen.model.skill import SkillTemplate
@@ -44,6 +45,7 @@ __all__ = [
     "render",
     "render_tree",
     "resolve",
+    "show",
     "update",
 ]
 
@@ -55,6 +57,7 @@ _MODULES = {
     "commands.clean": ("clean",),
     "commands.explain": ("explain",),
     "commands.list_": ("list_skills",),
+    "commands.show": ("show",),
     "commands.init": ("init",),
     "commands.lint.command": ("lint",),
     "commands.packs": ("add", "remove", "update"),

@@ -45,12 +45,14 @@ class Inputs:
     def project(self) -> Project:
         if self.start is None:
             return Project("", is_personal=self.is_personal)
-        return personal_project() if self.is_personal else find_project(self.start)
+        return personal_project() if self.is_personal else find_project(self.start, not self.packs)
 
     def references(self, project: Project) -> list[PackReference]:
         project.check_not_empty()
         if self.packs:
             return [PackReference(spec) for spec in self.packs]
+        if project.is_pack:
+            return [PackReference(".", project.root)]
         project.check_has_packs()
         return [
             PackReference(spec, project.root, project.config_path, n) for spec, n in project.listed("packs")

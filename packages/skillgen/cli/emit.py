@@ -1,17 +1,29 @@
 """`emit`, `check` and `clean`."""
 
 from collections import Counter
-from typing import TYPE_CHECKING, Any
+from contextlib import suppress
+from functools import partial
+from typing import TYPE_CHECKING, Any, Unpack
 
 import click
 
 import skillgen
 from skillgen.cli.consent import asker, print_accepted
 from skillgen.cli.options import json_option, locked_option, selection_options, yes_option
-from skillgen.cli.printing import count, print_json, print_warnings, printable, progress_line, styled
+from skillgen.cli.printing import (
+    count,
+    print_error,
+    print_json,
+    print_warnings,
+    printable,
+    progress_line,
+    styled,
+)
+from skillgen.errors import SkillgenError
 
 if TYPE_CHECKING:
     from skillgen.commands.result import Result
+    from skillgen.request import Options
 
 _dry_run = click.option("--dry-run", is_flag=True, help="Say what would change, and write nothing.")
 _DIFF_COLOURS = {"+": "green", "-": "red", "@": "cyan"}
@@ -21,14 +33,44 @@ _DIFF_COLOURS = {"+": "green", "-": "red", "@": "cyan"}
 @selection_options
 @_dry_run
 @click.option("--force", is_flag=True, help="Overwrite edited and foreign files, after saving a copy.")
+@click.option("--watch", is_flag=True, help="Keep running, and write again whenever a source is saved.")
 @locked_option
 @yes_option
 @json_option
-def emit(as_json: bool, **options: Any) -> None:
+def emit(
+    dry_run: bool,
+    force: bool,
+    watch: bool,
+    locked: bool,
+    yes: bool,
+    as_json: bool,
+    **options: Unpack["Options"],
+) -> None:
     """Write the skills to your agents' folders."""
-    result = skillgen.emit(progress=progress_line("skill"), ask=asker(), **options)
-    print_accepted(result.accepted if options["yes"] else ())
-    print_result(result, as_json, options["dry_run"])
+    run = partial(skillgen.emit, dry_run=dry_run, force=force, locked=locked, yes=yes, ask=asker(), **options)
+
+    def report(result: "Result") -> None:
+        print_accepted(result.accepted if yes else ())
+        print_result(result, as_json, dry_run)
+
+    if not watch:
+        report(run(progress=progress_line("skill")))
+        return
+    from skillgen.commands.watch import watch as on_each_save
+
+    click.echo("watching for changes; press Ctrl+C to stop", err=True)
+    last = None
+    with suppress(KeyboardInterrupt):
+        for outcome in on_each_save(run, options):
+            if isinstance(outcome, SkillgenError):
+                if outcome.problems != last:
+                    print_error(outcome, as_json)
+                last = outcome.problems
+            else:
+                # Saying nothing new also keeps a log file among the sources from causing build after build.
+                if outcome.changes or last != ():
+                    report(outcome)
+                last = ()
 
 
 @click.command()

@@ -1,5 +1,6 @@
-"""`list` and `explain`."""
+"""`list`, `show` and `explain`."""
 
+import sys
 from collections.abc import Sequence
 from typing import Any
 
@@ -56,6 +57,19 @@ def explain(skill_id: str, as_json: bool, **options: Any) -> None:
         (part.kind, part.name or "(body)", part.action, part.pack, part.path) for part in explanation.parts
     ]
     _print_table(("PART", "NAME", "HOW", "PACK", "FILE"), rows, "<<<<<")
+
+
+@click.command()
+@click.argument("skill_id", metavar="ID", shell_complete=complete_skill)
+@click.option("--file", "path", default="SKILL.md", metavar="PATH", help="Print another file of the skill.")
+@selection_options
+def show(skill_id: str, path: str, **options: Any) -> None:
+    """Print a skill as an agent would get it."""
+    shown = skillgen.show(skill_id, **options)
+    print_warnings(shown.warnings)
+    data = shown.read(path)
+    # A pipe gets the exact bytes. A terminal must not be commanded by a pack's text.
+    click.echo(printable(data.decode(errors="replace")) if sys.stdout.isatty() else data, nl=False)
 
 
 def _print_table(header: Sequence[str], rows: Sequence[Sequence[str]], alignments: str) -> None:

@@ -18,6 +18,7 @@ _COMMANDS = {
     "check": "skillgen.cli.emit:check",
     "clean": "skillgen.cli.emit:clean",
     "list": "skillgen.cli.list_:list_",
+    "show": "skillgen.cli.list_:show",
     "explain": "skillgen.cli.list_:explain",
     "init": "skillgen.cli.init:init",
     "adopt": "skillgen.cli.adopt:adopt",

@@ -9,7 +9,7 @@ from attrs import evolve, frozen
 from skillgen.errors import Problem, fault
 from skillgen.files.read import exists, read_bytes
 from skillgen.markdown.conflict_markers import refuse_conflict
-from skillgen.model.pack import CONFIG_FILE, LOCK_FILE, PROJECT_PACK, Location
+from skillgen.model.pack import CONFIG_FILE, LOCK_FILE, PACK_FILE, PROJECT_PACK, Location
 from skillgen.model.targets import DEFAULT_TARGET, Target, choose_targets
 from skillgen.sources.locate import built_in_names
 from skillgen.yaml.reader import Items, Map
@@ -27,6 +27,8 @@ class Project:
     has_own_pack: bool = False
     is_personal: bool = False
     """Whether its skills go to the agents' folders below the user's home."""
+    is_pack: bool = False
+    """Whether it is a pack's folder with no `skillgen.yaml`, where that pack is the one to act on."""
     is_empty: bool = False
     """Whether `skillgen.yaml` is there but holds nothing, not even a comment."""
 
@@ -88,16 +90,21 @@ class Project:
         )
 
 
-def find_project(start: str = "") -> Project:
-    """The nearest folder at or above `start` that has `skillgen.yaml` or `.skillgen/`; else `start`."""
+def find_project(start: str = "", or_pack: bool = False) -> Project:
+    """The nearest folder at or above `start` that has `skillgen.yaml` or `.skillgen/`.
+
+    If there is none, it is the nearest pack with `or_pack`, and otherwise `start`.
+    """
     if start and not os.path.isdir(start):
         raise fault(start, None, "no such folder", "give the project's folder")
     for folder in folders_above(start):
         if any(exists(os.path.join(folder, name)) for name in (CONFIG_FILE, PROJECT_PACK)):
-            root = folder if os.path.isabs(start) else os.path.relpath(folder)
-            return _read_project("" if root == "." else root)
+            return _read_project(_as_root(folder, start))
         if exists(misnamed := os.path.join(folder, "skillgen.yml")):
             raise fault(misnamed, None, "this file is not read", f"rename it to {CONFIG_FILE}")
+    for folder in folders_above(start) if or_pack else ():
+        if exists(os.path.join(folder, PACK_FILE)):
+            return _read_project(_as_root(folder, start))
     # The agents' folders in the home folder are the personal project's, and two projects must not share them.
     return personal_project() if _is_home(start) else Project(start)
 
@@ -113,10 +120,14 @@ def folders_above(start: str) -> Iterator[str]:
         folder = parent
 
 
-def personal_project() -> Project:
+def personal_folder() -> str:
     from platformdirs import user_config_dir
 
-    return evolve(_read_project(user_config_dir("skillgen", appauthor=False)), is_personal=True)
+    return user_config_dir("skillgen", appauthor=False)
+
+
+def personal_project() -> Project:
+    return evolve(_read_project(personal_folder()), is_personal=True)
 
 
 def unread_in_home(personal: Project) -> list[Problem]:
@@ -126,6 +137,11 @@ def unread_in_home(personal: Project) -> list[Problem]:
     return [Problem(path, None, "--global does not read this", fix) for path in paths if exists(path)]
 
 
+def _as_root(folder: str, start: str) -> str:
+    root = folder if os.path.isabs(start) else os.path.relpath(folder)
+    return "" if root == "." else root
+
+
 def _is_home(folder: str) -> bool:
     return os.path.realpath(folder) == os.path.realpath(os.path.expanduser("~"))
 
@@ -133,7 +149,7 @@ def _is_home(folder: str) -> bool:
 def _read_project(root: str) -> Project:
     project = Project(root, has_own_pack=os.path.isdir(os.path.join(root, PROJECT_PACK)))
     if not exists(project.config_path):
-        return project
+        return evolve(project, is_pack=exists(os.path.join(root, PACK_FILE)))
     from skillgen.project.config_file import ConfigFile
     from skillgen.yaml.schema import load
 

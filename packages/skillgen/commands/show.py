@@ -1,0 +1,38 @@
+"""`show`: one skill as an agent would get it."""
+
+from typing import Unpack
+
+from attrs import evolve, frozen
+
+from skillgen.errors import Problem, fault, suggest
+from skillgen.files.tree import Tree
+from skillgen.model.skill import SKILL_FILE
+from skillgen.request import Options, make_request
+from skillgen.run import open_run
+
+
+@frozen
+class Shown:
+    id: str
+    target: str
+    files: Tree
+    warnings: tuple[Problem, ...]
+
+    def read(self, path: str = SKILL_FILE) -> bytes:
+        if path not in self.files:
+            raise fault(
+                None, None, f'"{self.id}" has no file "{path}"', suggest(path, self.files, "Its files")
+            )
+        return self.files[path].read()
+
+
+def show(skill_id: str, **options: Unpack[Options]) -> Shown:
+    """The skill's files, rendered for the first target."""
+    options["skills"] = [skill_id]
+    with open_run(make_request(options), keep_files=True) as run:
+        folder, target = next(iter(run.folders.items()))
+        skills = evolve(run, folders={folder: target}).build(run.load())[0].skills
+    if skill_id not in skills:
+        cause = f'"{skill_id}" is excluded, or its "when" is false for {target.name}'
+        raise fault(None, None, cause, "see `skillgen list`")
+    return Shown(skill_id, target.name, skills[skill_id].files, run.warnings)

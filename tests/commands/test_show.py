@@ -1,0 +1,55 @@
+import os
+
+import skillgen
+from tests.trees import read_tree, skill, write_tree
+
+PACK = {
+    "pack.yaml": "name: team\n",
+    "skills/a/SKILL.md.jinja": "---\ndescription: Does it.\n---\nFor {{ target }}.\n",
+    "skills/a/logo.bin": b"\x00\xff",
+    "skills/broken/SKILL.md.jinja": "{{ nope }}\n",
+}
+
+
+def test_it_prints_what_emit_would_write_and_writes_nothing(cli):
+    write_tree("p", PACK)
+    shown = cli("show", "a", "--pack", "p", "--target", "codex").stdout_bytes
+    assert os.listdir() == ["p"]
+    cli("emit", "--pack", "p", "--target", "codex", "--skill", "a")
+    assert shown == read_tree(".agents/skills")["a/SKILL.md"]
+    assert b"For codex." in shown
+
+
+def test_any_file_of_the_skill_can_be_shown(cli):
+    write_tree("p", PACK)
+    assert cli("show", "a", "--pack", "p", "--file", "logo.bin").stdout_bytes == b"\x00\xff"
+    assert 'did you mean "logo.bin"' in cli("show", "a", "--pack", "p", "--file", "logo.bim", code=2).stderr
+    assert list(skillgen.show("a", packs="p").files) == ["SKILL.md", "logo.bin"]
+
+
+def test_a_mistyped_id_gets_a_suggestion(cli):
+    assert 'did you mean "api-design"' in cli("show", "api-desing", "--pack", "base", code=2).stderr
+
+
+def test_in_a_packs_folder_bare_commands_act_on_that_pack(cli, monkeypatch):
+    write_tree(".", {"pack.yaml": "name: team\n", "skills/a/SKILL.md": skill("a")})
+    monkeypatch.chdir("skills/a")
+    assert "1 skill " in cli("list").stdout
+    cli("check", code=1)
+    cli("emit")
+    cli("check")
+    assert cli("show", "a").stdout == skill("a")
+    assert list(read_tree("../../.claude/skills")) == ["a/SKILL.md"]
+
+
+def test_a_project_around_the_pack_comes_first(cli, monkeypatch):
+    write_tree(
+        ".",
+        {
+            "skillgen.yaml": "packs: [base, ./p]\n",
+            "p/pack.yaml": "name: p\n",
+            "p/skills/a/SKILL.md": skill("a"),
+        },
+    )
+    monkeypatch.chdir("p")
+    assert "19 skills" in cli("list").stdout
