@@ -1,4 +1,4 @@
-"""Whatever users and upstream do, in any order, no text that a user wrote is lost and the project converges.
+"""Whatever users, upstream and crashes do, no text that a user wrote is lost and the project converges.
 
 Every piece of text is a numbered mark, so the model is three sets of marks. Backups do not count as keeping.
 """
@@ -17,7 +17,8 @@ from hypothesis.stateful import RuleBasedStateMachine, initialize, invariant, ru
 
 import skillgen
 from skillgen.commands.adopt.command import adopt
-from tests.trees import read_tree, write_tree
+from skillgen.manifest.records import PENDING
+from tests.trees import MANIFEST, read_tree, write_tree
 
 FOLDERS = (".claude/skills", ".agents/skills")
 IDS = st.sampled_from(["alpha", "beta"])
@@ -126,6 +127,45 @@ class Project(RuleBasedStateMachine):
             subprocess.run(["git", "add", "."], check=True)
             subprocess.run(["git", *who, "commit", "-qm", "Emit", "--allow-empty"], check=True)
 
+    @rule(
+        folder=IN_FOLDER,
+        skill=IDS,
+        section=SECTIONS,
+        name=st.sampled_from(["data.txt", "extra.txt", "SKILL.md"]),
+        after=st.integers(1, 3),
+    )
+    def user_saves_while_emit_writes(self, folder, skill, section, name, after):
+        """The save comes once `after` files are written."""
+        self.upstream_rewrites_a_line("alpha", section)
+        self.upstream_rewrites_a_line("beta", section)
+        written = count(1)
+
+        def progress(done, total):
+            if any(Path(it, PENDING).exists() for it in FOLDERS) and next(written) == after:
+                self.user_writes_a_file(folder, skill, name)
+
+        with suppress(skillgen.SkillgenError):
+            skillgen.emit(progress=progress)
+
+    @rule(folder=IN_FOLDER, skill=IDS, name=st.sampled_from(["data.txt", "SKILL.md"]), zeros=st.booleans())
+    def a_crash_empties_a_generated_file(self, folder, skill, name, zeros):
+        if (path := Path(folder, skill, name)).exists() and b"user" not in path.read_bytes():
+            path.write_bytes(bytes(40 if zeros else 0))
+            with suppress(skillgen.SkillgenError):
+                assert not any(it.conflict for it in skillgen.check().changes if Path(it.path) == path)
+
+    @rule(folder=IN_FOLDER, kept=st.sampled_from([0, 0.3, 0.6, 0.9]))
+    def a_crash_cuts_the_manifest_short(self, folder, kept):
+        if (path := Path(folder, MANIFEST)).exists():
+            data = path.read_bytes()
+            path.write_bytes(data[: int(len(data) * kept)])
+
+    @rule(folder=IN_FOLDER, age=st.integers(0, 2))
+    def git_leaves_the_manifest_conflicted(self, folder, age):
+        shown = subprocess.run(["git", "show", f"HEAD~{age}:{folder}/{MANIFEST}"], capture_output=True)
+        if (path := Path(folder, MANIFEST)).exists():
+            path.write_bytes(b"<<<<<<< a\n%s\n=======\n%s\n>>>>>>> b\n" % (shown.stdout, path.read_bytes()))
+
     @rule()
     def clean(self):
         skillgen.clean()
@@ -170,7 +210,7 @@ class Project(RuleBasedStateMachine):
             self.upstream_adds_a_skill(skill, "")
         adopted = self.adopted([])
         backup = skillgen.emit(force=not adopted).backup
-        assert self.written <= marks_in(*FOLDERS, ".skillgen", *[backup] * bool(backup))
+        assert self.written <= marks_in(*FOLDERS, ".skillgen", *([backup] if backup else []))
         settled = self.files()
         assert skillgen.check().up_to_date
         assert not adopt().skills
@@ -178,4 +218,4 @@ class Project(RuleBasedStateMachine):
 
 
 def test_no_order_of_events_loses_a_users_text(here):
-    run_state_machine_as_test(Project, settings=settings(max_examples=60, stateful_step_count=20))
+    run_state_machine_as_test(Project, settings=settings(max_examples=60, stateful_step_count=25))

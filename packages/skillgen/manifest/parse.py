@@ -8,13 +8,14 @@ from typing import Any
 
 import cattrs
 
-from skillgen.errors import fault
+from skillgen.errors import Problem, fault
 from skillgen.manifest.dump import FORMAT
 from skillgen.manifest.records import BundledFile, PackVersion, Reading, Record, SkillRecord
 from skillgen.model.names import is_id
 
 _CONVERTER = cattrs.Converter(detailed_validation=False)
 _UNREADABLE = (AttributeError, KeyError, RecursionError, TypeError, ValueError)
+_FIX = "the next run that writes to this folder mends it, from the lines that can be read"
 _ESCAPES = re.compile(r"(?:^|/)[. ]*(?:/|\Z)|[\\:\x00\ud800-\udc7f\udd00-\udfff]")
 
 
@@ -39,7 +40,8 @@ def parse_manifest(data: bytes, path: str) -> Reading:
                 records.append(_record(item))
         except _UNREADABLE:
             is_damaged = True
-    return Reading(records, is_damaged, is_old)
+    damage = Problem(path, None, "the manifest is damaged or conflicted", _FIX) if is_damaged else None
+    return Reading(records, damage, is_old)
 
 
 def _record(raw: dict[str, Any]) -> Record:

@@ -5,7 +5,9 @@ from collections.abc import Iterable, Iterator
 
 from attrs import Factory, evolve, field, frozen
 
+from skillgen.errors import Problem
 from skillgen.files.read import exists, read_bytes
+from skillgen.files.walk import entries_of
 from skillgen.limits import RESOURCE_BYTES
 
 OWN_PREFIX = ".skillgen-"
@@ -94,9 +96,13 @@ class Reading:
     """What could be read of a manifest. After a merge in git, a skill or a file may have several records."""
 
     records: list[Record] = Factory(list)
-    is_damaged: bool = False
-    """Whether records may have been lost."""
+    damage: Problem | None = None
+    """A warning, if records may have been lost."""
     is_old_format: bool = False
+
+    @property
+    def skills(self) -> Manifest:
+        return {record.skill: record for record in self.records if isinstance(record, SkillRecord)}
 
 
 def read_records(folder: str, name: str = MANIFEST) -> Reading:
@@ -109,9 +115,14 @@ def read_records(folder: str, name: str = MANIFEST) -> Reading:
 
 def read_manifest(folder: str, name: str = MANIFEST) -> Manifest:
     """The skills that skillgen wrote to a folder, as far as its manifest can be read."""
-    return {it.skill: it for it in read_records(folder, name).records if isinstance(it, SkillRecord)}
+    return read_records(folder, name).skills
 
 
 def generated_ids(folder: str) -> set[str]:
-    """The skills that are ours in a folder, those of an interrupted run included."""
-    return {*read_manifest(folder), *read_manifest(folder, PENDING)}
+    """The skills that are ours in a folder, those of an interrupted run included.
+
+    If the manifest is damaged, every name in the folder counts, so that output is never read as a source.
+    """
+    reading = read_records(folder)
+    ids = {*reading.skills, *read_manifest(folder, PENDING)}
+    return ids | {entry.name for entry in entries_of(folder)} if reading.damage else ids

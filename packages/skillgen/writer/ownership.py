@@ -12,7 +12,6 @@ from skillgen.errors import Problem
 from skillgen.files.read import exists
 from skillgen.files.tree import File
 from skillgen.manifest.records import (
-    MANIFEST,
     PENDING,
     BundledFile,
     Manifest,
@@ -69,9 +68,5 @@ def read_ownership(disk: Disk) -> Ownership:
                 skills[record.skill] = evolve(record, files=known | written)
     versions = frozenset(record for record in reading.records if isinstance(record, PackVersion))
     is_pending = exists(os.path.join(disk.folder, PENDING))
-    is_settled = not (later or is_pending or reading.is_damaged or reading.is_old_format)
-    damage = None
-    if reading.is_damaged:
-        fix = "a run that writes to this folder mends it, from the lines that can be read"
-        damage = Problem(f"{disk.folder}/{MANIFEST}", None, "the manifest is damaged or conflicted", fix)
-    return Ownership(Records(skills, bundled, versions), dict(rivals), damage, is_settled)
+    is_settled = not (later or is_pending or reading.damage or reading.is_old_format)
+    return Ownership(Records(skills, bundled, versions), dict(rivals), reading.damage, is_settled)

@@ -41,7 +41,7 @@ def finishes_within(writes, monkeypatch):
 
     def failing(real):
         def call(*paths, **options):
-            is_ours = not os.path.isabs(paths[0]) and not options
+            is_ours = not options and os.path.abspath(paths[0]).startswith(os.getcwd())
             if is_ours and next(done) >= writes:
                 raise Killed
             return real(*paths, **options)
@@ -49,7 +49,7 @@ def finishes_within(writes, monkeypatch):
         return call
 
     with monkeypatch.context() as patch:
-        for name in ("replace", "unlink"):
+        for name in ("replace", "link", "unlink"):
             patch.setattr(os, name, failing(getattr(os, name)))
         try:
             adopt()
