@@ -89,6 +89,13 @@ def test_a_manifest_that_an_editor_saved_is_read_whole_and_left_alone(cli, saved
     assert (cli("emit").stderr, read_manifest(str(OUT)), path.read_bytes()) == ("", before, data)
 
 
+def test_a_manifest_that_a_formatter_spread_out_survives_a_conflict():
+    before, path = read_manifest(str(OUT)), OUT / MANIFEST
+    spread = json.dumps(json.loads(path.read_text()), indent=2)
+    path.write_text(spread.replace('"skill b",', '"skill b",\n<<<<<<< ours\n=======\n>>>>>>> theirs'))
+    assert (read_manifest(str(OUT)), len(before)) == (before, 3)
+
+
 def format_1(texts):
     lines = []
     for name, text in texts.items():

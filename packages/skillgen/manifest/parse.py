@@ -15,7 +15,8 @@ from skillgen.model.names import is_id
 
 _CONVERTER = cattrs.Converter(detailed_validation=False)
 _UNREADABLE = (AttributeError, KeyError, RecursionError, TypeError, ValueError)
-_FIX = "the next run that writes to this folder mends it, from the lines that can be read"
+_FIX = "the next run that writes to this folder mends it, from the records that can be read"
+_DIGEST = re.compile(r'"[0-9a-f]{64}"')
 _ESCAPES = re.compile(r"(?:^|/)[. ]*(?:/|\Z)|[\\:\x00\ud800-\udc7f\udd00-\udfff]")
 
 
@@ -32,7 +33,7 @@ def parse_manifest(data: bytes, path: str) -> Reading:
         items += _upgraded(raw.get("bundled", {}))
         is_damaged = False
     except _UNREADABLE:
-        items, is_old, is_damaged = list(_readable_lines(text)), False, True
+        items, is_old, is_damaged = list(_salvaged(text)), False, True
     records = []
     for item in items:
         try:
@@ -69,9 +70,13 @@ def _upgraded(entries: dict[str, Any]) -> Iterator[dict[str, Any]]:
                 yield {name: entry[name] for name in ("pack", "version", "source")}
 
 
-def _readable_lines(text: str) -> Iterator[dict[str, Any]]:
-    """Both formats keep each record on one line."""
-    for line in text.split("\n"):
-        line = line.strip(" \t\r\x00,")
+def _salvaged(text: str) -> Iterator[dict[str, Any]]:
+    """Each record that is whole. One starts a line, even if a formatter has spread it over several."""
+    decoder = json.JSONDecoder()
+    for part in re.split(r"(?m)^[ \t]*(?=\{)", text):
         with suppress(*_UNREADABLE):
-            yield from [json.loads(line)] if line.startswith("{") else _upgraded(json.loads(f"{{{line}}}"))
+            yield decoder.raw_decode(part)[0]
+    # In format 1, each is a key and its value, on one line.
+    for line in filter(_DIGEST.search, text.split("\n")):
+        with suppress(*_UNREADABLE):
+            yield from _upgraded(decoder.raw_decode(f"{{{line.strip().removesuffix(',')}}}")[0])
