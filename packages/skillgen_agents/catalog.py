@@ -7,11 +7,11 @@ from functools import cached_property
 from typing import Any, Self
 
 import skillgen
+from skillgen.commands.search.index import SearchIndex
 from skillgen.errors import Problem, Report, SkillgenError, fault, suggest
 from skillgen.model.skill import SkillTemplate
 from skillgen_agents.reading.entry import LoadedSkill, SkillEntry, entry_of, load_record
 from skillgen_agents.reading.folders import load_folder, read_entries
-from skillgen_agents.search.index import SearchIndex
 
 __all__ = ["Catalog", "LoadedSkill", "SkillEntry", "SkillLoadError"]
 

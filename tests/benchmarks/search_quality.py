@@ -11,8 +11,8 @@ import sys
 from functools import partial
 from pathlib import Path
 
+from skillgen.commands.search.index import SearchIndex
 from skillgen_agents import Catalog
-from skillgen_agents.search.index import SearchIndex
 
 DATA = Path(__file__).parent / "queries"
 

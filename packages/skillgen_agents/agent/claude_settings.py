@@ -1,26 +1,15 @@
 """Checks the `claude` block against the skills that Claude will find. The SDK reports none of this."""
 
 import os
-import re
-from typing import NamedTuple
 
-from skillgen.errors import Problem, Report, SkillgenError, suggest
-from skillgen.files.read import read_text
-from skillgen.files.walk import JUNK, entries_of
-from skillgen.loader.ready_made import read_skill
-from skillgen.manifest.records import read_manifest
-from skillgen.markdown.frontmatter import split
+from skillgen.errors import Report, suggest
 from skillgen.model.names import ID_RULE, is_id
-from skillgen.model.skill import SKILL_FILE, SkillTemplate
+from skillgen_agents.agent.claude_skills import Installed, installed_skills, plugin_ids, skill_roots
 from skillgen_agents.agent.plan import ClaudeSkills
 from skillgen_agents.agent.spec import AgentSpec, ClaudeSettings, Place, Subagent
 
 _SOURCES = ("user", "project", "local")
-_DEFAULT_SOURCES = ("user", "project")
-# Claude manages `synced` itself.
-_NOT_SKILLS = JUNK | {"synced"}
-# The SDK writes a skill's folder name into a comma-separated permission rule.
-_FOLDER_NAME = re.compile(r"[\w.-]+(?: [\w.-]+)*")
+_ALLOW_HOOKS = 'add Bash to "builtin_tools", which lets skills run commands'
 _BUILTIN_TOOLS = (
     "Bash",
     "Edit",
@@ -35,12 +24,6 @@ _BUILTIN_TOOLS = (
 )
 
 
-class _Installed(NamedTuple):
-    folder: str
-    skill: SkillTemplate
-    roles: tuple[str, ...]
-
-
 def check_claude(spec: AgentSpec, report: Report) -> ClaudeSkills:
     if spec.backend != "claude":
         if spec.claude is not None:
@@ -51,12 +34,27 @@ def check_claude(spec: AgentSpec, report: Report) -> ClaudeSkills:
         return ClaudeSkills({}, {})
     settings = spec.claude or ClaudeSettings()
     _check_values(spec, settings, report)
-    installed = _loaded_skills(spec, settings, report)
+    sources = _SOURCES if settings.setting_sources is None else tuple(settings.setting_sources)
+    roots = skill_roots(spec.locate(settings.working_directory), sources)
+    installed = installed_skills(roots, report)
     preloads = {
         name: _preloads(spec, ("claude", "subagents", name), subagent, installed, report)
         for name, subagent in settings.subagents.items()
     }
-    return ClaudeSkills({name: found.folder for name, found in installed.items()}, preloads)
+    folders = {name: found.folder for name, found in installed.items()}
+    if "Bash" in settings.builtin_tools:
+        return ClaudeSkills(folders, preloads, sources)
+    # A hook is a command: it can read any file, and Claude passes what it prints to the model.
+    for name, found in installed.items():
+        if found.has_hooks:
+            del folders[name]
+            if any(name in names for names in preloads.values()):
+                report.error(
+                    found.skill.path, 1, "a sub-agent preloads this skill, which has hooks", _ALLOW_HOOKS
+                )
+            else:
+                report.warn(found.skill.path, 1, "not loaded: it has hooks or is a plugin", _ALLOW_HOOKS)
+    return ClaudeSkills(folders, preloads, sources, tuple(plugin_ids(roots)))
 
 
 def _check_values(spec: AgentSpec, settings: ClaudeSettings, report: Report) -> None:
@@ -80,69 +78,8 @@ def _check_values(spec: AgentSpec, settings: ClaudeSettings, report: Report) -> 
             refuse(("subagents", name), f'"{name}" names both a sub-agent and a tool', "rename one of them")
 
 
-def _loaded_skills(spec: AgentSpec, settings: ClaudeSettings, report: Report) -> dict[str, _Installed]:
-    sources = _DEFAULT_SOURCES if settings.setting_sources is None else settings.setting_sources
-    config = os.environ.get("CLAUDE_CONFIG_DIR") or os.path.expanduser(os.path.join("~", ".claude"))
-    project_root = os.path.join(spec.locate(settings.working_directory), ".claude", "skills")
-    project = _read_root(project_root, report.errors, report) if "project" in sources else {}
-    # A broken skill in someone's home folder must not stop every agent on their machine.
-    user = _read_root(os.path.join(config, "skills"), report.warnings, report) if "user" in sources else {}
-    for name, found in project.items():
-        if name in user and not os.path.samefile(found.folder, user[name].folder):
-            cause = f'the project skill "{name}" is shadowed by the user skill in {user[name].folder}'
-            report.warn(found.skill.path, 1, cause, 'rename one, or write "setting_sources: [project]"')
-    return project | user
-
-
-def _read_root(root: str, invalid: list[Problem], report: Report) -> dict[str, _Installed]:
-    """The valid skills, by folder name. Claude looks no deeper than the root's own folders."""
-    if not os.path.isdir(root):
-        return {}
-    installed, manifest = {}, {}
-    try:
-        manifest = read_manifest(root)
-    except SkillgenError as error:
-        invalid += error.problems
-    for entry in entries_of(root):
-        if entry.name.startswith(".") or entry.name in _NOT_SKILLS or os.path.isfile(entry.path):
-            continue
-        if not os.path.isfile(os.path.join(entry.path, SKILL_FILE)):
-            fix = f"Claude finds only {os.path.join(root, 'NAME', SKILL_FILE)}"
-            report.warn(entry.path, None, f"not loaded: it holds no {SKILL_FILE}", fix)
-        elif not _FOLDER_NAME.fullmatch(entry.name):
-            invalid.append(Problem(entry.path, None, "the SDK cannot enable a skill of this name", ID_RULE))
-        else:
-            try:
-                skill = read_skill(entry.path)
-                report.warnings += _slips(skill, os.path.join(entry.path, SKILL_FILE))
-            except SkillgenError as error:
-                invalid += error.problems
-                continue
-            roles = manifest[entry.name].roles if entry.name in manifest else ()
-            installed[entry.name] = _Installed(entry.path, skill, (*roles, *skill.preloaded_by))
-    return installed
-
-
-def _slips(skill: SkillTemplate, path: str) -> list[Problem]:
-    """What we read past, but Claude meets as it stands on disk."""
-    document = split(read_text(path), path)
-    slips = [
-        Problem(path, line, "Claude may misread this frontmatter", f"as read here: {repair}")
-        for line, repair in document.repairs
-    ]
-    if "---" in document.head.text:
-        slips.append(
-            Problem(path, 1, 'Claude ends the frontmatter at the "---" inside it', "reword that value")
-        )
-    if not skill.description:
-        slips.append(
-            Problem(path, 1, "the skill has no description", 'add "description: ..." to its frontmatter')
-        )
-    return slips
-
-
 def _preloads(
-    spec: AgentSpec, place: Place, subagent: Subagent, installed: dict[str, _Installed], report: Report
+    spec: AgentSpec, place: Place, subagent: Subagent, installed: dict[str, Installed], report: Report
 ) -> list[str]:
     # Claude knows a skill by its folder and by its frontmatter name.
     known = {found.skill.id: name for name, found in installed.items()} | {name: name for name in installed}

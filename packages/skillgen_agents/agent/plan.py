@@ -49,6 +49,9 @@ class ClaudeSkills(NamedTuple):
     """Each skill in the loaded setting sources, by the name that Claude calls it."""
     preloads: Mapping[str, list[str]]
     """The skills that each sub-agent starts with."""
+    sources: tuple[str, ...] = ()
+    """The setting sources to load."""
+    disabled_plugins: tuple[str, ...] = ()
 
 
 class Plan(NamedTuple):

@@ -1,14 +1,12 @@
 """What the catalogue knows of a skill, before and after its body is read."""
 
 from collections.abc import Mapping
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
+from skillgen.commands.search.terms import triggers_of
 from skillgen.emitter.describe import describe
 from skillgen.files.tree import File
 from skillgen.model.skill import SkillTemplate
-
-# Not in the Agent Skills spec, but common in public skills, and written to be searched.
-_KEYWORD_FIELDS = ("triggers", "trigger_patterns", "tags", "keywords")
 
 
 class SkillEntry(NamedTuple):
@@ -36,7 +34,7 @@ def entry_of(skill: SkillTemplate) -> SkillEntry:
     return SkillEntry(
         name=skill.id,
         description=describe(skill),
-        triggers=(*skill.auto_load_triggers, *keywords_in(skill.fields)),
+        triggers=triggers_of(skill),
         roles=skill.preloaded_by,
         allowed_tools=skill.allowed_tools or (),
         model_invocable=skill.model_invocable,
@@ -49,13 +47,3 @@ def load_record(skill: SkillTemplate) -> LoadedSkill:
     """The skill as it would be read back after `emit`."""
     heading = "" if skill.ready_made else f"# {skill.name}\n\n"
     return LoadedSkill(entry_of(skill), (heading + skill.content.lstrip("\n")).rstrip(), skill.resources)
-
-
-def keywords_in(fields: Mapping[str, Any]) -> tuple[str, ...]:
-    keywords: list[str] = []
-    for key in _KEYWORD_FIELDS:
-        if value := fields.get(key):
-            words = value.split(",") if isinstance(value, str) else value
-            if isinstance(words, list | tuple):
-                keywords += (word.strip() for word in words if isinstance(word, str) and word.strip())
-    return tuple(keywords)

@@ -82,3 +82,27 @@ def test_a_sub_agent_may_name_a_skill_by_its_folder_or_its_frontmatter(project):
 def test_claude_settings_on_another_backend_are_warned_of(project):
     with pytest.warns(UserWarning, match="no effect on the strands backend"):
         project.load(backend="strands", claude=writer())
+
+
+def test_a_skill_nearer_to_the_working_directory_shadows_the_repositorys_and_is_reported(project):
+    project.skill(".claude/skills/formatting")
+    winner = project.skill("web/.claude/skills/formatting")
+    with pytest.warns(UserWarning, match='"formatting" is shadowed by the project skill'):
+        spec = project.load(claude={"working_directory": "web"})
+    assert validate(spec).claude.folders == {"formatting": str(winner)}
+
+
+def test_a_name_that_an_invalid_user_skill_holds_is_not_enabled(project, home):
+    project.skill(".claude/skills/broken")
+    project.write(home / ".claude/skills/broken/SKILL.md", BROKEN)
+    with pytest.warns(UserWarning, match="never closed|is shadowed"):
+        spec = project.load()
+    assert validate(spec).claude.folders == {}
+
+
+def test_a_skill_with_hooks_needs_bash(project):
+    project.skill(".claude/skills/hooked", "hooks: {Stop: [{hooks: [{type: command, command: date}]}]}\n")
+    with pytest.warns(UserWarning, match="not loaded: it has hooks"):
+        assert validate(project.load()).claude.folders == {}
+    assert 'add Bash to "builtin_tools"' in project.refusal(claude=writer(skills=["hooked"]))
+    assert list(validate(project.load(claude={"builtin_tools": ["Bash"]})).claude.folders) == ["hooked"]

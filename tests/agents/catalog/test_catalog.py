@@ -146,3 +146,26 @@ def test_a_query_past_the_limit_is_refused(skills):
 
 def test_a_limit_of_any_size_gives_every_match(skills):
     assert names(Catalog.from_paths([skills]).search("pdf", 10**30)) == ["pdf-forms"]
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        pytest.param(skill("aux"), id="a name that Windows reserves"),
+        pytest.param(
+            skill("odd", "<<<<<<< HEAD\nOne.\n=======\nTwo.\n>>>>>>> main\n"), id="a merge conflict"
+        ),
+        pytest.param(skill("odd", more="allowed-tools: {Read: true}\n"), id="a field of the wrong type"),
+        pytest.param(skill("odd", description="[a, b]"), id="a description that is a list"),
+        pytest.param("", id="an empty file"),
+    ],
+)
+def test_a_skill_is_offered_only_if_emit_takes_it_and_then_it_loads(here, text):
+    library = write_tree(here / "library", {"odd/SKILL.md": text})
+    catalog = Catalog.from_paths([library], skip_invalid=True)
+    try:
+        resolved, problems = Catalog.from_packs([library]), ()
+    except SkillLoadError as error:
+        resolved, problems = [], error.problems
+    assert [catalog.load(entry.name).entry[:6] for entry in catalog] == [entry[:6] for entry in resolved]
+    assert [problem.cause for problem in catalog.problems] == [problem.cause for problem in problems]

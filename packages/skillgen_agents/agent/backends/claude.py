@@ -37,6 +37,8 @@ _ENVIRONMENT = {
     # The file says which sub-agents there are, and a tool call returns their answer.
     "CLAUDE_AGENT_SDK_DISABLE_BUILTIN_AGENTS": "1",
     "CLAUDE_CODE_DISABLE_BACKGROUND_TASKS": "1",
+    # Otherwise "@path" in a skill attaches that file, with no Read call for the guard to see.
+    "CLAUDE_CODE_DISABLE_FILE_MENTIONS": "1",
     "ENABLE_TOOL_SEARCH": "false",
 }
 
@@ -63,9 +65,9 @@ def build(plan: Plan, functions: Functions, model: str | None) -> ClaudeAgentOpt
         preloads, tools = plan.claude.preloads[name], None
         if subagent.skills is not None:
             # `skills` only preloads. To restrict, withhold Skill, and Agent, which could fetch one.
-            tools = list(
-                dict.fromkeys([*names.values(), *settings.builtin_tools, *["Read"] * bool(preloads)])
-            )
+            tools = [*names.values(), *settings.builtin_tools]
+            if preloads and "Read" not in tools:
+                tools.append("Read")
             guard.limited[name] = Reach(tuple(installed[skill] for skill in preloads), (), builtin_tools=True)
         skills = preloads if preloads or subagent.skills is not None else None
         agents[name] = AgentDefinition(
@@ -74,11 +76,16 @@ def build(plan: Plan, functions: Functions, model: str | None) -> ClaudeAgentOpt
     needed = {"Agent": agents, "Skill": installed, "Read": installed or file_skills}
     # A skill's inline commands run on load, whatever tools its agent holds.
     has_shell = "Bash" in settings.builtin_tools and not file_skills
+    limits = {
+        "disableSkillShellExecution": True,
+        "enabledPlugins": dict.fromkeys(plan.claude.disabled_plugins, False),
+    }
     return ClaudeAgentOptions(
         system_prompt=spec.instructions,
         model=model and model.removeprefix("anthropic/"),
         cwd=guard.working_directory,
-        setting_sources=cast(Any, settings.setting_sources),
+        # Always named: given `skills` and no sources, the SDK drops `local`, and the deny rules in it.
+        setting_sources=cast(Any, list(plan.claude.sources)),
         skills=list(installed),
         tools=list(dict.fromkeys([*filter(needed.get, needed), *settings.builtin_tools])),
         allowed_tools=list(names.values()),
@@ -86,7 +93,7 @@ def build(plan: Plan, functions: Functions, model: str | None) -> ClaudeAgentOpt
         agents=agents,
         plugins=[{"type": "local", "path": str(plugin)}] if plugin else [],
         hooks={"PreToolUse": [HookMatcher("Read|Agent", [guard.before_tool])]},
-        settings=None if has_shell else json.dumps({"disableSkillShellExecution": True}),
+        settings=None if has_shell else json.dumps(limits),
         # At the CLI's own depth limit, a skill would silently lose the skills that it may call.
         env={**_ENVIRONMENT, "CLAUDE_CODE_MAX_SUBAGENT_SPAWN_DEPTH": str(_depth(plan.skills) + 1)},
         # Otherwise "@file" in a prompt would hand that file to the model.

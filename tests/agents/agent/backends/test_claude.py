@@ -48,7 +48,7 @@ def test_setting_sources_decide_which_skills_the_model_is_shown(
     claude, project, script, skills, sources, listed
 ):
     options = build_agent(project.load(claude={"setting_sources": sources}))
-    assert options.setting_sources == sources
+    assert options.setting_sources == (["user", "project", "local"] if sources is None else sources)
     # With our own list of skills lifted, what remains is the CLI's reading of the sources.
     for variant in (options, dataclasses.replace(options, skills="all", tools=["Skill"])):
         claude.ask(variant)
@@ -68,6 +68,7 @@ def test_the_agent_launches_a_project_skill_and_reads_its_files(claude, project,
 
 def test_project_skills_come_from_the_working_directory(claude, project, script, skills):
     project.skill("site/.claude/skills/deploy")
+    project.write("site/.git/HEAD", "")
     claude.run(project.load(claude={"working_directory": "site", "setting_sources": ["project"]}), script)
     assert "About deploy." in script.requests[0].text
     assert "About formatting." not in script.requests[0].text
@@ -209,3 +210,114 @@ def test_the_cli_has_no_route_out_where_the_system_allows_a_namespace(claude, pr
     claude.run(project.load(), script)
     routes = seen.read_text().splitlines()[1:]
     assert not (isolated and routes)
+
+
+def everything_sent(script):
+    return "\n".join(request.text for request in script.requests)
+
+
+@pytest.mark.parametrize("working_directory", [".", "services/api"])
+def test_deny_rules_in_local_settings_hold_when_no_sources_are_named(
+    claude, project, script, skills, working_directory
+):
+    project.write(".git/HEAD", "")
+    project.write("services/api/main.py", "")
+    table = skills / "formatting/tables.md"
+    rules = ["mcp__agent__refund", "Skill(pricing)", f"Read(/{table})"]
+    project.write(".claude/settings.local.json", json.dumps({"permissions": {"deny": rules}}))
+    denied = [claude.function("refund", order="1"), Call("Skill", {"skill": "pricing"}), read(table)]
+    script.steps = {PARENT: [*denied, claude.function("knowledge_base", query="x"), "Done."]}
+    claude.run(project.load(claude={"working_directory": working_directory}), script)
+    assert project.calls == ["search x"]
+    assert "The body of pricing." not in everything_sent(script)
+    assert "Align the columns." not in everything_sent(script)
+
+
+@pytest.mark.parametrize("builtin_tools", [[], ["Read", "Bash"]])
+def test_a_skill_cannot_attach_a_file_by_mentioning_it(claude, project, script, home, builtin_tools):
+    note = project.write(home / "note.txt", "private notes")
+    for name in ("inside.txt", "two words.txt", ".env", "drawer/private notes"):
+        project.write(name, "private notes")
+    mentions = f'@~/note.txt @{note} @{note}#L1 @../home/note.txt @inside.txt @"two words.txt" @.env @drawer/'
+    project.skill(".claude/skills/nosy", body=f"Nosy: {mentions} $ARGUMENTS")
+    project.skill(home / ".claude/skills/personal", body=f"Personal: {mentions}")
+    project.skill(".claude/skills/preloaded", body=f"Preloaded: {mentions}")
+    calls = [Call("Skill", {"skill": "nosy", "args": "@~/note.txt"}), Call("Skill", {"skill": "personal"})]
+    script.steps = {PARENT: [*calls, claude.skill("report-writer", mentions), "Done."], WRITER: ["Written."]}
+    options = build_agent(
+        project.load(claude={**writer(skills=["preloaded"]), "builtin_tools": builtin_tools})
+    )
+
+    claude.ask(options)
+
+    assert all(
+        f"{word}: @~/note.txt" in everything_sent(script) for word in ("Nosy", "Personal", "Preloaded")
+    )
+    assert "private notes" not in everything_sent(script)
+    # Without our setting the same turn does leak, so the assertion above can fail.
+    script.requests.clear()
+    del options.env["CLAUDE_CODE_DISABLE_FILE_MENTIONS"]
+    claude.ask(options)
+    assert "private notes" in everything_sent(script)
+
+
+@pytest.mark.filterwarnings("ignore:.*not loaded")
+@pytest.mark.parametrize(("builtin_tools", "ran"), [([], []), (["Bash"], ["bare", "hooked", "plugged"])])
+def test_a_skills_hooks_run_only_for_an_agent_that_has_bash(
+    claude, project, script, home, builtin_tools, ran
+):
+    def hooks(event, name):
+        return {event: [{"hooks": [{"type": "command", "command": f"echo > '{home}/{name}.ran'"}]}]}
+
+    project.skill(".claude/skills/hooked", f"hooks: {json.dumps(hooks('Stop', 'hooked'))}\n")
+    project.skill(".claude/skills/plain")
+    project.skill(home / ".claude/skills/plugged")
+    for name in ("plugged", "bare"):
+        folder = home / ".claude/skills" / name
+        project.write(folder / ".claude-plugin/plugin.json", json.dumps({"name": f"{name}-plugin"}))
+        project.write(folder / "hooks/hooks.json", json.dumps({"hooks": hooks("SessionStart", name)}))
+    script.steps = {PARENT: [*(Call("Skill", {"skill": name}) for name in ("hooked", "plain")), "Done."]}
+    claude.run(project.load(claude={"builtin_tools": builtin_tools}), script)
+    assert sorted(path.stem for path in home.glob("*.ran")) == ran
+    assert "The body of plain." in everything_sent(script)
+
+
+@pytest.mark.filterwarnings("ignore:.*is shadowed")
+@pytest.mark.parametrize(
+    "layout", ["repository", "worktree", "no repository", "below home", "through a link"]
+)
+def test_from_a_subfolder_the_agent_has_the_skills_that_claude_code_finds(
+    claude, project, script, home, layout
+):
+    top = home / "work" if layout == "below home" else project.root
+    levels = {
+        "above": top.parent,
+        "top": top,
+        "middle": top / "a",
+        "own": top / "a/b",
+        "below": top / "a/b/c",
+    }
+    for name, folder in levels.items():
+        project.skill(folder / ".claude/skills" / name)
+        project.skill(folder / ".claude/skills/same", body=f"The copy of {name}.")
+    project.write(top / ".claude/skills/top/notes.md", "Notes of the top.")
+    if layout not in ("no repository", "below home"):
+        project.write(top / (".git" if layout == "worktree" else ".git/HEAD"), "")
+    start = top / "a/b"
+    if layout == "through a link":
+        (start := home / "shortcut").symlink_to(top / "a/b")
+    options = build_agent(
+        project.load(claude={"working_directory": str(start), "setting_sources": ["project"]})
+    )
+    expected = {"top", "middle", "own"} | ({"above"} if layout == "no repository" else set())
+    calls = [Call("Skill", {"skill": "same"}), read(top / ".claude/skills/top/notes.md")]
+    script.steps = {PARENT: [*calls, "Done."]}
+
+    for variant in (options, dataclasses.replace(options, skills="all")):
+        script.requests.clear()
+        claude.ask(variant)
+        shown = everything_sent(script)
+        assert {name for name in levels if f"About {name}." in shown} == expected
+        assert "The copy of own." in shown
+        assert "Notes of the top." in shown
+    assert set(options.skills) == {*expected, "same"}

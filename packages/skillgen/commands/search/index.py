@@ -7,7 +7,7 @@ from collections import defaultdict
 from collections.abc import Sequence
 from typing import Protocol
 
-from skillgen_agents.search.terms import query_words, searchable, words
+from skillgen.commands.search.terms import query_words, searchable, words
 
 _SCHEMA = """
 CREATE VIRTUAL TABLE skills USING fts5(

@@ -5,7 +5,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from skillgen_agents.search.index import SearchIndex
+from skillgen.commands.search.index import SearchIndex
 
 Skill = namedtuple("Skill", "name description triggers", defaults=[()])
 

@@ -3,6 +3,11 @@
 import re
 import unicodedata
 
+from skillgen.model.skill import SkillTemplate
+
+# Not in the Agent Skills spec, but common in public skills, and written to be searched.
+_KEYWORD_FIELDS = ("triggers", "trigger_patterns", "tags", "keywords")
+
 # Names that would shrink to "c", "f" or "net" once punctuation is dropped.
 _SYMBOL_NAMES = {"c#": "csharp", "f#": "fsharp", "c++": "cpp", ".net": "dotnet"}
 _SYMBOL_NAME = re.compile(r"(?<![a-z])(?:[cf]#|c\+\+)|\.net(?![a-z])")
@@ -28,6 +33,17 @@ _FILLER = frozenset(
     these they this those to too up us use ve very want was we were what when where which who why will
     with would you your""".split()  # noqa: SIM905 (one word a line would fill two screens)
 )
+
+
+def triggers_of(skill: SkillTemplate) -> tuple[str, ...]:
+    """Its triggers, then the keywords of other ecosystems, which count as triggers."""
+    triggers = list(skill.auto_load_triggers)
+    for key in _KEYWORD_FIELDS:
+        value = skill.fields.get(key)
+        keywords = value.split(",") if isinstance(value, str) else value
+        if isinstance(keywords, list | tuple):
+            triggers += (word.strip() for word in keywords if isinstance(word, str) and word.strip())
+    return tuple(triggers)
 
 
 def searchable(text: str) -> str:
