@@ -4,6 +4,7 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
+    from skillgen.commands.add import add
     from skillgen.commands.adopt.command import adopt
     from skillgen.commands.bundle.command import bundle
     from skillgen.commands.clean import clean
@@ -14,9 +15,10 @@ if TYPE_CHECKING:
     from skillgen.commands.lint.command import lint
     from skillgen.commands.list_ import list_skills
     from skillgen.commands.new import new_pack, new_skill
-    from skillgen.commands.packs import add, remove, update
+    from skillgen.commands.remove import remove
     from skillgen.commands.render import render, render_tree, resolve
     from skillgen.commands.show import show
+    from skillgen.commands.update import update
     from skillgen.errors import ConflictError, Problem, SkillgenError
     from skillgen.files.tree import File
     from skillgen.model.skill import SkillTemplate
@@ -60,7 +62,9 @@ _MODULES = {
     "commands.show": ("show",),
     "commands.init": ("init",),
     "commands.lint.command": ("lint",),
-    "commands.packs": ("add", "remove", "update"),
+    "commands.add": ("add",),
+    "commands.remove": ("remove",),
+    "commands.update": ("update",),
     "commands.render": ("render", "render_tree", "resolve"),
     "commands.emit": ("check", "emit"),
     "errors": ("ConflictError", "Problem", "SkillgenError"),

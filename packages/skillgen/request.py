@@ -8,7 +8,7 @@ from attrs import Factory, frozen
 
 from skillgen.errors import fault
 from skillgen.loader.graph import PackReference
-from skillgen.model.targets import Target, choose_targets
+from skillgen.model.targets import Target
 from skillgen.project.config import Project, find_project, personal_project
 from skillgen.project.folders import abandoned_folders, output_folders
 from skillgen.resolver.selection import Named
@@ -97,8 +97,7 @@ class Destinations:
     """The folders that the loader must not read skills from. By default they are the output folders."""
 
     def folders(self, project: Project) -> dict[str, Target]:
-        chosen = choose_targets(self.targets) if self.targets else project.targets()
-        return output_folders(chosen, project, self.out)
+        return output_folders(project.targets(self.targets), project, self.out)
 
     def abandoned(self, project: Project, in_use: Iterable[str]) -> dict[str, Target]:
         """None if the caller chose the folders, since the others are then not the run's concern."""

@@ -120,6 +120,7 @@ class Run:
                 skill.auto_load_triggers,
                 skill.preloaded_by,
                 built.files,
+                built.description,
                 listing_cost(skill, built.description),
                 attribution.powers(skill, built.pack, self.folders[folder]) if attribution else None,
             )

@@ -24,7 +24,7 @@ _COMMANDS = {
     "adopt": "skillgen.cli.adopt:adopt",
     "add": "skillgen.cli.packs:add",
     "remove": "skillgen.cli.packs:remove",
-    "update": "skillgen.cli.packs:update",
+    "update": "skillgen.cli.update:update",
     "new": "skillgen.cli.new:new",
     "import": "skillgen.cli.import_:import_",
     "lint": "skillgen.cli.lint:lint",

@@ -1,15 +1,16 @@
-"""`add`, `remove` and `update`."""
+"""`add` and `remove`."""
 
 from typing import TYPE_CHECKING, Any
 
 import click
 
+import skillgen
 from skillgen.cli.consent import asker, print_accepted
 from skillgen.cli.options import exclude_option, global_option, json_option, var_option, yes_option
 from skillgen.cli.printing import print_json, print_warnings, printable
 
 if TYPE_CHECKING:
-    from skillgen.commands.packs import PackChanges
+    from skillgen.commands.pack_changes import PackChanges
 
 
 @click.command()
@@ -28,9 +29,9 @@ def add(as_json: bool, **options: Any) -> None:
       git+https://HOST/PATH[@REF], git+ssh://git@HOST/PATH[@REF]
       https://HOST/pack.tar.gz[#sha256=DIGEST]
     """
-    from skillgen.commands import packs
-
-    _print(packs.add(ask=asker(), **options), as_json, options["yes"], options["global_"], "already listed")
+    print_changes(
+        skillgen.add(ask=asker(), **options), as_json, options["yes"], options["global_"], "already listed"
+    )
 
 
 @click.command()
@@ -42,30 +43,10 @@ def remove(names: tuple[str, ...], global_: bool, as_json: bool) -> None:
 
     PACK is its name or its source. The next `skillgen emit` deletes its skills.
     """
-    from skillgen.commands import packs
-
-    _print(packs.remove(names, global_=global_), as_json, False, global_, "nothing changed")
+    print_changes(skillgen.remove(names, global_=global_), as_json, False, global_, "nothing changed")
 
 
-@click.command()
-@click.argument("names", metavar="[PACK]...", nargs=-1)
-@yes_option
-@global_option
-@json_option
-def update(names: tuple[str, ...], yes: bool, global_: bool, as_json: bool) -> None:
-    """Pin remote packs to what their sources hold now."""
-    from skillgen.commands import packs
-
-    _print(
-        packs.update(names, yes=yes, ask=asker(), global_=global_),
-        as_json,
-        yes,
-        global_,
-        "every pin is up to date",
-    )
-
-
-def _print(changes: "PackChanges", as_json: bool, yes: bool, global_: bool, otherwise: str) -> None:
+def print_changes(changes: "PackChanges", as_json: bool, yes: bool, global_: bool, otherwise: str) -> None:
     print_warnings(changes.warnings)
     if as_json:
         print_json(changes)

@@ -24,7 +24,9 @@ class Emitted:
     triggers: tuple[str, ...]
     roles: tuple[str, ...]
     files: Tree
+    description: str
     listing_chars: int
+    """0 for a skill that a model may not load."""
     powers: SkillPowers | None
     """Those that need consent."""
 

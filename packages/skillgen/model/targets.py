@@ -1,6 +1,7 @@
 """The agents that skillgen writes for, as rows of data."""
 
-from collections.abc import Iterable
+import posixpath
+from collections.abc import Iterable, Mapping
 from typing import Literal
 
 from attrs import evolve, frozen
@@ -29,6 +30,8 @@ class Target:
     """Another target whose folder serves this agent too."""
     markers: tuple[str, ...] = ()
     """Files or folders that show that a project uses this agent."""
+    home_variable: str | None = None
+    """An environment variable that moves the first folder of `home`."""
     also_for: tuple[str, ...] = ()
     """In a run, the other chosen agents that read this folder."""
 
@@ -60,6 +63,7 @@ TARGETS = {
             "v4",
             survives_long_description=True,
             markers=(".claude", "CLAUDE.md"),
+            home_variable="CLAUDE_CONFIG_DIR",
         ),
         _shared("agents", SHARED_FOLDER, _RAN, ".agents", "AGENTS.md"),
         _shared("codex", SHARED_FOLDER, _RAN, ".codex"),
@@ -92,15 +96,28 @@ TARGETS = {
 DEFAULT_TARGET = TARGETS["claude"]
 
 
-def choose_targets(names: Iterable[str], path: str | None = None, line: int | None = None) -> list[Target]:
-    """The named targets, without those that another's folder already serves."""
+def choose_targets(
+    names: Iterable[str], path: str | None = None, line: int | None = None, folders: Mapping[str, str] = {}
+) -> list[Target]:
+    """The named targets, without those that another's folder already serves.
+
+    `folders` gives some of them, by name, a folder of their own.
+    """
     chosen = dict.fromkeys(part.strip() for name in names for part in name.split(","))
     if unknown := [name for name in chosen if name not in TARGETS]:
         raise SkillgenError(
             *(Problem(path, line, f'unknown target "{n}"', suggest(n, TARGETS)) for n in unknown)
         )
-    return [
-        evolve(TARGETS[name], also_for=tuple(other for other in chosen if TARGETS[other].also_reads == name))
+    served = {
+        name: host
         for name in chosen
-        if TARGETS[name].also_reads not in chosen
-    ] or [DEFAULT_TARGET]
+        if (host := TARGETS[name].also_reads) in chosen and name not in folders and host not in folders
+    }
+    targets = []
+    for name in (name for name in chosen if name not in served):
+        target = evolve(TARGETS[name], also_for=tuple(other for other in served if served[other] == name))
+        if name in folders:
+            folder = posixpath.normpath(folders[name].replace("\\", "/"))
+            target = evolve(target, folder=folder, home=folder.removeprefix("~/"), home_variable=None)
+        targets.append(target)
+    return targets or [DEFAULT_TARGET]

@@ -1,7 +1,7 @@
 """Finds the project that a folder belongs to, and reads its settings."""
 
 import os
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from typing import TYPE_CHECKING, Any
 
 from attrs import evolve, frozen
@@ -10,7 +10,7 @@ from skillgen.errors import Problem, fault
 from skillgen.files.read import exists, read_bytes
 from skillgen.markdown.conflict_markers import refuse_conflict
 from skillgen.model.pack import CONFIG_FILE, LOCK_FILE, PACK_FILE, PROJECT_PACK, Location
-from skillgen.model.targets import DEFAULT_TARGET, Target, choose_targets
+from skillgen.model.targets import Target, choose_targets
 from skillgen.sources.locate import built_in_names
 from skillgen.yaml.reader import Items, Map
 
@@ -57,10 +57,14 @@ class Project:
         lines = raw.lines if isinstance(raw, Items) else [self.raw.line(key)]
         return list(zip(items, lines, strict=False))
 
-    def targets(self) -> list[Target]:
-        if not (self.config and self.raw):
-            return [DEFAULT_TARGET]
-        return choose_targets(self.config.targets, self.config_path, self.raw.line("targets"))
+    def targets(self, names: Sequence[str] = ()) -> list[Target]:
+        """Those named, or else the project's. Each has the folder that `skillgen.yaml` gives it."""
+        entries = self.config.targets if self.config else []
+        folders = {it.name: it.out for it in entries if not isinstance(it, str)}
+        if names or not self.raw:
+            return choose_targets(names, folders=folders)
+        listed = [it if isinstance(it, str) else it.name for it in entries]
+        return choose_targets(listed, self.config_path, self.raw.line("targets"), folders)
 
     def vars(self) -> Iterator[tuple[str, Any, int | None]]:
         """Each variable's name, value and line. `python: {x: 1}` means the same as `python.x: 1`."""

@@ -95,6 +95,6 @@ def _checked(folder: str) -> str:
 def _folder_of(target: Target, project: Project) -> str | None:
     if not project.is_personal:
         return os.path.join(project.root, target.folder)
-    if target.name == "claude" and (configured := os.environ.get("CLAUDE_CONFIG_DIR")):
+    if configured := os.environ.get(target.home_variable or ""):
         return os.path.join(os.path.expanduser(configured), "skills")
     return target.home and os.path.join(os.path.expanduser("~"), target.home)

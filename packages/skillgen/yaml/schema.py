@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Callable, Iterator
+from types import UnionType
 from typing import Any, Literal, TypeVar, get_args, get_origin
 
 import attrs
@@ -65,6 +66,11 @@ def make_converter() -> cattrs.Converter:
         )
 
     converter.register_structure_hook_factory(attrs.has, record)
+
+    def text_or_record(cls: Any) -> Callable[[Any, Any], Any]:
+        return lambda raw, _: converter.structure(raw, get_args(cls)[1] if isinstance(raw, dict) else str)
+
+    converter.register_structure_hook_factory(_is_text_or_record, text_or_record)
     as_list = cattrs.cols.list_structure_factory
     converter.register_structure_hook_factory(
         lambda cls: _origin(cls) is list, lambda cls: _checked(as_list(cls, converter), _sequence)
@@ -74,6 +80,11 @@ def make_converter() -> cattrs.Converter:
         lambda cls: _origin(cls) is dict, lambda cls: _checked(as_dict(cls, converter), _mapping)
     )
     return converter
+
+
+def _is_text_or_record(cls: Any) -> bool:
+    """Whether it is `str | Record`: an entry with a short form and a long one."""
+    return _origin(cls) is UnionType and get_args(cls)[0] is str and attrs.has(get_args(cls)[1])
 
 
 def _checked(hook: Callable[[Any, Any], Any], check: Callable[[Any], Any]) -> Callable[[Any, Any], Any]:
