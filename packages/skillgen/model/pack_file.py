@@ -9,25 +9,8 @@ from attrs import Factory, frozen
 class Variable:
     default: Any = None
     help: str = ""
-    type: Literal["string", "boolean", "integer", "list"] | None = None
+    type: Literal["string", "boolean", "integer", "list", "version"] | None = None
     choices: list[str] | None = None
-
-
-@frozen
-class Rule:
-    """Holds when all of its conditions do. `value` is what a variable then gets."""
-
-    file: str | None = None
-    contains: str | None = None
-    dependency: str | None = None
-    script: str | None = None
-    value: Any = None
-
-
-@frozen
-class Detect:
-    when: list[Rule] = Factory(list)
-    vars: dict[str, list[Rule]] = Factory(dict)
 
 
 @frozen

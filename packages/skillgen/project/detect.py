@@ -11,9 +11,9 @@ from attrs import evolve, frozen
 
 from skillgen.errors import Report
 from skillgen.model.pack import PACK_FILE, Pack
-from skillgen.model.pack_file import Detect, Rule
 from skillgen.model.targets import TARGETS
 from skillgen.project.detect_folder import Folder, folded
+from skillgen.project.detect_rules import Detect, Rule
 from skillgen.yaml.reader import is_null
 from skillgen.yaml.schema import structure
 

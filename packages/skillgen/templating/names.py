@@ -9,7 +9,7 @@ from jinja2.utils import Namespace, missing
 
 from skillgen.model.pack import Pack
 from skillgen.templating.destination import Destination
-from skillgen.templating.variables import Declared, VariableIndex
+from skillgen.templating.variables import Declared, VariableIndex, hiding_built_ins
 
 BUILT_IN_NAMES = ("target", "skill.id", "skill.folder", "pack.name", "pack.version")
 _FUNCTIONS = {"range": safe_range, "dict": dict, "namespace": Namespace}
@@ -46,7 +46,7 @@ class Names:
 
     def find(self, name: str, destination: Destination) -> Any:
         """Jinja's `missing` for a name that is unknown, or that several packs declare."""
-        if in_reach := self._in_reach(name):
+        if in_reach := hiding_built_ins(self._in_reach(name)):
             return self._value(in_reach[0]) if len(in_reach) == 1 else missing
         # Here a pack out of reach hides nothing, or adding a pack could change what another one means.
         if name == "pack":
@@ -55,7 +55,7 @@ class Names:
             return _Skill(destination, self._of_pack(name))
         if name == "target" and not any(self.pack.sees(it.pack) for it in self.variables.of_pack(name)):
             return destination.value(name)
-        if len(anywhere := self.variables.named(name)) == 1:
+        if len(anywhere := hiding_built_ins(self.variables.named(name))) == 1:
             return self._value(anywhere[0])
         return _FUNCTIONS.get(name) or self._of_pack(name) or missing
 

@@ -9,12 +9,20 @@ from attrs import evolve, frozen
 
 from skillgen.errors import Report, fault, suggest
 from skillgen.model.pack import PACK_FILE, Pack
+from skillgen.model.version import Version, is_version
+from skillgen.sources.locate import BUILT_IN
 from skillgen.yaml.reader import Plain, as_flag, is_null
 
 if TYPE_CHECKING:
     from skillgen.model.pack_file import Variable
 
-_WORDS = {"string": "text", "boolean": "true or false", "integer": "a whole number", "list": "a list of text"}
+_WORDS = {
+    "string": "text",
+    "boolean": "true or false",
+    "integer": "a whole number",
+    "list": "a list of text",
+    "version": "a version such as 3.10",
+}
 
 
 @frozen
@@ -72,6 +80,11 @@ class VariableIndex:
 def identifier(name: str) -> str:
     """In Jinja `node-ts.x` is a subtraction, so it is written `node_ts.x`."""
     return name.replace("-", "_")
+
+
+def hiding_built_ins(found: Sequence[Declared]) -> Sequence[Declared]:
+    """Another pack's variable hides a built-in pack's, so that a new one of ours breaks no bare name."""
+    return [it for it in found if os.path.dirname(it.pack.location.folder) != BUILT_IN] or found
 
 
 def settle_variables(packs: Sequence[Pack], settings: Iterable[Setting], report: Report) -> Values:
@@ -148,7 +161,7 @@ def _find(setting: Setting, index: VariableIndex, ancestors: set[Pack] | None = 
     def in_reach(variables: Iterable[Declared]) -> list[Declared]:
         return [it for it in variables if ancestors is None or it.pack in ancestors]
 
-    found = in_reach(index.named(setting.name))
+    found = hiding_built_ins(in_reach(index.named(setting.name)))
     if len(found) > 1:
         fix = f"write {' or '.join(d.full_name for d in found)}"
         raise fault(setting.path, setting.line, f'several packs have a variable "{setting.name}"', fix)
@@ -186,6 +199,10 @@ def _convert(kind: str, value: Any) -> Any:
         return int(value) if re.fullmatch("[-+]?[0-9]{1,18}", str(value)) else None
     if kind == "string":
         return str(value) if isinstance(value, str) else None
+    if kind == "version":
+        # A float has already lost the 0 of 3.10.
+        is_valid = isinstance(value, str | int) and (value == "" or is_version(str(value)))
+        return Version(value) if is_valid else None
     if isinstance(value, str):
         return [item.strip() for item in value.split(",") if item.strip()]
     is_list = isinstance(value, list | tuple) and all(isinstance(item, str) for item in value)
