@@ -1,0 +1,59 @@
+"""Asks git which files it ignores: what an author keeps out of a repository is not for copying."""
+
+import os
+import subprocess
+from collections.abc import Collection, Iterable
+from functools import cache
+
+from skillgen.errors import fault
+
+# A git hook that runs skillgen passes these on. They would override the work tree that holds the files.
+_OF_THE_CALLER = ("GIT_DIR", "GIT_WORK_TREE", "GIT_COMMON_DIR", "GIT_INDEX_FILE", "GIT_PREFIX")
+
+
+def ignored_by_git(paths: Iterable[str]) -> frozenset[str]:
+    """Those of `paths` that git ignores, spelled as they were given. They need not exist.
+
+    A tracked file is not ignored, nor is one outside any work tree. A symlink is ignored if it or its
+    target is. git runs once for each work tree.
+    """
+    real_folder = cache(os.path.realpath)
+
+    @cache
+    def work_tree(folder: str) -> str | None:
+        if os.path.exists(os.path.join(folder, ".git")):
+            return folder
+        above = os.path.dirname(folder)
+        return None if above == folder else work_tree(above)
+
+    asked: dict[str, dict[str, list[str]]] = {}
+    for path in paths:
+        folder, name = os.path.split(os.path.abspath(path))
+        places = [os.path.join(real_folder(folder), name)]
+        if os.path.islink(path):
+            places.append(os.path.realpath(path))
+        for place in places:
+            if root := work_tree(os.path.dirname(place)):
+                # The "./" keeps a leading colon from being read as pathspec magic.
+                relative = "./" + place[len(root) :].lstrip(os.sep).replace(os.sep, "/")
+                asked.setdefault(root, {}).setdefault(relative, []).append(path)
+    return frozenset(
+        path for root, names in asked.items() for name in _check_ignore(root, names) for path in names[name]
+    )
+
+
+def _check_ignore(root: str, names: Collection[str]) -> list[str]:
+    command = ["git", "-C", root, "-c", "core.fsmonitor=false", "check-ignore", "-z", "--stdin"]
+    env = {name: value for name, value in os.environ.items() if name not in _OF_THE_CALLER}
+    listing = b"".join(os.fsencode(name) + b"\0" for name in names)
+    try:
+        done = subprocess.run(command, input=listing, capture_output=True, env=env | {"LC_ALL": "C"})
+    except OSError as error:
+        cause = f"cannot run git to learn which files it ignores: {error.strerror}"
+        raise fault(root, None, cause, "install git") from None
+    said = done.stderr.decode(errors="replace").strip().partition("\n")[0]
+    # 1 means that none is ignored. A stray `.git` that is no repository ignores nothing either.
+    if done.returncode > 1 and "not a git repository" not in said:
+        cause = f"git cannot say which files it ignores: {said}"
+        raise fault(root, None, cause, "make `git status` work there, then run again")
+    return [os.fsdecode(name) for name in done.stdout.split(b"\0")[:-1]]
