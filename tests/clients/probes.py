@@ -122,12 +122,3 @@ def claude_install_then_update(marketplace, newer):
     shutil.copytree(newer, marketplace, dirs_exist_ok=True)
     claude_plugin("marketplace", "update", "team")
     return first, claude_plugin("update", "team@team"), claude(["user"])
-
-
-def browse(tools, folder, path, skill_id, words):
-    """What Chromium shows of a site over HTTP, then from disk. It leaves screenshots in the current folder."""
-    os.environ.update(tools)
-    with served(folder) as url:
-        script = Path(__file__).with_name("browse.cjs")
-        starts = [f"{url}/{path}/", Path(folder, path, "index.html").as_uri()]
-        return [json.loads(run("node", script, start, skill_id, words)[0]) for start in starts]

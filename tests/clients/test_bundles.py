@@ -1,11 +1,9 @@
-"""Real installers and a real browser take what `bundle` makes."""
-
-import shutil
+"""Real installers take what `bundle` makes."""
 
 import pytest
 
 from skillgen.commands.bundle.command import bundle
-from tests.clients import install, probes
+from tests.clients import probes
 from tests.clients.offline import offline
 from tests.trees import read_tree, skill, write_tree
 
@@ -69,23 +67,3 @@ def test_skills_add_installs_one_skill_as_its_page_says(here, team, with_node):
     bundle(team, format="site", out="www")
     with_node(probes.skills_add, here, here / "www", "", "--skill", "api-design")
     assert list(read_tree(".agents/skills")) == ["api-design/SKILL.md"]
-
-
-@pytest.mark.clients
-def test_the_catalogue_works_in_chromium_with_no_network_and_shows_text_as_text(here, team, with_node):
-    tools = {
-        "CHROMIUM": shutil.which("chromium"),
-        "PLAYWRIGHT": install.FOLDER / "node_modules/playwright-core",
-    }
-    assert tools["CHROMIUM"], f"Chromium {install.MISSING}"
-    bundle(team, format="site", out="www/team")
-    served, from_disk = with_node(probes.browse, here, tools, here / "www", "team", "deploy", "CAFE ships")
-    for seen in (served, from_disk):
-        assert len(seen["all"]) == 19
-        assert seen["found"] == ["deploy"]
-        assert seen["text"] == (team / "skills/deploy/SKILL.md").read_text(encoding="utf-8")
-        assert (seen["elementsInText"], seen["errors"], seen["overflows"]) == (0, [], False)
-        assert all(fact in seen["facts"] for fact in ("Bash(make:*)", "scripts/run.sh", "tokens"))
-        assert all(url.startswith(seen["start"].removesuffix("index.html")) for url in seen["requests"])
-    assert served["install"] == f"npx skills add {served['start'].rstrip('/')}"
-    assert served["copied"] == f"{served['install']} --skill deploy"

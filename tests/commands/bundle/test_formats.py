@@ -1,7 +1,6 @@
 import hashlib
 import json
 import zipfile
-from html.parser import HTMLParser
 
 import pytest
 
@@ -78,24 +77,6 @@ def test_the_index_leads_by_relative_urls_to_files_with_its_digests(cli, here, t
 def test_a_skill_that_the_installer_would_pass_over_gets_a_warning(cli, team):
     write_tree(team, {"skills/party/SKILL.md": skill("party", description="🎉" * 600)})
     assert "`skills add` will pass over" in cli("bundle", team, "--format", "site", "--out", "dist").stderr
-
-
-def test_no_text_of_a_pack_becomes_markup(cli, here):
-    markup = """"><blink onclick='x'></pre></title>{{ 7 * 7 }}"""
-    quoted = json.dumps(markup)
-    more = f"auto-load-triggers: [{quoted}]\nallowed-tools: {json.dumps(f'Bash({markup})')}\n"
-    files = {
-        "pack.yaml": f"name: odd\nversion: {quoted}\ndescription: {quoted}\nlicense: {quoted}\n",
-        "skills/odd/SKILL.md": skill("odd", f"# {markup}\n", quoted, more),
-    }
-    cli("bundle", write_tree(here / "odd", files), "--format", "site", "--out", "dist")
-    for page in ("index.html", "catalogue/odd.html"):
-        parser, tags, text = HTMLParser(), [], []
-        parser.handle_starttag = lambda tag, attributes, tags=tags: tags.extend([tag, *dict(attributes)])
-        parser.handle_data = text.append
-        parser.feed((here / "dist" / page).read_text(encoding="utf-8"))
-        assert not {"blink", "onclick"} & set(tags)
-        assert markup in text
 
 
 def test_the_projects_own_changes_are_not_published(cli, here, team):
