@@ -22,7 +22,7 @@ def test_a_page_that_is_wrong_fails(here, block, complaint):
 
 
 def test_the_hooks_command_fails_on_drift_and_passes_after_emit(cli):
-    (hook,) = yaml.safe_load((ROOT / ".pre-commit-hooks.yaml").read_text(encoding="utf-8"))
+    hook, *_ = yaml.safe_load((ROOT / ".pre-commit-hooks.yaml").read_text(encoding="utf-8"))
     program, *args = shlex.split(hook["entry"])
     assert (program, hook["pass_filenames"]) == ("skillgen", False)
     cli("init")

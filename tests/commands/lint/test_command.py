@@ -23,7 +23,7 @@ def test_json_has_every_finding_though_text_folds_them(cli, here):
     write_tree(here, {"a/SKILL.md": skill("a", "[x](x.md) [y](y.md)\n")})
     assert '"x.md" leads nowhere (and 1 more link)' in cli("lint").stdout
     first, _ = json.loads(cli("lint", "--json").stdout)["findings"]
-    assert list(first) == ["rule", "severity", "path", "line", "message", "fix", "skill"]
+    assert list(first) == ["rule", "severity", "path", "line", "message", "fix", "skill", "fingerprint"]
     assert cli("lint", "--format", "json").stdout == cli("lint", "--json").stdout
 
 
@@ -48,6 +48,17 @@ def test_a_rule_is_silenced_in_one_skill_with_no_change_to_the_output(cli, here,
     assert ([it["skill"] for it in result["findings"]], result["silenced"]) == (["b"], 1)
     cli("emit", "--pack", "p", "--out", "out")
     assert read_tree("out") == read_tree("p/skills")
+
+
+def test_a_fingerprint_allows_one_value_and_no_other(cli, here):
+    write_tree(here, {"pack.yaml": "name: p\n", "skills/a/SKILL.md": skill("a", f"{KEY}\n{KEY[:-1]}E\n")})
+    first, second = lint().findings
+    write_tree(here, {"pack.yaml": f"name: p\nlint: {{allow: [{first.fingerprint}]}}\n"})
+    assert lint().findings == (second,)
+    write_tree(here, {"pack.yaml": f"name: p\nlint: {{allow: [{KEY}]}}\n"})
+    said = cli("lint", code=2).output
+    assert "pack.yaml:2: an entry under" in said
+    assert KEY not in said
 
 
 def test_a_silenced_secret_is_still_known_and_never_printed(cli, here):

@@ -33,7 +33,7 @@ def findings(
     if subject.pack:
         placed = chain(placed, _from_rules(subject.pack, subject.skills, is_pack))
     found = (
-        Finding(hit.rule, severity, _tidied(path), hit.line, hit.message, hit.fix, skill_id)
+        Finding(hit.rule, severity, _tidied(path), hit.line, hit.message, hit.fix, skill_id, hit.fingerprint)
         for path, skill_id, hit in placed
         if (severity := RULES[hit.rule].in_pack if is_pack else RULES[hit.rule].severity)
     )

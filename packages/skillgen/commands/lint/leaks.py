@@ -27,8 +27,11 @@ def secrets(data: bytes, allowed: Collection[str] = ()) -> Iterator[Hit]:
     """A message never repeats the secret: it would end up in a CI log. `allowed` holds fingerprints."""
     for secret in secrets_in(data):
         if secret.fingerprint not in allowed:
-            fix = 'revoke and remove it; in an example, put "EXAMPLE" in the value'
-            yield Hit("secret", secret.line, f"this looks like {secret.kind}", fix)
+            fix = (
+                'revoke and remove it. If it is made up, put "EXAMPLE" in the value, '
+                f'or write "lint: {{allow: [{secret.fingerprint}]}}" in pack.yaml'
+            )
+            yield Hit("secret", secret.line, f"this looks like {secret.kind}", fix, secret.fingerprint)
 
 
 def personal_paths(data: bytes) -> Iterator[Hit]:

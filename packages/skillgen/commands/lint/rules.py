@@ -61,6 +61,7 @@ class Hit(NamedTuple):
     line: int | None
     message: str
     fix: str
+    fingerprint: str | None = None
 
 
 @frozen
@@ -72,6 +73,8 @@ class Finding:
     message: str
     fix: str
     skill: str | None = None
+    fingerprint: str | None = None
+    """Of a likely secret: the name by which the author can allow that one value."""
 
     @property
     def problem(self) -> Problem:

@@ -1,6 +1,7 @@
-"""Which findings the author has switched off: `RULE` everywhere, or `SKILL/RULE` in one skill."""
+"""Which findings the author has switched off: `RULE` everywhere, `SKILL/RULE` in one skill, or one value."""
 
 import os
+import re
 from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
@@ -20,6 +21,8 @@ LINT_FILE = ".skillgen-lint.yaml"
 @frozen
 class LintSettings:
     ignore: list[str] = Factory(list)
+    allow: list[str] = Factory(list)
+    """The fingerprints of values that only look like secrets. `bundle` heeds these too."""
 
 
 def silenced(pack: Pack | None, folder: str, flags: Sequence[str]) -> frozenset[str]:
@@ -37,7 +40,7 @@ def silenced(pack: Pack | None, folder: str, flags: Sequence[str]) -> frozenset[
 
 
 def is_silenced(finding: Finding, names: frozenset[str]) -> bool:
-    return finding.rule in names or f"{finding.skill}/{finding.rule}" in names
+    return not names.isdisjoint([finding.rule, f"{finding.skill}/{finding.rule}", finding.fingerprint])
 
 
 def _written(raw: Any, path: str, line: int | None, report: Report) -> list[str]:
@@ -46,8 +49,12 @@ def _written(raw: Any, path: str, line: int | None, report: Report) -> list[str]
     if not isinstance(raw, Map):
         report.error(path, line, "the lint settings must be a mapping", "write ignore: [RULE, SKILL/RULE]")
         return []
-    names = structure(raw, LintSettings, path).ignore
-    return _checked(names, path, raw.line("ignore"), report)
+    settings = structure(raw, LintSettings, path)
+    # The entry is not repeated in the message, since it may be the secret itself.
+    if not all(re.fullmatch("s[0-9a-f]{12}", it) for it in settings.allow):
+        cause = 'an entry under "allow" is not a fingerprint'
+        report.error(path, raw.line("allow"), cause, "copy the one that lint prints beside the finding")
+    return _checked(settings.ignore, path, raw.line("ignore"), report) + settings.allow
 
 
 def _checked(names: Sequence[str], path: str | None, line: int | None, report: Report) -> list[str]:
