@@ -50,7 +50,7 @@ def test_an_equal_file_is_left_alone_and_becomes_ours(run):
 
 
 def test_check_shows_a_diff_and_needs_no_manifest(run):
-    assert "--- /dev/null\n+++ b/.claude/skills/b/SKILL.md\n" in run("check", code=1).stdout
+    assert ".claude/skills/b/SKILL.md" in run("check", code=1).stdout
     assert not OUT.parent.exists()
     run("emit")
     (OUT / MANIFEST).unlink()

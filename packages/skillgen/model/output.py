@@ -16,6 +16,8 @@ class Owner:
     name: str
     source: str
     version: str
+    is_pinned: bool = False
+    """Whether a lock chooses its version, so that going back to an older one is the user's wish."""
 
 
 @frozen

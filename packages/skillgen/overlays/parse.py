@@ -10,7 +10,7 @@ from skillgen.overlays.parse_fields import field_edits
 from skillgen.overlays.parse_sections import SectionParser
 from skillgen.templating.render import Renderer
 
-_SECTION_KEYS = ("replace", "remove", "before", "based-on")
+_SECTION_KEYS = ("replace", "remove", "append", "before", "based-on")
 
 
 def parse_overlay(

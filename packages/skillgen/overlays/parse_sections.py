@@ -17,7 +17,7 @@ _SUGGESTED = 20
 
 
 class SectionParser:
-    """Call `claim` for each of `replace` and `remove`, `place` for `before`, then `read` with the body."""
+    """Call `claim` for each of `replace`, `remove` and `append`, `place` for `before`, then `read`."""
 
     def __init__(self, pack: Pack, draft: Draft, root: Section, title: str, report: Report) -> None:
         self.pack, self.draft, self.root, self.title, self.report = pack, draft, root, title, report
@@ -27,11 +27,17 @@ class SectionParser:
         self.removed: set[Address] = set()
         self.to_replace: dict[Address, tuple[str, int]] = {}
         """What is listed under `replace`, until its new text is found in the body."""
+        self.to_append: dict[Address, tuple[str, int]] = {}
+        """What is listed under `append`, until its heading is found in the body."""
         self.places: list[tuple[str, Address, int]] = []
         self.new: dict[Section, int] = {}
         """The sections of the overlay that the skill lacks, each with the index of its edit."""
 
     def claim(self, verb: str, selector: str, line: int) -> None:
+        if verb == "append":
+            trail = self._only(self.index.find(selector), selector, "append to", line)
+            self.to_append[self._address(trail)] = selector, line
+            return
         parent, is_intro = _without_intro(selector)
         trail = () if is_intro and not parent else self._only(self.index.find(parent), parent, verb, line)
         address = self._address(trail).intro if is_intro else self._address(trail)
@@ -78,6 +84,9 @@ class SectionParser:
             self.report.error(
                 path, line, f'"{selector}" is to be replaced, but the overlay has no such section', fix
             )
+        for selector, line in self.to_append.values():
+            cause = f'"{selector}" is to be appended to, but the overlay has no such section'
+            self.report.error(path, line, cause, "write that heading in the body, with the text below it")
         return self.edits
 
     def _new_section(self, body: Index, name: str, line: int) -> Section:
@@ -100,6 +109,7 @@ class SectionParser:
         if self.to_replace.pop(part, None):
             self._edit("replace", part, label(trail), moved(section, by))
             return
+        self.to_append.pop(part, None)
         if section.text.strip():
             own = Section(section.level, section.title, section.heading, section.text, section.line)
             if intro := self.to_replace.pop(part.intro, None):
@@ -129,6 +139,9 @@ class SectionParser:
             for t in found
             if self._address(t) in self.to_replace or self._address(t).intro in self.to_replace
         ]
+        insisted = [trail for trail in found if self._address(trail) in self.to_append]
+        if insisted and not listed:
+            return insisted[0]
         nearest = listed or [trail for trail in found if parent and len(trail) == len(parent) + 1] or found
         alike = [trail for trail in nearest if trail[-1].level == section.level + by] or nearest
         if listed or not alike:

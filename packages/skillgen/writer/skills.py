@@ -117,6 +117,7 @@ def _downgrades(before: Records, output: Output) -> list[Problem]:
         for owner in output.owners
         if (it.pack, it.source) == (owner.name, owner.source)
         and it.version != owner.version
+        and not owner.is_pinned
         and _is_older(owner.version, it.version)
     ]
 

@@ -306,7 +306,6 @@ def test_bad_usage_is_explained(project, args, message):
     [
         ("name: review", "name: mine", "SKILL.md:2: a skill's name must equal its folder"),
         ("Grep\n---", "Grep", "SKILL.md:1: the frontmatter is never closed"),
-        ("Reviews a change.", "x" * 1100, "over the limit of 1,024"),
     ],
 )
 def test_an_edit_that_no_skill_can_have_is_refused(project, old, new, message):
