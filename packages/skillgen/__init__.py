@@ -18,12 +18,13 @@ if TYPE_CHECKING:
     from skillgen.commands.remove import remove
     from skillgen.commands.render import render, render_tree, resolve
     from skillgen.commands.show import show
+    from skillgen.commands.targets import list_targets
     from skillgen.commands.update import update
     from skillgen.errors import ConflictError, Problem, SkillgenError
     from skillgen.files.tree import File
     from skillgen.model.skill import SkillTemplate
 
-__version__ = "0.1.0"
+__version__ = "0.2.0"
 __all__ = [
     "ConflictError",
     "File",
@@ -41,6 +42,7 @@ __all__ = [
     "init",
     "lint",
     "list_skills",
+    "list_targets",
     "new_pack",
     "new_skill",
     "remove",
@@ -60,6 +62,7 @@ _MODULES = {
     "commands.explain": ("explain",),
     "commands.list_": ("list_skills",),
     "commands.show": ("show",),
+    "commands.targets": ("list_targets",),
     "commands.init": ("init",),
     "commands.lint.command": ("lint",),
     "commands.add": ("add",),

@@ -11,6 +11,7 @@ from attrs import evolve, frozen
 
 from skillgen.emitter.describe import describe, listing_cost
 from skillgen.emitter.emit import emit_skill
+from skillgen.emitter.limiting_fields import ignored_limits, limiting_fields
 from skillgen.errors import Problem, Report, SkillgenError
 from skillgen.files.folder_lock import locked
 from skillgen.files.tree import Tree
@@ -112,9 +113,12 @@ class Run:
         """What each output folder should hold. Raises with every fault of the run."""
         owners = {folder: {pack: owner_of(pack, folder) for pack in loaded.packs} for folder in self.folders}
         skills: dict[str, dict[str, Emitted]] = {folder: {} for folder in self.folders}
+        limited: dict[str, dict[str, list[str]]] = {folder: {} for folder in self.folders}
         attribution = self._attribution(loaded)
         for built in self.skills(loaded, progress):
             skill, folder = built.skill, built.folder
+            for key in limiting_fields(skill):
+                limited[folder].setdefault(key, []).append(skill.id)
             skills[folder][skill.id] = Emitted(
                 owners[folder][built.pack],
                 skill.auto_load_triggers,
@@ -125,6 +129,8 @@ class Run:
                 attribution.powers(skill, built.pack, self.folders[folder]) if attribution else None,
             )
         self.report.raise_errors()
+        for folder, target in self.folders.items():
+            self.report.warnings += ignored_limits(target, limited[folder])
         outputs = [self.output(loaded, folder, skills[folder]) for folder in self.folders]
         stale = self.to_sweep(loaded.packs) if self.is_whole else {}
         return outputs + [Output(folder, target, {}, (), True) for folder, target in stale.items()]

@@ -66,6 +66,7 @@ def test_emit_warns_when_the_listing_would_overflow(cli):
 
 def test_a_pack_cannot_command_the_terminal(cli):
     write_tree("p", {"a/SKILL.md": skill("a", "\x1b]0;title\x07\n")})
+    write_tree(".claude/skills", {"a/SKILL.md": skill("a")})
     assert "+\\x1b]0;title\\x07\n" in cli("check", "--pack", "p", code=1).stdout
 
 
@@ -80,7 +81,7 @@ def test_colour_appears_on_a_terminal(here):
     ("words", "offered"),
     [
         ("em", "emit"),
-        ("emit --target cod", "codex"),
+        ("emit --target gem", "gemini"),
         ("emit --pack py", "python"),
         ("explain --pack base api", "api-design"),
     ],

@@ -8,7 +8,17 @@ from tests.trees import ROOT
 PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
 
 
-@pytest.mark.parametrize("page", ["README.md", "docs/commands.md", "docs/overlays.md", "docs/packs.md"])
+@pytest.mark.parametrize(
+    "page",
+    [
+        "README.md",
+        "docs/commands.md",
+        "docs/overlays.md",
+        "docs/packs.md",
+        "docs/targets.md",
+        "docs/index.md",
+    ],
+)
 def test_the_examples_run_as_shown(tmp_path, page):
     assert list(run_page(page, tmp_path).iterdir())
 

@@ -96,3 +96,19 @@ def test_an_emptied_file_is_not_obeyed(cli, text, command):
 def test_an_unfinished_merge_is_named_even_where_it_reads_as_yaml(cli):
     write_tree(".", {"skillgen.yaml": "packs: [\n<<<<<<< HEAD\n  go,\n=======\n  rust,\n>>>>>>> topic\n]\n"})
     assert "skillgen.yaml:2: git conflict markers" in cli("check", code=2).stderr
+
+
+@pytest.mark.parametrize(
+    ("wanted", "message"),
+    [('">=99"', "requires skillgen >=99"), ("99.1", "requires skillgen >=99.1"), ("new", "not a range")],
+)
+def test_the_required_version_is_checked_before_keys_that_it_may_have_added(cli, wanted, message):
+    write_tree(".", {"skillgen.yaml": f"packs: [base]\nrequires: {wanted}\nfrom_the_future: 1\n"})
+    errors = cli("emit", code=2).stderr
+    assert errors.startswith("skillgen.yaml:2: ")
+    assert message in errors
+
+
+def test_a_version_that_is_met_passes(cli):
+    write_tree(".", {"skillgen.yaml": 'packs: [base]\nrequires: ">=0.1, <99"\n'})
+    assert "18 skills" in cli("list").stdout

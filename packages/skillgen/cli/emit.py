@@ -1,8 +1,10 @@
 """`emit`, `check` and `clean`."""
 
 from collections import Counter
+from collections.abc import Iterator
 from contextlib import suppress
 from functools import partial
+from itertools import islice
 from typing import TYPE_CHECKING, Any, Unpack
 
 import click
@@ -26,6 +28,7 @@ if TYPE_CHECKING:
     from skillgen.request import Options
 
 _dry_run = click.option("--dry-run", is_flag=True, help="Say what would change, and write nothing.")
+_MOST_NAMED = 20
 _DIFF_COLOURS = {"+": "green", "-": "red", "@": "cyan"}
 
 
@@ -103,9 +106,9 @@ def check(ctx: click.Context, /, as_json: bool, **options: Any) -> None:
         print_result(result, as_json)
     else:
         print_warnings(result.warnings)
-        lines = printable("".join(change.diff for change in result.changes)).split("\n")[:-1]
+        lines = printable("".join(_differences(result))).split("\n")[:-1]
         click.echo("\n".join(styled(line, fg=_DIFF_COLOURS.get(line[:1])) for line in lines))
-        edited = any(change.conflict == "edited" for change in result.changes)
+        edited = any(it.conflict == "edited" for folder in result.folders for it in folder.changes)
         flag = " --global" if options["global_"] else ""
         fix = f"keep hand edits with `skillgen adopt{flag}`" if edited else f"run `skillgen emit{flag}`"
         click.echo(
@@ -113,6 +116,28 @@ def check(ctx: click.Context, /, as_json: bool, **options: Any) -> None:
             err=True,
         )
     ctx.exit(0 if result.up_to_date else 1)
+
+
+def _differences(result: "Result") -> Iterator[str]:
+    """A file that is missing, or ours and no longer wanted, is only named: its text would say nothing."""
+    for folder in result.folders:
+        by_skill: dict[tuple[str, str], list[str]] = {}
+        for change in folder.changes:
+            if change.action == "update" or change.conflict:
+                yield change.diff
+            else:
+                skill_id = change.path[len(folder.folder) + 1 :].partition("/")[0]
+                state = "missing" if change.action == "create" else "no longer generated"
+                by_skill.setdefault((skill_id, state), []).append(change.path)
+        for (skill_id, state), paths in islice(by_skill.items(), _MOST_NAMED):
+            yield (
+                f"{paths[0]}: {state}\n"
+                if len(paths) == 1
+                else f"{folder.folder}/{skill_id}: {len(paths):,} files {state}\n"
+            )
+        if len(by_skill) > _MOST_NAMED:
+            yield f"{folder.folder}: and files of {count(len(by_skill) - _MOST_NAMED, 'more skill')}\n"
+    yield from (change.diff for change in result.index)
 
 
 def print_result(result: "Result", as_json: bool, dry_run: bool = False) -> None:
@@ -132,3 +157,5 @@ def print_result(result: "Result", as_json: bool, dry_run: bool = False) -> None
         click.echo(
             f"{styled(folder.folder, bold=True)}: {count(folder.skills, 'skill')}, {done or 'up to date'}"
         )
+    for change in result.index:
+        click.echo(f"{styled(change.path, bold=True)}: index {'to update' if dry_run else 'updated'}")

@@ -1,5 +1,6 @@
-"""`list`, `show` and `explain`."""
+"""`list`, `show`, `explain` and `targets`."""
 
+import os
 import sys
 from collections.abc import Sequence
 from typing import Any
@@ -70,6 +71,22 @@ def show(skill_id: str, path: str, **options: Any) -> None:
     data = shown.read(path)
     # A pipe gets the exact bytes. A terminal must not be commanded by a pack's text.
     click.echo(printable(data.decode(errors="replace")) if sys.stdout.isatty() else data, nl=False)
+
+
+@click.command()
+@json_option
+def targets(as_json: bool) -> None:
+    """List the agents that skills can be written for."""
+    found = skillgen.list_targets()
+    if as_json:
+        print_json({"targets": found})
+        return
+    home = os.path.expanduser("~") + os.sep
+    rows = [
+        (", ".join([it.name, *it.other_names]), it.folder, (it.user_folder or "-").replace(home, "~/", 1))
+        for it in found
+    ]
+    _print_table(("TARGET", "IN A PROJECT", "WITH --global"), rows, "<<<")
 
 
 def _print_table(header: Sequence[str], rows: Sequence[Sequence[str]], alignments: str) -> None:

@@ -20,6 +20,7 @@ _COMMANDS = {
     "list": "skillgen.cli.list_:list_",
     "show": "skillgen.cli.list_:show",
     "explain": "skillgen.cli.list_:explain",
+    "targets": "skillgen.cli.list_:targets",
     "init": "skillgen.cli.init:init",
     "adopt": "skillgen.cli.adopt:adopt",
     "add": "skillgen.cli.packs:add",

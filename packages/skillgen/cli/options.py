@@ -79,7 +79,7 @@ _SELECTION = [
         multiple=True,
         metavar="AGENT",
         shell_complete=_completing("target"),
-        help="claude (the default), agents, codex, gemini, cursor, strict and others. Repeatable.",
+        help="claude (the default), codex or any other in `skillgen targets`. Repeatable.",
     ),
     skill_option,
     exclude_option,

@@ -6,13 +6,14 @@ from typing import Unpack
 
 from attrs import evolve
 
-from skillgen.commands.result import Result, folder_results
+from skillgen.commands.index import index_refusals, plan_removal
+from skillgen.commands.result import Result, file_changes, folder_results
 from skillgen.errors import Report, SkillgenError, nearest, suggest
 from skillgen.loader.graph import PackReference
 from skillgen.manifest.records import generated_ids, read_manifest
 from skillgen.model.output import Output
 from skillgen.model.pack import Pack
-from skillgen.request import Options, Scope, make_request
+from skillgen.request import Options, Request, Scope, make_request
 from skillgen.resolver.selection import DraftFinder
 from skillgen.run import Run, open_run, owner_of
 from skillgen.writer.apply import carry_out
@@ -33,10 +34,15 @@ def clean(*, dry_run: bool = False, **options: Unpack[Options]) -> Result:
             for folder, target in folders.items()
         ]
         plans = [_sparing_edits(plan_skills(output), run.report) for output in outputs]
+        index = plan_removal(run.project) if run.request == Request(run.request.inputs) and is_whole else []
+        run.report.warnings += (
+            it._replace(cause=f"kept: {it.cause}", fix="") for it in index_refusals(index)
+        )
+        index = [plan for plan in index if not any(change.conflict for change in plan.changes)]
         if not dry_run:
-            carry_out(plans)
+            carry_out([*plans, *index])
         results = folder_results(outputs, plans, run.report)
-    return Result(results, run.warnings)
+    return Result(results, run.warnings, index=file_changes(index))
 
 
 def _has_entries(folder: str) -> bool:

@@ -3,8 +3,9 @@
 from typing import Unpack
 
 from skillgen.commands.budget import warn_if_over_budget
+from skillgen.commands.index import index_refusals, plan_index
 from skillgen.commands.pinning import consent, plan_lock, warn_of_new_powers
-from skillgen.commands.result import Result, folder_results
+from skillgen.commands.result import Result, file_changes, folder_results
 from skillgen.errors import ConflictError
 from skillgen.model.pack import LOCK_FILE
 from skillgen.model.powers import Ask, Grant
@@ -36,19 +37,21 @@ def emit(
     accepted: tuple[Grant, ...] = ()
     with open_run(make_request(options), "compare" if dry_run else "write") as run:
         seen = look_at(run.project.root, [LOCK_FILE])
-        outputs = run.build(run.load(), progress)
+        outputs = run.build(loaded := run.load(), progress)
         warn_if_over_budget(outputs, run.report)
         plans = [plan_skills(output) for output in outputs]
+        index = plan_index(run, loaded.values, outputs)
         adopt = run.project.command("adopt")
-        if not force and (problems := [problem for plan in plans for problem in refusals(plan, adopt)]):
+        problems = [problem for plan in plans for problem in refusals(plan, adopt)] + index_refusals(index)
+        if problems and not force:
             raise ConflictError(*problems)
         if dry_run:
             warn_of_new_powers(run, outputs, plans, locked)
         else:
             accepted, review = consent(run, outputs, plans, locked, yes, ask)
-            backup = carry_out([*plans, plan_lock(run.project.root, review, seen)], progress)
+            backup = carry_out([*plans, *index, plan_lock(run.project.root, review, seen)], progress)
         folders = folder_results(outputs, plans, run.report)
-    return Result(folders, run.warnings, backup, accepted)
+    return Result(folders, run.warnings, backup, accepted, file_changes(index))
 
 
 def check(
@@ -62,7 +65,7 @@ def check(
         return unified_diff(change, path, exact)
 
     with open_run(make_request(options), "compare") as run:
-        outputs = run.build(run.load(), progress)
+        outputs = run.build(loaded := run.load(), progress)
         warn_if_over_budget(outputs, run.report)
         plans = [
             plan_exactly(it.folder, it.tree()) if exact and it.folder in run.folders else plan_skills(it)
@@ -70,4 +73,5 @@ def check(
         ]
         warn_of_new_powers(run, outputs, plans, locked)
         folders = folder_results(outputs, plans, run.report, diff)
-    return Result(folders, run.warnings)
+        index = file_changes(plan_index(run, loaded.values, outputs), diff)
+    return Result(folders, run.warnings, index=index)

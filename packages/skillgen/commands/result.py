@@ -1,5 +1,6 @@
 """What a job did, or would do, to the output folders."""
 
+import posixpath
 from collections.abc import Callable, Sequence
 
 from attrs import frozen
@@ -37,10 +38,12 @@ class Result:
     """Where `force` saved what it overwrote."""
     accepted: tuple[Grant, ...] = ()
     """The powers of remote packs that this run accepted."""
+    index: tuple[FileChange, ...] = ()
+    """The files whose index of skills changes."""
 
     @property
     def changes(self) -> tuple[FileChange, ...]:
-        return tuple(change for folder in self.folders for change in folder.changes)
+        return tuple(change for folder in self.folders for change in folder.changes) + self.index
 
     @property
     def up_to_date(self) -> bool:
@@ -56,11 +59,17 @@ def folder_results(
     folders = []
     for output, plan in zip(outputs, plans, strict=True):
         report.warnings += plan.warnings
-        changes = tuple(
-            FileChange(c.action, path := f"{plan.folder}/{c.path}", c.conflict, diff(c, path) if diff else "")
-            for c in plan.changes
-        )
+        changes = file_changes([plan], diff)
         folders.append(
             FolderResult(plan.folder, output.target.name, len(output.skills), plan.unchanged, changes)
         )
     return tuple(folders)
+
+
+def file_changes(
+    plans: Sequence[Plan], diff: Callable[[Change, str], str] | None = None
+) -> tuple[FileChange, ...]:
+    found = ((change, posixpath.join(plan.folder, change.path)) for plan in plans for change in plan.changes)
+    return tuple(
+        FileChange(it.action, path, it.conflict, diff(it, path) if diff else "") for it, path in found
+    )

@@ -6,13 +6,15 @@ from typing import TYPE_CHECKING, Any
 
 from attrs import evolve, frozen
 
+from skillgen import __version__
 from skillgen.errors import Problem, fault
-from skillgen.files.read import exists, read_bytes
+from skillgen.files.read import decode, exists, read_bytes
+from skillgen.limits import TEXT_BYTES
 from skillgen.markdown.conflict_markers import refuse_conflict
 from skillgen.model.pack import CONFIG_FILE, LOCK_FILE, PACK_FILE, PROJECT_PACK, Location
 from skillgen.model.targets import Target, choose_targets
 from skillgen.sources.locate import built_in_names
-from skillgen.yaml.reader import Items, Map
+from skillgen.yaml.reader import Items, Map, is_null, read_yaml
 
 if TYPE_CHECKING:
     from skillgen.project.config_file import ConfigFile
@@ -63,6 +65,11 @@ class Project:
         folders = {it.name: it.out for it in entries if not isinstance(it, str)}
         if names or not self.raw:
             return choose_targets(names, folders=folders)
+        if empty := [name for name, folder in folders.items() if not folder.strip(" ./")]:
+            fix = "give a folder that holds only skills, such as .cursor/skills"
+            raise fault(
+                self.config_path, self.raw.line("targets"), f'the "out" of {empty[0]} names no folder', fix
+            )
         listed = [it if isinstance(it, str) else it.name for it in entries]
         return choose_targets(listed, self.config_path, self.raw.line("targets"), folders)
 
@@ -141,6 +148,24 @@ def unread_in_home(personal: Project) -> list[Problem]:
     return [Problem(path, None, "--global does not read this", fix) for path in paths if exists(path)]
 
 
+def _check_version(data: bytes, path: str) -> None:
+    """This comes before the other keys are read, since a newer skillgen may know more of them."""
+    from packaging.specifiers import InvalidSpecifier, SpecifierSet
+
+    raw = read_yaml(decode(data, path), path, limit=TEXT_BYTES)
+    if not isinstance(raw, Map) or is_null(wanted := raw.get("requires")):
+        return
+    wanted = f">={wanted}" if str(wanted)[:1].isdigit() else str(wanted)
+    try:
+        is_met = __version__ in SpecifierSet(wanted)
+    except InvalidSpecifier:
+        fix = f'write it as: requires: ">={__version__}"'
+        raise fault(path, raw.line("requires"), f'"{wanted}" is not a range of versions', fix) from None
+    if not is_met:
+        cause = f"this project requires skillgen {wanted}, and this is {__version__}"
+        raise fault(path, raw.line("requires"), cause, "install a version of skillgen-kit in that range")
+
+
 def _as_root(folder: str, start: str) -> str:
     root = folder if os.path.isabs(start) else os.path.relpath(folder)
     return "" if root == "." else root
@@ -158,6 +183,8 @@ def _read_project(root: str) -> Project:
     from skillgen.yaml.schema import load
 
     refuse_conflict(data := read_bytes(project.config_path), project.config_path)
+    if b"requires" in data:
+        _check_version(data, project.config_path)
     config, raw = load(project.config_path, ConfigFile)
     is_empty = not raw and b"#" not in data
     return evolve(project, config=config, raw=raw, is_empty=is_empty)

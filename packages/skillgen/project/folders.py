@@ -1,6 +1,7 @@
 """The output folders of a run: the fewest that cover its targets."""
 
 import os
+import re
 from collections.abc import Iterable, Sequence
 
 from attrs import evolve
@@ -42,11 +43,11 @@ def output_folders(targets: Sequence[Target], project: Project, out: str | None)
 
 def possible_folders(project: Project) -> dict[str, Target]:
     """Every folder that some target would have the project write to."""
-    return {
-        folder: _as_seen(target, folder, project)
-        for target in TARGETS.values()
-        if (folder := _folder_of(target, project))
-    }
+    found: dict[str, Target] = {}
+    for target in TARGETS.values():
+        if folder := _folder_of(target, project):
+            found.setdefault(folder, target)
+    return found
 
 
 def abandoned_folders(project: Project, in_use: Iterable[str]) -> dict[str, Target]:
@@ -56,12 +57,15 @@ def abandoned_folders(project: Project, in_use: Iterable[str]) -> dict[str, Targ
         return {}
     found, seen = {}, {os.path.realpath(folder) for folder in in_use}
     for folder, target in possible_folders(project).items():
+        # A folder such as data/skills was more likely filled with --out than for its agent.
+        if not (project.is_personal or target.folder.startswith(".") or target.spec_fields_only):
+            continue
         if any(os.path.exists(os.path.join(folder, name)) for name in (MANIFEST, PENDING)):
             real = os.path.realpath(folder)
             # A folder that is a link to somewhere else may be another project's.
             if real not in seen and is_within(real, home if project.is_personal else real_root):
                 seen.add(real)
-                found[folder] = target
+                found[folder] = _as_seen(target, folder, project)
     return found
 
 
@@ -82,8 +86,8 @@ def _as_seen(target: Target, folder: str, project: Project) -> Target:
     return evolve(target, folder=folder.replace(os.sep, "/"))
 
 
-def _strictness(target: Target) -> tuple[bool, bool]:
-    return target.spec_fields_only, target.layout == "spec"
+def _strictness(target: Target) -> tuple[bool, ...]:
+    return target.spec_fields_only, target.layout == "spec", not target.survives_long_description
 
 
 def _checked(folder: str) -> str:
@@ -92,9 +96,14 @@ def _checked(folder: str) -> str:
     return folder
 
 
+def user_folder(target: Target) -> str | None:
+    if not target.home:
+        return None
+    folder = re.sub(r"\$\{(\w+):-(.*?)\}", lambda it: os.environ.get(it[1], "").strip() or it[2], target.home)
+    return os.path.normpath(os.path.expanduser(folder))
+
+
 def _folder_of(target: Target, project: Project) -> str | None:
-    if not project.is_personal:
-        return os.path.join(project.root, target.folder)
-    if configured := os.environ.get(target.home_variable or ""):
-        return os.path.join(os.path.expanduser(configured), "skills")
-    return target.home and os.path.join(os.path.expanduser("~"), target.home)
+    if project.is_personal:
+        return user_folder(target)
+    return os.path.join(project.root, os.path.expanduser(target.folder))

@@ -1,0 +1,93 @@
+"""Keeps the index of skills in the files that `index` in `skillgen.yaml` names."""
+
+import os
+from collections.abc import Sequence
+
+from skillgen.errors import Problem, fault
+from skillgen.files.read import read_bytes
+from skillgen.files.walk import is_within
+from skillgen.model.output import Output
+from skillgen.model.targets import SHARED_FOLDER, TARGETS
+from skillgen.project.config import Project
+from skillgen.run import Run
+from skillgen.templating.variables import Values
+from skillgen.writer.block import START, plan_block
+from skillgen.writer.plan import Plan
+
+USUAL_FILES = ("AGENTS.md", "CLAUDE.md", "GEMINI.md", ".claude/CLAUDE.md", ".github/copilot-instructions.md")
+
+
+def plan_index(run: Run, values: Values, outputs: Sequence[Output]) -> list[Plan]:
+    """Only a run that renders all of the project's skills and targets knows what the index should say."""
+    project, asked = run.project, run.request.destinations
+    if not run.is_whole or asked.targets or asked.out:
+        return []
+    plans, listed = [], _listed_files(project)
+    for path, name in listed.items():
+        from skillgen.emitter.index import COMMANDS, index_text
+
+        output = _output_for(name, [output for output in outputs if output.folder in run.folders])
+        commands = [(it.name, str(value)) for it, value in values.items() if it.name in COMMANDS and value]
+        descriptions = {key: skill.description for key, skill in output.skills.items() if skill.listing_chars}
+        plans.append(
+            plan_block(_shown(path, project), index_text(commands, descriptions, output.target.folder))
+        )
+    return plans + plan_removal(project, keep_listed=True)
+
+
+def plan_removal(project: Project, keep_listed: bool = False) -> list[Plan]:
+    """Takes the index out of the listed files, and out of the agents' usual ones."""
+    listed = _listed_files(project)
+    found = set() if keep_listed else set(listed)
+    for name in USUAL_FILES:
+        path = os.path.realpath(os.path.join(project.root, name))
+        is_ours = path not in listed and is_within(path, os.path.realpath(project.root))
+        if is_ours and os.path.isfile(path) and START in read_bytes(path):
+            found.add(path)
+    return [plan_block(_shown(path, project), None) for path in sorted(found)]
+
+
+def index_refusals(plans: Sequence[Plan]) -> list[Problem]:
+    """A block that git left in conflict is simply written again, after a copy of the file is saved."""
+    fix = "move your text outside the block, or drop it with --force, which saves a copy"
+    return [
+        Problem(os.path.join(plan.folder, change.path), None, "its index was edited by hand", fix)
+        for plan in plans
+        for change in plan.changes
+        if change.conflict == "edited"
+    ]
+
+
+def _listed_files(project: Project) -> dict[str, str]:
+    """Each file's name by its real path, so that a link and its target count once."""
+    found: dict[str, str] = {}
+    for name, line in project.listed("index"):
+        name = os.path.expanduser(name.replace("\\", "/"))
+        path = os.path.realpath(os.path.join(project.root, name))
+        inside = os.path.relpath(path, os.path.realpath(project.root)).split(os.sep)
+        if not project.is_personal and inside[0] in (os.pardir, ".git"):
+            raise fault(project.config_path, line, f'"{name}" leads out of the project', "name a file in it")
+        if not path.lower().endswith((".md", ".mdc", "rules")):
+            fix = "name the file that your agent reads first, such as AGENTS.md"
+            raise fault(project.config_path, line, f'"{name}" is not a Markdown file', fix)
+        # Where git cannot make links, a link is checked out as a file that holds its target's name.
+        if not (os.path.isfile(path) and read_bytes(path).decode(errors="replace") in USUAL_FILES):
+            found.setdefault(path, name)
+    return found
+
+
+def _shown(real_path: str, project: Project) -> str:
+    if project.is_personal:
+        return real_path
+    return os.path.join(project.root, os.path.relpath(real_path, os.path.realpath(project.root)))
+
+
+def _output_for(name: str, outputs: Sequence[Output]) -> Output:
+    """The folder of the agent that reads this file; else the folder that most agents read."""
+
+    def rank(output: Output) -> tuple[bool, bool]:
+        readers = (TARGETS[it] for it in (output.target.name, *output.target.also_for))
+        is_its_file = any(os.path.basename(name) == os.path.basename(it.instructions) for it in readers)
+        return is_its_file, output.target.folder.endswith(SHARED_FOLDER)
+
+    return max(outputs, key=rank)
