@@ -136,7 +136,10 @@ class Run:
         return outputs + [Output(folder, target, {}, (), True) for folder, target in stale.items()]
 
     def output(self, loaded: Loaded, folder: str, skills: dict[str, Emitted]) -> Output:
-        owners = [owner_of(pack, folder) for pack in loaded.packs]
+        pinned = {
+            pack for pack in loaded.packs if self.project.config and self.sources.keys_of(pack.location)
+        }
+        owners = [evolve(owner_of(pack, folder), is_pinned=pack in pinned) for pack in loaded.packs]
         only = loaded.selection.only if self.request.scope.skills else None
         return Output(folder, self.folders[folder], skills, owners, self.is_whole, only)
 

@@ -61,7 +61,9 @@ def sent_to_the_model(client):
         ("opencode", "AGENTS.md", ".agents"),
     ],
 )
-def test_the_model_gets_the_index_and_no_file_that_a_description_names(cli, here, with_node, client, file, folder):
+def test_the_model_gets_the_index_and_no_file_that_a_description_names(
+    cli, here, with_node, client, file, folder
+):
     files = {
         "skillgen.yaml": f"packs: [./p]\ntargets: [{client}]\nindex: [{file}]\n",
         "p/a/SKILL.md": skill("a", description="Sorts @./private.md by date."),

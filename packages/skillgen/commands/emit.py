@@ -6,6 +6,7 @@ from skillgen.commands.budget import warn_if_over_budget
 from skillgen.commands.index import index_refusals, plan_index
 from skillgen.commands.pinning import consent, plan_lock, warn_of_new_powers
 from skillgen.commands.result import Result, file_changes, folder_results
+from skillgen.commands.unsettled import raise_unsettled, sparing_unsettled
 from skillgen.errors import ConflictError
 from skillgen.model.pack import LOCK_FILE
 from skillgen.model.powers import Ask, Grant
@@ -39,7 +40,7 @@ def emit(
         seen = look_at(run.project.root, [LOCK_FILE])
         outputs = run.build(loaded := run.load(), progress)
         warn_if_over_budget(outputs, run.report)
-        plans = [plan_skills(output) for output in outputs]
+        plans = sparing_unsettled([plan_skills(output) for output in outputs], run)
         index = plan_index(run, loaded.values, outputs)
         adopt = run.project.command("adopt")
         problems = [problem for plan in plans for problem in refusals(plan, adopt)] + index_refusals(index)
@@ -51,6 +52,7 @@ def emit(
             accepted, review = consent(run, outputs, plans, locked, yes, ask)
             backup = carry_out([*plans, *index, plan_lock(run.project.root, review, seen)], progress)
         folders = folder_results(outputs, plans, run.report)
+    raise_unsettled(run, "" if dry_run else "every other skill is written")
     return Result(folders, run.warnings, backup, accepted, file_changes(index))
 
 
@@ -74,4 +76,5 @@ def check(
         warn_of_new_powers(run, outputs, plans, locked)
         folders = folder_results(outputs, plans, run.report, diff)
         index = file_changes(plan_index(run, loaded.values, outputs), diff)
+    raise_unsettled(run, is_check=True)
     return Result(folders, run.warnings, index=index)
