@@ -14,29 +14,75 @@ from skillgen.yaml.writer import quoted, scalar
 _LINE_END = re.compile(r"\r\n|\r|\n|\Z")
 
 
-def with_item(text: str, key: str, item: str, path: str) -> str:
+Key = str | tuple[str | int, ...]
+"""A key of the file, or the way to one further in, such as `("packs", 0, "skills")`."""
+
+
+def with_item(text: str, key: Key, item: str, path: str) -> str:
     """`item` is added at the end of the list under `key`."""
     edited = _appended(text, key, lambda flow: _spelled(item, flow), "- ")
     return _checked(text, edited, key, [*_items(text, key, path), item], path)
 
 
-def with_item_replaced(text: str, key: str, index: int, item: str, path: str) -> str:
-    items, node = _items(text, key, path), _entry(_compose(text), key)[1]
-    old = node.value[index] if isinstance(node, yaml.SequenceNode) else node
-    items[index] = item
+def with_item_replaced(text: str, key: Key, index: int, item: str, path: str) -> str:
+    """Of an item that is a mapping, only the `source` is replaced."""
+    items, old = _items(text, key, path), _item_node(text, key, index)
+    if isinstance(items[index], dict):
+        items[index], old = {**items[index], "source": item}, _entry(old, "source")[1] or old
+    else:
+        items[index] = item
     return _checked(text, _replaced(text, old, _spelled(item, True)), key, items, path)
 
 
-def without_item(text: str, key: str, index: int, path: str) -> str:
+def with_item_as_mapping(text: str, key: str, index: int, name: str, path: str) -> str:
+    """An item that is text becomes a mapping, with that text under `name`."""
+    items, node, old = _items(text, key, path), _node(_compose(text), key), _item_node(text, key, index)
+    if isinstance(items[index], dict):
+        return text
+    if not isinstance(node, yaml.SequenceNode):
+        spelled = f"[{{{name}: {_spelled(items[index], True)}}}]"
+    elif node.flow_style:
+        spelled = f"{{{name}: {_spelled(items[index], True)}}}"
+    else:
+        spelled = f"{name}: {_spelled(items[index], False)}"
+    items[index] = {name: items[index]}
+    return _checked(text, _replaced(text, old, spelled), key, items, path)
+
+
+def without_item(text: str, key: Key, index: int, path: str) -> str:
     """Comments stay, also one that stood after the item."""
-    items, node = _items(text, key, path), _entry(_compose(text), key)[1]
+    items, node = _items(text, key, path), _node(_compose(text), key)
     del items[index]
     if not isinstance(node, yaml.SequenceNode):
         return _checked(text, _replaced(text, node, "[]"), key, items, path)
-    start, end = node.value[index].start_mark.index, node.value[index].end_mark.index
+    item = node.value[index]
+    return _checked(text, _cut(text, node, item.start_mark.index, _end(item)), key, items, path)
+
+
+def with_value(text: str, key: Key, name: str, value: str, path: str) -> str:
+    """Sets `name` in the mapping under `key`."""
+    held = _value(_values(text, path), key)
+    if old := _entry(_node(_compose(text), key), name)[1]:
+        edited = _replaced(text, old, _spelled(value, True))
+    else:
+        edited = _appended(text, key, lambda flow: f"{_spelled(name, flow)}: {_spelled(value, flow)}", "")
+    return _checked(text, edited, key, {**(held if isinstance(held, dict) else {}), name: value}, path)
+
+
+def without_value(text: str, key: Key, name: str, path: str) -> str:
+    """Takes `name` out of the mapping under `key`, which must hold some other name too."""
+    held, node = _value(_values(text, path), key), _node(_compose(text), key)
+    name_node, value = _entry(node, name)
+    edited = _cut(text, node, name_node.start_mark.index, _end(value)) if name_node else text
+    return _checked(text, edited, key, {other: it for other, it in held.items() if other != name}, path)
+
+
+def _cut(text: str, collection: Any, start: int, end: int) -> str:
+    """Takes one member out of a list or a mapping, with its dash or comma, and its line if that is all."""
     before, after = text[:start], text[end:]
-    if not node.flow_style:
-        before = re.sub(r"-\s*\Z", "", before)
+    if not collection.flow_style:
+        if isinstance(collection, yaml.SequenceNode):
+            before = re.sub(r"-\s*\Z", "", before)
     elif comma := re.match(r"[ \t]*,[ \t]*", after):
         after = after[comma.end() :]
     else:
@@ -45,34 +91,27 @@ def without_item(text: str, key: str, index: int, path: str) -> str:
         after = after.lstrip(" \t")
         if line_end := _LINE_END.match(after):
             before, after = before.rstrip(" \t"), after[line_end.end() :]
-    return _checked(text, before + after, key, items, path)
+    return before + after
 
 
-def with_value(text: str, key: str, name: str, value: str, path: str) -> str:
-    """Sets `name` in the mapping under `key`."""
-    held = _values(text, path).get(key)
-    if old := _entry(_entry(_compose(text), key)[1], name)[1]:
-        edited = _replaced(text, old, _spelled(value, True))
-    else:
-        edited = _appended(text, key, lambda flow: f"{_spelled(name, flow)}: {_spelled(value, flow)}", "")
-    return _checked(text, edited, key, {**(held if isinstance(held, dict) else {}), name: value}, path)
-
-
-def _appended(text: str, key: str, spell: Callable[[bool], str], dash: str) -> str:
-    root = _compose(text)
-    name, node = _entry(root, key)
+def _appended(text: str, key: Key, spell: Callable[[bool], str], dash: str) -> str:
+    *above, last = _steps(key)
+    owner = _node(_compose(text), tuple(above))
+    name, node = _entry(owner, str(last))
     flow = f"[{spell(True)}]" if dash else f"{{{spell(True)}}}"
-    is_flow = isinstance(root, yaml.MappingNode) and root.flow_style
+    is_map = isinstance(owner, yaml.MappingNode)
+    is_flow = is_map and owner.flow_style
     if node is None and is_flow:
-        return _into_flow(text, root, f"{key}: {flow}")
+        return _into_flow(text, owner, f"{last}: {flow}")
     if node is None:
-        is_map = isinstance(root, yaml.MappingNode)
-        indent = " " * root.value[0][0].start_mark.column if is_map else ""
+        indent = " " * owner.value[0][0].start_mark.column if is_map else ""
+        lines = _newline(text).join([f"{indent}{last}:", f"{indent}  {dash}{spell(False)}"])
+        if above:
+            return _line_after(text, _end(owner), lines) if is_map else text
         ends = re.search(r"(?m)^\.\.\.", text)
         at = ends.start() if ends else len(text)
         opening = "" if text[:at].endswith(("\n", "\r")) or not at else _newline(text)
-        lines = [f"{opening}{indent}{key}:", f"{indent}  {dash}{spell(False)}", text[at:]]
-        return text[:at] + _newline(text).join(lines)
+        return text[:at] + opening + lines + _newline(text) + text[at:]
     if isinstance(node, yaml.CollectionNode):
         if node.flow_style:
             return _into_flow(text, node, spell(True))
@@ -134,23 +173,62 @@ def _entry(mapping: Any, key: str) -> tuple[Any, Any]:
     return next((entry for entry in entries if entry[0].value == key), (None, None))
 
 
+def _steps(key: Key) -> tuple[str | int, ...]:
+    return (key,) if isinstance(key, str) else key
+
+
+def _node(node: Any, key: Key) -> Any:
+    for step in _steps(key):
+        if isinstance(step, str):
+            node = _entry(node, step)[1]
+        elif isinstance(node, yaml.SequenceNode):
+            node = node.value[step]
+    return node
+
+
+def _item_node(text: str, key: Key, index: int) -> Any:
+    """A list of one item may be written without its brackets."""
+    return _node(_compose(text), (*_steps(key), index))
+
+
 def _values(text: str, path: str) -> dict[str, Any]:
     return dict(read_yaml(text, path, limit=TEXT_BYTES))
 
 
-def _items(text: str, key: str, path: str) -> list[str]:
-    value = _values(text, path).get(key)
+def _value(values: Any, key: Key) -> Any:
+    for step in _steps(key):
+        values = values.get(step) if isinstance(step, str) else values[step]
+    return values
+
+
+def _as_list(value: Any) -> list[Any]:
     return [] if is_null(value) else list(value) if isinstance(value, list) else [str(value)]
 
 
-def _checked(text: str, edited: str, key: str, wanted: Any, path: str) -> str:
+def _items(text: str, key: Key, path: str) -> list[Any]:
+    return _as_list(_value(_values(text, path), key))
+
+
+def _with(values: Any, steps: tuple[Any, ...], new: Any) -> Any:
+    """A copy that has `new` at the end of `steps`."""
+    if not steps:
+        return new
+    copy: Any = dict(values) if isinstance(values, dict) else list(values)
+    copy[steps[0]] = _with(_value(values, steps[:1]), steps[1:], new)
+    return copy
+
+
+def _checked(text: str, edited: str, key: Key, wanted: Any, path: str) -> str:
     """Reads the result back, so that YAML too clever for this module, such as an alias, is never spoiled."""
+    steps = _steps(key)
     try:
-        found = _values(edited, path) | ({key: _items(edited, key, path)} if isinstance(wanted, list) else {})
+        found = _values(edited, path)
+        if isinstance(wanted, list):
+            found = _with(found, steps, _as_list(_value(found, key)))
     except SkillgenError:
         found = {}
-    if found != _values(text, path) | {key: wanted}:
-        cause = f'cannot change "{key}" without disturbing the rest of the file'
+    if found != _with(_values(text, path), steps, wanted):
+        cause = f'cannot change "{steps[0]}" without disturbing the rest of the file'
         raise fault(
             path, None, cause, "write it plainly, with no anchor or alias, or make the change by hand"
         )

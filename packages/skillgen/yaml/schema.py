@@ -9,7 +9,7 @@ import attrs
 import cattrs
 import cattrs.cols
 from cattrs.errors import BaseValidationError, ClassValidationError, ForbiddenExtraKeysError
-from cattrs.gen import make_dict_structure_fn
+from cattrs.gen import make_dict_structure_fn, override
 
 from skillgen.errors import Problem, SkillgenError, suggest
 from skillgen.files.read import read_text
@@ -49,6 +49,11 @@ def structure(raw: Any, cls: type[T], path: str, converter: cattrs.Converter | N
         raise SkillgenError(*problems) from None
 
 
+def keys_of(cls: Any) -> "dict[str, attrs.Attribute[Any]]":
+    """A record's fields by their keys in a file. `metadata={"key": ...}` gives one that is not its name."""
+    return {it.metadata.get("key", it.name): it for it in attrs.fields(cls)}
+
+
 def make_converter() -> cattrs.Converter:
     """A converter without the coercions that hide mistakes, such as "false" becoming True."""
     converter = cattrs.Converter()
@@ -58,8 +63,9 @@ def make_converter() -> cattrs.Converter:
     converter.register_structure_hook_func(lambda cls: _origin(cls) is Literal, _choice)
 
     def record(cls: Any) -> Callable[[Any, Any], Any]:
-        build = make_dict_structure_fn(cls, converter, _cattrs_forbid_extra_keys=True)
-        known = attrs.fields_dict(cls)
+        known = keys_of(cls)
+        renamed: dict[str, Any] = {it.name: override(rename=key) for key, it in known.items()}
+        build = make_dict_structure_fn(cls, converter, _cattrs_forbid_extra_keys=True, **renamed)
         # A key with nothing after it, such as `vars:`, is a key not given.
         return lambda raw, _: build(
             {k: v for k, v in _mapping(raw).items() if k not in known or not is_null(v)}, cls
@@ -68,7 +74,15 @@ def make_converter() -> cattrs.Converter:
     converter.register_structure_hook_factory(attrs.has, record)
 
     def text_or_record(cls: Any) -> Callable[[Any, Any], Any]:
-        return lambda raw, _: converter.structure(raw, get_args(cls)[1] if isinstance(raw, dict) else str)
+        long_form = get_args(cls)[1]
+
+        def hook(raw: Any, _: Any) -> Any:
+            if isinstance(raw, dict) and raw.keys().isdisjoint(keys := keys_of(long_form)):
+                fix = f"take out the space after its colon, or give these keys: {', '.join(keys)}"
+                raise InvalidValueError(f'must be text, or a mapping with "{next(iter(keys))}"', fix)
+            return converter.structure(raw, long_form if isinstance(raw, dict) else str)
+
+        return hook
 
     converter.register_structure_hook_factory(_is_text_or_record, text_or_record)
     as_list = cattrs.cols.list_structure_factory
@@ -136,6 +150,8 @@ def _problems(error: BaseException, raw: Any, path: str, line: int, where: str) 
                 for note in getattr(inner, "__notes__", [])
             ]
             step = next((note for note in notes if note is not None), None)
+            if isinstance(error, ClassValidationError):
+                step = next((key for key, it in keys_of(error.cl).items() if it.name == step), step)
             if step is None:
                 yield from _problems(inner, raw, path, line, where)
             elif isinstance(error, ClassValidationError) and isinstance(inner, KeyError):
@@ -150,7 +166,7 @@ def _problems(error: BaseException, raw: Any, path: str, line: int, where: str) 
                 yield from _problems(inner, raw, path, line, where)
     elif isinstance(error, ForbiddenExtraKeysError):
         for key in sorted(error.extra_fields):
-            fix = suggest(key, attrs.fields_dict(error.cl), "Known keys")
+            fix = suggest(key, keys_of(error.cl), "Known keys")
             yield Problem(path, _line_of(raw, key, line), f'unknown key "{key}"', fix)
     else:
         key = getattr(error, "key", "")
