@@ -14,10 +14,10 @@ from skillgen.cli.consent import asker, print_accepted
 from skillgen.cli.options import json_option, locked_option, selection_options, yes_option
 from skillgen.cli.printing import (
     count,
+    print_diff,
     print_error,
     print_json,
     print_warnings,
-    printable,
     progress_line,
     styled,
 )
@@ -29,7 +29,6 @@ if TYPE_CHECKING:
 
 _dry_run = click.option("--dry-run", is_flag=True, help="Say what would change, and write nothing.")
 _MOST_NAMED = 20
-_DIFF_COLOURS = {"+": "green", "-": "red", "@": "cyan"}
 
 
 @click.command()
@@ -106,8 +105,7 @@ def check(ctx: click.Context, /, as_json: bool, **options: Any) -> None:
         print_result(result, as_json)
     else:
         print_warnings(result.warnings)
-        lines = printable("".join(_differences(result))).split("\n")[:-1]
-        click.echo("\n".join(styled(line, fg=_DIFF_COLOURS.get(line[:1])) for line in lines))
+        print_diff("".join(_differences(result)))
         edited = any(it.conflict == "edited" for folder in result.folders for it in folder.changes)
         flag = " --global" if options["global_"] else ""
         fix = f"keep hand edits with `skillgen adopt{flag}`" if edited else f"run `skillgen emit{flag}`"

@@ -11,6 +11,8 @@ import click
 
 from skillgen.errors import Problem, SkillgenError
 
+_DIFF_COLOURS = {"+": "green", "-": "red", "@": "cyan"}
+
 
 def styled(text: str, **style: Any) -> str:
     return text if os.environ.get("NO_COLOR") else click.style(text, **style)
@@ -35,6 +37,11 @@ def print_json(value: Any, **more: Any) -> None:
     converter.register_unstructure_hook(Problem, Problem._asdict)
     plain = converter.unstructure(value)
     click.echo(json.dumps(more | plain if more else plain, indent=2))
+
+
+def print_diff(diff: str) -> None:
+    lines = printable(diff).split("\n")[:-1]
+    click.echo("\n".join(styled(line, fg=_DIFF_COLOURS.get(line[:1])) for line in lines))
 
 
 def print_warnings(warnings: Iterable[Problem]) -> None:
