@@ -27,6 +27,7 @@ from skillgen.project.config import Project, unread_in_home
 from skillgen.project.empty_overlays import check_empty, set_aside_empty
 from skillgen.project.folders import possible_folders
 from skillgen.request import Request
+from skillgen.resolver.families import expand_families
 from skillgen.resolver.resolve import Loaded, Resolved, Resolver
 from skillgen.resolver.selection import select
 from skillgen.sources.session import Session
@@ -82,6 +83,7 @@ class Run:
         packs = load_packs(references, own_pack, self.sources.locate, outputs, self.report)
         if len(self.report.errors) > errors_before:
             self.report.raise_errors()
+        packs = expand_families(packs, inputs.settings(self.project), self.report)
         packs, empty_overlays = set_aside_empty(packs)
         values = settle_variables(packs, inputs.settings(self.project), self.report)
         selection = select(packs, *self.request.scope.named(self.project, bool(inputs.packs)), self.report)

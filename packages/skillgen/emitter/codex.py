@@ -4,11 +4,19 @@ from skillgen.errors import fault
 from skillgen.files.read import check_size, decode
 from skillgen.files.tree import File
 from skillgen.limits import TEXT_BYTES
+from skillgen.model.targets import SHARED_FOLDER, Target
 from skillgen.yaml.reader import as_flag, is_null, read_yaml
 from skillgen.yaml.writer import entry
 
 POLICY_FILE = "agents/openai.yaml"
+_FOLDERS = (SHARED_FOLDER, ".codex/skills")
 _KEY = "allow_implicit_invocation"
+
+
+def is_read_by_codex(target: Target) -> bool:
+    """Codex reads the shared folder whichever agent it was written for."""
+    readers = (target.name, *target.also_for)
+    return "codex" in readers or "agents" in readers or target.folder.removeprefix("~/") in _FOLDERS
 
 
 def with_policy(existing: File | None) -> File:

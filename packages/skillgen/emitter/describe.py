@@ -32,4 +32,9 @@ def listing_cost(skill: SkillTemplate, description: str) -> int:
 
 def body_tokens(skill: SkillTemplate) -> int:
     """An estimate of what the skill costs once it is loaded."""
-    return -(-len(skill.content) // _CHARS_PER_TOKEN)
+    return tokens_in(len(skill.content))
+
+
+def tokens_in(characters: int) -> int:
+    """An estimate, since each model counts its own way."""
+    return -(-characters // _CHARS_PER_TOKEN)

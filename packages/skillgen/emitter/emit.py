@@ -1,6 +1,6 @@
 """A skill's files for one target."""
 
-from skillgen.emitter.codex import POLICY_FILE, with_policy
+from skillgen.emitter.codex import POLICY_FILE, is_read_by_codex, with_policy
 from skillgen.emitter.describe import on_one_line
 from skillgen.emitter.ready_made_frontmatter import ready_made_frontmatter
 from skillgen.emitter.spec_fields import with_spec_types
@@ -23,7 +23,7 @@ def emit_skill(skill: SkillTemplate, description: str, target: Target, report: R
         skill = fit_to_spec(skill, description)
     elif target.layout == "spec" and skill.fields:
         skill = with_spec_types(skill)
-        if not skill.model_invocable:
+        if not skill.model_invocable and is_read_by_codex(target):
             files[POLICY_FILE] = with_policy(files.get(POLICY_FILE))
     return {SKILL_FILE: File(_skill_file(skill, description, target)), **files}
 
@@ -60,5 +60,5 @@ def _check_length(skill: SkillTemplate, description: str, target: Target, report
     if not target.survives_long_description:
         raise fault(skill.path, skill.line("description"), f"{cause} for the {target.name} target", fix)
     report.warn(
-        skill.path, skill.line("description"), f"{cause}: Claude Code may cut it, and others refuse it", fix
+        skill.path, skill.line("description"), f"{cause}: an agent may cut it, and some SDKs refuse it", fix
     )

@@ -4,23 +4,15 @@ from typing import Any
 
 from attrs import evolve
 
+from skillgen.emitter.limiting_fields import limiting_fields
 from skillgen.emitter.spec_fields import as_text
 from skillgen.errors import Report
 from skillgen.limits import MIB
 from skillgen.model.skill import SkillTemplate
-from skillgen.yaml.reader import as_flag, is_null
+from skillgen.yaml.reader import is_null
 
 _COMPATIBILITY_CHARS = 500
 _UPLOAD_BYTES = 30 * MIB
-# Fields that limit what a skill may do. For a flag, the value that limits it; None where any value does.
-_LIMITING = {
-    "disable-model-invocation": True,
-    "user-invocable": False,
-    "disallowed-tools": None,
-    "paths": None,
-    "hooks": None,
-    "agent": None,
-}
 
 
 def fit_to_spec(skill: SkillTemplate, description: str) -> SkillTemplate:
@@ -31,12 +23,13 @@ def fit_to_spec(skill: SkillTemplate, description: str) -> SkillTemplate:
         report.error(skill.path, skill.line(key), f"{cause}, which the strict target does not allow", fix)
 
     fields: dict[str, Any] = {}
+    limiting = list(limiting_fields(skill))
     given = skill.fields.get("metadata")
     metadata = {key: as_text(value) for key, value in given.items()} if isinstance(given, dict) else {}
     for key, value in skill.fields.items():
         if is_null(value) or (key == "metadata" and isinstance(value, dict)):
             continue
-        if key in _LIMITING and value and _LIMITING[key] in (None, as_flag(value)):
+        if key in limiting:
             refuse(key, f'"{key}" limits the skill and would have to be dropped', "remove the field")
         elif key in ("license", "compatibility"):
             fields[key] = as_text(value)

@@ -12,7 +12,7 @@ from skillgen.loader.resources import Bounds, checked_target, read_resources
 from skillgen.markdown.frontmatter import Document, Frontmatter, split
 from skillgen.model.fields import ATTRIBUTES, CLAUDE_KEYS, SPEC_KEYS
 from skillgen.model.names import ID_RULE, is_id, make_id, unportable
-from skillgen.model.pack import TEMPLATE_SUFFIX, Draft
+from skillgen.model.pack import TEMPLATE_SUFFIX, Draft, Pack
 from skillgen.model.skill import LAYOUT_KEYS, SKILL_FILE
 from skillgen.yaml.error_hints import prose_cut_at_hash
 from skillgen.yaml.reader import Map, Plain, is_null
@@ -20,15 +20,16 @@ from skillgen.yaml.writer import reads_as_text
 
 _COMMON_KEYS = (*ATTRIBUTES, *SPEC_KEYS, *CLAUDE_KEYS, "when", "extra")
 _TEMPLATE_KEYS = ("name", *_COMMON_KEYS)
-_OVERLAY_KEYS = ("replace", "remove", "before", "based-on", *_COMMON_KEYS)
+_OVERLAY_KEYS = ("replace", "remove", "append", "before", "based-on", *_COMMON_KEYS)
 NO_FRONTMATTER = Frontmatter("", "", "", Map())
 
 
-def read_skill_draft(found: Found, bounds: Bounds) -> Draft:
-    """Never raises: the draft carries its faults."""
+def read_skill_draft(found: Found, bounds: Bounds, pack: Pack | None = None) -> Draft:
+    """Never raises: the draft carries its faults. `pack` says how a template is to be read."""
     report = Report()
     entry = found.skill_files[0]
     path, templated = entry.path, entry.name.lower().endswith(TEMPLATE_SUFFIX)
+    verbatim = templated and pack is not None and pack.is_verbatim
     document, source, skill_id, resources = Document(NO_FRONTMATTER, "", 1, []), b"", "", {}
     try:
         if len(found.skill_files) > 1:
@@ -42,10 +43,14 @@ def read_skill_draft(found: Found, bounds: Bounds) -> Draft:
             refuse_damaged(data, path, "delete the skill's folder")
         if report.errors:
             return _damaged_draft(found, data, templated, report.errors)
-        document, source, resaved = _parse(data, path)
-        if templated:
+        if verbatim:
+            source = decode(data, path).encode()
+            _check_folder(_folder_name(found), path, report)
+        elif templated:
+            document, source, _ = _parse(data, path)
             _check_template(document.head, _folder_name(found), path, report)
         else:
+            document, source, resaved = _parse(data, path)
             skill_id = _ready_made_id(found, document, path)
             _note_other_repairs(document, entry.name, resaved)
         _warn_of_repairs(document, path, report)
@@ -59,7 +64,8 @@ def read_skill_draft(found: Found, bounds: Bounds) -> Draft:
                 report.errors += _template_conflicts(resources)
     skill_id = skill_id or _folder_id(found)
     problems = tuple(report.errors), tuple(report.warnings)
-    return Draft(skill_id, path, document.head, source, document.body_line, templated, resources, *problems)
+    head, body_line = document.head, document.body_line
+    return Draft(skill_id, path, head, source, body_line, templated, resources, *problems, verbatim)
 
 
 def read_overlay_draft(skill_id: str, path: str, has_file: bool, resources: Tree, report: Report) -> Draft:
@@ -76,7 +82,22 @@ def read_overlay_draft(skill_id: str, path: str, has_file: bool, resources: Tree
     if templated:
         report.errors += _template_conflicts(resources)
     problems = tuple(report.errors), tuple(report.warnings)
-    return Draft(skill_id, path, document.head, source, document.body_line, templated, resources, *problems)
+    head, body_line = document.head, document.body_line
+    return Draft(skill_id, path, head, source, body_line, templated, resources, *problems, is_overlay=True)
+
+
+def as_ready_made(template: Draft, text: str) -> Draft:
+    """What a verbatim template rendered, as if it were a finished SKILL.md in the template's place."""
+    path, report = template.path, Report()
+    document = split(text, path)
+    _note_other_repairs(document, SKILL_FILE, False)
+    _warn_of_repairs(document, path, report)
+    source = f"{document.head}{document.body}".encode()
+    warnings = (*template.warnings, *report.warnings)
+    head, line, resources = document.head, document.body_line, template.resources
+    return Draft(
+        template.id, path, head, source, line, False, resources, (), warnings, False, template.member
+    )
 
 
 def unportable_files(resources: Tree, folder: str) -> list[Problem]:
@@ -154,11 +175,15 @@ def _warn_of_repairs(document: Document, path: str, report: Report) -> None:
         )
 
 
+def _check_folder(name: str, path: str, report: Report) -> None:
+    if not is_id(name):
+        report.error(path, 1, f'the folder "{name}" is not a valid skill id', f"rename it: {ID_RULE}")
+
+
 def _check_template(head: Frontmatter, folder_name: str, path: str, report: Report) -> None:
     values = head.values
-    if not is_id(folder_name):
-        report.error(path, 1, f'the folder "{folder_name}" is not a valid skill id', f"rename it: {ID_RULE}")
-    elif values.get("name", folder_name) != folder_name:
+    _check_folder(folder_name, path, report)
+    if is_id(folder_name) and values.get("name", folder_name) != folder_name:
         cause = f'the name "{values["name"]}" differs from the folder, which is a template\'s id'
         report.error(path, values.line("name"), cause, 'remove it, or write "title:" to set the heading')
     _check_keys(head, _TEMPLATE_KEYS, path, report)

@@ -12,6 +12,7 @@ from skillgen.files.read import exists, read_bytes
 from skillgen.files.tree import Tree
 from skillgen.files.walk import entries_of, is_within
 from skillgen.loader.damage import refuse_damaged
+from skillgen.loader.data import read_data
 from skillgen.loader.discovery import Found, find_skills
 from skillgen.loader.drafts import read_overlay_draft, read_skill_draft, unportable_files
 from skillgen.loader.misplaced import check_places
@@ -47,6 +48,7 @@ def read_pack(location: Location, outputs: Collection[str], report: Report) -> P
         files = _files_of(_part(folder, "partials", bounds), bounds, report)
         paths = {name: str(file.stored_at) for name, file in files.items()}
         pack = evolve(pack, partials={name: (path, read_bytes(path)) for name, path in paths.items()})
+        pack = evolve(pack, data=read_data(folder, bounds))
     if structured:
         check_places(pack, top, bounds.pack, report)
     elif not pack.skills:
@@ -111,7 +113,7 @@ def _read_skills(top: str, pack: Pack, bounds: Bounds, report: Report) -> list[D
                 own.append(found)
     if crowded and not own:
         raise _holds_sources(crowded, pack)
-    return [read_skill_draft(found, bounds) for found in own]
+    return [read_skill_draft(found, bounds, pack) for found in own]
 
 
 def _is_hidden(folder: str, top: str) -> bool:

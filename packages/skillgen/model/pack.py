@@ -1,10 +1,10 @@
 """A pack as it is loaded: data, with no variable filled in yet."""
 
 import re
-from collections.abc import Mapping
-from typing import TYPE_CHECKING
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from typing import TYPE_CHECKING, Any
 
-from attrs import Factory, frozen
+from attrs import Factory, evolve, field, frozen
 
 from skillgen.errors import Problem
 from skillgen.files.tree import Tree
@@ -19,7 +19,7 @@ PACK_FILE = "pack.yaml"
 PROJECT_PACK = ".skillgen"
 CONFIG_FILE = "skillgen.yaml"
 LOCK_FILE = "skillgen.lock"
-PARTS = ("skills", "overlays", "partials")
+PARTS = ("skills", "overlays", "partials", "data")
 TEMPLATE_SUFFIX = ".jinja"
 TAG = re.compile(r"\{[{%#]")
 """What opens a Jinja tag. Text without one renders as itself."""
@@ -37,6 +37,21 @@ class Location:
     kind: PackKind = "stack-pack"
     identity: str = ""
     """What tells a fetched pack from others across its versions. A local folder's is its path."""
+    root: str = ""
+    """The top of the repository or archive that holds it, anywhere in which a link may lead."""
+    bring: Callable[[Iterable[str]], None] = field(default=lambda paths: None, eq=False, repr=False)
+    """Puts files or folders of a repository on disk. Until then only those that describe skills are there."""
+
+
+@frozen
+class Member:
+    """Which skill of a family a draft stands for."""
+
+    family: str
+    index: int
+    """Of its item, in what the family's `for-each` gives."""
+    id: str
+    """As the family made it, before any rename."""
 
 
 @frozen
@@ -53,10 +68,33 @@ class Draft:
     resources: Tree
     errors: tuple[Problem, ...] = ()
     warnings: tuple[Problem, ...] = ()
+    verbatim: bool = False
+    """A template that is rendered whole. Its `head` is empty, and its `body` is the whole file."""
+    member: Member | None = None
+    is_overlay: bool = False
+
+    @property
+    def key(self) -> str:
+        """What tells it from every other draft. The members of a family share their path."""
+        return f"{self.path}#{self.member.id}" if self.member else self.path
 
     @property
     def body(self) -> str:
         return self.source.decode()[len(str(self.head)) :]
+
+
+@frozen
+class Data:
+    """A pack's data/ folder. Its faults count only once a template reads it."""
+
+    files: Tree = Factory(dict)
+    """By their paths below data/."""
+    values: Mapping[str, Any] = Factory(dict)
+    """What each YAML, JSON or TOML file at its top holds, by the file's name less its suffix."""
+    unreadable: Mapping[str, tuple[Problem, ...]] = Factory(dict)
+    """The faults of those files that have no value, by the same names."""
+    errors: tuple[Problem, ...] = ()
+    """The faults of the folder itself, such as a symlink that leaves the pack."""
 
 
 @frozen(eq=False, repr=False)
@@ -72,6 +110,7 @@ class Pack:
     """The path and the bytes of each, by its name."""
     ancestors: "tuple[Pack, ...]" = ()
     """Every pack that this one extends, directly or not, in load order."""
+    data: Data = Data()
 
     @property
     def name(self) -> str:
@@ -81,8 +120,21 @@ class Pack:
     def version(self) -> str:
         return self.file.version if self.file else ""
 
+    @property
+    def is_verbatim(self) -> bool:
+        return self.file is not None and self.file.layout == "verbatim"
+
     def __repr__(self) -> str:
         return f"<Pack {self.name}>"
 
     def sees(self, other: "Pack") -> bool:
         return other is self or other in self.ancestors
+
+
+def with_drafts(packs: Sequence[Pack], skills: Mapping[Pack, Sequence[Draft]]) -> tuple[Pack, ...]:
+    """The packs, some of them with other skills. Each then extends the new packs, not the old ones."""
+    new: dict[Pack, Pack] = {}
+    for pack in packs:
+        ancestors = tuple(new[ancestor] for ancestor in pack.ancestors)
+        new[pack] = evolve(pack, skills=tuple(skills.get(pack, pack.skills)), ancestors=ancestors)
+    return tuple(new.values())

@@ -1,28 +1,89 @@
-"""The format of `pack.yaml`."""
+"""The format of `pack.yaml`.
 
-from typing import Any, Literal
+A field typed `Annotated[Any, "module:Record"]` is kept as it was read. The command that uses it structures it
+as that record, which spares every `emit` the cost.
+"""
 
-from attrs import Factory, frozen
+from typing import Annotated, Any, Literal
+
+from attrs import Factory, field, frozen
 
 
 @frozen
 class Variable:
     default: Any = None
+    """Its value unless something sets another. With none, the pack's users must give one."""
     help: str = ""
+    """What it is for, in a sentence."""
     type: Literal["string", "boolean", "integer", "list", "version"] | None = None
+    """What its values are. By default, what `default` looks like."""
     choices: list[str] | None = None
+    """The only values that it may take."""
+
+
+@frozen
+class Family:
+    for_each: str = field(metadata={"key": "for-each"})
+    """A Jinja expression that gives the items, such as `data.recipes`."""
+    id: str
+    """A template for each member's id, such as `recipe-{{ item.name }}`."""
+
+
+@frozen
+class Author:
+    name: str
+    """A person's or an organisation's name."""
+    email: str = ""
+    """Where to write to them."""
+    url: str = ""
+    """The address of their web page."""
+
+
+@frozen
+class Plugin:
+    """What the `plugin` bundle carries beside the skills. Each path starts at the pack's folder."""
+
+    name: str = ""
+    """The plugin's name, where it is not to be the pack's."""
+    hooks: str = ""
+    """A JSON file of Claude Code hooks."""
+    agents: str = ""
+    """A folder of sub-agents, one Markdown file each."""
+    commands: str = ""
+    """A folder of slash commands, one Markdown file each."""
+    files: list[str] = Factory(list)
+    """Other files and folders, such as the scripts that the hooks run."""
 
 
 @frozen
 class PackFile:
     name: str = ""
+    """The pack's name. By default, its folder's."""
     version: str = ""
+    """The pack's version, as text."""
     description: str = ""
+    """What the pack is for, in a sentence."""
     license: str = ""
+    """The licence of its skills, such as MIT."""
+    author: str | Author = ""
+    """Who publishes the pack: a name, or a mapping of `name`, `email` and `url`."""
+    homepage: str = ""
+    """The address of the pack's web page."""
+    repository: str = ""
+    """The address of the git repository that the pack is published from."""
+    keywords: list[str] = Factory(list)
+    """Words by which a marketplace finds the pack."""
     extends: list[str] = Factory(list)
+    """The packs that this one builds on."""
+    layout: Literal["typed", "verbatim"] = "typed"
+    """Whether skillgen lays out each template's frontmatter and title, or the template decides every byte."""
+    families: dict[str, Family] = Factory(dict)
+    """The folders of skills/ that each yield one skill for every item of a list."""
     vars: dict[str, Any] = Factory(dict)
-    """A mapping declares a variable; anything else sets one of a pack that this one extends."""
-    detect: Any = None
-    """Structured as `Detect` by the commands that use it, which spares every `emit` the cost."""
-    lint: Any = None
-    """Structured and read by `lint` alone."""
+    """A mapping declares a `Variable`; anything else sets one of a pack that this one extends."""
+    plugin: Annotated[Any, "skillgen.model.pack_file:Plugin"] = None
+    """What the `plugin` bundle carries beside the skills."""
+    detect: Annotated[Any, "skillgen.project.detect_rules:Detect"] = None
+    """How `init` tells that a project wants this pack, and finds values for its variables."""
+    lint: Annotated[Any, "skillgen.commands.lint.silence:LintSettings"] = None
+    """The findings that `lint` is to ignore."""

@@ -55,7 +55,7 @@ def _standing(
 
 def _refusal(pack: Pack, skill: Draft, said: Draft, selection: Selection) -> SkillgenError:
     """`said` is the template or overlay of `pack` that makes the skill required."""
-    if named := selection.excluded.get(skill.path):
+    if named := selection.excluded.get(skill.key):
         wrong, remedy = "cannot be excluded", "keep it"
     else:
         named, wrong, remedy = selection.listed[0], '"skills" leaves it out', "add it to the list"

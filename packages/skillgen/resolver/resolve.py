@@ -72,6 +72,9 @@ class Resolver:
             for drafts, by_id in ((pack.skills, self.definitions), (pack.overlays, self.overlays)):
                 for draft in drafts:
                     by_id.setdefault(draft.id, []).append((pack, draft))
+            for draft in pack.skills:
+                if draft.member and draft.key not in self.selection.excluded:
+                    self.engines.members[draft.id] = pack, draft
         is_by_list = self.selection.is_by_list
         self.ids = sorted(
             skill_id
@@ -119,7 +122,7 @@ class Resolver:
 
     def _merged(self, drafts: SkillDrafts, renderers: _Renderers, report: Report) -> Resolved | None:
         selection, defined = self.selection, drafts.definitions
-        kept = [(pack, draft) for pack, draft in defined if draft.path not in selection.excluded]
+        kept = [(pack, draft) for pack, draft in defined if draft.key not in selection.excluded]
         is_excluded = bool(defined) and not kept
         live = [
             (renderers[pack], draft)
@@ -152,7 +155,7 @@ def _winners(defined: PackDrafts, renderers: _Renderers, report: Report) -> list
         try:
             if skill := renderers[pack].skill(draft):
                 winners.insert(0, Resolved(skill, pack))
-                report.warnings += draft.warnings
+                report.warnings += renderers[pack].warnings
         except SkillgenError as error:
             problems += error.problems
     if problems:

@@ -24,7 +24,7 @@ class Named:
 class Selection:
     only: frozenset[str] | None
     excluded: dict[str, Named]
-    """By the path of the skill's or overlay's file."""
+    """By the key of the skill's or overlay's draft."""
     ignored_overlays: frozenset[str] = frozenset()
     """Skills of packs that this run leaves out. The project's overlays on them are ignored."""
     listed: tuple[Named, ...] = ()
@@ -37,7 +37,7 @@ class Selection:
 
     def excludes_by_pack(self, draft: Draft) -> bool:
         """Whether it is excluded as `PACK/ID`, which singles it out, and not along with its whole skill."""
-        return draft.path in self.excluded and "/" in self.excluded[draft.path].name
+        return draft.key in self.excluded and "/" in self.excluded[draft.key].name
 
     def has(self, skill_id: str) -> bool:
         return self.only is None or skill_id in self.only
@@ -88,7 +88,7 @@ def select(
     finder = DraftFinder(packs if exclude else ())
     for named in exclude:
         found = finder.find(named.name)
-        excluded |= {draft.path: named for draft in found}
+        excluded |= {draft.key: named for draft in found}
         if not (found or named.optional):
             full_names = (f"{pack.name}/{draft.id}" for pack in packs for draft in pack.skills)
             names = full_names if "/" in named.name else known

@@ -7,6 +7,7 @@ from typing import Any
 from jinja2 import TemplateRuntimeError, Undefined
 
 from skillgen.limits import MIB, RENDER_SECONDS, TEXT_BYTES, spell_size
+from skillgen.model.data_values import Record, Series
 
 _ALL_VALUES = 64 * MIB
 INTEGER_BITS = 4096
@@ -14,6 +15,14 @@ INTEGER_BITS = 4096
 
 class LimitError(TemplateRuntimeError):
     pass
+
+
+class UsageError(TemplateRuntimeError):
+    """A template asked for something wrongly. Whoever catches it knows the file and the line."""
+
+    def __init__(self, cause: str, fix: str) -> None:
+        super().__init__(cause)
+        self.fix = fix
 
 
 def too_big() -> LimitError:
@@ -57,6 +66,10 @@ def weight(value: Any, known: dict[int, int] | None = None) -> int:
     """
     if isinstance(value, str):
         total = len(value) + 1
+    elif isinstance(value, Record | Series):
+        if not hasattr(value, "weight"):
+            value.weight = sum(map(weight, _contents(value))) + 1
+        total = value.weight
     elif isinstance(value, list | tuple | range | Mapping):
         known = {} if known is None else known
         if id(value) not in known:

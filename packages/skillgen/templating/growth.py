@@ -16,6 +16,7 @@ from skillgen.templating.budget import INTEGER_BITS, number_too_big, too_big, to
 _MOST_ADDED = 2 * TEXT_BYTES
 _MOST_COMPARISONS = 2**31
 _LONGEST_FLOAT = 320
+_LONG_RUN = re.compile(r"(?a)(?<!\S)\S{100,}|(?<!\s)\s{100,}")
 _PLACEHOLDER = re.compile(r"(?s)%(?:\(([^()]*+)\))?[-+ #0]*+(\*|[0-9]*+)(?:\.0*+(\*|[0-9]*+))?(.?)")
 
 
@@ -114,6 +115,22 @@ def _tojson(value: Any, indent: Any = None) -> int:
     return (_indents(value, 1) + 1) * _margin(indent) if indent else 0
 
 
+def _wordwrap(
+    s: Any,
+    width: Any = 79,
+    break_long_words: bool = True,
+    wrapstring: Any = None,
+    break_on_hyphens: bool = True,
+) -> int:
+    """Wrapping cannot be stopped, and copies the rest of a long word or gap for each line that it fills."""
+    text = str(s)
+    if sum(len(run) ** 2 for run in _LONG_RUN.findall(text)) > _MOST_COMPARISONS // 16:
+        raise too_slow()
+    # Any two lines in a row are longer than the width.
+    lines = 2 * len(text) // max(int(width), 1) + len(text.splitlines())
+    return lines * len(str(wrapstring or ""))
+
+
 def _indents(value: Any, depth: int) -> int:
     """The levels of indentation of a value's lines in JSON, added up."""
     if not isinstance(value, list | tuple | dict) or not value:
@@ -135,5 +152,6 @@ _ADDED: dict[str, Callable[..., int]] = {
     "replace": _replace,
     "round": _round,
     "tojson": _tojson,
+    "wordwrap": _wordwrap,
     **dict.fromkeys(["lstrip", "rstrip", "strip", "trim"], _strip),
 }

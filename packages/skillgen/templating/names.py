@@ -7,11 +7,14 @@ from jinja2 import StrictUndefined
 from jinja2.sandbox import safe_range
 from jinja2.utils import Namespace, missing
 
-from skillgen.model.pack import Pack
+from skillgen.model.pack import Data, Pack
+from skillgen.templating.data import DataFiles, Files
 from skillgen.templating.destination import Destination
 from skillgen.templating.variables import Declared, VariableIndex, hiding_built_ins
 
 BUILT_IN_NAMES = ("target", "skill.id", "skill.folder", "pack.name", "pack.version")
+_HIDDEN_BY_A_PACK = ("target", "data", "files", "item")
+"""A pack in reach that has one of these names, and has variables, hides the built-in name."""
 _FUNCTIONS = {"range": safe_range, "dict": dict, "namespace": Namespace}
 
 
@@ -43,6 +46,8 @@ class Names:
         self.pack, self.variables = pack, variables
         self.ancestors = set(pack.ancestors)
         self.by_pack: dict[str, dict[str, Any]] = {}
+        self.data, self.files = DataFiles(pack), Files(pack)
+        self.has_data = any(it.data != Data() for it in (pack, *pack.ancestors))
 
     def find(self, name: str, destination: Destination) -> Any:
         """Jinja's `missing` for a name that is unknown, or that several packs declare."""
@@ -53,11 +58,25 @@ class Names:
             return {"name": self.pack.name, "version": self.pack.version, **self._of_pack(name)}
         if name == "skill":
             return _Skill(destination, self._of_pack(name))
-        if name == "target" and not any(self.pack.sees(it.pack) for it in self.variables.of_pack(name)):
-            return destination.value(name)
+        if (built_in := self._built_in(name, destination)) is not missing:
+            return built_in
         if len(anywhere := hiding_built_ins(self.variables.named(name))) == 1:
             return self._value(anywhere[0])
         return _FUNCTIONS.get(name) or self._of_pack(name) or missing
+
+    def _built_in(self, name: str, destination: Destination) -> Any:
+        if name not in _HIDDEN_BY_A_PACK or any(
+            self.pack.sees(it.pack) for it in self.variables.of_pack(name)
+        ):
+            return missing
+        if name == "target":
+            return destination.value(name)
+        if name == "data":
+            return self.data if self.has_data else missing
+        destination.read.add(name)
+        if name == "files":
+            return lambda pattern=None: self.files.matching(destination.draft, pattern)
+        return destination.item() if destination.item else missing
 
     def _in_reach(self, name: str) -> list[Declared]:
         """The pack's own variable of that name, or else those of the packs that it extends."""

@@ -2,21 +2,25 @@
 
 import copy
 import os
-from functools import cached_property
+from collections.abc import Sequence
+from functools import cache, cached_property, partial
 from typing import TYPE_CHECKING, Any
 
-from skillgen.errors import Report, SkillgenError, fault
-from skillgen.files.read import check_size, decode
+from attrs import evolve
+
+from skillgen.errors import Problem, Report, SkillgenError, fault
+from skillgen.files.read import check_size, decode, with_lf
 from skillgen.files.tree import File, Stored, Tree
 from skillgen.limits import TEXT_BYTES
 from skillgen.loader.drafts import unportable_files
 from skillgen.loader.ready_made import ready_made_record
 from skillgen.markdown.text import split_title, trimmed
 from skillgen.model.fields import ATTRIBUTES, typed_value
-from skillgen.model.pack import TAG, TEMPLATE_SUFFIX, Draft, Pack
+from skillgen.model.pack import TAG, TEMPLATE_SUFFIX, Draft, Member, Pack
 from skillgen.model.skill import SkillTemplate, Spelling
 from skillgen.model.targets import DEFAULT_TARGET, Target
 from skillgen.templating.destination import DEPEND_ON_TARGET, Destination
+from skillgen.templating.families import families_of
 from skillgen.templating.variables import Values, VariableIndex
 from skillgen.yaml.reader import Map, is_null
 
@@ -30,6 +34,9 @@ class Engines:
     def __init__(self, values: Values) -> None:
         self.values = values
         self.by_pack: dict[Pack, Jinja] = {}
+        self.members: dict[str, tuple[Pack, Draft]] = {}
+        """The members of families, by id. An overlay on one sees its item."""
+        self.families = cache(families_of)
 
     @cached_property
     def variables(self) -> VariableIndex:
@@ -42,6 +49,13 @@ class Engines:
             self.by_pack[pack] = Jinja(pack, self.variables)
         return self.by_pack[pack]
 
+    def item(self, pack: Pack, draft: Draft, member: Member) -> Any:
+        """Looked up, not stored in the draft: consent renders a skill again without the remote packs."""
+        items = self.of(pack).items(self.families(pack)[member.family], draft)
+        if member.index >= len(items):
+            raise fault(draft.path, None, f'the family "{member.family}" has no item for {draft.id}')
+        return items[member.index]
+
 
 class Renderer:
     """Renders the drafts of one pack for one target."""
@@ -51,6 +65,8 @@ class Renderer:
     ) -> None:
         self.pack, self.target, self.engines = pack, target, engines or Engines(values)
         self.read: set[str] = set()
+        self.warnings: list[Problem] = []
+        """Those of the skills that it has rendered."""
 
     @property
     def read_target(self) -> bool:
@@ -83,12 +99,37 @@ class Renderer:
         return bool(typed_value("required", value, draft.path, line))
 
     def skill(self, draft: Draft) -> SkillTemplate | None:
-        """The record, or None when the template's `when` is false."""
-        origin = self.pack.location.kind, self.pack.name
+        """The record, or None when the template's `when` is false or it renders to nothing."""
         if not draft.templated:
-            return ready_made_record(draft, *origin)
+            self.warnings += draft.warnings
+            return ready_made_record(draft, self.pack.location.kind, self.pack.name)
         if not self.applies(draft):
             return None
+        return self._verbatim(draft) if draft.verbatim else self._typed(draft)
+
+    def _verbatim(self, template: Draft) -> SkillTemplate | None:
+        from skillgen.templating.verbatim import rendered_draft
+
+        text, report = template.body, Report()
+        values: Sequence[tuple[int, int]] = ()
+        if TAG.search(text):
+            text = rendered = self.engines.of(self.pack).render(
+                text, template.path, 1, self._destination(template)
+            )
+            values = rendered.values
+        if not text.strip():
+            return None
+        with report.collecting():
+            draft = rendered_draft(template, text, values)
+        resources = self.resources(template, report)
+        report.raise_errors()
+        self.warnings += draft.warnings
+        if resources is not draft.resources:
+            draft = evolve(draft, resources=resources)
+        return ready_made_record(draft, self.pack.location.kind, self.pack.name)
+
+    def _typed(self, draft: Draft) -> SkillTemplate:
+        self.warnings += draft.warnings
         report = Report()
         attributes, fields = {}, {}
         for key, value, line, is_extra in self.entries(draft, report):
@@ -106,8 +147,8 @@ class Renderer:
             attributes["name"], body = titled
         return SkillTemplate(
             id=draft.id,
-            source=origin[0],
-            source_pack_id=origin[1],
+            source=self.pack.location.kind,
+            source_pack_id=self.pack.name,
             content=trimmed(body),
             fields=fields,
             resources=resources,
@@ -131,7 +172,7 @@ class Renderer:
 
     def body(self, draft: Draft, report: Report) -> str:
         with report.collecting():
-            return self._text(draft.body, draft, draft.path, draft.body_line)
+            return self.text(draft.body, draft, draft.path, draft.body_line)
         return ""
 
     def resources(self, draft: Draft, report: Report) -> Tree:
@@ -148,19 +189,24 @@ class Renderer:
                         )
                     check_size(file.size, TEXT_BYTES, path)
                     file = File(
-                        self._text(decode(file.read(), path), draft, path, 1).encode(), file.executable
+                        self.text(decode(file.read(), path), draft, path, 1).encode(), file.executable
                     )
                 rendered[name] = file
         report.errors += unportable_files(rendered, os.path.dirname(draft.path))
         return rendered
 
-    def _text(self, source: str, draft: Draft, path: str, line: int) -> str:
+    def text(self, source: str, draft: Draft, path: str, line: int) -> str:
         if not (draft.templated and TAG.search(source)):
             return source
-        return self.engines.of(self.pack).render(source, path, line, self._destination(draft))
+        text = self.engines.of(self.pack).render(source, path, line, self._destination(draft))
+        return with_lf(text[:])  # The slice is plain text.
 
     def _destination(self, draft: Draft) -> Destination:
-        return Destination(draft.id, self.target, self.read)
+        pack, definition = self.pack, draft
+        if draft.is_overlay:
+            pack, definition = self.engines.members.get(draft.id, (pack, draft))
+        item = partial(self.engines.item, pack, definition, definition.member) if definition.member else None
+        return Destination(draft, self.target, self.read, item)
 
     def _restart(self) -> None:
         if jinja := self.engines.by_pack.get(self.pack):
@@ -168,7 +214,7 @@ class Renderer:
 
     def _value(self, value: Any, draft: Draft, line: int) -> Any:
         if isinstance(value, str):
-            return self._text(value, draft, draft.path, line)
+            return self.text(value, draft, draft.path, line)
         rendered = copy.copy(value)
         for key in value if isinstance(value, dict) else range(len(value)):
             rendered[key] = self._value(value[key], draft, line)

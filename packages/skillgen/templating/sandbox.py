@@ -1,33 +1,57 @@
 """A Jinja environment that is strict, deterministic, and bounded in time and memory."""
 
 import functools
-from collections.abc import Callable, ItemsView, Iterable, Iterator, KeysView, Mapping, ValuesView
+from collections.abc import Callable, ItemsView, Iterator, KeysView, Mapping, ValuesView
 from types import CodeType
 from typing import Any
 
-from jinja2 import BaseLoader, StrictUndefined, Template, TemplateNotFound, nodes, pass_context
+from jinja2 import (
+    BaseLoader,
+    StrictUndefined,
+    Template,
+    TemplateNotFound,
+    UndefinedError,
+    nodes,
+    pass_context,
+)
 from jinja2.runtime import Context
 from jinja2.sandbox import ImmutableSandboxedEnvironment
 from jinja2.utils import Namespace, missing
 
-from skillgen.limits import TEXT_BYTES
-from skillgen.templating.budget import Budget, too_big, weight
+from skillgen.model.data_values import Record
+from skillgen.templating.budget import Budget, weight
 from skillgen.templating.comments import refuse_false_comments
+from skillgen.templating.data import DataFiles
+from skillgen.templating.filters import OWN_FILTERS
 from skillgen.templating.growth import check_call, check_method, check_operator
-from skillgen.templating.metering import AS_TEXT, SPEND, Metering, TokenLimit
+from skillgen.templating.metering import AS_TEXT, OWN_TEXT, SPEND, Metering, TokenLimit
+from skillgen.templating.printing import Rendered, joined, printed
 
 _FILTERS = {
-    *("batch", "center", "indent", "join", "replace", "round", "tojson", "trim"),
+    *("batch", "center", "indent", "join", "replace", "round", "trim", "wordwrap"),
     *("abs", "capitalize", "count", "d", "default", "dictsort", "e", "escape", "first", "float", "format"),
     *("int", "items", "last", "length", "list", "lower", "map", "max", "min", "reject", "rejectattr"),
-    *("reverse", "safe", "select", "selectattr", "sort", "string", "title", "truncate", "unique", "upper"),
-    *("urlencode", "wordcount"),
+    *("reverse", "select", "selectattr", "sort", "string", "title", "truncate", "unique", "upper"),
+    *("groupby", "urlencode", "wordcount"),
 }
 _METHODS = {
     *("center", "join", "lstrip", "replace", "rstrip", "strip"),
     *("capitalize", "count", "endswith", "get", "index", "items", "keys", "lower", "removeprefix"),
     *("removesuffix", "split", "splitlines", "startswith", "title", "upper", "values"),
+    *("find", "isalnum", "isalpha", "isdigit", "partition", "rfind", "rpartition", "rsplit"),
+    *("grouper", "list"),
 }
+
+
+class MissingKeyError(UndefinedError):
+    def __init__(self, mapping: Mapping[str, Any], key: str) -> None:
+        super().__init__(key)
+        self.mapping = mapping
+
+
+def _missing_key(mapping: Mapping[str, Any], key: str) -> StrictUndefined:
+    error: Any = functools.partial(MissingKeyError, mapping)
+    return StrictUndefined(key, exc=error)
 
 
 class _Context(Context):
@@ -55,7 +79,7 @@ class _Partials(BaseLoader):
             if not (found := self.read(name)):
                 raise TemplateNotFound(name)
             source, path = found
-            self.compiled[name] = environment.compile(source, name, path)
+            self.compiled[name] = environment.code(source, name, path)
         return Template.from_code(environment, self.compiled[name], {})
 
 
@@ -63,6 +87,7 @@ class Sandbox(ImmutableSandboxedEnvironment):
     """`read_partial` gives a partial's text and path; `find_name` gives a name's value, or `missing`."""
 
     context_class = _Context
+    concat = staticmethod(joined)
     intercepted_binops = frozenset(["+", "*", "**", "%"])
 
     def __init__(
@@ -75,16 +100,16 @@ class Sandbox(ImmutableSandboxedEnvironment):
             optimized=False,
             cache_size=0,
             extensions=[TokenLimit],
-            finalize=pass_context(lambda _, value: as_text(self.budget.spend(value))),
+            finalize=pass_context(lambda _, value: printed(self.budget.spend(value))),
         )
         self.budget: Budget = Budget()
         self.find_name = find_name
         self.globals = {}
         # `default` lets `tojson` take `skill`, which is a mapping but no dict.
         self.policies["json.dumps_kwargs"] = {"sort_keys": True, "default": dict}
-        self.filters = {
-            name: self._bounded(name, run) for name, run in self.filters.items() if name in _FILTERS
-        }
+        offered = {name: self.filters[name] for name in _FILTERS} | OWN_FILTERS
+        self.filters = {name: self._bounded(name, run) for name, run in offered.items()}
+        self.filters[OWN_TEXT] = pass_context(lambda _, text: Rendered(text))
         self.filters[SPEND] = pass_context(lambda _, value: self.budget.spend(value))
         self.filters[AS_TEXT] = self.finalize
         # Jinja's own use `%`, which on text is formatting that no budget sees. `+n` refuses text.
@@ -94,23 +119,34 @@ class Sandbox(ImmutableSandboxedEnvironment):
             "divisibleby": lambda n, by: +n % by == 0,
         }
 
-    def build(self, source: str | nodes.Template, path: str) -> Template:
-        return self.template_class.from_code(self, self.compile(source, path, path), self.make_globals(None))
+    def build(self, source: str | nodes.Template, path: str, is_shape: bool = False) -> Template:
+        """The text of a shape, as `shapes.py` makes it, is numbers that stand for prose."""
+        return self.template_class.from_code(self, self.code(source, path, path, is_shape), {})
 
-    def compile(self, source: Any, name: Any = None, filename: Any = None, *rest: Any) -> Any:
-        if isinstance(source, str) and "{#" in source:
-            refuse_false_comments(self.lex(source, name, filename), filename)
-        tree = self.parse(source, name, filename) if isinstance(source, str) else source
-        return super().compile(Metering().visit(tree).set_environment(self), name, filename, *rest)
+    def code(self, source: str | nodes.Template, name: str, path: str, is_shape: bool = False) -> CodeType:
+        if isinstance(source, str):
+            self.check_comments(source, path)
+            source = self.parse(source, name, path)
+        return self.compile(Metering(is_shape).visit(source).set_environment(self), name, path)
 
-    def concat(self, pieces: Iterable[str]) -> str:
-        kept, size = [], 0
-        for piece in pieces:
-            size += len(piece)
-            if size > TEXT_BYTES:
-                raise too_big()
-            kept.append(piece)
-        return "".join(kept)
+    def check_comments(self, source: str, path: str) -> None:
+        if "{#" in source:
+            refuse_false_comments(self.lex(source, path, path), path)
+
+    def getattr(self, obj: Any, attribute: str) -> Any:
+        """In data a key comes before a method, so that `item.items` and `item.values` are the author's."""
+        if isinstance(obj, Record | DataFiles):
+            if attribute in obj:
+                return obj[attribute]
+            if attribute not in ("get", "items", "keys", "values"):
+                return _missing_key(obj, attribute)
+        return super().getattr(obj, attribute)
+
+    def getitem(self, obj: Any, argument: Any) -> Any:
+        if isinstance(obj, Record | DataFiles) and isinstance(argument, str | int):
+            # Every key of a data file is text, even one that was typed as `404:`.
+            return obj[str(argument)] if str(argument) in obj else _missing_key(obj, str(argument))
+        return super().getitem(obj, argument)
 
     def get_template(self, *args: Any, **kwargs: Any) -> Template:
         self.budget.tick()
@@ -152,12 +188,3 @@ class Sandbox(ImmutableSandboxedEnvironment):
             return self.budget.spend(list(result) if isinstance(result, Iterator) else result)
 
         return bounded
-
-
-def as_text(value: Any) -> str:
-    """Values as a skill's reader would write them, not as Python does."""
-    if isinstance(value, Mapping):
-        return ", ".join(f"{as_text(key)}: {as_text(item)}" for key, item in value.items())
-    if isinstance(value, list | tuple):
-        return ", ".join(map(as_text, value))
-    return str(value).lower() if isinstance(value, bool) else "" if value is None else str(value)

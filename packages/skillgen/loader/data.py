@@ -1,0 +1,56 @@
+"""Reads a pack's data/ folder."""
+
+import os
+
+from skillgen.errors import Problem, Report, SkillgenError, fault
+from skillgen.files.read import check_size, exists, read_bytes
+from skillgen.files.walk import entries_of
+from skillgen.limits import DATA_FOLDER_BYTES
+from skillgen.loader.damage import refuse_damaged
+from skillgen.loader.resources import Bounds, checked_target, read_resources
+from skillgen.model.pack import Data
+
+_SUFFIXES = (".yaml", ".yml", ".json", ".toml")
+
+
+def read_data(pack_folder: str, bounds: Bounds) -> Data:
+    """Never raises. A pack may keep anything in a folder of this name, and no template need read it."""
+    folder, report = os.path.join(pack_folder, "data"), Report()
+    with report.collecting():
+        if os.path.islink(folder):
+            checked_target(folder, bounds)
+        if exists(folder) and os.path.isdir(folder):
+            return _read_folder(folder, bounds)
+    return Data(errors=tuple(report.errors))
+
+
+def _read_folder(folder: str, bounds: Bounds) -> Data:
+    from skillgen.loader.data_formats import parse_data
+
+    report = Report()
+    files = read_resources(folder, entries_of(folder), bounds, report)
+    named = {name: file for name, file in files.items() if "/" not in name and name.endswith(_SUFFIXES)}
+    with report.collecting():
+        check_size(sum(file.size for file in named.values()), DATA_FOLDER_BYTES, folder)
+    if report.errors:
+        return Data(files, errors=tuple(report.errors))
+    values = {}
+    # A file that was left out as a secret is named when a template asks for it.
+    unreadable: dict[str, tuple[Problem, ...]] = {
+        os.path.splitext(os.path.basename(it.path))[0]: (it,)
+        for it in report.warnings
+        if it.path and os.path.dirname(it.path) == folder and it.path.endswith(_SUFFIXES)
+    }
+    paths: dict[str, str] = {}
+    for file_name in named:
+        name, path = os.path.splitext(file_name)[0], os.path.join(folder, file_name)
+        try:
+            if paths.setdefault(name, path) != path:
+                raise fault(path, None, f"{paths[name]} is data.{name} too", "rename one of the two")
+            data = read_bytes(path)
+            refuse_damaged(data, path, "write [] or {} in it, or a comment in TOML")
+            values[name] = parse_data(data, path)
+        except SkillgenError as error:
+            values.pop(name, None)
+            unreadable[name] = error.problems
+    return Data(files, values, unreadable)

@@ -1,0 +1,90 @@
+"""Parses one data file, of any of the three formats, into the same kind of values."""
+
+import json
+import re
+import tomllib
+from typing import Any
+
+from skillgen.errors import SkillgenError, fault
+from skillgen.files.read import decode
+from skillgen.limits import TEXT_BYTES, YAML_DEPTH
+from skillgen.model.data_values import Decimal, Record, Series
+from skillgen.yaml.error_hints import explained, prose_cut_at_hash
+from skillgen.yaml.reader import Plain, is_null, read_yaml
+
+_FLAGS = {"true": True, "True": True, "TRUE": True, "false": False, "False": False, "FALSE": False}
+_NUMBER = re.compile(r"(0|-?[1-9][0-9]{0,17})|-?(?:0|[1-9][0-9]{0,17})\.[0-9]+")
+_TOML_PLACE = re.compile(r" \(at (?:line (\d+), column \d+|end of document)\)$")
+
+
+def parse_data(data: bytes, path: str) -> Any:
+    text = decode(data, path)
+    parse = _json if path.endswith(".json") else _toml if path.endswith(".toml") else _yaml
+    try:
+        return as_data(parse(text, path), path)
+    except RecursionError:
+        raise _too_deep(path) from None
+    except ValueError:
+        raise fault(path, None, "a number has too many digits", "put it in quotes") from None
+
+
+def as_data(value: Any, path: str, depth: int = 0) -> Any:
+    """A parsed value as templates see it."""
+    if isinstance(value, Plain):
+        return _unquoted(value)
+    if isinstance(value, str | int | float | None):
+        return value
+    if not isinstance(value, dict | list):
+        return value.isoformat()  # TOML's dates and times, which are text in the other two formats.
+    if depth >= YAML_DEPTH:
+        raise _too_deep(path)
+    if isinstance(value, dict):
+        return Record((key, as_data(item, path, depth + 1)) for key, item in value.items())
+    return Series(as_data(item, path, depth + 1) for item in value)
+
+
+def _unquoted(text: Plain) -> Any:
+    """Only what prints again as it was typed is a number or a flag: not `007`, `1e3`, `12:30` or `no`."""
+    if number := _NUMBER.fullmatch(text):
+        return int(text) if number[1] else Decimal(str(text))
+    return None if is_null(text) else _FLAGS.get(text, str(text))
+
+
+def _yaml(text: str, path: str) -> Any:
+    try:
+        values = read_yaml(text, path, limit=TEXT_BYTES)
+        if "#" in text and (cut := list(prose_cut_at_hash(values, text, path))):
+            raise SkillgenError(*cut)
+    except SkillgenError as error:
+        raise explained(error, text, path) from None
+    return values
+
+
+def _json(text: str, path: str) -> Any:
+    def without_repeats(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
+        found = {}
+        for key, value in pairs:
+            if key in found:
+                raise fault(path, None, f'the key "{key}" is given twice in one object', "keep one of them")
+            found[key] = value
+        return found
+
+    try:
+        return json.loads(text, object_pairs_hook=without_repeats, parse_float=Decimal)
+    except json.JSONDecodeError as error:
+        fix = "check the commas and the double quotes; JSON has no comments, and no comma after a last item"
+        raise fault(path, error.lineno, f"not valid JSON: {error.msg}", fix) from None
+
+
+def _toml(text: str, path: str) -> Any:
+    try:
+        return tomllib.loads(text, parse_float=Decimal)
+    except tomllib.TOMLDecodeError as error:
+        place = _TOML_PLACE.search(str(error))
+        line = int(place[1]) if place and place[1] else text.rstrip().count("\n") + 1
+        cause = f"not valid TOML: {_TOML_PLACE.sub('', str(error))}"
+        raise fault(path, line, cause, 'write key = "text", with text in quotes and each key once') from None
+
+
+def _too_deep(path: str) -> SkillgenError:
+    return fault(path, None, f"nested deeper than the limit of {YAML_DEPTH} levels", "flatten it")

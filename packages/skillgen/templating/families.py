@@ -1,0 +1,72 @@
+"""The families that a pack declares, and the items that each has."""
+
+import os
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+from attrs import frozen
+
+from skillgen.errors import SkillgenError, fault
+from skillgen.limits import FAMILY_MEMBERS
+from skillgen.model.data_values import Record
+from skillgen.model.pack import PACK_FILE, Pack
+
+_NAMING_KEYS = ("name", "id", "key", "path", "title")
+
+
+@frozen
+class Family:
+    """An entry of `families`, and where its parts stand in `pack.yaml`."""
+
+    name: str
+    for_each: str
+    id: str
+    path: str
+    line: int
+    for_each_line: int
+    id_line: int
+
+    def items(self, value: Any) -> Sequence[Any]:
+        """From the value of `for-each`. Each entry of a mapping is an item with `key` and `value`."""
+        if isinstance(value, Mapping):
+            value = [Record(key=key, value=item) for key, item in value.items()]
+        if not isinstance(value, list | tuple | range):
+            fix = "write an expression such as data.recipes, with no quotes of its own"
+            raise fault(self.path, self.for_each_line, '"for-each" must give a list or a mapping', fix)
+        if len(value) > FAMILY_MEMBERS:
+            cause = f'the family "{self.name}" has more items than the limit of {FAMILY_MEMBERS:,}'
+            raise fault(self.path, self.for_each_line, cause, "split it")
+        return value
+
+    def describe(self, index: int, item: Any) -> str:
+        """Such as `item 3 of data.recipes (name: backup)`."""
+        if isinstance(item, Mapping):
+            key = next((key for key in _NAMING_KEYS if key in item), next(iter(item), None))
+            label = f"{key}: {item[key]}" if key else "empty"
+        else:
+            label = str(item)
+        return f"item {index + 1} of {self.for_each} ({label[:60]})"
+
+    def naming_item(self, error: SkillgenError, index: int, item: Any) -> SkillgenError:
+        """Adds the item to the error, since all the items pass through the same line of a template."""
+        return SkillgenError(
+            *(it._replace(cause=f"{it.cause}, for {self.describe(index, item)}") for it in error.problems)
+        )
+
+
+def families_of(pack: Pack) -> dict[str, Family]:
+    if not (pack.file and pack.raw and pack.file.families):
+        return {}
+    path, raw = os.path.join(pack.location.folder, PACK_FILE), pack.raw["families"]
+    return {
+        name: Family(
+            name,
+            family.for_each,
+            family.id,
+            path,
+            raw.line(name) or 1,
+            raw[name].line("for-each") or 1,
+            raw[name].line("id") or 1,
+        )
+        for name, family in pack.file.families.items()
+    }
