@@ -37,6 +37,12 @@ def cli(here):
 
 
 @pytest.fixture(autouse=True)
+def _git_stays_on_this_machine(monkeypatch):
+    """A mistyped folder such as `a/b` reads as an address. skillgen allows plain http only for loopback."""
+    monkeypatch.setenv("GIT_ALLOW_PROTOCOL", "file:http")
+
+
+@pytest.fixture(autouse=True)
 def _outside_xdist(monkeypatch):
     """A pytest that a test starts would take itself for one of our workers, and print no snapshot report."""
     monkeypatch.delenv("PYTEST_XDIST_WORKER", raising=False)

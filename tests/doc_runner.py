@@ -22,6 +22,7 @@ from markdown_it import MarkdownIt
 from tests.trees import ROOT
 
 _GIT = {
+    "GIT_ALLOW_PROTOCOL": "file:http",
     "GIT_CONFIG_GLOBAL": os.devnull,
     "GIT_CONFIG_NOSYSTEM": "1",
     **{f"GIT_{role}_NAME": "Reader" for role in ("AUTHOR", "COMMITTER")},

@@ -17,6 +17,7 @@ if TYPE_CHECKING:
     from skillgen.commands.new import new_pack, new_skill
     from skillgen.commands.remove import remove
     from skillgen.commands.render import render, render_tree, resolve
+    from skillgen.commands.schema import schema
     from skillgen.commands.show import show
     from skillgen.commands.targets import list_targets
     from skillgen.commands.update import update
@@ -49,6 +50,7 @@ __all__ = [
     "render",
     "render_tree",
     "resolve",
+    "schema",
     "show",
     "update",
 ]
@@ -63,6 +65,7 @@ _MODULES = {
     "commands.list_": ("list_skills",),
     "commands.show": ("show",),
     "commands.targets": ("list_targets",),
+    "commands.schema": ("schema",),
     "commands.init": ("init",),
     "commands.lint.command": ("lint",),
     "commands.add": ("add",),

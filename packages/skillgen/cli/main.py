@@ -29,6 +29,7 @@ _COMMANDS = {
     "new": "skillgen.cli.new:new",
     "import": "skillgen.cli.import_:import_",
     "lint": "skillgen.cli.lint:lint",
+    "schema": "skillgen.cli.schema:schema",
     "bundle": "skillgen.cli.bundle:bundle",
     "search": "skillgen_agents.cli.search:search",
     "serve": "skillgen_agents.cli.serve:serve",

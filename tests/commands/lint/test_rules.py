@@ -157,4 +157,4 @@ def test_a_shipped_pack_lints_clean(here, pack):
 
 def test_the_manual_lists_each_rule_with_its_severities():
     rows = re.findall(r"(?m)^\| `([a-z-]+)` \| (\w+) \| (\w*) ?\|", (ROOT / "docs/lint.md").read_text())
-    assert {rule: (tree, pack.replace("off", "") or None) for rule, tree, pack in rows} == RULES
+    assert {rule: tuple(None if it == "off" else it for it in both) for rule, *both in rows} == RULES

@@ -6,7 +6,9 @@ from collections.abc import Iterator, Sequence
 from itertools import chain
 
 from skillgen.commands.bundle.contents import LICENCE, README, licence_files
-from skillgen.commands.lint import body, fields, leaks, pack_rules, source_rules
+from skillgen.commands.lint import authoring_rules, body, fields, leaks, pack_rules, source_rules
+from skillgen.commands.lint.branches import all_branches
+from skillgen.commands.lint.field_values import misspelt_values
 from skillgen.commands.lint.load import Subject
 from skillgen.commands.lint.pack_rules import Placed
 from skillgen.commands.lint.rules import RULES, Finding, Hit
@@ -32,6 +34,8 @@ def findings(
     placed = _from_loading(subject.pack, folder, errors, warnings)
     if subject.pack:
         placed = chain(placed, _from_rules(subject.pack, subject.skills, is_pack))
+    if subject.pack and subject.engines:
+        placed = chain(placed, all_branches(subject.pack, subject.engines))
     found = (
         Finding(hit.rule, severity, _tidied(path), hit.line, hit.message, hit.fix, skill_id, hit.fingerprint)
         for path, skill_id, hit in placed
@@ -54,12 +58,16 @@ def _from_loading(
     owners = dict.fromkeys(warnings) | {it: draft.id for draft in drafts for it in draft.warnings}
     for problem, skill_id in owners.items():
         # What a fetched pack holds is not this author's to fix.
-        if problem.cause.startswith("left out") and not is_remote(problem.path or ""):
+        if is_remote(problem.path or ""):
+            continue
+        if problem.cause.startswith("left out"):
             yield problem.path or folder, skill_id, Hit("left-out", None, problem.cause, problem.fix)
+        elif problem.cause.endswith("is not read"):
+            yield problem.path or folder, skill_id, Hit("not-read", None, problem.cause, problem.fix)
 
 
 def _damaged_files(pack: Pack) -> list[Problem]:
-    """Among all its resources and partials. `emit` looks only at those that it uses."""
+    """Among all its resources, partials and data files. `emit` looks only at those that it uses."""
     report = Report()
     for draft in (*pack.skills, *pack.overlays):
         report.errors += resource_conflicts(draft.resources)
@@ -67,26 +75,35 @@ def _damaged_files(pack: Pack) -> list[Problem]:
         if not posixpath.basename(name).startswith("."):
             with report.collecting():
                 refuse_damaged_partial(data, path)
-    return report.errors
+    return [*report.errors, *pack.data.errors, *chain.from_iterable(pack.data.unreadable.values())]
 
 
 def _from_rules(pack: Pack, skills: list[SkillTemplate], is_pack: bool) -> Iterator[Placed]:
     by_path, by_id = {skill.path: skill for skill in skills}, {skill.id: skill for skill in skills}
+    own_paths = {draft.path for draft in pack.skills}
     emitted = _emitted_paths(skills) if is_pack else None
     for is_overlay, drafts in ((False, pack.skills), (True, pack.overlays)):
-        for draft in drafts:
+        # The members of a family share one source, which is checked once.
+        for draft in {draft.path: draft for draft in drafts}.values():
             skill = by_id.get(draft.id) if is_overlay else by_path.get(draft.path)
             hits = _overlay_hits(draft, skill) if is_overlay else _skill_hits(draft, skill)
             for hit in chain(hits, _body_hits(draft, skill, emitted)):
                 yield draft.path, draft.id, hit
+            yield from ((path, draft.id, hit) for path, hit in authoring_rules.unrendered_files(draft))
             for file in draft.resources.values():
                 assert isinstance(file.data, Stored)
                 yield from ((file.data.path, draft.id, hit) for hit in _leaks(file.read()))
     for path, data in chain(pack.partials.values(), _loose_files(pack)):
         yield from ((path, None, hit) for hit in _leaks(data))
-    yield from pack_rules.listing(pack, skills, {draft.path for draft in pack.skills})
+    for file in pack.data.files.values():
+        yield from ((str(file.stored_at), None, hit) for hit in _leaks(file.read()))
+    for skill in skills:
+        if by_path[skill.path] is not skill and skill.path in own_paths:
+            yield from ((skill.path, skill.id, hit) for rule in _FIELD_RULES for hit in rule(skill))
+    yield from pack_rules.listing(pack, skills, own_paths)
     yield from pack_rules.duplicates(skills)
     yield from pack_rules.logins(pack)
+    yield from pack_rules.floating_refs(pack)
     yield from pack_rules.unused_variables(pack)
 
 
@@ -94,6 +111,7 @@ def _skill_hits(draft: Draft, skill: SkillTemplate | None) -> Iterator[Hit]:
     # The loader warns whenever what it holds is not the file's own bytes.
     data = read_bytes(draft.path) if draft.warnings and not draft.errors else draft.source
     yield from _leaks(data)
+    yield from authoring_rules.placeholders(draft)
     if not (draft.templated or draft.errors):
         yield from source_rules.spelling(draft, data)
         for rule in (source_rules.naming, source_rules.tools, source_rules.placing):
@@ -122,6 +140,7 @@ def _body_hits(draft: Draft, skill: SkillTemplate | None, emitted: set[str] | No
         # What lies outside the output folder is the user's project, of which a pack knows nothing.
         return path in emitted or path.startswith("../../")
 
+    yield from misspelt_values(skill, draft)
     text = draft.body
     takes_arguments = "argument-hint" in skill.fields or "arguments" in skill.fields or "$ARGUMENTS" in text
     yield from body.placeholders(text, draft.body_line, takes_arguments)

@@ -1,4 +1,4 @@
-"""Loads what is to be subject: a pack through the pipeline, or a tree of skills one file at a time."""
+"""Loads what is to be linted: a pack through the pipeline, or a tree of skills one file at a time."""
 
 import os
 from collections.abc import Mapping
@@ -17,7 +17,7 @@ from skillgen.resolver.resolve import Loaded, Resolver
 from skillgen.run import Run
 from skillgen.sources.locate import BUILT_IN, built_in_names
 from skillgen.sources.shapes import is_remote, masked
-from skillgen.templating.render import Renderer
+from skillgen.templating.render import Engines, Renderer
 from skillgen.templating.variables import Declared
 
 _STAND_INS = {"boolean": False, "integer": 1, "list": ["value"], "string": "value"}
@@ -45,6 +45,8 @@ class Subject:
     """None when a fault kept it from loading."""
     skills: list[SkillTemplate]
     """All that a user of the pack gets, the skills of the packs that it extends included."""
+    engines: Engines | None = None
+    """The packs' Jinja, if the branches that no render took are to be checked too."""
 
 
 def find_place(path: str) -> Place:
@@ -110,7 +112,7 @@ def load_pack(place: Place, run: Run) -> Subject:
         for skill_id in resolver.ids if others else ():
             for resolved in filter(None, resolver.for_targets(skill_id, others, run.report)):
                 skills.setdefault(skill_id, resolved.skill)
-        return Subject(loaded.packs[-1], list(skills.values()))
+        return Subject(loaded.packs[-1], list(skills.values()), resolver.engines)
     return Subject(None, [])
 
 

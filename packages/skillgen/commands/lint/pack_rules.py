@@ -9,8 +9,11 @@ from skillgen.commands.lint.similar import alike
 from skillgen.emitter.describe import describe, listing_cost, on_one_line
 from skillgen.limits import LISTING_CHARS
 from skillgen.model.pack import PACK_FILE, TEMPLATE_SUFFIX, Pack
+from skillgen.model.pack_entry import as_entry
 from skillgen.model.skill import SkillTemplate
+from skillgen.sources.shapes import is_remote
 
+_FIXED_REF = re.compile(r"\A[0-9a-f]{7,64}\Z|(?:\A|[@_-]|/v)v?[0-9]+(?:\.[0-9]+)*(?:[-+.]?[a-z]{2}[\w.]*)?\Z")
 Placed = tuple[str, str | None, Hit]
 
 
@@ -62,6 +65,24 @@ def logins(pack: Pack) -> Iterator[Placed]:
             yield os.path.join(pack.location.folder, PACK_FILE), None, hit
 
 
+def floating_refs(pack: Pack) -> Iterator[Placed]:
+    """Only a project has a lock, so each user of the pack would pin another commit of what it extends."""
+    for spec in (as_entry(entry).source for entry in (pack.file.extends if pack.file else ())):
+        if pack.raw and is_remote(spec):
+            from skillgen.sources.spec import parse_remote
+
+            source = parse_remote(spec)
+            if source.kind == "git" and not _FIXED_REF.search(source.ref):
+                message = f'"{source.key}" follows a branch, so users of this pack get different skills'
+                hit = Hit(
+                    "floating-ref",
+                    pack.raw.line("extends"),
+                    message,
+                    'after an "@", name a release tag or a commit',
+                )
+                yield os.path.join(pack.location.folder, PACK_FILE), None, hit
+
+
 def unused_variables(pack: Pack) -> Iterator[Placed]:
     if not (pack.file and pack.raw):
         return
@@ -81,7 +102,9 @@ def unused_variables(pack: Pack) -> Iterator[Placed]:
 def _jinja_code(pack: Pack) -> Iterator[str]:
     """What stands in tags and in `when`, whether or not the defaults lead there."""
     sources = [data for _, data in pack.partials.values()]
-    for draft in (*pack.skills, *pack.overlays):
+    for family in pack.file.families.values() if pack.file else ():
+        yield from (family.for_each, family.id)
+    for draft in {draft.path: draft for draft in (*pack.skills, *pack.overlays)}.values():
         yield str(draft.head.values.get("when", ""))
         if draft.templated:
             sources.append(draft.source)

@@ -10,7 +10,7 @@ Severity = Literal["error", "warning", "note"]
 
 
 class Rule(NamedTuple):
-    severity: Severity
+    severity: Severity | None
     in_pack: Severity | None
     """In a pack no client sees the file as typed, so what `emit` repairs counts for less, or not at all."""
 
@@ -46,6 +46,14 @@ RULES = {
     "invisible-character": _WARNING,
     "unused-variable": _WARNING,
     "left-out": _WARNING,
+    "not-read": _WARNING,
+    "placeholder": _WARNING,
+    "unrendered-template": Rule(None, "warning"),
+    "comment-in-code": Rule(None, "warning"),
+    "misspelt-tool": _WARNING,
+    "misspelt-value": _WARNING,
+    "unknown-target": Rule(None, "warning"),
+    "floating-ref": Rule(None, "warning"),
     "tools-with-commas": Rule("note", None),
     "tool-with-space": _NOTE,
     "outside-spec": _NOTE,

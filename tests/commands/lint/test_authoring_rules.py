@@ -1,0 +1,117 @@
+import pytest
+
+import skillgen
+from tests.trees import skill, write_tree
+
+HEAD = "---\ndescription: Does it.\n---\n"
+PACK = "name: p\nvars: {docker: {default: false}}\n"
+TEMPLATE = "skills/a/SKILL.md.jinja"
+USES = "{{ docker }}\n"
+
+
+def found(files):
+    write_tree("p", {"pack.yaml": PACK, **files})
+    findings = skillgen.lint("p", ignore="unused-variable").findings
+    return [(it.rule, f"{it.path[2:]}:{it.line}", f"{it.message} {it.fix}") for it in findings]
+
+
+@pytest.fixture(autouse=True)
+def _in_an_empty_folder(here):
+    pass
+
+
+@pytest.mark.parametrize(
+    ("code", "rule", "words"),
+    [
+        ("{{ dokcer }}", "invalid", 'did you mean "docker"'),
+        ("{{ skill.foldr }}", "invalid", "skill.folder"),
+        ("{{ data.tols }}", "invalid", "tools"),
+        ("{{ docker | uper }}", "invalid", "uper"),
+        ("{% include 'nope.md' %}", "invalid", 'no partial "nope.md"'),
+        ("{{ item.name }}", "invalid", "item"),
+        ("{% if target == 'codx' %}x{% endif %}", "unknown-target", 'did you mean "codex"'),
+        ("{% if target in ['claude-code'] %}x{% endif %}", "unknown-target", 'did you mean "claude"'),
+    ],
+)
+def test_a_branch_that_the_defaults_skip_is_checked(code, rule, words):
+    (finding,) = found(
+        {TEMPLATE: f"{HEAD}{{% if docker %}}\n{code}\n{{% endif %}}\nText.\n", "data/tools.yaml": "[a]"}
+    )
+    assert finding[:2] == (rule, f"{TEMPLATE}:5")
+    assert words in finding[2]
+
+
+@pytest.mark.parametrize(
+    ("path", "text", "line"),
+    [
+        ("partials/unused.md", "One.\n{{ nope }}\n", 2),
+        ("skills/a/notes.md.jinja", "{% if docker %}{{ nope }}{% endif %}", 1),
+        ("overlays/a.md", "---\nwhen: docker and nope\n---\nMore.\n", 2),
+        ("skills/b/SKILL.md.jinja", "---\nwhen: docker\ndescription: Uses {{ nope }}.\n---\nB.\n", 3),
+    ],
+)
+def test_so_is_every_other_kind_of_text(path, text, line):
+    assert [it[:2] for it in found({TEMPLATE: HEAD + USES, path: text})] == [("invalid", f"{path}:{line}")]
+
+
+def test_names_that_a_template_sets_or_guards_are_no_finding():
+    body = (
+        "{% from 'm.md' import row as line %}{% for tool in data.tools %}{{ line(tool) }}{{ loop.index }}"
+        "{% include 'cell.md' %}{% endfor %}{{ extra | default('') }}{% if more is defined %}{{ more.x }}{% endif %}"
+        "{{ skill.id.upper() }}{{ data.keys() | list }}\n"
+    )
+    partials = {"partials/m.md": "{% macro row(x) %}{{ x }}{% endmacro %}", "partials/cell.md": "{{ tool }}"}
+    assert found({TEMPLATE: HEAD + body, "data/tools.yaml": "[a]", **partials}) == []
+
+
+def test_a_family_is_reported_once_and_its_variables_count_as_used():
+    families = (
+        "name: p\nvars: {kinds: {default: [x, y]}}\nfamilies: {a: {for-each: kinds, id: 'a-{{ item }}'}}\n"
+    )
+    text = "---\ndescription: '{{ item * 9 }}'\n---\n{% if false %}{{ nope }}{% endif %}{{ item }}\n"
+    write_tree("p", {"pack.yaml": families, TEMPLATE: text})
+    assert [(it.rule, it.line) for it in skillgen.lint("p").findings] == [("invalid", 4)]
+
+
+@pytest.mark.parametrize(
+    ("files", "rule", "place"),
+    [
+        ({"skills/b/SKILL.md.j2": HEAD}, "not-read", "skills/b/SKILL.md.j2:None"),
+        (
+            {"skills/b/SKILL.md": skill("b", description="B."), "skills/b/x.md.jinja": USES},
+            "unrendered-template",
+            "skills/b/x.md.jinja:None",
+        ),
+        ({"skills/a/x.md.j2": USES}, "unrendered-template", "skills/a/x.md.j2:None"),
+        (
+            {TEMPLATE: f"{HEAD}{{# `ok` #}}\nWrite `{{# note #}}` there.\n"},
+            "comment-in-code",
+            f"{TEMPLATE}:5",
+        ),
+        (
+            {TEMPLATE: "---\ndescription: A.\nallowed-tools: [Raed, mcp__x__y, Fetcher9000]\n---\nA.\n"},
+            "misspelt-tool",
+            f"{TEMPLATE}:3",
+        ),
+        (
+            {TEMPLATE: "---\ndescription: A.\ncontext: frok\nmodel: my-own-model\n---\nA.\n"},
+            "misspelt-value",
+            f"{TEMPLATE}:3",
+        ),
+        (
+            {"overlays/a.md": "---\nallowed-tools: {add: ['bash(ls)']}\n---\n"},
+            "misspelt-tool",
+            "overlays/a.md:2",
+        ),
+        ({"data/x.json": "{"}, "invalid", "data/x.json:1"),
+    ],
+)
+def test_an_authors_slip_is_found(files, rule, place):
+    assert [it[:2] for it in found({TEMPLATE: HEAD + USES, **files})] == [(rule, place)]
+
+
+def test_a_skill_that_is_still_the_scaffold_is_found(cli):
+    cli("new", "pack", "p")
+    cli("lint", "p", "--strict")
+    cli("new", "skill", "deploy", "--pack", "p")
+    assert "[placeholder]" in cli("lint", "p", "--strict", code=1).stdout
