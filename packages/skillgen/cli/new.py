@@ -1,5 +1,6 @@
 """`new pack` and `new skill`."""
 
+import os
 from typing import Any
 
 import click
@@ -17,12 +18,25 @@ def new() -> None:
 @click.argument("folder", metavar="DIR", type=click.Path(readable=False))
 @click.option("--name", help="The pack's name; the folder's by default.")
 @click.option("--extends", multiple=True, metavar="SOURCE", help="A pack to build on. Repeatable.")
-def pack(folder: str, name: str | None, extends: tuple[str, ...]) -> None:
+@click.option(
+    "--repo",
+    is_flag=True,
+    help="Lay DIR out as a repository to publish from: the pack in .pack/, a built plugin, a test and CI.",
+)
+def pack(folder: str, **options: Any) -> None:
     """Create a pack with one example skill."""
     from skillgen.commands.new import new_pack
 
-    for path in new_pack(folder, name=name, extends=extends):
+    paths = new_pack(folder, **options)
+    for path in paths:
         click.echo(f"created {printable(path)}")
+    if options["repo"]:
+        from skillgen.commands.scaffold_repository import WORKFLOW, own_source
+
+        if (
+            workflow := os.path.normpath(os.path.join(os.path.expanduser(folder), WORKFLOW))
+        ) in paths and not own_source():
+            click.echo(f"to do: tell CI where to get skillgen, with SKILLGEN_SOURCE in {printable(workflow)}")
 
 
 @new.command()

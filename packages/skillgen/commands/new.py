@@ -5,6 +5,7 @@ from collections.abc import Iterable
 from typing import TYPE_CHECKING
 
 from skillgen.commands import scaffold
+from skillgen.commands.bundle.contents import SOURCE_FOLDER
 from skillgen.errors import Report, fault
 from skillgen.model.pack import PACK_FILE, PROJECT_PACK
 from skillgen.model.skill import SkillTemplate
@@ -17,10 +18,20 @@ if TYPE_CHECKING:
 ELSEWHERE = "choose a new or empty folder"
 
 
-def new_pack(folder: "StrPath", *, name: str | None = None, extends: str | Iterable[str] = ()) -> list[str]:
-    """Creates a pack with one example skill, and returns the paths of its files."""
+def new_pack(
+    folder: "StrPath", *, name: str | None = None, extends: str | Iterable[str] = (), repo: bool = False
+) -> list[str]:
+    """Creates a pack with one example skill, and returns the paths of its files.
+
+    With `repo` the folder becomes a repository to publish from, with the pack in `.pack/`.
+    """
     folder = typed_path(folder)
-    parents = [_as_parent(spec, folder) for spec in ([extends] if isinstance(extends, str) else extends)]
+    source = os.path.join(folder, SOURCE_FOLDER) if repo else folder
+    parents = [_as_parent(spec, source) for spec in ([extends] if isinstance(extends, str) else extends)]
+    if repo:
+        from skillgen.commands.new_repository import new_repository
+
+        return new_repository(folder, name, parents)
     files = scaffold.pack_files(scaffold.pack_name(folder, name), parents)
     if os.path.lexists(os.path.join(folder, "README.md")):
         del files["README.md"]
@@ -46,7 +57,7 @@ def new_skill(
     if global_:
         folder = personal_project().own_pack.folder
     else:
-        folder = scaffold.nearest_pack() if pack is None else typed_path(pack)
+        folder = scaffold.nearest_pack() if pack is None else scaffold.source_in(typed_path(pack))
     if os.path.basename(folder) != PROJECT_PACK and not os.path.exists(os.path.join(folder, PACK_FILE)):
         raise fault(
             folder, None, f"this is not a pack: it has no {PACK_FILE}", "create one with `skillgen new pack`"

@@ -3,6 +3,7 @@
 import os
 from collections.abc import Sequence
 
+from skillgen.commands.bundle.contents import SOURCE_FOLDER
 from skillgen.errors import fault
 from skillgen.files.tree import File, Tree
 from skillgen.model.names import ID_RULE, is_id, make_id, title_of
@@ -75,13 +76,15 @@ def pack_name(folder: str, given: str | None) -> str:
 
 def pack_file(name: str, extends: Sequence[str] = (), more: str = "") -> File:
     values = {"name": name, "version": "0.1.0", "description": f"{title_of(name)} skills."}
-    lines = [entry(*item) for item in values.items()] + [entry("extends", list(extends))] * bool(extends)
+    lines = [entry(*item) for item in values.items()]
+    if extends:
+        lines.append(entry("extends", list(extends)))
     return File(("\n".join(lines) + "\n" + more).encode())
 
 
-def pack_files(name: str, extends: Sequence[str]) -> Tree:
+def pack_files(name: str, extends: Sequence[str], more: str = "") -> Tree:
     return {
-        PACK_FILE: pack_file(name, extends, _VARIABLES),
+        PACK_FILE: pack_file(name, extends, more + _VARIABLES),
         "README.md": File(_README.format(name=name).encode()),
         f"skills/changelog-entry/{TEMPLATE_FILE}": File(_EXAMPLE.encode()),
     }
@@ -95,12 +98,19 @@ def skill_template(skill_id: str, description: str | None) -> File:
     )
 
 
+def source_in(folder: str) -> str:
+    """The folder itself, unless it is a repository that keeps its pack in `.pack/`."""
+    inner = os.path.join(folder, SOURCE_FOLDER)
+    is_pack, holds_one = (os.path.exists(os.path.join(it, PACK_FILE)) for it in (folder, inner))
+    return inner if holds_one and not is_pack else folder
+
+
 def nearest_pack() -> str:
     """The pack that the current folder is in; else the own pack of its project, which may not exist yet."""
     project = find_project()
     for folder in folders_above(""):
-        if os.path.exists(os.path.join(folder, PACK_FILE)):
-            return os.path.relpath(folder)
+        if os.path.exists(os.path.join(source := source_in(folder), PACK_FILE)):
+            return os.path.relpath(source)
         if folder == os.path.abspath(project.root) and (project.config or project.has_own_pack):
             break
     return project.own_pack.folder

@@ -1,3 +1,4 @@
+import re
 import tarfile
 import zipfile
 
@@ -19,8 +20,34 @@ def refused(cli, here, *args):
 
 
 def test_a_lint_error_is_refused(cli, here, team, fmt):
-    write_tree(team, {"skills/long/SKILL.md": skill("long", description="x" * 1025)})
-    assert "long/SKILL.md:3: " in refused(cli, here, team, "--format", fmt)
+    write_tree(team, {"skills/synced/SKILL.md": skill("synced")})
+    assert "synced/SKILL.md:2: " in refused(cli, here, team, "--format", fmt)
+
+
+def test_only_the_plugin_may_exceed_the_limits_of_clients_that_never_read_it(cli, here, team):
+    long = skill("long", description="x" * 1025, more=f"compatibility: {'y' * 501}\n")
+    write_tree(team, {"skills/long/SKILL.md": long})
+    for fmt in ("pack", "zip", "site"):
+        assert "long/SKILL.md:3: " in refused(cli, here, team, "--format", fmt)
+    assert "Claude Code may cut it" in cli("bundle", team, "--format", "plugin", "--out", "dist").stderr
+
+
+def test_a_fingerprint_lets_one_fixture_through_and_no_other_value(cli, here, team, fmt):
+    write_tree(team, {"skills/deploy/fixture.txt": TOKEN})
+    (allow,) = set(re.findall(r"lint: \{allow: \[\w+\]\}", refused(cli, here, team, "--format", fmt)))
+    write_tree(team, {"pack.yaml": f"{(team / 'pack.yaml').read_text()}{allow}\n"})
+    cli("bundle", team, "--format", fmt, "--out", "first")
+    write_tree(team, {"skills/deploy/fixture.txt": f"{TOKEN}\n{TOKEN[:-1]}Q\n"})
+    assert re.findall(r"fixture.txt:(\d)", refused(cli, here, team, "--format", fmt)) == ["2"]
+
+
+def test_invisible_characters_are_warned_of_even_in_an_extended_pack(cli, here, fmt):
+    files = {"web/pack.yaml": "extends: [../shared]\n", "shared/a/SKILL.md": skill("a", "Do\u200b it.\n")}
+    write_tree(here, files)
+    said = cli("bundle", "web", "--format", fmt, "--out", "dist").stderr
+    assert re.search(r"shared/a/SKILL.md:.*6.*U\+200B .*\[invisible-character\]", said)
+    write_tree(here, {".skillgen-lint.yaml": "ignore: [a/invisible-character]\n"})
+    assert not cli("bundle", "web", "--format", fmt, "--out", "dist").stderr
 
 
 @pytest.mark.parametrize("file", ["skills/deploy/notes.txt", "LICENSE"])
@@ -76,7 +103,7 @@ def test_a_silenced_lint_error_blocks_nothing(cli, team):
     write_tree(
         team, {"skills/long/SKILL.md": long, ".skillgen-lint.yaml": "ignore: [long/long-description]\n"}
     )
-    assert "3 skills" in cli("bundle", team, "--format", "plugin", "--out", "dist").stdout
+    assert "3 skills" in cli("bundle", team, "--format", "pack", "--out", "dist").stdout
 
 
 def test_faults_of_lint_and_of_rendering_are_shown_together(cli, here, team, fmt):

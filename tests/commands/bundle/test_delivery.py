@@ -1,3 +1,4 @@
+import gzip
 import hashlib
 import json
 import os
@@ -10,6 +11,7 @@ import pytest
 
 from skillgen.commands.bundle.command import bundle
 from skillgen.limits import MIB
+from tests.commands.bundle.repository import git
 from tests.trees import MANIFEST, read_tree, skill, write_tree
 
 ELSEWHERE = """
@@ -50,6 +52,7 @@ def test_a_second_run_writes_nothing(cli, here, team, fmt):
     assert {path.stat().st_mtime for path in paths} == {1}
 
 
+@pytest.mark.parametrize("fmt", ["zip", "plugin", "site"])
 def test_a_rebuilt_bundle_is_a_fresh_one_beside_the_users_files(cli, here, team, fmt):
     theirs = {"CNAME": b"x\n", "mine.zip": b"PK", "skills/mine/SKILL.md": b"x", "catalogue/mine.html": b"x"}
     write_tree(here / "dist", theirs)
@@ -174,6 +177,111 @@ def test_the_run_after_an_interrupted_one_finishes_though_the_pack_has_changed(h
     for out in ("dist", "fresh"):
         bundle(team, format="plugin", out=out, exclude="deploy")
     assert read_tree("dist", True) == read_tree("fresh", True)
+
+
+def test_a_check_writes_nothing_and_shows_a_diff_until_the_bundle_is_rebuilt(cli, here, team, fmt):
+    command = ("bundle", team, "--format", fmt, "--out", "dist")
+    assert "out of date" in cli(*command, "--check", code=1).stderr
+    assert not (here / "dist").exists()
+    cli(*command)
+    assert "up to date" in cli(*command, "--check").stdout
+    before = read_tree("dist", True)
+    write_tree(team, {"partials/sign.md": "Cheers.\n"})
+    assert "\n-Thanks.\n+Cheers.\n" in cli(*command, "--check", code=1).stdout
+    assert json.loads(cli(*command, "--check", "--json", code=1).stdout)["up_to_date"] is False
+    assert read_tree("dist", True) == before
+
+
+@pytest.mark.parametrize(
+    ("spoil", "said"),
+    [
+        (lambda dist: write_tree(dist, {"skills/review/SKILL.md": "Edited.\n"}), "-Edited."),
+        (lambda dist: (dist / "plugin.json").unlink(), "+++ b/dist/plugin.json"),
+        (lambda dist: (dist / "skills/deploy/scripts/run.sh").chmod(0o644), "the exec bit is missing"),
+        (lambda dist: (dist / MANIFEST).write_text("{"), f"+++ b/dist/{MANIFEST}"),
+    ],
+)
+def test_a_check_finds_what_changed_in_the_output(cli, here, team, spoil, said):
+    cli("bundle", team, "--format", "plugin", "--out", "dist")
+    spoil(here / "dist")
+    assert said in cli("bundle", team, "--format", "plugin", "--out", "dist", "--check", code=1).stdout
+
+
+def test_a_check_forgives_the_line_endings_of_a_checkout(cli, here, team):
+    cli("bundle", team, "--format", "plugin", "--out", "dist")
+    for name in ("plugin.json", "skills/review/SKILL.md", MANIFEST):
+        (here / "dist" / name).write_bytes((here / "dist" / name).read_bytes().replace(b"\n", b"\r\n"))
+    assert "up to date" in cli("bundle", team, "--format", "plugin", "--out", "dist", "--check").stdout
+
+
+def test_force_replaces_an_edit_after_saving_it(here, team):
+    bundle(team, format="plugin", out="dist")
+    before = read_tree("dist")
+    write_tree("dist", {"skills/review/SKILL.md": "Edited."})
+    result = bundle(team, format="plugin", out="dist", force=True)
+    assert read_tree("dist") == before
+    assert read_tree(result.backup) == {"skills/review/SKILL.md": b"Edited."}
+
+
+@pytest.mark.parametrize(("fmt", "out"), [("plugin", "."), ("site", "docs"), ("zip", "uploads")])
+@pytest.mark.parametrize("their_line", [0, 4])
+def test_a_rebuild_mends_what_a_merge_left_of_generated_files(cli, here, fmt, out, their_line):
+    def commit(changes):
+        lines = {n: f"Step {n}." for n in range(12)} | changes
+        write_tree(here, {".pack/skills/a/SKILL.md": skill("a", "\n\n".join(lines.values()) + "\n")})
+        cli("bundle", ".pack", "--format", fmt, "--out", out)
+        git("add", "-A")
+        git("commit", "-qm", "Change")
+
+    write_tree(here, {".pack/pack.yaml": "name: team\n"})
+    git("init", "-qb", "main")
+    commit({})
+    git("checkout", "-qb", "theirs")
+    commit({their_line: "Theirs.", 8: "Only theirs."})
+    git("checkout", "-q", "main")
+    commit({0: "Ours.", 11: "Only ours."})
+    assert "CONFLICT" in git("merge", "theirs", code=1)
+    cli("bundle", ".pack", "--format", fmt, "--out", out, "--check", code=2 if their_line == 0 else 1)
+    commit({0: "Settled.", 8: "Only theirs.", 11: "Only ours."})
+    cli("bundle", ".pack", "--format", fmt, "--out", here.parent / "fresh")
+    built = {
+        name: data for name, data in read_tree(out, True).items() if not name.startswith((".git/", ".pack/"))
+    }
+    assert built == read_tree(here.parent / "fresh", True)
+
+
+@pytest.mark.parametrize("flags", [[], ["--force"]])
+@pytest.mark.parametrize("is_recorded", [True, False])
+def test_a_source_archive_never_gets_other_content_under_its_version(cli, here, team, flags, is_recorded):
+    cli("bundle", team, "--format", "pack", "--out", "dist")
+    if not is_recorded:
+        (here / "dist" / MANIFEST).unlink()
+    before = read_tree("dist", True)
+    write_tree(team, {"partials/sign.md": "Cheers.\n"})
+    said = cli("bundle", team, "--format", "pack", "--out", "dist", *flags, code=1).stderr
+    assert "give the pack a new version" in said
+    assert ("team/partials/sign.md" in said) == is_recorded
+    assert read_tree("dist", True) == before
+
+
+def test_an_archive_of_the_same_files_from_another_zlib_is_kept(cli, here, team, monkeypatch):
+    usual = gzip.GzipFile
+    with monkeypatch.context() as patch:
+        patch.setattr(gzip, "GzipFile", lambda *args, **more: usual(*args, **more | {"compresslevel": 1}))
+        cli("bundle", team, "--format", "pack", "--out", "dist")
+    before = read_tree("dist")
+    for out in ("dist", "fresh"):
+        cli("bundle", team, "--format", "pack", "--out", out)
+    assert read_tree("dist") == before != read_tree("fresh")
+    cli("bundle", team, "--format", "pack", "--out", "dist", "--check")
+
+
+def test_a_source_archive_that_a_crash_left_empty_is_written_again(cli, here, team):
+    cli("bundle", team, "--format", "pack", "--out", "dist")
+    before = read_tree("dist")
+    write_tree("dist", {"team-1.2.0.tar.gz": b""})
+    cli("bundle", team, "--format", "pack", "--out", "dist")
+    assert read_tree("dist") == before
 
 
 def test_memory_does_not_grow_with_the_resources(here, team, fmt):

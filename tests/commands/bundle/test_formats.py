@@ -40,6 +40,16 @@ def test_an_upload_of_very_many_files_gets_a_warning(cli, team):
     assert "203 files" in cli("bundle", team, "--format", "zip", "--out", "dist").stderr
 
 
+def test_an_upload_holds_no_plugin_manifest_and_no_second_skill(cli, team):
+    write_tree(
+        team, {"skills/deploy/.claude-plugin/plugin.json": "{}", "skills/review/more/SKILL.md": skill("more")}
+    )
+    assert "more/SKILL.md" in cli("bundle", team, "--format", "zip", "--out", "dist", code=2).stderr
+    said = cli("bundle", team, "--format", "zip", "--out", "dist", "--exclude", "review").stderr
+    assert "left out .claude-plugin/plugin.json" in said
+    assert len(members("dist/deploy.zip")) == 3
+
+
 def test_the_plugin_holds_the_claude_tree_and_is_its_own_marketplace(cli, here, team):
     cli("bundle", team, "--format", "plugin", "--out", "dist")
     assert read_tree("dist/skills") == emitted(cli, here, "claude")
@@ -99,6 +109,9 @@ def test_json_names_what_was_written(cli, team):
         "written": ["deploy.zip", "review.zip"],
         "deleted": [],
         "warnings": [],
+        "diff": "",
+        "backup": None,
+        "up_to_date": False,
     }
 
 

@@ -2,10 +2,11 @@
 
 import io
 import os
+import shutil
 import stat
 import tempfile
 from collections.abc import Callable
-from typing import BinaryIO
+from typing import IO, BinaryIO
 
 from skillgen.errors import os_fault
 from skillgen.files.tree import File, Stored, Tree
@@ -23,6 +24,35 @@ def zipped(tree: Tree, scratch: str) -> File:
 
 def tarred(tree: Tree, scratch: str) -> File:
     return _archive(_write_tar, tree, scratch)
+
+
+def unpacked(name: str, archive: File, scratch: str) -> Tree | None:
+    """The files of an archive that `zipped` or `tarred` made; None if `name` and its bytes are not of one."""
+    import tarfile
+    import zipfile
+
+    def kept(member: IO[bytes] | None, mode: int) -> File:
+        descriptor, path = tempfile.mkstemp(dir=scratch)
+        with os.fdopen(descriptor, "wb") as stream:
+            shutil.copyfileobj(member or io.BytesIO(), stream)
+        return File(Stored(path, os.path.getsize(path)), bool(mode & 0o100))
+
+    try:
+        if name.endswith(".zip"):
+            with _opened(archive) as data, zipfile.ZipFile(data) as zip_:
+                return {it.filename: kept(zip_.open(it), it.external_attr >> 16) for it in zip_.infolist()}
+        if name.endswith(".tar.gz"):
+            with _opened(archive) as data, tarfile.open(fileobj=data, mode="r|gz", encoding="utf-8") as tar:
+                return {it.name: kept(tar.extractfile(it), it.mode) for it in tar}
+    except (tarfile.TarError, zipfile.BadZipFile):
+        return None
+    except OSError as error:
+        raise os_fault(error, error.filename or scratch, "unpack an archive with") from None
+    return None
+
+
+def _opened(file: File) -> BinaryIO:
+    return io.BytesIO(file.data) if isinstance(file.data, bytes) else open(file.data.path, "rb")
 
 
 def _archive(write: Callable[[Tree, BinaryIO], None], tree: Tree, scratch: str) -> File:
@@ -67,7 +97,5 @@ def _write_tar(tree: Tree, stream: BinaryIO) -> None:
         for path, file in sorted(tree.items()):
             member = tarfile.TarInfo(path)
             member.size, member.mode, member.mtime = file.size, _mode(file), _EPOCH_SECONDS
-            with (
-                io.BytesIO(file.data) if isinstance(file.data, bytes) else open(file.data.path, "rb") as data
-            ):
+            with _opened(file) as data:
                 archive.addfile(member, data)

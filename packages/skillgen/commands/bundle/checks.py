@@ -1,20 +1,23 @@
 """Keeps a pack with lint errors or a secret from being published."""
 
+import json
 import os
 from collections.abc import Iterator
 
-from skillgen.commands.bundle.contents import Contents, published_licences
-from skillgen.commands.bundle.source import local_packs, sources_of
+from skillgen.commands.bundle.contents import Contents
+from skillgen.commands.bundle.source import local_packs
+from skillgen.commands.bundle.withheld import is_authored
 from skillgen.commands.lint.findings import findings
-from skillgen.commands.lint.leaks import secrets
+from skillgen.commands.lint.leaks import invisible_characters, secrets
 from skillgen.commands.lint.load import Subject
 from skillgen.commands.lint.pack_rules import logins
 from skillgen.commands.lint.rules import Hit
-from skillgen.commands.lint.silence import is_silenced, silenced
+from skillgen.commands.lint.silence import is_silenced
 from skillgen.errors import Problem, Report, SkillgenError
-from skillgen.files.tree import Stored, Tree
+from skillgen.files.tree import File, looks_like_text
 from skillgen.model.pack import PACK_FILE
 from skillgen.resolver.selection import Selection
+from skillgen.trust.ignored import ignored_by_git
 
 
 class UnfitError(SkillgenError):
@@ -23,58 +26,70 @@ class UnfitError(SkillgenError):
     exit_code = 1
 
 
-def refuse_lint_errors(subject: Subject, selection: Selection, report: Report) -> None:
+def refuse_lint_errors(subject: Subject, selection: Selection, off: frozenset[str], report: Report) -> None:
     """Lints the pack as it is already loaded. `report` has the faults of rendering, which are shown too."""
     pack = subject.pack
     assert pack
-    folder = pack.location.folder
-    off = silenced(pack, folder, ())
-    found = findings(subject, folder, True)
+    found = findings(subject, pack.location.folder, True)
     errors = [it for it in found if it.severity == "error" and not is_silenced(it, off)]
     if selection.only or selection.excluded:
         drafts = (*pack.skills, *pack.overlays)
         kept = {it.id for it in drafts if selection.has(it.id) and it.path not in selection.excluded}
         # Lint does not say which skill is invalid; rendering has found the selected ones that are.
         errors = [it for it in errors if it.rule != "invalid" and (not it.skill or it.skill in kept)]
+    if is_authored(pack):
+        # Lint reads the README and the licence by itself, even those that are withheld.
+        ignored = ignored_by_git(it.path for it in errors)
+        errors = [it for it in errors if it.path not in ignored]
     if errors:
         places = {(it.path, it.line) for it in errors}
         others = [it for it in report.errors if (os.path.normpath(it.path or ""), it.line) not in places]
         _refuse([*(it.problem for it in errors), *others])
 
 
-def refuse_secrets(contents: Contents, as_sources: bool) -> None:
-    """Looks at all that would be published, extended packs and variables included, and cannot be silenced."""
-    unheard = Report()
-    if as_sources:
-        packs = local_packs(contents.pack)
-        trees = [(None, sources_of(pack, unheard)) for pack in packs]
-        found = [_problem(path, hit) for pack in packs for path, _, hit in logins(pack)]
-    else:
-        trees = [(None, published_licences(contents, unheard))]
-        found = list(_secrets_in_listings(contents))
-    rendered = [(it.skill.path, it.files) for it in contents.skills]
-    _refuse(found + [it for origin, tree in (*trees, *rendered) for it in _secrets_in(tree, origin)])
+def check_leaks(contents: Contents, as_sources: bool, off: frozenset[str], report: Report) -> None:
+    """Refuses secrets, and warns of invisible characters, in all that would be published.
+
+    That includes extended packs and variables. Of what `off` silences, only a fingerprint allows a secret.
+    """
+    packs = local_packs(contents.pack) if as_sources else []
+    found = [_problem(path, hit) for pack in packs for path, _, hit in logins(pack)]
+    for origin, name, file, skill_id in _published(contents, as_sources):
+        data = file.read()
+        found += [_placed(hit, origin, name, file) for hit in secrets(data, off)]
+        for hit in invisible_characters(data) if looks_like_text(data) else ():
+            if off.isdisjoint([hit.rule, f"{skill_id}/{hit.rule}"]):
+                report.warnings.append(_placed(hit, origin, name, file))
+    _refuse(found)
 
 
-def _secrets_in_listings(contents: Contents) -> Iterator[Problem]:
-    """In what a manifest or a catalogue shows, though no skill's file holds it."""
+def _published(contents: Contents, as_sources: bool) -> Iterator[tuple[str | None, str, File, str | None]]:
+    """Each file, with what it is made from, its name, and its skill."""
     pack = contents.pack
-    texts = {os.path.join(pack.location.folder, PACK_FILE): [contents.description, contents.license]}
-    for skill in (built.skill for built in contents.skills):
-        texts[str(skill.path)] = [*skill.auto_load_triggers, *skill.preloaded_by]
-    for path, words in texts.items():
-        for hit in secrets("\n".join(words).encode()) if words else ():
-            yield _problem(path, hit._replace(line=None))
+    owners = {
+        path: draft.id
+        for member in (*pack.ancestors, pack)
+        for draft in (*member.skills, *member.overlays)
+        for path in (draft.path, *(file.stored_at for file in draft.resources.values()))
+    }
+    pack_file = os.path.join(pack.location.folder, PACK_FILE)
+    for name, file in (contents.licences | contents.files).items():
+        yield pack_file, name, file, owners.get(file.stored_at)
+    if not as_sources:
+        yield pack_file, "", File(json.dumps(contents.about.given(), ensure_ascii=False).encode()), None
+    for built in contents.skills:
+        skill = built.skill
+        yield from ((skill.path, name, file, skill.id) for name, file in built.files.items())
+        # A manifest or a catalogue shows these, though no file of the skill holds them.
+        listed = "\n".join([*skill.auto_load_triggers, *skill.preloaded_by])
+        yield skill.path, "", File(listed.encode()), skill.id
 
 
-def _secrets_in(tree: Tree, origin: str | None) -> Iterator[Problem]:
-    for name, file in tree.items():
-        for hit in secrets(file.read()):
-            if isinstance(file.data, Stored):
-                yield _problem(file.data.path, hit)
-            else:
-                message = f"line {hit.line} of the rendered {name}: {hit.message}"
-                yield _problem(origin, hit._replace(line=None, message=message))
+def _placed(hit: Hit, origin: str | None, name: str, file: File) -> Problem:
+    if file.stored_at:
+        return _problem(file.stored_at, hit)
+    place = f"line {hit.line} of the rendered {name}: " if name else ""
+    return _problem(origin, hit._replace(line=None, message=place + hit.message))
 
 
 def _problem(path: str | None, hit: Hit) -> Problem:

@@ -5,25 +5,29 @@ import tempfile
 from collections.abc import Iterable, Mapping
 from typing import Any
 
-from attrs import frozen
+from attrs import evolve, frozen
 
-from skillgen.commands.bundle.checks import refuse_lint_errors, refuse_secrets
-from skillgen.commands.bundle.contents import Contents
+from skillgen.commands.bundle.delivery import (
+    diff_of,
+    plan_delivery,
+    refuse_conflicts,
+    refuse_new_content,
+    stale,
+)
 from skillgen.commands.bundle.formats import FORMATS, Format
+from skillgen.commands.bundle.gather import gather
 from skillgen.commands.bundle.source import archive_name
-from skillgen.commands.lint.load import Subject, with_stand_ins
-from skillgen.errors import ConflictError, Problem, fault, suggest
+from skillgen.errors import Problem, Report, fault, suggest
+from skillgen.files import tree
 from skillgen.files.folder_lock import locked
-from skillgen.files.tree import Tree
 from skillgen.files.walk import is_within
 from skillgen.manifest.records import MANIFEST, PENDING
 from skillgen.model.pack import Pack
+from skillgen.model.targets import Target, choose_targets
 from skillgen.progress import Progress
 from skillgen.request import Options, StrPath, make_request
 from skillgen.run import open_run
 from skillgen.writer.apply import carry_out
-from skillgen.writer.bundles import plan_bundle
-from skillgen.writer.conflicts import conflicts
 from skillgen.writer.plan import Plan
 
 
@@ -34,9 +38,17 @@ class Bundled:
     """The archive, for the `pack` format; else the output folder."""
     skills: int
     written: tuple[str, ...]
-    """Paths inside the output folder, as are those of `deleted`."""
+    """Paths inside the output folder, as are those of `deleted`. After a check, what a build would change."""
     deleted: tuple[str, ...]
     warnings: tuple[Problem, ...]
+    diff: str = ""
+    """After a check, from what is in the folder to what a build would write."""
+    backup: str | None = None
+    """Where the files that `force` or a merge's mending replaced were saved."""
+
+    @property
+    def up_to_date(self) -> bool:
+        return not (self.written or self.deleted)
 
 
 def bundle(
@@ -47,18 +59,27 @@ def bundle(
     vars: Mapping[str, Any] | None = None,
     skills: str | Iterable[str] = (),
     exclude: str | Iterable[str] = (),
+    target: str | None = None,
+    check: bool = False,
+    force: bool = False,
     progress: Progress | None = None,
 ) -> Bundled:
-    """Writes one format to `out`. If that would lose work, writes nothing and raises ConflictError."""
+    """Writes one format to `out`. If that would lose work, writes nothing and raises ConflictError.
+
+    With `check` it only compares. With `force` it replaces such work, after saving a copy.
+    """
     if format not in FORMATS:
         raise fault(None, None, f'unknown format "{format}"', suggest(format, FORMATS))
     chosen = FORMATS[format]
     if not chosen.target and (vars or skills or exclude):
         cause = "--var, --skill and --exclude do not apply to the pack format, which holds the whole pack"
         raise fault(None, None, cause, "change the pack itself, or let its users give these options")
+    if check and force:
+        raise fault(None, None, "--check writes nothing, so --force has no meaning", "give one of them")
+    if target:
+        chosen = evolve(chosen, target=_for_one_agent(format, target))
     # What is published must not depend on the project that the author happens to stand in.
-    options = Options(packs=pack, project=None, out=out, targets=chosen.target or ())
-    options |= Options(vars=vars or {}, skills=skills, exclude=exclude)
+    options = Options(packs=pack, project=None, out=out, vars=vars or {}, skills=skills, exclude=exclude)
     folder = os.path.normpath(os.path.expanduser(out))
     request = make_request(options, _not_input(folder, pack, chosen))
     with open_run(request) as run, tempfile.TemporaryDirectory(prefix="skillgen-") as scratch:
@@ -67,32 +88,44 @@ def bundle(
         run.report.raise_errors()
         subject = loaded.packs[-1]
         _check_apart(folder, subject)
-        # An archive may leave a variable to its users.
-        built = list(run.skills(loaded if chosen.target else with_stand_ins(loaded)))
-        refuse_lint_errors(Subject(subject, [it.skill for it in built]), loaded.selection, run.report)
+        contents, count = gather(run, loaded, chosen, scratch)
+        files = chosen.build(contents, run.report)
         run.report.raise_errors()
-        if not (built if chosen.target else any(it.skills for it in loaded.packs)):
-            raise fault(subject.location.folder, None, "there is no skill to bundle", "add or select one")
-        contents = Contents(subject, built if chosen.target else [], scratch)
-        refuse_secrets(contents, as_sources=not chosen.target)
-        tree = chosen.build(contents, run.report)
-        run.report.raise_errors()
-        plan = _deliver(folder, _name(format, subject), tree, progress)
+        diff, backup = "", None
+        with locked([folder], writing=not check):
+            plan = plan_delivery(folder, _name(format, subject), files, scratch)
+            if check:
+                changes = stale(plan)
+                diff = "".join(diff_of(change, folder, scratch) for change in changes)
+            else:
+                if not chosen.target:
+                    refuse_new_content(plan, archive_name(subject), scratch)
+                if not force:
+                    refuse_conflicts(plan)
+                changes, backup = plan.changes, carry_out([plan], progress)
+                _warn_of_lost_exec_bits(plan, run.report)
         run.report.warnings += plan.warnings
     path = folder if chosen.target else os.path.join(folder, archive_name(subject))
-    written = tuple(change.path for change in plan.changes if change.new)
-    deleted = tuple(change.path for change in plan.changes if not change.new)
-    return Bundled(format, path, len(built), written, deleted, run.warnings)
+    written = tuple(change.path for change in changes if change.new)
+    deleted = tuple(change.path for change in changes if not change.new)
+    return Bundled(format, path, count, written, deleted, run.warnings, diff, backup)
 
 
-def _deliver(folder: str, name: str, tree: Tree, progress: Progress | None) -> Plan:
-    with locked([folder], writing=True):
-        plan = plan_bundle(folder, name, tree)
-        fix = "move or delete it, or bundle into another folder"
-        if problems := {problem._replace(fix=fix): None for _, problem in conflicts(plan, "the bundle")}:
-            raise ConflictError(*problems)
-        carry_out([plan], progress)
-    return plan
+def _for_one_agent(format: str, name: str) -> Target:
+    """The plugin's files stay as they are, but templates see this agent as their `target`."""
+    if format != "plugin" or not (usual := FORMATS[format].target):
+        raise fault(None, None, "--target applies only to the plugin format", "drop it")
+    first, *others = choose_targets([name])
+    if others:
+        raise fault(None, None, "--target takes one agent", "drop it for a plugin that serves them all")
+    return evolve(usual, name=first.name, also_for=())
+
+
+def _warn_of_lost_exec_bits(plan: Plan, report: Report) -> None:
+    for change in plan.changes if tree.IS_WINDOWS else ():
+        if change.action == "create" and change.new and change.new.executable:
+            cause = "this is a script, and Windows cannot mark it as executable"
+            report.warn(f"{plan.folder}/{change.path}", None, cause, "commit it with `git add --chmod=+x`")
 
 
 def _not_input(folder: str, pack: StrPath, chosen: Format) -> tuple[str, ...]:

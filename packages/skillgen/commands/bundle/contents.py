@@ -7,6 +7,8 @@ from typing import Any
 
 from attrs import evolve, frozen
 
+from skillgen.commands.bundle.about import About
+from skillgen.commands.bundle.withheld import unignored
 from skillgen.errors import Report
 from skillgen.files.tree import File, Tree
 from skillgen.files.walk import entries_of
@@ -17,23 +19,32 @@ from skillgen.run import Built
 
 LICENCE = r"(?:un)?licen[cs]es?|copying|notice"
 README = "readme"
+SOURCE_FOLDER = ".pack"
+"""Where a repository that also holds the built plugin keeps its pack."""
 
 
 @frozen
 class Contents:
+    """All of it is fit to publish: nothing here is ignored by git, internal, or holds a secret."""
+
     pack: Pack
+    about: About
     skills: list[Built]
     """In id order, the skills of extended packs included. Empty for a source archive."""
+    licences: Tree
+    """Those of the skills' packs."""
+    files: Tree
+    """What the format's own `gather` found."""
     scratch: str
     """A folder for large archives, which lasts until the bundle is written."""
 
     @property
     def description(self) -> str:
-        return self.pack.file.description.strip() if self.pack.file else ""
+        return self.about.description
 
     @property
     def license(self) -> str:
-        return self.pack.file.license if self.pack.file else ""
+        return self.about.license
 
 
 def licence_files(pack: Pack, kinds: str, report: Report) -> Tree:
@@ -49,22 +60,32 @@ def licence_files(pack: Pack, kinds: str, report: Report) -> Tree:
     return read_resources(folder, entries, Bounds(os.path.realpath(folder)), report)
 
 
+def folder_above(pack: Pack) -> str | None:
+    """The root of the repository, where the source is its `skills` or `.pack` folder."""
+    folder = pack.location.folder
+    is_part = os.path.basename(os.path.abspath(folder)) in ("skills", SOURCE_FOLDER)
+    return os.path.normpath(os.path.join(folder, os.pardir)) if is_part else None
+
+
 def licences(pack: Pack, report: Report) -> Tree:
-    """Those in the source's folder, and beside it where it is a repository's `skills`."""
-    folder, beside = pack.location.folder, {}
-    if os.path.basename(os.path.abspath(folder)) == "skills":
-        above = evolve(pack.location, folder=os.path.normpath(os.path.join(folder, os.pardir)))
-        beside = licence_files(Pack(above, None, None), LICENCE, report)
-    return beside | licence_files(pack, LICENCE, report)
+    """Those in the source's folder, and in the `folder_above` it."""
+    beside = {}
+    if above := folder_above(pack):
+        beside = licence_files(Pack(evolve(pack.location, folder=above)), LICENCE, report)
+    return unignored(pack, beside | licence_files(pack, LICENCE, report), report)
 
 
-def published_licences(contents: Contents, report: Report) -> Tree:
+def licences_of_skills(own: Pack, skills: list[Built], report: Report) -> Tree:
     """The pack's own, and those of the other packs whose skills are published with it."""
-    tree, used = licences(contents.pack, report), {rendered.pack for rendered in contents.skills}
-    for number, pack in enumerate((it for it in contents.pack.ancestors if it in used), 1):
+    tree, used = licences(own, report), {built.pack for built in skills}
+    for number, pack in enumerate((it for it in own.ancestors if it in used), 1):
         # Numbered, since packs that are named after their folders may share a name.
         tree |= below(f"third-party/{number}-{make_id(pack.name) or 'pack'}", licences(pack, report))
     return tree
+
+
+def published_licences(contents: Contents, report: Report) -> Tree:
+    return contents.licences
 
 
 def below(folder: str, tree: Tree) -> Tree:

@@ -2,29 +2,45 @@
 
 from collections.abc import Callable
 
-from attrs import frozen
+from attrs import evolve, frozen
 
 from skillgen.commands.bundle.contents import Contents
-from skillgen.commands.bundle.plugin import SKILLS, plugin
+from skillgen.commands.bundle.plugin import SKILLS, plugin, plugin_files
 from skillgen.commands.bundle.site import site
-from skillgen.commands.bundle.source import source_archive
+from skillgen.commands.bundle.source import source_archive, source_files
 from skillgen.commands.bundle.uploads import uploads
 from skillgen.errors import Report
 from skillgen.files.tree import Tree
+from skillgen.model.pack import Pack
+from skillgen.model.targets import TARGETS, Target
 
 
 @frozen
 class Format:
     build: Callable[[Contents, Report], Tree]
-    target: str | None
+    target: Target | None
     """What its skills are emitted for; None where they stay sources."""
+    gather: Callable[[Pack, Report], Tree] | None = None
+    """Finds the files of the pack that it publishes as they are, which become `Contents.files`."""
     folders: tuple[str, ...] = ()
     """The folders that it makes below the output folder."""
+    waived_rules: tuple[str, ...] = ()
+    """Lint errors that none of its clients minds."""
 
+
+# A client keeps an upload or a plugin wherever it likes. `skill.folder` is then "../ID", which is right
+# from the skill's own folder, where a skill's relative paths start.
+_ANYWHERE = ".."
 
 FORMATS = {
-    "pack": Format(source_archive, None),
-    "zip": Format(uploads, "strict"),
-    "plugin": Format(plugin, "claude", (SKILLS, ".claude-plugin")),
-    "site": Format(site, "agents", ("catalogue", ".well-known")),
+    "pack": Format(source_archive, None, source_files),
+    "zip": Format(uploads, evolve(TARGETS["strict"], folder=_ANYWHERE)),
+    "plugin": Format(
+        plugin,
+        evolve(TARGETS["claude"], folder=_ANYWHERE, also_for=("codex", "gemini")),
+        plugin_files,
+        (SKILLS, ".claude-plugin"),
+        ("long-description", "long-compatibility"),
+    ),
+    "site": Format(site, TARGETS["agents"], folders=("catalogue", ".well-known")),
 }

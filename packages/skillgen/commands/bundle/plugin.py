@@ -1,56 +1,132 @@
-"""The `plugin` format: a Claude plugin that is also its own marketplace."""
+"""The `plugin` format: one folder for Claude Code, Codex and Gemini CLI, which is its own marketplace."""
 
 import hashlib
 import json
+import os
 
-from skillgen.commands.bundle.contents import Contents, below, json_file, published_licences
+from attrs import evolve
+
+from skillgen.commands.bundle.contents import README, Contents, below, json_file, licence_files
+from skillgen.commands.bundle.plugin_names import RESERVED_SKILL, is_reserved, reads_as_anthropics
+from skillgen.commands.bundle.plugin_parts import (
+    AGENTS,
+    HOOKS,
+    check_hooks,
+    plugin_settings,
+    read_parts,
+    settings_fault,
+    warn_of_unnamed,
+)
+from skillgen.commands.bundle.plugin_readme import plugin_readme
+from skillgen.commands.bundle.withheld import unignored
+from skillgen.emitter.codex import POLICY_FILE, with_policy
 from skillgen.errors import Report, fault
 from skillgen.files.tree import File, Tree
 from skillgen.manifest.dump import dump_manifest
 from skillgen.manifest.records import MANIFEST, PackVersion, Recorded, Records, SkillRecord
-from skillgen.model.names import make_id
-from skillgen.model.pack import PACK_FILE
+from skillgen.model.names import ID_RULE, is_id, make_id, unportable
+from skillgen.model.pack import PACK_FILE, Pack
+from skillgen.model.pack_file import Author
+from skillgen.run import Built
 
 SKILLS = "skills"
+README_FILE = "README.md"
+_SCHEMA = "https://agent-plugins.org/schemas/1.0.0/plugin.schema.json"
+_NOT_THE_AUTHORS = (SKILLS, ".claude-plugin", "plugin.json", "gemini-extension.json", PACK_FILE)
+
+
+def plugin_files(pack: Pack, report: Report) -> Tree:
+    """The author's files that go in beside the skills."""
+    parts = read_parts(pack, report)
+    warn_of_unnamed(pack, parts, report)
+    tree = parts.in_plugin()
+    for top in sorted({path.partition("/")[0].lower() for path in tree}.intersection(_NOT_THE_AUTHORS)):
+        raise settings_fault(pack, "files", f'"{top}" cannot be copied into a plugin', "remove the entry")
+    for path, why in unportable(tree):
+        report.error(tree[path].stored_at, None, why, "rename it")
+    return unignored(pack, licence_files(pack, README, report), report) | tree
 
 
 def plugin(contents: Contents, report: Report) -> Tree:
-    pack = contents.pack
-    if not (name := make_id(pack.name)):
-        cause = f'no plugin name can be made from "{pack.name}"'
-        raise fault(pack.location.folder, None, cause, f"rename the folder, or name the pack in {PACK_FILE}")
-    tree = published_licences(contents, report)
-    for built in contents.skills:
+    name = plugin_name(contents.pack, report)
+    skills = [_for_codex_too(built) for built in contents.skills]
+    tree = contents.licences | contents.files
+    for built in skills:
+        if built.skill.id == RESERVED_SKILL:
+            cause = f'Claude Code reserves the name "{RESERVED_SKILL}"'
+            report.error(built.skill.path, built.skill.line("name"), cause, "rename or exclude the skill")
         tree |= below(f"{SKILLS}/{built.skill.id}", built.files)
     # This also marks the skills as output, so that a pack which holds the plugin does not load them.
-    tree[f"{SKILLS}/{MANIFEST}"] = manifest = _manifest(contents)
-    description = contents.description or f"The skills of the {name} pack."
-    about = {"name": name, "description": description, "author": {"name": name}}
-    about |= {"license": contents.license} if contents.license else {}
-    # Claude Code keeps its copy of a plugin until the version changes, so the version follows the content.
-    digest = hashlib.sha256(manifest.read() + json.dumps(about).encode()).hexdigest()[:12]
-    version = f"{pack.version or '0.0.0'}{'.' if '+' in pack.version else '+'}{digest}"
+    tree[f"{SKILLS}/{MANIFEST}"] = _manifest(skills)
+    if HOOKS in tree:
+        check_hooks(tree[HOOKS], tree, report)
+    about = evolve(
+        contents.about,
+        name=name,
+        description=contents.about.description or f"The skills of the {name} pack.",
+        author=contents.about.author or Author(name),
+    )
+    given = about.given()
+    version = _version(contents.pack, json.dumps(given), tree[f"{SKILLS}/{MANIFEST}"], contents.files)
+    manifest = {"name": name, "version": version} | given
+    agents = [f"./{path}" for path in sorted(tree) if path.startswith(f"{AGENTS}/") and path.endswith(".md")]
+    parts = {"hooks": f"./{HOOKS}" if HOOKS in tree else None, "agents": agents}
     marketplace = {
         "name": name,
-        "owner": {"name": name},
-        "metadata": {"description": description},
-        "plugins": [{"name": name, "source": "./", "description": description}],
+        "owner": given["author"],
+        "metadata": {"description": about.description},
+        "plugins": [{"name": name, "source": "./", "description": about.description}],
     }
+    if not any(path.lower() == README_FILE.lower() for path in tree):
+        tree[README_FILE] = plugin_readme(about, skills)
     return tree | {
-        ".claude-plugin/plugin.json": json_file({"name": name, "version": version} | about),
+        "plugin.json": json_file({"$schema": _SCHEMA} | manifest),
+        "gemini-extension.json": json_file(
+            {key: manifest[key] for key in ("name", "version", "description")}
+        ),
+        ".claude-plugin/plugin.json": json_file(manifest | {key: it for key, it in parts.items() if it}),
         ".claude-plugin/marketplace.json": json_file(marketplace),
     }
 
 
-def _manifest(contents: Contents) -> File:
+def plugin_name(pack: Pack, report: Report) -> str:
+    given = plugin_settings(pack).name
+    if given and not is_id(given):
+        raise settings_fault(pack, "name", f'"{given}" is not a valid plugin name', ID_RULE)
+    name = given or make_id(pack.name)
+    place = os.path.join(pack.location.folder, PACK_FILE) if pack.file else pack.location.folder
+    line = pack.raw.line("plugin" if given else "name") if pack.raw else None
+    fix = f'give the plugin another name: write "plugin: {{name: NAME}}" in {PACK_FILE}'
+    if not name:
+        raise fault(place, line, f'no plugin name can be made from "{pack.name}"', fix)
+    if is_reserved(name):
+        raise fault(place, line, f'Claude Code reserves the name "{name}"', fix)
+    if reads_as_anthropics(name):
+        report.warn(place, line, f'Claude Code warns that "{name}" reads as one of Anthropic\'s plugins', fix)
+    return name
+
+
+def _for_codex_too(built: Built) -> Built:
+    """Codex ignores `disable-model-invocation`, and reads a file of its own."""
+    if built.skill.model_invocable:
+        return built
+    return evolve(built, files=built.files | {POLICY_FILE: with_policy(built.files.get(POLICY_FILE))})
+
+
+def _version(pack: Pack, about: str, manifest: File, files: Tree) -> str:
+    """Clients keep their copy of a plugin until its version changes, so the version follows the content."""
+    others = [(path, file.digest(), file.executable) for path, file in sorted(files.items())]
+    digest = hashlib.sha256(manifest.read() + f"{about}{json.dumps(others)}".encode()).hexdigest()[:12]
+    return f"{pack.version or '0.0.0'}{'.' if '+' in pack.version else '+'}{digest}"
+
+
+def _manifest(skills: list[Built]) -> File:
     entries = {}
-    for built in contents.skills:
+    for built in skills:
         skill, pack, files = built.skill, built.pack, built.files
         recorded = {path: Recorded(file.digest(), file.executable) for path, file in sorted(files.items())}
         entries[skill.id] = SkillRecord(
             skill.id, pack.name, "", skill.auto_load_triggers, skill.preloaded_by, files=recorded
         )
-    versions = frozenset(
-        PackVersion(it.pack.name, it.pack.version) for it in contents.skills if it.pack.version
-    )
+    versions = frozenset(PackVersion(it.pack.name, it.pack.version) for it in skills if it.pack.version)
     return dump_manifest(Records(entries, versions=versions))

@@ -6,7 +6,9 @@ import posixpath
 import re
 
 from skillgen.commands.bundle.archives import tarred
-from skillgen.commands.bundle.contents import LICENCE, README, Contents, below, licence_files
+from skillgen.commands.bundle.contents import README, Contents, below, licence_files, licences
+from skillgen.commands.bundle.plugin_parts import read_parts
+from skillgen.commands.bundle.withheld import unignored
 from skillgen.errors import Report, fault
 from skillgen.files.read import check_size, read_text
 from skillgen.files.tree import File, Stored, Tree
@@ -19,8 +21,8 @@ from skillgen.sources.locate import built_in_names, path_of
 _CARRIED = "extends"
 
 
-def source_archive(contents: Contents, report: Report) -> Tree:
-    pack = contents.pack
+def source_files(pack: Pack, report: Report) -> Tree:
+    """By their paths below the archive's one top folder."""
     places = _places(pack)
     tree: Tree = {}
     for member, place in places.items():
@@ -28,8 +30,12 @@ def source_archive(contents: Contents, report: Report) -> Tree:
         if rewritten := _pointed_inside(member, places):
             files[PACK_FILE] = rewritten
         tree |= below(place, files) if member is not pack else files
-    folder = pack.location.folder
-    tree = below(pack.name, tree)
+    return read_parts(pack, report).in_pack() | tree
+
+
+def source_archive(contents: Contents, report: Report) -> Tree:
+    pack = contents.pack
+    folder, tree = pack.location.folder, below(pack.name, contents.files)
     for path, why in unportable(tree):
         report.error(os.path.join(folder, path.partition("/")[2]), None, why, "rename it")
     check_size(sum(file.size for file in tree.values()), ARCHIVE_BYTES, folder)
@@ -48,19 +54,29 @@ def archive_name(pack: Pack) -> str:
 def sources_of(pack: Pack, report: Report) -> Tree:
     """What the loader read, and so nothing that it leaves out, with the licence and readme."""
     folder = pack.location.folder
-    paths = [os.path.join(folder, PACK_FILE)] * bool(pack.file) + [path for path, _ in pack.partials.values()]
+    paths = [path for path, _ in pack.partials.values()]
+    if pack.file:
+        paths.append(os.path.join(folder, PACK_FILE))
     resources: list[File] = []
     for draft in (*pack.skills, *pack.overlays):
         report.errors += draft.errors
         report.warnings += draft.warnings
         resources += draft.resources.values()
         # An overlay may be a folder of resources alone.
-        paths += [draft.path] * os.path.isfile(draft.path)
+        if os.path.isfile(draft.path):
+            paths.append(draft.path)
     files = [File(Stored(path, os.path.getsize(path))) for path in paths] + resources
     start = len(os.path.join(folder, ""))
-    return licence_files(pack, f"{LICENCE}|{README}", report) | {
-        file.data.path[start:].replace(os.sep, "/"): file for file in files if isinstance(file.data, Stored)
-    }
+    readmes = unignored(pack, licence_files(pack, README, report), report)
+    return (
+        licences(pack, report)
+        | readmes
+        | {
+            file.data.path[start:].replace(os.sep, "/"): file
+            for file in files
+            if isinstance(file.data, Stored)
+        }
+    )
 
 
 def local_packs(pack: Pack) -> list[Pack]:

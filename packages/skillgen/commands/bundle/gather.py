@@ -1,0 +1,82 @@
+"""From loaded packs to the contents of a bundle: withholds what is private, renders, and checks the rest."""
+
+from functools import partial
+
+from attrs import evolve
+
+from skillgen.commands.bundle.about import about
+from skillgen.commands.bundle.checkout import Checkout, read_checkout
+from skillgen.commands.bundle.checks import check_leaks, refuse_lint_errors
+from skillgen.commands.bundle.contents import Contents, licences_of_skills
+from skillgen.commands.bundle.formats import Format
+from skillgen.commands.bundle.withheld import with_each_pack, without_ignored, without_internal
+from skillgen.commands.lint.load import Subject, with_stand_ins
+from skillgen.commands.lint.silence import silenced
+from skillgen.errors import Report
+from skillgen.model.pack import Draft, Pack
+from skillgen.resolver.resolve import Loaded
+from skillgen.run import Built, Run
+
+
+def gather(run: Run, loaded: Loaded, chosen: Format, scratch: str) -> tuple[Contents, int]:
+    """The contents, and the number of skills that users get. Raises if they must not be published."""
+    report, ignoring = run.report, Report()
+    checkout = read_checkout(loaded.packs, scratch)
+    loaded = with_each_pack(without_ignored(loaded, ignoring), partial(_with_exec_bits, checkout))
+    report.warnings += ignoring.warnings
+    if chosen.target:
+        run = evolve(run, folders=dict.fromkeys(run.folders, chosen.target))
+    else:
+        # An archive may leave a variable to its users.
+        loaded = with_stand_ins(loaded)
+    loaded, built = _rendered(run, loaded)
+    pack = loaded.packs[-1]
+    if report.errors:
+        # A template may have failed for want of a file that was withheld.
+        report.errors += ignoring.warnings
+    off = silenced(pack, pack.location.folder, ())
+    subject = Subject(pack, [it.skill for it in built])
+    refuse_lint_errors(subject, loaded.selection, off.union(chosen.waived_rules), report)
+    report.raise_errors()
+    if not (built if chosen.target else any(it.skills for it in loaded.packs)):
+        report.errors += [it for it in report.warnings if it.cause.startswith("left out the skill")]
+        report.error(pack.location.folder, None, "there is no skill to bundle", "add or select one")
+        report.raise_errors()
+    skills = built if chosen.target else []
+    licences = licences_of_skills(pack, skills, report) if chosen.target else {}
+    files = chosen.gather(pack, report) if chosen.gather else {}
+    contents = Contents(pack, about(pack, report), skills, licences, files, scratch)
+    check_leaks(contents, not chosen.target, off, report)
+    report.raise_errors()
+    return _as_committed(contents, checkout), len(built)
+
+
+def _rendered(run: Run, loaded: Loaded) -> tuple[Loaded, list[Built]]:
+    """Without the internal skills. Only rendering shows a mark that an overlay or a variable sets."""
+    loaded = without_internal(loaded, (), run.report)
+    while True:
+        trial = evolve(run, report=Report())
+        built = list(trial.skills(loaded))
+        if (fewer := without_internal(loaded, built, run.report)) is loaded:
+            run.report.errors += trial.report.errors
+            run.report.warnings += trial.report.warnings
+            return loaded, built
+        loaded = fewer
+
+
+def _with_exec_bits(checkout: Checkout, pack: Pack) -> Pack:
+    """Before rendering, since a rendered script takes the bit of its template."""
+
+    def mended(drafts: tuple[Draft, ...]) -> tuple[Draft, ...]:
+        return tuple(evolve(it, resources=checkout.with_exec_bits(it.resources)) for it in drafts)
+
+    return evolve(pack, skills=mended(pack.skills), overlays=mended(pack.overlays))
+
+
+def _as_committed(contents: Contents, checkout: Checkout) -> Contents:
+    return evolve(
+        contents,
+        skills=[evolve(it, files=checkout.as_committed(it.files)) for it in contents.skills],
+        licences=checkout.as_committed(contents.licences),
+        files=checkout.as_committed(contents.files),
+    )
