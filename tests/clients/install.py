@@ -6,6 +6,7 @@ Claude Code is not here: it comes inside claude-agent-sdk, which the `dev` extra
 import os
 import shutil
 
+from tests.clients.conda_forge import conda_install, has_programs
 from tests.clients.node import TOOLS, apt_install, find_node, has_pins, npm_install
 
 FOLDER = TOOLS / "clients"
@@ -16,6 +17,8 @@ PINS = {
     "playwright-core": "1.64.1",
     "skills": "1.7.4",
 }
+PROGRAMS = TOOLS / "programs"
+PROGRAM_PINS = {"actionlint": "1.7.12", "gh": "2.102.0"}
 MISSING = "is not installed: run `python -m tests.clients.install`"
 
 
@@ -29,7 +32,14 @@ def search_path():
     return os.pathsep.join(map(str, [*opencode, FOLDER / "node_modules/.bin", node.parent, os.defpath]))
 
 
+def program(name):
+    assert has_programs(PROGRAMS, PROGRAM_PINS), f"{name} {MISSING}"
+    return PROGRAMS / "bin" / name
+
+
 def main():
+    if not has_programs(PROGRAMS, PROGRAM_PINS):
+        conda_install(PROGRAMS, [f"{name}={version}" for name, version in PROGRAM_PINS.items()])
     npm_install(FOLDER, PINS)
     if not shutil.which("chromium"):
         apt_install("chromium")

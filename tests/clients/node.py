@@ -6,6 +6,7 @@ import shutil
 import subprocess
 from pathlib import Path
 
+from tests.clients.conda_forge import conda_client, conda_install
 from tests.trees import ROOT
 
 TOOLS = Path(os.environ.get("SKILLGEN_TOOLS") or ROOT / ".tools").absolute()
@@ -48,10 +49,8 @@ def find_node():
 def get_node():
     if node := find_node():
         return node
-    if shutil.which("micromamba"):
-        channel = ["--override-channels", "--channel", "conda-forge"]
-        command = ["micromamba", "create", "--yes", "--quiet", "--prefix", TOOLS / "node", *channel]
-        subprocess.run([*command, "nodejs>=22.20,<23"], check=True)
+    if conda_client():
+        conda_install(TOOLS / "node", ["nodejs>=22.20,<23"])
     else:
         # This package's install script is what puts its binary in place.
         command = [shutil.which("npm") or _apt_npm(), "install", "--prefix", TOOLS / "node-from-npm"]
@@ -64,7 +63,8 @@ def get_node():
 def apt_install(package):
     if not shutil.which("apt-get"):
         raise SystemExit(f"{package} is missing: install it, and put it on PATH")
-    apt = [*["sudo"] * (os.geteuid() != 0), "env", "DEBIAN_FRONTEND=noninteractive", "apt-get", "-qq"]
+    as_root = ["sudo"] if os.geteuid() else []
+    apt = [*as_root, "env", "DEBIAN_FRONTEND=noninteractive", "apt-get", "-qq"]
     subprocess.run([*apt, "update"], check=True)
     subprocess.run([*apt, "install", "--yes", "--no-install-recommends", package], check=True)
 

@@ -56,8 +56,17 @@ def claude_plugin(*arguments):
     return "".join(run(CLAUDE, "plugin", *arguments))
 
 
-def codex():
-    write_tree(Path.home(), {".codex/config.toml": _CODEX_CONFIG.format_map(os.environ)})
+def set_up_codex(plugins=False):
+    """Once for each probe, since Codex keeps what it installs in the same file."""
+    if not (Path.home() / ".codex/config.toml").exists():
+        config = _CODEX_CONFIG.format_map(os.environ)
+        if plugins:
+            config = config.replace("plugins = false", "plugins = true")
+        write_tree(Path.home(), {".codex/config.toml": config})
+
+
+def codex(scope="repo"):
+    set_up_codex()
     pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE}
     with subprocess.Popen(["codex", "app-server"], text=True, **pipes) as server:
 
@@ -70,19 +79,23 @@ def codex():
         send(id=1, method="initialize", params={"clientInfo": {"name": "tests", "version": "1"}})
         send(method="initialized")
         (found,) = send(id=2, method="skills/list", params={"cwds": [os.getcwd()]})["result"]["data"]
-    skills = {skill["name"]: skill["description"] for skill in found["skills"] if skill["scope"] == "repo"}
+    skills = {skill["name"]: skill["description"] for skill in found["skills"] if skill["scope"] == scope}
     return {"skills": skills, "errors": found["errors"]}
 
 
 def codex_prompt():
     """All that Codex would tell the model."""
-    write_tree(Path.home(), {".codex/config.toml": _CODEX_CONFIG.format_map(os.environ)})
+    set_up_codex()
     return run("codex", "debug", "prompt-input")[0]
 
 
-def gemini():
+def set_up_gemini():
     write_tree(Path.home(), {".gemini/settings.json": json.dumps(_GEMINI_SETTINGS)})
     os.environ["GEMINI_CLI_TRUST_WORKSPACE"] = "true"
+
+
+def gemini():
+    set_up_gemini()
     out, err = run("gemini", "skills", "list")
     found = re.findall(r"(?ms)^(\S+) \[Enabled\]\n +Description: (.*?)\n +Location:", out)
     return {"skills": dict(found), "errors": [line for line in err.splitlines() if "Ripgrep" not in line]}

@@ -29,7 +29,7 @@ def test_only_the_plugin_may_exceed_the_limits_of_clients_that_never_read_it(cli
     write_tree(team, {"skills/long/SKILL.md": long})
     for fmt in ("pack", "zip", "site"):
         assert "long/SKILL.md:3: " in refused(cli, here, team, "--format", fmt)
-    assert "Claude Code may cut it" in cli("bundle", team, "--format", "plugin", "--out", "dist").stderr
+    assert "over the limit of 1,024" in cli("bundle", team, "--format", "plugin", "--out", "dist").stderr
 
 
 def test_a_fingerprint_lets_one_fixture_through_and_no_other_value(cli, here, team, fmt):

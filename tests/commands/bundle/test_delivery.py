@@ -241,7 +241,7 @@ def test_a_rebuild_mends_what_a_merge_left_of_generated_files(cli, here, fmt, ou
     git("checkout", "-q", "main")
     commit({0: "Ours.", 11: "Only ours."})
     assert "CONFLICT" in git("merge", "theirs", code=1)
-    cli("bundle", ".pack", "--format", fmt, "--out", out, "--check", code=2 if their_line == 0 else 1)
+    cli("bundle", ".pack", "--format", fmt, "--out", out, "--check", code=1)
     commit({0: "Settled.", 8: "Only theirs.", 11: "Only ours."})
     cli("bundle", ".pack", "--format", fmt, "--out", here.parent / "fresh")
     built = {

@@ -4,6 +4,7 @@ import zipfile
 
 import pytest
 
+from tests.commands.bundle.repository import published
 from tests.trees import read_tree, skill, write_tree
 
 INDEX = "dist/.well-known/agent-skills/index.json"
@@ -122,3 +123,40 @@ def test_the_licence_of_an_extended_pack_travels_with_its_skills(cli, here, team
     assert read_tree(f"{place}/third-party") == {"1-team/LICENSE": b"The licence.\n"}
     cli("bundle", "web", "--format", fmt, "--out", "dist", "--skill", "own")
     assert not (here / place / "third-party").exists()
+
+
+RECIPES = {
+    "pack.yaml": "name: p\nlayout: verbatim\nvars: {extras: {type: list, default: []}}\nfamilies:\n"
+    "  recipe: {for-each: data.recipes, id: 'recipe-{{ item }}'}\n  extra: {for-each: extras, id: 'extra-{{ item }}'}\n",
+    "data/recipes.yaml": "[soup, stew]\n",
+    "data/notes/salt.md": "Add salt.\n",
+    "skills/recipe/SKILL.md.jinja": skill(
+        "{{ skill.id }}",
+        '{% for it in files("data/notes/*") %}{{ it.text }}{% endfor %}',
+        "Cooks {{ item }}.",
+    ),
+    "skills/extra/SKILL.md.jinja": skill("{{ skill.id }}", description="Adds {{ item }}."),
+}
+
+
+@pytest.mark.parametrize("fmt", ["zip", "plugin", "site"])
+def test_the_members_of_a_verbatim_family_are_published_as_skills(cli, here, fmt):
+    cli("bundle", write_tree("p", RECIPES), "--format", fmt, "--out", "dist", "--exclude", "recipe-stew")
+    assert skill("recipe-soup", "Add salt.\n", "Cooks soup.") in published("dist")
+    assert "stew" not in published("dist")
+
+
+def test_a_source_archive_carries_data_and_even_a_family_with_no_member_yet(cli, here):
+    cli("bundle", write_tree("p", RECIPES), "--format", "pack", "--out", "dist")
+    for source, out in (("p", "direct"), ("dist/p.tar.gz", "archived")):
+        cli("emit", "--pack", source, "--var", "extras=bread", "--out", out)
+    assert len(read_tree("direct")) == 3
+    assert read_tree("archived") == read_tree("direct")
+
+
+def test_an_internal_member_is_left_out_of_a_plugin_and_stops_a_source_archive(cli, here):
+    template = skill("{{ skill.id }}", more="metadata:\n  internal: {{ item == 'stew' }}\n")
+    write_tree("p", RECIPES | {"skills/recipe/SKILL.md.jinja": template})
+    cli("bundle", "p", "--format", "plugin", "--out", "dist")
+    assert list(read_tree("dist/skills")) == ["recipe-soup/SKILL.md"]
+    assert "whole family" in cli("bundle", "p", "--format", "pack", "--out", "dist", code=2).stderr

@@ -34,7 +34,7 @@ def refuse_lint_errors(subject: Subject, selection: Selection, off: frozenset[st
     errors = [it for it in found if it.severity == "error" and not is_silenced(it, off)]
     if selection.only or selection.excluded:
         drafts = (*pack.skills, *pack.overlays)
-        kept = {it.id for it in drafts if selection.has(it.id) and it.path not in selection.excluded}
+        kept = {it.id for it in drafts if selection.has(it.id) and it.key not in selection.excluded}
         # Lint does not say which skill is invalid; rendering has found the selected ones that are.
         errors = [it for it in errors if it.rule != "invalid" and (not it.skill or it.skill in kept)]
     if is_authored(pack):

@@ -9,10 +9,11 @@ from skillgen.commands.bundle.checkout import Checkout, read_checkout
 from skillgen.commands.bundle.checks import check_leaks, refuse_lint_errors
 from skillgen.commands.bundle.contents import Contents, licences_of_skills
 from skillgen.commands.bundle.formats import Format
+from skillgen.commands.bundle.source import local_packs
 from skillgen.commands.bundle.withheld import with_each_pack, without_ignored, without_internal
 from skillgen.commands.lint.load import Subject, with_stand_ins
 from skillgen.commands.lint.silence import silenced
-from skillgen.errors import Report
+from skillgen.errors import Report, fault
 from skillgen.model.pack import Draft, Pack
 from skillgen.resolver.resolve import Loaded
 from skillgen.run import Built, Run
@@ -20,7 +21,7 @@ from skillgen.run import Built, Run
 
 def gather(run: Run, loaded: Loaded, chosen: Format, scratch: str) -> tuple[Contents, int]:
     """The contents, and the number of skills that users get. Raises if they must not be published."""
-    report, ignoring = run.report, Report()
+    report, ignoring, everything = run.report, Report(), loaded
     checkout = read_checkout(loaded.packs, scratch)
     loaded = with_each_pack(without_ignored(loaded, ignoring), partial(_with_exec_bits, checkout))
     report.warnings += ignoring.warnings
@@ -31,6 +32,8 @@ def gather(run: Run, loaded: Loaded, chosen: Format, scratch: str) -> tuple[Cont
         loaded = with_stand_ins(loaded)
     loaded, built = _rendered(run, loaded)
     pack = loaded.packs[-1]
+    if not chosen.target:
+        _refuse_split_families(everything, loaded)
     if report.errors:
         # A template may have failed for want of a file that was withheld.
         report.errors += ignoring.warnings
@@ -62,6 +65,15 @@ def _rendered(run: Run, loaded: Loaded) -> tuple[Loaded, list[Built]]:
             run.report.warnings += trial.report.warnings
             return loaded, built
         loaded = fewer
+
+
+def _refuse_split_families(everything: Loaded, kept: Loaded) -> None:
+    """A source archive holds a family's template and data, from which users would get every member."""
+    keys = {draft.key for pack in kept.packs for draft in pack.skills}
+    for draft in (draft for pack in local_packs(everything.packs[-1]) for draft in pack.skills):
+        if draft.member and draft.key not in keys:
+            cause = f'"{draft.id}" is internal or ignored by git, but a source archive holds its whole family'
+            raise fault(draft.path, None, cause, "move it to a pack that you do not publish")
 
 
 def _with_exec_bits(checkout: Checkout, pack: Pack) -> Pack:

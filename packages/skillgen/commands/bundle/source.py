@@ -5,6 +5,8 @@ import os
 import posixpath
 import re
 
+from attrs import evolve
+
 from skillgen.commands.bundle.archives import tarred
 from skillgen.commands.bundle.contents import README, Contents, below, licence_files, licences
 from skillgen.commands.bundle.plugin_parts import read_parts
@@ -14,8 +16,9 @@ from skillgen.files.read import check_size, read_text
 from skillgen.files.tree import File, Stored, Tree
 from skillgen.files.walk import is_within
 from skillgen.limits import ARCHIVE_BYTES, ARCHIVE_ENTRIES
+from skillgen.loader.pack import read_pack
 from skillgen.model.names import unportable
-from skillgen.model.pack import PACK_FILE, Pack
+from skillgen.model.pack import PACK_FILE, Draft, Pack
 from skillgen.sources.locate import built_in_names, path_of
 
 _CARRIED = "extends"
@@ -57,8 +60,9 @@ def sources_of(pack: Pack, report: Report) -> Tree:
     paths = [path for path, _ in pack.partials.values()]
     if pack.file:
         paths.append(os.path.join(folder, PACK_FILE))
-    resources: list[File] = []
-    for draft in (*pack.skills, *pack.overlays):
+    resources = list(pack.data.files.values())
+    report.errors += pack.data.errors
+    for draft in (*pack.skills, *_empty_families(pack, report), *pack.overlays):
         report.errors += draft.errors
         report.warnings += draft.warnings
         resources += draft.resources.values()
@@ -77,6 +81,15 @@ def sources_of(pack: Pack, report: Report) -> Tree:
             if isinstance(file.data, Stored)
         }
     )
+
+
+def _empty_families(pack: Pack, report: Report) -> list[Draft]:
+    """The templates of families that have no member today. Users' variables may give them some."""
+    filled = {draft.member.family for draft in pack.skills if draft.member}
+    if not pack.file or not (empty := pack.file.families.keys() - filled):
+        return []
+    drafts = [it for it in read_pack(pack.location, (), Report()).skills if it.id in empty]
+    return [evolve(it, resources=unignored(pack, it.resources, report)) for it in drafts]
 
 
 def local_packs(pack: Pack) -> list[Pack]:

@@ -46,22 +46,22 @@ def without_ignored(loaded: Loaded, report: Report) -> Loaded:
         if draft.id in (loaded.selection.only or ()):
             raise fault(draft.path, None, f'git ignores the skill "{draft.id}"', _STOP_IGNORING)
         report.warn(draft.path, None, f'left out the skill "{draft.id}": git ignores it', _STOP_IGNORING)
-    loaded = _without_skills(loaded, {draft.path for draft in skills})
+    loaded = _without_skills(loaded, {draft.key for draft in skills})
     return with_each_pack(loaded, lambda pack: _without_files(pack, ignored, report))
 
 
 def without_internal(loaded: Loaded, built: Collection[Built], report: Report) -> Loaded:
     """`built` tells of marks that only rendering shows. A skill that is asked for by name stays."""
     marked = {it.skill.id for it in built if _is_internal(it.skill.fields)}
-    paths = set()
+    keys = set()
     for draft in (draft for pack in loaded.packs for draft in pack.skills):
         is_marked = draft.id in marked or _is_internal(draft.head.values)
         if is_marked and draft.id not in (loaded.selection.only or ()):
-            paths.add(draft.path)
-            if loaded.selection.has(draft.id) and draft.path not in loaded.selection.excluded:
+            keys.add(draft.key)
+            if loaded.selection.has(draft.id) and draft.key not in loaded.selection.excluded:
                 cause = f'left out the skill "{draft.id}": it is marked metadata.internal'
                 report.warn(draft.path, None, cause, "to publish it, remove the mark")
-    return _without_skills(loaded, paths) if paths else loaded
+    return _without_skills(loaded, keys) if keys else loaded
 
 
 def with_each_pack(loaded: Loaded, change: Callable[[Pack], Pack]) -> Loaded:
@@ -81,6 +81,7 @@ def _is_internal(fields: Mapping[str, Any]) -> bool:
 def _inputs(pack: Pack) -> Iterator[str]:
     yield os.path.join(pack.location.folder, PACK_FILE)
     yield from (path for path, _ in pack.partials.values())
+    yield from _paths(pack.data.files)
     for draft in (*pack.skills, *pack.overlays):
         yield draft.path
         yield from _paths(draft.resources)
@@ -91,13 +92,13 @@ def _paths(files: Tree) -> Iterator[str]:
     return (file.stored_at for file in files.values() if file.stored_at)
 
 
-def _without_skills(loaded: Loaded, paths: Collection[str]) -> Loaded:
+def _without_skills(loaded: Loaded, keys: Collection[str]) -> Loaded:
     """An overlay goes with the last definition of its skill."""
     drafts = [draft for pack in loaded.packs for draft in pack.skills]
-    gone = {it.id for it in drafts if it.path in paths} - {it.id for it in drafts if it.path not in paths}
+    gone = {it.id for it in drafts if it.key in keys} - {it.id for it in drafts if it.key not in keys}
 
     def change(pack: Pack) -> Pack:
-        skills = tuple(draft for draft in pack.skills if draft.path not in paths)
+        skills = tuple(draft for draft in pack.skills if draft.key not in keys)
         return evolve(pack, skills=skills, overlays=tuple(it for it in pack.overlays if it.id not in gone))
 
     return with_each_pack(loaded, change)
@@ -112,8 +113,12 @@ def _without_files(pack: Pack, ignored: frozenset[str], report: Report) -> Pack:
     for path in (*(it.path for it in pack.overlays), *(path for path, _ in pack.partials.values())):
         if path in ignored:
             report.warn(path, None, "left out: git ignores it", _STOP_IGNORING)
+    files = _kept(pack.data.files, ignored, os.path.join(pack.location.folder, "data"), report)
+    gone = {os.path.splitext(name)[0] for name in pack.data.files.keys() - files.keys()}
+    values = {name: value for name, value in pack.data.values.items() if name not in gone}
     return evolve(
         pack,
+        data=evolve(pack.data, files=files, values=values),
         skills=tuple(map(trimmed, pack.skills)),
         overlays=tuple(trimmed(draft) for draft in pack.overlays if draft.path not in ignored),
         partials={name: it for name, it in pack.partials.items() if it[0] not in ignored},
