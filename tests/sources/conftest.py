@@ -1,3 +1,3 @@
-from tests.sources.publishing import repo, sealed, server
+from tests.sources.publishing import hub, repo, sealed, server
 
-__all__ = ["repo", "sealed", "server"]
+__all__ = ["hub", "repo", "sealed", "server"]

@@ -71,10 +71,11 @@ def zip_of(files, top="team/"):
 
 
 class Repository:
-    def __init__(self, folder):
+    def __init__(self, folder, *options):
         self.folder, self.url = folder, f"git+{folder.as_uri()}"
         folder.mkdir(parents=True)
-        self.git("init", "--initial-branch=main")
+        self.git("init", "--initial-branch=main", *options)
+        self.git("config", "uploadpack.allowFilter", "true")
 
     def git(self, *arguments):
         author = ("-c", "user.name=Author", "-c", "user.email=author@example.com")
@@ -98,6 +99,8 @@ def sealed(here, tmp_path, monkeypatch):
     for name in [name for name in os.environ if name.startswith("GIT_") or name.lower().endswith("_proxy")]:
         monkeypatch.delenv(name)
     monkeypatch.setenv("GIT_CONFIG_NOSYSTEM", "1")
+    # skillgen allows plain http for loopback alone, so git can reach no real host.
+    monkeypatch.setenv("GIT_ALLOW_PROTOCOL", "file:http")
     (tmp_path / "scratch").mkdir()
     monkeypatch.setattr(tempfile, "tempdir", str(tmp_path / "scratch"))
 
@@ -105,6 +108,16 @@ def sealed(here, tmp_path, monkeypatch):
 @pytest.fixture
 def repo(sealed, tmp_path):
     return Repository(tmp_path / "acme" / "team")
+
+
+@pytest.fixture
+def hub(sealed, tmp_path):
+    """The repository acme/kit, which git takes for the one of that name on every forge."""
+    hosts = ["github.com", "gitlab.com", "bitbucket.org", "codeberg.org", "git.example.com"]
+    starts = [*(f"https://{host}/" for host in hosts), "ssh://git@github.com/"]
+    rules = "".join(f"insteadOf = {start}\n" for start in starts)
+    write_tree(Path.home(), {".gitconfig": f'[url "{tmp_path.as_uri()}/hub/"]\n{rules}'})
+    return Repository(tmp_path / "hub" / "acme" / "kit.git")
 
 
 class _Handler(BaseHTTPRequestHandler):

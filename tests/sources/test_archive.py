@@ -152,7 +152,7 @@ def test_the_entries_of_a_zip_are_counted_before_they_are_read(cli, monkeypatch)
     assert "more entries than the limit" in cli("emit", "--pack", "team.zip", code=2).stderr
 
 
-@pytest.mark.parametrize("name", ["a/SKILL.md", "pack.yaml"])
+@pytest.mark.parametrize("name", ["a/SKILL.md", "a/pack.yaml"])
 def test_one_file_of_a_pack_is_not_taken_for_a_bad_archive(cli, name):
     write_tree(".", {name: "name: a\n"})
     assert "give the folder that holds it" in cli("add", name, code=2).stderr

@@ -12,7 +12,6 @@ from tests.trees import read_tree, skill, write_tree
 
 DAMAGE = {
     "edited": lambda file: file.write_text(skill("greet", "Planted.\n")),
-    "deleted": lambda file: file.unlink(),
     "added": lambda file: file.with_name("planted.txt").touch(),
     "made executable": lambda file: file.with_name("notes.txt").chmod(0o755),
     "unlisted": lambda file: (file.parents[4] / "listing.json").write_text("[]"),

@@ -96,7 +96,7 @@ def test_a_bad_repository_source_is_refused_and_leaves_nothing(cli, repo, suffix
 
 
 def test_a_git_server_that_stalls_is_given_up(cli, server, monkeypatch):
-    monkeypatch.setattr("skillgen.sources.git.STALL_SECONDS", 1)
+    monkeypatch.setattr("skillgen.sources.git_process.STALL_SECONDS", 1)
     server.pages["/team.git/info/refs"] = lambda request: server.closing.wait()
     assert "stalled" in cli("add", f"git+{server.url}/team.git", code=2).stderr
 
@@ -163,6 +163,6 @@ def test_a_relative_file_url_is_refused_with_its_cause(cli, sealed):
 
 
 def test_the_files_of_a_commit_are_counted_before_they_are_read(cli, repo, monkeypatch):
-    monkeypatch.setattr("skillgen.sources.git.ARCHIVE_ENTRIES", 2)
+    monkeypatch.setattr("skillgen.sources.checkout.ARCHIVE_ENTRIES", 2)
     repo.publish(PACK)
     assert "more entries than the limit" in cli("add", repo.url, code=2).stderr

@@ -8,6 +8,8 @@ from skillgen.errors import SkillgenError, fault
 from skillgen.sources.locate import locate
 from skillgen.sources.spec import parse_remote, without_credentials
 
+pytestmark = pytest.mark.usefixtures("sealed")
+
 
 @pytest.mark.parametrize(
     ("spec", "name"),
@@ -130,6 +132,33 @@ def test_no_message_shows_a_password_however_wrong_the_source(here, scheme, logi
     with pytest.raises(SkillgenError) as error:
         locate(scheme + login + rest, "", None, unreachable)
     assert "s3cret" not in str(error.value)
+
+
+@pytest.mark.parametrize(
+    "spec",
+    [
+        "https://example.com:s3cret/x.zip",
+        "https://ann:s3cret/x.zip",
+        "https:/ann:s3cret@example.com/x.zip",
+        "https//s3cret@example.com/x.zip",
+        "https://s3cret/more@example.com/x.zip",
+        "https://ann:1234/s3cret@example.com/x.zip",
+        "http://example.com/x.zip?pwd=a@s3cret",
+        "http://example.com/x.zip&pat=s3cret",
+        "http://example.com/x.zip;s3cret",
+        "https://example.com/x.zip#pat=s3cret",
+        "https://example.com/x.zip#subdirectory=a&s3cret",
+        "example.com/x.zip?s3cret",
+        "s3cret@github.com/a/b",
+        "github:s3cret@a/b",
+        "ann:s3cret@example.com:a/b",
+        "git+https://example.com/a/b?pat=s3cret",
+    ],
+)
+def test_a_malformed_address_is_shown_without_what_could_be_a_secret(cli, spec):
+    said = cli("emit", "--pack", spec, code=2).output
+    assert "***" in said
+    assert "s3cret" not in said
 
 
 def test_a_saved_source_keeps_all_but_its_credentials():

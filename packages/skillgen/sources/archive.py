@@ -4,17 +4,19 @@ import bz2
 import gzip
 import io
 import lzma
+import math
 import os
 import stat
 import tarfile
 import zipfile
 import zlib
 from collections.abc import Callable, Iterator
+from contextlib import suppress
 from functools import partial
 from typing import IO, Any, Self
 
 from skillgen.errors import fault
-from skillgen.limits import ARCHIVE_BYTES, ARCHIVE_ENTRIES, MIB
+from skillgen.limits import ARCHIVE_BYTES, ARCHIVE_ENTRIES, KIB, MIB
 from skillgen.model.pack import PACK_FILE
 from skillgen.sources.unpack import Kind, Listing, Member, too_large, too_many, unpack
 
@@ -31,6 +33,9 @@ _HEADERS_BYTES = ARCHIVE_ENTRIES * 2048
 _MANY = 2000
 """Entries, after which a second pass over a tar costs less than reading on to the limit would."""
 _DESCRIBES_THE_NEXT = b"xgXLK"
+_UTF_8_FLAG = 0x800
+_ONE_HEADER_BYTES = 2 * MIB
+_GLOBAL_FIELDS = 100
 
 
 def unpack_archive(path: str, folder: str, label: str) -> Listing:
@@ -40,7 +45,7 @@ def unpack_archive(path: str, folder: str, label: str) -> Listing:
         file.seek(0)
         try:
             if start.startswith(b"PK"):
-                with zipfile.ZipFile(file, metadata_encoding="utf-8") as archive:
+                with zipfile.ZipFile(file) as archive:
                     if len(archive.infolist()) > ARCHIVE_ENTRIES:
                         raise too_many(label)
                     return unpack(_zip_entries(archive), folder, label)
@@ -66,10 +71,18 @@ def _chunks(opener: Callable[[], IO[bytes] | None]) -> Iterator[bytes]:
 def _zip_entries(archive: zipfile.ZipFile) -> Iterator[Member]:
     for member in archive.infolist():
         # Windows PowerShell writes backslashes.
-        name, mode = member.filename.replace("\\", "/"), member.external_attr >> 16
+        name, mode = _zip_name(member).replace("\\", "/"), member.external_attr >> 16
         kind: Kind = "executable" if mode & 0o100 else "file"
         kind = "folder" if name.endswith("/") else "link" if stat.S_ISLNK(mode) else kind
         yield Member(name, kind, member.file_size, partial(_chunks, partial(archive.open, member)))
+
+
+def _zip_name(member: zipfile.ZipInfo) -> str:
+    """A name that is not flagged as UTF-8 is cp437 by the standard, though many tools write UTF-8 there."""
+    if not member.flag_bits & _UTF_8_FLAG:
+        with suppress(UnicodeError):
+            return member.filename.encode("cp437").decode()
+    return member.filename
 
 
 class _Header(tarfile.TarInfo):
@@ -85,15 +98,18 @@ class _Header(tarfile.TarInfo):
 
 
 class _Bounded:
-    """tarfile reads an extended header whole, whatever size it claims."""
+    """tarfile keeps an entry's extended headers in memory, however large or many they are."""
 
     def __init__(self, stream: IO[bytes], label: str) -> None:
         self.stream, self.label = stream, label
         self.seek, self.tell, self.seekable = stream.seek, stream.tell, stream.seekable
+        self.allowance: float = _ONE_HEADER_BYTES
+        """What may still be read before the next entry is known, in however many pieces."""
 
     def read(self, size: int) -> bytes:
-        if not 0 <= size <= 2 * MIB:
+        if not 0 <= size <= self.allowance:
             raise ValueError("a header is too large")
+        self.allowance -= size
         if self.tell() > ARCHIVE_BYTES + _HEADERS_BYTES:
             raise too_large(self.label)
         return self.stream.read(size)
@@ -107,6 +123,11 @@ def _unpack_tar(stream: IO[bytes], folder: str, label: str) -> Listing:
 
 def _tar_entries(archive: tarfile.TarFile, stream: _Bounded) -> Iterator[Member]:
     for number, member in enumerate(archive, 1):
+        # Large headers must be rare, and global ones small: tarfile copies those into every entry.
+        stream.allowance = min(stream.allowance + 16 * KIB, _ONE_HEADER_BYTES)
+        if len(archive.pax_headers) > _GLOBAL_FIELDS:
+            raise ValueError("a header is too large")
+        member.pax_headers = {}
         if number == _MANY and number + _entries_from(archive.offset, stream.stream) > ARCHIVE_ENTRIES:
             raise too_many(stream.label)
         if member.issym() or member.islnk():
@@ -116,6 +137,7 @@ def _tar_entries(archive: tarfile.TarFile, stream: _Bounded) -> Iterator[Member]
         kind: Kind = "executable" if member.mode & 0o100 else "file"
         kind = kind if member.isreg() else "folder" if member.isdir() else "device"
         yield Member(member.name, kind, member.size, partial(_chunks, partial(archive.extractfile, member)))
+    stream.allowance = math.inf
     # A compressed stream's checksum is at its very end.
     while stream.read(MIB):
         pass

@@ -1,7 +1,8 @@
 """Unpacked sources, kept between runs and checked on every use.
 
 An entry is a folder that holds `tree/<name>/...` and a listing of it. A run unpacks into a scratch entry,
-which is copied to the cache only once the run has succeeded.
+which is copied to the cache only once the run has succeeded. The entry of a commit is partial: its listing
+names every file, and its tree holds those that some run has asked for.
 """
 
 import atexit
@@ -13,7 +14,7 @@ import tempfile
 from collections.abc import Iterator
 from contextlib import suppress
 
-from attrs import frozen
+from attrs import field, frozen
 from platformdirs import user_cache_dir
 
 from skillgen.errors import SkillgenError
@@ -30,16 +31,18 @@ class Unpacked:
     """The source's top folder, inside `entry`."""
     digest: str
     """Of the listing, and so of every name, byte and exec bit."""
+    listing: Listing = field(repr=False)
+    held: frozenset[str] = field(repr=False)
+    """The names that were on disk when it was checked."""
 
 
 def cache_folder() -> str:
     return os.path.join(user_cache_dir("skillgen", appauthor=False), "packs")
 
 
-def entry_for(identity: str, revision: str) -> str:
-    return os.path.join(
-        cache_folder(), hashlib.sha256(os.fsencode(f"{identity} {revision}")).hexdigest()[:24]
-    )
+def entry_for(identity: str, revision: str, is_partial: bool = False) -> str:
+    name = hashlib.sha256(os.fsencode(f"{identity} {revision}")).hexdigest()[:24]
+    return os.path.join(cache_folder(), f"{name}-part" if is_partial else name)
 
 
 def scratch_folder() -> str:
@@ -49,57 +52,81 @@ def scratch_folder() -> str:
     return folder
 
 
-def make_entry(entry: str, folder: str, name: str, listing: Listing) -> Unpacked:
+def make_entry(entry: str, folder: str, name: str, listing: Listing, is_partial: bool = False) -> Unpacked:
     """Moves `folder` into a new entry. Its name matters: a skill at the top may take its id from it."""
     root = os.path.join(entry, "tree", name)
     os.makedirs(os.path.dirname(root))
     os.rename(folder, root)
-    data = json.dumps({"name": name, "files": listing}, sort_keys=True).encode()
+    data = json.dumps({"name": name, "blobs" if is_partial else "files": listing}, sort_keys=True).encode()
     with open(os.path.join(entry, _LISTING), "wb") as file:
         file.write(data)
-    return Unpacked(entry, root, hashlib.sha256(data).hexdigest())
+    return Unpacked(
+        entry, root, hashlib.sha256(data).hexdigest(), listing, frozenset(() if is_partial else listing)
+    )
 
 
 def verified(entry: str, digest: str | None) -> Unpacked | None:
-    """The entry, if it holds exactly what its listing says, and the listing has the pinned `digest`."""
+    """The entry, if what it holds is what its listing says, and the listing has the pinned `digest`."""
     with suppress(OSError, SkillgenError, AttributeError, LookupError, TypeError, ValueError):
         with open(os.path.join(entry, _LISTING), "rb") as file:
             data = file.read()
-        found, listing = hashlib.sha256(data).hexdigest(), json.loads(data)
-        root = os.path.join(entry, "tree", listing["name"])
-        listed = {name: _comparable(*item) for name, item in listing["files"].items()}
-        if digest in (None, found) and dict(_on_disk(root, "")) == listed:
-            return Unpacked(entry, root, found)
+        found, stored = hashlib.sha256(data).hexdigest(), json.loads(data)
+        root, is_partial = os.path.join(entry, "tree", stored["name"]), "blobs" in stored
+        listing = {
+            name: (kind, it) for name, (kind, it) in stored["blobs" if is_partial else "files"].items()
+        }
+        held = dict(_on_disk(root, ""))
+        if (
+            digest in (None, found)
+            and (is_partial or len(held) == len(listing))
+            and all(_is_as_listed(item, *listing[name], is_partial) for name, item in held.items())
+        ):
+            return Unpacked(entry, root, found, listing, frozenset(held))
     return None
 
 
-def _comparable(kind: str, value: str) -> tuple[str, str]:
-    return "file" if kind == "executable" and os.name == "nt" else kind, value
+def _is_as_listed(entry: os.DirEntry[str], kind: str, value: str, is_blob: bool) -> bool:
+    if entry.is_symlink():
+        return (kind, value) == ("link", os.readlink(entry.path))
+    if kind not in ("file", "executable") or not entry.is_file():
+        return False
+    file = stored_file(entry.path, entry.stat())
+    if os.name != "nt" and file.executable != (kind == "executable"):
+        return False
+    return value == (blob_id(entry.path, len(value)) if is_blob else file.digest(exact=True))
 
 
-def _on_disk(folder: str, prefix: str) -> Iterator[tuple[str, tuple[str, str]]]:
+def _on_disk(folder: str, prefix: str) -> Iterator[tuple[str, os.DirEntry[str]]]:
     with os.scandir(folder) as entries:
         for entry in entries:
-            name = prefix + entry.name
-            if entry.is_symlink():
-                yield name, ("link", os.readlink(entry.path))
-            elif entry.is_dir():
-                yield from _on_disk(entry.path, f"{name}/")
-            elif not entry.is_file():
-                yield name, ("device", "")
+            if entry.is_dir(follow_symlinks=False):
+                yield from _on_disk(entry.path, f"{prefix}{entry.name}/")
             elif entry.name != ".DS_Store":
-                file = stored_file(entry.path, entry.stat())
-                yield name, ("executable" if file.executable else "file", file.digest(exact=True))
+                yield prefix + entry.name, entry
+
+
+def blob_id(path: str, digits: int) -> str:
+    """The id that git gives a file's bytes, in a repository whose ids have so many digits."""
+    with open(path, "rb") as file:
+        start = hashlib.new(
+            "sha1" if digits == 40 else "sha256", b"blob %d\0" % os.fstat(file.fileno()).st_size
+        )
+        return hashlib.file_digest(file, lambda: start).hexdigest()
 
 
 def store(unpacked: Unpacked, entry: str) -> None:
     """Readers see no entry or a whole one, and a sound one is never replaced. One writer at a time."""
-    if verified(entry, unpacked.digest):
-        return
     incoming = os.path.join(cache_folder(), "incoming")
     shutil.rmtree(incoming, ignore_errors=True)
     try:
         shutil.copytree(unpacked.entry, os.path.join(incoming, "new"), symlinks=True)
+        if sound := verified(entry, unpacked.digest):
+            # Another run came first, and may have wanted other files.
+            new = os.path.join(incoming, "new", "tree", os.path.basename(sound.root))
+            for name in {name for name, _ in _on_disk(new, "")} - sound.held:
+                os.makedirs(os.path.dirname(path := os.path.join(sound.root, name)), exist_ok=True)
+                os.replace(os.path.join(new, name), path)
+            return
         if os.path.lexists(entry):
             os.rename(entry, os.path.join(incoming, "damaged"))
         os.rename(os.path.join(incoming, "new"), entry)

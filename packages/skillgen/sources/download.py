@@ -1,7 +1,10 @@
 """Downloads one file."""
 
 import base64
+import hashlib
 import netrc
+import os
+import tempfile
 import time
 import urllib.request
 from contextlib import suppress
@@ -11,20 +14,53 @@ from urllib.error import HTTPError
 from urllib.parse import quote, unquote, urlsplit
 
 from skillgen import __version__
-from skillgen.errors import fault
+from skillgen.errors import Problem, SkillgenError, fault
 from skillgen.limits import ARCHIVE_BYTES, KIB, MIB
 from skillgen.sources.spec import STALL_SECONDS, Source, is_loopback
 from skillgen.sources.unpack import too_large
 
 _AGAIN = "check the address and the network, then run again"
+_PASSING = (408, 429, 500, 502, 503, 504)
+_WAITS = (0.5, 2, 4)
+"""Seconds before each further try, unless the server asks for more."""
+_LONGEST_WAIT = 30
+
+
+class Refused(SkillgenError):
+    """The server answered, but not with the file."""
+
+    status = 0
+    retry_after = 0
+
+    @property
+    def wants_login(self) -> bool:
+        return self.status in (401, 403)
 
 
 def download(source: Source, path: str) -> None:
+    for wait in _WAITS:
+        try:
+            return _download_once(source, path)
+        except Refused as refusal:
+            if refusal.status not in _PASSING or refusal.retry_after > _LONGEST_WAIT:
+                raise
+            time.sleep(max(wait, refusal.retry_after))
+    return _download_once(source, path)
+
+
+def digest_at(source: Source) -> str:
+    with tempfile.TemporaryDirectory(prefix="skillgen-") as folder:
+        download(source, path := os.path.join(folder, "download"))
+        with open(path, "rb") as file:
+            return hashlib.file_digest(file, "sha256").hexdigest()
+
+
+def _download_once(source: Source, path: str) -> None:
     url = urlsplit(source.address)
     address = url._replace(
         netloc=url.netloc.rpartition("@")[2], path=_quoted(url.path), query=_quoted(url.query)
     )
-    direct = [urllib.request.ProxyHandler({})] * source.on_this_machine
+    direct = [urllib.request.ProxyHandler({})] if source.on_this_machine else []
     try:
         request = urllib.request.Request(address.geturl(), headers={"User-Agent": f"skillgen/{__version__}"})
         if login := _login(source):
@@ -34,10 +70,18 @@ def download(source: Source, path: str) -> None:
             _copy(response, file, source)
     except HTTPError as error:
         error.close()
-        fix = "give a login for this host in ~/.netrc" if error.code in (401, 403) else _AGAIN
-        raise fault(source.key, None, f"the server answered with status {error.code}", fix) from None
+        raise _refused(source, error) from None
     except (OSError, HTTPException, ValueError) as error:
         raise fault(source.key, None, _cause(getattr(error, "reason", error)), _AGAIN) from None
+
+
+def _refused(source: Source, error: HTTPError) -> Refused:
+    fix = "give a login for this host in ~/.netrc" if error.code in (401, 403) else _AGAIN
+    refusal = Refused(Problem(source.key, None, f"the server answered with status {error.code}", fix))
+    refusal.status = error.code
+    with suppress(ValueError):
+        refusal.retry_after = int(error.headers.get("Retry-After", ""))
+    return refusal
 
 
 def _cause(error: object) -> str:
@@ -60,7 +104,9 @@ def _login(source: Source) -> bytes | None:
         return unquote(f"{url.username or ''}:{url.password or ''}").encode()
     with suppress(OSError, ValueError, netrc.NetrcParseError):
         # Not its `default` login: a pack can name any host.
-        if found := netrc.netrc().hosts.get(url.hostname or ""):
+        if found := netrc.netrc(os.path.expanduser(os.environ.get("NETRC", "")) or None).hosts.get(
+            url.hostname or ""
+        ):
             return f"{found[0]}:{found[2]}".encode()
     return None
 

@@ -2,21 +2,24 @@
 
 import hashlib
 import os
-import re
 import shutil
+from typing import TYPE_CHECKING
 
 from attrs import evolve, frozen
 
 from skillgen.errors import Report, SkillgenError, fault, os_fault
 from skillgen.sources.cache import Unpacked, entry_for, make_entry, scratch_folder, verified
-from skillgen.sources.spec import Source
+from skillgen.sources.spec import COMMIT, Source
 from skillgen.sources.unpack import Listing, refuse_escaping_links
+
+if TYPE_CHECKING:
+    from skillgen.sources.checkout import Checkout
 
 
 @frozen
 class Pin:
     revision: str
-    """A commit, or the SHA-256 of an archive."""
+    """A commit, or the SHA-256 of an archive or of a site's index."""
     files: str
     """A digest of what that unpacks to, against which the cache is checked with no network."""
 
@@ -28,29 +31,34 @@ class Fetched:
     unpacked: Unpacked
     scratch: str | None = None
     """The folder that holds it, if it is not in the cache yet."""
+    checkout: "Checkout | None" = None
+    """Brings more files, if not all are on disk."""
 
     @property
     def cache_entry(self) -> str:
-        return entry_for(self.source.identity, self.pin.revision)
+        return entry_for(self.source.identity, self.pin.revision, self.checkout is not None)
 
 
 def fetch(source: Source, pin: Pin | None, report: Report) -> Fetched:
-    """Never writes to the cache."""
+    """Makes no entry in the cache."""
     if pin and source.sha256 not in ("", pin.revision):
         pin = None
     revision = pin.revision if pin else source.sha256
     if source.kind == "file":
         revision = _checked_digest(source.address, source, revision)
-    elif re.fullmatch("[0-9a-f]{40}", source.ref) and not pin:
+    elif COMMIT.fullmatch(source.ref) and not pin:
         revision = source.ref
-    entry = entry_for(source.identity, revision)
-    if revision and (cached := verified(entry, pin.files if pin else None)):
-        return Fetched(source, Pin(revision, cached.digest), cached)
-    damaged = bool(revision) and os.path.exists(os.path.join(entry, "tree"))
+    if revision and (cached := _from_cache(source, revision, pin, report)):
+        return cached
     scratch = scratch_folder()
+    entries = [entry_for(source.identity, revision, is_partial) for is_partial in (True, False)]
+    damaged = [it for it in entries if os.path.exists(os.path.join(it, "tree")) and not verified(it, None)]
     try:
-        revision, unpacked = _unpack(source, pin, revision, scratch, report)
-        if pin and unpacked.digest != pin.files:
+        if source.kind == "git":
+            fetched = _from_repository(source, pin, scratch, report)
+        else:
+            fetched = _from_archive(source, revision, scratch)
+        if pin and fetched.pin.files != pin.files:
             fix = "restore skillgen.lock from git, or run `skillgen update` to pin it again"
             raise fault(source.key, None, "its files do not have the digest that skillgen.lock gives", fix)
     except BaseException as error:
@@ -61,36 +69,60 @@ def fetch(source: Source, pin: Pin | None, report: Report) -> Fetched:
             note = fault(source.key, None, "the cached copy does not match the pin, so it is not used")
             raise SkillgenError(*note.problems, *error.problems) from None
         raise
-    # Another run may have put a sound entry there since we looked.
-    if damaged and not verified(entry, unpacked.digest):
+    if fetched.cache_entry in damaged:
         report.warn(source.key, None, "the cached copy did not match the pin, so it was fetched again")
-    return Fetched(source, Pin(revision, unpacked.digest), unpacked, scratch)
+    return fetched
 
 
-def _unpack(
-    source: Source, pin: Pin | None, revision: str, scratch: str, report: Report
-) -> tuple[str, Unpacked]:
+def _from_cache(source: Source, revision: str, pin: Pin | None, report: Report) -> Fetched | None:
+    digest = pin.files if pin else None
+    if source.kind == "git" and (part := verified(entry_for(source.identity, revision, True), digest)):
+        from skillgen.sources.checkout import Checkout
+
+        return Fetched(
+            source, Pin(revision, part.digest), part, None, Checkout(source, revision, part, report)
+        )
+    if (pin or source.kind != "git") and (whole := verified(entry_for(source.identity, revision), digest)):
+        return Fetched(source, Pin(revision, whole.digest), whole)
+    return None
+
+
+def _from_repository(source: Source, pin: Pin | None, scratch: str, report: Report) -> Fetched:
+    """A repository may link to anything; the loader refuses such a link where a skill uses it."""
+    from skillgen.sources.checkout import Checkout, start_checkout, unpack_whole
+    from skillgen.sources.git import Commit
+
+    name = evolve(source, subdirectory="").name
+    os.mkdir(objects := os.path.join(scratch, "git"))
+    commit = Commit(source, pin.revision if pin else "", objects)
+    part = start_checkout(commit, os.path.join(scratch, "part"), name)
+    if not pin or pin.files == part.digest:
+        checkout = Checkout(source, commit.id, part, report, commit)
+        return Fetched(source, Pin(commit.id, part.digest), part, scratch, checkout)
+    # A lock may instead hold the digest of every file's bytes, which only the whole commit can prove.
+    listing = unpack_whole(commit, folder := os.path.join(scratch, "unpacked"))
+    whole = make_entry(os.path.join(scratch, "entry"), folder, name, listing)
+    return Fetched(source, Pin(commit.id, whole.digest), whole, scratch)
+
+
+def _from_archive(source: Source, revision: str, scratch: str) -> Fetched:
+    from skillgen.sources.archive import unpack_archive
+
     folder, name = os.path.join(scratch, "unpacked"), evolve(source, subdirectory="").name
-    if source.kind == "git":
-        from skillgen.sources.git import unpack_commit
+    path, is_site = source.address, False
+    if source.kind == "download":
+        from skillgen.sources.site import download_archive_or_index, unpack_site
 
-        # A repository may link to anything; the loader refuses such a link where a skill uses it.
-        revision, listing = unpack_commit(source, pin.revision if pin else "", scratch, folder, report)
-    else:
-        from skillgen.sources.archive import unpack_archive
-
-        path = source.address
-        if source.kind == "download":
-            from skillgen.sources.download import download
-
-            download(source, path := os.path.join(scratch, "download"))
-            revision = _checked_digest(path, source, revision)
-        listing = unpack_archive(path, folder, source.key)
-        if top := _only_folder(listing):
-            listing = {path.partition("/")[2]: item for path, item in listing.items()}
-            folder, name = os.path.join(folder, top), top
-        refuse_escaping_links(listing, folder, source.key)
-    return revision, make_entry(os.path.join(scratch, "entry"), folder, name, listing)
+        is_site = download_archive_or_index(source, path := os.path.join(scratch, "download"))
+        revision = _checked_digest(path, source, revision)
+    if is_site:
+        listing = unpack_site(source, path, folder)
+    elif top := _only_folder(listing := unpack_archive(path, folder, source.key)):
+        listing = {path.partition("/")[2]: item for path, item in listing.items()}
+        folder, name = os.path.join(folder, top), top
+    refuse_escaping_links(listing, folder, source.key)
+    unpacked = make_entry(os.path.join(scratch, "entry"), folder, name, listing)
+    return Fetched(source, Pin(revision, unpacked.digest), unpacked, scratch)
 
 
 def _only_folder(listing: Listing) -> str | None:
@@ -107,5 +139,5 @@ def _checked_digest(path: str, source: Source, expected: str) -> str:
     if expected not in ("", found):
         accept = "correct the #sha256= of the source" if source.sha256 else "run `skillgen update`"
         cause = f"its sha256 digest is {found}, not the pinned {expected}"
-        raise fault(source.key, None, cause, f"the archive has changed; if you trust the new one, {accept}")
+        raise fault(source.key, None, cause, f"it has changed; if you trust the new one, {accept}")
     return found

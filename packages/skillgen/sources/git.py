@@ -1,4 +1,4 @@
-"""Fetches one commit with the system's git, so that the user's own logins work.
+"""Asks a repository for its refs, for one commit, and for the files of that commit that are wanted.
 
 Nothing is checked out. Files are read from the object store, where no attribute, filter, line-ending
 setting, hook or submodule has a say.
@@ -7,186 +7,163 @@ setting, hook or submodule has a say.
 import os
 import re
 import subprocess
-import sys
-import time
-from collections.abc import Iterator
-from contextlib import suppress
-from functools import partial
-from urllib.parse import unquote, urlsplit
+import tempfile
+from collections.abc import Callable, Collection, Iterator
+from contextlib import contextmanager
 
-from skillgen.errors import Report, SkillgenError, fault
-from skillgen.limits import ARCHIVE_BYTES, ARCHIVE_ENTRIES, MIB
-from skillgen.sources.spec import STALL_SECONDS, Source
-from skillgen.sources.unpack import Kind, Listing, Member, too_large, too_many, unpack
+from attrs import frozen
 
-# A git hook that runs skillgen passes on these, which point at the user's own repository.
-_OF_ANOTHER_REPOSITORY = re.compile(
-    "GIT_(DIR|WORK_TREE|COMMON_DIR|INDEX_FILE|NAMESPACE|PREFIX|SHALLOW_FILE|GRAFT_FILE|QUARANTINE_PATH"
-    "|OBJECT_DIRECTORY|ALTERNATE_OBJECT_DIRECTORIES|DEFAULT_HASH)"
-)
-_KINDS: dict[bytes, Kind] = {b"100755": "executable", b"120000": "link"}
-_LFS_POINTER = b"version https://git-lfs."
+from skillgen.errors import SkillgenError, fault
+from skillgen.limits import MIB
+from skillgen.sources.git_process import REMOTE, Git
+from skillgen.sources.spec import Source
+
+Entries = dict[str, tuple[str, str]]
+"""For each path of a commit, its kind and the id of its object."""
+
+_KINDS = {b"100755": "executable", b"120000": "link", b"160000": "submodule"}
 _NEEDS_HISTORY = re.compile("remote ref|not our ref|unadvertised object|shallow")
 
 
-def unpack_commit(
-    source: Source, pinned: str, scratch: str, folder: str, report: Report
-) -> tuple[str, Listing]:
-    """The commit `pinned`, or else the one that the source's ref names now, and its files in `folder`."""
-    git = _Git(source, os.path.join(scratch, "repository"))
-    git.output("init", "--bare", "--template=")
-    commit = _fetch(git, pinned)
-    listed = git.output("ls-tree", "-r", "-z", "-l", commit).split(b"\0")[:-1]
-    if len(listed) > ARCHIVE_ENTRIES:
-        raise too_many(source.key)
-    with git.start("cat-file", "--batch", stdin=subprocess.PIPE, stdout=subprocess.PIPE) as reader:
-        return commit, unpack(_entries(listed, reader, source, report), folder, source.key)
+@frozen
+class Refs:
+    commits: dict[str, str]
+    """By full name. An annotated tag gives its commit."""
+
+    @property
+    def tags(self) -> list[str]:
+        return [name.removeprefix("refs/tags/") for name in self.commits if name.startswith("refs/tags/")]
+
+    def commit_of(self, ref: str) -> str | None:
+        """As in git, a tag hides a branch of its name."""
+        names = (prefix + (ref or "HEAD") for prefix in ("", "refs/", "refs/tags/", "refs/heads/"))
+        return next((self.commits[name] for name in names if name in self.commits), None)
+
+    def split(self, place: str) -> tuple[str, str] | None:
+        """A ref and a folder, from the two joined by a slash."""
+        ref = place
+        while ref and not self.commit_of(ref):
+            ref = ref.rpartition("/")[0]
+        return (ref, place[len(ref) + 1 :]) if ref else None
 
 
-class _Git:
-    def __init__(self, source: Source, repository: str) -> None:
-        self.source, self.repository = source, repository
-        self.log = f"{repository}.log"
-        self.can_prompt = bool(sys.stdin and sys.stdin.isatty())
+def list_refs(source: Source) -> Refs:
+    with tempfile.TemporaryDirectory(prefix="skillgen-") as scratch:
+        git = Git(source, scratch)
+        if not git.ask_server("ls-remote", REMOTE):
+            raise git.failure()
+        with open(git.answer, encoding="utf-8", errors="replace") as answer:
+            lines = [line.rstrip("\n").partition("\t") for line in answer]
+    # A tag's commit comes after the tag itself.
+    return Refs({name.removesuffix("^{}"): commit for commit, _, name in lines})
 
-    def start(
-        self, *arguments: str, stdin: int = subprocess.DEVNULL, stdout: int = subprocess.DEVNULL
-    ) -> "subprocess.Popen[bytes]":
-        settings = (
-            *(f"core.hooksPath={os.devnull}", "gc.auto=0", "maintenance.auto=false", "fetch.unpackLimit=1"),
-            *("protocol.ext.allow=never", "http.lowSpeedLimit=32", f"http.lowSpeedTime={STALL_SECONDS}"),
-            *(() if self.source.on_this_machine else ("protocol.http.allow=never",)),
-        )
-        options = [word for setting in settings for word in ("-c", setting)]
-        env = {
-            name: value for name, value in os.environ.items() if not _OF_ANOTHER_REPOSITORY.fullmatch(name)
-        }
-        env |= {"GIT_DIR": self.repository, "LC_ALL": "C"}
-        if not self.can_prompt:
-            env["GIT_TERMINAL_PROMPT"] = "0"
-        with open(self.log, "wb") as log:
-            try:
-                command = ["git", "--no-replace-objects", *options, *arguments]
-                return subprocess.Popen(command, stdin=stdin, stdout=stdout, stderr=log, env=env)
-            except OSError as error:
-                cause = f"cannot run git: {error.strerror}"
-                raise fault(self.source.key, None, cause, "install git, or use an archive") from None
 
-    def output(self, *arguments: str) -> bytes:
-        with self.start(*arguments, stdout=subprocess.PIPE) as process:
+def holds_skill(source: Source, name: str) -> bool:
+    """Whether a skill's folder has this name, or this path."""
+    with tempfile.TemporaryDirectory(prefix="skillgen-") as scratch:
+        return any(f"/{path}".endswith(f"/{name}/SKILL.md") for path in Commit(source, "", scratch).entries())
+
+
+class Commit:
+    """The commit `pinned`, or else the one that the source's ref names now, in a scratch repository."""
+
+    def __init__(self, source: Source, pinned: str, scratch: str) -> None:
+        self.source, self.scratch = source, scratch
+        self.git, self.id = self._fetch(pinned, with_files=False)
+        self.sizes = self._sizes()
+        """Of each object that has arrived."""
+
+    def entries(self) -> Entries:
+        found = {}
+        for line in self.git.output("ls-tree", "-r", "-z", self.id).split(b"\0")[:-1]:
+            details, _, path = line.partition(b"\t")
+            mode, _, blob = details.split()
+            found[os.fsdecode(path)] = _KINDS.get(mode, "file"), blob.decode()
+        return found
+
+    def fetch_blobs(self, blobs: Collection[str]) -> None:
+        """All in one request. From a server that hands out no single files, the whole commit instead."""
+        if missing := set(blobs).difference(self.sizes):
+            self.git.fetch("--stdin", REMOTE, with_files=False, given="\n".join([*missing, ""]))
+            self.sizes = self._sizes()
+        if missing.difference(self.sizes):
+            self.git, _ = self._fetch(self.id, with_files=True)
+            self.sizes = self._sizes()
+        if missing.difference(self.sizes):
+            raise fault(self.source.key, None, "the repository lacks files of its commit", "tell its owner")
+
+    @contextmanager
+    def reader(self) -> Iterator[Callable[[str], Iterator[bytes]]]:
+        """Gives a function from a fetched blob to its bytes, each of which must be read to the end."""
+
+        def chunks(blob: str) -> Iterator[bytes]:
+            assert process.stdin
             assert process.stdout
-            # A small repository can list one tree inside itself many times over.
-            if len(output := process.stdout.read(128 * MIB)) == 128 * MIB:
-                raise too_large(self.source.key)
-        if process.returncode:
-            raise self.failure()
-        return output
+            process.stdin.write(f"{blob}\n".encode())
+            process.stdin.flush()
+            process.stdout.readline()
+            for left in range(self.sizes[blob], 0, -MIB):
+                if len(chunk := process.stdout.read(min(MIB, left))) < min(MIB, left):
+                    raise fault(self.source.key, None, "git stopped while reading a file", "run again")
+                yield chunk
+            process.stdout.read(1)
 
-    def fetch(self, *arguments: str) -> bool:
-        """Whether it worked. Gives up on a repository that stalls or outgrows the limit."""
-        quiet_since, seen = time.monotonic(), 0
-        options = ("--progress", "--no-tags", "--no-recurse-submodules")
-        with self.start("fetch", *options, *arguments) as process:
-            try:
-                while True:
-                    with suppress(subprocess.TimeoutExpired):
-                        return process.wait(0.5) == 0
-                    if (size := self._size()) > ARCHIVE_BYTES:
-                        raise too_large(self.source.key)
-                    # At a terminal, silence may be the user typing a password.
-                    if size != seen or self.can_prompt:
-                        quiet_since, seen = time.monotonic(), size
-                    elif time.monotonic() - quiet_since > 2 * STALL_SECONDS:
-                        raise self.stalled()
-            finally:
-                process.kill()
+        with self.git.start("cat-file", "--batch", stdin=subprocess.PIPE, stdout=subprocess.PIPE) as process:
+            yield chunks
 
-    def _size(self) -> int:
-        size = os.path.getsize(self.log)
-        with suppress(OSError), os.scandir(os.path.join(self.repository, "objects", "pack")) as packs:
-            size += sum(pack.stat().st_size for pack in packs)
-        return size
+    def _sizes(self) -> dict[str, int]:
+        check = "--batch-check=%(objectname) %(objectsize)"
+        words = self.git.output("cat-file", "--batch-all-objects", "--buffer", check).decode().split()
+        return dict(zip(words[::2], map(int, words[1::2]), strict=True))
 
-    def said(self) -> str:
-        """git's complaints, without its progress and without credentials."""
-        with open(self.log, encoding="utf-8", errors="replace") as log:
-            lines = [line.strip() for line in log if not re.search(r"\d%|objects:|Total \d|^hint:", line)]
-        text = re.sub(r"://[^/\s]*@", "://", " ".join(filter(None, lines)))
-        url = urlsplit(self.source.address)
-        if secret := url.password or (url.scheme != "ssh" and url.username):
-            text = text.replace(secret, "***").replace(unquote(secret), "***")
-        return text[:600]
-
-    def stalled(self) -> SkillgenError:
-        cause = f"the server stalled for {STALL_SECONDS} seconds"
-        return fault(self.source.key, None, cause, "check the network, then run again")
-
-    def failure(self) -> SkillgenError:
-        if "too slow" in (said := self.said()):
-            return self.stalled()
-        fix = "check the address, and that `git ls-remote` can read it with your login"
-        return fault(self.source.key, None, f"git cannot fetch it: {said}", fix)
+    def _fetch(self, pinned: str, with_files: bool) -> tuple[Git, str]:
+        """Only a repository of the server's own hash can fetch from it, and only trying tells which."""
+        git = Git(self.source, self.scratch, "sha256" if len(pinned or self.source.ref) == 64 else "sha1")
+        try:
+            return git, _fetch_commit(git, pinned, with_files)
+        except SkillgenError as error:
+            if not re.search("mismatched algorithms|support algorithm|object format", str(error)):
+                raise
+        git = Git(self.source, self.scratch, "sha1" if git.algorithm == "sha256" else "sha256")
+        return git, _fetch_commit(git, pinned, with_files)
 
 
-def _fetch(git: _Git, pinned: str) -> str:
+def _fetch_commit(git: Git, pinned: str, with_files: bool) -> str:
     source = git.source
     wanted = pinned or source.ref or "HEAD"
-    if git.fetch("--depth=1", "--", source.address, wanted):
+    if git.fetch("--depth=1", REMOTE, wanted, with_files=with_files):
         wanted = "FETCH_HEAD"
     elif not _NEEDS_HISTORY.search(git.said()):
         raise git.failure()
-    elif re.fullmatch("[0-9a-fA-F]{7,40}", wanted):
+    elif re.fullmatch("[0-9a-fA-F]{7,64}", wanted):
         # A short commit id, or a server that hands out only the tips of its refs.
-        if not git.fetch("--", source.address, "+refs/heads/*:refs/heads/*", "+refs/tags/*:refs/tags/*"):
+        every_ref = ("+refs/heads/*:refs/heads/*", "+refs/tags/*:refs/tags/*")
+        if not git.fetch(REMOTE, *every_ref, with_files=with_files or "shallow" in git.said()):
             raise git.failure()
-    elif "shallow" in git.said() and git.fetch("--", source.address, wanted):
+    elif "shallow" in git.said() and git.fetch(REMOTE, wanted):
         wanted = "FETCH_HEAD"
+    elif source.subdirectory and (meant := list_refs(source).split(f"{source.ref}/{source.subdirectory}")):
+        raise not_found(source, pinned, meant)
     else:
-        raise _not_found(source, pinned)
+        raise not_found(source, pinned)
     try:
         commit = git.output("rev-parse", "--verify", f"{wanted}^{{commit}}").decode().strip()
     except SkillgenError:
-        raise _not_found(source, pinned) from None
+        raise not_found(source, pinned) from None
     if pinned not in ("", commit):
-        raise _not_found(source, pinned)
+        raise not_found(source, pinned)
     return commit
 
 
-def _not_found(source: Source, pinned: str) -> SkillgenError:
+def not_found(source: Source, pinned: str = "", meant: tuple[str, str] | None = None) -> SkillgenError:
     if pinned:
         cause = f"the pinned commit {pinned[:12]} is no longer in the repository"
         return fault(source.key, None, cause, "run `skillgen update` to pin what is there now")
     cause = f'the repository has no branch, tag or commit "{source.ref or "HEAD"}"'
-    return fault(source.key, None, cause, 'after the "@", write one that `git ls-remote` lists')
-
-
-def _entries(
-    listed: list[bytes], reader: "subprocess.Popen[bytes]", source: Source, report: Report
-) -> Iterator[Member]:
-    def warn(name: str, cause: str) -> None:
-        if f"{name}/".startswith(f"{source.subdirectory}/".lstrip("/")):
-            report.warn(
-                f"{source.key}/{name}", None, cause, "if a skill needs it, use an archive of the pack"
-            )
-
-    def chunks(blob: bytes, name: str, size: int) -> Iterator[bytes]:
-        assert reader.stdin
-        assert reader.stdout
-        reader.stdin.write(blob + b"\n")
-        reader.stdin.flush()
-        reader.stdout.readline()
-        for start in range(0, size, MIB):
-            if len(chunk := reader.stdout.read(min(MIB, size - start))) < min(MIB, size - start):
-                raise fault(source.key, None, f'git stopped while reading "{name}"', "run again")
-            if not start and chunk.startswith(_LFS_POINTER):
-                warn(name, "this is a Git LFS pointer, and the file behind it is not fetched")
-            yield chunk
-        reader.stdout.read(1)
-
-    for line in listed:
-        details, _, path = line.partition(b"\t")
-        (mode, kind, blob, size), name = details.split(), os.fsdecode(path)
-        if kind == b"blob":
-            yield Member(name, _KINDS.get(mode, "file"), int(size), partial(chunks, blob, name, int(size)))
-        else:
-            warn(name, "left out: submodules are not fetched")
+    fix = 'after the "@", write one that `git ls-remote` lists'
+    if meant:
+        ref, folder = meant
+        fix = f"write {source.key.removesuffix(source.ref)}{ref}" + (
+            f"#subdirectory={folder}" if folder else ""
+        )
+    return fault(source.key, None, cause, fix)

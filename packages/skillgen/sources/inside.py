@@ -1,6 +1,9 @@
 """Finds a pack inside what was fetched, and keeps what it extends from leaving there."""
 
 import os
+import re
+
+from attrs import evolve
 
 from skillgen.errors import SkillgenError, fault, suggest
 from skillgen.model.names import make_id
@@ -12,30 +15,39 @@ from skillgen.sources.unpack import path_inside
 
 
 def location_in(fetched: Fetched, source: Source) -> Location:
-    root, wanted = fetched.unpacked.root, source.subdirectory
+    root, wanted, checkout = fetched.unpacked.root, source.subdirectory, fetched.checkout
     # An archive's only top folder may be given or left out.
-    for path in (wanted, f"{wanted}/".removeprefix(f"{os.path.basename(root)}/")):
+    for path in (wanted, f"{wanted}/".removeprefix(f"{os.path.basename(root)}/").rstrip("/")):
+        if checkout:
+            checkout.outline(path)
         inner = path_inside(root, path)
         if inner is not None and os.path.isdir(folder := os.path.normpath(os.path.join(root, inner))):
-            return Location(folder, source.spec, source.name, identity=_identity(source.identity, inner))
-    folders = [os.path.relpath(folder, root).replace(os.sep, "/") for folder, _, _ in os.walk(root)]
-    near = sorted(f for f in folders if f != "." and f.count("/") == wanted.count("/"))
+            identity = _identity(source.identity, inner)
+            location = Location(folder, source.spec, source.name, identity=identity, root=root)
+            if checkout:
+                checkout.bring([folder])
+            return evolve(location, bring=checkout.bring) if checkout else location
+    folders = {name[: slash.start()] for name in fetched.unpacked.listing for slash in re.finditer("/", name)}
+    near = sorted(folder for folder in folders if folder.count("/") == wanted.count("/"))
     cause = f'it has no folder "{wanted}" at {fetched.pin.revision[:12]}'
     raise fault(source.key, None, cause, suggest(wanted, near, "Folders"))
 
 
 def confined(path: str, spec: str, parent: Location) -> Location | None:
     """The pack at `path`, which a fetched pack extends; None if that is inside its source, but no folder."""
-    identity, _, inner = parent.identity.rpartition("#")
-    root = os.path.normpath(os.path.join(parent.folder, *[".."] * len(inner.split("/") if inner else [])))
-    if (found := path_inside(root, path)) is None:
+    parent.bring([path])
+    if (found := path_inside(parent.root, path)) is None:
         raise _leaves(masked(spec))
-    if not os.path.isdir(folder := os.path.normpath(os.path.join(root, found))):
+    if not os.path.isdir(folder := os.path.normpath(os.path.join(parent.root, found))):
         return None
     whole = parent.spec.partition("#")[0]
-    name = make_id(os.path.basename(folder)) or "pack"
-    spec = f"{whole}#subdirectory={found}" if found else whole
-    return Location(folder, spec, name, identity=_identity(identity, found))
+    return evolve(
+        parent,
+        folder=folder,
+        spec=f"{whole}#subdirectory={found}" if found else whole,
+        name=make_id(os.path.basename(folder)) or "pack",
+        identity=_identity(parent.identity.rpartition("#")[0], found),
+    )
 
 
 def check_reach(source: Source, parent: Location | None) -> None:

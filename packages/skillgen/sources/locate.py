@@ -37,7 +37,11 @@ def locate(
         from skillgen.sources.inside import check_reach, location_in
         from skillgen.sources.spec import parse_remote
 
-        source = parse_remote(spec)
+        try:
+            source = parse_remote(spec)
+        except SkillgenError as error:
+            fix = _respelling(spec)
+            raise SkillgenError(*(it._replace(fix=fix or it.fix) for it in error.problems)) from None
         check_reach(source, parent)
         return location_in((obtain or _unpinned)(source), source)
     if not spec or re.search("[\0\ud800-\udc7f\udd00-\udfff]", spec):
@@ -79,13 +83,17 @@ def _unpinned(source: "Source") -> "Fetched":
     return fetch(source, None, Report())
 
 
+def _respelling(spec: str) -> str | None:
+    from skillgen.sources.address import respelling
+
+    return respelling(spec)
+
+
 def _unknown(spec: str) -> SkillgenError:
     from skillgen.sources.installed import installed_names
 
     names = [*built_in_names(), *installed_names()]
     fix = suggest(spec, names, "Give the path of a folder or an archive, a URL, or one of")
-    if scp := re.fullmatch(r"(\w+@[\w.-]+):([\w./-]+)", spec):
-        fix = f"write git+ssh://{scp[1]}/{scp[2].lstrip('/')}"
-    elif re.fullmatch(r"\w[\w-]*/[\w.-]+", spec):
-        fix = f"there is no such folder or archive; for a repository on GitHub, write github:{spec}"
+    if respelled := _respelling(spec):
+        fix = f"there is no such folder or archive; if it is an address, {respelled}"
     return fault(None, None, f'unknown pack "{masked(spec)}"', fix)

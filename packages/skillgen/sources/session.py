@@ -12,6 +12,7 @@ from skillgen.model.pack import Location
 from skillgen.sources.locate import locate
 
 if TYPE_CHECKING:
+    from skillgen.sources.address import Pasted
     from skillgen.sources.fetch import Fetched, Pin
     from skillgen.sources.spec import Source
 
@@ -26,6 +27,14 @@ class Session:
         self.by_entry: dict[str, Fetched] = {}
         self.unpinned: set[str] = set()
         self.failures: dict[str, SkillgenError] = {}
+        self.logins: dict[str, str] = {}
+        """Addresses with the credentials that were typed for this run, by the key of what is saved."""
+
+    def use_login(self, pasted: "Pasted") -> None:
+        if pasted.login:
+            from skillgen.sources.spec import parse_remote
+
+            self.logins[parse_remote(pasted.source).key] = pasted.login
 
     def locate(self, spec: str, base: str, parent: Location | None) -> Location:
         return locate(spec, base, parent, self._obtain)
@@ -40,6 +49,7 @@ class Session:
             return known
         if source.spec in self.failures:
             raise self.failures[source.spec]
+        source = evolve(source, address=self.logins.get(source.key, source.address))
         try:
             fetched = fetch(source, self.pinned(source.key) if is_pinned else None, self.report)
         except SkillgenError as error:
@@ -47,7 +57,9 @@ class Session:
             raise
         # Two refs of one commit are one folder in the cache, and must be on a first run too.
         first = self.by_entry.setdefault(fetched.cache_entry, fetched)
-        fetched = evolve(fetched, unpacked=first.unpacked)
+        if first is not fetched:
+            _discard(fetched)
+            fetched = evolve(first, source=source)
         if is_remote:
             self.remote[source.key] = fetched
         return fetched
@@ -78,10 +90,8 @@ class Session:
 
     def discard(self) -> None:
         """Deletes the scratch copies, once nothing will read the packs' files any more."""
-        for scratch in filter(None, (fetched.scratch for fetched in self.by_entry.values())):
-            import shutil
-
-            shutil.rmtree(scratch, ignore_errors=True)
+        for fetched in self.by_entry.values():
+            _discard(fetched)
 
     def shown(self, text: str) -> str:
         """Names fetched files by their source, since a cache or scratch path tells nothing."""
@@ -96,3 +106,12 @@ class Session:
             Problem(it.path and shown(it.path), it.line, shown(it.cause), shown(it.fix)) for it in problems
         )
         return tuple(dict.fromkeys(found))
+
+
+def _discard(fetched: "Fetched") -> None:
+    import shutil
+
+    if fetched.checkout:
+        fetched.checkout.close()
+    if fetched.scratch:
+        shutil.rmtree(fetched.scratch, ignore_errors=True)

@@ -3,6 +3,11 @@
 import re
 
 _REMOTE = re.compile(r"\s*(?:[A-Za-z][A-Za-z0-9+.-]+://|github:|git\+\w+:)")
+_LOCAL = re.compile(r"(?:[./\\~]|[A-Za-z]:[/\\])[^?:=]*|[\w -]+(?:/[^?:=@]*)?")
+_OUR_OPTIONS = re.compile(r"(?:#(?:subdirectory|sha256)=[^&?#=]*(?:&(?:subdirectory|sha256)=[^&?#=]*)?)?\Z")
+_PLAIN = re.compile(r"[^?#&;=:]*(?::\d{1,5}/[^?#&;=:]*)?")
+"""A host, a port and a path, up to the first mark that may bring in a credential."""
+_BEFORE_A_REF = re.compile(r"\w+(?:[.-]\w+)*\.\w+(?::\d+)?/[\w./-]+|/[\w.-]+/[\w./-]+")
 
 
 def is_remote(spec: str) -> bool:
@@ -10,14 +15,18 @@ def is_remote(spec: str) -> bool:
 
 
 def masked(spec: str) -> str:
-    """A source that could not be read, for a message: whatever could be a credential is starred out."""
-    scheme = found[0] if (found := _REMOTE.match(spec)) else ""
-    rest = spec[len(scheme) :]
-    before, at, after = rest.rpartition("@")
-    if at and (scheme or ":" in before[2:]):
-        host, slash, path = before.partition("/")
-        # After a well-formed host and a path, an "@" brings in a ref.
-        is_ref = slash and "@" not in path and re.fullmatch(r"(?:.*@)?[\w.-]*(?::\d+)?", host)
-        user = "***@" * ("@" in host)
-        rest = f"{user}{host.rpartition('@')[2]}/{path}@{after}" if is_ref else f"***@{after}"
-    return scheme + re.sub(r"(?s)\?.+", "?***", rest)[:300]
+    """A source that could not be read, for a message. Only what cannot be a credential is shown."""
+    options = found[0] if (found := _OUR_OPTIONS.search(spec[-300:])) else ""
+    text = spec.removesuffix(options)
+    if _LOCAL.fullmatch(text):
+        return spec[:300]
+    scheme = found[0] if (found := _REMOTE.match(text)) else ""
+    before, at, after = text[len(scheme) :].rpartition("@")
+    if re.search("[?#&;=]", before):
+        # This "@" may end a password or stand inside a parameter, so neither side of it is safe.
+        return f"{scheme}***"
+    if at and not _BEFORE_A_REF.fullmatch(f"/{before}" if scheme == "github:" else before):
+        before = "***"
+    plain = found[0] if (found := _PLAIN.match(after)) else ""
+    hidden = "" if plain == after else "***"
+    return f"{scheme}{before}{at}{plain}"[:300] + hidden + options

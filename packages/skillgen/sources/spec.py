@@ -11,17 +11,24 @@ from attrs import evolve, frozen
 
 from skillgen.errors import SkillgenError, fault, suggest
 from skillgen.model.names import make_id
+from skillgen.sources.forges import GITHUB, page_at
 from skillgen.sources.shapes import is_remote, masked
 
 STALL_SECONDS = 30
 """How long a server may send next to nothing."""
 GIVE_LOGIN = "leave it out of the URL; give it to git's credential helper, or put it in ~/.netrc"
+COMMIT = re.compile("[0-9a-f]{40}|[0-9a-f]{64}")
 
 _FORMS = "write git+https://HOST/PATH[@REF], git+ssh://..., github:OWNER/REPO[@REF] or an https archive"
 _GITHUB = re.compile(r"github:(\w[\w.-]*/[\w.-]+?)(?:\.git)?/?(@.*)?")
-_GITHUB_PAGE = re.compile(r"/([^/]+/[^/]+)/(?:tree|blob)/([^/]+)/?(.*?)(?:/?SKILL\.md)?/?")
+_STARTS_A_REF = re.compile(r"(?<=\.git)@|(?<!/)@(?=[^/]*@)|@(?=[^@]*\Z)")
 _BAD_REF = re.compile(r"\A[-+/.]|[\x00-\x20\x7f~^:?*\[\\]|\.\.|@\{|[/.]\Z|\A\Z")
-_SECRET_PARAMETER = re.compile(r"token|key|sig|secret|pass|auth|credential|jwt|expires|^x-", re.IGNORECASE)
+_PUBLIC_PARAMETER = re.compile(
+    r"(?:ref|ref_type|sha|tag|v|version|format|path|raw|dl|download)(?:=[\w./%+-]*)?"
+)
+"""These choose a version or a format. Any other parameter may be a credential, whatever its name."""
+_CHANGING_PARAMETER = re.compile(r"token|key|sig|secret|pass|auth|credential|jwt|expires|^x-", re.IGNORECASE)
+"""These differ between two signed addresses of one file, which must keep one pin."""
 _SUFFIX = re.compile(r"\.(?:tar(?:\.(?:gz|bz2|xz))?|tgz|zip|git)\Z", re.IGNORECASE)
 _VERSION = re.compile(
     r"(?:\A|[-_])(?:v\d+(?:\.\d+)*|\d+(?:\.\d+)+)(?:[-+.]?(?:a|alpha|b|beta|rc|dev|post)\.?\d*)?\Z"
@@ -63,6 +70,8 @@ class Source:
         inner = [name for name in map(make_id, self.subdirectory.split("/")) if name not in _SAYS_NOTHING]
         if inner:
             return inner[-1]
+        if self.kind == "download" and re.fullmatch(r"\w+://[^/?]+/?", self.key):
+            return owner or "pack"
         return (
             make_id(f"{owner}-{last}") if last in _SAYS_NOTHING and self.kind == "git" else last
         ) or "pack"
@@ -90,9 +99,9 @@ def parse_archive(path: str, spec: str, fragment: str) -> Source:
 
 
 def without_credentials(spec: str) -> str:
-    """A valid remote source, as it may be saved: unlike `Source.key`, it keeps harmless parameters."""
+    """A valid remote source, as it may be saved: unlike `Source.key`, it keeps public parameters."""
     source, (text, mark, fragment) = parse_remote(spec), spec.strip().partition("#")
-    query = _harmless(text.partition("?")[2])
+    query = _public(text.partition("?")[2])
     return source.key.partition("?")[0] + (f"?{query}" if query else "") + mark + fragment
 
 
@@ -101,7 +110,14 @@ def has_credentials(spec: str) -> bool:
     if not is_remote(spec):
         return False
     url = urlsplit(parse_remote(spec).address)
-    return _public_host(url, url.scheme) != url.netloc or _harmless(url.query) != url.query
+    return _public_host(url, url.scheme) != url.netloc or _public(url.query) != url.query
+
+
+def split_ref(url: SplitResult) -> tuple[str, str | None]:
+    """A repository's path, and its ref as written. Both may hold an "@", though no path on GitHub does."""
+    is_github = url.scheme == "github" or url.hostname == GITHUB
+    found = re.search("@" if is_github else _STARTS_A_REF, url.path)
+    return (url.path[: found.start()], url.path[found.end() :]) if found else (url.path, None)
 
 
 def is_loopback(host: str) -> bool:
@@ -119,11 +135,12 @@ def _from_url(text: str, spec: str) -> Source:
         fix = 'a port is a number, a path starts with "/", and a password is percent-encoded'
         raise _bad(spec, "its host or port is not valid", fix) from None
     scheme = url.scheme.removeprefix("git+")
-    if host == "github.com" and (page := _GITHUB_PAGE.fullmatch(url.path)):
-        fix = f"write github:{page[1]}@{page[2]}" + (f"#subdirectory={page[3]}" if page[3] else "")
-        raise _bad(spec, "it is a web page", fix)
     is_git = url.scheme.startswith("git") or scheme == "ssh" or bool(re.search(r"\.git(@|/?\Z)", url.path))
-    is_git = is_git or (host == "github.com" and url.path.strip("/").count("/") == 1)
+    is_git = is_git or (host == GITHUB and split_ref(url)[0].strip("/").count("/") == 1)
+    if not is_git and page_at(url):
+        raise _bad(spec, "it is a web page", _FORMS)
+    if "." not in host and not is_loopback(host) and host and re.search(r"@[\w-]+\.[\w.:-]+/", url.path):
+        raise _bad(spec, 'its login seems to hold a "/"', "percent-encode it as %2F")
     if scheme not in (("https", "http", "ssh", "git", "file") if is_git else ("https", "http")):
         raise _bad(spec, "it is no kind of source that skillgen reads", _FORMS)
     if scheme != "file" and not re.fullmatch(r"[\w:][\w.:-]*", host):
@@ -132,14 +149,14 @@ def _from_url(text: str, spec: str) -> Source:
         raise _bad(spec, "its path is not absolute", "write git+file:// and then the whole path")
     if scheme in ("http", "git") and not is_loopback(host):
         raise _bad(spec, f"plain {scheme} can be changed on its way here", "use https")
-    path, at, ref = url.path.rpartition("@") if is_git and "@" in url.path else (url.path, "", "")
-    if at and _BAD_REF.search(unquote(ref)):
+    path, ref = split_ref(url) if is_git else (url.path, None)
+    if ref is not None and _BAD_REF.search(unquote(ref)):
         cause = "its ref looks like an option" if ref.startswith("-") else "its ref is not valid"
         raise _bad(spec, cause, 'after the "@", write a branch, a tag or a commit')
     if is_git and (url.query or not path.strip("/")):
         raise _bad(spec, "it names no repository", _FORMS)
     # A parameter can be a credential under any name, so none is ever shown.
-    query = _harmless(url.query)
+    query = _lasting(url.query)
     query = query and f"?{hashlib.sha256(query.encode()).hexdigest()[:12]}"
     place = unquote(path).rstrip("/")
     if is_git:
@@ -151,7 +168,7 @@ def _from_url(text: str, spec: str) -> Source:
         f"{scheme}://{url.netloc}{path}" + (f"?{url.query}" if url.query else ""),
         f"{url.scheme}://{_public_host(url, scheme)}{url.path}{query}",
         f"{host or 'localhost'}{f':{port}' if port else ''}/{place.lstrip('/')}{query}",
-        unquote(ref),
+        unquote(ref or ""),
         on_this_machine=scheme == "file" or is_loopback(host),
     )
 
@@ -162,8 +179,12 @@ def _public_host(url: SplitResult, scheme: str) -> str:
     return user + url.netloc.rpartition("@")[2]
 
 
-def _harmless(query: str) -> str:
-    return "&".join(pair for pair in query.split("&") if not _SECRET_PARAMETER.search(pair.partition("=")[0]))
+def _public(query: str) -> str:
+    return "&".join(filter(_PUBLIC_PARAMETER.fullmatch, query.split("&")))
+
+
+def _lasting(query: str) -> str:
+    return "&".join(it for it in query.split("&") if not _CHANGING_PARAMETER.search(it.partition("=")[0]))
 
 
 def _unversioned(name: str) -> str:
@@ -175,9 +196,8 @@ def _with_options(source: Source, fragment: str, spec: str) -> Source:
     for option in filter(None, fragment.split("&")):
         name, _, value = option.partition("=")
         if name not in known:
-            raise _bad(
-                spec, 'what follows its "#" is not known', suggest(name, known, "Write NAME=VALUE with")
-            )
+            fix = suggest(name, known, "Write NAME=VALUE with")
+            raise _bad(spec, 'what follows its "#" is not known', fix)
         if name == "sha256":
             if not re.fullmatch("[0-9a-fA-F]{64}", value):
                 raise _bad(spec, "its sha256 is not 64 hexadecimal digits", "copy the whole digest")

@@ -19,7 +19,7 @@ PATH_BYTES = 4096
 _DEEPEST = 100
 _LEFT_OUT = frozenset([".git", "__MACOSX", ".DS_Store"])
 _ABSOLUTE = re.compile(r"[/\\]|[A-Za-z]:")
-_NARROW = "use a source that holds only the pack"
+_NARROW = "take fewer skills of a repository, or use a source that holds only the pack"
 _REPACK = "ask its author to pack it again without that entry"
 
 
@@ -43,7 +43,7 @@ def unpack(entries: Iterable[Member], folder: str, label: str) -> Listing:
             if entry.kind == "link":
                 links[name] = _target(entry, label)
             elif entry.kind == "hard link":
-                original = _name(_target(entry, label), label)
+                original = checked_name(_target(entry, label), label)
                 kind = listing[original][0]
                 copied = File(Stored(os.path.join(folder, original), ARCHIVE_BYTES))
                 listing[name] = kind, _write(path, copied.chunks(), kind)
@@ -62,17 +62,17 @@ def _checked(entries: Iterable[Member], label: str) -> dict[str, Member]:
     folders: set[str] = set()
     total = 0
     for number, entry in enumerate(entries, 1):
-        name = _name(entry.name, label)
+        name = checked_name(entry.name, label)
         if entry.kind == "device":
             raise _refused(label, name, "is a device or a pipe")
         if entry.kind == "hard link":
-            original = found.get(_name(_target(entry, label), label))
+            original = found.get(checked_name(_target(entry, label), label))
             if not original or original.kind == "link":
                 raise _refused(label, name, "is a hard link to no file of the archive")
             entry = entry._replace(size=original.size)
         total += max(entry.size, 0)
         parts = name.split("/")
-        if entry.kind != "folder" and _LEFT_OUT.isdisjoint(parts) and not parts[-1].startswith("._"):
+        if entry.kind != "folder" and not is_left_out(name):
             if not name or name in found:
                 raise _refused(label, entry.name, "is given twice" if name else "has no name")
             found[name] = entry
@@ -86,6 +86,11 @@ def _checked(entries: Iterable[Member], label: str) -> dict[str, Member]:
     return found
 
 
+def is_left_out(name: str) -> bool:
+    parts = name.split("/")
+    return not _LEFT_OUT.isdisjoint(parts) or parts[-1].startswith("._")
+
+
 def too_large(label: str) -> SkillgenError:
     cause = f"it is larger than the limit of {spell_size(ARCHIVE_BYTES)}"
     return fault(label, None, cause, _NARROW)
@@ -95,7 +100,7 @@ def too_many(label: str) -> SkillgenError:
     return fault(label, None, f"it has more entries than the limit of {ARCHIVE_ENTRIES:,}", _NARROW)
 
 
-def _name(written: str, label: str) -> str:
+def checked_name(written: str, label: str) -> str:
     parts = [part for part in written.split("/") if part not in ("", ".")]
     if len(written) > PATH_BYTES or len(parts) > _DEEPEST:
         raise _refused(
@@ -131,10 +136,16 @@ def _make_links(links: dict[str, str], folder: str, label: str) -> None:
     """Links come last, when every folder exists, so that nothing is ever written through one."""
     for name, target in links.items():
         path = os.path.join(folder, name)
-        try:
-            os.symlink(target, path, os.path.isdir(os.path.join(os.path.dirname(path), target)))
-        except OSError as error:
-            raise os_fault(error, f"{label}/{name}", "make a symlink for") from None
+        make_link(path, target, os.path.isdir(os.path.join(os.path.dirname(path), target)), f"{label}/{name}")
+
+
+def make_link(path: str, target: str, is_folder: bool, label: str) -> None:
+    if not target or "\0" in target:
+        raise fault(label, None, "this is a link with no valid target", _REPACK)
+    try:
+        os.symlink(target, path, is_folder)
+    except OSError as error:
+        raise os_fault(error, label, "make a symlink for") from None
 
 
 def refuse_escaping_links(listing: Listing, root: str, label: str) -> None:

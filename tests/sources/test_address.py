@@ -1,0 +1,171 @@
+"""Addresses as people paste them."""
+
+import pytest
+
+from skillgen.errors import Report, SkillgenError
+from skillgen.sources.address import read_address, with_ref
+from skillgen.sources.spec import parse_remote
+from tests.sources.publishing import PACK, saying, tar_of
+from tests.trees import write_tree
+
+KIT, LAB = "github:acme/kit", "git+https://gitlab.com/acme/kit.git"
+GREET = "#subdirectory=skills/greet"
+
+
+@pytest.fixture
+def kit(hub):
+    hub.publish(PACK, "lib@1.0.0")
+    for branch in ("feature/x", "greet"):
+        hub.git("branch", branch)
+    return hub
+
+
+def read(text):
+    pasted = read_address(text, Report())
+    return pasted.source, *pasted.skills
+
+
+SPELLINGS = {
+    KIT: [
+        *(
+            "acme/kit",
+            " acme/kit/\n",
+            "acme/kit.git",
+            "github.com/acme/kit",
+            "https://www.github.com/acme/kit/",
+        ),
+        *("https://github.com/acme/kit?tab=readme-ov-file#readme", "http://github.com/acme/kit.git"),
+        *(
+            "git+https://github.com/acme/kit.git",
+            "https://ann:s3cret@github.com/acme/kit",
+            "skills.sh/acme/kit",
+        ),
+    ],
+    KIT + GREET: ["acme/kit/skills/greet", "acme/kit/skills/greet/SKILL.md", "github:acme/kit/skills/greet/"],
+    f"{KIT}@main": [
+        "acme/kit#main",
+        "github:acme/kit#main",
+        "acme/kit@main",
+        "github.com/acme/kit/tree/main",
+    ],
+    f"{KIT}@feature/x": ["https://github.com/acme/kit/blob/feature/x/README.md", "acme/kit/tree/feature/x"],
+    f"{KIT}@feature/x{GREET}": [
+        "https://github.com/acme/kit/tree/feature/x/skills/greet",
+        "https://github.com/acme/kit/blob/feature%2Fx/skills/greet/SKILL.md?plain=1#L3",
+        "https://raw.githubusercontent.com/acme/kit/refs/heads/feature/x/skills/greet/SKILL.md",
+    ],
+    f"{KIT}@lib@1.0.0": [
+        *("acme/kit@lib@1.0.0", "acme/kit#lib@1.0.0", "https://github.com/acme/kit@lib@1.0.0"),
+        "https://github.com/acme/kit/releases/tag/lib%401.0.0",
+    ],
+    LAB: ["gitlab.com/acme/kit", "gitlab:acme/kit.git", "gitlab:acme/kit", "https://gitlab.com/acme/kit.git"],
+    f"{LAB}@lib@1.0.0": [
+        "https://gitlab.com/acme/kit/-/tags/lib@1.0.0",
+        "https://gitlab.com/acme/kit.git#lib@1.0.0",
+    ],
+    f"{LAB}@feature/x{GREET}": ["https://gitlab.com/acme/kit/-/tree/feature/x/skills/greet?ref_type=heads"],
+    f"git+https://git.example.com/acme/kit.git@main{GREET}": [
+        "https://git.example.com/acme/kit/-/blob/main/skills/greet/SKILL.md"
+    ],
+    f"git+https://codeberg.org/acme/kit.git@main{GREET}": [
+        "codeberg.org/acme/kit/src/branch/main/skills/greet"
+    ],
+    "git+ssh://git@github.com/acme/kit.git": [
+        "git@github.com:acme/kit.git",
+        "ssh://git@github.com/acme/kit.git",
+    ],
+}
+
+
+@pytest.mark.parametrize("saved", SPELLINGS)
+def test_every_way_to_paste_a_repository_gives_one_spelling_that_works(cli, kit, saved):
+    assert {text: read(text) for text in [*SPELLINGS[saved], saved]} == dict.fromkeys(
+        [*SPELLINGS[saved], saved], (saved,)
+    )
+    assert "greet" in cli("list", "--pack", saved).stdout
+
+
+@pytest.mark.parametrize(
+    ("text", "expected"),
+    [
+        ("acme/kit@greet", (KIT, "greet")),
+        ("acme/kit@other", (KIT, "other")),
+        ("acme/kit#main@greet", (f"{KIT}@main", "greet")),
+        ("acme/kit/skills@greet", (f"{KIT}#subdirectory=skills", "greet")),
+        ("https://skills.sh/acme/kit/greet", (KIT, "greet")),
+        ("github:acme/kit@greet", (f"{KIT}@greet",)),
+    ],
+)
+def test_a_name_after_the_shorthand_is_a_skill_even_if_a_branch_has_it(kit, text, expected):
+    assert read(text) == expected
+
+
+@pytest.mark.parametrize(
+    ("text", "saved"),
+    [
+        ("https://gitlab.com/group/sub/kit", "git+https://gitlab.com/group/sub/kit.git"),
+        ("ann@example.com:repos/kit", "git+ssh://ann@example.com/~/repos/kit"),
+        ("acme/kit/My Skills/a&b", f"{KIT}#subdirectory=My%20Skills/a%26b"),
+        ("example.com/team/index.html", "https://example.com/team"),
+        ("https://example.com/team/.well-known/agent-skills/index.json", "https://example.com/team"),
+        ("https://example.com/team/#top", "https://example.com/team"),
+    ],
+)
+def test_other_addresses_are_spelled_with_no_request(sealed, text, saved):
+    assert read(text) == (saved,)
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        *("base", "acme", "a/b", "./x/y", "dist/missing.zip", "a/x.tgz#subdirectory=web"),
+        "https://github.com/acme/kit/archive/refs/tags/v1.zip",
+        "https://github.com/acme/kit/releases/download/v1/kit.tar.gz",
+        "https://github.com/acme/kit/raw/main/dist/kit.zip",
+        "https://gitlab.com/acme/kit/-/archive/v1/kit-v1.tar.gz",
+        "https://gitlab.com/api/v4/projects/7/repository/archive?sha=v1",
+        "git+file:///home/ann@corp/kit@feature/x",
+    ],
+)
+def test_folders_names_and_archives_stay_as_they_are(sealed, text):
+    write_tree("a", {"b/SKILL.md": "", "x.tgz": ""})
+    assert read(text) == (text,)
+
+
+@pytest.mark.parametrize("ref", ["v2", "lib@2.0.0", "@scope/lib@2.0.0", "a/b@c/d", "50%#1"])
+@pytest.mark.parametrize(
+    "old", [f"{KIT}@lib@1{GREET}", "git+ssh://git@h/kit@v1", "git+file:///a@b/kit@v1", LAB]
+)
+def test_any_ref_can_take_the_place_of_another(old, ref):
+    before, after = parse_remote(old), parse_remote(with_ref(old, ref))
+    assert (after.ref, after.address, after.subdirectory) == (ref, before.address, before.subdirectory)
+
+
+@pytest.mark.parametrize(
+    "text",
+    ["acme/kit", "github.com/acme/kit", "https://github.com/acme/kit/tree/feature/x/skills", f"{KIT}#main"],
+)
+def test_a_pasted_address_in_a_file_leads_to_the_spelling_that_works(cli, kit, text):
+    # Where a branch with a slash ends is known only once the repository is asked.
+    for _ in range(2 if "feature/x" in text else 1):
+        write_tree(".", {"skillgen.yaml": f"packs: ['{text}']"})
+        text = cli("emit", code=2).stderr.rpartition("write ")[2].strip()
+    write_tree(".", {"skillgen.yaml": f"packs: ['{text}']"})
+    assert "1 skill" in cli("emit").stdout
+
+
+@pytest.mark.parametrize("name", ["pat", "pwd", "code", "x"])
+def test_a_parameter_of_any_name_is_taken_for_a_credential(server, name):
+    server.pages["/a.tgz"] = lambda r: r.answer(*((200, tar_of(PACK)) if "s3cret" in r.path else (401,)))
+    pasted = read_address(f"{server.url}/a.tgz?v=2&{name}=s3cret", report := Report())
+    assert pasted.source == f"{server.url}/a.tgz?v=2"
+    assert "credentials are not saved" in str(report.warnings)
+    assert "s3cret" not in f"{pasted} {report.warnings}"
+
+
+def test_an_address_is_not_saved_without_a_parameter_that_chooses_the_file(server):
+    pages = {"/get?id=s3cret": tar_of(PACK), "/get": tar_of(saying("Other."))}
+    server.pages["/get"] = lambda request: request.answer(200, pages[request.path])
+    with pytest.raises(SkillgenError, match="leads elsewhere without its parameters") as error:
+        read(f"{server.url}/get?id=s3cret")
+    assert "s3cret" not in str(error.value)
