@@ -14,6 +14,7 @@ from skillgen.cli.printing import count, print_json, print_warnings, printable, 
     "--out", required=True, metavar="DIR", type=click.Path(readable=False), help="The new pack's folder."
 )
 @click.option("--name", help="The pack's name; the folder's by default.")
+@click.option("--templates", is_flag=True, help="Make every skill a template, in a verbatim pack.")
 @skill_option
 @exclude_option
 @json_option

@@ -111,6 +111,8 @@ class Pack:
     ancestors: "tuple[Pack, ...]" = ()
     """Every pack that this one extends, directly or not, in load order."""
     data: Data = Data()
+    family_templates: tuple[Draft, ...] = ()
+    """Once families are expanded, their templates. `skills` then has the members in their place."""
 
     @property
     def name(self) -> str:
@@ -131,10 +133,18 @@ class Pack:
         return other is self or other in self.ancestors
 
 
-def with_drafts(packs: Sequence[Pack], skills: Mapping[Pack, Sequence[Draft]]) -> tuple[Pack, ...]:
+def with_drafts(
+    packs: Sequence[Pack],
+    skills: Mapping[Pack, Sequence[Draft]],
+    family_templates: Mapping[Pack, Sequence[Draft]] = {},
+) -> tuple[Pack, ...]:
     """The packs, some of them with other skills. Each then extends the new packs, not the old ones."""
     new: dict[Pack, Pack] = {}
     for pack in packs:
-        ancestors = tuple(new[ancestor] for ancestor in pack.ancestors)
-        new[pack] = evolve(pack, skills=tuple(skills.get(pack, pack.skills)), ancestors=ancestors)
+        new[pack] = evolve(
+            pack,
+            skills=tuple(skills.get(pack, pack.skills)),
+            family_templates=tuple(family_templates.get(pack, pack.family_templates)),
+            ancestors=tuple(new[ancestor] for ancestor in pack.ancestors),
+        )
     return tuple(new.values())

@@ -24,19 +24,25 @@ def expand_families(packs: tuple[Pack, ...], settings: Iterable[Setting], report
     if own.errors:
         report.errors += [*of_variables.errors, *own.errors]
         report.raise_errors()
-    return with_drafts(packs, skills)
+    return with_drafts(packs, skills, {pack: [*_templates(pack).values()] for pack in with_families})
+
+
+def _templates(pack: Pack) -> dict[str, Draft]:
+    """The template of each family that has one."""
+    names = pack.file.families if pack.file else {}
+    return {draft.id: draft for draft in pack.skills if draft.templated and draft.id in names}
 
 
 def _expanded(pack: Pack, engines: Engines, report: Report) -> Sequence[Draft]:
-    families = families_of(pack)
-    templates = {draft.id: draft for draft in pack.skills if draft.templated}
-    drafts = [draft for draft in pack.skills if not (draft.templated and draft.id in families)]
+    families, templates = families_of(pack), _templates(pack)
+    drafts = [draft for draft in pack.skills if draft is not templates.get(draft.id)]
     taken: dict[str, Draft] = {draft.id: draft for draft in drafts}
     for name, family in families.items():
         with report.collecting():
             if name not in templates:
+                others = [draft.id for draft in pack.skills if draft.templated]
                 cause = f'the family "{name}" has no template skills/{name}/SKILL.md.jinja'
-                raise fault(family.path, family.line, cause, suggest(name, templates, "Templates"))
+                raise fault(family.path, family.line, cause, suggest(name, others, "Templates"))
             for draft in _members(family, templates[name], pack, engines):
                 if (rival := taken.setdefault(draft.id, draft)) is not draft:
                     both = " and ".join(_described(it, pack, engines) for it in (rival, draft))

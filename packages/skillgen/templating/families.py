@@ -6,7 +6,7 @@ from typing import Any
 
 from attrs import frozen
 
-from skillgen.errors import SkillgenError, fault
+from skillgen.errors import Problem, fault
 from skillgen.limits import FAMILY_MEMBERS
 from skillgen.model.data_values import Record
 from skillgen.model.pack import PACK_FILE, Pack
@@ -47,11 +47,9 @@ class Family:
             label = str(item)
         return f"item {index + 1} of {self.for_each} ({label[:60]})"
 
-    def naming_item(self, error: SkillgenError, index: int, item: Any) -> SkillgenError:
-        """Adds the item to the error, since all the items pass through the same line of a template."""
-        return SkillgenError(
-            *(it._replace(cause=f"{it.cause}, for {self.describe(index, item)}") for it in error.problems)
-        )
+    def naming_item(self, problem: Problem, index: int, item: Any) -> Problem:
+        """All the items pass through the same line of a template, so its number is not enough."""
+        return problem._replace(cause=f"{problem.cause}, for {self.describe(index, item)}")
 
 
 def families_of(pack: Pack) -> dict[str, Family]:

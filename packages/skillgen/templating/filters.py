@@ -29,6 +29,11 @@ def _on_one_line(value: Any) -> str:
     return "null" if value is None else as_text(value)
 
 
+def _anchor(heading: Any) -> str:
+    """What follows the `#` in a link to the heading, by GitHub's rule."""
+    return re.sub(r"[^\w -]", "", as_text(heading).strip().lower()).replace(" ", "-")
+
+
 @pass_environment
 def _sum(environment: Environment, iterable: Any, attribute: Any = None, start: Any = 0) -> Any:
     """Jinja's own copies all the lists so far for each one that it adds."""
@@ -42,6 +47,7 @@ def _tojson(context: EvalContext, value: Any, indent: int | None = None) -> Trus
 
 
 OWN_FILTERS: dict[str, Callable[..., Any]] = {
+    "anchor": _anchor,
     "safe": lambda value: Trusted(value),
     "slug": lambda value: make_id(as_text(value)),
     "sum": _sum,

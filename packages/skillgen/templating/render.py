@@ -27,6 +27,8 @@ from skillgen.yaml.reader import Map, is_null
 if TYPE_CHECKING:
     from skillgen.templating.jinja import Jinja
 
+_ITEMS_NAMED = 3
+
 
 class Engines:
     """The Jinja of each pack, set up when it is first needed. Renderers share it, and what it compiled."""
@@ -37,6 +39,7 @@ class Engines:
         self.members: dict[str, tuple[Pack, Draft]] = {}
         """The members of families, by id. An overlay on one sees its item."""
         self.families = cache(families_of)
+        self.named_faults: dict[tuple[str | None, int | None], dict[str, Problem]] = {}
 
     @cached_property
     def variables(self) -> VariableIndex:
@@ -55,6 +58,17 @@ class Engines:
         if member.index >= len(items):
             raise fault(draft.path, None, f'the family "{member.family}" has no item for {draft.id}')
         return items[member.index]
+
+    def naming_item(self, error: SkillgenError, pack: Pack, draft: Draft, member: Member) -> SkillgenError:
+        """Names the first few items that fail on a line. Later ones repeat a problem, which shows once."""
+        family, item = self.families(pack)[member.family], self.item(pack, draft, member)
+        problems = []
+        for problem in error.problems:
+            named = self.named_faults.setdefault((problem.path, problem.line), {})
+            if draft.id in named or len(named) < _ITEMS_NAMED:
+                named[draft.id] = family.naming_item(problem, member.index, item)
+            problems.append(named.get(draft.id) or next(iter(named.values())))
+        return SkillgenError(*problems)
 
 
 class Renderer:
@@ -103,9 +117,16 @@ class Renderer:
         if not draft.templated:
             self.warnings += draft.warnings
             return ready_made_record(draft, self.pack.location.kind, self.pack.name)
-        if not self.applies(draft):
-            return None
-        return self._verbatim(draft) if draft.verbatim else self._typed(draft)
+        if draft.errors:
+            raise SkillgenError(*draft.errors)
+        try:
+            if not self.when_holds(draft):
+                return None
+            return self._verbatim(draft) if draft.verbatim else self._typed(draft)
+        except SkillgenError as error:
+            if not draft.member:
+                raise
+            raise self.engines.naming_item(error, self.pack, draft, draft.member) from None
 
     def _verbatim(self, template: Draft) -> SkillTemplate | None:
         from skillgen.templating.verbatim import rendered_draft
@@ -188,9 +209,11 @@ class Renderer:
                             path, None, f"it renders to {name}, which exists too", "keep one of the two"
                         )
                     check_size(file.size, TEXT_BYTES, path)
-                    file = File(
-                        self.text(decode(file.read(), path), draft, path, 1).encode(), file.executable
-                    )
+                    source = decode(file.read(), path)
+                    text = self.text(source, draft, path, 1)
+                    if draft.verbatim and text != source and not text.strip():
+                        continue
+                    file = File(text.encode(), file.executable)
                 rendered[name] = file
         report.errors += unportable_files(rendered, os.path.dirname(draft.path))
         return rendered

@@ -14,6 +14,7 @@ from jinja2 import (
     nodes,
     pass_context,
 )
+from jinja2.ext import LoopControlExtension
 from jinja2.runtime import Context
 from jinja2.sandbox import ImmutableSandboxedEnvironment
 from jinja2.utils import Namespace, missing
@@ -99,7 +100,7 @@ class Sandbox(ImmutableSandboxedEnvironment):
             keep_trailing_newline=True,
             optimized=False,
             cache_size=0,
-            extensions=[TokenLimit],
+            extensions=[TokenLimit, LoopControlExtension],
             finalize=pass_context(lambda _, value: printed(self.budget.spend(value))),
         )
         self.budget: Budget = Budget()

@@ -24,7 +24,7 @@ def rendered(pack, **options):
 def test_an_emitted_pack_comes_back_as_templates_with_its_triggers_and_roles(cli, here, pack):
     cli("emit", "--pack", pack, "--out", "tree")
     before = read_tree("tree", manifest=True)
-    assert not import_skills("tree", "back").ready_made
+    assert not import_skills("tree", "back", skills=[it.id for it in skillgen.resolve(packs=pack)]).ready_made
     assert rendered("back") == read_tree("tree")
     assert read_tree("tree", manifest=True) == before
     hints = [
@@ -130,7 +130,7 @@ def test_a_ready_made_skill_keeps_the_manifests_triggers_in_an_overlay(cli, here
     )
     write_tree("p", {"skills/a/SKILL.md.jinja": template})
     cli("emit", "--pack", "p", "--target", "agents")
-    assert import_skills(".agents/skills", "out").ready_made == ("a",)
+    assert import_skills(".agents/skills", "out", skills="a").ready_made == ("a",)
     cli("emit", "--pack", "out", "--out", "again")
     assert read_tree("again") == read_tree(".agents/skills")
     entry = json.loads((here / "again" / MANIFEST).read_text())["records"][-2]

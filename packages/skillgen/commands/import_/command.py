@@ -2,20 +2,22 @@
 
 import os
 import tempfile
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from pathlib import Path
 
-from attrs import frozen
+from attrs import evolve, frozen
 
 from skillgen.commands import scaffold
 from skillgen.commands.bundle.contents import licences
-from skillgen.commands.import_.convert import originals, write_skills
+from skillgen.commands.import_.convert import generated_among, originals, write_skills
 from skillgen.commands.new import ELSEWHERE, typed_path
-from skillgen.errors import Problem, fault
+from skillgen.errors import Problem, Report, fault
 from skillgen.files.atomic import write_tree
 from skillgen.files.walk import is_within
+from skillgen.manifest.records import SkillRecord
 from skillgen.model.pack import PACK_FILE
 from skillgen.request import Options, StrPath, make_request
+from skillgen.resolver.resolve import Loaded
 from skillgen.run import open_run
 from skillgen.writer.disk import Disk
 from skillgen.writer.edits import create_files, refuse_existing
@@ -38,8 +40,12 @@ def import_skills(
     name: str | None = None,
     skills: str | Iterable[str] = (),
     exclude: str | Iterable[str] = (),
+    templates: bool = False,
 ) -> Imported:
-    """Makes a pack of existing skills. A skill becomes a template if that renders the same bytes."""
+    """Makes a pack of existing skills. A skill becomes a template if that renders the same bytes.
+
+    With `templates` the pack is verbatim, so that any skill does.
+    """
     out = typed_path(out)
     name = scaffold.pack_name(out, name)
     options = Options(packs=source, project=None, skills=skills, exclude=exclude)
@@ -53,20 +59,37 @@ def import_skills(
             cause = "this folder lies inside the source, which is never changed"
             raise fault(out, None, cause, "choose one outside it")
         refuse_existing(out, [PACK_FILE, "skills"], ELSEWHERE)
-        found = originals(list(run.skills(loaded)))
+        generated = generated_among(pack.skills)
+        found = originals(list(run.skills(_without_generated(loaded, generated, run.report))), generated)
         notices = licences(pack, run.report)
         run.report.raise_errors()
         with tempfile.TemporaryDirectory(prefix="skillgen-") as scratch:
-            write_tree(scratch, {PACK_FILE: scaffold.pack_file(name)})
-            templates = write_skills(scratch, found)
+            layout = "layout: verbatim\n" if templates else ""
+            write_tree(scratch, {PACK_FILE: scaffold.pack_file(name, more=layout)})
+            proved = write_skills(scratch, found, templates)
             files = {it: file for it, file in notices.items() if not _holds(out, it, file.read())}
             files |= Disk(scratch).tree()
             # Written last, so that what a kill leaves is not taken for a whole pack.
             files[PACK_FILE] = files.pop(PACK_FILE)
             refuse_existing(out, sorted({path.partition("/")[0] for path in files}), ELSEWHERE)
             create_files(out, files, ELSEWHERE, is_copy=True)
-    ready_made = tuple(original.skill.id for original in found if original.skill.id not in templates)
-    return Imported(out, name, tuple(sorted(templates)), ready_made, tuple(notices), run.warnings)
+    ready_made = tuple(original.skill.id for original in found if original.skill.id not in proved)
+    return Imported(out, name, tuple(sorted(proved)), ready_made, tuple(notices), run.warnings)
+
+
+def _without_generated(loaded: Loaded, generated: Mapping[str, SkillRecord], report: Report) -> Loaded:
+    """A copy of another pack's skill would get none of its updates, so it is made only when asked for."""
+    pack, selection = loaded.packs[-1], loaded.selection
+    if selection.only or not generated:
+        return loaded
+    owners = ", ".join(sorted({record.pack for record in generated.values()}))
+    fix = 'name their packs under "extends" instead; to copy a skill all the same, name it with --skill'
+    own = frozenset(draft.id for draft in pack.skills if draft.path not in generated)
+    if not own:
+        raise fault(pack.location.spec, None, f"skillgen wrote every skill here, from: {owners}", fix)
+    skills = "1 skill" if len(generated) == 1 else f"{len(generated):,} skills"
+    report.warn(pack.location.spec, None, f"left out {skills} that skillgen wrote, from: {owners}", fix)
+    return evolve(loaded, selection=evolve(selection, only=own))
 
 
 def _holds(folder: str, name: str, data: bytes) -> bool:
