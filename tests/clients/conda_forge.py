@@ -1,8 +1,12 @@
 """Installs pinned programs from conda-forge. Quick when they are already there."""
 
+import asyncio
 import shutil
 import subprocess
 import sys
+import tempfile
+
+_CHANNEL = "conda-forge"
 
 
 def has_programs(prefix, pins):
@@ -10,12 +14,21 @@ def has_programs(prefix, pins):
     return all(any(prefix.glob(f"conda-meta/{name}-{version}-*.json")) for name, version in pins.items())
 
 
-def conda_client():
-    return next(filter(None, map(shutil.which, ["micromamba", "mamba", "conda"])), None)
-
-
 def conda_install(prefix, specs):
-    if not (client := conda_client()):
-        sys.exit(f"cannot install {', '.join(specs)}: put micromamba, mamba or conda on PATH")
-    channel = ["--override-channels", "--channel", "conda-forge"]
-    subprocess.run([client, "create", "--yes", "--quiet", "--prefix", prefix, *channel, *specs], check=True)
+    if shutil.which("micromamba"):
+        command = ["micromamba", "create", "--yes", "--quiet", "--prefix", prefix]
+        subprocess.run([*command, "--override-channels", "--channel", _CHANNEL, *specs], check=True)
+        return
+    # rattler is the conda project's own client library, and needs nothing but pip.
+    with tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as library:
+        pip = [sys.executable, "-m", "pip", "install", "--quiet", "--target", library]
+        subprocess.run([*pip, "py-rattler==0.28.0"], check=True)
+        sys.path.insert(0, library)
+        asyncio.run(_with_rattler(prefix, specs))
+
+
+async def _with_rattler(prefix, specs):
+    import rattler
+
+    packages = await rattler.solve([_CHANNEL], specs, virtual_packages=rattler.VirtualPackage.detect())
+    await rattler.install(packages, prefix, show_progress=False)

@@ -6,7 +6,7 @@ import shutil
 import subprocess
 from pathlib import Path
 
-from tests.clients.conda_forge import conda_client, conda_install
+from tests.clients.conda_forge import conda_install
 from tests.trees import ROOT
 
 TOOLS = Path(os.environ.get("SKILLGEN_TOOLS") or ROOT / ".tools").absolute()
@@ -49,7 +49,7 @@ def find_node():
 def get_node():
     if node := find_node():
         return node
-    if conda_client():
+    if shutil.which("micromamba"):
         conda_install(TOOLS / "node", ["nodejs>=22.20,<23"])
     else:
         # This package's install script is what puts its binary in place.

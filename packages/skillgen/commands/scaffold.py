@@ -63,7 +63,8 @@ Say what a good result is, and why it matters.
 
 
 def pack_name(folder: str, given: str | None) -> str:
-    name = make_id(os.path.basename(os.path.abspath(folder))) if given is None else given
+    above, last = os.path.split(os.path.abspath(folder))
+    name = make_id(os.path.basename(above) if last == SOURCE_FOLDER else last) if given is None else given
     if not is_id(name):
         cause = (
             "no pack name can be made from this folder's"

@@ -183,6 +183,12 @@ def test_a_description_stays_text_in_the_readme(cli, here, text):
     assert plain.count([("text", text)]) == 2
 
 
+def test_a_source_that_gh_would_take_for_the_built_skills_gets_a_warning(cli, here, team):
+    assert "rename this folder to .pack" in cli("bundle", team, "--format", "plugin", "--out", ".").stderr
+    team.rename(".pack")
+    assert not cli("bundle", ".pack", "--format", "plugin", "--out", ".").stderr
+
+
 def test_the_licence_at_a_repositorys_root_stays_its_authors_and_travels_in_other_formats(cli, here):
     write_tree(
         here, {".pack/pack.yaml": "name: p\n", ".pack/skills/a/SKILL.md": skill("a"), "LICENSE": "One.\n"}

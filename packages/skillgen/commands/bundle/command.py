@@ -7,6 +7,7 @@ from typing import Any
 
 from attrs import evolve, frozen
 
+from skillgen.commands.bundle.contents import SOURCE_FOLDER
 from skillgen.commands.bundle.delivery import (
     diff_of,
     plan_delivery,
@@ -23,6 +24,7 @@ from skillgen.files.folder_lock import locked
 from skillgen.files.walk import is_within
 from skillgen.manifest.records import MANIFEST, PENDING
 from skillgen.model.pack import Pack
+from skillgen.model.skill import SKILL_FILE
 from skillgen.model.targets import Target, choose_targets
 from skillgen.progress import Progress
 from skillgen.request import Options, StrPath, make_request
@@ -88,6 +90,8 @@ def bundle(
         run.report.raise_errors()
         subject = loaded.packs[-1]
         _check_apart(folder, subject)
+        if format == "plugin":
+            _warn_of_visible_source(folder, subject, run.report)
         contents, count = gather(run, loaded, chosen, scratch)
         files = chosen.build(contents, run.report)
         run.report.raise_errors()
@@ -119,6 +123,17 @@ def _for_one_agent(format: str, name: str) -> Target:
     if others:
         raise fault(None, None, "--target takes one agent", "drop it for a plugin that serves them all")
     return evolve(usual, name=first.name, also_for=())
+
+
+def _warn_of_visible_source(folder: str, pack: Pack, report: Report) -> None:
+    """`gh skill` takes every skills/ID/SKILL.md outside hidden folders, and so the source for a skill."""
+    source, top = os.path.realpath(pack.location.folder), os.path.realpath(folder)
+    is_visible = is_within(source, top) and f"{os.sep}." not in source[len(top) :]
+    if is_visible and any(os.path.basename(draft.path) == SKILL_FILE for draft in pack.skills):
+        cause = (
+            "`gh skill` will find the source of these skills beside the built ones, and may install either"
+        )
+        report.warn(pack.location.folder, None, cause, f"rename this folder to {SOURCE_FOLDER}")
 
 
 def _warn_of_lost_exec_bits(plan: Plan, report: Report) -> None:
