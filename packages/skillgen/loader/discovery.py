@@ -4,7 +4,7 @@ import errno
 import os
 import re
 from collections import deque
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import suppress
 from typing import NamedTuple
 
@@ -13,7 +13,7 @@ from skillgen.files.read import read_bytes
 from skillgen.files.walk import JUNK, entries_of, is_within
 from skillgen.limits import FRONTMATTER_BYTES
 from skillgen.manifest.records import MANIFEST, PENDING, generated_ids
-from skillgen.model.pack import PROJECT_PACK
+from skillgen.model.pack import PACK_FILE, PROJECT_PACK
 
 _SKILL_FILES = ("skill.md", "skill.md.jinja")
 _NOT_SEARCHED = JUNK | {PROJECT_PACK}
@@ -28,10 +28,24 @@ class Found(NamedTuple):
     """Whether a manifest below the searched folder says that skillgen wrote it."""
     is_outside: bool = False
     """It is a link out of the boundary: a fault of this skill, which must not be read."""
+    id: str = ""
+    """The id that an entry gives it, in place of its own."""
 
 
-def find_skills(top: str, report: Report, boundary: str | None = None) -> Iterator[Found]:
-    """Each skill once, in a fixed order. No link is followed out of `boundary`, a real path."""
+def find_skills(
+    top: str,
+    report: Report,
+    boundary: str | None = None,
+    *,
+    below_root: bool = False,
+    packs: list[str] | None = None,
+    ignores: Callable[[str, bool], bool] | None = None,
+) -> Iterator[Found]:
+    """Each skill once, in a fixed order. No link is followed out of `boundary`, a real path.
+
+    With `below_root`, the search goes on where `top` is itself a skill. `packs` gets each folder on the way
+    that has a `pack.yaml`. `ignores` is as in `Bounds`.
+    """
     real_top = os.path.realpath(top)
     waiting = deque([(top, real_top, False)])
     links: deque[tuple[str, bool]] = deque()
@@ -50,6 +64,8 @@ def find_skills(top: str, report: Report, boundary: str | None = None) -> Iterat
         skill_files: list[os.DirEntry[str]] = []
         others: list[os.DirEntry[str]] = []
         for entry in entries_of(folder):
+            if ignores and ignores(f"{real}{os.sep}{entry.name}", entry.is_dir(follow_symlinks=False)):
+                continue
             is_its_file = entry.name.lower() in _SKILL_FILES and not entry.is_dir(follow_symlinks=False)
             (skill_files if is_its_file else others).append(entry)
         if len(skill_files) == 1 and others and _is_a_page(skill_files[0]):
@@ -62,10 +78,13 @@ def find_skills(top: str, report: Report, boundary: str | None = None) -> Iterat
         elif skill_files:
             is_outside = boundary is not None and not is_within(real, boundary)
             yield Found(folder, skill_files, [] if is_outside else others, generated, is_outside)
-            continue
+            if not (below_root and real == real_top):
+                continue
         names = {entry.name for entry in others}
         if "pyvenv.cfg" in names:
             continue
+        if packs is not None and PACK_FILE in names:
+            packs.append(folder)
         is_output = real != real_top and (MANIFEST in names or PENDING in names)
         ours = generated_ids(folder) if is_output else ()
         for entry in others:
@@ -75,7 +94,7 @@ def find_skills(top: str, report: Report, boundary: str | None = None) -> Iterat
                 links.append((entry.path, generated or entry.name in ours))
             elif entry.is_dir():
                 waiting.append((entry.path, f"{real}{os.sep}{entry.name}", generated or entry.name in ours))
-            elif entry.name.lower().startswith("skill.md."):
+            elif not skill_files and entry.name.lower().startswith("skill.md."):
                 report.warn(entry.path, None, "this file is not read", "name it SKILL.md or SKILL.md.jinja")
 
 

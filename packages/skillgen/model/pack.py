@@ -9,6 +9,7 @@ from attrs import Factory, evolve, field, frozen
 from skillgen.errors import Problem
 from skillgen.files.tree import Tree
 from skillgen.markdown.frontmatter import Frontmatter
+from skillgen.model.offer import Offer
 from skillgen.model.skill import PackKind
 
 if TYPE_CHECKING:
@@ -71,6 +72,8 @@ class Draft:
     verbatim: bool = False
     """A template that is rendered whole. Its `head` is empty, and its `body` is the whole file."""
     member: Member | None = None
+    builds: "Mapping[str, Draft]" = Factory(dict)
+    """What stands in its place for some targets, by their names."""
     is_overlay: bool = False
 
     @property
@@ -111,6 +114,7 @@ class Pack:
     ancestors: "tuple[Pack, ...]" = ()
     """Every pack that this one extends, directly or not, in load order."""
     data: Data = Data()
+    offer: Offer = Factory(Offer)
     family_templates: tuple[Draft, ...] = ()
     """Once families are expanded, their templates. `skills` then has the members in their place."""
 

@@ -8,6 +8,8 @@ from typing import Annotated, Any, Literal
 
 from attrs import Factory, field, frozen
 
+from skillgen.model.pack_entry import PackEntry, as_entry
+
 
 @frozen
 class Variable:
@@ -73,8 +75,10 @@ class PackFile:
     """The address of the git repository that the pack is published from."""
     keywords: list[str] = Factory(list)
     """Words by which a marketplace finds the pack."""
-    extends: list[str] = Factory(list)
-    """The packs that this one builds on."""
+    entries: list[str | PackEntry] = field(factory=list, metadata={"key": "extends"})
+    """The packs that this one builds on, each perhaps with what is taken from it."""
+    ignore: list[str] = Factory(list)
+    """Files and folders that are no part of the pack, as patterns in the syntax of .gitignore."""
     layout: Literal["typed", "verbatim"] = "typed"
     """Whether skillgen lays out each template's frontmatter and title, or the template decides every byte."""
     families: dict[str, Family] = Factory(dict)
@@ -87,3 +91,8 @@ class PackFile:
     """How `init` tells that a project wants this pack, and finds values for its variables."""
     lint: Annotated[Any, "skillgen.commands.lint.silence:LintSettings"] = None
     """The findings that `lint` is to ignore."""
+
+    @property
+    def extends(self) -> list[str]:
+        """The source of each entry."""
+        return [as_entry(entry).source for entry in self.entries]
