@@ -3,6 +3,8 @@
 import os
 from contextlib import suppress
 
+from attrs import evolve
+
 from skillgen.errors import Problem, Report, SkillgenError, fault, suggest
 from skillgen.files.read import decode, read_bytes
 from skillgen.files.tree import Tree
@@ -30,7 +32,7 @@ def read_skill_draft(found: Found, bounds: Bounds, pack: Pack | None = None) -> 
     entry = found.skill_files[0]
     path, templated = entry.path, entry.name.lower().endswith(TEMPLATE_SUFFIX)
     verbatim = templated and pack is not None and pack.is_verbatim
-    document, source, skill_id, resources = Document(NO_FRONTMATTER, "", 1, []), b"", "", {}
+    document, source, skill_id = Document(NO_FRONTMATTER, "", 1, []), b"", found.id
     try:
         if len(found.skill_files) > 1:
             raise fault(path, None, f"{found.skill_files[1].name} stands beside it", "keep one of the two")
@@ -51,21 +53,30 @@ def read_skill_draft(found: Found, bounds: Bounds, pack: Pack | None = None) -> 
             _check_template(document.head, _folder_name(found), path, report)
         else:
             document, source, resaved = _parse(data, path)
-            skill_id = _ready_made_id(found, document, path)
+            skill_id = found.id or _ready_made_id(found, document, path)
             _note_other_repairs(document, entry.name, resaved)
         _warn_of_repairs(document, path, report)
     except SkillgenError as error:
         report.errors += error.problems
-    if found.others:
-        with report.collecting():
-            resources = read_resources(found.folder, found.others, bounds, report)
-            report.errors += unportable_files(resources, found.folder)
-            if templated:
-                report.errors += _template_conflicts(resources)
     skill_id = skill_id or _folder_id(found)
     problems = tuple(report.errors), tuple(report.warnings)
     head, body_line = document.head, document.body_line
-    return Draft(skill_id, path, head, source, body_line, templated, resources, *problems, verbatim)
+    draft = Draft(skill_id, path, head, source, body_line, templated, {}, *problems, verbatim)
+    return with_resources(draft, found, bounds)
+
+
+def with_resources(draft: Draft, found: Found, bounds: Bounds) -> Draft:
+    """Completes a draft that was read without `found.others`."""
+    if not found.others:
+        return draft
+    report, resources = Report(), {}
+    with report.collecting():
+        resources = read_resources(found.folder, found.others, bounds, report)
+        report.errors += unportable_files(resources, found.folder)
+        if draft.templated:
+            report.errors += _template_conflicts(resources)
+    errors, warnings = (*draft.errors, *report.errors), (*draft.warnings, *report.warnings)
+    return evolve(draft, resources=resources, errors=errors, warnings=warnings)
 
 
 def read_overlay_draft(skill_id: str, path: str, has_file: bool, resources: Tree, report: Report) -> Draft:
@@ -111,7 +122,7 @@ def _damaged_draft(found: Found, data: bytes, templated: bool, errors: list[Prob
     if not templated:
         with suppress(SkillgenError):
             skill_id = _ready_made_id(found, _parse(data, path)[0], path)
-    return Draft(skill_id, path, NO_FRONTMATTER, b"", 1, templated, {}, tuple(errors))
+    return Draft(found.id or skill_id, path, NO_FRONTMATTER, b"", 1, templated, {}, tuple(errors))
 
 
 def _template_conflicts(resources: Tree) -> list[Problem]:

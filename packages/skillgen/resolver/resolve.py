@@ -153,6 +153,9 @@ def _winners(defined: PackDrafts, renderers: _Renderers, report: Report) -> list
         if winners and any(pack in winner.pack.ancestors for winner in winners):
             continue
         try:
+            if draft.builds:
+                renderers[pack].read.add("target")
+                draft = draft.builds.get(renderers.target.name, draft)
             if skill := renderers[pack].skill(draft):
                 winners.insert(0, Resolved(skill, pack))
                 report.warnings += renderers[pack].warnings
