@@ -75,6 +75,8 @@ class Draft:
     builds: "Mapping[str, Draft]" = Factory(dict)
     """What stands in its place for some targets, by their names."""
     is_overlay: bool = False
+    base: Tree = Factory(dict)
+    """For an overlay: the files of `overlays/.base/ID/`, which hold the texts that it was written against."""
 
     @property
     def key(self) -> str:
