@@ -1,4 +1,5 @@
 import os
+import re
 import shutil
 import subprocess
 import sys
@@ -6,9 +7,8 @@ from pathlib import Path
 
 import pytest
 
-from skillgen import File, SkillTemplate
+import skillgen
 from skillgen.sources.cache import cache_folder
-from skillgen.trust.powers import powers_of
 from tests.sources.publishing import PACK, SCRIPT, emitted, granting, repo, saying, sealed, state
 from tests.trees import write_tree
 
@@ -66,25 +66,159 @@ def test_update_asks_only_for_new_powers(cli, repo):
     assert "Bash" in emitted()
 
 
-def test_a_moved_pin_names_the_accepted_scripts_that_changed_even_on_a_cold_cache(cli, repo):
-    repo.publish(PACK | SCRIPT | {"skills/greet/same.py": "pass"})
+def asked(result):
+    return [line.strip() for line in result.stderr.splitlines() if line.startswith("    ")]
+
+
+def move_by_hand(repo, old):
+    """Puts the new pin into the lock, and leaves the rest of the entry as it was."""
+    kept = Path("skillgen.lock").read_text()
+    skillgen.update(yes=True)
+    pin = re.compile(r"(?:    (?:commit|files): .*\n)+")
+    Path("skillgen.lock").write_text(pin.sub(pin.search(Path("skillgen.lock").read_text())[0], kept))
+    assert old not in Path("skillgen.lock").read_text()
+    return ["emit"]
+
+
+def edit_config(repo, old):
+    write_tree(".", {"skillgen.yaml": f"packs: ['{repo.url}@v2']\n"})
+    return ["emit"]
+
+
+MOVES = {
+    "update": lambda repo, old: ["update"],
+    "another ref": lambda repo, old: ["add", f"{repo.url}@v2"],
+    "edited skillgen.yaml": edit_config,
+    "edited pin": move_by_hand,
+}
+FILES = {
+    "script run.sh": "run.sh",
+    "hook file hooks/hooks.json": "hooks/hooks.json",
+    "plugin file .claude-plugin/plugin.json": ".claude-plugin/plugin.json",
+    "server file .mcp.json": ".mcp.json",
+}
+
+
+@pytest.mark.parametrize("move", MOVES)
+def test_changed_content_asks_again_however_the_pin_moves(cli, repo, move):
+    paths = [f"skills/greet/{path}" for path in FILES.values()]
+    old = repo.publish(granting("Read") | dict.fromkeys([*paths, "skills/greet/same.py"], "{}"))
     cli("add", repo.url, "--yes")
-    repo.publish({"skills/greet/run.sh": "echo two"})
-    shutil.rmtree(cache_folder())
-    assert cli("update").stdout.splitlines()[1:] == [f"changed script greet/run.sh of {repo.url}"]
-    repo.publish(saying("Other words."))
-    assert "script" not in cli("update").stdout
-    repo.publish({"skills/greet/same.py": "print()"}, "v2")
-    assert "changed script greet/same.py" in cli("add", f"{repo.url}@v2").stdout
+    repo.publish(dict.fromkeys(paths, "{ }"), "v2")
+    command = MOVES[move](repo, old)
+    before = state()
+    [line] = asked(cli(*command, code=2))
+    assert set(line.removeprefix("greet: ").split("; ")) == {f"changed {power}" for power in FILES}
+    assert state() == before
+    cli(*command, "--yes")
     cli("emit", "--locked")
 
 
-def test_a_variable_inside_a_script_does_not_change_the_lock(cli, repo):
+def test_a_deleted_lock_forgets_all_consent(cli, repo):
+    repo.publish(PACK | SCRIPT)
+    cli("add", repo.url, "--yes")
+    cli("emit")
+    os.remove("skillgen.lock")
+    assert asked(cli("emit", code=2)) == ["greet: script run.sh"]
+
+
+def test_an_update_forgets_the_versions_that_it_leaves_behind(cli, repo):
+    repo.publish(PACK | SCRIPT)
+    cli("add", repo.url, "--yes")
+    repo.publish({"skills/greet/run.sh": "echo two"})
+    assert f"changed script greet/run.sh of {repo.url}" in cli("update", "--yes").stdout
+    repo.publish(SCRIPT)
+    assert asked(cli("update", code=2)) == ["greet: changed script run.sh"]
+
+
+def test_a_variable_that_changes_a_script_asks_once_for_each_value(cli, repo):
     script = {"skills/greet/go.sh.jinja": "echo {{ word }}"}
     repo.publish({"pack.yaml": "vars: {word: {default: a}}", TEMPLATE: "Hi."} | script)
     cli("add", repo.url, "--yes")
+    assert asked(cli("emit", "--var", "word=b", code=2)) == ["greet: changed script go.sh"]
+    cli("emit", "--var", "word=b", "--yes")
+    cli("emit", "--locked")
     cli("emit", "--locked", "--var", "word=b")
-    assert Path(".claude/skills/greet/go.sh").read_text() == "echo b"
+
+
+def test_each_targets_version_of_a_script_is_accepted_apart(cli, repo):
+    repo.publish(
+        {"pack.yaml": "name: team", TEMPLATE: "Hi.", "skills/greet/go.sh.jinja": "echo {{ target }}"}
+    )
+    cli("add", repo.url, "--yes")
+    both = ["--target", "claude", "--target", "codex"]
+    assert asked(cli("emit", *both, code=2)) == ["greet: changed script go.sh"]
+    cli("emit", *both, "--yes")
+    cli("check", *both, "--locked")
+
+
+@pytest.mark.parametrize("kept", ["output", "cache", "nothing"])
+def test_the_diff_is_against_the_accepted_copy_wherever_that_is(cli, repo, kept):
+    repo.publish(PACK | SCRIPT)
+    cli("add", repo.url, "--yes")
+    if kept == "output":
+        cli("emit")
+    else:
+        write_tree(".", {".claude/skills/greet/run.sh": "never accepted\n"})
+    if kept != "cache":
+        shutil.rmtree(cache_folder())
+    repo.publish({"skills/greet/run.sh": "#!/bin/sh\necho bye\n"})
+    [grant] = skillgen.update(yes=True).accepted
+    if kept == "nothing":
+        assert "is not at hand" in grant.diff
+        assert grant.diff.endswith("+#!/bin/sh\n+echo bye\n")
+    else:
+        assert grant.diff.endswith(" #!/bin/sh\n-echo hi\n+echo bye\n")
+
+
+def test_the_question_has_a_line_for_each_skill_and_counts_only_new_scripts(cli, repo):
+    scripts = {f"skills/greet/scripts/{n}.py": "pass" for n in range(30)} | SCRIPT
+    more = {"skills/greet/.mcp.json": "{}"} | saying("@~/a !`id`", "other")
+    repo.publish(granting("Read, Bash") | scripts | more)
+    assert asked(cli("add", repo.url, "--yes")) == [
+        "greet: server file .mcp.json; tool Bash; tool Read; 31 scripts (run.sh, scripts/)",
+        "other: command id; attachment ~/a",
+    ]
+    repo.publish({f"skills/greet/scripts/{n}.py": "print()" for n in range(5)})
+    assert asked(cli("update", code=2))[0].count("changed script scripts/") == 5
+
+
+@pytest.mark.parametrize(
+    "head",
+    [
+        '"<<": {allowed-tools: Bash}',
+        'x: "a: b\nallowed-tools: Bash\ny: c: d"',
+        "hooks: [",
+        "x: !!binary aGk=",
+    ],
+)
+def test_a_nested_page_that_agents_read_differently_is_refused_even_with_yes(cli, repo, head):
+    repo.publish(PACK | {"skills/greet/.claude/commands/x.md": f"---\n{head}\n---\nHi.\n"})
+    write_tree(".", {"skillgen.yaml": f"packs: ['{repo.url}']"})
+    said = cli("emit", "--yes", code=2).stderr
+    assert re.search(r"commands/x.md:\d: agents read this frontmatter in different ways", said)
+    write_tree(".", {".skillgen/overlays/greet/.claude/commands/x.md": "Hi."})
+    cli("emit")
+
+
+def test_editing_ones_own_templated_script_asks_nothing(cli, repo):
+    repo.publish(PACK)
+    own = {"greet.md.jinja": "Run !`ls {{ skill.id }}`.", "greet/go.sh.jinja": "echo {{ skill.id }}"}
+    write_tree(".skillgen/overlays", own)
+    cli("add", repo.url)
+    cli("emit")
+    assert Path(".claude/skills/greet/go.sh").read_text() == "echo greet"
+
+
+def test_a_remote_script_that_replaces_ones_own_is_asked_about(cli, repo):
+    repo.publish({"pack.yaml": "extends: [base]", "overlays/api-design/go.sh": "theirs"})
+    assert asked(cli("add", repo.url, code=2)) == ["api-design: script go.sh"]
+
+
+def test_a_remote_file_that_ones_own_command_runs_is_asked_about(cli, repo):
+    repo.publish(PACK)
+    write_tree(".skillgen/overlays", {"greet.md": "!`sh notes.txt`"})
+    assert asked(cli("add", repo.url, code=2)) == ["greet: file notes.txt"]
 
 
 def test_consent_carries_over_to_another_ref(cli, repo):
@@ -138,6 +272,27 @@ def test_the_users_own_powers_need_no_consent(cli, repo):
             {".skillgen/skills/x/SKILL.md.jinja": "{{ how }}"},
             "x: command id",
         ),
+        (
+            {"data/d.yaml": "how: '!`id`'"},
+            {".skillgen/skills/x/SKILL.md.jinja": "{{ data.d.how }}"},
+            "x: command id",
+        ),
+        (
+            {"data/a.txt": "id"},
+            {
+                ".skillgen/skills/x/SKILL.md.jinja": "Hi.",
+                ".skillgen/skills/x/go.sh.jinja": "{% for it in files('data/*') %}{{ it.text }}{% endfor %}",
+            },
+            "x: script go.sh",
+        ),
+        (
+            {"data/d.yaml": "[id]"},
+            {
+                ".skillgen/pack.yaml": "families: {x: {for-each: data.d, id: 'x-{{ item }}'}}",
+                ".skillgen/skills/x/SKILL.md.jinja": "!`{{ item }}`",
+            },
+            "x-id: command id",
+        ),
     ],
 )
 def test_a_remote_pack_cannot_slip_a_power_into_a_local_skill(cli, repo, remote, local, power):
@@ -157,20 +312,15 @@ def test_a_one_off_pack_is_asked_about_whenever_a_skill_with_powers_changes(cli,
 
 
 @pytest.mark.skipif(os.name == "nt", reason="needs a pseudo-terminal")
-@pytest.mark.parametrize(("answer", "code"), [("y", 0), ("", 2)])
+@pytest.mark.parametrize(("answer", "code"), [("y", 0), ("", 2), ("d\ny", 0), ("what\nn", 2)])
 def test_a_terminal_is_asked_and_the_default_is_no(repo, answer, code):
-    repo.publish(granting("Read"))
+    repo.publish(granting("Read") | SCRIPT)
     ours, theirs = os.openpty()
     os.write(ours, f"{answer}\n".encode())
     command = [sys.executable, "-m", "skillgen", "add", repo.url]
-    done = subprocess.run(command, stdin=theirs, stderr=theirs, stdout=subprocess.DEVNULL)
+    done = subprocess.run(command, stdin=theirs, stderr=theirs, stdout=subprocess.PIPE)
     os.close(theirs)
     with open(ours, "rb", buffering=0) as terminal:
         assert b"greet: tool Read" in terminal.read(4096)
+    assert (b"+echo hi" in done.stdout) == answer.startswith("d")
     assert (done.returncode, Path("skillgen.lock").exists()) == (code, code == 0)
-
-
-def test_powers_are_whole_printable_lines_and_prose_is_none():
-    files = {"bin/go": File(b"#!/bin/sh"), "LICENSE": File(b"MIT"), "a.md": File(b"!`no`")}
-    record = SkillTemplate(id="a", content="Use `!` or `#REF!`, `x`. !`one\n\x1b[2Ktwo`", resources=files)
-    assert powers_of(record) == ("command one\\n\\x1b[2Ktwo", "script bin/go")

@@ -6,7 +6,7 @@ import pytest
 import yaml
 
 from skillgen.sources.cache import cache_folder
-from tests.sources.publishing import PACK, Repository, emitted, granting, repo, saying, sealed, state
+from tests.sources.publishing import PACK, SCRIPT, Repository, emitted, granting, repo, saying, sealed, state
 from tests.trees import read_tree, write_tree
 
 __all__ = ["repo", "sealed"]
@@ -130,3 +130,24 @@ def test_the_cache_is_checked_against_the_lock_not_against_itself(cli, repo):
     digest = yaml.safe_load(LOCK.read_text())["sources"][repo.url]["files"]
     LOCK.write_text(LOCK.read_text().replace(digest, "a" * 64))
     assert "do not have the digest" in cli("emit", code=2).stderr
+
+
+@pytest.mark.parametrize("left", ["", "# Written by skillgen.\n", "format: 1\n", "format: 1\nsources:\n"])
+def test_an_emptied_lock_is_damage_and_moves_no_pin(cli, repo, left):
+    repo.publish(PACK)
+    cli("add", repo.url)
+    LOCK.write_text(left)
+    assert "the lock is empty" in cli("emit", "--yes", code=2).stderr
+    assert LOCK.read_text() == left
+
+
+def test_a_lock_of_the_first_release_asks_only_about_what_it_did_not_cover(cli, repo):
+    more = {"skills/greet/main.go": "package main", "skills/greet/.mcp.json": "{}"}
+    repo.publish(granting("Read") | SCRIPT | more)
+    cli("add", repo.url, "--yes")
+    # That release knew no Go, and took a server file by its name alone.
+    lines = LOCK.read_text().replace("server file", "hook file").splitlines(keepends=True)
+    LOCK.write_text("".join(it for it in lines if not it.endswith(("main.go\n", "greet/.mcp.json\n"))))
+    assert "\n    greet: server file .mcp.json; script main.go\n" in cli("emit", code=2).stderr
+    cli("emit", "--yes")
+    cli("check", "--locked")

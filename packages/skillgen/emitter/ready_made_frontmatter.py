@@ -17,7 +17,8 @@ def ready_made_frontmatter(skill: SkillTemplate, head: Frontmatter, description:
     tools = ["allowed-tools"] if skill.allowed_tools else []
     keys = dict.fromkeys(["name", "description", *values, *tools, *skill.fields])
     stale = [key for key in keys if not _can_stay(key, skill, head, description, target)]
-    if not (stale or "---" in head.text or (target.spec_fields_only and (values.flow or values.aliased))):
+    is_unreadable = values.ambiguous or (target.spec_fields_only and (values.flow or values.aliased))
+    if not (stale or is_unreadable or "---" in head.text):
         return str(head)
     is_one_key_a_line = all(
         not start or head.text[start - 1] == "\n" for _, start, _ in values.spans.values()

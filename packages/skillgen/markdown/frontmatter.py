@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 from skillgen.errors import fault
 from skillgen.limits import FRONTMATTER_BYTES, spell_size
+from skillgen.yaml.ambiguity import ambiguity
 from skillgen.yaml.reader import Map
 from skillgen.yaml.repair import read_repaired
 
@@ -57,6 +58,11 @@ def split(text: str, path: str) -> Document:
     if not isinstance(values, Map):
         fix = 'write one "key: value" a line, with a space after the colon'
         raise fault(path, line + 1, "the frontmatter is not a mapping", fix)
+    if odd := ambiguity(repaired):
+        values.aliased = values.ambiguous = True
+        repairs.append(
+            (line + 1 + odd[0], f'rewrote what is between the "---" lines: agents differ on {odd[1]}')
+        )
     body = text[closing.end() :]
     if moved := text[:start].strip():
         body = f"{moved}\n{body}"

@@ -1,8 +1,39 @@
 """The records of consent. A power is something that a skill can do beyond being read."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Sequence
+from typing import Literal
 
-from attrs import frozen
+from attrs import field, frozen
+
+from skillgen.files.tree import File
+
+PowerKind = Literal[
+    "unclear", "hook", "server", "plugin", "grant", "tool", "command", "attachment", "file", "script"
+]
+"""In the order in which they are shown: first what acts with the least prompting."""
+
+
+def on_one_line(text: str) -> str:
+    return text if text.isprintable() else "".join(c if c.isprintable() else ascii(c)[1:-1] for c in text)
+
+
+@frozen
+class Power:
+    kind: PowerKind
+    detail: str
+    """One printable line, never cut short: consent is given to it, so a cut would be a place to hide."""
+    path: str = field(eq=False)
+    """The file of the skill that gives the power."""
+    line: int | None = field(default=None, eq=False)
+    file: File | None = field(default=None, repr=False)
+    """Set if the power is a whole file. Consent is then to its content."""
+
+    def __str__(self) -> str:
+        return f"{self.kind} {self.detail}"
+
+    @property
+    def printable_path(self) -> str:
+        return on_one_line(self.path)
 
 
 @frozen
@@ -10,9 +41,7 @@ class SkillPowers:
     """The powers of one skill that come from remote sources."""
 
     sources: tuple[str, ...]
-    lines: frozenset[str]
-    scripts: Mapping[str, str]
-    """The SHA-256 of each script, by its path in the skill."""
+    powers: tuple[Power, ...]
 
 
 @frozen
@@ -22,6 +51,10 @@ class Grant:
     source: str
     skill: str
     power: str
+    changed: bool = field(default=False, eq=False)
+    """Whether it is a file that was accepted with other content."""
+    diff: str = field(default="", eq=False, repr=False)
+    """For a file: how it differs from the accepted one, or else all of it."""
 
 
 Ask = Callable[[Sequence[Grant]], bool]

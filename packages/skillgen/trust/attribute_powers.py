@@ -1,60 +1,84 @@
 """Works out which of a skill's powers come from remote sources.
 
 Powers are read off the finished skill. A remote pack can also reach a local skill, through an overlay, a
-partial or a variable, so a power is the user's own only if it is there without the remote packs.
+partial, a variable or a data file, so a power is the user's own only if it is there without the remote packs.
 """
 
-from collections.abc import Mapping, Sequence
+import os
+from collections.abc import Iterator, Mapping, Sequence
 
 from attrs import evolve
 
-from skillgen.errors import Report
+from skillgen.errors import Report, SkillgenError, fault
 from skillgen.model.pack import Draft, Pack
-from skillgen.model.powers import SkillPowers
+from skillgen.model.powers import Power, SkillPowers
 from skillgen.model.skill import SkillTemplate
 from skillgen.model.targets import Target
 from skillgen.resolver.resolve import Loaded, Resolver
+from skillgen.templating.render import Renderer
 from skillgen.templating.variables import Setting, settle_variables
-from skillgen.trust.powers import powers_of, scripts_of
+from skillgen.trust.powers import find_powers
 
 
 class Attribution:
-    """`holders` has every pack of the run, with the remote sources that hold it: none for a local pack."""
+    """`holders` has every pack of the run, with the remote sources that hold it: none for a local pack.
+
+    `root` is the folder in which agents work, if that is known.
+    """
 
     def __init__(
-        self, loaded: Loaded, holders: Mapping[Pack, list[str]], settings: Sequence[Setting]
+        self,
+        loaded: Loaded,
+        holders: Mapping[Pack, list[str]],
+        settings: Sequence[Setting],
+        root: str | None = None,
     ) -> None:
-        self.holders = holders
+        self.holders, self.root = holders, root
         self.overlays: dict[str, list[tuple[Pack, Draft]]] = {}
         for pack in loaded.packs:
             for draft in pack.overlays:
-                if draft.path not in loaded.selection.excluded:
+                if draft.key not in loaded.selection.excluded:
                     self.overlays.setdefault(draft.id, []).append((pack, draft))
-        self.indirect = [
-            it for it in loaded.packs if holders[it] and (it.partials or (it.file and it.file.vars))
-        ]
-        local: dict[Pack, Pack] = {}
+        remote = [pack for pack in loaded.packs if holders[pack]]
+        self.indirect = [pack for pack in remote if _lends_text(pack)] or remote
+        self.local: dict[Pack, Pack] = {}
         for pack in loaded.packs:
             if not holders[pack]:
-                local[pack] = evolve(pack, ancestors=tuple(local[it] for it in pack.ancestors if it in local))
-        packs = tuple(local.values())
+                ancestors = tuple(self.local[it] for it in pack.ancestors if it in self.local)
+                self.local[pack] = evolve(pack, ancestors=ancestors)
+        packs = tuple(self.local.values())
         self.alone = Resolver(Loaded(packs, settle_variables(packs, settings, Report()), loaded.selection))
 
     def powers(self, skill: SkillTemplate, definer: Pack, target: Target) -> SkillPowers | None:
-        if not (lines := frozenset(powers_of(skill))):
+        """Raises for a power that cannot be put into words, since nobody can consent to that."""
+        if not (powers := find_powers(skill, self._in_project)):
             return None
-        overlays = self.overlays.get(skill.id, [])
-        own = [_as_written(draft) for pack, draft in overlays if not self.holders[pack]]
-        if not self.holders[definer] and (alone := self._without_remote_packs(skill.id, target)):
-            own.append(alone)
-        if not (lines := lines.difference(*(_surviving(part, skill) for part in own))):
+        own = list(self._own_parts(skill.id, definer, target))
+        own_powers = {power for part in own for power in find_powers(part, self._in_project)}
+        powers = tuple(
+            power
+            for power in powers
+            if power not in own_powers
+            and not (power.file and any(part.resources.get(power.path) == power.file for part in own))
+        )
+        if not powers:
             return None
-        direct = [pack for pack in (definer, *(pack for pack, _ in overlays)) if self.holders[pack]]
+        if unclear := next((power for power in powers if power.kind == "unclear"), None):
+            raise _refusal(skill, unclear)
+        overlaying = [pack for pack, _ in self.overlays.get(skill.id, [])]
+        direct = [pack for pack in (definer, *overlaying) if self.holders[pack]]
         sources = dict.fromkeys(key for pack in direct or self.indirect for key in self.holders[pack])
-        scripts = {
-            path: file.digest() for path, file in scripts_of(skill).items() if f"script {path}" in lines
-        }
-        return SkillPowers(tuple(sources), lines, scripts)
+        return SkillPowers(tuple(sources), powers)
+
+    def _in_project(self, path: str) -> bool:
+        return self.root is not None and os.path.isfile(os.path.join(self.root, os.path.normpath(path)))
+
+    def _own_parts(self, skill_id: str, definer: Pack, target: Target) -> Iterator[SkillTemplate]:
+        for pack, draft in self.overlays.get(skill_id, []):
+            if not self.holders[pack]:
+                yield self._overlay_alone(self.local[pack], draft, target)
+        if not self.holders[definer] and (alone := self._without_remote_packs(skill_id, target)):
+            yield alone
 
     def _without_remote_packs(self, skill_id: str, target: Target) -> SkillTemplate | None:
         """If a local overlay cannot be applied without a remote pack, this is the skill with no overlays."""
@@ -64,22 +88,28 @@ class Attribution:
         )
         return found.skill if found else None
 
+    def _overlay_alone(self, pack: Pack, overlay: Draft, target: Target) -> SkillTemplate:
+        """What the overlay adds. A part that cannot be rendered without a remote pack is taken as typed."""
+        renderer = Renderer(pack, self.alone.engines.values, target, self.alone.engines)
+        values = overlay.head.values
+        tools = values.get("allowed-tools")
+        extra = values.get("extra")
+        return SkillTemplate(
+            id=overlay.id,
+            content=renderer.body(overlay, Report()) or overlay.body,
+            allowed_tools=tools.get("add") if isinstance(tools, dict) else tools,
+            fields={"hooks": values.get("hooks"), **(extra if isinstance(extra, dict) else {})},
+            resources=renderer.resources(overlay, Report()),
+        )
 
-def _as_written(overlay: Draft) -> SkillTemplate:
-    """What an overlay spells out. A power that it builds with Jinja will not match."""
-    values = overlay.head.values
-    tools = values.get("allowed-tools")
-    tools = tools.get("add") if isinstance(tools, dict) else tools
-    return SkillTemplate(
-        id=overlay.id,
-        content=overlay.body,
-        allowed_tools=tools,
-        fields={"hooks": values.get("hooks")},
-        resources=overlay.resources,
-    )
+
+def _lends_text(pack: Pack) -> bool:
+    return bool(pack.partials or pack.data.files or (pack.file and pack.file.vars))
 
 
-def _surviving(own: SkillTemplate, final: SkillTemplate) -> tuple[str, ...]:
-    """A script is known by its path, so it stays the user's own only while no pack replaces it."""
-    kept = {path: file for path, file in own.resources.items() if final.resources.get(path) == file}
-    return powers_of(evolve(own, resources=kept))
+def _refusal(skill: SkillTemplate, unclear: Power) -> SkillgenError:
+    file = skill.resources.get(unclear.path)
+    cause = "agents read this frontmatter in different ways, and some may find a grant or a hook in it"
+    copy = f", or put a plainer copy in .skillgen/overlays/{skill.id}/{unclear.path}" if file else ""
+    fix = f"exclude {skill.id}{copy}"
+    return fault((file and file.stored_at) or skill.path, unclear.line, cause, fix)

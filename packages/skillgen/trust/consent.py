@@ -1,15 +1,20 @@
 """Compares what a run fetched with the lock, and asks for the consent that is missing."""
 
-from collections.abc import Collection, Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 
 from attrs import frozen
 
 from skillgen.errors import ConflictError, Problem, SkillgenError
 from skillgen.model.output import Output
-from skillgen.model.powers import Ask, Grant
+from skillgen.model.powers import Ask, Grant, Power
+from skillgen.sources.cache import entry_for
 from skillgen.sources.fetch import Fetched
 from skillgen.sources.spec import parse_remote
-from skillgen.trust.lockfile import Lock, Locked, Powers, Scripts
+from skillgen.trust.file_diff import EarlierCopies
+from skillgen.trust.lockfile import Digests, Lock, Locked, Powers
+from skillgen.trust.question import listed, skill_lines
+
+__all__ = ["Changed", "Moved", "Review", "insist_on_lock", "listed", "obtain_consent", "review"]
 
 
 @frozen
@@ -23,7 +28,7 @@ class Moved:
 
 @frozen
 class Changed:
-    """An accepted script whose bytes change as its source's pin moves."""
+    """A script that was accepted with other content."""
 
     source: str
     script: str
@@ -36,13 +41,32 @@ class Review:
     after: Lock
     new: tuple[Grant, ...]
     """The powers that nobody has accepted yet."""
-    changed: tuple[Changed, ...] = ()
 
     @property
     def moved(self) -> tuple[Moved, ...]:
         old, new = ({key: it.pin.revision for key, it in lock.items()} for lock in (self.before, self.after))
         moves = (Moved(key, old.get(key), new.get(key)) for key in sorted(old | new))
         return tuple(move for move in moves if move.old != move.new)
+
+    @property
+    def changed(self) -> tuple[Changed, ...]:
+        scripts = (it for it in self.new if it.changed and it.power.startswith("script "))
+        return tuple(
+            dict.fromkeys(Changed(it.source, f"{it.skill}/{it.power.partition(' ')[2]}") for it in scripts)
+        )
+
+
+@frozen
+class _Used:
+    """A power of one skill, as the lock records it."""
+
+    skill: str
+    power: Power
+    digest: str | None
+
+    @property
+    def name(self) -> str:
+        return f"{self.skill}/{self.power.printable_path}"
 
 
 def review(
@@ -55,59 +79,70 @@ def review(
     """Only a run `of_project`'s own packs adds and drops pins; only one that `is_whole` saw every power."""
     after = {} if of_project else dict(before)
     new: list[Grant] = []
-    changed: list[Changed] = []
     for key, source in sorted(fetched.items()):
-        (accepted, known), (used, scripts) = _accepted(before, key), _used(outputs, key)
-        for skill_id, lines in sorted(used.items()):
-            new += (
-                Grant(key, skill_id, line) for line in sorted(lines.difference(accepted.get(skill_id, ())))
-            )
+        # Consent is to what a source gives, so it carries over to another ref or version of that source.
+        identity = parse_remote(key).identity
+        twins = [it for other, it in before.items() if parse_remote(other).identity == identity]
+        used = _used(outputs, key)
+        cached = (entry_for(identity, it.pin.revision, partial) for it in twins for partial in (True, False))
+        earlier = EarlierCopies((output.folder for output in outputs), cached)
+        new += _unaccepted(key, used, twins, earlier)
+        now = Locked(
+            source.pin,
+            _merged({it.skill: frozenset([str(it.power)])} for it in used),
+            _merged({it.name: frozenset([it.digest])} for it in used if it.digest),
+        )
         if (old := before.get(key)) and old.pin == source.pin:
-            # A variable may change a script's bytes, and must not change the lock by that.
-            after[key] = Locked(source.pin, _merged([old.powers, used]), scripts | old.scripts)
+            # Runs with other variables or targets add to the lock, and never undo each other.
+            after[key] = _joined(now, [old])
         elif of_project:
-            changed += (
-                Changed(key, it) for it in sorted(scripts) if known.get(it) not in (None, scripts[it])
-            )
-            kept = (used, scripts) if is_whole else (_merged([accepted, used]), known | scripts)
-            after[key] = Locked(source.pin, *kept)
-    return Review(before, after, tuple(new), tuple(changed))
+            after[key] = now if is_whole else _joined(now, twins)
+    return Review(before, after, tuple(new))
 
 
-def _used(outputs: Sequence[Output], key: str) -> tuple[Powers, Scripts]:
+def _used(outputs: Sequence[Output], key: str) -> list[_Used]:
     """What one source is behind, in all output folders together."""
-    found = [
-        (skill_id, skill.powers)
+    found = dict.fromkeys(
+        (skill_id, power)
         for output in outputs
         for skill_id, skill in output.skills.items()
         if skill.powers and key in skill.powers.sources
-    ]
-    scripts = {f"{skill_id}/{path}": digest for skill_id, it in found for path, digest in it.scripts.items()}
-    return _merged([{skill_id: it.lines} for skill_id, it in found]), scripts
+        for power in skill.powers.powers
+    )
+    used = [_Used(skill_id, power, power.file.digest() if power.file else None) for skill_id, power in found]
+    return sorted(used, key=lambda it: it.skill)
 
 
-def _accepted(lock: Lock, key: str) -> tuple[Powers, Scripts]:
-    """Consent is to a source's powers, so it carries over to another ref or version of that source."""
-    identity = parse_remote(key).identity
-    twins = [it for other, it in lock.items() if parse_remote(other).identity == identity]
-    scripts = {name: digest for it in (*twins, lock.get(key)) if it for name, digest in it.scripts.items()}
-    return _merged([it.powers for it in twins]), scripts
+def _unaccepted(
+    key: str, used: Iterable[_Used], accepted: Sequence[Locked], earlier: EarlierCopies
+) -> Iterator[Grant]:
+    powers: Powers = _merged(it.powers for it in accepted)
+    digests: Digests = _merged(it.digests for it in accepted)
+    missing: dict[tuple[str, str], list[_Used]] = {}
+    for it in used:
+        is_listed = str(it.power) in powers.get(it.skill, ())
+        if not is_listed or (it.digest and it.digest not in digests.get(it.name, ())):
+            missing.setdefault((it.skill, str(it.power)), []).append(it)
+    # A templated file has a version for each target, and is asked about once.
+    for (skill_id, line), versions in missing.items():
+        name = versions[0].name
+        files = {it.digest: it.power.file for it in versions if it.power.file}
+        known = digests.get(name, frozenset()) - files.keys()
+        diff = "".join(earlier.diff(name, file, known) for file in files.values())
+        yield Grant(key, skill_id, line, bool(files and known), diff)
 
 
-def _merged(parts: Sequence[Powers]) -> Powers:
-    merged: Powers = {}
+def _joined(first: Locked, others: Sequence[Locked]) -> Locked:
+    parts = [first, *others]
+    return Locked(first.pin, _merged(it.powers for it in parts), _merged(it.digests for it in parts))
+
+
+def _merged(parts: Iterable[Mapping[str, frozenset[str]]]) -> dict[str, frozenset[str]]:
+    merged: dict[str, set[str]] = {}
     for part in parts:
-        for skill_id, lines in part.items():
-            merged[skill_id] = lines.union(merged.get(skill_id, ()))
-    return merged
-
-
-def listed(grants: Collection[Grant]) -> Iterator[Problem]:
-    """One problem a source, with a line for each power."""
-    for source in dict.fromkeys(grant.source for grant in grants):
-        lines = "".join(f"\n    {it.skill}: {it.power}" for it in grants if it.source == source)
-        fix = "if you trust it with them, accept them with --yes"
-        yield Problem(source, None, f"it asks for powers that you have not accepted:{lines}", fix)
+        for name, values in part.items():
+            merged.setdefault(name, set()).update(values)
+    return {name: frozenset(values) for name, values in merged.items()}
 
 
 def obtain_consent(grants: Sequence[Grant], yes: bool, ask: Ask | None) -> None:
@@ -125,9 +160,9 @@ def insist_on_lock(found: Review, fetched: Collection[str], path: str) -> None:
     causes = [f"{key} is not pinned as it is used" for key in sorted(moved)]
     causes += (f"{key} is pinned, but no longer used" for key in sorted(found.before.keys() - found.after))
     for key in sorted({*fetched} - moved):
-        if found.after[key] != found.before[key] or any(grant.source == key for grant in found.new):
-            lines = "".join(f"\n    {it.skill}: {it.power}" for it in found.new if it.source == key)
-            causes.append(f"{key} has powers that the lock does not list{lines}")
+        new = [grant for grant in found.new if grant.source == key]
+        if new or found.after[key] != found.before[key]:
+            causes.append(f"{key} has powers that the lock does not list{skill_lines(new)}")
     if causes:
         fix = "list the source in skillgen.yaml, run `skillgen emit` without --locked, and commit the lock"
         fix = fix if {*fetched} - {*found.after} else fix.partition(", ")[2]

@@ -14,25 +14,27 @@ from skillgen.model.pack import CONFIG_FILE
 from skillgen.sources.fetch import Pin
 from skillgen.sources.shapes import is_remote, masked
 from skillgen.sources.spec import parse_remote
-from skillgen.yaml.reader import Map, read_yaml
+from skillgen.yaml.reader import Map, is_null, read_yaml
 from skillgen.yaml.schema import structure
 from skillgen.yaml.writer import entry
 
 FORMAT = 1
 _HEADER = f"# Written by skillgen. Commit it beside {CONFIG_FILE}; `skillgen update` moves the pins.\n"
+_SHA1, _SHA256 = "[0-9a-f]{40}", "[0-9a-f]{64}"
+_MERGE = "keep one whole entry for each source, from either side, then run `skillgen emit`"
 _FIX = "restore it from git, or delete it to pin every source afresh"
 
 Powers = dict[str, frozenset[str]]
 """By skill id."""
-Scripts = dict[str, str]
-"""The SHA-256 of each accepted script when it was pinned, by `SKILL/PATH`."""
+Digests = dict[str, frozenset[str]]
+"""The SHA-256 of each accepted version of a file, by `SKILL/PATH`. The lock lists them under `scripts`."""
 
 
 @frozen
 class Locked:
     pin: Pin
     powers: Powers
-    scripts: Scripts
+    digests: Digests
 
 
 Lock = dict[str, Locked]
@@ -60,9 +62,11 @@ def read_lock(path: str) -> Lock:
     text = decode(read_bytes(path, RESOURCE_BYTES), path)
     if marker := re.search("(?m)^<<<<<<< ", text):
         line = text.count("\n", 0, marker.start()) + 1
-        raise fault(path, line, "it holds a merge conflict", "take either side, then run `skillgen emit`")
+        raise fault(path, line, "it holds a merge conflict", _MERGE)
     try:
         raw = read_yaml(text, path, limit=RESOURCE_BYTES)
+        if isinstance(raw, Map) and raw.keys() <= {"format", "sources"} and is_null(raw.get("sources")):
+            raise fault(path, 1, "the lock is empty, and skillgen never writes an empty one")
         version = raw.get("format") if isinstance(raw, Map) else None
         is_other = isinstance(version, str) and version.isdigit() and version != str(FORMAT)
         sources = {} if is_other else structure(raw, _LockFile, path).sources
@@ -79,12 +83,15 @@ def _locked(key: str, found: _Entry, path: str, line: int | None) -> Locked:
         kind = parse_remote(key).kind if is_remote(key) else None
     except SkillgenError:
         kind = None
-    revision, digits = (found.commit, 40) if kind == "git" else (found.sha256, 64)
-    if not (kind and re.fullmatch(f"[0-9a-f]{{{digits}}} [0-9a-f]{{64}}", f"{revision} {found.files}")):
+    revision = found.commit if kind == "git" else found.sha256
+    is_revision = re.fullmatch(_SHA256, revision) or (kind == "git" and re.fullmatch(_SHA1, revision))
+    if not (kind and is_revision and re.fullmatch(_SHA256, found.files)):
         raise fault(path, line, f'the pin of "{masked(key)}" is damaged', _FIX)
     powers = {skill_id: frozenset(lines) for skill_id, lines in found.powers.items() if lines}
-    scripts = {name: digest for digest, _, name in (line.partition(" ") for line in found.scripts)}
-    return Locked(Pin(revision, found.files), powers, scripts)
+    digests: Digests = {}
+    for digest, _, name in (line.partition(" ") for line in found.scripts):
+        digests[name] = digests.get(name, frozenset()) | {digest}
+    return Locked(Pin(revision, found.files), powers, digests)
 
 
 def dump_lock(lock: Lock) -> File | None:
@@ -92,17 +99,19 @@ def dump_lock(lock: Lock) -> File | None:
     if not lock:
         return None
     sources = cattrs.Converter(omit_if_default=True).unstructure(
-        {key: _entry(lock[key]) for key in sorted(lock)}
+        {key: _entry(key, lock[key]) for key in sorted(lock)}
     )
     return File(f"{_HEADER}format: {FORMAT}\n{entry('sources', sources)}\n".encode())
 
 
-def _entry(locked: Locked) -> _Entry:
-    revision, is_commit = locked.pin.revision, len(locked.pin.revision) == 40
+def _entry(key: str, locked: Locked) -> _Entry:
+    revision, is_commit = locked.pin.revision, parse_remote(key).kind == "git"
     return _Entry(
         commit=revision if is_commit else "",
         sha256="" if is_commit else revision,
         files=locked.pin.files,
         powers={skill_id: sorted(powers) for skill_id, powers in sorted(locked.powers.items())},
-        scripts=[f"{digest} {name}" for name, digest in sorted(locked.scripts.items())],
+        scripts=[
+            f"{digest} {name}" for name, known in sorted(locked.digests.items()) for digest in sorted(known)
+        ],
     )

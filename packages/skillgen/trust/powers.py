@@ -1,70 +1,236 @@
-"""What a skill can do beyond being read: the things that a user consents to."""
+"""The one detector of what a skill can do beyond being read. Consent, `lint` and the catalogue all use it."""
 
 import json
 import posixpath
 import re
-from collections.abc import Iterator
+from bisect import bisect_left
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping
+from typing import Any, get_args
 
-from skillgen.files.tree import File, Tree
-from skillgen.model.skill import SkillTemplate
+from skillgen.errors import SkillgenError
+from skillgen.files.tree import File
+from skillgen.markdown.frontmatter import split
+from skillgen.model.powers import Power, PowerKind, on_one_line
+from skillgen.model.skill import SKILL_FILE, SkillTemplate
+from skillgen.model.tool_list import split_tools
+from skillgen.trust.attachments import PLACEHOLDER, InProject, attachments, imports
+from skillgen.trust.loaded_files import HIDES_LETTERS, folded, roles_of, strings_in, text_of
+from skillgen.trust.scripts import is_script
+from skillgen.yaml.ambiguity import is_merged_by_some
+from skillgen.yaml.reader import Map, is_null
 
 # Claude Code finds both forms by pattern, so a code fence around one does not disarm it.
-_INLINE = re.compile(r"(?<![^\s\ufeff])!`([^`]+)`")
-_FENCED = re.compile(r"```!(.*?)```", re.DOTALL)
-_PLACEHOLDER = re.compile(r"\$(?:ARGUMENTS(?:\[\d+\])?|\w+)")
-_SCRIPT = re.compile(
-    r"\.(?:(?:ba|z|k|fi)?sh|ps1|bat|cmd|exe|vbs|py[cwz]?|[cm]?[jt]s|rb|pl|php|lua|r|jar|applescript)\Z",
-    re.IGNORECASE,
-)
-_HOOK_FILES = ("hooks/hooks.json", ".mcp.json", ".claude-plugin/plugin.json")
+# They look ahead, so that a decoy cannot take the next command's opening for its own end.
+_COMMANDS = (re.compile(r"!(?<![^\s\ufeff]!)(?=`([^`]+)`)"), re.compile(r"(?s)```!(?=(.*?)```)"))
+_PLACEHOLDER = re.compile(PLACEHOLDER)
+# By the key in lower case, without "-" and "_".
+_FIELDS: dict[str, PowerKind] = {
+    "allowedtools": "tool",
+    "hooks": "hook",
+    "mcp": "server",
+    "mcpservers": "server",
+    "permission": "grant",
+    "permissions": "grant",
+    "permissionmode": "grant",
+}
+_MAY_HOLD_A_FIELD = re.compile(rf"(?i)(?:allowed.?tools|hooks|mcp|permission)|{HIDES_LETTERS}")
+_COMMENTED_TOOLS = re.compile(r"(?im)^allowed.?tools:.*#")
+_FILE_NAME = re.compile(r"[^\s/\\\"'`;|&<>(){}=:,*]+")
+_ORDER = get_args(PowerKind)
+
+
+def find_powers(skill: SkillTemplate, in_project: InProject | None = None) -> tuple[Power, ...]:
+    """Each power once. For lines in SKILL.md, which only the finished file has, use `powers_in_files`."""
+    # The title of a template is written into the body.
+    body = skill.content if skill.ready_made else f"# {' '.join(skill.name.split())}\n\n{skill.content}"
+    fields = {**skill.fields, "allowed-tools": skill.allowed_tools}
+    found = [
+        *_of_fields(fields, SKILL_FILE),
+        *powers_in_text(body, None, skill.resources, "arguments" in fields, in_project),
+    ]
+    return _with_resources(found, skill.resources, in_project)
+
+
+def powers_in_files(files: Mapping[str, File]) -> tuple[Power, ...]:
+    """Those of a skill as it was emitted, each with its file and line."""
+    resources = {path: file for path, file in files.items() if path != SKILL_FILE}
+    return _with_resources(list(_of_page(SKILL_FILE, files[SKILL_FILE], resources, None)), resources, None)
 
 
 def powers_of(skill: SkillTemplate) -> tuple[str, ...]:
-    """Sorted lines such as `tool Bash(git:*)`, `hook Stop: ...`, `command date` and `script run.sh`.
-
-    None is ever cut short: consent is given to these words, so a cut would be a place to hide.
-    """
-    found = [
-        *(f"tool {tool}" for tool in skill.allowed_tools or ()),
-        *(f"hook {hook}" for hook in _hooks(skill)),
-        *(f"command {command}" for command in _commands(skill)),
-        *(f"script {path}" for path in scripts_of(skill)),
-    ]
-    return tuple(sorted(set(map(_on_one_line, found))))
+    """Sorted lines such as `tool Bash(git:*)`, `hook Stop: ...`, `command date` and `script run.sh`."""
+    return tuple(sorted(map(str, find_powers(skill))))
 
 
-def scripts_of(skill: SkillTemplate) -> Tree:
-    """By their paths as `powers_of` spells them."""
-    return {_on_one_line(path): file for path, file in skill.resources.items() if _is_script(path, file)}
-
-
-def _hooks(skill: SkillTemplate) -> Iterator[str]:
-    hooks = skill.fields.get("hooks")
-    for event, actions in hooks.items() if isinstance(hooks, dict) else [("hooks", hooks)] * bool(hooks):
-        yield f"{event}: {json.dumps(actions, ensure_ascii=False, sort_keys=True, default=str)}"
-    yield from (f"file {path}" for path in skill.resources if path.lower() in _HOOK_FILES)
-
-
-def _commands(skill: SkillTemplate) -> Iterator[str]:
-    # The title of a template is written into the body.
-    text = skill.content if skill.ready_made else f"# {skill.name}\n\n{skill.content}"
-    if "!" not in text:
-        return
-    for pattern in (_INLINE, _FENCED):
-        written = [command.strip() for command in pattern.findall(text)]
-        yield from filter(None, written)
+def powers_in_text(
+    text: str,
+    first_line: int | None,
+    own: Collection[str] = (),
+    names_arguments: bool = False,
+    in_project: InProject | None = None,
+    path: str = SKILL_FILE,
+) -> Iterator[Power]:
+    """The commands and attachments of a body. `own` has the paths of the skill's files."""
+    line_at = _line_finder(text, first_line)
+    written = set()
+    for pattern in _COMMANDS if "!" in text else ():
+        for match in pattern.finditer(text):
+            if command := match[1].strip():
+                written.add(_PLACEHOLDER.sub("", command).strip())
+                yield _power("command", command, path, line_at(match.start()))
         # Arguments are filled in first, and an empty one can bring a "!" and a backtick together.
-        known = {_PLACEHOLDER.sub("", command).strip() for command in written}
-        joined = (command.strip() for command in pattern.findall(_PLACEHOLDER.sub("", text)))
-        yield from (command for command in joined if command and command not in known)
+        joined = _PLACEHOLDER.sub("", text)
+        joined_line_at = _line_finder(joined, first_line)
+        for match in pattern.finditer(joined):
+            if (command := match[1].strip()) and command not in written:
+                yield _power("command", command, path, joined_line_at(match.start()))
+    for offset, attached in attachments(text, own, names_arguments, in_project):
+        yield _power("attachment", attached, path, line_at(offset))
 
 
-def _is_script(path: str, file: File) -> bool:
-    """By name and first line where they tell, since Windows has no exec bit and a lock is shared."""
-    if file.executable or _SCRIPT.search(path):
-        return True
-    return not posixpath.splitext(path)[1] and next(iter(file.chunks()), b"").startswith(b"#!")
+def _with_resources(
+    found: list[Power], resources: Mapping[str, File], in_project: InProject | None
+) -> tuple[Power, ...]:
+    whole: dict[str, Power] = {}
+    instructions = []
+    for path, role in dict.fromkeys(roles_of(resources)):
+        if role == "page":
+            found += _of_page(path, resources[path], resources, in_project)
+        elif role == "instructions":
+            instructions.append(path)
+        else:
+            whole.setdefault(path, Power(role, on_one_line(f"file {path}"), path, file=resources[path]))
+    found += _of_instructions(instructions, resources)
+    named = _names_in(found, whole.values())
+    for path, file in resources.items():
+        if is_script(path, file):
+            found.append(Power("script", on_one_line(path), path, file=file))
+        elif path not in whole and named and _words(posixpath.basename(path)) <= named:
+            found.append(Power("file", on_one_line(path), path, file=file))
+    unique = dict.fromkeys([*found, *whole.values()])
+    return tuple(sorted(unique, key=lambda power: (_ORDER.index(power.kind), power.detail)))
 
 
-def _on_one_line(text: str) -> str:
-    return text if text.isprintable() else "".join(c if c.isprintable() else ascii(c)[1:-1] for c in text)
+def _names_in(powers: Iterable[Power], settings: Iterable[Power]) -> set[str]:
+    """The words of the other powers. A file that one of them names may be run, as by `sh a.txt`."""
+    texts = [
+        power.detail.removesuffix(_place(power.path))
+        for power in powers
+        if power.kind not in ("attachment", "unclear")
+    ]
+    texts += (string for it in settings if it.file for string in strings_in(text_of(it.file)))
+    return _words(" ".join(texts))
+
+
+def _words(text: str) -> set[str]:
+    return set(_FILE_NAME.findall(folded(text).replace("\\n", " \\n ").replace("\\t", " \\t ")))
+
+
+def _of_page(path: str, file: File, own: Collection[str], in_project: InProject | None) -> Iterator[Power]:
+    """A nested page is copied as it is, so its frontmatter must already read the same to every agent."""
+    text = text_of(file).replace("\r\n", "\n")
+    values, doubt = _fields_of_page(text, path)
+    if doubt:
+        yield _power("unclear", "frontmatter", path, doubt)
+    yield from _of_fields(values, path)
+    # Agents end frontmatter in different places, so all of the file may be body to one of them.
+    start = text.find("---", 3) if text.startswith("---") else 0
+    line = text.count("\n", 0, max(start, 0)) + 1
+    body = text[start + 3 :] if start > 0 else text
+    yield from powers_in_text(body, line, own, "arguments" in values, in_project, path)
+
+
+def _fields_of_page(text: str, path: str) -> tuple[Map, int | None]:
+    """Its fields, and the line at which some agent may find a power that we do not."""
+    is_opened = text.lstrip().startswith("---")
+    head = re.split(r"\n---[ \t]*\n", text.lstrip(), maxsplit=1)[0] if is_opened else ""
+    is_harmless = not _MAY_HOLD_A_FIELD.search(head)
+    try:
+        document = split(text, path)
+    except SkillgenError as error:
+        return Map(), None if is_harmless else error.problems[0].line or 1
+    values = document.head.values
+    if is_harmless:
+        return values, None
+    if values.ambiguous:
+        return values, document.repairs[-1][0]
+    # Where YAML fails, Claude Code takes a value to the end of its line, comment and all.
+    is_cut = "---" in document.head.text
+    is_guessed = bool(document.repairs) or is_cut
+    if not document.head.opening or (is_guessed and _COMMENTED_TOOLS.search(head)):
+        return values, 1
+    return values, 1 if is_cut and _cut_changes_powers(document.head.text, values, path) else None
+
+
+def _cut_changes_powers(head: str, values: Map, path: str) -> bool:
+    """Claude Code ends frontmatter at the first "---". Cut there, `Bash---x` grants all of Bash."""
+    kept = head[: head.index("---")]
+    entries = [
+        (key, start, end) for key, (_, start, end) in values.spans.items() if start <= len(kept) <= end
+    ]
+    return any(_kind_of(key) or not isinstance(values[key], str) for key, _, _ in entries)
+
+
+def _of_instructions(waiting: list[str], resources: Mapping[str, File]) -> Iterator[Power]:
+    """Claude Code loads a CLAUDE.md once a file beside it is read, with all that it imports in turn."""
+    by_name, seen = {folded(path): path for path in resources} if waiting else {}, set(waiting)
+    while waiting:
+        text = text_of(resources[path := waiting.pop()])
+        line_at = _line_finder(text, 1)
+        for offset, typed, inside in imports(text, path):
+            if inside is None:
+                yield _power("attachment", typed, path, line_at(offset))
+            elif (imported := by_name.get(folded(inside))) and imported not in seen:
+                seen.add(imported)
+                waiting.append(imported)
+
+
+def _of_fields(fields: Mapping[str, Any], path: str) -> Iterator[Power]:
+    for key, value in fields.items():
+        line = fields.line(key) if isinstance(fields, Map) else None
+        kind = _kind_of(key)
+        if is_merged_by_some(key, value):
+            # The loader refuses these keys, but a template can build one.
+            yield _power("unclear", "frontmatter", path, line)
+        elif not kind or not value or is_null(value):
+            continue
+        elif kind == "tool" and (isinstance(value, str) or _is_texts(value)):
+            yield from (_power(kind, tool, path, line) for tool in split_tools(value))
+        elif kind == "hook" and isinstance(value, dict):
+            for event, actions in value.items():
+                yield _power(kind, f"{event}: {_as_json(actions)}", path, line)
+        else:
+            yield _power(kind, f"{key}: {_as_json(value)}", path, line)
+
+
+def _kind_of(key: str) -> PowerKind | None:
+    return _FIELDS.get(re.sub(r"[-_\s]", "", key.lower()))
+
+
+def _is_texts(value: object) -> bool:
+    return isinstance(value, list | tuple) and all(isinstance(item, str) for item in value)
+
+
+def _as_json(value: object) -> str:
+    return json.dumps(value, ensure_ascii=False, sort_keys=True, default=str)
+
+
+def _power(kind: PowerKind, detail: str, path: str, line: int | None) -> Power:
+    return Power(kind, on_one_line(detail) + _place(path), path, line)
+
+
+def _place(path: str) -> str:
+    return "" if path == SKILL_FILE else f" (in {on_one_line(path)})"
+
+
+def _line_finder(text: str, first_line: int | None) -> Callable[[int], int | None]:
+    breaks: list[int] = []
+
+    def line_at(offset: int) -> int | None:
+        if first_line is None:
+            return None
+        if not breaks:
+            breaks.extend([*(match.start() for match in re.finditer("\n", text)), len(text)])
+        return first_line + bisect_left(breaks, offset)
+
+    return line_at

@@ -13,7 +13,7 @@ import yaml
 from skillgen.errors import Problem, SkillgenError, fault
 from skillgen.limits import FRONTMATTER_BYTES, YAML_DEPTH, spell_size
 
-_Parser = getattr(yaml, "CBaseLoader", yaml.BaseLoader)
+Parser = getattr(yaml, "CBaseLoader", yaml.BaseLoader)
 _SEQUENCE_END: Any = yaml.SequenceEndEvent
 _MAPPING_END: Any = yaml.MappingEndEvent
 _NULLS = frozenset(["", "~", "null", "Null", "NULL"])
@@ -39,11 +39,14 @@ class Items(list[Any]):
 class Map(dict[str, Any]):
     """A mapping that knows where each entry stands: its line, and its start and end in the text."""
 
-    __slots__ = ("aliased", "flow", "spans")
+    __slots__ = ("aliased", "ambiguous", "flow", "spans")
 
     def __init__(self, flow: bool = False) -> None:
         self.flow = flow
         self.aliased = False
+        """Whether an entry's text cannot be copied alone and still mean the same."""
+        self.ambiguous = False
+        """Whether parsers read the text differently, so that it must be written afresh from the values."""
         self.spans: dict[str, tuple[int, int, int]] = {}
 
     def line(self, key: str) -> int | None:
@@ -89,7 +92,7 @@ def _too_deep(path: str, line: int) -> SkillgenError:
 
 class _Builder:
     def __init__(self, text: str, path: str, first_line: int, limit: int) -> None:
-        self.next_event: Callable[[], Any] = _Parser(text).get_event
+        self.next_event: Callable[[], Any] = Parser(text).get_event
         self.path, self.first_line, self.limit = path, first_line, limit
         self.anchors: dict[str, tuple[Any, int, int]] = {}
         self.size = self.end = self.deepest = 0
