@@ -43,9 +43,22 @@ def ignored_by_git(paths: Iterable[str]) -> frozenset[str]:
 
 
 def _check_ignore(root: str, names: Collection[str]) -> list[str]:
-    command = ["git", "-C", root, "-c", "core.fsmonitor=false", "check-ignore", "-z", "--stdin"]
-    env = {name: value for name, value in os.environ.items() if name not in _OF_THE_CALLER}
+    # With its index, check-ignore goes through every tracked file for each name, which takes quadratic time.
     listing = b"".join(os.fsencode(name) + b"\0" for name in names)
+    matched = _git(root, ["check-ignore", "--no-index", "-z", "--stdin"], listing)
+    tracked: set[str] = set()
+    for name in (
+        _git(root, ["ls-files", "-z", "--cached", "--ignored", "--exclude-standard"]) if matched else ()
+    ):
+        while name and f"./{name}" not in tracked:
+            tracked.add(f"./{name}")
+            name = name.rpartition("/")[0]
+    return [name for name in matched if name not in tracked]
+
+
+def _git(root: str, arguments: list[str], listing: bytes = b"") -> list[str]:
+    command = ["git", "-C", root, "-c", "core.fsmonitor=false", *arguments]
+    env = {name: value for name, value in os.environ.items() if name not in _OF_THE_CALLER}
     try:
         done = subprocess.run(command, input=listing, capture_output=True, env=env | {"LC_ALL": "C"})
     except OSError as error:
