@@ -1,11 +1,15 @@
 import os
 import shutil
+import subprocess
+from itertools import combinations
 from pathlib import Path
 
 import pytest
 import yaml
 
 from skillgen.sources.cache import cache_folder
+from skillgen.sources.fetch import Pin
+from skillgen.trust.lockfile import Locked, dump_lock
 from tests.sources.publishing import PACK, SCRIPT, Repository, emitted, granting, repo, saying, sealed, state
 from tests.trees import read_tree, write_tree
 
@@ -151,3 +155,28 @@ def test_a_lock_of_the_first_release_asks_only_about_what_it_did_not_cover(cli, 
     assert "\n    greet: server file .mcp.json; script main.go\n" in cli("emit", code=2).stderr
     cli("emit", "--yes")
     cli("check", "--locked")
+
+
+def _lock(**revisions):
+    entries = {
+        f"github:acme/{name}": Locked(
+            Pin(digit * 40, digit * 64), {}, {f"a/{digit}.sh": frozenset([digit * 64])}
+        )
+        for name, digit in revisions.items()
+        if digit
+    }
+    return dump_lock(entries).read()
+
+
+def test_branches_that_change_different_sources_merge(here):
+    base = {"b": "1", "d": "2", "f": "3"}
+    changes = [*((name, "4") for name in "abcdefg"), *((name, "") for name in base)]
+    for ours, theirs in combinations(changes, 2):
+        # git cannot merge a removal with another removal or an addition right beside it.
+        is_adjacent = abs(ord(ours[0]) - ord(theirs[0])) <= (2 if "" == ours[1] == theirs[1] else 1)
+        if ours[0] == theirs[0] or (is_adjacent and "" in (ours[1], theirs[1])):
+            continue
+        sides = {"ours": base | dict([ours]), "base": base, "theirs": base | dict([theirs])}
+        write_tree(".", {name: _lock(**side) for name, side in sides.items()})
+        merged = subprocess.run(["git", "merge-file", "-p", *sides], capture_output=True)
+        assert merged.stdout == _lock(**base | dict([ours, theirs])), (ours, theirs)

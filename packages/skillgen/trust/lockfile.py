@@ -3,8 +3,7 @@
 import os
 import re
 
-import cattrs
-from attrs import Factory, frozen
+from attrs import Factory, asdict, frozen
 
 from skillgen.errors import SkillgenError, fault
 from skillgen.files.read import decode, read_bytes
@@ -20,6 +19,7 @@ from skillgen.yaml.writer import entry
 
 FORMAT = 1
 _HEADER = f"# Written by skillgen. Commit it beside {CONFIG_FILE}; `skillgen update` moves the pins.\n"
+_FOOTER = "# End of the lock.\n"
 _SHA1, _SHA256 = "[0-9a-f]{40}", "[0-9a-f]{64}"
 _MERGE = "keep one whole entry for each source, from either side, then run `skillgen emit`"
 _FIX = "restore it from git, or delete it to pin every source afresh"
@@ -98,10 +98,13 @@ def dump_lock(lock: Lock) -> File | None:
     """A project with no remote source has no lock."""
     if not lock:
         return None
-    sources = cattrs.Converter(omit_if_default=True).unstructure(
-        {key: _entry(key, lock[key]) for key in sorted(lock)}
+    entries = (
+        entry(key, asdict(_entry(key, lock[key]), filter=lambda _, value: bool(value)))
+        for key in sorted(lock)
     )
-    return File(f"{_HEADER}format: {FORMAT}\n{entry('sources', sources)}\n".encode())
+    # git merges two changes only if a line that neither touches stands between them.
+    sources = "".join("  " + text.replace("\n", "\n  ") + "\n\n" for text in entries)
+    return File(f"{_HEADER}format: {FORMAT}\nsources:\n{sources}{_FOOTER}".encode())
 
 
 def _entry(key: str, locked: Locked) -> _Entry:
