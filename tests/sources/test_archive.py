@@ -8,7 +8,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import skillgen
-from skillgen.limits import ARCHIVE_BYTES
+from skillgen.limits import ARCHIVE_BYTES, MIB
 from tests.sources.publishing import BINARY, PACK, SCRIPT, emitted, member, saying, state, tar_of, zip_of
 from tests.trees import read_tree, skill, write_tree
 
@@ -156,3 +156,33 @@ def test_the_entries_of_a_zip_are_counted_before_they_are_read(cli, monkeypatch)
 def test_one_file_of_a_pack_is_not_taken_for_a_bad_archive(cli, name):
     write_tree(".", {name: "name: a\n"})
     assert "give the folder that holds it" in cli("add", name, code=2).stderr
+
+
+@pytest.mark.parametrize("encoding", ["cp437", "utf-8"])
+def test_a_zip_opens_though_it_does_not_say_how_its_names_are_encoded(here, encoding):
+    name = "café.txt".encode(encoding)
+    stand_in = "x" * len(name)
+    data = zip_of(PACK | {f"skills/greet/{stand_in}": "Hi.", "skills/greet/ü.txt": "Flagged."})
+    Path("team.zip").write_bytes(data.replace(stand_in.encode(), name))
+    assert {"greet/café.txt", "greet/ü.txt"} <= skillgen.render_tree(packs="team.zip").keys()
+
+
+def extended_header(size):
+    header = member("team/header", tarfile.XHDTYPE)
+    header.size = size
+    return header.tobuf() + bytes(size)
+
+
+@pytest.mark.parametrize(
+    "start",
+    [
+        lambda: extended_header(8 * MIB),
+        lambda: extended_header(MIB // 2) * 8,
+        lambda: (extended_header(MIB // 2) + member("team/", tarfile.DIRTYPE).tobuf()) * 8,
+        lambda: tarfile.TarInfo.create_pax_global_header({f"k{n}": "" for n in range(200)}),
+    ],
+    ids=["one", "a chain", "one for each entry", "global"],
+)
+def test_large_tar_headers_are_refused_before_they_fill_the_memory(cli, start):
+    Path("team.tgz").write_bytes(gzip.compress(start() + tar_of(PACK, mode="w"), 1))
+    assert "header is too large" in cli("emit", "--pack", "team.tgz", code=2).stderr

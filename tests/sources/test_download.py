@@ -121,3 +121,19 @@ def test_a_login_does_not_follow_a_redirect_to_another_host(cli, server):
     server.pages = {"/latest": lambda r: r.answer(302, Location=elsewhere), "/team.tgz": DATA}
     cli("add", f"http://ann:s3cr%2Fet@{server.host}/latest")
     assert server.seen == [("/latest", LOGIN), ("/team.tgz", None)]
+
+
+@pytest.mark.parametrize(("failures", "code"), [(2, 0), (4, 2)])
+def test_a_busy_server_is_asked_again_a_few_times(cli, server, monkeypatch, failures, code):
+    monkeypatch.setattr("skillgen.sources.download._WAITS", (0, 0, 0))
+    server.pages["/team.tgz"] = lambda r: r.answer(*((503,) if len(server.seen) <= failures else (200, DATA)))
+    cli("add", f"{server.url}/team.tgz", code=code)
+    assert len(server.seen) == min(failures + 1, 4)
+
+
+def test_the_login_file_is_the_one_that_netrc_names(cli, server, tmp_path, monkeypatch):
+    server.pages["/team.tgz"] = behind_login
+    write_tree(tmp_path, {"logins": "machine 127.0.0.1 login ann password s3cr/et\n"})
+    monkeypatch.setenv("NETRC", str(tmp_path / "logins"))
+    cli("add", f"{server.url}/team.tgz")
+    assert server.seen == [("/team.tgz", LOGIN)]

@@ -1,46 +1,160 @@
-"""`update`: moves the pins of remote packs."""
+"""`update`: moves the pins of remote packs, and says what that does to the skills."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
 
+from attrs import asdict, evolve, frozen
+
+from skillgen.commands.budget import warn_if_over_budget
 from skillgen.commands.pack_changes import (
     PackChanges,
+    as_edited,
     changes_made,
+    config_text,
     configured,
-    consented_build,
     save_changes,
 )
+from skillgen.commands.pinning import review_of, warn_of_new_powers
+from skillgen.commands.skill_changes import SkillChange, skill_changes
+from skillgen.commands.unsettled import raise_unsettled
+from skillgen.errors import ConflictError, Problem, Report, SkillgenError
+from skillgen.model.output import Output
 from skillgen.model.pack import CONFIG_FILE, LOCK_FILE
 from skillgen.model.powers import Ask
+from skillgen.project.edit import with_item_replaced, without_item
 from skillgen.project.listed_packs import matching
 from skillgen.request import StrPath, as_list, make_request
-from skillgen.run import open_run
+from skillgen.resolver.resolve import Loaded
+from skillgen.resolver.selection import DraftFinder
+from skillgen.run import Run, open_run
+from skillgen.sources.address import with_ref
+from skillgen.sources.session import Session
 from skillgen.sources.shapes import is_remote
 from skillgen.sources.spec import parse_remote
-from skillgen.trust.lockfile import read_lock
+from skillgen.trust.consent import obtain_consent
+from skillgen.trust.lockfile import Lock, read_lock
 from skillgen.writer.edits import look_at
+
+
+@frozen(kw_only=True)
+class Updated(PackChanges):
+    releases: dict[str, str]
+    """Each source whose tag `latest` moved, and what it became."""
+    skills: tuple[SkillChange, ...]
+    conflicts: tuple[Problem, ...]
+    """Adopted edits that the new pins contradict. The pins move all the same, and `settle` ends each."""
 
 
 def update(
     packs: StrPath | Iterable[StrPath] = (),
     *,
+    latest: bool = False,
+    dry_run: bool = False,
+    diff: bool = False,
     yes: bool = False,
     ask: Ask | None = None,
     project: StrPath = "",
     global_: bool = False,
-) -> PackChanges:
-    """Pins remote packs, all or those given by name or source, to what their refs and URLs hold now."""
-    with open_run(make_request({"project": project, "global_": global_}), "configure") as run:
+) -> Updated:
+    """Pins remote packs, all or those given by name or source, to what their refs and URLs hold now.
+
+    `latest` first moves each release tag to the newest. `diff` is a dry run that gives each skill's diff.
+    """
+    dry_run = dry_run or diff
+    request = make_request({"project": project, "global_": global_})
+    with open_run(request, "look" if dry_run else "configure") as run:
         seen = look_at(run.project.root, [CONFIG_FILE, LOCK_FILE])
-        old, names = configured(run.project), as_list(packs)
-        lock, listed = read_lock(old.lock_path), old.listed("packs")
-        # A source that only another pack extends is named as the lock names it.
-        keys = {name for name in names if name in lock}
-        for index in matching([name for name in names if name not in keys], old, run.sources):
-            if is_remote(spec := listed[index][0]):
-                keys.add(parse_remote(spec).key)
-            else:
-                run.report.warn(None, None, f'"{spec}" is not a remote pack, so it has no pin to move')
-        run.sources.unpin(keys if names else lock)
-        found = consented_build(run, run.load(), yes, ask)
-        save_changes(old, None, found, seen)
-    return changes_made(old, run, found)
+        old = configured(run.project)
+        lock = read_lock(old.lock_path)
+        keys = _keys_to_move(as_list(packs), lock, run)
+        run.sources.unpin(keys)
+        text, releases = _with_newest_releases(run, keys) if latest else (config_text(old), {})
+        text, edited, loaded = _load_without_gone_exclusions(run, text)
+        with _at_old_pins(run, lock) as old_outputs:
+            outputs = edited.build(loaded)
+            skills = skill_changes(old_outputs, outputs, diff) if old_outputs else ()
+        warn_if_over_budget(outputs, run.report)
+        found = review_of(edited, outputs)
+        if dry_run:
+            warn_of_new_powers(edited, outputs, [], False)
+            found = evolve(found, new=())
+        else:
+            obtain_consent(found.new, yes, ask)
+            save_changes(old, text, found, seen)
+    changes = changes_made(old, edited, found)
+    conflicts = () if dry_run else _conflicts(run)
+    changes = evolve(changes, warnings=tuple(it for it in changes.warnings if it not in conflicts))
+    return Updated(**asdict(changes, recurse=False), releases=releases, skills=skills, conflicts=conflicts)
+
+
+def _keys_to_move(names: list[str], lock: Lock, run: Run) -> set[str]:
+    listed = [spec for spec, _ in run.project.listed("packs")]
+    if not names:
+        return {*lock, *(_key_of(spec) for spec in listed)}
+    # A source that only another pack extends is named as the lock names it.
+    keys = {name for name in names if name in lock}
+    for index in matching([name for name in names if name not in keys], run.project, run.sources):
+        if not is_remote(spec := listed[index]):
+            run.report.warn(None, None, f'"{spec}" is not a remote pack, so it has no pin to move')
+        keys.add(_key_of(spec))
+    return keys - {""}
+
+
+def _key_of(spec: str) -> str:
+    """Empty for a local source, and for a bad one, which the loader reports with its line."""
+    try:
+        return parse_remote(spec).key if is_remote(spec) else ""
+    except SkillgenError:
+        return ""
+
+
+def _with_newest_releases(run: Run, keys: set[str]) -> tuple[str, dict[str, str]]:
+    from skillgen.sources.upstream import Upstream
+
+    text, upstream, moved = config_text(run.project), Upstream(), {}
+    for index, (spec, _) in enumerate(run.project.listed("packs")):
+        if (key := _key_of(spec)) and key in keys and (tag := upstream.release(parse_remote(spec))):
+            text = with_item_replaced(text, "packs", index, with_ref(spec, tag), run.project.config_path)
+            moved[key] = with_ref(key, tag)
+    return text, moved
+
+
+def _load_without_gone_exclusions(run: Run, text: str) -> tuple[str, Run, Loaded]:
+    """An exclusion that matches nothing would stop every later `emit`, so it leaves `skillgen.yaml`."""
+    edited = evolve(run, project=as_edited(run.project, text))
+    loaded, path = edited.load(), run.project.config_path
+    finder, excluded = DraftFinder(loaded.packs), list(enumerate(edited.project.listed("exclude")))
+    if not (gone := [(index, name) for index, (name, _) in excluded if not finder.find(name)]):
+        return text, edited, loaded
+    for index, name in reversed(gone):
+        text = without_item(text, "exclude", index, path)
+        run.report.warn(path, None, f'there is no skill "{name}" any more, so its exclusion is dropped')
+    run.report.errors.clear()
+    edited = evolve(run, project=as_edited(run.project, text))
+    return text, edited, edited.load()
+
+
+@contextmanager
+def _at_old_pins(run: Run, lock: Lock) -> Iterator[list[Output]]:
+    """The build that the lock gives today; none if no pin moves. Its files last as long as the block."""
+    now = {key: fetched.pin.revision for key, fetched in run.sources.remote.items()}
+    report, outputs = Report(), []
+    before = evolve(run, sources=Session(run.sources.pinned, report), report=report)
+    try:
+        if now != {key: locked.pin.revision for key, locked in lock.items()}:
+            try:
+                outputs = before.build(before.load())
+            except SkillgenError as error:
+                why = before.sources.reworded(error.problems)[0].cause
+                run.report.warn(None, None, f"cannot tell which skills change, as the old pins fail: {why}")
+        yield outputs
+    finally:
+        before.sources.discard()
+
+
+def _conflicts(run: Run) -> tuple[Problem, ...]:
+    try:
+        raise_unsettled(run, "the pins have moved")
+    except ConflictError as error:
+        return error.problems
+    return ()

@@ -13,6 +13,7 @@ from skillgen.sources.locate import built_in_names, path_of
 from skillgen.sources.shapes import is_remote
 from skillgen.sources.spec import (
     COMMIT,
+    SHORT_COMMIT,
     Source,
     has_credentials,
     is_loopback,
@@ -126,7 +127,7 @@ def _means_a_ref(repository: Source, name: str) -> bool:
     """`owner/repo@NAME` picks a skill. Where there is no such skill, it may name a ref instead."""
     from skillgen.sources.git import holds_skill, list_refs
 
-    is_ref = COMMIT.fullmatch(name) or list_refs(repository).commit_of(name)
+    is_ref = SHORT_COMMIT.fullmatch(name) or list_refs(repository).commit_of(name)
     return bool(is_ref) and not holds_skill(repository, name)
 
 

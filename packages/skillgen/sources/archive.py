@@ -34,7 +34,7 @@ _MANY = 2000
 """Entries, after which a second pass over a tar costs less than reading on to the limit would."""
 _DESCRIBES_THE_NEXT = b"xgXLK"
 _UTF_8_FLAG = 0x800
-_ONE_HEADER_BYTES = 2 * MIB
+_ONE_HEADER_BYTES = MIB
 _GLOBAL_FIELDS = 100
 
 

@@ -86,6 +86,7 @@ class Checkout:
         """What it takes to find the skills and packs in a folder, which is given from the source's top."""
         wanted = self._reached([folder], _OUTLINE.search)
         tops = {posixpath.dirname(name) for name in wanted if posixpath.basename(name) == PACK_FILE}
+        tops = tops & {folder} or tops
         licences = [
             name
             for top in {"", folder, posixpath.dirname(folder), *tops}
@@ -207,8 +208,9 @@ class Checkout:
         with tempfile.TemporaryDirectory(dir=self.unpacked.entry) as staging:
             _unpack_files(self.commit, files, folder := os.path.join(staging, "files"))
             self.brought_bytes = total
+            for parent in sorted(set(map(posixpath.dirname, files))):
+                self._make_folder(parent)
             for name, (_, blob) in files.items():
-                self._make_folder(posixpath.dirname(name))
                 if not os.path.lexists(path := os.path.join(self.unpacked.root, name)):
                     os.replace(os.path.join(folder, name), path)
                 elif os.path.islink(path) or blob_id(path, len(blob)) != blob:

@@ -1,7 +1,6 @@
 """Downloads one file."""
 
 import base64
-import hashlib
 import netrc
 import os
 import tempfile
@@ -17,7 +16,7 @@ from skillgen import __version__
 from skillgen.errors import Problem, SkillgenError, fault
 from skillgen.limits import ARCHIVE_BYTES, KIB, MIB
 from skillgen.sources.spec import STALL_SECONDS, Source, is_loopback
-from skillgen.sources.unpack import too_large
+from skillgen.sources.unpack import digest_of, too_large
 
 _AGAIN = "check the address and the network, then run again"
 _PASSING = (408, 429, 500, 502, 503, 504)
@@ -51,8 +50,7 @@ def download(source: Source, path: str) -> None:
 def digest_at(source: Source) -> str:
     with tempfile.TemporaryDirectory(prefix="skillgen-") as folder:
         download(source, path := os.path.join(folder, "download"))
-        with open(path, "rb") as file:
-            return hashlib.file_digest(file, "sha256").hexdigest()
+        return digest_of(path)
 
 
 def _download_once(source: Source, path: str) -> None:

@@ -1,6 +1,5 @@
 """A repository or an archive as a folder: from the cache if that matches the pin, else fetched."""
 
-import hashlib
 import os
 import shutil
 from typing import TYPE_CHECKING
@@ -10,7 +9,7 @@ from attrs import evolve, frozen
 from skillgen.errors import Report, SkillgenError, fault, os_fault
 from skillgen.sources.cache import Unpacked, entry_for, make_entry, scratch_folder, verified
 from skillgen.sources.spec import COMMIT, Source
-from skillgen.sources.unpack import Listing, refuse_escaping_links
+from skillgen.sources.unpack import Listing, digest_of, refuse_escaping_links
 
 if TYPE_CHECKING:
     from skillgen.sources.checkout import Checkout
@@ -132,8 +131,7 @@ def _only_folder(listing: Listing) -> str | None:
 
 def _checked_digest(path: str, source: Source, expected: str) -> str:
     try:
-        with open(path, "rb") as file:
-            found = hashlib.file_digest(file, "sha256").hexdigest()
+        found = digest_of(path)
     except OSError as error:
         raise os_fault(error, source.key, "read") from None
     if expected not in ("", found):

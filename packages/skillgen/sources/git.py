@@ -16,7 +16,7 @@ from attrs import frozen
 from skillgen.errors import SkillgenError, fault
 from skillgen.limits import MIB
 from skillgen.sources.git_process import REMOTE, Git
-from skillgen.sources.spec import Source
+from skillgen.sources.spec import SHORT_COMMIT, Source
 
 Entries = dict[str, tuple[str, str]]
 """For each path of a commit, its kind and the id of its object."""
@@ -135,7 +135,7 @@ def _fetch_commit(git: Git, pinned: str, with_files: bool) -> str:
         wanted = "FETCH_HEAD"
     elif not _NEEDS_HISTORY.search(git.said()):
         raise git.failure()
-    elif re.fullmatch("[0-9a-fA-F]{7,64}", wanted):
+    elif SHORT_COMMIT.fullmatch(wanted):
         # A short commit id, or a server that hands out only the tips of its refs.
         every_ref = ("+refs/heads/*:refs/heads/*", "+refs/tags/*:refs/tags/*")
         if not git.fetch(REMOTE, *every_ref, with_files=with_files or "shallow" in git.said()):

@@ -1,6 +1,5 @@
 """Reads a site that lists its skills in a discovery index, as those that `bundle` makes do."""
 
-import hashlib
 import json
 import os
 import re
@@ -16,7 +15,7 @@ from skillgen.sources.archive import unpack_archive
 from skillgen.sources.download import Refused, download
 from skillgen.sources.forges import names_an_archive, site_of
 from skillgen.sources.spec import Source, is_loopback
-from skillgen.sources.unpack import Listing, too_large, too_many
+from skillgen.sources.unpack import Listing, digest_of, too_large, too_many
 
 _INDEX = "/.well-known/agent-skills/index.json"
 _AT_ONCE = 8
@@ -132,8 +131,7 @@ def _source_of(skill: _Listed, site: Source) -> Source:
 
 
 def _unpack_skill(skill: _Listed, path: str, folder: str, label: str) -> Listing:
-    with open(path, "rb") as file:
-        digest = hashlib.file_digest(file, "sha256").hexdigest()
+    digest = digest_of(path)
     if f"sha256:{digest}" != skill.digest.lower():
         cause = "its file does not have the digest that the site's index gives"
         raise fault(label, None, cause, f"the site may be changing: run again, or {_TELL_OWNER}")

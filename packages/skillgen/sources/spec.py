@@ -18,6 +18,7 @@ STALL_SECONDS = 30
 """How long a server may send next to nothing."""
 GIVE_LOGIN = "leave it out of the URL; give it to git's credential helper, or put it in ~/.netrc"
 COMMIT = re.compile("[0-9a-f]{40}|[0-9a-f]{64}")
+SHORT_COMMIT = re.compile("[0-9a-fA-F]{7,64}")
 
 _FORMS = "write git+https://HOST/PATH[@REF], git+ssh://..., github:OWNER/REPO[@REF] or an https archive"
 _GITHUB = re.compile(r"github:(\w[\w.-]*/[\w.-]+?)(?:\.git)?/?(@.*)?")

@@ -86,6 +86,11 @@ def _checked(entries: Iterable[Member], label: str) -> dict[str, Member]:
     return found
 
 
+def digest_of(path: str) -> str:
+    with open(path, "rb") as file:
+        return hashlib.file_digest(file, "sha256").hexdigest()
+
+
 def is_left_out(name: str) -> bool:
     parts = name.split("/")
     return not _LEFT_OUT.isdisjoint(parts) or parts[-1].startswith("._")

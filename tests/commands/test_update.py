@@ -1,0 +1,89 @@
+import json
+import shutil
+from pathlib import Path
+
+import pytest
+
+from skillgen.sources.cache import cache_folder
+from tests.sources.publishing import PACK, granting, repo, saying, sealed
+from tests.trees import read_tree, write_tree
+
+__all__ = ["repo", "sealed"]
+
+
+@pytest.fixture
+def moved(cli, repo):
+    """A project for two agents, whose source has since added, changed and removed a skill."""
+    repo.publish(PACK | saying("Old.", "gone") | saying("Same.", "same"))
+    write_tree(".", {"skillgen.yaml": f"packs: ['{repo.url}']\ntargets: [claude, codex]\n"})
+    cli("emit")
+    shutil.rmtree(repo.folder / "skills/gone")
+    repo.publish(saying("Changed.") | saying("New.", "fresh") | {"README.md": "Unused."})
+    return repo
+
+
+def test_an_update_lists_the_skills_that_it_adds_changes_and_removes(cli, moved):
+    assert cli("update").stdout.splitlines()[1:] == [
+        "  added   fresh",
+        "  changed greet (SKILL.md)",
+        "  removed gone",
+    ]
+    assert cli("update").stdout == "every pin is up to date\n"
+
+
+def test_a_preview_writes_nothing_and_shows_a_change_once_for_all_agents(cli, moved):
+    before = read_tree(".", manifest=True)
+    assert cli("update", "--dry-run").stdout.startswith("would move")
+    assert cli("update", "--diff").stdout.count("\n+Changed.\n") == 1
+    skills = json.loads(cli("update", "--diff", "--json").stdout)["skills"]
+    assert [(it["action"], it["id"]) for it in skills if "-Old." in it["diff"]] == [("removed", "gone")]
+    assert read_tree(".", manifest=True) == before
+
+
+def test_a_preview_names_new_powers_without_asking(cli, moved):
+    moved.publish(granting("Bash"))
+    assert "Bash" in cli("update", "--dry-run").stderr
+    cli("update", code=2)
+
+
+def test_an_exclusion_whose_skill_has_gone_is_dropped_so_that_emit_still_works(cli, moved):
+    with open("skillgen.yaml", "a") as file:
+        file.write("exclude: [gone, same]  # mine\n")
+    assert 'no skill "gone" any more' in cli("update").stderr
+    assert "exclude: [same]  # mine" in Path("skillgen.yaml").read_text()
+    cli("emit")
+
+
+def test_a_chosen_skill_that_has_gone_stops_the_update(cli, moved):
+    with open("skillgen.yaml", "a") as file:
+        file.write("skills: [gone]\n")
+    before = read_tree(".")
+    assert '"gone"' in cli("update", code=2).stderr
+    assert read_tree(".") == before
+
+
+def test_an_update_goes_ahead_when_the_old_commit_is_lost(cli, repo):
+    repo.publish(PACK)
+    cli("add", repo.url)
+    shutil.rmtree(cache_folder())
+    shutil.rmtree(repo.folder / ".git")
+    repo.git("init")
+    repo.publish(saying("Rewritten."))
+    assert "cannot tell which skills change" in cli("update").stderr
+    cli("emit", "--locked")
+
+
+def test_latest_moves_a_tag_and_leaves_a_branch_and_the_rest_of_the_file(cli, repo):
+    repo.publish(granting("Read") | {"more/a/SKILL.md": saying("A.", "a")["skills/a/SKILL.md"]}, "lib@1.9.0")
+    repo.git("branch", "lib@1.0")
+    config = f"packs:\n  - {repo.url}@lib@1.9.0#subdirectory=skills  # ours\n  - {repo.url}@lib@1.0#subdirectory=more\n"
+    write_tree(".", {"skillgen.yaml": config})
+    cli("emit", "--yes")
+    for tag in ("lib@1.10.0", "lib@2.0.0-rc.1", "app@3.0.0"):
+        repo.publish({"skills/greet/tag.txt": tag}, tag)
+    assert cli("update").stdout == "every pin is up to date\n"
+    said = cli("update", "--latest").stdout
+    assert said == f"moved {repo.url}@lib@1.9.0 to {repo.url}@lib@1.10.0\n  changed greet (tag.txt)\n"
+    assert Path("skillgen.yaml").read_text().replace('"', "") == config.replace("1.9.0", "1.10.0")
+    cli("emit", "--locked")
+    assert Path(".claude/skills/greet/tag.txt").read_text() == "lib@1.10.0"

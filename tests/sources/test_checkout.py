@@ -1,0 +1,126 @@
+"""Only what is asked for is fetched, and only that counts."""
+
+import os
+import shutil
+from pathlib import Path
+
+import pytest
+
+from skillgen.errors import Report, SkillgenError
+from skillgen.sources.cache import cache_folder
+from skillgen.sources.fetch import fetch
+from skillgen.sources.spec import parse_remote
+from tests.sources.publishing import PACK, Repository, emitted, saying
+from tests.trees import read_tree, skill, write_tree
+
+LFS = "version https://git-lfs.github.com/spec/v1\n"
+APP = {"app/big.bin": "x" * 5000, "app/logo.png": LFS, "C:/odd.txt": "Odd."}
+
+
+def cached():
+    return {path.name for path in Path(cache_folder()).glob("*/tree/**/*") if path.is_file()}
+
+
+@pytest.mark.parametrize("server", ["filters", "sends all", "sends no single files"])
+def test_nothing_outside_the_subdirectory_counts(cli, repo, monkeypatch, server):
+    repo.git("config", "uploadpack.allowFilter", str(server != "sends all"))
+    if server == "sends no single files":
+        write_tree(Path.home(), {".gitconfig": "[protocol]\nversion=0\n"})
+    repo.publish(PACK | APP)
+    for module in ("checkout", "unpack"):
+        monkeypatch.setattr(f"skillgen.sources.{module}.ARCHIVE_BYTES", 1000)
+    assert "warning" not in cli("add", f"{repo.url}#subdirectory=skills").stderr
+    assert cached() == {"SKILL.md", "logo.pdf", "notes.txt"}
+    shutil.rmtree(repo.folder)
+    cli("emit", "--locked")
+    assert len(read_tree(".claude/skills")) == 3
+
+
+def test_a_file_that_is_not_asked_for_never_leaves_the_server(repo):
+    repo.publish(PACK | APP)
+    checkout = fetch(parse_remote(repo.url), None, Report()).checkout
+    checkout.bring([os.path.join(checkout.unpacked.root, "skills")])
+    arrived = {name for name in PACK | APP if repo.git("rev-parse", f"HEAD:{name}") in checkout.commit.sizes}
+    assert arrived == set(PACK)
+
+
+def test_bringing_a_folder_follows_its_links_and_works_again_after_a_refusal(repo):
+    write_tree(repo.folder, PACK | APP | {"shared/v2/a.md": "A.", "shared/b.md": "B."})
+    links = {"shared/now": "v2", "skills/greet/a.md": "../../shared/now/a.md", "skills/greet/loop": "loop"}
+    for name, target in links.items():
+        (repo.folder / name).symlink_to(target)
+    repo.publish({})
+    checkout = fetch(parse_remote(repo.url), None, Report()).checkout
+    root = Path(checkout.unpacked.root)
+    with pytest.raises(SkillgenError, match="is an absolute path"):
+        checkout.bring([str(root)])
+    checkout.bring([str(root / "skills/greet"), str(root / "missing"), str(root.parent)])
+    assert (root / "skills/greet/a.md").read_text() == "A."
+    assert sorted(os.listdir(root)) == ["shared", "skills"]
+    assert not (root / "shared/b.md").exists()
+
+
+def test_a_subdirectory_may_be_a_link_and_so_may_a_skills_file(cli, repo):
+    write_tree(repo.folder, {"real/a/page.md": skill("a", "Linked.\n")})
+    (repo.folder / "real/a/SKILL.md").symlink_to("page.md")
+    (repo.folder / "skills").symlink_to("real")
+    repo.publish(APP)
+    cli("emit", "--pack", f"{repo.url}#subdirectory=skills")
+    assert "Linked." in emitted("a")
+
+
+def test_another_folder_of_a_pinned_commit_is_added_to_the_cache_under_the_same_pin(cli, repo):
+    repo.publish(PACK | {"more/a/SKILL.md": skill("a", "Old.\n")})
+    cli("add", f"{repo.url}#subdirectory=skills")
+    lock = Path("skillgen.lock").read_text()
+    repo.publish({"more/a/SKILL.md": skill("a", "New.\n")})
+    away = repo.folder.rename(repo.folder.with_name("away"))
+    assert "the cache does not hold" in cli("add", f"{repo.url}#subdirectory=more", code=2).stderr
+    away.rename(repo.folder)
+    cli("add", f"{repo.url}#subdirectory=more")
+    shutil.rmtree(repo.folder)
+    cli("emit")
+    assert "Old." in emitted("a")
+    assert Path("skillgen.lock").read_text() == lock
+
+
+def test_a_file_deleted_from_the_cache_is_fetched_again(cli, repo):
+    repo.publish(PACK)
+    cli("add", repo.url)
+    cli("emit")
+    next(Path(cache_folder()).rglob("notes.txt")).unlink()
+    cli("check")
+    assert "notes.txt" in cached()
+
+
+def test_a_pin_with_the_digest_of_a_whole_tree_still_verifies(cli, repo):
+    commit = repo.publish(PACK | {"README.md": "Hello.\n"})
+    # What the release that pinned whole trees wrote for these files.
+    digest = "9caa48d891ff0157bd312a168fbdd9d7f7097a18a89cdf3c71fb58a63e77f3f7"
+    lock = f"format: 1\nsources:\n  {repo.url}:\n    commit: {commit}\n    files: {digest}\n"
+    write_tree(
+        ".", {"skillgen.yaml": f"packs: ['{repo.url}']", "skillgen.lock": lock.replace(digest, "a" * 64)}
+    )
+    assert "do not have the digest" in cli("emit", code=2).stderr
+    write_tree(".", {"skillgen.lock": lock})
+    cli("emit", "--locked")
+    shutil.rmtree(repo.folder)
+    cli("check", "--locked")
+
+
+@pytest.mark.parametrize("ours", ["sha1", "sha256"])
+@pytest.mark.parametrize("theirs", ["sha1", "sha256"])
+def test_either_hash_works_whatever_gits_default_is(cli, sealed, tmp_path, monkeypatch, ours, theirs):
+    repo = Repository(tmp_path / "team", f"--object-format={theirs}")
+    commit = repo.publish(PACK)
+    monkeypatch.setenv("GIT_DEFAULT_HASH", ours)
+    write_tree(Path.home(), {".gitconfig": f"[init]\ndefaultObjectFormat={ours}\n"})
+    cli("add", repo.url)
+    assert f"commit: {commit}" in Path("skillgen.lock").read_text()
+    repo.publish(saying("New."))
+    shutil.rmtree(cache_folder())
+    cli("emit", "--locked")
+    assert "changed greet" in cli("update", "--dry-run").stdout
+    cli("check", "--pack", f"{repo.url}@{commit[:10]}")
+    shutil.rmtree(repo.folder)
+    cli("check")
