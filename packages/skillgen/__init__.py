@@ -15,6 +15,7 @@ if TYPE_CHECKING:
     from skillgen.commands.lint.command import lint
     from skillgen.commands.list_ import list_skills
     from skillgen.commands.new import new_pack, new_skill
+    from skillgen.commands.outdated import outdated
     from skillgen.commands.remove import remove
     from skillgen.commands.render import render, render_tree, resolve
     from skillgen.commands.schema import schema
@@ -46,6 +47,7 @@ __all__ = [
     "list_targets",
     "new_pack",
     "new_skill",
+    "outdated",
     "remove",
     "render",
     "render_tree",
@@ -71,6 +73,7 @@ _MODULES = {
     "commands.add": ("add",),
     "commands.remove": ("remove",),
     "commands.update": ("update",),
+    "commands.outdated": ("outdated",),
     "commands.render": ("render", "render_tree", "resolve"),
     "commands.emit": ("check", "emit"),
     "errors": ("ConflictError", "Problem", "SkillgenError"),

@@ -26,6 +26,7 @@ _COMMANDS = {
     "add": "skillgen.cli.packs:add",
     "remove": "skillgen.cli.packs:remove",
     "update": "skillgen.cli.update:update",
+    "outdated": "skillgen.cli.update:outdated",
     "new": "skillgen.cli.new:new",
     "import": "skillgen.cli.import_:import_",
     "lint": "skillgen.cli.lint:lint",
