@@ -10,7 +10,7 @@ from skillgen.commands.bundle.contents import SOURCE_FOLDER, below
 from skillgen.commands.bundle.plugin import SKILLS, plugin_name
 from skillgen.commands.bundle.plugin_names import is_reserved
 from skillgen.commands.render import render_tree
-from skillgen.commands.scaffold_repository import SNAPSHOT, TEST, repository_files
+from skillgen.commands.scaffold_repository import BUILD, SNAPSHOT, TEST, repository_files
 from skillgen.errors import Problem, Report, SkillgenError, fault
 from skillgen.files.tree import Tree
 from skillgen.manifest.records import MANIFEST
@@ -53,7 +53,7 @@ def new_repository(folder: str, name: str | None, extends: Sequence[str]) -> lis
             create_files(folder, snapshot, _MOVE_IT)
             created += snapshot
     except SkillgenError as error:
-        fix = "mend that, then rebuild and update the snapshot as README.md says"
+        fix = f"mend that, then run `{BUILD}` and `pytest --snapshot-update` there"
         raise type(error)(*error.problems, Problem(folder, None, "created, but not built", fix)) from None
     return [os.path.normpath(os.path.join(folder, path)) for path in created]
 

@@ -12,7 +12,7 @@ WORKFLOW = ".github/workflows/skills.yml"
 SNAPSHOT = "tests/snapshots/claude"
 TEST = "tests/test_pack.py"
 
-_BUILD = f"skillgen bundle {SOURCE_FOLDER} --format plugin --out ."
+BUILD = f"skillgen bundle {SOURCE_FOLDER} --format plugin --out ."
 _LINT = f"skillgen lint {SOURCE_FOLDER}"
 _README = f"""\
 # {{name}}
@@ -28,7 +28,7 @@ The source is in `{SOURCE_FOLDER}/`. `skills/` and the plugin manifests are buil
 |---|---|
 | `skillgen new skill ID` | start a skill in `{SOURCE_FOLDER}/skills/ID/` |
 | `{_LINT}` | find what would break an agent |
-| `{_BUILD}` | rebuild, before each commit and after each merge |
+| `{BUILD}` | rebuild, before each commit and after each merge |
 | `pytest --snapshot-update` | record what skillgen's users get |
 | `pre-commit install` | have git check for lint errors and stale output |
 """
@@ -63,7 +63,7 @@ jobs:
       - name: Install skillgen
         run: pip install "skillgen-kit[testing] @ ${{{{SKILLGEN_SOURCE:?set it in {WORKFLOW}}}}}"
       - run: {_LINT} --format github
-      - run: {_BUILD} --check
+      - run: {BUILD} --check
       - run: pytest
 """
 _HOOKS = f"""\
@@ -79,7 +79,7 @@ repos:
         pass_filenames: false
       - id: skillgen-bundle-check
         name: skillgen bundle --check
-        entry: {_BUILD} --check
+        entry: {BUILD} --check
         language: system
         always_run: true
         pass_filenames: false

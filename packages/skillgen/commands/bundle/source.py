@@ -5,8 +5,6 @@ import os
 import posixpath
 import re
 
-from attrs import evolve
-
 from skillgen.commands.bundle.archives import tarred
 from skillgen.commands.bundle.contents import README, Contents, below, licence_files, licences
 from skillgen.commands.bundle.plugin_parts import read_parts
@@ -16,9 +14,8 @@ from skillgen.files.read import check_size, read_text
 from skillgen.files.tree import File, Stored, Tree
 from skillgen.files.walk import is_within
 from skillgen.limits import ARCHIVE_BYTES, ARCHIVE_ENTRIES
-from skillgen.loader.pack import read_pack
 from skillgen.model.names import unportable
-from skillgen.model.pack import PACK_FILE, Draft, Pack
+from skillgen.model.pack import PACK_FILE, Pack
 from skillgen.sources.locate import built_in_names, path_of
 
 _CARRIED = "extends"
@@ -62,7 +59,8 @@ def sources_of(pack: Pack, report: Report) -> Tree:
         paths.append(os.path.join(folder, PACK_FILE))
     resources = list(pack.data.files.values())
     report.errors += pack.data.errors
-    for draft in (*pack.skills, *_empty_families(pack, report), *pack.overlays):
+    # A family's template stands for its members, even if only users' variables will give it any.
+    for draft in (*(it for it in pack.skills if not it.member), *pack.family_templates, *pack.overlays):
         report.errors += draft.errors
         report.warnings += draft.warnings
         resources += draft.resources.values()
@@ -81,15 +79,6 @@ def sources_of(pack: Pack, report: Report) -> Tree:
             if isinstance(file.data, Stored)
         }
     )
-
-
-def _empty_families(pack: Pack, report: Report) -> list[Draft]:
-    """The templates of families that have no member today. Users' variables may give them some."""
-    filled = {draft.member.family for draft in pack.skills if draft.member}
-    if not pack.file or not (empty := pack.file.families.keys() - filled):
-        return []
-    drafts = [it for it in read_pack(pack.location, (), Report()).skills if it.id in empty]
-    return [evolve(it, resources=unignored(pack, it.resources, report)) for it in drafts]
 
 
 def local_packs(pack: Pack) -> list[Pack]:

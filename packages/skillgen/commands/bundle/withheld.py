@@ -82,7 +82,7 @@ def _inputs(pack: Pack) -> Iterator[str]:
     yield os.path.join(pack.location.folder, PACK_FILE)
     yield from (path for path, _ in pack.partials.values())
     yield from _paths(pack.data.files)
-    for draft in (*pack.skills, *pack.overlays):
+    for draft in (*pack.skills, *pack.family_templates, *pack.overlays):
         yield draft.path
         yield from _paths(draft.resources)
         yield from (problem.path for problem in draft.errors if problem.path)
@@ -120,6 +120,7 @@ def _without_files(pack: Pack, ignored: frozenset[str], report: Report) -> Pack:
         pack,
         data=evolve(pack.data, files=files, values=values),
         skills=tuple(map(trimmed, pack.skills)),
+        family_templates=tuple(map(trimmed, pack.family_templates)),
         overlays=tuple(trimmed(draft) for draft in pack.overlays if draft.path not in ignored),
         partials={name: it for name, it in pack.partials.items() if it[0] not in ignored},
     )
