@@ -34,7 +34,9 @@ texts = st.lists(
     st.one_of(st.sampled_from(TRAPS), st.text(st.characters(codec="utf-8"), max_size=4)), max_size=5
 ).map("".join)
 keys = texts.filter(
-    lambda key: key not in ("name", "description", "allowed-tools", "auto-load-triggers", "preloaded-by")
+    lambda key: (
+        key not in ("<<", "name", "description", "allowed-tools", "auto-load-triggers", "preloaded-by")
+    )
 )
 values = st.recursive(
     texts, lambda inner: st.lists(inner, max_size=3) | st.dictionaries(keys, inner, max_size=3), max_leaves=6

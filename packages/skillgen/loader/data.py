@@ -29,7 +29,9 @@ def _read_folder(folder: str, bounds: Bounds) -> Data:
 
     report = Report()
     files = read_resources(folder, entries_of(folder), bounds, report)
-    named = {name: file for name, file in files.items() if "/" not in name and name.endswith(_SUFFIXES)}
+    named = {
+        name: file for name, file in files.items() if "/" not in name and name.lower().endswith(_SUFFIXES)
+    }
     with report.collecting():
         check_size(sum(file.size for file in named.values()), DATA_FOLDER_BYTES, folder)
     if report.errors:

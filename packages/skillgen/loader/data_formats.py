@@ -3,23 +3,27 @@
 import json
 import re
 import tomllib
+from collections.abc import Iterator, Sequence
 from typing import Any
 
-from skillgen.errors import SkillgenError, fault
+from skillgen.errors import Problem, SkillgenError, fault
 from skillgen.files.read import decode
 from skillgen.limits import TEXT_BYTES, YAML_DEPTH
 from skillgen.model.data_values import Decimal, Record, Series
 from skillgen.yaml.error_hints import explained, prose_cut_at_hash
-from skillgen.yaml.reader import Plain, is_null, read_yaml
+from skillgen.yaml.reader import Items, Plain, is_null, read_yaml
 
 _FLAGS = {"true": True, "True": True, "TRUE": True, "false": False, "False": False, "FALSE": False}
 _NUMBER = re.compile(r"(0|-?[1-9][0-9]{0,17})|-?(?:0|[1-9][0-9]{0,17})\.[0-9]+")
+_HASH = re.compile(r"[ \t]+#\S")
+_LINE_BREAK = re.compile("[\n\x85\u2028\u2029]")
+"""All that YAML counts lines by."""
 _TOML_PLACE = re.compile(r" \(at (?:line (\d+), column \d+|end of document)\)$")
 
 
 def parse_data(data: bytes, path: str) -> Any:
     text = decode(data, path)
-    parse = _json if path.endswith(".json") else _toml if path.endswith(".toml") else _yaml
+    parse = {"json": _json, "toml": _toml}.get(path.lower().rpartition(".")[2], _yaml)
     try:
         return as_data(parse(text, path), path)
     except RecursionError:
@@ -53,11 +57,36 @@ def _unquoted(text: Plain) -> Any:
 def _yaml(text: str, path: str) -> Any:
     try:
         values = read_yaml(text, path, limit=TEXT_BYTES)
-        if "#" in text and (cut := list(prose_cut_at_hash(values, text, path))):
+        if "#" in text and (cut := list(_cut_at_hash(values, text, _LINE_BREAK.split(text), path))):
             raise SkillgenError(*cut)
     except SkillgenError as error:
         raise explained(error, text, path) from None
     return values
+
+
+def _cut_at_hash(value: Any, text: str, lines: Sequence[str], path: str) -> Iterator[Problem]:
+    """Prose such as `Fixes bug #12`, whose end YAML takes for a comment. `lines` are those of `text`."""
+    yield from prose_cut_at_hash(value, text, path)
+    for items in _lists_in(value):
+        for item, line in zip(items, items.lines, strict=True):
+            if not isinstance(item, str):
+                yield from _cut_at_hash(item, text, lines, path)
+            elif not items.flow and _is_cut(item, lines[line - 1]):
+                fix = 'quote the whole item to keep it, or put a space after the "#" to make it a comment'
+                yield Problem(path, line, '"#" cuts this item short', fix)
+
+
+def _is_cut(item: str, line: str) -> bool:
+    return isinstance(item, Plain) and " " in item and bool(_HASH.match(line.partition(item)[2]))
+
+
+def _lists_in(value: Any) -> Iterator[Items]:
+    """The outermost ones."""
+    if isinstance(value, Items):
+        yield value
+    elif isinstance(value, dict):
+        for item in value.values():
+            yield from _lists_in(item)
 
 
 def _json(text: str, path: str) -> Any:
@@ -65,7 +94,9 @@ def _json(text: str, path: str) -> Any:
         found = {}
         for key, value in pairs:
             if key in found:
-                raise fault(path, None, f'the key "{key}" is given twice in one object', "keep one of them")
+                raise fault(
+                    path, _line_of_repeat(text), f'the key "{key}" is given twice', "keep one of them"
+                )
             found[key] = value
         return found
 
@@ -74,6 +105,15 @@ def _json(text: str, path: str) -> Any:
     except json.JSONDecodeError as error:
         fix = "check the commas and the double quotes; JSON has no comments, and no comma after a last item"
         raise fault(path, error.lineno, f"not valid JSON: {error.msg}", fix) from None
+
+
+def _line_of_repeat(text: str) -> int | None:
+    """Python's parser does not tell it. JSON is YAML too, and our reader of that does."""
+    try:
+        read_yaml(text, "", limit=TEXT_BYTES)
+    except SkillgenError as error:
+        return next((it.line for it in error.problems if "twice" in it.cause), None)
+    return None
 
 
 def _toml(text: str, path: str) -> Any:

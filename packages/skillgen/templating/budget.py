@@ -53,6 +53,9 @@ class Budget:
 
     def spend(self, value: Any) -> Any:
         self.tick()
+        if isinstance(value, Record | Series):
+            weight(value)  # It must fit in a text, but it takes no new memory.
+            return value
         self.left -= weight(value)
         if self.left < 0:
             raise LimitError(f"the template's values add up to over the limit of {spell_size(_ALL_VALUES)}")

@@ -99,7 +99,7 @@ class Jinja:
         template = self.compiled(part.shape, _ANY_TEMPLATE, part.prose is not None)
         apart = Destination(destination.draft, destination.target, set(), destination.item)
         try:
-            text = self._run(template, apart, {PROSE: part.prose})
+            text = self._run(lambda: template.render({PROSE: part.prose}), apart)
         finally:
             # A fault, too, may hold for one target only.
             destination.read.update(apart.read)
@@ -138,8 +138,8 @@ class Jinja:
         self, expression: str, path: str, line: int, destination: Destination, convert: Callable[[Any], T]
     ) -> T:
         def run() -> T:
-            self.destination = destination
-            return convert(vars(self.expression(expression).make_module())["result"])
+            module = self._run(self.expression(expression).make_module, destination)
+            return convert(vars(module)["result"])
 
         return self._as_user_error(run, path, lambda at: line + at - 1)
 
@@ -154,9 +154,13 @@ class Jinja:
         template.set_lineno(1)
         return self.sandbox.build(template, _ANY_TEMPLATE)
 
-    def _run(self, template: Template, destination: Destination, names: dict[str, Any]) -> str:
-        self.destination = destination
-        return template.render(names)
+    def _run(self, run: Callable[[], T], destination: Destination) -> T:
+        """Runs can nest: the first use of `item` works out the family's `for-each`."""
+        outer, self.destination = self.destination, destination
+        try:
+            return run()
+        finally:
+            self.destination = outer
 
     def _find_name(self, name: str) -> Any:
         assert self.destination

@@ -13,9 +13,9 @@ _YAML_SYNTAX = re.compile(r"""[:#,'"\\\[\]{}&*!|>?<\r\n\x85\u2028\u2029]|---""")
 
 
 class Rendered(str):
-    """Text that a template made. All of it is its author's own, but for the ranges in `values`."""
+    """Text that a template made. All of it is its author's own, but for the values printed at `ranges`."""
 
-    values: Sequence[tuple[int, int]] = ()
+    ranges: Sequence[tuple[int, int]] = ()
 
     def __str__(self) -> Self:
         """Jinja calls `str` on all that it prints, which would otherwise lose the ranges."""
@@ -36,7 +36,7 @@ def printed(value: Any) -> str:
     if isinstance(value, Trusted) or not _YAML_SYNTAX.search(text):
         return text
     marked = Rendered(text)
-    marked.values = ((0, len(text)),)
+    marked.ranges = ((0, len(text)),)
     return marked
 
 
@@ -44,14 +44,14 @@ def joined(pieces: Iterable[str]) -> Rendered:
     kept, size = [], 0
     values: list[tuple[int, int]] = []
     for piece in pieces:
-        if isinstance(piece, Rendered) and piece.values:
-            values += [(size + start, size + end) for start, end in piece.values]
+        if isinstance(piece, Rendered) and piece.ranges:
+            values += [(size + start, size + end) for start, end in piece.ranges]
         size += len(piece)
         if size > TEXT_BYTES:
             raise too_big()
         kept.append(piece)
     text = Rendered("".join(kept))
-    text.values = values
+    text.ranges = values
     return text
 
 

@@ -137,7 +137,7 @@ class Renderer:
             text = rendered = self.engines.of(self.pack).render(
                 text, template.path, 1, self._destination(template)
             )
-            values = rendered.values
+            values = rendered.ranges
         if not text.strip():
             return None
         with report.collecting():

@@ -182,3 +182,48 @@ def test_excluding_one_of_two_skills_with_one_id_settles_it(cli, here):
     result = cli("import", "src", "--out", "out", "--exclude", "src/x/a", "--json")
     assert json.loads(result.stdout)["templates"] == ["a"]
     assert rendered("out") == read_tree("src/y")
+
+
+def test_with_templates_any_skill_becomes_a_verbatim_template_of_the_same_bytes(cli, here):
+    odd = "---\ndescription: 'Fills {{ x }} in.'  # why\nname: a\nx: [1.10]\n---\n${#list[@]} {% endraw %}"
+    files = {
+        "a/SKILL.md": odd,
+        "a/page.html.jinja": "{{ kept }}",
+        "b/SKILL.md": skill("b"),
+        "b/x.bin": b"\xff",
+    }
+    write_tree("src", files)
+    assert "2 templates, 0 ready-made" in cli("import", "src", "--out", "out", "--templates").stdout
+    assert rendered("out") == read_tree("src")
+    assert rendered("out", targets="codex") == rendered("src", targets="codex")
+    page = here / "out/skills/b/SKILL.md.jinja"
+    page.write_text(page.read_text().replace("Do it.", "Do it in {{ skill.folder }}."))
+    assert rendered("out")["b/SKILL.md"].endswith(b"Do it in .claude/skills/b.\n")
+
+
+@settings(max_examples=40)
+@given(
+    st.lists(st.sampled_from([*"{}%#-\n ", "raw", "endraw", "{{", "{%", "{#", "%}"]), max_size=12).map(
+        "".join
+    )
+)
+def test_any_jinja_like_text_survives_as_a_verbatim_template(tmp_path_factory, text):
+    folder = tmp_path_factory.mktemp("t")
+    source = write_tree(
+        folder / "src", {"a/SKILL.md": skill("a", text, json.dumps(f"D{text}.".replace("--", "")))}
+    )
+    assert import_skills(source, folder / "out", templates=True).templates == ("a",)
+    assert rendered(folder / "out") == read_tree(source)
+
+
+def test_skills_that_skillgen_wrote_are_not_copied_unless_named(cli, here):
+    write_tree("up", {"a/SKILL.md": skill("a")})
+    cli("emit", "--pack", "up")
+    assert (
+        "skillgen wrote every skill here, from: up"
+        in cli("import", ".claude/skills", "--out", "x", code=2).stderr
+    )
+    write_tree(".claude/skills", {"mine/SKILL.md": skill("mine")})
+    assert "left out 1 skill that skillgen wrote" in cli("import", ".claude/skills", "--out", "x").stderr
+    cli("import", ".claude/skills", "--out", "y", "--skill", "a")
+    assert (list(rendered("x")), list(rendered("y"))) == (["mine/SKILL.md"], ["a/SKILL.md"])

@@ -47,3 +47,12 @@ def test_lint_gives_an_error_for_just_the_skills_that_adk_refuses(repository):
         except ValueError:
             refused.add(str(path))
     assert {error.path for error in lint(repository).errors} == refused
+
+
+@each_repository
+def test_every_skill_becomes_a_verbatim_template_that_gives_the_same_bytes(here, repository):
+    for number, page in enumerate(sorted(repository.rglob("SKILL.md"))):
+        imported = skillgen.import_skills(page.parent, f"pack-{number}", templates=True)
+        assert len(imported.templates) == 1, page
+        again, direct = (skillgen.render_tree(packs=it) for it in (imported.folder, page.parent))
+        assert {k: it.read() for k, it in again.items()} == {k: it.read() for k, it in direct.items()}

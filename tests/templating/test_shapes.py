@@ -1,0 +1,74 @@
+import jinja2
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+import skillgen
+from skillgen.templating.sandbox import Sandbox
+from skillgen.templating.shapes import Part, cut
+from tests.packs import bodies, pack
+from tests.trees import write_tree
+
+PROSE = st.sampled_from(["", " ", "\n", " a\n\n", "\tb} ", "7\n", "%} }}", "é\u00a0", "{ x", "'", '"'])
+SIGN = st.sampled_from(["", "-", "+"])
+DASH = st.sampled_from(["", "-"])
+
+
+def statement(words):
+    return st.builds(lambda left, right: f"{{%{left} {words} {right}%}}", SIGN, DASH)
+
+
+def in_turn(*parts):
+    return st.tuples(*parts).map("".join)
+
+
+EXPRESSIONS = st.sampled_from(["who", "'}}'", '"%} \\" {{"', "{'a': {'b': 1}}.a.b", "5 % 3", "who\n| upper"])
+LEAVES = st.one_of(
+    PROSE,
+    st.builds(lambda left, it, right: f"{{{{{left} {it} {right}}}}}", SIGN, EXPRESSIONS, DASH),
+    st.builds(lambda left, right: f"{{#{left} {{{{ no\n {right}#}}", DASH, DASH),
+    in_turn(statement("raw"), PROSE, st.just("{{ x }}{% if %}"), PROSE, statement("endraw")),
+    statement("set who = 'me'"),
+)
+
+
+def blocks(inner):
+    body = st.lists(inner, max_size=3).map("".join)
+    return st.one_of(
+        in_turn(statement("if who == 'you'"), body, statement("else"), body, statement("endif")),
+        in_turn(statement("for n in range(2)"), body, statement("endfor")),
+        in_turn(statement("filter upper"), body, statement("endfilter")),
+        in_turn(statement("set kept"), body, statement("endset"), st.just("{{ kept }}")),
+    )
+
+
+@settings(max_examples=200)
+@given(st.lists(st.recursive(LEAVES, blocks, max_leaves=6), max_size=6).map("".join))
+def test_a_template_gives_what_plain_jinja_gives(tmp_path_factory, source):
+    source = f"<{source}>"
+    files = {"pack.yaml": "vars: {who: {default: you}}", "skills/a/SKILL.md.jinja": "A"}
+    folder = write_tree(tmp_path_factory.mktemp("p"), files | {"skills/a/out.txt.jinja": source})
+    expected = jinja2.Environment(keep_trailing_newline=True).from_string(source).render(who="you")
+    assert skillgen.render_tree(packs=folder, project=None)["a/out.txt"].read().decode() == expected
+
+
+def test_templates_that_differ_in_their_prose_are_compiled_once(here, monkeypatch):
+    compiled, code = [], Sandbox.code
+    monkeypatch.setattr(Sandbox, "code", lambda *args: compiled.append(args[1]) or code(*args))
+    texts = {f"s{n}": f"A{n}{{% for x in range(2) %}} b{n}\n{{% endfor %}}c{n}" for n in range(20)}
+    assert bodies(pack("p", texts)) == {f"s{n}": f"A{n} b{n}\n b{n}\nc{n}" for n in range(20)}
+    assert len(compiled) == 1
+
+
+def test_blocks_stand_apart_unless_one_may_set_a_name():
+    source = "a{{ x }}b{% if y %}c{% endif %}d"
+    assert [isinstance(it, Part) for it in cut(source, False)] == [False, True, False, True, False]
+    assert len(cut("{% set x = 1 %}" + source, False)) == 1
+
+
+@pytest.mark.parametrize("start", ["", "{% set x = 1 %}", "{{ {'a': 1}.a }}"])
+def test_a_fault_has_the_line_of_its_own_file_though_the_shape_is_shared(cli, start):
+    tail = "{% if true %}\n{# a\nb #}{{ 1 +\n1 }}\n{% raw %}\n{% endraw %}{{ nope }}\n{% endif %}"
+    said = cli("emit", "--pack", pack("p", {"a": start + tail, "b": f"{start}B\n\n\n{tail}"}), code=2).stderr
+    assert "a/SKILL.md.jinja:6: undefined" in said
+    assert "b/SKILL.md.jinja:9: undefined" in said
