@@ -20,6 +20,7 @@ JOBS = [
     ("check, ready-made", "plain", "check --pack {}", "check(packs=[P])"),
     ("emit, templates with variables and a partial", "typed", "emit --pack {}", "emit(packs=[P])"),
     ("emit, templates with a loop and a condition too", "logic", "emit --pack {}", "emit(packs=[P])"),
+    ("emit, a family from one template and a YAML file", "family", "emit --pack {}", "emit(packs=[P])"),
     ("emit, overlays on a tenth", "team", "emit --pack {}", "emit(packs=[P])"),
     (
         "emit, three targets",
@@ -32,6 +33,12 @@ JOBS = [
     ("explain", "team", "explain skill-0 --pack {}", "explain('skill-0', packs=[P])"),
     ("lint", "plain", "lint {}", "lint(P)"),
     ("import", "plain", "import {} --out new", "import_skills(P, out='new')"),
+    (
+        "import --templates",
+        "plain",
+        "import {} --out new --templates",
+        "import_skills(P, out='new', templates=True)",
+    ),
     (
         "bundle as a pack",
         "plain",
@@ -61,6 +68,7 @@ def measure(size, runs, jobs, commands):
                 "plain": packs.ready_made,
                 "typed": packs.templates,
                 "logic": partial(packs.templates, with_logic=True),
+                "family": packs.family,
                 "team": lambda folder, count: packs.overlays(folder, count, pack("plain")),
                 "heavy": packs.with_resources,
             }

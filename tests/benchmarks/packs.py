@@ -47,6 +47,30 @@ def templates(folder, count, seed=0, with_logic=False):
     return write_tree(folder, {"pack.yaml": described, "partials/footer.md": "Ask when in doubt.\n", **files})
 
 
+def family(folder, count, seed=0):
+    """One verbatim template of 4 KB, with a condition and a loop, and an item for each skill in a YAML file."""
+    draw = random.Random(seed)
+
+    def words(number):
+        return " ".join(draw.choices(_WORDS, k=number))
+
+    _, _, body = next(_skills(1, seed, "{{ item.command }}", ""))
+    head = "name: {{ skill.id }}\ndescription: {{ item.about | yaml }}\nallowed-tools: Read, Grep, Glob\n"
+    steps = "{% if item.steps %}{% for step in item.steps %}\n- {{ step }}{% endfor %}{% endif %}\n"
+    items = (
+        f"- number: {number}\n  about: Use for {words(15)}.\n  command: make {words(1)}\n"
+        f"  steps: [do {words(3)}, do {words(3)}]\n"
+        for number in range(count)
+    )
+    families = "families:\n  skill: {for-each: data.skills, id: 'skill-{{ item.number }}'}\n"
+    files = {
+        "pack.yaml": f"name: family\nlayout: verbatim\n{families}",
+        "data/skills.yaml": "".join(items),
+        "skills/skill/SKILL.md.jinja": f"---\n{head}license: MIT\n---\n\n# {{{{ skill.id }}}}\n\n{body}{steps}",
+    }
+    return write_tree(folder, files)
+
+
 def overlays(folder, count, parent):
     """On every tenth skill: a field patched, a section replaced and one appended to."""
     text = "---\nallowed-tools: {add: [WebFetch]}\nreplace: [Pitfalls]\n---\n## Pitfalls\n\nOurs.\n\n## Procedure\n\n- And this.\n"
