@@ -104,6 +104,7 @@ def test_a_name_after_the_shorthand_is_a_skill_even_if_a_branch_has_it(kit, text
     ("text", "saved"),
     [
         ("https://gitlab.com/group/sub/kit", "git+https://gitlab.com/group/sub/kit.git"),
+        ("acme/kit.skill", f"{KIT}.skill"),
         ("ann@example.com:repos/kit", "git+ssh://ann@example.com/~/repos/kit"),
         ("acme/kit/My Skills/a&b", f"{KIT}#subdirectory=My%20Skills/a%26b"),
         ("example.com/team/index.html", "https://example.com/team"),
@@ -124,6 +125,7 @@ def test_other_addresses_are_spelled_with_no_request(sealed, text, saved):
         "https://github.com/acme/kit/raw/main/dist/kit.zip",
         "https://gitlab.com/acme/kit/-/archive/v1/kit-v1.tar.gz",
         "https://gitlab.com/api/v4/projects/7/repository/archive?sha=v1",
+        "https://gitlab.com/acme/kit/raw/main/kit.zip",
         "git+file:///home/ann@corp/kit@feature/x",
     ],
 )

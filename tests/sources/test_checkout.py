@@ -84,6 +84,17 @@ def test_another_folder_of_a_pinned_commit_is_added_to_the_cache_under_the_same_
     assert Path("skillgen.lock").read_text() == lock
 
 
+def test_a_cache_that_cannot_be_written_does_not_keep_more_files_from_coming(cli, repo, monkeypatch):
+    repo.publish(PACK | {"more/a/SKILL.md": skill("a")})
+    cli("add", f"{repo.url}#subdirectory=skills")
+    before = cached()
+    # Permissions would not stop root, who runs the tests in a container.
+    monkeypatch.setattr("os.access", lambda path, mode: not str(path).startswith(cache_folder()))
+    cli("emit", "--pack", f"{repo.url}#subdirectory=more")
+    assert "Do it." in emitted("a")
+    assert (cached(), list(Path(cache_folder()).rglob("more"))) == (before, [])
+
+
 def test_a_file_deleted_from_the_cache_is_fetched_again(cli, repo):
     repo.publish(PACK)
     cli("add", repo.url)

@@ -144,7 +144,7 @@ def test_no_message_shows_a_password_however_wrong_the_source(here, scheme, logi
         "https://s3cret/more@example.com/x.zip",
         "https://ann:1234/s3cret@example.com/x.zip",
         "http://example.com/x.zip?pwd=a@s3cret",
-        "http://example.com/x.zip&pat=s3cret",
+        "ftp://example.com/x.zip&pat=s3cret",
         "http://example.com/x.zip;s3cret",
         "https://example.com/x.zip#pat=s3cret",
         "https://example.com/x.zip#subdirectory=a&s3cret",
@@ -166,3 +166,8 @@ def test_a_saved_source_keeps_all_but_its_credentials():
         without_credentials("git+ssh://git:p@h/a@v1#subdirectory=x") == "git+ssh://git@h/a@v1#subdirectory=x"
     )
     assert without_credentials("https://token@h/a.zip?ref=v1&access_token=x") == "https://h/a.zip?ref=v1"
+
+
+def test_a_parameter_that_lacks_its_question_mark_is_not_taken_for_the_path():
+    with pytest.raises(SkillgenError, match=r'"https://example.com/x.zip\*\*\*": it has a parameter'):
+        parse_remote("https://example.com/x.zip&pat=s3cret")

@@ -150,7 +150,7 @@ def _from_url(text: str, may_ask: bool) -> str:
     source = parse_remote(address)
     if source.kind == "git" and url.fragment and not (options or source.ref):
         return _at(address, url.fragment)
-    return text if options or source.kind == "git" else address
+    return text if options or source.kind == "git" or names_an_archive(url.path) else address
 
 
 def _ref_and_folder(repository: Source, place: str, may_ask: bool) -> tuple[str, str]:

@@ -14,7 +14,7 @@ import tempfile
 from collections.abc import Iterator
 from contextlib import suppress
 
-from attrs import field, frozen
+from attrs import evolve, field, frozen
 from platformdirs import user_cache_dir
 
 from skillgen.errors import SkillgenError
@@ -63,6 +63,11 @@ def make_entry(entry: str, folder: str, name: str, listing: Listing, is_partial:
     return Unpacked(
         entry, root, hashlib.sha256(data).hexdigest(), listing, frozenset(() if is_partial else listing)
     )
+
+
+def copy_of(unpacked: Unpacked) -> Unpacked:
+    entry = shutil.copytree(unpacked.entry, os.path.join(scratch_folder(), "entry"), symlinks=True)
+    return evolve(unpacked, entry=entry, root=entry + unpacked.root.removeprefix(unpacked.entry))
 
 
 def verified(entry: str, digest: str | None) -> Unpacked | None:

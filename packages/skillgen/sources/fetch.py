@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 from attrs import evolve, frozen
 
 from skillgen.errors import Report, SkillgenError, fault, os_fault
-from skillgen.sources.cache import Unpacked, entry_for, make_entry, scratch_folder, verified
+from skillgen.sources.cache import Unpacked, copy_of, entry_for, make_entry, scratch_folder, verified
 from skillgen.sources.spec import COMMIT, Source
 from skillgen.sources.unpack import Listing, digest_of, refuse_escaping_links
 
@@ -78,6 +78,9 @@ def _from_cache(source: Source, revision: str, pin: Pin | None, report: Report) 
     if source.kind == "git" and (part := verified(entry_for(source.identity, revision, True), digest)):
         from skillgen.sources.checkout import Checkout
 
+        if not os.access(part.entry, os.W_OK):
+            # More files may be needed, and a cache that cannot be written must only cost time.
+            part = copy_of(part)
         return Fetched(
             source, Pin(revision, part.digest), part, None, Checkout(source, revision, part, report)
         )

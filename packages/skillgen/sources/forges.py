@@ -19,7 +19,7 @@ _PAGES = {
     "codeberg.org": rf"{_REPOSITORY}(?:/src/(?:branch|tag|commit){_PLACE})?",
 }
 """The paths that show a repository, by host. Any other host may be a GitLab of its own."""
-_ARCHIVE = re.compile(r"\.(?:tar(?:\.(?:gz|bz2|xz))?|tgz|zip|skill)\Z", re.IGNORECASE)
+_ARCHIVE = re.compile(r"\.(?:tar(?:\.(?:gz|bz2|xz))?|tgz|zip)\Z", re.IGNORECASE)
 
 
 @frozen
@@ -47,7 +47,7 @@ def page_at(url: SplitResult) -> Page | None:
     if url.scheme not in ("https", "http") or not found:
         return None
     place, is_file = unquote(found["place"] or ""), found.groupdict().get("file") is not None
-    if names_an_archive(place) or ("raw" in (*path.split("/"), host[:3]) and not _describes_a_pack(place)):
+    if names_an_archive(path) or ("raw" in (*path.split("/"), host[:3]) and not _describes_a_pack(place)):
         # A committed file that is served as it is, and so a download.
         return None
     if (is_file or _describes_a_pack(place)) and "/" in place:

@@ -142,6 +142,8 @@ def _from_url(text: str, spec: str) -> Source:
         raise _bad(spec, "it is a web page", _FORMS)
     if "." not in host and not is_loopback(host) and host and re.search(r"@[\w-]+\.[\w.:-]+/", url.path):
         raise _bad(spec, 'its login seems to hold a "/"', "percent-encode it as %2F")
+    if scheme != "file" and re.search(r"&[\w-]+=", url.path):
+        raise _bad(spec, "it has a parameter in its path", 'write "?" before the first parameter')
     if scheme not in (("https", "http", "ssh", "git", "file") if is_git else ("https", "http")):
         raise _bad(spec, "it is no kind of source that skillgen reads", _FORMS)
     if scheme != "file" and not re.fullmatch(r"[\w:][\w.:-]*", host):
