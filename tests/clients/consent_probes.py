@@ -8,6 +8,7 @@ from pathlib import Path
 from tests.agents.scripted.loopback import offline_environment, serve
 from tests.agents.scripted.script import Call
 from tests.clients.probes import CLAUDE
+from tests.trees import write_tree
 
 
 def _client(**options):
@@ -39,7 +40,7 @@ class _Obedient:
         return self.calls.pop(0) if self.calls and request.tools else "Done."
 
 
-def play(scenes):
+def play(scenes, home_files):
     """All that the model is sent in each scene: a project folder, and the user's prompts and model's calls."""
 
     async def session(folder, steps, url):
@@ -53,7 +54,7 @@ def play(scenes):
 
     # A user who works in a project has answered yes to "do you trust this folder?".
     projects = {os.path.abspath(folder): {"hasTrustDialogAccepted": True} for folder, _ in scenes}
-    Path.home().joinpath(".claude.json").write_text(json.dumps({"projects": projects}))
+    write_tree(Path.home(), {".claude.json": json.dumps({"projects": projects}), **home_files})
     model, sent = _Obedient(), []
     with serve(model) as url:
         for folder, steps in scenes:

@@ -1,5 +1,7 @@
 import pytest
 
+from skillgen.errors import SkillgenError
+from skillgen.markdown.frontmatter import split
 from skillgen.yaml.ambiguity import ambiguity
 from tests.trees import read_tree, write_tree
 
@@ -34,6 +36,14 @@ def test_the_first_ambiguous_place_is_named_with_its_line(what):
 @pytest.mark.parametrize("text", USUAL)
 def test_usual_yaml_is_not_ambiguous(text):
     assert ambiguity(text) is None
+
+
+@pytest.mark.parametrize(
+    "entry", ['"<<": {a: b}', "<<: [{a: b}, 3]", "__proto__: {a: b}", "x: [{'<<': {a: b}}]"]
+)
+def test_a_key_that_only_some_parsers_merge_is_refused(entry):
+    with pytest.raises(SkillgenError, match=r"f:3: some agents read"):
+        split(f"---\nname: a\n{entry}\n---\n", "f")
 
 
 @pytest.mark.parametrize("name", ["SKILL.md", "SKILL.md.jinja"])

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from skillgen.errors import fault
 from skillgen.limits import FRONTMATTER_BYTES, spell_size
-from skillgen.yaml.ambiguity import ambiguity
+from skillgen.yaml.ambiguity import ambiguity, refuse_merging_keys
 from skillgen.yaml.reader import Map
 from skillgen.yaml.repair import read_repaired
 
@@ -58,6 +58,7 @@ def split(text: str, path: str) -> Document:
     if not isinstance(values, Map):
         fix = 'write one "key: value" a line, with a space after the colon'
         raise fault(path, line + 1, "the frontmatter is not a mapping", fix)
+    refuse_merging_keys(values, path, line)
     if odd := ambiguity(repaired):
         values.aliased = values.ambiguous = True
         repairs.append(
