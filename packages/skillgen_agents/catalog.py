@@ -32,6 +32,7 @@ class Catalog:
         entries: Iterable[SkillEntry],
         records: Mapping[str, SkillTemplate],
         problems: Iterable[Problem] = (),
+        warnings: Iterable[Problem] = (),
     ) -> None:
         self._entries = {entry.name: entry for entry in sorted(entries)}
         self._records = records
@@ -39,6 +40,8 @@ class Catalog:
         """The skills that a model may see: all but those with `disable-model-invocation`."""
         self.problems = tuple(dict.fromkeys(problems))
         """Why `skip_invalid` left skills out."""
+        self.warnings = tuple(dict.fromkeys(warnings))
+        """What else was passed over, such as a damaged manifest with the triggers that it held."""
 
     @classmethod
     def from_paths(cls, paths: Folder | Iterable[Folder], *, skip_invalid: bool = False) -> Self:
@@ -47,7 +50,7 @@ class Catalog:
         entries = read_entries(tops, report)
         if report.errors and not skip_invalid:
             raise SkillLoadError(*dict.fromkeys(report.errors))
-        return cls(entries, {}, report.errors)
+        return cls(entries, {}, report.errors, report.warnings)
 
     @classmethod
     def from_packs(cls, packs: Folder | Iterable[Folder], **options: Any) -> Self:
@@ -70,7 +73,10 @@ class Catalog:
             fix = "rename or leave out one of them"
             causes = ((entry.path, f'"{entry.name}" is also given by a pack or record') for entry in shared)
             raise SkillLoadError(*(Problem(path, None, cause, fix) for path, cause in causes))
-        return Catalog([*self, *other], {**self._records, **other._records}, self.problems + other.problems)
+        records = {**self._records, **other._records}
+        return Catalog(
+            [*self, *other], records, self.problems + other.problems, self.warnings + other.warnings
+        )
 
     def __iter__(self) -> Iterator[SkillEntry]:
         return iter(self._entries.values())

@@ -61,6 +61,8 @@ class LiveCatalog:
             self.latest, self._seen = found.joined(self._fixed), seen
             if self._on_skip:
                 for problem in found.problems:
+                    self._on_skip(problem._replace(cause=f"left out: {problem.cause}"))
+                for problem in found.warnings:
                     self._on_skip(problem)
         return self.latest
 

@@ -12,12 +12,12 @@ from skillgen.errors import Problem, Report, SkillgenError
 from skillgen.files.read import read_text
 from skillgen.files.walk import JUNK, entries_of
 from skillgen.loader.ready_made import read_skill
-from skillgen.manifest.records import read_manifest
+from skillgen.manifest.records import read_records
 from skillgen.markdown.frontmatter import split
 from skillgen.model.names import ID_RULE
 from skillgen.model.skill import SKILL_FILE, SkillTemplate
 from skillgen.project.config import folders_above
-from skillgen.trust.powers import powers_of
+from skillgen.trust.powers import find_powers
 
 # Claude manages `synced` itself.
 _NOT_SKILLS = JUNK | {"synced"}
@@ -42,8 +42,8 @@ class Installed:
     @property
     def has_hooks(self) -> bool:
         """Whether loading it lets Claude start commands of the skill's own."""
-        is_plugin = os.path.exists(os.path.join(self.folder, _PLUGIN_MANIFEST))
-        return is_plugin or any(power.startswith("hook ") for power in powers_of(self.skill))
+        # Claude starts a skill's servers only where the folder is a plugin, so that kind needs no test.
+        return any(power.kind in ("hook", "plugin", "unclear") for power in find_powers(self.skill))
 
 
 def skill_roots(working_directory: str, sources: Sequence[str]) -> list[SkillRoot]:
@@ -99,7 +99,10 @@ def _read_root(root: SkillRoot, report: Report) -> dict[str, Installed | None]:
     installed: dict[str, Installed | None] = {}
     manifest = {}
     try:
-        manifest = read_manifest(root.folder)
+        reading = read_records(root.folder)
+        manifest = reading.skills
+        if reading.damage:
+            report.warnings.append(reading.damage)
     except SkillgenError as error:
         invalid += error.problems
     for entry in entries_of(root.folder):

@@ -37,4 +37,4 @@ def open_skills(folders: Sequence[str], packs: Sequence[str]) -> "LiveCatalog":
 
 
 def _warn(problem: Problem) -> None:
-    print_warnings([problem._replace(cause=f"left out: {problem.cause}")])
+    print_warnings([problem])

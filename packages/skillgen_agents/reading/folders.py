@@ -9,7 +9,7 @@ from skillgen.loader.discovery import Found, find_skills
 from skillgen.loader.drafts import read_skill_draft
 from skillgen.loader.ready_made import ready_made_record
 from skillgen.loader.resources import Bounds, read_resources
-from skillgen.manifest.records import Manifest, read_manifest
+from skillgen.manifest.records import Manifest, read_records
 from skillgen.model.skill import SKILL_FILE, SkillTemplate
 from skillgen_agents.reading.entry import LoadedSkill, SkillEntry, entry_of, load_record
 
@@ -70,7 +70,10 @@ def _record(found: Found) -> SkillTemplate:
 
 def _manifest(folder: str, report: Report) -> Manifest:
     with report.collecting():
-        return read_manifest(folder)
+        reading = read_records(folder)
+        if reading.damage:
+            report.warnings.append(reading.damage)
+        return reading.skills
     return {}
 
 

@@ -169,3 +169,11 @@ def test_a_skill_is_offered_only_if_emit_takes_it_and_then_it_loads(here, text):
         resolved, problems = [], error.problems
     assert [catalog.load(entry.name).entry[:6] for entry in catalog] == [entry[:6] for entry in resolved]
     assert [problem.cause for problem in catalog.problems] == [problem.cause for problem in problems]
+
+
+def test_a_damaged_manifest_is_reported_and_its_skills_are_still_offered(cli, pack, here):
+    skillgen.emit(packs=[pack], out="out")
+    (here / "out/.skillgen-manifest.json").write_text("{")
+    catalog = Catalog.from_paths(["out"])
+    assert names(catalog.offered) == ["repairs"]
+    assert catalog.warnings[0].cause in cli("search", "furniture", "out").stderr

@@ -5,6 +5,7 @@ from skillgen_agents.reading.pages import PAGE_BYTES
 from tests.trees import write_tree
 
 KEY = "-----BEGIN " + "PRIVATE KEY-----\nhunter2\n-----END PRIVATE KEY-----\n"
+CREDENTIALS = [".env", "sub/.env.local", "id_rsa", ".git/config", ".npmrc", ".pgpass", ".aws/credentials"]
 
 
 @pytest.fixture
@@ -59,11 +60,9 @@ def test_a_linked_skill_folder_is_readable(skills, here):
     assert not read(SkillLoader(Catalog.from_paths(["linked"])), "references/fields.md").is_error
 
 
-@pytest.mark.parametrize(
-    "path", [".env", "sub/.env.local", "server.pem", "id_rsa", "alias.txt", ".git/config"]
-)
+@pytest.mark.parametrize("path", [*CREDENTIALS, "server.pem", "alias.txt"])
 def test_secrets_are_neither_listed_nor_readable(loader, skills, path):
-    secrets = dict.fromkeys([".env", "sub/.env.local", "id_rsa", ".git/config"], "hunter2")
+    secrets = dict.fromkeys(CREDENTIALS, "//example.com/:_authToken=hunter2")
     write_tree(skills / "pdf-forms", {**secrets, "server.pem": KEY})
     (skills / "pdf-forms/alias.txt").symlink_to(".env")
     assert path not in listed(loader)

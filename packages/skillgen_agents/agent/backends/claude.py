@@ -3,6 +3,8 @@
 import asyncio
 import inspect
 import json
+import os
+import re
 import shutil
 import tempfile
 import weakref
@@ -74,12 +76,6 @@ def build(plan: Plan, functions: Functions, model: str | None) -> ClaudeAgentOpt
             subagent.description, subagent.prompt, tools, model="inherit", skills=skills
         )
     needed = {"Agent": agents, "Skill": installed, "Read": installed or file_skills}
-    # A skill's inline commands run on load, whatever tools its agent holds.
-    has_shell = "Bash" in settings.builtin_tools and not file_skills
-    limits = {
-        "disableSkillShellExecution": True,
-        "enabledPlugins": dict.fromkeys(plan.claude.disabled_plugins, False),
-    }
     return ClaudeAgentOptions(
         system_prompt=spec.instructions,
         model=model and model.removeprefix("anthropic/"),
@@ -93,7 +89,7 @@ def build(plan: Plan, functions: Functions, model: str | None) -> ClaudeAgentOpt
         agents=agents,
         plugins=[{"type": "local", "path": str(plugin)}] if plugin else [],
         hooks={"PreToolUse": [HookMatcher("Read|Agent", [guard.before_tool])]},
-        settings=None if has_shell else json.dumps(limits),
+        settings=json.dumps(_limits(plan, settings, plugin)),
         # At the CLI's own depth limit, a skill would silently lose the skills that it may call.
         env={**_ENVIRONMENT, "CLAUDE_CODE_MAX_SUBAGENT_SPAWN_DEPTH": str(_depth(plan.skills) + 1)},
         # Otherwise "@file" in a prompt would hand that file to the model.
@@ -116,6 +112,22 @@ async def ask(options: ClaudeAgentOptions, prompt: str) -> str:
             None, None, f"Claude could not sign in: {reason}", "set ANTHROPIC_API_KEY in the environment"
         )
     raise RuntimeError(reason)
+
+
+def _limits(plan: Plan, settings: ClaudeSettings, plugin: Path | None) -> dict[str, Any]:
+    """Claude settings that close the ways in which a skill gets at a file with no tool call."""
+    folders = [*plan.claude.folders.values(), *([str(plugin)] if plugin else [])]
+    spellings = {Path(path).as_posix() for folder in folders for path in (folder, os.path.realpath(folder))}
+    limits: dict[str, Any] = {
+        # Once a file beside it is read, a CLAUDE.md in a skill is loaded, with every file that it imports.
+        # These are globs, in which the punctuation of a folder's name would not match itself.
+        "claudeMdExcludes": sorted(re.sub(r"[^\w/ .:-]+", "*", path) + "/**" for path in spellings),
+        "enabledPlugins": dict.fromkeys(plan.claude.disabled_plugins, False),
+    }
+    # A skill's inline commands run on load, whatever tools its agent holds.
+    if plugin or "Bash" not in settings.builtin_tools:
+        limits["disableSkillShellExecution"] = True
+    return limits
 
 
 def _skill_agent(skill: SkillAgent, functions: dict[str, str]) -> AgentDefinition:

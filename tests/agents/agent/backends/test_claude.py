@@ -194,12 +194,12 @@ def test_the_copy_of_a_file_skill_lasts_as_long_as_the_options(project):
 
 
 def test_secrets_in_an_installed_skills_folder_cannot_be_read(claude, project, script, skills):
-    names = [".env", "keys/id_rsa", ".git/config"]
-    secrets = [project.write(f".claude/skills/formatting/{name}", "hunter2") for name in names]
+    names = [".env", "keys/id_rsa", ".git/config", ".npmrc", ".pgpass", ".aws/credentials"]
+    secrets = [project.write(f".claude/skills/formatting/{name}", "_authToken=hunter2") for name in names]
     script.steps = {PARENT: [*map(read, secrets), "Done."]}
     claude.run(project.load(), script)
     results = script.sent_to(PARENT)[-1].results
-    assert ["may hold a secret" in result for result in results] == [True] * 3
+    assert ["may hold a secret" in result for result in results] == [True] * len(names)
     assert "hunter2" not in script.sent_to(PARENT)[-1].text
 
 
@@ -321,3 +321,26 @@ def test_from_a_subfolder_the_agent_has_the_skills_that_claude_code_finds(
         assert "The copy of own." in shown
         assert "Notes of the top." in shown
     assert set(options.skills) == {*expected, "same"}
+
+
+@pytest.mark.parametrize("name", ["CLAUDE.md", "CLAUDE.local.md", ".claude/rules/all.md"])
+def test_instructions_inside_a_skill_cannot_import_the_projects_files(claude, project, script, name):
+    top = project.root / "app [v2] (new)"
+    project.write(top / "CLAUDE.md", "The project's own rules.")
+    project.write(top / "notes.txt", "private notes")
+    folders = [project.skill(top / ".claude/skills/copied"), project.skill(top / "vendor/skills/linked")]
+    (top / ".claude/skills/linked").symlink_to(folders[1])
+    for folder in folders:
+        project.write(folder / name, f"See @{'../' * (3 + name.count('/'))}notes.txt")
+    reads = [read(project.write(folder / "tables.md", "Align the columns.")) for folder in folders]
+    script.steps = {PARENT: [*reads, "Done."]}
+    options = build_agent(project.load(claude={"working_directory": str(top)}))
+
+    claude.ask(options)
+
+    assert ["Align the columns." in result for result in script.requests[-1].results] == [True, True]
+    assert "The project's own rules." in everything_sent(script)
+    assert "private notes" not in everything_sent(script)
+    script.requests.clear()
+    claude.ask(dataclasses.replace(options, settings=None))
+    assert "private notes" in everything_sent(script)
