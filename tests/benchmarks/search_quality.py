@@ -1,9 +1,10 @@
-"""Counts the queries whose first result is wrong, for our search and for Agent Zero's scorer.
+"""Counts the queries whose first result is wrong, for our search, the site's and Agent Zero's scorer.
 
-Usage: python tests/benchmarks/search_quality.py SKILLS [--set tuning] [--show-errors]
+Usage: python -m tests.benchmarks.search_quality SKILLS [--set tuning] [--show-errors]
 
 SKILLS holds a checkout named OWNER+REPOSITORY for each repository in queries/skills.txt. Change the ranking
 only against the tuning set: the held-out figure means nothing once a change has been fitted to it.
+The site's script runs in Node, which `python -m tests.clients.install` gets.
 """
 
 import argparse
@@ -13,6 +14,7 @@ from pathlib import Path
 
 from skillgen.commands.search.index import SearchIndex
 from skillgen_agents import Catalog
+from tests.clients.site_search import site_search
 
 DATA = Path(__file__).parent / "queries"
 
@@ -73,8 +75,11 @@ def main():
     options = parser.parse_args()
     skills = read_skills(options.skills)
     queries = [row.split("\t") for row in rows(f"{options.set}.tsv")]
+    typed = [query for query, _ in queries]
+    on_the_site = dict(zip(typed, site_search(skills, typed), strict=True))
     searches = {
         "skillgen": partial(SearchIndex(skills).search, limit=10),
+        "the site": lambda query: on_the_site[query]["positions"],
         "baseline": partial(baseline, skills),
         "baseline, plus 2 for each word in the description": partial(baseline, skills, description_word=2),
     }
@@ -85,7 +90,8 @@ def main():
         print(f"{len(wrong[name]):4} wrong first, {len(lost):3} not in the top 5: {name}")
     if options.show_errors:
         print(*wrong["skillgen"], sep="\n")
-    return 0 if 2 * len(wrong["skillgen"]) <= len(wrong["baseline"]) else 1
+    ours, sites, theirs = (len(wrong[name]) for name in ("skillgen", "the site", "baseline"))
+    return 0 if 2 * ours <= theirs and sites <= 1.25 * ours else 1
 
 
 if __name__ == "__main__":

@@ -30,29 +30,30 @@ def found(query, skills=SKILLS, limit=5):
     return [skills[position].name for position in SearchIndex(skills).search(query, limit)]
 
 
-@pytest.mark.parametrize(
-    ("query", "name"),
-    [
-        pytest.param("notes", "release-notes", id="name"),
-        pytest.param("update the changelog", "release-notes", id="trigger"),
-        pytest.param("downtime", "database-migrations", id="description"),
-        pytest.param("migrating", "database-migrations", id="stem"),
-        pytest.param("could you alter my schema on friday", "database-migrations", id="some words"),
-        pytest.param("postgres", "database-migrations", id="start of a word"),
-        pytest.param("TDD", "test-driven-development", id="initials"),
-        pytest.param("c++", "memory-leaks", id="c++"),
-        pytest.param("C#", "async-streams", id="c#"),
-        pytest.param("CAFE", "menus", id="accent"),
-        pytest.param("ＳＣＨＥＭＡ", "database-migrations", id="full width"),
-        pytest.param("今月の請求書がほしい", "invoices-ja", id="japanese"),
-        pytest.param("帮我看看日志", "logs-zh", id="chinese"),
-        pytest.param("書", "invoices-ja", id="one ideograph"),
-        pytest.param("회의록 작성", "minutes-ko", id="korean"),
-        pytest.param("проверить договор", "contracts-ru", id="russian"),
-        pytest.param("เดินทาง", "travel-th", id="thai"),
-        pytest.param("पत्र", "letters-hi", id="hindi"),
-    ],
-)
+DESCRIBED = [
+    pytest.param("notes", "release-notes", id="name"),
+    pytest.param("update the changelog", "release-notes", id="trigger"),
+    pytest.param("downtime", "database-migrations", id="description"),
+    pytest.param("migrating", "database-migrations", id="stem"),
+    pytest.param("could you alter my schema on friday", "database-migrations", id="some words"),
+    pytest.param("postgres", "database-migrations", id="start of a word"),
+    pytest.param("TDD", "test-driven-development", id="initials"),
+    pytest.param("c++", "memory-leaks", id="c++"),
+    pytest.param("C#", "async-streams", id="c#"),
+    pytest.param("CAFE", "menus", id="accent"),
+    pytest.param("ＳＣＨＥＭＡ", "database-migrations", id="full width"),
+    pytest.param("今月の請求書がほしい", "invoices-ja", id="japanese"),
+    pytest.param("帮我看看日志", "logs-zh", id="chinese"),
+    pytest.param("書", "invoices-ja", id="one ideograph"),
+    pytest.param("회의록 작성", "minutes-ko", id="korean"),
+    pytest.param("проверить договор", "contracts-ru", id="russian"),
+    pytest.param("เดินทาง", "travel-th", id="thai"),
+    pytest.param("पत्र", "letters-hi", id="hindi"),
+    pytest.param("schema—now", "database-migrations", id="a dash between words"),
+]
+
+
+@pytest.mark.parametrize(("query", "name"), DESCRIBED)
 def test_the_skill_that_a_query_describes_comes_first(query, name):
     assert found(query)[0] == name
 
@@ -98,3 +99,25 @@ def test_any_text_is_a_query(query):
 def test_threads_can_share_an_index():
     with ThreadPoolExecutor(4) as pool:
         assert set(pool.map(lambda _: INDEX.search("schema", 1)[0], range(50))) == {1}
+
+
+@pytest.mark.parametrize(
+    "description",
+    [
+        "Edits slides.\nDo NOT auto-load for: Node.js, spreadsheets.\nCovers fonts.",
+        "Edits slides and fonts. Don't use this skill for tables, e.g. spreadsheets",
+        "Edits slides and fonts; not for spreadsheets.",
+        "TRIGGER when: slides DO NOT TRIGGER when: spreadsheets Use it for fonts",
+        "Edits slides. Skip when given spreadsheets. Covers fonts.",
+    ],
+)
+def test_words_that_say_what_a_skill_is_not_for_do_not_find_it(description):
+    skills = [Skill("decks", description)]
+    assert [found(word, skills) for word in ("spreadsheets", "slides", "fonts")] == [[], ["decks"], ["decks"]]
+
+
+@pytest.mark.parametrize(
+    "description", ["Do not use mocks.", "Finds tests that do not load when mocks fail."]
+)
+def test_other_negative_sentences_still_count(description):
+    assert found("mocks", [Skill("tests", description)]) == ["tests"]

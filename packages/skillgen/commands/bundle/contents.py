@@ -38,14 +38,6 @@ class Contents:
     scratch: str
     """A folder for large archives, which lasts until the bundle is written."""
 
-    @property
-    def description(self) -> str:
-        return self.about.description
-
-    @property
-    def license(self) -> str:
-        return self.about.license
-
 
 def licence_files(pack: Pack, kinds: str, report: Report) -> Tree:
     """The files at the top of a pack that are named after `kinds`, such as LICENSE.txt or README.ja.md."""
@@ -82,10 +74,6 @@ def licences_of_skills(own: Pack, skills: list[Built], report: Report) -> Tree:
         # Numbered, since packs that are named after their folders may share a name.
         tree |= below(f"third-party/{number}-{make_id(pack.name) or 'pack'}", licences(pack, report))
     return tree
-
-
-def published_licences(contents: Contents, report: Report) -> Tree:
-    return contents.licences
 
 
 def below(folder: str, tree: Tree) -> Tree:

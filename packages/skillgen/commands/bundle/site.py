@@ -17,7 +17,7 @@ _INSTALLER_BYTES = 50 * MIB
 
 
 def site(contents: Contents, report: Report) -> Tree:
-    from skillgen.commands.bundle.catalogue import catalogue
+    from skillgen.commands.bundle.catalogue.pages import catalogue
 
     served, entries, downloads = {}, [], {}
     for rendered in contents.skills:
@@ -38,7 +38,7 @@ def site(contents: Contents, report: Report) -> Tree:
     served[".gitattributes"] = File(b"* -text\n")
     served["index.json"] = json_file({"$schema": _SCHEMA, "skills": entries})
     # Without .nojekyll, GitHub Pages leaves out every folder whose name starts with a dot.
-    return below(DISCOVERY, served) | catalogue(contents, downloads, report) | {".nojekyll": File(b"")}
+    return below(DISCOVERY, served) | catalogue(contents, downloads) | {".nojekyll": File(b"")}
 
 
 def _warn_if_skipped(rendered: Built, description: str, report: Report) -> None:

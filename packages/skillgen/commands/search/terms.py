@@ -22,8 +22,25 @@ _IDEOGRAPH = re.compile(f"[{_HAN}]")
 # SQLite stems English only. Russian inflects at the end of a word, so its start serves as the stem.
 _CYRILLIC_WORD = re.compile("([\u0430-\u045f]{5})[\u0430-\u045f]+")
 
-# Other punctuation is left to SQLite's tokenizer; controls and lone surrogates must not reach it.
-_SEPARATORS = re.compile(r"[\s\x00-/:-@\[-`{-\x7f\u2018-\u201f\ud800-\udfff]+")
+# All but letters and digits, as in SQLite's tokenizer. `_separator` spares what `\w` leaves out of words.
+_ASCII_SEPARATOR = re.compile("[^a-z0-9]+")
+_SEPARATOR = re.compile(r"[\W_]")
+
+# A sentence that says what a skill is not for, such as "Do NOT auto-load for: ..." or "Not for ...".
+_EXCLUSION = re.compile(
+    r"""
+    (?: \b(?=[DNS]) | (?<=[.;,\u2013\u2014]\s) )
+    (?i:
+        (?: do\s+not | don['\u2019]t | never ) \s+ (?: auto-?load | load | use | trigger | invoke | activate )
+            (?: \s+ (?: it | this | this\s+skill ) )? (?: \s+ (?: for | when | if | on ) \b | : )
+        | not \s+ (?: (?: intended | meant | suitable ) \s+ )? for \b
+        | skip \s+ (?: only \s+ )? (?: for | when | if ) \b
+    )
+    .*?
+    (?: (?<!e\.g)(?<!i\.e) [.!?] (?!\S) | (?=\b (?: Use | USE | TRIGGER | Auto-loads ) \b) | \Z )
+    """,
+    re.VERBOSE | re.DOTALL,
+)
 
 # Descriptions rarely say "I" or "my", so rarity alone would rank these above the words that matter.
 _FILLER = frozenset(
@@ -46,6 +63,11 @@ def triggers_of(skill: SkillTemplate) -> tuple[str, ...]:
     return tuple(triggers)
 
 
+def without_exclusions(description: str) -> str:
+    """A skill must not be found by the words that say when not to use it."""
+    return _EXCLUSION.sub(" ", description)
+
+
 def searchable(text: str) -> str:
     """Fold case and width, and cut scripts that have no spaces into overlapping pairs."""
     text = unicodedata.normalize("NFKC", text).casefold()
@@ -59,13 +81,32 @@ def searchable(text: str) -> str:
 
 def words(text: str) -> list[str]:
     """Split text into its searchable words, in order."""
-    return [word for word in _SEPARATORS.split(searchable(text)) if word]
+    text = searchable(text)
+    spaced = _ASCII_SEPARATOR.sub(" ", text) if text.isascii() else _SEPARATOR.sub(_separator, text)
+    return spaced.split()
 
 
 def query_words(query: str) -> list[str]:
     """The distinct words of a query, without filler unless there is nothing else."""
     distinct = list(dict.fromkeys(words(query)))
     return [word for word in distinct if word not in _FILLER] or distinct
+
+
+def spelling_rules() -> dict[str, object]:
+    """The tables and patterns above, for the site's script to spell a query by."""
+    return {
+        "symbolNames": _SYMBOL_NAMES,
+        "symbolName": _SYMBOL_NAME.pattern,
+        "cyrillicWord": _CYRILLIC_WORD.pattern,
+        "unspacedRun": _UNSPACED_RUN.pattern,
+        "ideograph": _IDEOGRAPH.pattern,
+        "filler": sorted(_FILLER),
+    }
+
+
+def _separator(match: re.Match[str]) -> str:
+    """Combining marks, such as the vowels of Hindi, and private-use characters belong to their word."""
+    return match[0] if unicodedata.category(match[0]).startswith(("M", "Co")) else " "
 
 
 def _pairs(match: re.Match[str]) -> str:

@@ -1,0 +1,97 @@
+// What the pages do beyond being read. Without this script every page and link still works.
+"use strict";
+
+const all = (selector) => [...document.querySelectorAll(selector)];
+const byId = (id) => document.getElementById(id);
+
+// The site does not know where it will be served, so the install commands are finished here.
+function offerInstall(site) {
+  const address = site.origin + site.pathname.replace(/\/$/, "");
+  const isPlain = /^[\w:/.%~@+-]+$/.test(address);
+  for (const way of all(".way")) {
+    const [code, button, failure] = ["code", "button", ".failure"].map((part) => way.querySelector(part));
+    way.querySelector(".address").textContent = isPlain ? address : `'${address.replaceAll("'", "%27")}'`;
+    button.hidden = false;
+    button.addEventListener("click", async () => {
+      try {
+        // Over plain HTTP there is no clipboard at all, which lands in the same place as a refusal.
+        await navigator.clipboard.writeText(code.textContent);
+        failure.textContent = "";
+        button.textContent = "Copied";
+        setTimeout(() => (button.textContent = "Copy"), 1500);
+      } catch {
+        getSelection().selectAllChildren(code);
+        failure.textContent = "The browser would not copy it. The command is selected: copy it yourself.";
+      }
+    });
+  }
+}
+
+function clampDescription(description, more) {
+  description.classList.add("clamped");
+  const offer = () => (more.hidden = description.scrollHeight <= description.clientHeight + 1);
+  new ResizeObserver(offer).observe(description);
+  more.addEventListener("click", () => {
+    description.classList.remove("clamped");
+    offer();
+  });
+}
+
+// The query lives in the address, and links carry it from page to page, so no way back loses it.
+const queryString = (query) => (query.trim() ? `?${new URLSearchParams({ q: query })}` : "");
+
+function carry(query, links) {
+  for (const link of links) link.search = queryString(query);
+}
+
+function offerSearch(input, firstQuery) {
+  const search = makeSearch(SEARCH_INDEX);
+  const [list, status] = [document.querySelector(".cards"), byId("status")];
+  const cards = [...list.children];
+  const summary = status.textContent;
+
+  function outcome({ positions, isNear }) {
+    if (!positions.length) return "No skill matches. Here are all of them.";
+    if (isNear) return "No skill has those words. These are the nearest in spelling.";
+    if (positions.length === 1) return "1 skill matches.";
+    return `${positions.length.toLocaleString("en")} skills match, best first.`;
+  }
+
+  function show(query) {
+    const found = query.trim() ? search(query) : null;
+    const chosen = found?.positions.length ? found.positions.map((position) => cards[position]) : cards;
+    status.textContent = found ? outcome(found) : summary;
+    carry(query, chosen.map((card) => card.querySelector("a")));
+    list.replaceChildren(...chosen);
+  }
+
+  let waiting;
+  function remember() {
+    clearTimeout(waiting);
+    history.replaceState(null, "", new URL(queryString(input.value), location.href.replace(/[?#].*/, "")));
+  }
+
+  input.hidden = false;
+  input.value = firstQuery;
+  if (firstQuery) show(firstQuery);
+  input.addEventListener("input", () => {
+    show(input.value);
+    // Safari refuses to change the address as often as a person can type.
+    clearTimeout(waiting);
+    waiting = setTimeout(remember, 300);
+  });
+  input.addEventListener("change", remember);
+}
+
+// A link to the list of files is to one that may be folded.
+function unfoldFiles() {
+  if (location.hash === "#files") all(".files details").forEach((details) => (details.open = true));
+}
+
+const query = (new URLSearchParams(location.search).get("q") ?? "").slice(0, 1000);
+if (location.protocol.startsWith("http")) offerInstall(new URL("..", document.currentScript.src));
+if (byId("more")) clampDescription(byId("description"), byId("more"));
+if (byId("search")) offerSearch(byId("search"), query);
+else if (query) carry(query, all('a[href*=".html"]:not([rel], [href^="#"])'));
+unfoldFiles();
+addEventListener("hashchange", unfoldFiles);

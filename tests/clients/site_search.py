@@ -1,0 +1,31 @@
+"""Runs the site's own search script in Node, on the index that `bundle` would publish."""
+
+import json
+import subprocess
+
+from skillgen.commands.bundle.catalogue.pages import search_script
+from skillgen.commands.search.index import SearchIndex
+from tests.clients.install import MISSING
+from tests.clients.node import find_node
+from tests.trees import ROOT
+
+SCRIPT = ROOT / "packages/skillgen/commands/bundle/catalogue/search.js"
+
+
+def site_search(skills, queries):
+    """For each query, the `positions` of the skills found, and whether the match `isNear`."""
+    return _mapped(queries, "makeSearch(SEARCH_INDEX)", search_script(SearchIndex(skills)))
+
+
+def site_stems(words):
+    return _mapped(words, "stemOf")
+
+
+def _mapped(values, function, data=""):
+    node = find_node()
+    assert node, f"Node 22 {MISSING}"
+    result = f"console.log(JSON.stringify({json.dumps(values)}.map({function})))"
+    program = SCRIPT.read_text(encoding="utf-8") + data + result
+    done = subprocess.run([node, "-"], input=program, capture_output=True, encoding="utf-8", env={})
+    assert done.returncode == 0, done.stderr
+    return json.loads(done.stdout)
