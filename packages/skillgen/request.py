@@ -7,7 +7,7 @@ from typing import Any, TypedDict
 from attrs import Factory, frozen
 
 from skillgen.errors import fault
-from skillgen.loader.graph import PackReference
+from skillgen.loader.graph import PackReference, references_in
 from skillgen.model.targets import Target
 from skillgen.project.config import Project, find_project, personal_project
 from skillgen.project.folders import abandoned_folders, output_folders
@@ -54,9 +54,9 @@ class Inputs:
         if project.is_pack:
             return [PackReference(".", project.root)]
         project.check_has_packs()
-        return [
-            PackReference(spec, project.root, project.config_path, n) for spec, n in project.listed("packs")
-        ]
+        if not (project.config and project.raw):
+            return []
+        return references_in(project.config.entries, project.raw, "packs", project.root, project.config_path)
 
     def settings(self, project: Project) -> list[Setting]:
         """The project's variables, then the caller's, which win."""

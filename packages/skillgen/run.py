@@ -2,7 +2,7 @@
 
 import hashlib
 import os
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from contextlib import contextmanager
 from functools import cache, partial
 from typing import TYPE_CHECKING, Literal
@@ -16,7 +16,9 @@ from skillgen.errors import Problem, Report, SkillgenError
 from skillgen.files.folder_lock import locked
 from skillgen.files.tree import Tree
 from skillgen.files.walk import is_within
+from skillgen.loader.carry import carry_files
 from skillgen.loader.graph import PackReference, load_packs
+from skillgen.loader.taking import Needs
 from skillgen.manifest.records import generated_ids, read_manifest
 from skillgen.model.output import Emitted, Output, Owner
 from skillgen.model.pack import Pack
@@ -28,6 +30,7 @@ from skillgen.project.empty_overlays import check_empty, set_aside_empty
 from skillgen.project.folders import possible_folders
 from skillgen.request import Request
 from skillgen.resolver.families import expand_families
+from skillgen.resolver.picks import apply_choices
 from skillgen.resolver.resolve import Loaded, Resolved, Resolver
 from skillgen.resolver.selection import select
 from skillgen.sources.session import Session
@@ -73,22 +76,28 @@ class Run:
     def warnings(self) -> tuple[Problem, ...]:
         return self.sources.reworded(self.report.warnings)
 
-    def load(self, references: Sequence[PackReference] | None = None) -> Loaded:
-        """Reads the packs. Raises if one is missing, since all that follows from that would be noise."""
+    def load(self, references: Sequence[PackReference] | None = None, unread: Collection[str] = ()) -> Loaded:
+        """Reads the packs. Raises if one is missing, since all that follows from that would be noise.
+
+        The files `unread` are left out, as if their packs ignored them.
+        """
         inputs, not_input = self.request.inputs, self.request.destinations.not_input
         outputs = [os.path.realpath(it) for it in (self.folders if not_input is None else not_input)]
         own_pack = self.project.own_pack if self.project.has_own_pack else None
         references = inputs.references(self.project) if references is None else references
         errors_before = len(self.report.errors)
-        packs = load_packs(references, own_pack, self.sources.locate, outputs, self.report)
+        skills, exclude = self.request.scope.named(self.project, bool(inputs.packs))
+        needs = Needs(list(self.folders.values()), {it.name for it in skills}, [it.name for it in exclude])
+        packs = load_packs(references, own_pack, self.sources.locate, outputs, self.report, needs, unread)
         if len(self.report.errors) > errors_before:
             self.report.raise_errors()
         packs = expand_families(packs, inputs.settings(self.project), self.report)
+        packs = carry_files(apply_choices(packs, self.report), outputs, unread)
         packs, empty_overlays = set_aside_empty(packs)
         values = settle_variables(packs, inputs.settings(self.project), self.report)
-        selection = select(packs, *self.request.scope.named(self.project, bool(inputs.packs)), self.report)
-        selection = evolve(selection, ignored_overlays=self._skills_of_unloaded_packs(packs))
-        loaded = Loaded(packs, values, selection)
+        selection = select(packs, skills, exclude, self.report)
+        ignored = selection.ignored_overlays | self._skills_of_unloaded_packs(packs)
+        loaded = Loaded(packs, values, evolve(selection, ignored_overlays=ignored))
         check_empty(empty_overlays, loaded, self.folders, self.report)
         return loaded
 

@@ -74,7 +74,7 @@ def test_a_pack_that_breaks_the_project_is_added_only_with_what_settles_it(cli):
     write_tree("two", saying("Two.") | needs)
     cli("add", "one")
     before = state()
-    assert "exclude one/greet or two/greet" in cli("add", "two", code=2).stderr
+    assert "two.who has no value" in cli("add", "two", code=2).stderr
     assert state() == before
     for who in ("Ann", "no"):
         cli("add", "two", "--exclude", "two/greet", "--var", f"who={who}")

@@ -26,9 +26,15 @@ def test_a_page_named_skill_md_swallows_no_skill(emit):
     assert (list(read_tree("out")), stderr.count("left out")) == (["a/SKILL.md"], 2)
 
 
-def test_a_root_skill_says_that_it_hides_others_and_may_link_to_itself(emit):
+def test_a_root_skill_hides_no_other_and_may_link_to_itself(emit):
     files = {"SKILL.md": skill("root"), "skills/b/SKILL.md": skill("b"), ".claude/skills/.keep": ""}
-    assert "makes the whole folder one skill" in emit(files, {".claude/skills/root": "../.."}).stderr
+    emit(files, {".claude/skills/root": "../.."})
+    assert list(read_tree("out")) == [
+        "a/SKILL.md",
+        "b/SKILL.md",
+        "root/.claude/skills/.keep",
+        "root/SKILL.md",
+    ]
 
 
 def test_a_whole_folder_of_copies_can_be_excluded(cli):

@@ -1,49 +1,94 @@
 """`add` and `remove`."""
 
+from collections import Counter
+from collections.abc import Callable
 from typing import TYPE_CHECKING, Any
 
 import click
 
 import skillgen
 from skillgen.cli.consent import asker, print_accepted
-from skillgen.cli.options import exclude_option, global_option, json_option, var_option, yes_option
+from skillgen.cli.options import (
+    comma_separated,
+    exclude_option,
+    global_option,
+    json_option,
+    var_option,
+    yes_option,
+)
 from skillgen.cli.printing import print_json, print_warnings, printable
 
 if TYPE_CHECKING:
+    from skillgen.commands.offered import Offering
     from skillgen.commands.pack_changes import PackChanges
+
+
+def _skill_option(about: str) -> Callable[[Any], Any]:
+    return click.option(
+        "--skill", "skills", multiple=True, metavar="ID", callback=comma_separated, help=about
+    )
 
 
 @click.command()
 @click.argument("sources", metavar="SOURCE...", nargs=-1, required=True)
+@_skill_option("Take only this skill, by its id or its path in the source. Repeatable.")
+@click.option("--as", "name", metavar="NAME", help="Give the skill another id.")
+@click.option("--list", "lists", is_flag=True, help="Show what the source offers, and write nothing.")
 @exclude_option
 @var_option
 @yes_option
 @global_option
 @json_option
-def add(as_json: bool, **options: Any) -> None:
-    """List a pack in skillgen.yaml, and pin it.
+def add(as_json: bool, lists: bool, **options: Any) -> None:
+    """List a pack, or some of its skills, in skillgen.yaml, and pin it.
 
     \b
     SOURCE is a built-in or installed pack's name, a folder, an archive, or
+      OWNER/REPO[@SKILL], or the address of a repository's web page
       github:OWNER/REPO[@REF][#subdirectory=DIR]
       git+https://HOST/PATH[@REF], git+ssh://git@HOST/PATH[@REF]
       https://HOST/pack.tar.gz[#sha256=DIGEST]
     """
-    print_changes(
-        skillgen.add(ask=asker(), **options), as_json, options["yes"], options["global_"], "already listed"
-    )
+    if not lists:
+        changes = skillgen.add(ask=asker(), **options)
+        print_changes(changes, as_json, options["yes"], options["global_"], "already listed")
+        return
+    if len(options["sources"]) > 1 or any(options[it] for it in ("skills", "name", "exclude", "vars")):
+        raise click.UsageError("--list takes one source, and no option that changes skillgen.yaml")
+    from skillgen.commands.offered import list_offered
+
+    _print_offering(list_offered(options["sources"][0], global_=options["global_"]), as_json)
 
 
 @click.command()
-@click.argument("names", metavar="PACK...", nargs=-1, required=True)
+@click.argument("names", metavar="[PACK]...", nargs=-1)
+@_skill_option("Remove only this skill. Repeatable.")
 @global_option
 @json_option
-def remove(names: tuple[str, ...], global_: bool, as_json: bool) -> None:
-    """Take a pack out of skillgen.yaml and the lock.
+def remove(names: tuple[str, ...], skills: tuple[str, ...], global_: bool, as_json: bool) -> None:
+    """Take a pack, or one skill, out of skillgen.yaml and the lock.
 
-    PACK is its name or its source. The next `skillgen emit` deletes its skills.
+    PACK is its name or its source. The next `skillgen emit` deletes the skills.
     """
-    print_changes(skillgen.remove(names, global_=global_), as_json, False, global_, "nothing changed")
+    changes = skillgen.remove(names, skills=skills, global_=global_)
+    print_changes(changes, as_json, False, global_, "nothing changed")
+
+
+def _print_offering(offering: "Offering", as_json: bool) -> None:
+    print_warnings(offering.warnings)
+    if as_json:
+        print_json(offering)
+        return
+    # Two skills of one id can be picked only by their paths.
+    count = Counter(skill.id for skill in offering.skills)
+    names = [skill.id if count[skill.id] == 1 else skill.path for skill in offering.skills]
+    width, reason = min(max(map(len, names), default=0), 40), ""
+    for name, skill in zip(names, offering.skills, strict=True):
+        if skill.held_back != reason:
+            click.echo(f"\nonly by name, as {(reason := skill.held_back)}:")
+        about = f"cannot be read: {skill.fault}" if skill.fault else skill.description
+        about = about if len(about) <= 80 else f"{about[:77].rstrip()}..."
+        click.echo(printable(f"{name:<{width}}  {about}"))
 
 
 def print_changes(changes: "PackChanges", as_json: bool, yes: bool, global_: bool, otherwise: str) -> None:
@@ -53,6 +98,9 @@ def print_changes(changes: "PackChanges", as_json: bool, yes: bool, global_: boo
         return
     print_accepted(changes.accepted if yes else ())
     lines = [f"removed {spec}" for spec in changes.removed] + [f"added {spec}" for spec in changes.added]
+    lines += changes.notes
+    if changes.entries and not lines:
+        lines.append("saved packs in skillgen.yaml")
     lines += (f"saved {key} in skillgen.yaml" for key in changes.settings)
     for pin in changes.pins:
         source, old, new = pin.source, pin.old, pin.new

@@ -1,35 +1,45 @@
-"""`add`: lists packs in `skillgen.yaml`, and pins them."""
+"""`add`: lists packs in `skillgen.yaml`, with what is taken from each, and pins them."""
 
 import os
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 
 from attrs import evolve
 
 from skillgen.commands.pack_changes import (
+    Edit,
     PackChanges,
     as_edited,
     changes_made,
-    config_text,
-    consented_build,
+    consented,
+    entries_of,
+    pack_of,
     save_changes,
 )
-from skillgen.errors import Report
-from skillgen.loader.graph import PackReference
+from skillgen.commands.settle import Newcomers, Step
+from skillgen.errors import Report, SkillgenError, fault
+from skillgen.model.names import ID_RULE, is_id
+from skillgen.model.output import Output
 from skillgen.model.pack import CONFIG_FILE, LOCK_FILE
+from skillgen.model.pack_entry import EVERY, PackEntry
 from skillgen.model.powers import Ask
-from skillgen.project.config import Project
-from skillgen.project.edit import with_item, with_item_replaced, with_value
+from skillgen.project.edit import with_item, with_value
 from skillgen.project.listed_packs import identity_of, saved_spelling, shown
 from skillgen.request import StrPath, as_list, make_request
-from skillgen.run import open_run
+from skillgen.resolver.resolve import Loaded
+from skillgen.run import Run, open_run
+from skillgen.sources.address import read_address
 from skillgen.sources.locate import path_of
-from skillgen.sources.shapes import is_remote
 from skillgen.writer.edits import look_at
+
+_MOST_ROUNDS = 8
 
 
 def add(
     sources: StrPath | Iterable[StrPath],
     *,
+    skills: str | Iterable[str] = (),
+    rename: Mapping[str, str] | None = None,
+    name: str | None = None,
     exclude: str | Iterable[str] = (),
     vars: Mapping[str, str] | None = None,
     yes: bool = False,
@@ -39,41 +49,169 @@ def add(
 ) -> PackChanges:
     """Lists packs in `skillgen.yaml` and pins them, if the project still resolves with them.
 
-    Another ref or version of a listed source takes its place. `exclude` and `vars` are saved too.
+    `skills` are picks, which extend those of a listed source. `rename` maps a skill to its new id, and `name`
+    is the new id of the one skill that is picked. Of a source that is taken whole, what would stop `emit` is
+    renamed or excluded. Another ref of a listed source takes its place. `exclude` and `vars` are saved too.
     """
+    specs, picks = as_list(sources), as_list(skills)
+    if len(specs) > 1 and (picks or rename or name):
+        raise fault(None, None, "--skill and --as go with one source", "add each source by itself")
     with open_run(make_request({"project": project, "global_": global_}), "configure") as run:
         seen = look_at(run.project.root, [CONFIG_FILE, LOCK_FILE])
-        old = run.project
-        text, typed = _with_sources(old, as_list(sources), run.report)
-        for name in dict.fromkeys(as_list(exclude)):
-            if name not in dict(old.listed("exclude")):
-                text = with_item(text, "exclude", name, old.config_path)
-        for name, value in (vars or {}).items():
-            text = with_value(text, "vars", name, value, old.config_path)
-        edited = evolve(run, project=as_edited(old, text))
-        # This run still fetches with the credentials that were typed, and a new source has no line yet.
-        references = [
-            PackReference(typed[it.spec], it.base) if it.spec in typed else it
-            for it in run.request.inputs.references(edited.project)
+        old, edit = run.project, Edit(run.project)
+        if old.is_pack:
+            edit.append(PackEntry("."))
+        places = [
+            _list_source(edit, run, spec, picks, dict(rename or {}), name, widens=not (exclude or vars))
+            for spec in specs
         ]
-        found = consented_build(edited, edited.load(references), yes, ask)
-        save_changes(old, text, found, seen)
-    return changes_made(old, edited, found)
+        for skill in dict.fromkeys(as_list(exclude)):
+            if skill not in dict(old.listed("exclude")):
+                edit.text = with_item(edit.text, "exclude", skill, old.config_path)
+        for variable, value in (vars or {}).items():
+            edit.text = with_value(edit.text, "vars", variable, value, old.config_path)
+        edited, outputs, notes = _settled(run, edit, list(dict.fromkeys(places)))
+        found = consented(edited, outputs, yes, ask)
+        save_changes(old, edit.text, found, seen)
+    return changes_made(old, edited, found, [*_news(entries_of(old), edit.entries), *notes])
 
 
-def _with_sources(project: Project, specs: list[str], report: Report) -> tuple[str, dict[str, str]]:
-    """The new text of `skillgen.yaml`, and how each source that it gained was typed."""
-    path, root, text = project.config_path, project.root, config_text(project)
-    listed = [spec for spec, _ in project.listed("packs")]
-    typed = {}
-    for spec in specs:
-        saved = saved_spelling(spec, root, report, not project.is_personal)
-        typed[saved] = spec.strip() if is_remote(spec) else saved
-        twins = [n for n, it in enumerate(listed) if identity_of(it, root) == identity_of(saved, root)]
-        if not twins:
-            text = with_item(text, "packs", saved, path)
-            listed.append(saved)
-        elif shown(listed[twins[0]]) != shown(saved) and not os.path.isdir(path_of(saved, root)):
-            text = with_item_replaced(text, "packs", twins[0], saved, path)
-            listed[twins[0]] = saved
-    return text, typed
+def _news(before: Sequence[PackEntry], after: Sequence[PackEntry]) -> Iterator[str]:
+    for place, entry in enumerate(after):
+        old = before[place] if place < len(before) else PackEntry(entry.source, [])
+        if entry.takes_all and not old.takes_all and place < len(before):
+            yield f"took every skill that {shown(entry.source)} offers"
+        back = [name for name in old.exclude if name not in entry.exclude]
+        for pick in dict.fromkeys([*(it for it in entry.picks if it not in old.picks), *back]):
+            yield f"picked {pick}" + (f" as {entry.rename[pick]}" if pick in entry.rename else "")
+
+
+def _list_source(
+    edit: Edit, run: Run, spec: str, picks: list[str], rename: dict[str, str], name: str | None, widens: bool
+) -> int:
+    """Returns the entry's place. If it `widens`, a source that is given bare ends its entry's picks."""
+    root, pasted = run.project.root, read_address(spec, run.report)
+    run.sources.use_login(pasted)
+    source = saved_spelling(pasted.source, root, run.report, not run.project.is_personal)
+    picks = list(dict.fromkeys([*pasted.skills, *picks]))
+    if name is not None:
+        rename[_the_one_skill(picks, source, run)] = name
+    for new_id in rename.values():
+        if not is_id(new_id):
+            raise fault(None, None, f'"{new_id}" is not a valid skill id', ID_RULE)
+    twins = (
+        n for n, it in enumerate(edit.entries) if identity_of(it.source, root) == identity_of(source, root)
+    )
+    if (place := next(twins, None)) is None:
+        return edit.append(PackEntry(source, picks or None, [], rename))
+    entry = edit.entries[place]
+    if shown(entry.source) != shown(source) and not os.path.isdir(path_of(source, root)):
+        entry = evolve(entry, source=source)
+    elif widens and not (picks or rename or entry.takes_all):
+        picks = [EVERY]
+    # A skill that was renamed is picked already, and may be given another name.
+    old_names = {new_id: old_name for old_name, new_id in entry.rename.items()}
+    picks = [old_names.get(pick, pick) for pick in picks]
+    rename = {old_names.get(skill, skill): new_id for skill, new_id in rename.items()}
+    rename = {skill: new_id for skill, new_id in (entry.rename | rename).items() if skill != new_id}
+    if picks:
+        held = [EVERY] if entry.skills is None else entry.skills
+        entry = evolve(entry, skills=list(dict.fromkeys([*held, *picks])))
+    edit.replace(place, evolve(entry, exclude=[it for it in entry.exclude if it not in picks], rename=rename))
+    return place
+
+
+def _the_one_skill(picks: Sequence[str], source: str, run: Run) -> str:
+    """What `--as` names: the one pick, or the only skill of the source."""
+    if not picks:
+        from skillgen.commands.offered import offered_by
+
+        picks = [it.id for it in offered_by(source, run.project.root, run) if not it.held_back]
+    if len(picks) != 1 or picks[0] == EVERY:
+        raise fault(
+            None, None, "--as names one skill", "give one --skill with it, and add again for the next"
+        )
+    return picks[0]
+
+
+def _settled(run: Run, edit: Edit, places: Sequence[int]) -> tuple[Run, list[Output], list[str]]:
+    """Changes the entries at `places` until the project builds. Returns its run, its outputs and notes."""
+    steps: list[Step] = []
+    for round_ in range(_MOST_ROUNDS):
+        trial = evolve(run, project=as_edited(run.project, edit.text), report=Report())
+        loaded, before = _loaded(trial, places), edit.text
+        newcomers = {
+            place: Newcomers(edit.entries[place], pack, loaded, trial)
+            for place in places
+            if (pack := pack_of(edit.entries[place], loaded))
+        }
+        whole = {place: it for place, it in newcomers.items() if it.entry.takes_all}
+        if round_ == _MOST_ROUNDS - 1:
+            whole = {}
+        for kind in (Newcomers.for_ids, Newcomers.for_faults, Newcomers.for_clashes):
+            # Of two new sources with one id, the first keeps it.
+            for place, them in reversed(whole.items()):
+                if edit.text == before:
+                    steps += _taken(kind(them), edit, place)
+        if edit.text != before:
+            continue
+        try:
+            _refuse_clashing_picks([it for place, it in newcomers.items() if place not in whole])
+            outputs = trial.build(loaded)
+        except SkillgenError as error:
+            for place, them in whole.items():
+                steps += _taken(them.for_faults(error.problems), edit, place)
+            if edit.text == before:
+                raise
+            continue
+        break
+    notes = [note for it in newcomers.values() for note in it.pack.offer.notes]
+    for place, them in newcomers.items():
+        if not them.pack.skills and them.pack.offer.is_chosen and them.entry.skills is None:
+            fix = f"`skillgen add {shown(them.entry.source)} --list` shows all; --skill takes one by name"
+            raise fault(them.pack.location.spec, None, "; ".join(["it offers no skill", *notes]), fix)
+        edit.replace(place, _tidied(them))
+    said = [it for it in trial.report.warnings if not any(it.cause.endswith(note) for note in notes)]
+    run.report.warnings += said
+    return evolve(run, project=as_edited(run.project, edit.text)), outputs, [*notes, *map(str, steps)]
+
+
+def _loaded(trial: Run, places: Sequence[int]) -> Loaded:
+    """An entry that is not saved yet has no line for a message to point to."""
+    references = trial.request.inputs.references(trial.project)
+    for place in places:
+        references[place] = evolve(references[place], path=None, line=None)
+    return trial.load(references)
+
+
+def _taken(steps: list[Step], edit: Edit, place: int) -> list[Step]:
+    entry = edit.entries[place]
+    for step in steps:
+        entry = step.applied_to(entry)
+    edit.replace(place, entry)
+    return steps
+
+
+def _refuse_clashing_picks(picked: Sequence[Newcomers]) -> None:
+    """The user asked for these by name, so another name is the user's to choose."""
+    report = Report()
+    for them in picked:
+        for draft, why in them.clashes(with_folders=False):
+            paths = [them.path_of(it) for it in them.drafts if it.id == draft.id]
+            if len(paths) > 1:
+                fix = f"give the path of one, with --as if you take both: {', '.join(paths)}"
+                report.error(None, None, f'"{draft.id}" could mean several skills', fix)
+            else:
+                report.error(
+                    None, None, f'cannot add "{draft.id}": {why}', "give it another id with --as NAME"
+                )
+    report.raise_errors()
+
+
+def _tidied(them: Newcomers) -> PackEntry:
+    """Beside "*", only a pick of something that is not on offer says anything."""
+    entry, offer = them.entry, them.pack.offer
+    if not entry.takes_all:
+        return entry
+    picks = [pick for pick in entry.picks if pick in offer.only_by_name]
+    return evolve(entry, skills=[EVERY, *picks] if picks or offer.holds_back else None)

@@ -1,5 +1,7 @@
 """The steps that `add`, `remove` and `update` share. None of the three emits."""
 
+from collections.abc import Sequence
+
 from attrs import evolve, frozen
 
 from skillgen.commands.budget import warn_if_over_budget
@@ -8,10 +10,14 @@ from skillgen.errors import Problem, fault
 from skillgen.files.read import read_bytes
 from skillgen.files.tree import File
 from skillgen.limits import TEXT_BYTES
-from skillgen.model.pack import CONFIG_FILE
+from skillgen.model.output import Output
+from skillgen.model.pack import CONFIG_FILE, Pack
+from skillgen.model.pack_entry import PackEntry, as_entry
 from skillgen.model.powers import Ask, Grant
 from skillgen.project.config import Project
 from skillgen.project.config_file import ConfigFile
+from skillgen.project.edit import without_item
+from skillgen.project.edit_entries import with_entry_added, with_entry_changed
 from skillgen.project.listed_packs import shown
 from skillgen.resolver.resolve import Loaded
 from skillgen.run import Run
@@ -35,11 +41,51 @@ class PackChanges:
     accepted: tuple[Grant, ...]
     changed_scripts: tuple[Changed, ...]
     warnings: tuple[Problem, ...]
+    entries: tuple[PackEntry, ...] = ()
+    """Those of `packs` whose picks, exclusions or renames changed, as they are now."""
+    notes: tuple[str, ...] = ()
+    """What was taken, renamed, excluded or left out, and why."""
+
+
+class Edit:
+    """The text of `skillgen.yaml` as it is being changed, and its entries."""
+
+    def __init__(self, project: Project) -> None:
+        self.path, self.text, self.entries = project.config_path, config_text(project), entries_of(project)
+
+    def append(self, entry: PackEntry) -> int:
+        """Returns its place."""
+        self.text = with_entry_added(self.text, len(self.entries), entry, self.path)
+        self.entries.append(entry)
+        return len(self.entries) - 1
+
+    def replace(self, place: int, entry: PackEntry) -> None:
+        self.text = with_entry_changed(self.text, place, self.entries[place], entry, self.path)
+        self.entries[place] = entry
+
+    def remove(self, place: int) -> None:
+        self.text = without_item(self.text, "packs", place, self.path)
+        del self.entries[place]
+
+
+def entries_of(project: Project) -> list[PackEntry]:
+    return [as_entry(entry) for entry in project.config.entries] if project.config else []
+
+
+def pack_of(entry: PackEntry, loaded: Loaded) -> Pack | None:
+    """The pack that an entry of the project names."""
+    named = (
+        it for it in loaded.packs for choice in it.offer.choices if not choice.by and choice.entry == entry
+    )
+    return next(named, None)
 
 
 def consented_build(run: Run, loaded: Loaded, yes: bool, ask: Ask | None) -> Review:
     """Raises unless the project builds, and its new powers are accepted."""
-    outputs = run.build(loaded)
+    return consented(run, run.build(loaded), yes, ask)
+
+
+def consented(run: Run, outputs: Sequence[Output], yes: bool, ask: Ask | None) -> Review:
     warn_if_over_budget(outputs, run.report)
     found = review_of(run, outputs)
     obtain_consent(found.new, yes, ask)
@@ -60,7 +106,8 @@ def config_text(project: Project) -> str:
 
 def as_edited(project: Project, text: str) -> Project:
     raw = read_yaml(text, project.config_path, limit=TEXT_BYTES)
-    return evolve(project, config=structure(raw, ConfigFile, project.config_path), raw=raw, is_empty=False)
+    config = structure(raw, ConfigFile, project.config_path)
+    return evolve(project, config=config, raw=raw, is_empty=False, is_pack=False)
 
 
 def save_changes(old: Project, text: str | None, found: Review, seen: Seen) -> None:
@@ -72,10 +119,12 @@ def save_changes(old: Project, text: str | None, found: Review, seen: Seen) -> N
     carry_out([plan_edits(old.root, files, seen), plan_lock(old.root, found, seen)])
 
 
-def changes_made(old: Project, run: Run, found: Review) -> PackChanges:
+def changes_made(old: Project, run: Run, found: Review, notes: Sequence[str] = ()) -> PackChanges:
     new = run.project
     before, after = ([shown(spec) for spec, _ in project.listed("packs")] for project in (old, new))
     was, now = (dict(project.raw or ()) for project in (old, new))
+    chosen = [evolve(entry, source=shown(entry.source)) for entry in entries_of(old)]
+    entries = [evolve(entry, source=shown(entry.source)) for entry in entries_of(new)]
     return PackChanges(
         tuple(spec for spec in after if spec not in before),
         tuple(spec for spec in before if spec not in after),
@@ -84,4 +133,6 @@ def changes_made(old: Project, run: Run, found: Review) -> PackChanges:
         found.new,
         found.changed,
         run.warnings,
+        tuple(it for it in entries if it not in chosen and (it.source in before or not it.is_plain)),
+        tuple(notes),
     )

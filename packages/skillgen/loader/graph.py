@@ -6,23 +6,40 @@ from collections.abc import Callable, Collection, Iterable
 from attrs import evolve, frozen
 
 from skillgen.errors import Report, SkillgenError, fault
-from skillgen.loader.pack import read_pack
+from skillgen.loader.pack import Opened, open_pack, with_other_parts
+from skillgen.loader.taking import Needs, take_all, take_offered, take_picked
+from skillgen.model.offer import Choice
 from skillgen.model.pack import PACK_FILE, Location, Pack
+from skillgen.model.pack_entry import PackEntry, as_entry
+from skillgen.yaml.reader import Map
 
 Locate = Callable[[str, str, Location | None], Location]
 """From a source string, the folder that a relative path starts from, and the extending pack."""
+
+_Key = tuple[str, str]
+"""A pack's real folder and, if it has no `pack.yaml`, what is chosen from it."""
 
 _DEEPEST = 100
 
 
 @frozen
 class PackReference:
-    """A source string, and where it was written."""
+    """A source string, where it was written, and what is taken from it."""
 
     spec: str
     base: str = ""
     path: str | None = None
     line: int | None = None
+    entry: PackEntry | None = None
+
+
+def references_in(
+    entries: Iterable[str | PackEntry], raw: Map, key: str, base: str, path: str
+) -> list[PackReference]:
+    """For the list under `key` in the file at `path`."""
+    lines = getattr(raw.get(key), "lines", None) or [raw.line(key)]
+    pairs = zip(map(as_entry, entries), lines, strict=False)
+    return [PackReference(entry.source, base, path, line, entry) for entry, line in pairs]
 
 
 def load_packs(
@@ -31,22 +48,59 @@ def load_packs(
     locate: Locate,
     outputs: Collection[str],
     report: Report,
+    needs: Needs | None = None,
+    unread: Collection[str] = (),
 ) -> tuple[Pack, ...]:
-    """All packs in resolving order. The project's own comes last, and extends all the others."""
-    loaded: dict[str, Pack] = {}
+    """All packs in resolving order. The project's own comes last, and extends all the others.
 
-    def load(reference: PackReference, trail: dict[str, Pack]) -> Pack | None:
+    `outputs` are the real paths that the run writes to. The files `unread` count as ignored.
+    """
+    graph = _Graph(locate, outputs, unread, report, needs or Needs())
+    if project:
+        names = (
+            os.listdir(overlays)
+            if os.path.isdir(overlays := os.path.join(project.folder, "overlays"))
+            else ()
+        )
+        graph.needs = evolve(graph.needs, named={*graph.needs.named, *(it.partition(".")[0] for it in names)})
+    for reference in references:
+        graph.load(reference, {})
+    if project:
+        with report.collecting():
+            graph.visit(project, None, {})
+    return graph.packs()
+
+
+class _Graph:
+    """A pack with a `pack.yaml` is loaded once. A folder without is loaded once for each choice from it."""
+
+    def __init__(
+        self, locate: Locate, outputs: Collection[str], unread: Collection[str], report: Report, needs: Needs
+    ) -> None:
+        self.locate, self.outputs, self.unread = locate, outputs, unread
+        self.report, self.needs = report, needs
+        self.opened: dict[str, Opened] = {}
+        self.loaded: dict[_Key, Pack] = {}
+        self.above: dict[_Key, set[_Key]] = {}
+        self.choices: dict[_Key, list[Choice]] = {}
+
+    def load(self, reference: PackReference, trail: dict[str, Pack]) -> _Key | None:
+        parent = list(trail.values())[-1].location if trail else None
+        entry = reference.entry or PackEntry(reference.spec)
+        choice = Choice(entry, reference.path, reference.line, parent.folder if parent else None)
         try:
-            parent = list(trail.values())[-1].location if trail else None
-            return visit(locate(reference.spec, reference.base, parent), trail)
+            return self.visit(self.locate(reference.spec, reference.base, parent), choice, trail)
         except SkillgenError as error:
-            report.errors += (
+            self.report.errors += (
                 p if p.path else p._replace(path=reference.path, line=reference.line) for p in error.problems
             )
             return None
 
-    def visit(location: Location, trail: dict[str, Pack]) -> Pack:
-        real = os.path.realpath(location.folder)
+    def visit(self, location: Location, choice: Choice | None, trail: dict[str, Pack]) -> _Key:
+        if (named := os.path.realpath(location.folder)) not in self.opened:
+            self.opened[named] = open_pack(location, self.outputs, self.unread, self.report)
+        opened = self.opened[named]
+        real = opened.shelf.bounds.pack
         if real in trail:
             names = " -> ".join(pack.name for pack in [*trail.values(), trail[real]])
             raise fault(None, None, f"packs extend each other in a cycle: {names}", 'remove one "extends"')
@@ -54,31 +108,44 @@ def load_packs(
             raise fault(
                 None, None, f"packs extend each other past the limit of {_DEEPEST} levels", "flatten them"
             )
-        if real not in loaded:
-            pack = read_pack(location, outputs, report)
-            parents = [load(reference, {**trail, real: pack}) for reference in _extends(pack)]
-            above = {ancestor for parent in parents if parent for ancestor in (*parent.ancestors, parent)}
-            ancestors = tuple(other for other in loaded.values() if other in above or location is project)
-            _check_name(pack, loaded.values())
-            loaded[real] = evolve(pack, ancestors=ancestors)
-        return loaded[real]
+        key = real, "" if opened.is_structured or not choice else repr(evolve(choice.entry, source=""))
+        if key not in self.loaded:
+            pack = self._read(opened, choice, trail)
+            parents = [self.load(reference, {**trail, real: pack}) for reference in _extends(pack)]
+            above = {it for parent in parents if parent for it in (*self.above[parent], parent)}
+            _check_name(pack, self.loaded.values())
+            self.above[key] = above if choice else set(self.loaded)
+            self.loaded[key] = pack
+        elif opened.is_structured and self.loaded[key].offer.left_out:
+            self.loaded[key] = with_other_parts(take_all(opened.shelf), opened, self.report)
+        self.choices.setdefault(key, []).extend([choice] if choice else [])
+        return key
 
-    for reference in references:
-        load(reference, {})
-    if project:
-        with report.collecting():
-            visit(project, {})
-    return tuple(loaded.values())
+    def _read(self, opened: Opened, choice: Choice | None, trail: dict[str, Pack]) -> Pack:
+        if choice and not opened.is_structured:
+            # What a fetched pack leaves out of another is for its author to know.
+            is_theirs = any(pack.location.root for pack in trail.values())
+            pack = take_offered(opened.shelf, choice, self.needs, self.report, not is_theirs)
+        elif choice and not choice.entry.takes_all:
+            pack = take_picked(opened.shelf, choice.entry.picks)
+        else:
+            pack = take_all(opened.shelf)
+        return with_other_parts(pack, opened, self.report)
+
+    def packs(self) -> tuple[Pack, ...]:
+        done: dict[_Key, Pack] = {}
+        for key, pack in self.loaded.items():
+            ancestors = tuple(other for it, other in done.items() if it in self.above[key])
+            offer = evolve(pack.offer, choices=tuple(self.choices[key]))
+            done[key] = evolve(pack, ancestors=ancestors, offer=offer)
+        return tuple(done.values())
 
 
 def _extends(pack: Pack) -> list[PackReference]:
     if not (pack.file and pack.raw):
         return []
     folder = pack.location.folder
-    return [
-        PackReference(spec, folder, os.path.join(folder, PACK_FILE), pack.raw.line("extends"))
-        for spec in pack.file.extends
-    ]
+    return references_in(pack.file.entries, pack.raw, "extends", folder, os.path.join(folder, PACK_FILE))
 
 
 def _check_name(pack: Pack, others: Iterable[Pack]) -> None:

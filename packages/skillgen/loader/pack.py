@@ -1,11 +1,10 @@
 """Reads one pack's folder."""
 
 import os
-from collections.abc import Collection
-from fnmatch import fnmatchcase
+from collections.abc import Collection, Sequence
 from functools import cache
 
-from attrs import evolve
+from attrs import evolve, frozen
 
 from skillgen.errors import Report, fault
 from skillgen.files.read import exists, read_bytes
@@ -14,47 +13,132 @@ from skillgen.files.walk import entries_of, is_within
 from skillgen.loader.damage import refuse_damaged
 from skillgen.loader.data import read_data
 from skillgen.loader.discovery import Found, find_skills
-from skillgen.loader.drafts import read_overlay_draft, read_skill_draft, unportable_files
+from skillgen.loader.drafts import read_overlay_draft, unportable_files
 from skillgen.loader.misplaced import check_places
+from skillgen.loader.repository import is_sample, only_pack, path_in
 from skillgen.loader.resources import Bounds, checked_target, read_resources
+from skillgen.loader.taking import Shelf, take_all
 from skillgen.manifest.records import read_manifest
 from skillgen.model.names import ID_RULE, is_id
 from skillgen.model.pack import PACK_FILE, PARTS, Draft, Location, Pack
 
 
+@frozen
+class Opened:
+    """A pack whose skills have been found, and not yet read."""
+
+    shelf: Shelf
+    top: str | None
+    """The folder that holds its skills."""
+
+    @property
+    def is_structured(self) -> bool:
+        return _is_structured(self.shelf.pack)
+
+
 def read_pack(location: Location, outputs: Collection[str], report: Report) -> Pack:
-    """`outputs` are the real paths that this run writes to. What the pack extends is not loaded here."""
-    folder = location.folder
-    bounds = Bounds(os.path.realpath(folder), outputs)
-    pack = _described(location, bounds)
-    structured = pack.file is not None or location.kind == "project"
-    top = _part(folder, "skills", bounds) if structured else folder
+    """With every skill that its folder holds. What the pack extends is not loaded here.
+
+    `outputs` are the real paths that this run writes to.
+    """
+    opened = open_pack(location, outputs, (), report, may_be_below=False)
+    return with_other_parts(take_all(opened.shelf), opened, report)
+
+
+def open_pack(
+    location: Location,
+    outputs: Collection[str],
+    unread: Collection[str],
+    report: Report,
+    may_be_below: bool = True,
+) -> Opened:
+    """If the folder has no `pack.yaml`, the pack `may_be_below` it. `unread` is as for `bounds_of`."""
+    pack = _described(location, bounds_of(Pack(location)))
+    bounds, structured = bounds_of(pack, outputs, unread), _is_structured(pack)
+    top = _part(location.folder, "skills", bounds) if structured else location.folder
+    # A folder of a repository that is one skill is the same skill as it is in the whole repository.
+    below_root = not structured and bounds.boundary == bounds.pack
+    packs: list[str] = []
+    noted, found = Report(), []
+    if top:
+        search = find_skills(
+            top, noted, bounds.boundary, below_root=below_root, packs=packs, ignores=bounds.ignores
+        )
+        found = list(search)
+    if may_be_below and not structured and (folder := only_pack(packs, location.folder)):
+        opened = open_pack(_moved_to(folder, location), outputs, unread, report)
+        _warn_of_skills_beside(opened.shelf, found, location, report)
+        return opened
+    # In someone else's repository, a bad link outside every skill is nothing that the user could mend.
+    (report.warnings if location.root else report.errors).extend(noted.errors)
+    report.warnings += noted.warnings
     for output in outputs:
         sources = [os.path.join(bounds.pack, name) for name in PARTS if structured]
         if is_within(bounds.pack, output) or any(is_within(output, source) for source in sources):
             raise _holds_sources(output, pack)
-    if top:
-        pack = evolve(pack, skills=tuple(_read_skills(top, pack, bounds, report)))
-    if len(pack.skills) == 1 and os.path.dirname(pack.skills[0].path) == folder:
-        inner = [name for name in pack.skills[0].resources if fnmatchcase(name, "skills/*/SKILL.md")]
-        if inner:
-            cause = f"this makes the whole folder one skill, with {inner[0]} among its resources"
-            report.warn(
-                pack.skills[0].path, None, cause, "for the skills below it, give their folder as the pack"
-            )
-    if structured:
+    found = _own_skills(found, top or "", pack, bounds)
+    if not (structured or found):
+        fix = f"a pack has a {PACK_FILE}, or folders that each hold a SKILL.md"
+        raise fault(location.folder, None, "no skills were found in this folder", fix)
+    return Opened(Shelf(pack, found, bounds), top)
+
+
+def with_other_parts(pack: Pack, opened: Opened, report: Report) -> Pack:
+    """Adds the overlays, partials and data to a pack that has its skills."""
+    folder, bounds = pack.location.folder, opened.shelf.bounds
+    if opened.is_structured:
         pack = evolve(pack, overlays=tuple(_read_overlays(folder, bounds, report)))
-    if structured or any(draft.templated for draft in pack.skills):
+    if opened.is_structured or any(draft.templated for draft in pack.skills):
+        pack.location.bring(os.path.join(folder, name) for name in ("partials", "data"))
         files = _files_of(_part(folder, "partials", bounds), bounds, report)
         paths = {name: str(file.stored_at) for name, file in files.items()}
         pack = evolve(pack, partials={name: (path, read_bytes(path)) for name, path in paths.items()})
         pack = evolve(pack, data=read_data(folder, bounds))
-    if structured:
-        check_places(pack, top, bounds.pack, report)
-    elif not pack.skills:
-        fix = f"a pack has a {PACK_FILE}, or folders that each hold a SKILL.md"
-        raise fault(folder, None, "no skills were found in this folder", fix)
+    if opened.is_structured:
+        check_places(pack, opened.top, bounds, report)
     return pack
+
+
+def bounds_of(pack: Pack, outputs: Collection[str] = (), unread: Collection[str] = ()) -> Bounds:
+    """What any reader of the pack may read. The files `unread` are left out as if `ignore` named them."""
+    location = pack.location
+    bounds = Bounds(
+        os.path.realpath(location.folder), outputs, location.root and os.path.realpath(location.root)
+    )
+    if not (unread or (pack.file and pack.file.ignore)):
+        return bounds
+    from skillgen.loader.ignore import ignored_by
+
+    return bounds._replace(ignores=ignored_by(pack, bounds.pack, unread))
+
+
+def _is_structured(pack: Pack) -> bool:
+    return pack.file is not None or pack.location.kind == "project"
+
+
+def _moved_to(folder: str, location: Location) -> Location:
+    """The pack keeps the source's name. The identity of a fetched one ends in its folder."""
+    identity = location.identity
+    if "#" in identity:
+        inner = path_in(folder, location.folder).replace("#", "%23")
+        identity += inner if identity.endswith("#") else f"/{inner}"
+    return evolve(location, folder=folder, identity=identity)
+
+
+def _warn_of_skills_beside(shelf: Shelf, found: Sequence[Found], location: Location, report: Report) -> None:
+    """Skills that stand beside the pack, and that it did not build, must not vanish without a word."""
+    own = {os.path.basename(path) for path in shelf.found}
+    beside = [
+        path
+        for it in found
+        if not (it.generated or it.folder.startswith(shelf.location.folder + os.sep))
+        if os.path.basename(path := path_in(it.folder, location.folder)) not in own
+        if not (path.startswith(".") or is_sample(path))
+    ]
+    if beside:
+        inner = path_in(shelf.location.folder, location.folder)
+        cause = f"only the pack in {inner}/ is read, and not {', '.join(beside[:5])}"
+        report.warn(location.folder, None, cause, "for those, name their folder as another source")
 
 
 def _described(location: Location, bounds: Bounds) -> Pack:
@@ -85,12 +169,13 @@ def _holds_sources(output: str, pack: Pack) -> Exception:
     return fault(output, None, cause, "write somewhere else with --out, or choose another --target")
 
 
-def _read_skills(top: str, pack: Pack, bounds: Bounds, report: Report) -> list[Draft]:
+def _own_skills(skills: Sequence[Found], top: str, pack: Pack, bounds: Bounds) -> list[Found]:
+    """Less those that skillgen wrote, and those in the run's output folders."""
     inner_outputs = [output for output in bounds.outputs if is_within(output, bounds.pack)]
     own: list[Found] = []
     published: list[Found] = []
     crowded = None
-    for found in find_skills(top, report, bounds.pack):
+    for found in skills:
         real = os.path.realpath(found.folder) if inner_outputs else ""
         output = next((output for output in inner_outputs if is_within(real, output)), None)
         if output and not found.generated:
@@ -113,7 +198,7 @@ def _read_skills(top: str, pack: Pack, bounds: Bounds, report: Report) -> list[D
                 own.append(found)
     if crowded and not own:
         raise _holds_sources(crowded, pack)
-    return [read_skill_draft(found, bounds, pack) for found in own]
+    return own
 
 
 def _is_hidden(folder: str, top: str) -> bool:
@@ -133,6 +218,8 @@ def _read_overlays(pack_folder: str, bounds: Bounds, report: Report) -> list[Dra
         skill_id, dot, suffix = name.partition(".")
         if name.startswith((".", "#")) or name.endswith("~") or name in ("README.md", "Thumbs.db"):
             continue
+        if bounds.ignores and bounds.ignores(os.path.join(bounds.pack, "overlays", name), entry.is_dir()):
+            continue
         if entry.is_symlink():
             checked_target(entry.path, bounds)
         if entry.is_dir():
@@ -141,12 +228,15 @@ def _read_overlays(pack_folder: str, bounds: Bounds, report: Report) -> list[Dra
             report.error(entry.path, None, "not an overlay", "name it <skill id>.md or <skill id>.md.jinja")
         elif files.setdefault(skill_id, entry.path) != entry.path:
             report.error(entry.path, None, f"{files[skill_id]} changes the same skill", "keep one of the two")
-    drafts = []
+    drafts, bases = [], top and _part(top, ".base", bounds)
     for skill_id in sorted({*files, *folders}):
-        own, resources = Report(), {}
+        own, resources, base = Report(), {}, {}
         with own.collecting():
             resources = _files_of(folders.get(skill_id), bounds, own)
             own.errors += unportable_files(resources, folders.get(skill_id, ""))
+            base = _files_of(bases and _part(bases, skill_id, bounds), bounds, own)
         path = files.get(skill_id) or folders[skill_id]
-        drafts.append(read_overlay_draft(skill_id, path, skill_id in files, resources, own))
+        drafts.append(
+            evolve(read_overlay_draft(skill_id, path, skill_id in files, resources, own), base=base)
+        )
     return drafts

@@ -1,8 +1,9 @@
 """Lists the files that travel with a skill, without holding their bytes."""
 
+import errno
 import os
 import stat
-from collections.abc import Collection
+from collections.abc import Callable, Collection
 from typing import NamedTuple
 
 from skillgen.errors import Report, fault, os_fault
@@ -12,7 +13,7 @@ from skillgen.files.walk import JUNK, entries_of, is_within
 from skillgen.limits import FILES_IN_SKILL, RESOURCE_BYTES
 from skillgen.manifest.records import MANIFEST, OWN_PREFIX, PENDING
 from skillgen.model.pack import CONFIG_FILE, LOCK_FILE, PROJECT_PACK
-from skillgen.trust.secrets import secret_kind
+from skillgen.trust.secrets import is_editor_file, secret_by_name, secret_kind
 
 # Where a project is itself one skill, its settings are not that skill's resources.
 _PROJECT_FILES = (PROJECT_PACK, CONFIG_FILE, LOCK_FILE)
@@ -20,19 +21,29 @@ _DEEPEST = 100
 
 
 class Bounds(NamedTuple):
-    """Real paths: the folder that no link may leave, and the output folders, which are never input."""
+    """What may be read, in real paths."""
 
     pack: str
     outputs: Collection[str] = ()
+    """Folders that are never input."""
+    source: str = ""
+    """The whole repository or archive, where the pack is only a part of it."""
+    ignores: Callable[[str, bool], bool] | None = None
+    """Whether a path, which is a folder's or not, is to be left out without a word."""
+
+    @property
+    def boundary(self) -> str:
+        """The folder that no link may leave."""
+        return self.source or self.pack
 
 
 def checked_target(link: str, bounds: Bounds) -> str:
-    """Where a symlink really leads, which must be to something of the pack's own."""
+    """Where a symlink really leads, which must be inside the pack's source."""
     try:
         real = os.path.realpath(link, strict=True)
     except OSError:
         raise fault(link, None, "the symlink loops or leads nowhere", "fix or remove it") from None
-    if not is_within(real, bounds.pack) or ".git" in real[len(bounds.pack) :].split(os.sep):
+    if not is_within(real, bounds.boundary) or ".git" in real[len(bounds.boundary) :].split(os.sep):
         raise fault(link, None, "the symlink leaves the pack", "copy what it leads to into the pack")
     return real
 
@@ -46,16 +57,17 @@ def read_resources(folder: str, entries: list[os.DirEntry[str]], bounds: Bounds,
         prefix, entries, trail = waiting.pop()
         for entry in entries:
             name = entry.name
-            if (
-                name in JUNK
-                or name.startswith((OWN_PREFIX, "._"))
-                or (trail[-1] == bounds.pack and name in _PROJECT_FILES)
-            ):
+            if _is_left_out(entry, trail[-1], bounds):
+                continue
+            is_link = entry.is_symlink()
+            if is_link and _is_dead(entry.path):
+                report.warn(entry.path, None, "left out: the symlink leads nowhere", "fix or remove it")
                 continue
             with report.collecting():
-                is_link = entry.is_symlink()
                 real = checked_target(entry.path, bounds) if is_link else os.path.join(trail[-1], name)
                 status = _status(entry)
+                if is_link and bounds.ignores and bounds.ignores(real, stat.S_ISDIR(status.st_mode)):
+                    continue
                 if not stat.S_ISDIR(status.st_mode):
                     if _is_wanted(entry.path, real if is_link else None, status, report):
                         tree[prefix + name] = stored_file(entry.path, status)
@@ -77,6 +89,27 @@ def read_resources(folder: str, entries: list[os.DirEntry[str]], bounds: Bounds,
                 cause = f"more files than the limit of {FILES_IN_SKILL:,} in one skill"
                 raise fault(folder, None, cause, "move out what the skill does not need")
     return dict(sorted(tree.items()))
+
+
+def _is_left_out(entry: os.DirEntry[str], folder: str, bounds: Bounds) -> bool:
+    """`folder` is the real path of the one that holds the entry."""
+    name = entry.name
+    if name in JUNK or name.startswith((OWN_PREFIX, "._")):
+        return True
+    if folder in (bounds.pack, bounds.boundary) and name in _PROJECT_FILES:
+        return True
+    is_folder = entry.is_dir(follow_symlinks=False)
+    if not is_folder and is_editor_file(name) and not secret_by_name(name):
+        return True
+    return bool(bounds.ignores and bounds.ignores(os.path.join(folder, name), is_folder))
+
+
+def _is_dead(link: str) -> bool:
+    try:
+        os.stat(link)
+    except OSError as error:
+        return error.errno in (errno.ENOENT, errno.ENOTDIR)
+    return False
 
 
 def _status(entry: os.DirEntry[str]) -> os.stat_result:

@@ -22,6 +22,11 @@ def make_id(text: str) -> str:
     return "-".join(re.findall("[a-z0-9]+", letters.lower()))[:64].rstrip("-")
 
 
+def has_other_script(text: str) -> bool:
+    """Whether `make_id` drops letters or digits of it, so that different texts may give one id."""
+    return any(c.isalnum() and not make_id(c) for c in text)
+
+
 def title_of(skill_id: str) -> str:
     return " ".join(map(str.capitalize, skill_id.split("-")))
 

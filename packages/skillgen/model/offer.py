@@ -46,5 +46,9 @@ class Offer:
     """The keys of the drafts that an entry renames."""
     notes: tuple[str, ...] = ()
     """A line for each kind of thing that the source has, and does not offer."""
+    holds_back: bool = False
+    """Whether the notes name more than copies."""
+    only_by_name: frozenset[str] = frozenset()
+    """The entry's picks that take something which "*" does not."""
     originals: tuple[File, ...] = ()
     """The files whose references were repaired, and those that were carried, as they are on disk."""

@@ -5,9 +5,10 @@ from collections.abc import Sequence
 from contextlib import suppress
 
 from skillgen.errors import Report, SkillgenError, suggest
-from skillgen.loader.pack import read_pack
+from skillgen.loader.pack import open_pack
 from skillgen.model.pack import CONFIG_FILE
 from skillgen.project.config import Project
+from skillgen.sources.address import read_address
 from skillgen.sources.locate import built_in_names, locate, path_of
 from skillgen.sources.session import Session
 from skillgen.sources.shapes import is_remote, masked
@@ -72,7 +73,7 @@ def matching(names: Sequence[str], project: Project, sources: Session) -> set[in
     for name in names:
         found = [n for n, spec in enumerate(specs) if name == spec or shown(name) == shown(spec)]
         if not found:
-            meant = identity_of(name, "")
+            meant = identity_of(_as_source(name), "")
             found = [n for n, spec in enumerate(specs) if identity_of(spec, project.root) == meant]
         if not found:
             known = known or [_pack_name(spec, project.root, sources) for spec in specs]
@@ -89,10 +90,16 @@ def matching(names: Sequence[str], project: Project, sources: Session) -> set[in
     return places
 
 
+def _as_source(name: str) -> str:
+    with suppress(SkillgenError):
+        return read_address(name, Report()).source
+    return name
+
+
 def _pack_name(spec: str, root: str, sources: Session) -> str:
     """A pack that cannot be read goes by the name that its source suggests."""
     with suppress(SkillgenError):
-        return read_pack(sources.locate(spec, root, None), (), Report()).name
+        return open_pack(sources.locate(spec, root, None), (), (), Report()).shelf.pack.name
     with suppress(SkillgenError):
         return parse_remote(spec).name if is_remote(spec) else os.path.basename(path_of(shown(spec), root))
     return ""

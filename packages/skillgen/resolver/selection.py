@@ -26,7 +26,7 @@ class Selection:
     excluded: dict[str, Named]
     """By the key of the skill's or overlay's draft."""
     ignored_overlays: frozenset[str] = frozenset()
-    """Skills of packs that this run leaves out. The project's overlays on them are ignored."""
+    """Skills that this run leaves out, or whose packs it does. The project's overlays on them are ignored."""
     listed: tuple[Named, ...] = ()
     """The entries of the project's `skills`, unless `--skill` replaced them."""
 
@@ -76,26 +76,45 @@ def select(
     packs: Sequence[Pack], skills: Iterable[Named], exclude: Iterable[Named], report: Report
 ) -> Selection:
     skills, exclude = list(skills), list(exclude)
+    excluded = {
+        draft.key: Named(draft.id, choice.path, choice.line)
+        for pack in packs
+        for draft in ((*pack.skills, *pack.overlays) if pack.offer.excluded else ())
+        if (choice := pack.offer.excluded.get(draft.key))
+    }
+    left_out = frozenset(it.id for pack in packs for it in pack.offer.left_out)
     if not (skills or exclude):
-        return Selection(None, {})
+        return Selection(None, excluded, left_out)
     known = dict.fromkeys(draft.id for pack in packs for draft in pack.skills)
     for named in skills:
         if named.name not in known and not named.optional:
-            report.error(
-                named.path, named.line, f'unknown skill "{named.name}"', suggest(named.name, known, "Skills")
-            )
-    excluded: dict[str, Named] = {}
+            fix = suggest(named.name, known, "Skills")
+            for pack in packs:
+                if any(it.id == named.name for it in pack.offer.left_out):
+                    fix = f"take it with `skillgen add {pack.location.spec} --skill {named.name}`"
+            report.error(named.path, named.line, f'unknown skill "{named.name}"', fix)
     finder = DraftFinder(packs if exclude else ())
     for named in exclude:
         found = finder.find(named.name)
         excluded |= {draft.key: named for draft in found}
-        if not (found or named.optional):
+        if not (found or named.optional or _is_left_out(named.name, packs)):
             full_names = (f"{pack.name}/{draft.id}" for pack in packs for draft in pack.skills)
             names = full_names if "/" in named.name else known
             cause = f'cannot exclude "{named.name}": no such skill'
             report.error(named.path, named.line, cause, suggest(named.name, names, "Skills"))
     listed = tuple(named for named in skills if named.path)
-    return Selection(frozenset(named.name for named in skills) or None, excluded, listed=listed)
+    return Selection(frozenset(named.name for named in skills) or None, excluded, left_out, listed)
+
+
+def _is_left_out(name: str, packs: Sequence[Pack]) -> bool:
+    """Whether an exclusion means a skill or a copy that the project does not get anyway."""
+    return any(
+        name in (it.id, f"{pack.name}/{it.id}", f"{pack.location.spec.rstrip('/')}/{it.id}")
+        or f"{pack.name}/{it.paths[0]}/".startswith(f"{name.rstrip('/')}/")
+        for pack in packs
+        for it in pack.offer.left_out
+        if name != pack.name
+    )
 
 
 def folder_in_pack(pack: Pack, path: str) -> str:

@@ -9,6 +9,7 @@ from attrs import evolve, frozen
 
 from skillgen.errors import Report, fault
 from skillgen.loader.pack import read_pack
+from skillgen.loader.repository import pack_below
 from skillgen.model.pack import PACK_FILE, PARTS, PROJECT_PACK, Location, Pack
 from skillgen.model.skill import SkillTemplate
 from skillgen.model.targets import DEFAULT_TARGET, TARGETS, Target
@@ -62,6 +63,8 @@ def find_place(path: str) -> Place:
     own = os.path.normpath(os.path.join(path, PROJECT_PACK))
     if os.path.isdir(own):
         return Place(own)
+    if given.folder == path and (below := pack_below(path)):
+        return Place(os.path.normpath(below))
     for above in (full := Path(os.path.abspath(path))).parents:
         if full.relative_to(above).parts[0] in PARTS:
             place = Place(

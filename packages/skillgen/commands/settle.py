@@ -1,0 +1,172 @@
+"""Makes a source that `add` takes whole work at once, by renaming or excluding what stands in the way."""
+
+import hashlib
+import os
+from collections import Counter
+from collections.abc import Iterator, Sequence
+
+from attrs import evolve, frozen
+
+from skillgen.errors import Problem, Report
+from skillgen.files.tree import File, stored_file
+from skillgen.loader.repository import path_in
+from skillgen.manifest.records import generated_ids
+from skillgen.model.names import DEVICE_NAMES, has_other_script, is_id, make_id
+from skillgen.model.pack import Draft, Pack
+from skillgen.model.pack_entry import PackEntry
+from skillgen.model.skill import SKILL_FILE
+from skillgen.resolver.resolve import Loaded, Resolver
+from skillgen.run import Run
+
+_RESERVED = DEVICE_NAMES | {"synced"}
+"""Windows cannot hold a folder named like a device, and Claude Code keeps `synced` for itself."""
+_SAYS_NOTHING = ("skills", "skill", "agent", "plugins", "plugin")
+
+
+@frozen
+class Step:
+    """One change to an entry. With no `new_id`, the skill is excluded."""
+
+    name: str
+    new_id: str
+    why: str
+
+    def applied_to(self, entry: PackEntry) -> PackEntry:
+        if self.new_id:
+            return evolve(entry, rename={**entry.rename, self.name: self.new_id})
+        rename = {name: it for name, it in entry.rename.items() if name != self.name}
+        return evolve(entry, exclude=[*entry.exclude, self.name], rename=rename)
+
+    def __str__(self) -> str:
+        done = f"renamed {self.name} to {self.new_id}" if self.new_id else f"excluded {self.name}"
+        return f"{done}: {self.why}"
+
+
+class Newcomers:
+    """The skills that one entry of the project takes from its own pack."""
+
+    def __init__(self, entry: PackEntry, pack: Pack, loaded: Loaded, run: Run) -> None:
+        self.entry, self.pack, self.loaded, self.run = entry, pack, loaded, run
+        selection = loaded.selection
+        self.drafts = [it for it in pack.skills if it.key not in selection.excluded and selection.has(it.id)]
+        self.ids = {draft.id for other in loaded.packs for draft in other.skills}
+        copies = {path_in(it, pack.location.folder) for its in pack.offer.copies.values() for it in its}
+        self._count = Counter(it.id for it in pack.offer.left_out if it.paths[0] not in copies)
+        self._count.update(draft.id for draft in pack.skills)
+
+    def for_ids(self) -> list[Step]:
+        """Renames each skill whose id cannot be used."""
+        steps = []
+        for draft in self.drafts:
+            folder = os.path.basename(os.path.abspath(os.path.dirname(draft.path)))
+            is_named = draft.key in self.pack.offer.renamed or draft.head.values.get("name") == draft.id
+            if draft.id in _RESERVED:
+                new_id, why = f"{_prefix(self.pack.name)}-{draft.id}", "that id is reserved"
+            elif not is_id(draft.id) or (has_other_script(folder) and not is_named):
+                digest = hashlib.sha256(os.fsencode(folder)).hexdigest()[:6]
+                new_id = f"{(make_id(folder) or _prefix(self.pack.name))[:50]}-{digest}"
+                why = "an id has only Latin letters and digits"
+            else:
+                continue
+            if not draft.templated:
+                name = self._name_of(draft) if draft.id in (folder, *_RESERVED) else self.path_of(draft)
+                steps.append(Step(name, self._unused(new_id), why))
+        return steps
+
+    def for_faults(self, problems: Sequence[Problem] = ()) -> list[Step]:
+        """Excludes each skill that cannot be read, and each ready-made one that some problem is about.
+
+        A template that does not render may only lack a variable, which is the user's to give.
+        """
+        steps = []
+        for draft in self.drafts:
+            builds = (draft, *draft.builds.values())
+            faults = [problem for build in builds for problem in build.errors]
+            if problems and not draft.templated:
+                paths = {file.stored_at for it in builds for file in it.resources.values()}
+                paths = paths - {None} | {it.path for it in builds}
+                faults += (problem for problem in problems if problem.path in paths)
+            if faults:
+                why = str(self.run.sources.reworded([faults[0]._replace(fix="")])[0])
+                steps.append(Step(self._name_of(draft), "", why))
+        # With nothing left, the faults themselves are what the user needs to see.
+        return steps if len(steps) < len(self.drafts) else []
+
+    def for_clashes(self) -> list[Step]:
+        """Renames each skill whose id is another's. A second copy with the same page is excluded."""
+        steps = []
+        pages: set[tuple[str, bytes]] = set()
+        clashes = list(self.clashes())
+        versions = Counter(skill_id for skill_id, _ in {(it.id, it.source) for it, _ in clashes})
+        for draft, why in clashes:
+            if (draft.id, draft.source) in pages:
+                steps.append(Step(self.path_of(draft), "", f'it is a further copy of "{draft.id}"'))
+            elif versions[draft.id] > 1:
+                new_id = self._unused(f"{self._telling_folder(draft)}-{draft.id}")
+                steps.append(Step(self.path_of(draft), new_id, why))
+            elif sum(it.id == draft.id for it, _ in clashes) == 1:
+                new_id = self._unused(f"{_prefix(self.pack.name)}-{draft.id}")
+                steps.append(Step(self._name_of(draft), new_id, why))
+            pages.add((draft.id, draft.source))
+        return steps
+
+    def clashes(self, with_folders: bool = True) -> Iterator[tuple[Draft, str]]:
+        """Each skill whose id is taken, by another pack's skill or by a folder of the user's, and why."""
+        resolver, targets = Resolver(self.loaded), list(self.run.folders.values())
+        generated = {folder: generated_ids(folder) for folder in self.run.folders if with_folders}
+        for draft in self.drafts:
+            rivals = [
+                pack
+                for pack, it in resolver.drafts_of(draft.id).definitions
+                if it is not draft
+                and (pack is self.pack or not (pack.sees(self.pack) or self.pack.sees(pack)))
+            ]
+            if rivals:
+                resolver.for_targets(draft.id, targets, report := Report())
+                if any("differently" in problem.cause for problem in report.errors):
+                    yield draft, f'the pack "{rivals[0].name}" has another skill of that id'
+                    continue
+            for folder, ids in generated.items():
+                if draft.id not in ids and _is_another(os.path.join(folder, draft.id, SKILL_FILE), draft):
+                    yield draft, f"{os.path.join(folder, draft.id)} is a skill that skillgen did not write"
+                    break
+
+    def _name_of(self, draft: Draft) -> str:
+        """What means this skill alone in the entry: its id in the source if that does, or else its path."""
+        if draft.key in self.pack.offer.renamed:
+            return next(name for name, new_id in self.entry.rename.items() if new_id == draft.id)
+        return draft.id if self._count[draft.id] <= 1 else self.path_of(draft)
+
+    def path_of(self, draft: Draft) -> str:
+        path = path_in(os.path.dirname(draft.path), self.pack.location.folder)
+        return draft.id if draft.member else f"./{path}" if path in self.ids else path
+
+    def _telling_folder(self, draft: Draft) -> str:
+        """The nearest folder above a skill that is not above the others of its id."""
+        others = [self.path_of(it).split("/") for it in self.drafts if it.id == draft.id and it is not draft]
+        own = (
+            it for it in reversed(self.path_of(draft).split("/")) if all(it not in path for path in others)
+        )
+        ids = (it for it in map(make_id, own) if it not in ("", draft.id, *_SAYS_NOTHING))
+        return next(ids, _prefix(self.pack.name))
+
+    def _unused(self, wanted: str) -> str:
+        new_id, number = make_id(wanted), 1
+        while new_id in self.ids or any(os.path.lexists(os.path.join(it, new_id)) for it in self.run.folders):
+            number += 1
+            new_id = make_id(f"{wanted[:58]}-{number}")
+        self.ids.add(new_id)
+        return new_id
+
+
+def _prefix(pack_name: str) -> str:
+    """`acme-agent-skills` gives `acme`."""
+    words = [word for word in make_id(pack_name).split("-") if word not in ("", *_SAYS_NOTHING)]
+    return "-".join(words)[:24].rstrip("-") or "skill"
+
+
+def _is_another(page: str, draft: Draft) -> bool:
+    if not os.path.isfile(page):
+        return False
+    digest = stored_file(page, os.stat(page)).digest()
+    return all(File(build.source).digest() != digest for build in (draft, *draft.builds.values()))

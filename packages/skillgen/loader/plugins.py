@@ -1,0 +1,88 @@
+"""Reads a repository's plugin manifests, for where each plugin starts and which skills it lists."""
+
+import json
+import os
+from collections.abc import Iterator
+from contextlib import suppress
+from typing import Any
+
+from skillgen.errors import SkillgenError
+from skillgen.files.read import read_text
+from skillgen.files.walk import is_within
+from skillgen.loader.discovery import is_skill
+
+MANIFESTS = (
+    *(f".{agent}-plugin/plugin.json" for agent in ("claude", "codex", "cursor")),
+    "plugin.json",
+)
+_MARKETPLACES = (".claude-plugin/marketplace.json", ".github/plugin/marketplace.json")
+
+
+class Plugins:
+    """The plugins at and below `top`. A manifest that cannot be read says nothing."""
+
+    def __init__(self, top: str) -> None:
+        self.top = os.path.abspath(top)
+        self._in_marketplace: dict[str, list[list[str]]] = {}
+        self._lists: dict[str, list[list[str]]] = {}
+        for name in _MARKETPLACES:
+            marketplace = _mapping(_json(os.path.join(self.top, name)))
+            base = _mapping(marketplace.get("metadata")).get("pluginRoot")
+            for plugin in map(_mapping, _list(marketplace.get("plugins"))):
+                if isinstance(source := plugin.get("source"), str):
+                    above = base if isinstance(base, str) and not source.startswith(".") else ""
+                    folder = os.path.normpath(os.path.join(self.top, above, source))
+                    self._in_marketplace.setdefault(folder, []).append(_skills_of(plugin, folder))
+
+    def root_of(self, skill_folder: str) -> str | None:
+        """The nearest folder, from the skill's own upward, that is a plugin."""
+        return next((it for it in self._upward(skill_folder) if self.is_root(it)), None)
+
+    def is_root(self, folder: str) -> bool:
+        return bool(self._lists_of(os.path.abspath(folder)))
+
+    def leave_out(self, skill_folder: str) -> bool:
+        """Whether the skill's plugin lists skills by path, and not this one."""
+        if not (root := self.root_of(skill_folder)):
+            return False
+        folder = os.path.abspath(skill_folder)
+        paths = [path for listed in self._lists_of(root) for path in listed]
+        if any(is_within(folder, path) for path in paths):
+            return False
+        paths = [os.path.realpath(path) for path in paths if is_within(path, self.top)]
+        return any(map(is_skill, paths)) and not any(is_within(os.path.realpath(folder), it) for it in paths)
+
+    def _upward(self, folder: str) -> Iterator[str]:
+        folder = os.path.abspath(folder)
+        while is_within(folder, self.top):
+            yield folder
+            if folder == self.top:
+                return
+            folder = os.path.dirname(folder)
+
+    def _lists_of(self, folder: str) -> list[list[str]]:
+        """The `skills` of each manifest that describes the folder."""
+        if folder not in self._lists:
+            paths = (os.path.join(folder, name) for name in MANIFESTS)
+            own = [_skills_of(_mapping(_json(path)), folder) for path in paths if os.path.isfile(path)]
+            self._lists[folder] = own + self._in_marketplace.get(folder, [])
+        return self._lists[folder]
+
+
+def _json(path: str) -> Any:
+    with suppress(SkillgenError, ValueError, RecursionError):
+        return json.loads(read_text(path))
+    return None
+
+
+def _mapping(value: Any) -> dict[str, Any]:
+    return value if isinstance(value, dict) else {}
+
+
+def _list(value: Any) -> list[Any]:
+    return value if isinstance(value, list) else [value]
+
+
+def _skills_of(manifest: dict[str, Any], folder: str) -> list[str]:
+    paths = (it for it in _list(manifest.get("skills")) if isinstance(it, str) and it.isprintable())
+    return [os.path.normpath(os.path.join(folder, path.removesuffix("SKILL.md"))) for path in paths]

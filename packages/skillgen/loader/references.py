@@ -1,0 +1,103 @@
+"""Finds the paths that a skill's text refers to."""
+
+import re
+from bisect import bisect_right
+from collections.abc import Iterator
+from typing import Literal
+from urllib.parse import quote, unquote
+
+from attrs import frozen
+
+PLUGIN_ROOT = "CLAUDE_PLUGIN_ROOT"
+
+_LINK = re.compile(
+    r"""\]\([ \t]*+(?:<([^<>\n#]++)|((?:[^\s()<>#?]|\([^\s()]*+\))++))"""
+    r"""|^ {0,3}\[(?!\^)[^\]\n]{1,200}+\]:[ \t]*+<?([^\s<>#?]++)"""
+    r"""|\b(?:src|href)=["']([^"'\n#?]++)""",
+    re.MULTILINE,
+)
+_NAMES = r"[\w.@+/-]*+"
+# A path that climbs, alone or after a variable such as ${CLAUDE_SKILL_DIR} or $(dirname "$0").
+_CLIMB = re.compile(
+    rf"""(?:(?<![\w./-])|(?P<anchor>[$<{{][\w{{-]++[}}>]?|[)}}])"?/)(?P<path>(?:\./)?\.\./{_NAMES})"""
+)
+_DOWNWARD = re.compile(rf"(?<![\w./}}~-])[\w.-]++/{_NAMES}")
+_IN_PLUGIN = re.compile(rf"""(?:\$\{{{PLUGIN_ROOT}(?::-[^{{}}\n]*+)?\}}|\${PLUGIN_ROOT}\b)(?:/({_NAMES}))?""")
+_FENCE = re.compile(r"(?m)^[ \t>]*+(`{3,}+|~{3,}+)(.*+)$")
+_NOT_A_PATH = re.compile(r"[A-Za-z][\w+.-]*:|//|[$~{]")
+
+Kind = Literal["link", "mention", "downward", "plugin"]
+
+
+@frozen
+class Reference:
+    start: int
+    end: int
+    path: str
+    kind: Kind
+    """A link that a reader can follow; a path in prose or code that climbs, or that does not; or one that
+    starts at the plugin's root."""
+    is_from_skill: bool = False
+    """Whether it follows a variable that stands for the skill's folder."""
+    is_url: bool = False
+
+    def spelled(self, path: str) -> str:
+        """Another path, as it is written in this place."""
+        path += "/" if self.path.endswith("/") else ""
+        return quote(path, safe="/@+") if self.is_url and re.search(r"[\s()%#?]", path) else path
+
+
+def references(text: str, is_markdown: bool, with_downward: bool = False) -> list[Reference]:
+    """In order, and none inside another."""
+    found = [*_in_plugin(text), *_links(text)] if is_markdown else []
+    for match in _CLIMB.finditer(text) if "../" in text else ():
+        anchor = match["anchor"] or ""
+        is_from_skill = bool(re.search("(?i)skill|base", anchor))
+        if is_from_skill or not (anchor and is_markdown):
+            found.append(_trimmed(match.start("path"), match["path"], "mention", is_from_skill))
+    if with_downward and is_markdown:
+        found += (_trimmed(match.start(), match[0], "downward") for match in _DOWNWARD.finditer(text))
+    kept: list[Reference] = []
+    for reference in sorted(found, key=lambda it: it.start):
+        if not kept or reference.start >= kept[-1].end:
+            kept.append(reference)
+    return kept
+
+
+def _trimmed(start: int, path: str, kind: Kind, is_from_skill: bool = False) -> Reference:
+    """A full stop after a path ends the sentence."""
+    path = re.sub(r"(?<=\w)\.+\Z", "", path)
+    return Reference(start, start + len(path), path, kind, is_from_skill)
+
+
+def _in_plugin(text: str) -> Iterator[Reference]:
+    for match in _IN_PLUGIN.finditer(text) if PLUGIN_ROOT in text else ():
+        typed = match[1] or ""
+        path = typed.rstrip(".")
+        end = match.end() - (len(typed) - len(path) if path else len(typed) + (match[1] is not None))
+        yield Reference(match.start(), end, path, "plugin")
+
+
+def _links(text: str) -> Iterator[Reference]:
+    """A link inside a code fence is an example, and so only a mention."""
+    fences = None
+    for match in _LINK.finditer(text):
+        group = match.lastindex or 0
+        if _NOT_A_PATH.match(typed := match[group]) or not unquote(typed).isprintable():
+            continue
+        fences = _fence_edges(text) if fences is None else fences
+        if bisect_right(fences, match.start()) % 2 == 0:
+            yield Reference(*match.span(group), unquote(typed), "link", is_url=group != 1)
+
+
+def _fence_edges(text: str) -> list[int]:
+    edges, opened = [], ""
+    for match in _FENCE.finditer(text):
+        if not opened and "`" not in match[2]:
+            opened = match[1]
+        elif opened and match[1].startswith(opened) and not match[2].strip():
+            opened = ""
+        else:
+            continue
+        edges.append(match.start())
+    return edges

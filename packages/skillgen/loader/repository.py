@@ -1,0 +1,128 @@
+"""What a folder with no `pack.yaml` offers: a pack further down, or its skills less those held back."""
+
+import os
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+from attrs import frozen
+
+from skillgen.errors import Report
+from skillgen.files.read import exists, read_bytes
+from skillgen.loader.copies import Copies, sort_out
+from skillgen.loader.discovery import find_skills
+from skillgen.loader.plugins import Plugins
+from skillgen.model.offer import Candidate
+from skillgen.model.pack import PACK_FILE, Draft
+from skillgen.model.targets import Target
+from skillgen.yaml.reader import as_flag
+
+INTERNAL = "internal"
+SAMPLE = "among tests, examples or docs"
+UNLISTED = "not in the plugin manifest"
+
+_TESTS = ("test", "tests", "__tests__", "testdata", "fixtures", "__fixtures__", "test-fixtures", "evals")
+_SAMPLES = frozenset([*_TESTS, "example", "examples", "template", "templates"])
+_DOCS = ("doc", "docs")
+
+
+@frozen
+class OnOffer:
+    candidate: Candidate
+    copies: Copies
+
+
+def pack_below(folder: str) -> str | None:
+    """The folder of the one pack that lies below a folder with no `pack.yaml`."""
+    if exists(os.path.join(folder, PACK_FILE)):
+        return None
+    packs: list[str] = []
+    list(find_skills(folder, Report(), os.path.realpath(folder), below_root=True, packs=packs))
+    return only_pack(packs, folder)
+
+
+def only_pack(packs: Sequence[str], top: str) -> str | None:
+    """`packs` are the folders below `top` that have a `pack.yaml`, which other tools use as a name too."""
+    found = [folder for folder in packs if not is_sample(path_in(folder, top)) and _looks_like_a_pack(folder)]
+    return found[0] if len(found) == 1 else None
+
+
+def is_sample(path: str) -> bool:
+    return not _SAMPLES.isdisjoint(path.lower().split("/"))
+
+
+def _looks_like_a_pack(folder: str) -> bool:
+    if any(os.path.isdir(os.path.join(folder, part)) for part in ("skills", "overlays")):
+        return True
+    path = os.path.join(folder, PACK_FILE)
+    return not os.path.islink(path) and b"extends:" in read_bytes(path)
+
+
+def path_in(folder: str, top: str) -> str:
+    """For a folder whose path was built from `top`."""
+    return folder[len(top) :].replace(os.sep, "/").strip("/") or "."
+
+
+def is_internal(fields: Mapping[str, Any]) -> bool:
+    metadata = fields.get("metadata")
+    return isinstance(metadata, dict) and bool(as_flag(metadata.get("internal")))
+
+
+def on_offer(
+    heads: Mapping[str, Draft],
+    paths: Sequence[str],
+    top: str,
+    targets: Sequence[Target],
+    shunned: set[str],
+) -> list[OnOffer]:
+    """`heads` are the skills that were read, by path; `paths` are those of all that were found."""
+    plugins = Plugins(top) if len(paths) > 1 else None
+    has_skills_folder = any(path.startswith("skills/") for path in paths)
+    samples = {path for path in paths if plugins and _is_among_samples(path, top, plugins, has_skills_folder)}
+    if len(samples) == len(paths):
+        samples = set()
+    by_id: dict[str, list[str]] = {}
+    for path, draft in heads.items():
+        by_id.setdefault(draft.id, []).append(path)
+
+    offers = []
+    for skill_id, same_id in by_id.items():
+        reasons = {path: SAMPLE if path in samples else "" for path in same_id}
+        unlisted = {it for it in same_id if plugins and plugins.leave_out(os.path.join(top, it))}
+        is_listed = any(path not in unlisted and path not in samples for path in same_id)
+        for path in same_id:
+            if is_internal(heads[path].head.values):
+                reasons[path] = INTERNAL
+            # A manifest names one agent's build, and so stands for the others too.
+            elif path in unlisted and not (reasons[path] or (is_listed and path.startswith("."))):
+                reasons[path] = UNLISTED
+        for reason in dict.fromkeys(reasons.values()):
+            group = [path for path in same_id if reasons[path] == reason]
+            for copies in sort_out(group, targets, shunned) if len(group) > 1 else [Copies(group[0])]:
+                offers.append(OnOffer(Candidate(skill_id, (copies.main, *copies.others), reason), copies))
+    return offers
+
+
+def _is_among_samples(path: str, top: str, plugins: Plugins, has_skills_folder: bool) -> bool:
+    """A skill, a plugin or a category below skills/ may itself be called "docs"."""
+    *above, name = path.lower().split("/")
+    if not above:
+        return has_skills_folder and name in _SAMPLES
+    for depth, folder in enumerate(above):
+        if folder in _TESTS or folder in ("example", "examples"):
+            return True
+        is_topic = "skills" in above[:depth]
+        if folder in (*_SAMPLES, *_DOCS) and not is_topic:
+            return not plugins.is_root(os.path.join(top, *path.split("/")[: depth + 1]))
+    return False
+
+
+def summary(held_back: Sequence[Candidate], copies: int) -> str:
+    """One line that counts what is not on offer; empty if all is."""
+    parts = []
+    for reason in dict.fromkeys(it.held_back for it in held_back):
+        names = [it.id for it in held_back if it.held_back == reason]
+        more = ", ..." if len(names) > 5 else ""
+        parts.append(f"{len(names)} {reason} ({', '.join(names[:5])}{more})")
+    if copies:
+        parts.append(f"{copies} further {'copy' if copies == 1 else 'copies'}")
+    return f"left out: {'; '.join(parts)}" if parts else ""

@@ -1,0 +1,118 @@
+"""What lies around a pack's skills in their source: other skills, plugins and shared files."""
+
+import os
+from collections.abc import Iterable, Iterator, Mapping
+from functools import cached_property
+
+from attrs import frozen
+
+from skillgen.errors import Report
+from skillgen.files.tree import Tree
+from skillgen.files.walk import JUNK, entries_of, is_within
+from skillgen.loader.discovery import find_skills, is_skill
+from skillgen.loader.drafts import read_skill_draft
+from skillgen.loader.plugins import MANIFESTS, Plugins
+from skillgen.loader.resources import Bounds, read_resources
+from skillgen.model.pack import Pack
+from skillgen.model.skill import SKILL_FILE
+
+
+@frozen
+class Sibling:
+    folder: str
+    id: str
+    is_taken: bool
+
+
+class Surroundings:
+    """All paths here are real. `taken` gives the id of each skill that the run has, by its folder."""
+
+    def __init__(self, pack: Pack, bounds: Bounds, taken: Mapping[str, str]) -> None:
+        self.pack, self.bounds, self.taken = pack, bounds, taken
+        self.top = bounds.boundary
+        self._siblings: dict[str, Sibling | None] = {}
+        self._entries: dict[str, dict[str, os.DirEntry[str]]] = {}
+
+    @cached_property
+    def ids(self) -> frozenset[str]:
+        return frozenset(self.taken.values())
+
+    @cached_property
+    def plugins(self) -> Plugins:
+        return Plugins(self.top)
+
+    def name_of(self, path: str) -> str:
+        return os.path.relpath(path, self.top).replace(os.sep, "/")
+
+    def spelled(self, path: str) -> str:
+        """As the pack's own paths are spelled, which messages and fetching go by."""
+        location = self.pack.location
+        return os.path.normpath(os.path.join(location.root or location.folder, self.name_of(path)))
+
+    def bring(self, paths: Iterable[str]) -> None:
+        self.pack.location.bring([self.spelled(path) for path in paths])
+
+    def forget_listings(self) -> None:
+        """For when more files have come."""
+        self._entries.clear()
+
+    def holds(self, path: str) -> bool:
+        """Whether the path is inside the source, and in no folder that is never read."""
+        if not is_within(path, self.top) or any(is_within(path, it) for it in self.bounds.outputs):
+            return False
+        return JUNK.isdisjoint(path[len(self.top) :].split(os.sep))
+
+    def upward(self, path: str) -> Iterator[str]:
+        """The path and the folders above it, less the top of the source."""
+        while len(path) > len(self.top):
+            yield path
+            path = os.path.dirname(path)
+
+    def skill_files_above(self, path: str) -> list[str]:
+        """What must be on disk for `sibling_at`."""
+        return [os.path.join(folder, SKILL_FILE) for folder in self.upward(path)]
+
+    def manifests_above(self, folder: str) -> list[str]:
+        """What must be on disk for `plugin_root`."""
+        return [os.path.join(it, name) for it in (*self.upward(folder), self.top) for name in MANIFESTS]
+
+    def plugin_root(self, skill_folder: str) -> str:
+        """With no manifest, a plugin is the folder that holds skills/."""
+        above = (os.path.dirname(it) for it in self.upward(skill_folder) if os.path.basename(it) == "skills")
+        return self.plugins.root_of(skill_folder) or next(above, self.top)
+
+    def sibling_at(self, path: str, own_folder: str) -> Sibling | None:
+        """The other skill that holds the path. Of one that holds `own_folder` too, only its page counts."""
+        for folder in reversed([*self.upward(path), self.top]):
+            is_around = is_within(own_folder, folder)
+            if is_around and (folder == own_folder or path != os.path.join(folder, SKILL_FILE)):
+                continue
+            if sibling := self._skill_in(folder):
+                return sibling
+        return None
+
+    def files_at(self, path: str, report: Report) -> Tree:
+        """The file, or those below the folder, by their real paths. No skill or plugin comes along."""
+        folder, name = os.path.split(path)
+        if folder not in self._entries:
+            self._entries[folder] = {it.name: it for it in entries_of(self.spelled(folder))}
+        entries = [entry] if (entry := self._entries[folder].get(name)) else []
+        files = read_resources(self.spelled(folder), entries, self.bounds, report)
+        skills = tuple(it[: -len(SKILL_FILE)] for it in files if it.upper().endswith("/SKILL.MD"))
+        return {
+            os.path.join(folder, *inner.split("/")): file
+            for inner, file in files.items()
+            if not (inner.startswith(skills) or "-plugin/plugin.json" in inner)
+        }
+
+    def _skill_in(self, folder: str) -> Sibling | None:
+        if folder not in self._siblings:
+            sibling = None
+            if folder in self.taken:
+                sibling = Sibling(folder, self.taken[folder], True)
+            elif is_skill(folder) and (found := next(find_skills(folder, Report(), self.top), None)):
+                # Another pack may give a skill of that id, such as one that overrides this.
+                skill_id = read_skill_draft(found._replace(others=[]), self.bounds, self.pack).id
+                sibling = Sibling(folder, skill_id, skill_id in self.ids)
+            self._siblings[folder] = sibling
+        return self._siblings[folder]
