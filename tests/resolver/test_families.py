@@ -166,6 +166,11 @@ def test_a_fault_in_the_template_names_the_first_few_items_that_meet_it(cli, lay
     assert "for item 2 of data.jobs (name: n0)" in said
 
 
+def test_a_warning_about_the_template_is_given_once(cli):
+    said = cli("emit", "--pack", family("verbatim", **{"skills/job/SKILL.md.jinja": "B"})).stderr
+    assert said.count("repaired") == 1
+
+
 def test_a_source_archive_carries_the_data_and_a_family_with_no_items_yet(cli, layout):
     more = "  extra: {for-each: names, id: '{{ item }}'}\nvars: {names: {default: []}}\n"
     family(layout, more=more, **{"skills/extra/SKILL.md.jinja": "---\ndescription: D.\n---\nB\n"})

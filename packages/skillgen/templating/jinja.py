@@ -89,7 +89,7 @@ class Jinja:
                     failed.add(piece.shape)
                     report.errors += self._problems(error, path, partial(_line, piece, source, line))
         report.raise_errors()
-        return self._as_user_error(lambda: joined(texts), path, lambda _: line)
+        return self._as_user_error(lambda: _encodable(joined(texts)), path, lambda _: line)
 
     def _cut(self, source: str, whole: bool) -> list[str | Part]:
         self.sandbox.check_comments(source, _ANY_TEMPLATE)
@@ -237,6 +237,17 @@ class Jinja:
 
 def _line(part: Part, source: str, first_line: int, line_in_shape: int) -> int:
     return first_line + part.line_in(source, line_in_shape) - 1
+
+
+def _encodable(text: Rendered) -> Rendered:
+    """An escape in a string, or in JSON, can give half of a character, which no file can hold."""
+    try:
+        text.encode()
+    except UnicodeEncodeError:
+        raise UsageError(
+            "a value is not valid Unicode", "check the escapes in the template and its data"
+        ) from None
+    return text
 
 
 def _defined(value: Any) -> Any:

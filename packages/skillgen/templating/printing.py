@@ -46,6 +46,8 @@ def joined(pieces: Iterable[str]) -> Rendered:
     for piece in pieces:
         if isinstance(piece, Rendered) and piece.ranges:
             values += [(size + start, size + end) for start, end in piece.ranges]
+        elif isinstance(piece, Markup):  # Inside `{% autoescape %}`, Jinja makes one of every printed value.
+            values.append((size, size + len(piece)))
         size += len(piece)
         if size > TEXT_BYTES:
             raise too_big()

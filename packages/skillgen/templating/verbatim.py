@@ -10,11 +10,11 @@ from skillgen.files.read import with_lf
 from skillgen.loader.drafts import as_ready_made
 from skillgen.markdown.frontmatter import split
 from skillgen.model.pack import Draft
-from skillgen.yaml.reader import is_null
+from skillgen.yaml.reader import Items, Map, is_null
 
 Ranges = Sequence[tuple[int, int]]
 
-_FRONTMATTER = re.compile(r"(?s)\A\s*+---[ \t]*\n.*?\n---[ \t]*\n")
+_FRONTMATTER = re.compile(r"(?s)\s*+---[ \t]*\n.*?\n---[ \t]*\n")
 _DASHES = re.compile(r"(?m)^---[ \t\r]*$")
 _MOST_SUSPECTS = 50
 _STAND_IN = "skillgenvalue"
@@ -22,17 +22,26 @@ _STAND_IN = "skillgenvalue"
 
 def rendered_draft(template: Draft, text: str, values: Ranges) -> Draft:
     """`values` are the ranges of `text` that hold printed values with YAML's syntax in them."""
-    # Tags above the frontmatter, such as a `set` or a comment, each leave a line break behind.
-    margin = len(text) - len(text.lstrip()) if text.lstrip().startswith("---") else 0
+    frontmatter = _FRONTMATTER.match(text)
+    values = [(start, end) for start, end in values if not frontmatter or start < frontmatter.end()]
     try:
-        draft = as_ready_made(template, with_lf(text[margin:]))
+        draft = as_ready_made(template, _as_file(text))
     except SkillgenError as error:
-        lines = with_lf(text[margin:]).split("\n")
+        for value in values[:_MOST_SUSPECTS]:
+            if _with_plain_words(text, [value]) is not None:
+                raise _refusal(template, text, value) from None
+        lines = _as_file(text).split("\n")
         raise SkillgenError(*(_quoting(it, lines, template) for it in error.problems)) from None
-    if values and draft.head.opening:
-        _refuse_added_keys(draft, text, values)
+    if values and draft.head.opening and not _stay_values(draft, text, values):
+        suspects = (value for value in values[:_MOST_SUSPECTS] if not _stay_values(draft, text, [value]))
+        raise _refusal(template, text, next(suspects, values[0]))
     _check_name(draft)
     return draft
+
+
+def _as_file(text: str) -> str:
+    """Tags above the frontmatter, such as a `set` or a comment, each leave a line break behind."""
+    return with_lf(stripped if (stripped := text.lstrip()).startswith("---") else text)
 
 
 def _quoting(problem: Problem, lines: Sequence[str], template: Draft) -> Problem:
@@ -50,20 +59,15 @@ def _check_name(draft: Draft) -> None:
         raise fault(draft.path, draft.head.values.line("name"), cause, "write name: {{ skill.id }}")
 
 
-def _refuse_added_keys(draft: Draft, text: str, values: Ranges) -> None:
-    """The frontmatter must have the keys that it would have if each value were one plain word."""
-    frontmatter = _FRONTMATTER.search(text)
-    values = [(start, end) for start, end in values if not frontmatter or start < frontmatter.end()]
-    if not values or _stay_values(draft, text, values):
-        return
-    suspects = (value for value in values[:_MOST_SUSPECTS] if not _stay_values(draft, text, [value]))
-    start, end = next(suspects, values[0])
-    cause = f"in the frontmatter of {draft.id}, {text[start:end][:80]!r} does not stay one value"
+def _refusal(template: Draft, text: str, value: tuple[int, int]) -> SkillgenError:
+    start, end = value
+    cause = f"in the frontmatter of {template.id}, {text[start:end][:80]!r} does not stay one value"
     fix = 'print it as {{ value | yaml }}, with no quotes around it, or with "| safe" if it is meant as YAML'
-    raise fault(draft.path, text.count("\n", 0, start) + 1, cause, fix)
+    return fault(template.path, _as_file(text[:start]).count("\n") + 1, cause, fix)
 
 
-def _stay_values(draft: Draft, text: str, values: Ranges) -> bool:
+def _with_plain_words(text: str, values: Ranges) -> Map | None:
+    """The frontmatter as it would be with a numbered word in place of each value. None if that is faulty."""
     pieces: list[str] = []
     position = 0
     for number, (start, end) in enumerate(values):
@@ -72,10 +76,16 @@ def _stay_values(draft: Draft, text: str, values: Ranges) -> bool:
         pieces += text[position:start], word
         position = end
     try:
-        plain = split(with_lf("".join([*pieces, text[position:]])).lstrip(), draft.path).head
+        return split(_as_file("".join([*pieces, text[position:]])), "").head.values
     except SkillgenError:
+        return None
+
+
+def _stay_values(draft: Draft, text: str, values: Ranges) -> bool:
+    """Whether the frontmatter has the keys that it would have if each value were one plain word."""
+    if (plain := _with_plain_words(text, values)) is None:
         return False
-    expected, found = dict(_leaves(plain.values)), dict(_leaves(draft.head.values))
+    expected, found = dict(_leaves(plain)), dict(_leaves(draft.head.values))
     if expected.keys() != found.keys():
         return False
     for path, leaf in expected.items():
@@ -89,11 +99,11 @@ def _stay_values(draft: Draft, text: str, values: Ranges) -> bool:
 
 
 def _leaves(value: Any, path: tuple[str | int, ...] = ()) -> Iterator[tuple[tuple[str | int, ...], str]]:
-    """The text under each key, at any depth. A list of words is one leaf: printing may make it longer."""
+    """The text under each key, at any depth. A `[list]` of words is one leaf: a list prints as `a, b`."""
     if isinstance(value, dict) and value:
         for key, item in value.items():
             yield from _leaves(item, (*path, key))
-    elif isinstance(value, list) and not all(isinstance(item, str) for item in value):
+    elif isinstance(value, Items) and not (value.flow and all(isinstance(item, str) for item in value)):
         for index, item in enumerate(value):
             yield from _leaves(item, (*path, index))
     else:
