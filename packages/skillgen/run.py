@@ -169,7 +169,8 @@ class Run:
         from skillgen.trust.attribute_powers import Attribution
 
         holders = {pack: self.sources.keys_of(pack.location) for pack in loaded.packs}
-        return Attribution(loaded, holders, self.request.inputs.settings(self.project))
+        root = None if self.project.is_personal else self.project.root
+        return Attribution(loaded, holders, self.request.inputs.settings(self.project), root)
 
     def _skills_of_unloaded_packs(self, packs: Sequence[Pack]) -> frozenset[str]:
         """With `--pack`, the project may have overlays for skills of the packs that were left out."""

@@ -44,7 +44,14 @@ var_option = click.option(
 global_option = click.option(
     "--global", "global_", is_flag=True, help="Use your personal skills instead of this project's."
 )
-yes_option = click.option("--yes", "-y", is_flag=True, help="Accept the new powers of remote packs.")
+_yes = click.option("--yes", "-y", is_flag=True, help="Accept the new powers of remote packs.")
+_diff = click.option(
+    "--diff",
+    is_flag=True,
+    expose_value=False,
+    callback=lambda ctx, param, value: ctx.meta.update(diff=value),
+    help="Show the new and changed files that need consent.",
+)
 locked_option = click.option("--locked", is_flag=True, help="Fail if skillgen.lock would change.")
 skill_option = click.option(
     "--skill",
@@ -92,6 +99,10 @@ _SELECTION = [
     ),
     global_option,
 ]
+
+
+def yes_option(command: Command) -> Command:
+    return _yes(_diff(command))
 
 
 def selection_options(command: Command) -> Command:

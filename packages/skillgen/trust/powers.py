@@ -57,6 +57,10 @@ def powers_in_files(files: Mapping[str, File]) -> tuple[Power, ...]:
     return _with_resources(list(_of_page(SKILL_FILE, files[SKILL_FILE], resources, None)), resources, None)
 
 
+def powers_in_resources(resources: Mapping[str, File]) -> tuple[Power, ...]:
+    return _with_resources([], resources, None)
+
+
 def powers_of(skill: SkillTemplate) -> tuple[str, ...]:
     """Sorted lines such as `tool Bash(git:*)`, `hook Stop: ...`, `command date` and `script run.sh`."""
     return tuple(sorted(map(str, find_powers(skill))))

@@ -50,6 +50,9 @@ CASES = [
     ("outside-spec", "note", 4, skill("a", more="metadata:\n  a: [b]\n")),
     ("upload", "note", 3, skill("a", description="Makes a List<T>.")),
     ("inline-command", "note", 6, skill("a", "Now: !`date`\n")),
+    ("inline-command", "note", 7, skill("a", "Now:\n```!\ndate\n```\n")),
+    ("attachment", "note", 6, skill("a", "See @~/notes.txt and @scope/pkg.\n")),
+    ("ambiguous-frontmatter", "error", 4, skill("a", more='license: "a\nb"\n')),
 ]
 
 

@@ -1,18 +1,35 @@
 """The rules for a body's text. They read the source, so that a finding has the author's own line number."""
 
 import re
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from functools import cache
 from urllib.parse import unquote
 
 from skillgen.commands.lint.rules import Hit
+from skillgen.model.powers import Power
 
 _PLACEHOLDER = re.compile(r"\$(?<!\\\$)[0-9](?!\w)")
 _NEVER_AN_ARGUMENT = re.compile(r"\$(?<!\\\$)[0-9](?=[.,][0-9])")
-_INLINE_COMMAND = re.compile(r"!(?<!\S!)`[^`\n]+`")
 _MAYBE_A_LINK = re.compile(r"\](?:\(|:)\s*+(<[^<>\n]*+|[^\s)\]]++)")
 # A URL, an anchor, an absolute path, or something for the reader to fill in.
 _NOT_A_FILE = re.compile(r"\A(?:[a-zA-Z][\w+.-]*:|[#/~]|www\.)|[{}<>$*\[]|\.\.\.")
+_ON_LOAD = {
+    "command": (
+        "inline-command",
+        "Claude Code runs this command when the skill loads",
+        "if that is not meant, part the exclamation mark from the backticks with a space",
+    ),
+    "attachment": (
+        "attachment",
+        'Claude Code sends the file after "@" to the model when the skill loads',
+        "if that is not meant, put it in backticks",
+    ),
+    "unclear": (
+        "ambiguous-frontmatter",
+        "agents read this frontmatter in different ways, so skillgen refuses the skill from a remote source",
+        "quote each value, and keep it on one line",
+    ),
+}
 
 
 def placeholders(body: str, first_line: int, takes_arguments: bool) -> Iterator[Hit]:
@@ -25,11 +42,15 @@ def placeholders(body: str, first_line: int, takes_arguments: bool) -> Iterator[
         )
 
 
-def inline_commands(body: str, first_line: int) -> Iterator[Hit]:
-    if found := _INLINE_COMMAND.search(body):
-        line = first_line + body.count("\n", 0, found.start())
-        message = "Claude Code runs a backticked command after an exclamation mark when the skill loads"
-        yield Hit("inline-command", line, message, "if that is not meant, put a space after the mark")
+def on_load(powers: Iterable[Power]) -> Iterator[tuple[str, Hit]]:
+    """The first of each kind in each file, with that file's path in the skill."""
+    first: dict[tuple[str, str], Power] = {}
+    for power in sorted(powers, key=lambda power: power.line or 0):
+        if power.kind in _ON_LOAD:
+            first.setdefault((power.path, power.kind), power)
+    for power in first.values():
+        rule, message, fix = _ON_LOAD[power.kind]
+        yield power.path, Hit(rule, power.line, message, fix)
 
 
 def broken_links(body: str, first_line: int, exists: Callable[[str], bool]) -> Iterator[Hit]:

@@ -19,6 +19,7 @@ from skillgen.loader.damage import refuse_damaged_partial, resource_conflicts
 from skillgen.model.pack import PACK_FILE, Draft, Pack
 from skillgen.model.skill import SKILL_FILE, SkillTemplate
 from skillgen.sources.shapes import is_remote
+from skillgen.trust.powers import powers_in_resources, powers_in_text
 
 _FIELD_RULES = (fields.description, fields.name, fields.other_fields, fields.size)
 
@@ -90,6 +91,8 @@ def _from_rules(pack: Pack, skills: list[SkillTemplate], is_pack: bool) -> Itera
             for hit in chain(hits, _body_hits(draft, skill, emitted)):
                 yield draft.path, draft.id, hit
             yield from ((path, draft.id, hit) for path, hit in authoring_rules.unrendered_files(draft))
+            for path, hit in body.on_load(powers_in_resources(draft.resources)):
+                yield str(draft.resources[path].stored_at), draft.id, hit
             for file in draft.resources.values():
                 assert isinstance(file.data, Stored)
                 yield from ((file.data.path, draft.id, hit) for hit in _leaks(file.read()))
@@ -144,7 +147,8 @@ def _body_hits(draft: Draft, skill: SkillTemplate | None, emitted: set[str] | No
     text = draft.body
     takes_arguments = "argument-hint" in skill.fields or "arguments" in skill.fields or "$ARGUMENTS" in text
     yield from body.placeholders(text, draft.body_line, takes_arguments)
-    yield from body.inline_commands(text, draft.body_line)
+    powers = powers_in_text(text, draft.body_line, skill.resources, "arguments" in skill.fields)
+    yield from (hit for _, hit in body.on_load(powers))
     yield from body.broken_links(text, draft.body_line, exists)
 
 

@@ -28,6 +28,7 @@ RULES = {
     "byte-order-mark": _REPAIRED,
     "text-before-frontmatter": _REPAIRED,
     "unquoted-value": _REPAIRED,
+    "ambiguous-frontmatter": _REPAIRED,
     "dashes-in-frontmatter": _REPAIRED,
     "bad-name": _REPAIRED,
     "name-not-folder": _REPAIRED,
@@ -59,6 +60,7 @@ RULES = {
     "outside-spec": _NOTE,
     "upload": _NOTE,
     "inline-command": _NOTE,
+    "attachment": _NOTE,
 }
 
 

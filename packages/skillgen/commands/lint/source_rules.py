@@ -10,6 +10,7 @@ from skillgen.model.names import ID_RULE, is_id
 from skillgen.model.pack import Draft
 from skillgen.model.skill import SKILL_FILE
 from skillgen.model.targets import TARGETS
+from skillgen.yaml.ambiguity import ambiguity
 from skillgen.yaml.reader import Plain, is_null
 from skillgen.yaml.writer import reads_as_text
 
@@ -38,11 +39,14 @@ def spelling(draft: Draft, data: bytes) -> Iterator[Hit]:
             if line == 1:
                 message = 'no client finds frontmatter unless "---" is the first line'
                 yield Hit("text-before-frontmatter", 1, message, "move that text below the frontmatter")
-            else:
+            elif repair.startswith("quoted"):
                 key = repair.split('"')[1]
                 message = f'YAML misreads "{key}": clients skip the skill, or cut the value short'
                 yield Hit("unquoted-value", line, message, _QUOTE)
     values = draft.head.values
+    if values.ambiguous and (odd := ambiguity(draft.head.text)):
+        message = f"agents differ on {odd[1]}, so they may see different fields"
+        yield Hit("ambiguous-frontmatter", odd[0] + 2, message, "write it in plainer YAML")
     for key in ("name", "description"):
         if isinstance(value := values.get(key), Plain) and not (is_null(value) or reads_as_text(value)):
             yield Hit("unquoted-value", values.line(key), f'YAML does not read "{key}" as text', _QUOTE)
