@@ -20,7 +20,7 @@ _PASTED = [
     (
         r"(?m)^ *\{%",
         "Jinja can fill in a field's value, but cannot add or drop a field",
-        "move it into a value",
+        'move it into a value, or set "layout: verbatim" in pack.yaml',
     ),
     (r"(?m)^```", "a Markdown code fence is not YAML", "remove the ``` lines"),
 ]
