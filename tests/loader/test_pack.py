@@ -52,9 +52,10 @@ def test_a_misplaced_file_is_named(cli, stray, code):
 @pytest.mark.parametrize("spec", ["./skills", "."])
 def test_generated_skills_that_became_a_source_are_never_swept(cli, spec):
     cli("emit", "--pack", "base", "--target", "strict")
+    before = read_tree("skills")
     write_tree(".", {"skillgen.yaml": f"packs: [{spec}]"})
     cli("emit"), cli("emit"), cli("clean")
-    assert (len(read_tree("skills")), read_tree(".claude")) == (18, {})
+    assert (read_tree("skills"), read_tree(".claude")) == (before, {})
 
 
 def test_a_repositorys_own_agent_skill_does_not_hide_what_it_publishes(cli):
