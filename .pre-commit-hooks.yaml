@@ -11,7 +11,6 @@
   name: skillgen lint
   description: Fails when a pack or a skill would break an agent, or holds a secret.
   entry: skillgen lint
-  args: [.pack]
   language: python
   always_run: true
   pass_filenames: false

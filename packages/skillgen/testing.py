@@ -13,7 +13,7 @@ from syrupy.assertion import SnapshotAssertion
 from syrupy.data import SnapshotCollection, SnapshotCollections
 from syrupy.extensions.base import AbstractSyrupyExtension
 
-from skillgen.commands.render import render_tree
+from skillgen.commands.render_committed import render_committed
 from skillgen.errors import fault
 from skillgen.files.tree import File, Tree
 from skillgen.model.skill import SKILL_FILE
@@ -30,7 +30,7 @@ __all__ = ["TreeExtension", "assert_snapshot"]
 def assert_snapshot(
     snapshot: SnapshotAssertion, folder: str | os.PathLike[str], **options: Unpack[Options]
 ) -> None:
-    """Fails unless `folder` holds exactly what `emit` would write, its manifest aside.
+    """Fails unless `folder` holds exactly what `emit` would write, less its manifest and what git ignores.
 
     `options` are those of `emit`. Relative paths start at the test file's folder. No `skillgen.yaml` is read
     unless `project` is given.
@@ -47,7 +47,7 @@ def assert_snapshot(
     # As the output folder, it is refused if an update would overwrite the pack's own sources.
     options["out"] = location = os.path.normpath(os.path.join(start, folder))
     assertion = snapshot.use_extension(TreeExtension)
-    if assertion(name=location) != render_tree(**options):
+    if assertion(name=location) != render_committed(options):
         advice = f"{location} differs from the render; if that is meant, run pytest --snapshot-update"
         raise AssertionError("\n".join([advice, *assertion.get_assert_diff()]))
 

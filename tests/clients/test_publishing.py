@@ -60,7 +60,7 @@ def installed(folder):
 
 
 def test_skillgen_installs_from_the_source_with_its_variables(cli, here, clone):
-    cli("add", f"git+{clone.as_uri()}#subdirectory=.pack", "--yes")
+    cli("add", f"git+{clone.as_uri()}", "--yes")
     cli("emit", "--var", "changelog_file=NEWS.md")
     assert set(SKILLS) <= set(installed(here / ".claude/skills"))
     assert "`NEWS.md`" in (here / ".claude/skills/changelog-entry/SKILL.md").read_text()

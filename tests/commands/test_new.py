@@ -59,7 +59,8 @@ def test_a_new_skill_goes_into_the_pack_that_the_user_is_in(cli, here, monkeypat
     monkeypatch.chdir(here / "p/skills/changelog-entry")
     cli("new", "skill", "release")
     assert (here / "p/skills/release/SKILL.md.jinja").exists()
-    assert cli("lint", here / "p").stdout == "2 skills: no findings\n"
+    assert cli("lint", here / "p").stdout.endswith("2 skills: 1 warning\n")
+    assert "no findings" in cli("lint", here / "p", "--ignore", "placeholder").stdout
 
 
 def test_outside_a_pack_a_new_skill_goes_into_the_project(cli, here, monkeypatch):

@@ -7,6 +7,7 @@ import pytest
 import yaml
 
 from skillgen.commands import scaffold_repository
+from tests.commands.bundle.repository import git
 from tests.trees import ROOT, read_tree, skill, write_tree
 
 WORKFLOW = ".github/workflows/skills.yml"
@@ -84,6 +85,15 @@ def test_an_existing_pack_and_the_authors_files_are_kept(cli, here):
     cli("new", "pack", ".", "--repo")
     assert before.items() <= read_tree(here).items()
     assert list(read_tree("skills")) == list(read_tree("tests/snapshots/claude")) == ["a/SKILL.md"]
+
+
+def test_no_snapshot_holds_what_git_ignores(cli, here):
+    files = {"pack.yaml": "name: team\n", "skills/a/SKILL.md": skill("a"), "skills/a/notes.md": "Mine."}
+    write_tree(".pack", files | {".gitignore": "notes.md\n"})
+    git("init", "-q")
+    cli("new", "pack", ".", "--repo")
+    assert list(read_tree("tests/snapshots/claude")) == ["a/SKILL.md"]
+    assert pytest_passes()
 
 
 def test_a_path_to_extend_is_saved_as_seen_from_the_pack(cli, here):

@@ -9,7 +9,7 @@ from skillgen.commands.bundle.command import bundle
 from skillgen.commands.bundle.contents import SOURCE_FOLDER, below
 from skillgen.commands.bundle.plugin import SKILLS, plugin_name
 from skillgen.commands.bundle.plugin_names import is_reserved
-from skillgen.commands.render import render_tree
+from skillgen.commands.render_committed import render_committed
 from skillgen.commands.scaffold_repository import BUILD, SNAPSHOT, TEST, repository_files
 from skillgen.errors import Problem, Report, SkillgenError, fault
 from skillgen.files.tree import Tree
@@ -49,7 +49,7 @@ def new_repository(folder: str, name: str | None, extends: Sequence[str]) -> lis
     try:
         created += bundle(source, format="plugin", out=folder).written
         if TEST in files:
-            snapshot = below(SNAPSHOT, render_tree(packs=os.path.abspath(source), project=None))
+            snapshot = below(SNAPSHOT, render_committed({"packs": source, "project": None}))
             create_files(folder, snapshot, _MOVE_IT)
             created += snapshot
     except SkillgenError as error:

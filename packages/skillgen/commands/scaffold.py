@@ -100,7 +100,10 @@ def skill_template(skill_id: str, description: str | None) -> File:
 
 
 def source_in(folder: str) -> str:
-    """The folder itself, unless it is a repository that keeps its pack in `.pack/`."""
+    """The folder itself, unless it is a repository that keeps its pack in `.pack/`.
+
+    A pack in any other folder below it may be one that a project uses, whose new skills go elsewhere.
+    """
     inner = os.path.join(folder, SOURCE_FOLDER)
     is_pack, holds_one = (os.path.exists(os.path.join(it, PACK_FILE)) for it in (folder, inner))
     return inner if holds_one and not is_pack else folder

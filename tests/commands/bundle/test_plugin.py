@@ -189,6 +189,14 @@ def test_a_source_that_gh_would_take_for_the_built_skills_gets_a_warning(cli, he
     assert not cli("bundle", ".pack", "--format", "plugin", "--out", ".").stderr
 
 
+def test_the_root_of_a_repository_stands_for_its_pack(cli, here):
+    write_tree(here, {".pack/pack.yaml": "name: team\n", ".pack/skills/a/SKILL.md": skill("a")})
+    cli("bundle", "--format", "plugin", "--out", ".")
+    assert json.loads((here / "plugin.json").read_text())["name"] == "team"
+    for source in (".", ".pack"):
+        cli("bundle", source, "--format", "plugin", "--out", ".", "--check")
+
+
 def test_the_licence_at_a_repositorys_root_stays_its_authors_and_travels_in_other_formats(cli, here):
     write_tree(
         here, {".pack/pack.yaml": "name: p\n", ".pack/skills/a/SKILL.md": skill("a"), "LICENSE": "One.\n"}

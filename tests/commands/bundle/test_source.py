@@ -1,3 +1,4 @@
+import re
 import shutil
 import tarfile
 
@@ -56,11 +57,27 @@ def test_packs_extended_by_a_path_travel_in_the_archive(cli, here, extends):
     shutil.rmtree("src")
     assert emitted(cli, here, "dist/web-1.0.0.tar.gz") == direct
     found = members("dist/web-1.0.0.tar.gz")
-    assert (
-        found["web/pack.yaml"][1]
-        == b'name: web  # kept\nextends: ["base", "./extends/1/shared"]\nversion: 1.0.0\n'
-    )
+    pointed = re.sub(r"\.\./shared/?", "./extends/1/shared", files["src/web/pack.yaml"])
+    assert found["web/pack.yaml"][1].decode() == pointed
     assert "web/extends/1/shared/LICENSE" in found
+
+
+def test_picks_renames_and_linked_files_survive_in_the_archive(cli, here):
+    files = {
+        "web/pack.yaml": "extends:\n  - source: ../repo\n    skills: [a]\n    rename: {a: ours}\n",
+        "repo/.pack/pack.yaml": "name: shared\n",
+        "repo/.pack/skills/a/SKILL.md": skill("a", "Read [more](more.md).\n"),
+        "repo/.pack/skills/a/more.md": "Read [the guide](../../guide.md).\n",
+        "repo/.pack/skills/b/SKILL.md": skill("b"),
+        "repo/.pack/guide.md": "The guide.\n",
+    }
+    write_tree(here, files)
+    cli("bundle", "web", "--format", "pack", "--out", "dist")
+    shutil.rmtree("repo")
+    found = emitted(cli, here, "dist/web.tar.gz")
+    assert {name.partition("/")[0] for name in found} == {"ours"}
+    (link,) = re.findall(r"\((.*)\)", found["ours/more.md"].decode())
+    assert found[f"ours/{link}"] == b"The guide.\n"
 
 
 def test_a_pack_extended_inside_the_folder_stays_where_it_is(cli, here):

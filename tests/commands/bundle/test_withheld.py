@@ -37,8 +37,38 @@ def test_nothing_that_git_ignores_is_published_and_all_of_it_is_named(cli, repo,
     assert "HUSH" not in everything
     assert "private" not in everything
     assert "Ships a release." in everything
-    for name in ('"private-skill"', '"private-torn"', "private.txt", "private/notes.md", "NOTICE.private"):
+    for name in ('"private-skill"', '"private-torn"', "private.txt", "notes.md.jinja", "NOTICE.private"):
         assert name in said
+
+
+def test_ignored_data_makes_no_skill_and_reaches_no_text(cli, repo, team, fmt):
+    files = {
+        "pack.yaml": (team / "pack.yaml").read_text()
+        + "families:\n  dish: {for-each: \"files('data/*.md')\", id: '{{ item.meta.id }}'}\n",
+        "data/private.md": "---\nid: hush\n---\nhush\n",
+        "data/soup.md": "---\nid: soup\n---\nSimmer.\n",
+        "skills/dish/SKILL.md.jinja": "---\ndescription: Cooks.\n---\n{{ item.body }}\n",
+    }
+    write_tree(team, files)
+    assert "private.md" in bundled(cli, fmt)
+    assert "hush" not in published("dist")
+    assert "Simmer." in published("dist")
+
+
+def test_an_ignored_file_is_not_carried_in_for_a_skill_that_links_to_it(cli, repo, team, fmt):
+    links = "See [this](../../notes/private.md) and [that](../../notes/open.md).\n"
+    write_tree(team, {"skills/linker/SKILL.md": skill("linker", links), "notes/open.md": "For all.\n"})
+    assert "left out what git ignores: private.md" in bundled(cli, fmt)
+    assert "Not for users." not in published("dist")
+    assert "For all." in published("dist")
+
+
+def test_a_fixture_that_looks_like_a_secret_can_be_left_out_of_the_pack(cli, team, fmt):
+    settings = (team / "pack.yaml").read_text() + "ignore: [skills/*/tests/, NOTICE]\n"
+    token = "ghp_" + "q7Zk3LmP9wXr" * 3
+    write_tree(team, {"pack.yaml": settings, "skills/deploy/tests/fixture.txt": token, "NOTICE": token})
+    bundled(cli, fmt)
+    assert token not in published("dist")
 
 
 def test_a_link_to_an_ignored_file_is_left_out(cli, repo, team, fmt):
@@ -56,7 +86,7 @@ def test_a_file_that_git_tracks_is_published_whatever_the_patterns_say(cli, repo
 
 def test_a_template_cannot_include_an_ignored_partial(cli, repo, team, fmt):
     write_tree(repo, {".gitignore": "sign.md\n"})
-    assert "sign.md: left out" in bundled(cli, fmt, code=2)
+    assert "left out what git ignores: sign.md" in bundled(cli, fmt, code=2)
     assert not (repo / "dist").exists()
 
 
@@ -98,8 +128,22 @@ def test_an_internal_skill_is_published_when_it_is_asked_for_by_name(cli, team):
     assert list(read_tree("dist")) == ["ours.zip"]
 
 
+def test_an_internal_skill_is_published_when_the_pack_picks_it_from_another(cli, here, fmt):
+    files = {
+        "team/pack.yaml": "extends: [{source: ../lab, skills: [ours]}]\n",
+        "lab/pack.yaml": "name: lab\n",
+    }
+    write_tree(here, files | {"lab/skills/ours/SKILL.md": skill("ours", "Picked.", more=INTERNAL)})
+    bundled(cli, fmt)
+    assert "Picked." in published("dist")
+
+
 def test_credential_files_and_editors_files_stay_out_without_git(cli, team, fmt):
-    names = (".npmrc", ".pgpass", ".aws/credentials", "credentials.json")
-    write_tree(team, {f"skills/deploy/{name}": "HUSH" for name in names})
+    names = (".npmrc", ".pgpass", ".aws/credentials", "credentials.json", ".SKILL.md.swp", "SKILL.md~", "#a#")
+    write_tree(
+        team,
+        {f"skills/deploy/{name}": "HUSH" for name in names}
+        | {"partials/.sign.md.swp": "HUSH", "LICENSE.bak": "HUSH"},
+    )
     bundled(cli, fmt)
     assert "HUSH" not in published("dist")

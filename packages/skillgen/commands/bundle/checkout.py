@@ -32,19 +32,15 @@ class Checkout:
         return {name: evolve(file, executable=self._is_executable(file)) for name, file in files.items()}
 
     def as_committed(self, files: Tree) -> Tree:
-        files = self.with_exec_bits(files)
-        if not self.with_added_crlf:
-            return files
-        return files | {
-            name: self._with_lf(file)
-            for name, file in files.items()
-            if file.stored_at and os.path.abspath(file.stored_at) in self.with_added_crlf
-        }
+        """What was rendered is left as it is."""
+        stored = self.with_exec_bits({name: file for name, file in files.items() if file.stored_at})
+        for name, file in stored.items() if self.with_added_crlf else ():
+            if os.path.abspath(str(file.stored_at)) in self.with_added_crlf:
+                stored[name] = self._with_lf(file)
+        return files | stored
 
     def _is_executable(self, file: File) -> bool:
-        if not file.stored_at:
-            return file.executable
-        known = self.executable.get(os.path.abspath(file.stored_at))
+        known = self.executable.get(os.path.abspath(file.stored_at)) if file.stored_at else None
         return next(iter(file.chunks()), b"").startswith(b"#!") if known is None else known
 
     def _with_lf(self, file: File) -> File:

@@ -18,6 +18,7 @@ from skillgen.commands.bundle.delivery import (
 from skillgen.commands.bundle.formats import FORMATS, Format
 from skillgen.commands.bundle.gather import gather
 from skillgen.commands.bundle.source import archive_name
+from skillgen.commands.bundle.withheld import load_unignored
 from skillgen.errors import Problem, Report, fault, suggest
 from skillgen.files import tree
 from skillgen.files.folder_lock import locked
@@ -86,13 +87,15 @@ def bundle(
     request = make_request(options, _not_input(folder, pack, chosen))
     with open_run(request) as run, tempfile.TemporaryDirectory(prefix="skillgen-") as scratch:
         run.report.raise_errors()
-        loaded = run.load()
+        if chosen.target:
+            run = evolve(run, folders=dict.fromkeys(run.folders, chosen.target))
+        loaded = load_unignored(run, ignoring := Report())
         run.report.raise_errors()
         subject = loaded.packs[-1]
         _check_apart(folder, subject)
         if format == "plugin":
             _warn_of_visible_source(folder, subject, run.report)
-        contents, count = gather(run, loaded, chosen, scratch)
+        contents, count = gather(run, loaded, ignoring, chosen, scratch)
         files = chosen.build(contents, run.report)
         run.report.raise_errors()
         diff, backup = "", None

@@ -12,7 +12,8 @@ from skillgen.commands.bundle.withheld import unignored
 from skillgen.errors import Report
 from skillgen.files.tree import File, Tree
 from skillgen.files.walk import entries_of
-from skillgen.loader.resources import Bounds, read_resources
+from skillgen.loader.pack import bounds_of
+from skillgen.loader.resources import read_resources
 from skillgen.model.names import make_id
 from skillgen.model.pack import Pack
 from skillgen.run import Built
@@ -42,14 +43,14 @@ class Contents:
 def licence_files(pack: Pack, kinds: str, report: Report) -> Tree:
     """The files at the top of a pack that are named after `kinds`, such as LICENSE.txt or README.ja.md."""
     folder = pack.location.folder
-    pattern = re.compile(rf"(?:{kinds})(?:[-_.][\w.-]*)?(?<!\.bak)(?<!\.orig)", re.IGNORECASE)
+    pattern = re.compile(rf"(?:{kinds})(?:[-_.][\w.-]*)?", re.IGNORECASE)
     entries = [
         entry
         for entry in entries_of(folder)
         # Any other folder of such a name is more likely a skill, such as readme-writer.
         if pattern.fullmatch(entry.name) and (entry.name == "LICENSES" or not entry.is_dir())
     ]
-    return read_resources(folder, entries, Bounds(os.path.realpath(folder)), report)
+    return read_resources(folder, entries, bounds_of(pack), report)
 
 
 def folder_above(pack: Pack) -> str | None:

@@ -10,7 +10,7 @@ from skillgen.commands.bundle.checks import check_leaks, refuse_lint_errors
 from skillgen.commands.bundle.contents import Contents, licences_of_skills
 from skillgen.commands.bundle.formats import Format
 from skillgen.commands.bundle.source import local_packs
-from skillgen.commands.bundle.withheld import with_each_pack, without_ignored, without_internal
+from skillgen.commands.bundle.withheld import with_each_pack, without_internal
 from skillgen.commands.lint.load import Subject, with_stand_ins
 from skillgen.commands.lint.silence import silenced
 from skillgen.errors import Report, fault
@@ -19,15 +19,16 @@ from skillgen.resolver.resolve import Loaded
 from skillgen.run import Built, Run
 
 
-def gather(run: Run, loaded: Loaded, chosen: Format, scratch: str) -> tuple[Contents, int]:
-    """The contents, and the number of skills that users get. Raises if they must not be published."""
-    report, ignoring, everything = run.report, Report(), loaded
-    checkout = read_checkout(loaded.packs, scratch)
-    loaded = with_each_pack(without_ignored(loaded, ignoring), partial(_with_exec_bits, checkout))
+def gather(run: Run, loaded: Loaded, ignoring: Report, chosen: Format, scratch: str) -> tuple[Contents, int]:
+    """The contents, and the number of skills that users get. Raises if they must not be published.
+
+    `loaded` and `ignoring` are from `load_unignored`.
+    """
+    report, everything = run.report, loaded
     report.warnings += ignoring.warnings
-    if chosen.target:
-        run = evolve(run, folders=dict.fromkeys(run.folders, chosen.target))
-    else:
+    checkout = read_checkout(loaded.packs, scratch)
+    loaded = with_each_pack(loaded, partial(_with_exec_bits, checkout))
+    if not chosen.target:
         # An archive may leave a variable to its users.
         loaded = with_stand_ins(loaded)
     loaded, built = _rendered(run, loaded)
@@ -72,17 +73,18 @@ def _refuse_split_families(everything: Loaded, kept: Loaded) -> None:
     keys = {draft.key for pack in kept.packs for draft in pack.skills}
     for draft in (draft for pack in local_packs(everything.packs[-1]) for draft in pack.skills):
         if draft.member and draft.key not in keys:
-            cause = f'"{draft.id}" is internal or ignored by git, but a source archive holds its whole family'
+            cause = f'"{draft.id}" is marked metadata.internal, but a source archive holds its whole family'
             raise fault(draft.path, None, cause, "move it to a pack that you do not publish")
 
 
 def _with_exec_bits(checkout: Checkout, pack: Pack) -> Pack:
     """Before rendering, since a rendered script takes the bit of its template."""
 
-    def mended(drafts: tuple[Draft, ...]) -> tuple[Draft, ...]:
-        return tuple(evolve(it, resources=checkout.with_exec_bits(it.resources)) for it in drafts)
+    def mended(draft: Draft) -> Draft:
+        builds = {name: mended(build) for name, build in draft.builds.items()}
+        return evolve(draft, resources=checkout.with_exec_bits(draft.resources), builds=builds)
 
-    return evolve(pack, skills=mended(pack.skills), overlays=mended(pack.overlays))
+    return evolve(pack, skills=tuple(map(mended, pack.skills)), overlays=tuple(map(mended, pack.overlays)))
 
 
 def _as_committed(contents: Contents, checkout: Checkout) -> Contents:

@@ -14,7 +14,8 @@ from skillgen.files.read import decode
 from skillgen.files.tree import File, Tree
 from skillgen.files.walk import entries_of, is_within
 from skillgen.loader.damage import resource_conflicts
-from skillgen.loader.resources import Bounds, checked_target, read_resources
+from skillgen.loader.pack import bounds_of
+from skillgen.loader.resources import checked_target, read_resources
 from skillgen.model.pack import PACK_FILE, Pack
 from skillgen.model.pack_file import Plugin
 from skillgen.yaml.reader import Map
@@ -136,7 +137,7 @@ def _inside(folder: str, tree: Tree) -> Tree:
 
 def _read(pack: Pack, key: str, typed: str, report: Report) -> Tree:
     """By the loader's rules, so that no credential file is carried and no link leaves the pack."""
-    name, bounds = _tidied(typed), Bounds(os.path.realpath(pack.location.folder))
+    name, bounds = _tidied(typed), bounds_of(pack)
     if name.partition("/")[0] in ("", ".", "..") or ":" in name:
         raise settings_fault(pack, key, f'"{typed}" is not inside the pack', "move it into the pack's folder")
     path = os.path.join(pack.location.folder, *name.split("/"))
@@ -150,6 +151,6 @@ def _read(pack: Pack, key: str, typed: str, report: Report) -> Tree:
     tree = read_resources(parent, [it for it in entries_of(parent) if it.name == last], bounds, report)
     tree = {posixpath.join(posixpath.dirname(name), inner): file for inner, file in tree.items()}
     if not (tree := unignored(pack, tree, report)):
-        cause = f'"{typed}" holds nothing to publish: it is empty, private or ignored by git'
+        cause = f'"{typed}" holds nothing to publish: it is empty, private or ignored'
         raise settings_fault(pack, key, cause, "remove the entry, or name another path")
     return tree

@@ -1,6 +1,5 @@
 """The `pack` format: a pack's sources in one archive, which `--pack` reads."""
 
-import json
 import os
 import posixpath
 import re
@@ -14,8 +13,10 @@ from skillgen.files.read import check_size, read_text
 from skillgen.files.tree import File, Stored, Tree
 from skillgen.files.walk import is_within
 from skillgen.limits import ARCHIVE_BYTES, ARCHIVE_ENTRIES
+from skillgen.loader.repository import pack_below
 from skillgen.model.names import unportable
 from skillgen.model.pack import PACK_FILE, Pack
+from skillgen.project.edit import with_item_replaced
 from skillgen.sources.locate import built_in_names, path_of
 
 _CARRIED = "extends"
@@ -57,28 +58,28 @@ def sources_of(pack: Pack, report: Report) -> Tree:
     paths = [path for path, _ in pack.partials.values()]
     if pack.file:
         paths.append(os.path.join(folder, PACK_FILE))
-    resources = list(pack.data.files.values())
+    stored = list(pack.data.files.values())
     report.errors += pack.data.errors
+    skills = [it for draft in pack.skills if not draft.member for it in (draft, *draft.builds.values())]
     # A family's template stands for its members, even if only users' variables will give it any.
-    for draft in (*(it for it in pack.skills if not it.member), *pack.family_templates, *pack.overlays):
+    for draft in (*skills, *pack.family_templates, *pack.overlays):
         report.errors += draft.errors
         report.warnings += draft.warnings
-        resources += draft.resources.values()
+        stored += draft.resources.values()
         # An overlay may be a folder of resources alone.
         if os.path.isfile(draft.path):
             paths.append(draft.path)
-    files = [File(Stored(path, os.path.getsize(path))) for path in paths] + resources
-    start = len(os.path.join(folder, ""))
-    readmes = unignored(pack, licence_files(pack, README, report), report)
-    return (
-        licences(pack, report)
-        | readmes
-        | {
-            file.data.path[start:].replace(os.sep, "/"): file
-            for file in files
-            if isinstance(file.data, Stored)
-        }
-    )
+    stored += [*pack.offer.originals, *(File(Stored(path, os.path.getsize(path))) for path in paths)]
+    tree = licences(pack, report) | unignored(pack, licence_files(pack, README, report), report)
+    for file in filter(lambda file: file.stored_at, stored):
+        name = os.path.relpath(str(file.stored_at), folder).replace(os.sep, "/")
+        if name.startswith("../"):
+            cause = "a skill uses this file, which lies outside the pack's folder"
+            report.error(
+                file.stored_at, None, cause, "bundle a folder that holds both, or use another format"
+            )
+        tree[name] = file
+    return tree
 
 
 def local_packs(pack: Pack) -> list[Pack]:
@@ -93,11 +94,12 @@ def _by_path(pack: Pack) -> dict[str, Pack]:
     found = {}
     for spec in pack.file.extends if pack.file else ():
         path = path_of(spec, pack.location.folder)
+        pack_folder = os.path.realpath((os.path.isdir(path) and pack_below(path)) or path)
         for parent in pack.ancestors if spec not in built_in_names() else ():
             is_its_archive = parent.location.spec == spec and any(
                 map(os.path.isfile, (path, path.rpartition("#")[0]))
             )
-            if is_its_archive or os.path.realpath(path) == os.path.realpath(parent.location.folder):
+            if is_its_archive or os.path.realpath(parent.location.folder) == pack_folder:
                 found[spec] = parent
     return found
 
@@ -123,8 +125,9 @@ def _pointed_inside(pack: Pack, places: dict[Pack, str]) -> File | None:
     if pack.raw.aliased:
         cause = '"extends" names a folder outside the pack, and cannot be rewritten beside YAML anchors'
         raise fault(path, pack.raw.line("extends"), cause, "write the anchored values out")
-    specs = [
-        re.sub(r"^(?!\.\./)", "./", moved[spec]) if spec in moved else spec for spec in pack.file.extends
-    ]
-    text, (_, start, end) = read_text(path), pack.raw.spans["extends"]
-    return File(f"{text[:start]}extends: {json.dumps(specs, ensure_ascii=False)}{text[end:]}".encode())
+    text = read_text(path)
+    for index, spec in enumerate(pack.file.extends):
+        if spec in moved:
+            inside = moved[spec] if moved[spec].startswith("../") else f"./{moved[spec]}"
+            text = with_item_replaced(text, "extends", index, inside, path)
+    return File(text.encode())
