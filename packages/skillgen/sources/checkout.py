@@ -16,7 +16,7 @@ from typing import cast
 
 from skillgen.errors import Report, SkillgenError, fault, os_fault
 from skillgen.limits import ARCHIVE_BYTES, ARCHIVE_ENTRIES
-from skillgen.model.pack import PACK_FILE, TEMPLATE_SUFFIX
+from skillgen.model.pack import PACK_FILE
 from skillgen.sources.cache import Unpacked, blob_id, make_entry, scratch_folder
 from skillgen.sources.git import Commit, Entries
 from skillgen.sources.spec import Source
@@ -93,8 +93,7 @@ class Checkout:
             for name in self._below(top)
             if _is_licence(name, f"{top}/".lstrip("/"))
         ]
-        templated = {folder} if any(name.endswith(TEMPLATE_SUFFIX) for name in wanted) else set()
-        parts = [posixpath.join(top, part) for top in tops | templated for part in _PACK_PARTS]
+        parts = [posixpath.join(top, part) for top in tops for part in _PACK_PARTS]
         wanted |= self._reached(licences)
         self._put(set(filter(self._can_be_held, wanted)), is_outline=True)
         self._put(self._reached(parts))

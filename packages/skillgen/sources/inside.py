@@ -24,8 +24,6 @@ def location_in(fetched: Fetched, source: Source) -> Location:
         if inner is not None and os.path.isdir(folder := os.path.normpath(os.path.join(root, inner))):
             identity = _identity(source.identity, inner)
             location = Location(folder, source.spec, source.name, identity=identity, root=root)
-            if checkout:
-                checkout.bring([folder])
             return evolve(location, bring=checkout.bring) if checkout else location
     folders = {name[: slash.start()] for name in fetched.unpacked.listing for slash in re.finditer("/", name)}
     near = sorted(folder for folder in folders if folder.count("/") == wanted.count("/"))
