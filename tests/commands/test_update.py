@@ -62,6 +62,13 @@ def test_a_chosen_skill_that_has_gone_stops_the_update(cli, moved):
     assert read_tree(".") == before
 
 
+@pytest.mark.parametrize(("key", "code"), [("skills", 2), ("exclude", 0)])
+def test_an_entry_may_exclude_a_skill_that_has_gone_but_not_pick_it(cli, moved, key, code):
+    write_tree(".", {"skillgen.yaml": f"packs: [{{source: '{moved.url}', {key}: [gone]}}]"})
+    assert '"gone"' in cli("update", code=code).stderr
+    cli("emit")
+
+
 def test_an_update_goes_ahead_when_the_old_commit_is_lost(cli, repo):
     repo.publish(PACK)
     cli("add", repo.url)

@@ -6,7 +6,7 @@ from skillgen.errors import Report, SkillgenError
 from skillgen.sources.address import read_address, with_ref
 from skillgen.sources.spec import parse_remote
 from tests.sources.publishing import PACK, saying, tar_of
-from tests.trees import write_tree
+from tests.trees import read_tree, write_tree
 
 KIT, LAB = "github:acme/kit", "git+https://gitlab.com/acme/kit.git"
 GREET = "#subdirectory=skills/greet"
@@ -171,3 +171,17 @@ def test_an_address_is_not_saved_without_a_parameter_that_chooses_the_file(serve
     with pytest.raises(SkillgenError, match="leads elsewhere without its parameters") as error:
         read(f"{server.url}/get?id=s3cret")
     assert "s3cret" not in str(error.value)
+
+
+def test_add_fetches_with_a_parameter_that_it_saves_nowhere(cli, server):
+    server.pages["/a.tgz"] = lambda r: r.answer(*((200, tar_of(PACK)) if "s3cret" in r.path else (401,)))
+    said = cli("add", f"{server.url}/a.tgz?pat=s3cret").output + cli("emit", "--locked").output
+    assert "s3cret" not in said + str(read_tree(".", manifest=True))
+
+
+def test_add_saves_the_source_and_the_pick_of_a_pasted_address(cli, kit):
+    kit.publish(saying("Other.", "other"))
+    cli("add", "acme/kit@other")
+    cli("emit")
+    assert list(read_tree(".claude/skills")) == ["other/SKILL.md"]
+    assert f"removed {KIT}" in cli("remove", "github.com/acme/kit").stdout

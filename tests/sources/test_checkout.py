@@ -36,6 +36,23 @@ def test_nothing_outside_the_subdirectory_counts(cli, repo, monkeypatch, server)
     assert len(read_tree(".claude/skills")) == 3
 
 
+@pytest.mark.parametrize("choice", [["--skill", "greet"], []])
+def test_only_the_skills_taken_and_what_they_link_to_are_fetched(cli, repo, choice):
+    linking = saying("See [the guide](../../docs/guide.md).") | {
+        "docs/guide.md": "Guide.",
+        "docs/skill.md": "On.",
+    }
+    repo.publish(PACK | APP | linking | saying("Other.", "other") | {"skills/other/big.psd": LFS})
+    said = cli("add", repo.url, *choice).stderr
+    assert ("big.psd" in said, "logo.png" in said) == (not choice, False)
+    assert cached() - {"big.psd"} == {"SKILL.md", "skill.md", "logo.pdf", "notes.txt", "guide.md"}
+    assert ("big.psd" in cached()) == (not choice)
+    shutil.rmtree(repo.folder)
+    cli("emit", "--locked")
+    assert b"Guide." in read_tree(".claude/skills/greet").values()
+    assert not Path(".claude/skills/docs").exists()
+
+
 def test_a_file_that_is_not_asked_for_never_leaves_the_server(repo):
     repo.publish(PACK | APP)
     checkout = fetch(parse_remote(repo.url), None, Report()).checkout

@@ -40,6 +40,7 @@ _OUTLINE = re.compile(
     re.IGNORECASE,
 )
 _LICENCE = re.compile(r"(?:un)?licen[cs]e|copying|notice", re.IGNORECASE)
+_MAY_BE_A_PAGE = re.compile(r"(?!SKILL\.)(?i:skill\.md)")
 _PACK_PARTS = ("overlays", "partials", "data")
 _LFS_POINTER = b"version https://git-lfs."
 _MOST_LINKS = 40
@@ -94,7 +95,10 @@ class Checkout:
             if _is_licence(name, f"{top}/".lstrip("/"))
         ]
         parts = [posixpath.join(top, part) for top in tops for part in _PACK_PARTS]
-        wanted |= self._reached(licences)
+        # A skill.md in small letters may be a mere page, which the loader tells by its having neighbours.
+        pages = [name for name in wanted if _MAY_BE_A_PAGE.fullmatch(posixpath.basename(name))]
+        neighbours = [name for page in pages for name in self._below(posixpath.dirname(page))[:2]]
+        wanted |= self._reached([*licences, *neighbours])
         self._put(set(filter(self._can_be_held, wanted)), is_outline=True)
         self._put(self._reached(parts))
         if (
