@@ -1,8 +1,11 @@
 """A visitor uses the site in Chromium: served below a path or opened from disk, on a desktop and a phone."""
 
 import base64
+import html
 import json
 import os
+import re
+import shlex
 import shutil
 from pathlib import Path
 
@@ -12,7 +15,7 @@ from skillgen.commands.bundle.command import bundle
 from tests.clients import install
 from tests.clients.offline import run
 from tests.clients.probes import served
-from tests.trees import skill, write_tree
+from tests.trees import read_tree, skill, write_tree
 
 pytestmark = pytest.mark.clients
 
@@ -45,7 +48,7 @@ FILES = {
     "skills/deploy/assets/dot.png": base64.b64decode(DOT),
     **{f"skills/deploy/data/{'long-' * 20}{n}.txt": "Data.\n" for n in range(20)},
     "skills/budget/SKILL.md": skill("budget", description="Keeps a spreadsheet of costs."),
-    **{f"skills/chore-{n}/SKILL.md": skill(f"chore-{n}", description="A chore.") for n in range(10, 50)},
+    **{f"skills/chore-{n}/SKILL.md": skill(f"chore-{n}", description="A chore.") for n in range(10, 80)},
     "skills/chore-25/notes.txt": "Notes.\n",
 }
 
@@ -80,20 +83,21 @@ def test_search_ranks_by_stems_and_ignores_what_a_skill_is_not_for(seen):
     searches = seen["searches"]
     assert searches["rolling back releases"]["cards"] == ["deploy"]
     assert searches["spreadsheets"]["cards"] == ["budget"]
-    assert len(searches[""]["cards"]) == 42
+    assert len(searches[""]["cards"]) == 72
     assert searches["cleared"] == searches[""]
 
 
 def test_a_search_that_nothing_fits_shows_near_matches_or_else_every_skill(seen):
     near, none = seen["searches"]["deplyo"], seen["searches"]["zzzzqq"]
-    assert (near["cards"], len(none["cards"])) == (["deploy"], 42)
+    assert (near["cards"], len(none["cards"])) == (["deploy"], 72)
     assert "nearest" in near["status"]
     assert "No skill matches" in none["status"]
 
 
 def test_the_search_survives_sharing_reloading_and_both_ways_back(seen):
     ways = seen["ways"]
-    assert len(ways["first"]["cards"]) == 40
+    assert len(ways["first"]["cards"]) == 60
+    assert ways["first"]["status"] == "70 skills match. These are the best 60."
     for way in ("shared", "reloaded", "back", "linked"):
         assert (ways[way]["typed"], ways[way]["cards"]) == ("chores & café", ways["first"]["cards"]), way
 
@@ -142,10 +146,22 @@ def test_costs_and_powers_are_beside_the_skill(seen):
 def test_install_commands_name_the_site_and_copy_says_when_it_fails(seen):
     is_served = seen["start"].startswith("http")
     address = seen["start"].rstrip("/") if is_served else "ADDRESS-OF-THIS-SITE"
-    commands = [f"{program} add {address} --skill deploy" for program in ("skillgen", "npx skills")]
+    commands = [
+        f"skillgen add {address} --skill deploy && skillgen emit",
+        f"npx skills add {address} --skill deploy",
+    ]
     assert seen["install"]["commands"] == commands
     assert seen["install"]["copied"] == (commands if is_served else [])
     assert len(seen["install"]["failures"]) == (2 if is_served else 0)
     for message, selected in seen["install"]["failures"]:
         assert "would not copy" in message
         assert selected == commands[0]
+
+
+def test_the_skillgen_command_of_a_skills_page_installs_that_skill_alone(cli, here, folder):
+    page = (folder / "www/our/skills/catalogue/budget.html").read_text(encoding="utf-8")
+    line = html.unescape(re.sub("<.*?>", "", re.search("<code>(skillgen .*?)</code>", page)[1]))
+    with served(folder / "www") as url:
+        for command in line.replace("ADDRESS-OF-THIS-SITE", f"{url}/our/skills").split("&&"):
+            cli(*shlex.split(command)[1:])
+    assert list(read_tree(".claude/skills")) == ["budget/SKILL.md"]

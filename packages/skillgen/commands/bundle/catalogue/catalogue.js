@@ -1,6 +1,9 @@
 // What the pages do beyond being read. Without this script every page and link still works.
 "use strict";
 
+// Laying out hundreds of cards at each key would make typing lag.
+const MOST_RESULTS = 60;
+
 const all = (selector) => [...document.querySelectorAll(selector)];
 const byId = (id) => document.getElementById(id);
 
@@ -49,20 +52,24 @@ function offerSearch(input, firstQuery) {
   const [list, status] = [document.querySelector(".cards"), byId("status")];
   const cards = [...list.children];
   const summary = status.textContent;
+  let shown = cards;
 
   function outcome({ positions, isNear }) {
     if (!positions.length) return "No skill matches. Here are all of them.";
     if (isNear) return "No skill has those words. These are the nearest in spelling.";
     if (positions.length === 1) return "1 skill matches.";
-    return `${positions.length.toLocaleString("en")} skills match, best first.`;
+    const count = `${positions.length.toLocaleString("en")} skills match`;
+    return positions.length > MOST_RESULTS ? `${count}. These are the best ${MOST_RESULTS}.` : `${count}, best first.`;
   }
 
   function show(query) {
     const found = query.trim() ? search(query) : null;
-    const chosen = found?.positions.length ? found.positions.map((position) => cards[position]) : cards;
+    const best = found?.positions.slice(0, MOST_RESULTS).map((position) => cards[position]);
+    const chosen = best?.length ? best : cards;
     status.textContent = found ? outcome(found) : summary;
     carry(query, chosen.map((card) => card.querySelector("a")));
-    list.replaceChildren(...chosen);
+    if (chosen !== shown) list.replaceChildren(...chosen);
+    shown = chosen;
   }
 
   let waiting;

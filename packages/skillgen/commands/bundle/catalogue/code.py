@@ -15,7 +15,7 @@ from skillgen.commands.bundle.catalogue.text import shown
 from skillgen.limits import KIB
 
 # Longer code, and minified code, stays plain: lexers are slow, some of them very slow on long lines.
-HIGHLIGHTED_CHARS = 128 * KIB
+HIGHLIGHTED_CHARS = 64 * KIB
 _LONGEST_LINE = 2000
 
 # The classes of catalogue.css. The first kind that holds a token decides.
