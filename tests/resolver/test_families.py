@@ -63,6 +63,17 @@ def test_a_member_is_picked_and_excluded_by_itself(layout):
     assert ids(packs="p", exclude="job-clean") == ids(packs="p", exclude="jobs/job-clean") == ["job-backup"]
 
 
+def test_an_entry_of_the_project_picks_and_renames_a_member(cli, layout):
+    family(layout)
+    write_tree(
+        ".", {"skillgen.yaml": "packs:\n- {source: ./p, skills: [job-clean], rename: {job-clean: tidy}}\n"}
+    )
+    cli("emit")
+    tree = read_tree(".claude/skills")
+    assert list(tree) == ["tidy/SKILL.md", "tidy/run.sh"]
+    assert b"name: tidy\n" in tree["tidy/SKILL.md"]
+
+
 def test_an_overlay_changes_one_member_and_sees_its_item(cli, layout):
     family(layout)
     write_tree(".skillgen", {"overlays/job-clean.md.jinja": "## Steps\n\nAsk before `{{ item.run }}`.\n"})
