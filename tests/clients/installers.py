@@ -1,10 +1,13 @@
 """Has each real installer take a published repository. Every function here is run through `offline`."""
 
 import asyncio
+import json
 import os
+import subprocess
 
 from tests.clients import probes
 from tests.clients.offline import run
+from tests.trees import write_tree
 
 
 def npx_skills(url):
@@ -31,6 +34,24 @@ def claude_code(folder, name):
     return {key: [it["name"] for it in info[key]] for key in ("commands", "agents")} | {
         "validation": validation
     }
+
+
+def names_that_claude_refuses(names):
+    """Each is tried as the name of a plugin and its marketplace."""
+
+    def refuses(name):
+        about = {"name": name, "description": "Skills.", "author": {"name": "Team"}}
+        listing = {"name": name, "owner": {"name": "Team"}, "plugins": [{"name": name, "source": "./"}]}
+        files = {"plugin.json": json.dumps(about), "marketplace.json": json.dumps(listing)}
+        write_tree(f"{name}/.claude-plugin", files)
+        commands = (
+            [probes.CLAUDE, "plugin", *it, f"./{name}"] for it in (["marketplace", "add"], ["validate"])
+        )
+        return any(
+            subprocess.run(it, stdin=subprocess.DEVNULL, capture_output=True).returncode for it in commands
+        )
+
+    return list(filter(refuses, names))
 
 
 def codex(folder, name):

@@ -6,6 +6,7 @@ import subprocess
 import pytest
 
 import skillgen
+from skillgen.commands.bundle.plugin_names import is_reserved
 from tests.clients import install, installers, probes
 from tests.commands.bundle.repository import git
 from tests.trees import frontmatter, read_tree, skill, write_tree
@@ -100,6 +101,14 @@ def test_gemini_installs_the_skills_and_trips_over_nothing_that_is_claudes(here,
     seen = with_node(installers.gemini, here, clone)
     assert sorted(seen["skills"]) == SKILLS
     assert [line for line in seen["errors"] if "Error" in line or "Invalid" in line] == []
+
+
+def test_the_names_that_bundle_refuses_are_those_that_claude_code_does(here, with_node):
+    names = [
+        *("agent-skills", "inline", "synced", "healthcare", "claude-skills", "anthropic-tools", "claudeai-x"),
+        *("cc-plugin-x", "our-official-claude", "claudeplugins", "claudette", "for-claude", "skills", "team"),
+    ]
+    assert with_node(installers.names_that_claude_refuses, here, names) == list(filter(is_reserved, names))
 
 
 def test_actionlint_passes_the_workflow(clone):

@@ -1,11 +1,14 @@
 import json
+import zipfile
 
 import pytest
 import yaml
 from markdown_it import MarkdownIt
 
+from tests.sources.publishing import repo, sealed
 from tests.trees import read_tree, skill, write_tree
 
+__all__ = ["repo", "sealed"]
 HOOKS = {
     "hooks": {
         "SessionStart": [
@@ -147,6 +150,28 @@ def test_a_part_that_would_not_work_is_refused(cli, here, team, settings, said):
     (team / "link").symlink_to("../outside")
     assert said in build(cli, write_tree(team, PARTS), f"plugin: {settings}\n", code=2)
     assert not (here / "dist").exists()
+
+
+@pytest.mark.parametrize("fmt", ["plugin", "pack"])
+def test_a_fetched_repository_bundles_as_its_folder_does(cli, here, repo, fmt):
+    files = PARTS | {
+        "pack.yaml": f"name: p\n{NAMED}",
+        "skills/a/SKILL.md": skill("a"),
+        "README.ja.md": "Doc.\n",
+    }
+    files = {f".pack/{name}": text for name, text in files.items()} | {"LICENSE": "Ours.\n"}
+    repo.publish(files)
+    for source, out in ((repo.url, "fetched"), (repo.folder, "direct")):
+        cli("bundle", source, "--format", fmt, "--out", out)
+    assert read_tree("fetched") == read_tree("direct")
+
+
+def test_a_carried_archive_is_never_taken_for_one_of_ours(cli, team):
+    for comment in (b"one", b"two"):
+        with zipfile.ZipFile(team / "assets.zip", "w") as archive:
+            archive.comment = comment
+        build(cli, team, "plugin: {files: [assets.zip]}\n")
+    assert read_tree("dist")["assets.zip"].endswith(b"two")
 
 
 def test_a_secret_in_a_part_is_refused(cli, team):

@@ -9,6 +9,7 @@ from skillgen.errors import ConflictError, Problem
 from skillgen.files import tree as tree_module
 from skillgen.files.read import exists
 from skillgen.files.tree import File, Tree
+from skillgen.files.walk import is_within
 from skillgen.manifest.dump import dump_manifest
 from skillgen.manifest.records import MANIFEST, PENDING
 from skillgen.writer.bundles import plan_bundle
@@ -25,12 +26,11 @@ def plan_delivery(folder: str, name: str, tree: Tree, scratch: str) -> Plan:
     """`name` is the bundle's, in the folder's manifest."""
     tree = _without_the_authors_own(folder, tree)
     plan = plan_bundle(folder, name, tree)
-    # Another build of zlib gives other bytes for the same files. An archive in a subfolder is left out of
-    # this, since a site's index holds the digest of its new bytes.
+    # Another build of zlib gives other bytes for the same files, which is no reason to replace an archive.
     same = {
         change.path: change.old
         for change in plan.changes
-        if change.old and "/" not in change.path and _changed_members(change, scratch) == []
+        if change.old and not _is_served(change.path) and _changed_members(change, scratch) == []
     }
     return plan_bundle(folder, name, tree | same) if same else plan
 
@@ -113,11 +113,6 @@ def _is_served(path: str) -> bool:
     return path.startswith(".well-known/")
 
 
-def _is_our_archive(path: str) -> bool:
-    """Any other is a resource of a skill, which may be anything and is never unpacked."""
-    return "/" not in path or _is_served(path)
-
-
 def _is_gits_line_endings(change: Change) -> bool:
     old, new = change.old, change.new
     if not (old and new) or _is_served(change.path):
@@ -127,7 +122,10 @@ def _is_gits_line_endings(change: Change) -> bool:
 
 def _changed_members(change: Change, scratch: str) -> list[Change] | None:
     """None unless the change replaces an archive that we wrote."""
-    if change.conflict or not (change.old and change.new) or not _is_our_archive(change.path):
+    if change.conflict or not (change.old and change.new):
+        return None
+    # An archive among the pack's own files may be anything, and is never unpacked.
+    if change.new.stored_at and not is_within(change.new.stored_at, scratch):
         return None
     old, new = (unpacked(change.path, file, scratch) for file in (change.old, change.new))
     if old is None or new is None:

@@ -48,7 +48,11 @@ def gather(run: Run, loaded: Loaded, ignoring: Report, chosen: Format, scratch: 
         report.raise_errors()
     skills = built if chosen.target else []
     licences = licences_of_skills(pack, skills, report) if chosen.target else {}
-    files = chosen.gather(pack, report) if chosen.gather else {}
+    files = {}
+    if chosen.gather:
+        # Of a repository, the loader has fetched only what the skills need.
+        pack.location.bring([pack.location.folder])
+        files = chosen.gather(pack, report)
     contents = Contents(pack, about(pack, report), skills, licences, files, scratch)
     check_leaks(contents, not chosen.target, off, report)
     report.raise_errors()
