@@ -1,5 +1,6 @@
-"""`adopt`."""
+"""`adopt` and `settle`."""
 
+import sys
 from typing import TYPE_CHECKING, Any
 
 import click
@@ -9,12 +10,12 @@ from skillgen.cli.options import complete_skill, json_option, locked_option, sel
 from skillgen.cli.printing import print_json, print_warnings, printable, styled
 
 if TYPE_CHECKING:
-    from skillgen.commands.adopt.command import Adopted
+    from skillgen.commands.adopt.command import Adopted, Adoption
 
 _HOW = {
     "overlay": "in an overlay",
     "override": "as a whole skill, which no longer follows its pack",
-    "source": "in the project's own skill",
+    "source": "in its source",
 }
 
 
@@ -34,11 +35,54 @@ def adopt(as_json: bool, **options: Any) -> None:
     Takes every edited skill unless you give ids. --section, --field and --file are repeatable, and are
     needed only when adopt asks for them.
     """
-    from skillgen.cli.emit import print_result
     from skillgen.commands.adopt.command import adopt as run
+
+    _print(run(ask=asker(), **options), as_json, options, "nothing to adopt")
+
+
+@click.command()
+@click.argument("ids", nargs=-1, metavar="[ID]...", shell_complete=complete_skill)
+@click.option("--mine", is_flag=True, help="Keep your text wherever the two conflict.")
+@click.option("--upstream", "--theirs", is_flag=True, help="Take upstream's text there.")
+@click.option("--edit", is_flag=True, help="Put both into the generated file, between git's markers.")
+@selection_options
+@click.option("--dry-run", is_flag=True, help="Show what would be recorded, and write nothing.")
+@locked_option
+@yes_option
+@json_option
+def settle(mine: bool, upstream: bool, edit: bool, as_json: bool, **options: Any) -> None:
+    """End conflicts between your edits and upstream.
+
+    Takes every skill that has one unless you give ids. Both sides' other changes are kept.
+    """
+    from skillgen.commands.adopt import command
+
+    if [mine, upstream, edit].count(True) != 1:
+        raise click.UsageError(
+            "Give one of --mine, --upstream and --edit. `skillgen check` shows the conflicts."
+        )
+    result = command.settle(
+        keep="mine" if mine else "upstream" if upstream else "markers", ask=asker(), **options
+    )
+    _print(result, as_json, options, "nothing to settle")
+    if as_json or not result.to_edit:
+        return
+    if sys.stdin.isatty():
+        for path in result.to_edit:
+            click.edit(filename=path)
+        options["ids"] = [skill.id for skill in result.skills]
+        _print(command.adopt(ask=asker(), **options), as_json, options, "your text is kept")
+    else:
+        adopt_command = "skillgen adopt --global" if options["global_"] else "skillgen adopt"
+        click.echo(
+            printable(f"edit the conflicts in {', '.join(result.to_edit)}, then run `{adopt_command}`")
+        )
+
+
+def _print(result: "Adoption", as_json: bool, options: dict[str, Any], if_nothing: str) -> None:
+    from skillgen.cli.emit import print_result
     from skillgen.commands.result import Result
 
-    result = run(ask=asker(), **options)
     print_accepted(result.accepted if options["yes"] else ())
     print_warnings(result.warnings)
     if as_json:
@@ -47,11 +91,13 @@ def adopt(as_json: bool, **options: Any) -> None:
     for skill in result.skills:
         click.echo(printable(_diffs(skill)) if options["dry_run"] else _summary(skill))
     if not result.skills:
-        click.echo("nothing to adopt")
+        click.echo(if_nothing)
     print_result(Result(result.folders, (), result.backup), as_json=False)
 
 
 def _summary(skill: "Adopted") -> str:
+    if skill.bases and not skill.changes:
+        return f"{styled(skill.id, bold=True)}: its overlay now merges with upstream"
     if not skill.changes:
         return f"{styled(skill.id, bold=True)}: the project already has this edit"
     lines = [f"{styled(skill.id, bold=True)}: kept {_HOW[skill.how]}"]

@@ -1,9 +1,10 @@
 """What a command does about edits that conflict with upstream: it finishes the rest, and then fails."""
 
-from collections.abc import Sequence
+import os
+from collections.abc import Collection, Sequence
 
 from skillgen.errors import ConflictError, Problem
-from skillgen.overlays.unsettled import HeldBack, Unsettled
+from skillgen.overlays.unsettled import OpenQuestion, Unsettled
 from skillgen.run import Run
 from skillgen.writer.plan import Plan
 from skillgen.writer.skills import sparing
@@ -11,18 +12,32 @@ from skillgen.writer.skills import sparing
 
 def sparing_unsettled(plans: Sequence[Plan], run: Run) -> list[Plan]:
     """A skill with a conflict keeps the files that it has. It is written only where there are none."""
-    ids = {it.skill_id for it in run.report.warnings if isinstance(it, Unsettled)}
+    ids = {it.skill_id for it in open_questions(run) if isinstance(it, Unsettled)}
     return [sparing(plan, ids & plan.before.keys()) if ids and plan.ownership else plan for plan in plans]
 
 
 def raise_unsettled(run: Run, done: str = "", is_check: bool = False) -> None:
     """Call it once the run is closed. `done` says what the command did all the same."""
-    kinds = (Unsettled, HeldBack) if is_check else (Unsettled,)
-    if found := [it for it in run.report.warnings if isinstance(it, kinds)]:
-        ids = sorted({it.skill_id for it in found})
-        cause = f"edits conflict with upstream in {', '.join(ids)}" + (f"; {done}" if done else "")
-        raise ConflictError(*run.sources.reworded(found), Problem(None, None, cause, how_to_settle(run)))
+    if found := [it for it in open_questions(run) if is_check or isinstance(it, Unsettled)]:
+        summary = to_settle({it.skill_id for it in found}, run, done)
+        raise ConflictError(*run.sources.reworded(found), summary)
 
 
-def how_to_settle(run: Run) -> str:
-    return f"run `{run.project.command('settle')} [ID]...` with --mine, --upstream or --edit"
+def open_questions(run: Run) -> list[OpenQuestion]:
+    """Those of the project's own overlays. In anyone else's pack, they stay warnings."""
+    return [
+        it
+        for it in run.report.warnings
+        if isinstance(it, OpenQuestion)
+        and (
+            it.pack.location.kind == "project"
+            or os.path.realpath(it.pack.location.folder) == os.path.realpath(run.project.root)
+        )
+    ]
+
+
+def to_settle(ids: Collection[str], run: Run, done: str = "") -> Problem:
+    cause = f"edits conflict with upstream in {', '.join(sorted(ids))}" + (f"; {done}" if done else "")
+    command = run.project.command("settle")
+    fix = f"keep yours with `{command} --mine`, take upstream's with --upstream, or merge by hand with --edit"
+    return Problem(None, None, cause, fix)

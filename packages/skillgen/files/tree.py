@@ -79,6 +79,10 @@ def same_tree(one: Tree, other: Tree) -> bool:
     )
 
 
+def same_file(one: File | None, other: File | None) -> bool:
+    return one is other or bool(one and other and same_tree({"": one}, {"": other}))
+
+
 def _read(stored: Stored) -> Iterator[bytes]:
     try:
         descriptor = os.open(stored.path, os.O_RDONLY | getattr(os, "O_BINARY", 0))

@@ -83,11 +83,11 @@ def append_text(section: Section, text: str) -> None:
     kept, blanks = (section.text[:end], section.text[end:]) if end or not words else (section.text + "\n", "")
     if section.heading and not section.heading.endswith("\n"):
         section.heading += "\n"
-    gap = "" if _continues(kept, text) or not (kept or section.heading) else "\n"
+    gap = "" if continues(kept, text) or not (kept or section.heading) else "\n"
     section.text = kept + gap + text + blanks
 
 
-def _continues(before: str, text: str) -> bool:
+def continues(before: str, text: str) -> bool:
     """Whether `text` goes on with the list or table that ends `before`, which a blank line would break."""
     new = _LIST_ITEM.match(text)
     if not new or (new[3] and re.match(r".*\n[ |:]*-[-| :]*\n", text)):

@@ -22,15 +22,21 @@ class Patched:
     credits: tuple[Credit, ...]
 
 
-def apply_edits(skill: SkillTemplate, body: Section, edits: Iterable[Edit], report: Report) -> Patched:
-    """`body` is the outline of the skill's content. It is not changed."""
+def apply_edits(
+    skill: SkillTemplate, body: Section, edits: Iterable[Edit], report: Report, earlier: Iterable[Credit] = ()
+) -> Patched:
+    """`body` is the outline of the skill's content, and is not changed. `earlier` edits are in it already."""
     fields, resources = field_values(skill), dict(skill.resources)
-    editor = BodyEditor(skill, body, report)
+    editor = BodyEditor(skill, body, report, {it.name for it in earlier if it.action == "added"})
     credits = []
     for edit in edits:
         if isinstance(edit, FieldEdit):
             credits.append(_apply_to_fields(edit, fields))
+        elif isinstance(edit, FileEdit) and not edit.file:
+            credits.append(credit_for(edit, "removed"))
+            resources.pop(edit.name, None)
         elif isinstance(edit, FileEdit):
+            assert edit.file
             credits.append(credit_for(edit, "replaced" if edit.name in resources else "added"))
             resources[edit.name] = edit.file
         else:

@@ -15,7 +15,8 @@ from skillgen.overlays.edits import SectionEdit, credit_for
 class BodyEditor:
     """Call `apply` with each edit in order, then `text` and `credits`."""
 
-    def __init__(self, skill: SkillTemplate, body: Section, report: Report) -> None:
+    def __init__(self, skill: SkillTemplate, body: Section, report: Report, added: set[str]) -> None:
+        """`added` names the sections of `body` that overlays have added."""
         self.skill, self.report = skill, report
         self.root = Section(0, "", "", body.text, children=[moved(child, 0) for child in body.children])
         self.sections = _by_address(self.root)
@@ -23,6 +24,7 @@ class BodyEditor:
         """The skill's last section, until it is known to leave no code fence open."""
         self.touched: set[Section] = set()
         self.added: set[Section] = set()
+        self.added_earlier = {trail[-1] for trail in self.root.walk() if added and label(trail) in added}
         self.added_under: dict[tuple[Section, str], Section] = {}
         """The added sections, by parent and title."""
         self.removed: dict[Address, tuple[Section, str]] = {}
@@ -95,13 +97,16 @@ class BodyEditor:
     def _append(self, target: Section, text: str, edit: SectionEdit) -> None:
         # Prose below a subsection that another overlay added would read as part of that subsection.
         end = target
-        while own := [child for child in end.children if target is self.root or child not in self.added]:
+        while own := [child for child in end.children if target is self.root or not self._is_added(child)]:
             end = own[-1]
         if end is self.last:
             self._close_last()
         append_text(end, text)
         self.touched.add(end)
         self._credit(target, "appended", edit)
+
+    def _is_added(self, section: Section) -> bool:
+        return section in self.added or section in self.added_earlier
 
     def _add(
         self, parent: Section, section: Section, edit: SectionEdit, anchor: Section | None = None

@@ -101,7 +101,7 @@ def _agree(one: Edit, other: Edit) -> bool:
         return True
     if (one.part, one.action) != (other.part, other.action):
         return False
-    if isinstance(one, FileEdit) and isinstance(other, FileEdit):
+    if isinstance(one, FileEdit) and isinstance(other, FileEdit) and one.file and other.file:
         return same_tree({"": one.file}, {"": other.file})
     if isinstance(one, SectionEdit) and isinstance(other, SectionEdit):
         return _below_heading(one) == _below_heading(other)

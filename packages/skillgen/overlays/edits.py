@@ -19,8 +19,11 @@ from skillgen.yaml.reader import is_null
 INTRO = "(intro)"
 """As the last step of a selector: a section's own text, without its subsections."""
 
+WHOLE_BODY = "(body)"
+"""Under `replace`: all that follows the frontmatter, the title too."""
+
 FILE = "(file) "
-"""Under `based-on`, what stands before a file's path to tell it from a heading."""
+"""Under `remove` and `based-on`, what stands before a file's path to tell it from a heading."""
 
 
 @frozen
@@ -77,13 +80,16 @@ class SectionEdit:
 
 @frozen(eq=False)
 class FileEdit:
-    """Adds or replaces a resource."""
+    """Adds, replaces or removes a resource."""
 
     kind: ClassVar[Literal["file"]] = "file"
-    action: ClassVar[Literal["replace"]] = "replace"
     origin: Origin
     name: str
-    file: File
+    file: File | None
+
+    @property
+    def action(self) -> Literal["replace", "remove"]:
+        return "replace" if self.file else "remove"
 
     @property
     def part(self) -> str:

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from skillgen.errors import Report
+from skillgen.errors import Report, SkillgenError, fault
 from skillgen.loader.drafts import unportable_files
 from skillgen.markdown.outline import outline
 from skillgen.model.credit import Credit
@@ -11,27 +11,73 @@ from skillgen.model.skill import SkillTemplate
 from skillgen.overlays.apply import apply_edits
 from skillgen.overlays.conflicts import conflict_problem, opposed_changes, settle
 from skillgen.overlays.edits import Edit, is_claim
-from skillgen.overlays.parse import parse_overlay
+from skillgen.overlays.parse import parse_overlay, replaces_body
 from skillgen.templating.render import Renderer
+
+Overlays = Sequence[tuple[Renderer, Draft]]
 
 
 def apply_overlays(
-    skill: SkillTemplate, definers: Sequence[Pack], overlays: Sequence[tuple[Renderer, Draft]], report: Report
+    skill: SkillTemplate, definers: Sequence[Pack], overlays: Overlays, report: Report
 ) -> tuple[SkillTemplate, tuple[Credit, ...]]:
     """`definers` are the packs that define the skill, identically; `overlays` are in load order."""
+    # A pack that replaces the whole skill also replaces what its ancestors did to it.
+    live = [it for it in overlays if not any(it[0].pack in definer.ancestors for definer in definers)]
+    credits: tuple[Credit, ...] = ()
+    start = 0
+    for index, (renderer, draft) in enumerate(live):
+        if (draft.base or replaces_body(draft)) and _stands_in_line(index, live, definers):
+            below = Report()
+            try:
+                upstream, more = _apply_together(skill, credits, definers, live[start:index], below)
+            except SkillgenError:
+                continue  # The overlay may be what settles a conflict between the packs below it.
+            from skillgen.overlays.on_base import apply_on_base
+
+            report.warnings += below.warnings
+            skill, credits = apply_on_base(upstream, more, renderer, draft, report)
+            start = index + 1
+    skill, credits = _apply_together(skill, credits, definers, live[start:], report)
+    if problems := unportable_files(dict(skill.resources), skill.id):
+        raise SkillgenError(*problems)
+    return skill, credits
+
+
+def _stands_in_line(index: int, overlays: Overlays, definers: Sequence[Pack]) -> bool:
+    """Whether the overlay sees all that comes before it, and all that comes after sees it."""
+    packs = [renderer.pack for renderer, _ in overlays]
+    pack = packs[index]
+    return (
+        any(map(pack.sees, definers))
+        and all(map(pack.sees, packs[:index]))
+        and all(later.sees(pack) for later in packs[index:])
+    )
+
+
+def _apply_together(
+    skill: SkillTemplate,
+    earlier: tuple[Credit, ...],
+    definers: Sequence[Pack],
+    overlays: Overlays,
+    report: Report,
+) -> tuple[SkillTemplate, tuple[Credit, ...]]:
+    if not overlays:
+        return skill, earlier
     body = outline(skill.content, skill.path)
     own = Report()
     edits: list[Edit] = []
     for renderer, draft in overlays:
         pack = renderer.pack
-        # A pack that replaces the whole skill also replaces what its ancestors did to it.
-        if any(pack in definer.ancestors for definer in definers):
-            continue
         with own.collecting():
             if renderer.applies(draft):
+                if replaces_body(draft):
+                    cause = f"the whole body of {skill.id} cannot be replaced beside another pack's overlay"
+                    raise fault(
+                        draft.path, draft.head.values.line("replace"), cause, "replace single sections"
+                    )
                 own.warnings += draft.warnings
                 inherited, _ = settle([edit for edit in edits if pack.sees(edit.origin.pack)])
-                seen = apply_edits(skill, body, inherited, Report())
+                seen = apply_edits(skill, body, inherited, Report(), earlier)
                 edits += parse_overlay(renderer, draft, seen.skill, seen.body, own)
     report.warnings += own.warnings
 
@@ -48,9 +94,7 @@ def apply_overlays(
     own.raise_errors()
 
     applying = Report()
-    patched = apply_edits(skill, body, ordered, applying)
-    if patched.skill.resources:
-        applying.errors += unportable_files(dict(patched.skill.resources), skill.id)
+    patched = apply_edits(skill, body, ordered, applying, earlier)
     report.warnings += applying.warnings
     applying.raise_errors()
-    return patched.skill, patched.credits
+    return patched.skill, (*earlier, *patched.credits)

@@ -5,12 +5,11 @@ from typing import Any, Literal
 from attrs import evolve
 
 from skillgen.errors import Report, fault, suggest
-from skillgen.files.tree import File
 from skillgen.markdown.outline import Section, missing_end, outline
 from skillgen.markdown.sections import Index, Trail, fingerprint, label, moved
 from skillgen.model.pack import Draft, Pack
 from skillgen.overlays.address import Address, addresses
-from skillgen.overlays.edits import FILE, INTRO, Origin, SectionEdit
+from skillgen.overlays.edits import INTRO, Origin, SectionEdit
 
 _SUGGESTED = 20
 """After this many errors, look less hard for what was meant: it is slow, and nobody reads so many."""
@@ -57,16 +56,11 @@ class SectionParser:
                 anchor = self._only(self.index.find(selector), selector, f'put "{name}" before', line)
                 self.places.append((name, self._address(anchor), line))
 
-    def warn_if_changed_upstream(self, selector: str, file: File | None, known: Any, line: int) -> None:
-        """`file` is upstream's, if the selector names one that the overlay replaces."""
+    def fingerprint(self, selector: str) -> str | None:
+        """Of the section that the selector names, if it names exactly one."""
         parent, is_intro = _without_intro(selector)
-        sections = [trail[-1] for trail in self.index.find(parent)] if parent else [self.root]
-        found = [fingerprint(file)] if file else [fingerprint(s.text if is_intro else s) for s in sections]
-        if len(found) == 1 and found[0] != known:
-            name = selector.removeprefix(FILE)
-            cause = f'"{name}" of {self.draft.id} has changed upstream, but this overlay replaces it'
-            fix = f'compare the two, then set it to "{found[0]}" under "based-on"'
-            self.report.warn(self.draft.path, line, cause, fix)
+        found = [trail[-1] for trail in self.index.find(parent)] if parent else [self.root]
+        return fingerprint(found[0].text if is_intro else found[0]) if len(found) == 1 else None
 
     def read(self, text: str) -> list[SectionEdit]:
         path = self.draft.path

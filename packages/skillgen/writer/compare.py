@@ -58,7 +58,13 @@ class Comparison:
         is_identical = isinstance(new.data, bytes) and old.size == len(new.data) and old.read() == new.data
         seen, crlf = (wanted.sha256, wanted.crlf) if is_identical else old.measure()
         if seen != wanted.sha256:
-            return Change("update", path, new, old, seen, self._conflict(path, old, seen, wanted.sha256))
+            conflict = self._conflict(path, old, seen, wanted.sha256)
+            if conflict == "edited" and max(old.size, new.size) <= TEXT_BYTES:
+                from skillgen.markdown.formatting import is_only_reformatted
+
+                if is_only_reformatted(path, old.read(), new.read()):
+                    conflict = "formatted"
+            return Change("update", path, new, old, seen, conflict)
         if self.exact:
             has_old_endings = not is_identical and old.digest(exact=True) != new.digest(exact=True)
         else:

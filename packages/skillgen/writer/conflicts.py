@@ -1,6 +1,6 @@
 """Why a plan may not be carried out."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
 from skillgen.errors import ConflictError, Problem
 from skillgen.writer.plan import Change, Plan
@@ -13,20 +13,29 @@ def changed_meanwhile(*paths: str) -> ConflictError:
     return ConflictError(*(Problem(path, None, cause, "run the command again") for path in paths))
 
 
+def reformatted(folder: str, paths: Sequence[str]) -> Problem:
+    """`paths` are inside the output folder."""
+    others = f", here and in {len(paths) - 1:,} more of the folder's files" if len(paths) > 1 else ""
+    fix = f"keep your formatter off the generated skills: for Prettier, add {folder} to .prettierignore"
+    return Problem(
+        f"{folder}/{paths[0]}", None, f"only the formatting was changed{others}; that is not kept", fix
+    )
+
+
 def conflicts(plan: Plan, source: str) -> Iterator[tuple[Change, Problem]]:
     """Each with its cause, and no fix. `source` names where the wanted files come from."""
     for change in plan.changes:
+        if not change.holds_work:
+            continue
         if change.conflict == "edited":
             cause = "edited by hand" + ("" if change.new else f", and no longer in {source}")
         elif change.conflict == "unmerged":
             cause = "it holds git's conflict markers, around text that may be someone's edit"
-        elif change.conflict and change.old and plan.ownership and plan.ownership.damage:
+        elif change.old and plan.ownership and plan.ownership.damage:
             cause = "it differs from the render, and the damaged manifest does not tell whether it was edited"
-        elif change.conflict:
+        else:
             kind = change.obstacle.kind if change.obstacle else "file"
             cause = f"a {kind} that skillgen did not write is in the way"
-        else:
-            continue
         yield change, Problem(f"{plan.folder}/{change.destroys}", None, cause)
 
 

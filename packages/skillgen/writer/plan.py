@@ -10,7 +10,7 @@ from skillgen.manifest.records import Manifest, Records
 from skillgen.writer.disk import Obstacle
 from skillgen.writer.ownership import Ownership
 
-Conflict = Literal["edited", "foreign", "unmerged"]
+Conflict = Literal["edited", "foreign", "unmerged", "formatted"]
 
 
 @frozen
@@ -25,6 +25,11 @@ class Change:
     conflict: Conflict | None = None
     """Set when the change would destroy something that skillgen did not write."""
     obstacle: Obstacle | None = None
+
+    @property
+    def holds_work(self) -> bool:
+        """A formatter's changes are nobody's work, so they stop no run."""
+        return self.conflict not in (None, "formatted")
 
     @property
     def destroys(self) -> str:

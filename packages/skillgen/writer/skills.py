@@ -13,6 +13,7 @@ from skillgen.manifest.records import MANIFEST, PackVersion, Records, SkillRecor
 from skillgen.model.output import Output
 from skillgen.model.skill import SKILL_FILE
 from skillgen.writer.compare import Comparison
+from skillgen.writer.conflicts import reformatted
 from skillgen.writer.disk import Disk, fingerprint
 from skillgen.writer.ownership import read_ownership
 from skillgen.writer.plan import Change, Plan
@@ -43,6 +44,8 @@ def plan_skills(output: Output) -> Plan:
     }
     after = Records(kept | written, before.bundled, _versions(before, output))
     warnings = _taken_over(before, output)
+    if formatted := [change.path for change in changes if change.conflict == "formatted"]:
+        warnings.append(reformatted(output.folder, formatted))
     if ownership.damage:
         warnings += [ownership.damage, *_unplaced(disk, {*before.skills, *written})]
     downgrades = _downgrades(before, output) if changes and not ownership.damage else []

@@ -19,17 +19,25 @@ def test_an_edit_reaches_each_agent_and_leaves_it_its_own_words(project, page):
         assert f"Be kind to {agent}." in project.read(path)
 
 
-def test_an_edit_that_would_give_one_agent_the_words_of_another_is_refused(project):
+def test_an_edit_beside_an_agents_own_words_leaves_them_alone(project):
     project.edit("Say thanks.", "Say please.")
+    project.adopt()
+    assert "Be kind to codex.\n\nSay please.\n" in project.read(project.other_page)
+
+
+def test_an_edit_that_would_give_one_agent_the_words_of_another_is_refused(project):
+    project.edit("Be kind to", "Be nice to")
     assert "reads differently for codex" in project.cli("adopt", code=2).stderr
-    assert "Say please." in project.read()
+    assert "Be nice to claude." in project.read()
     assert not Path(project.overlay).exists()
 
 
-def test_edits_to_two_differing_copies_are_refused(project):
+def test_edits_to_two_differing_copies_are_merged(project):
     project.edit("Be brief.", "Be short.")
     project.edit("Tests pass.", "Tests run.", project.other_page)
-    assert "differs for the two agents" in project.cli("adopt", code=2).stderr
+    project.adopt()
+    for path, agent in ((project.page, "claude"), (project.other_page, "codex")):
+        assert all(it in project.read(path) for it in ("Be short.", "Tests run.", f"Be kind to {agent}."))
 
 
 def test_a_skill_for_one_agent_stays_so(project):

@@ -2,17 +2,12 @@
 
 import json
 import os
-import re
 from pathlib import Path
 
 import pytest
 
 import skillgen
 from tests.trees import frontmatter, read_tree, write_tree
-
-
-def without_marks(text):
-    return re.sub(r'"?[0-9a-f]{12}"?', "MARK", text)
 
 
 @pytest.mark.parametrize(
@@ -27,12 +22,12 @@ def without_marks(text):
         (
             "Read the",
             "Skim the",
-            "---\nreplace: [(intro)]\nbased-on:\n  (intro): MARK\n---\nSkim the diff first.\n",
+            "---\nreplace: [(intro)]\n---\nSkim the diff first.\n",
         ),
         (
             "## Notes\n",
             "## Notes\n\nFirst.\n",
-            "---\nreplace: [Notes > (intro)]\nbased-on:\n  Notes > (intro): MARK\n---\n## Notes\n\nFirst.\n",
+            "---\nreplace: [Notes > (intro)]\n---\n## Notes\n\nFirst.\n",
         ),
         ("# Review\n", "# Our review\n", "---\ntitle: Our review\n---\n"),
         ("Read, Grep", "Read, Glob", "---\nallowed-tools:\n  add: [Glob]\n  remove: [Grep]\n---\n"),
@@ -40,16 +35,16 @@ def without_marks(text):
         (
             "Be brief.",
             "Be exact.",
-            "---\nreplace: [Style]\nbased-on:\n  Style: MARK\n---\n## Notes\n\n### Style\n\nBe exact.\n",
+            "---\nreplace: [Style]\n---\n## Notes\n\n### Style\n\nBe exact.\n",
         ),
-        ("### Style\n\nBe brief.\n\n", "", "---\nremove: [Style]\nbased-on:\n  Style: MARK\n---\n"),
+        ("### Style\n\nBe brief.\n\n", "", "---\nremove: [Style]\n---\n"),
     ],
 )
 def test_an_edit_becomes_the_smallest_overlay(project, old, new, overlay):
     project.edit(old, new)
     edited = project.read()
     project.adopt()
-    assert without_marks(project.read(project.overlay)) == overlay
+    assert project.read(project.overlay) == overlay
     assert project.read() == edited or frontmatter(project.page)["description"] == "Reviews: all.\n"
     assert project.read(project.other_page).split("\n---\n")[1] == edited.split("\n---\n")[1]
 
@@ -69,7 +64,7 @@ CHECKLIST = "## Checklist\n\n- Tests pass.\n- Names are clear.\n\n"
         (
             "## Checklist",
             "## Ours",
-            "before:\n  Ours: Checklist\nremove: [Checklist]\nbased-on:\n  Checklist: MARK\n---\n"
+            "before:\n  Ours: Checklist\nremove: [Checklist]\n---\n"
             "## Ours\n\n- Tests pass.\n- Names are clear.\n",
         ),
     ],
@@ -78,7 +73,7 @@ def test_a_section_added_or_renamed_in_the_middle_leaves_the_rest_following(proj
     project.edit(old, new)
     edited = project.read()
     project.adopt()
-    assert without_marks(project.read(project.overlay)) == "---\n" + overlay
+    assert project.read(project.overlay) == "---\n" + overlay
     project.edit("Be kind.", "Be fair.", project.source)
     assert project.cli("emit").stderr == ""
     assert project.read() == edited.replace("Be kind.", "Be fair.")
@@ -106,19 +101,6 @@ def test_places_join_those_of_the_overlay_and_go_with_their_sections(project):
     assert project.read(project.overlay) == "---\nbefore:\n  Risks: Commands\n---\n## Risks\n\nY.\n"
 
 
-def test_a_replaced_file_that_upstream_changes_later_is_reported(project):
-    project.edit("one", "mine", ".claude/skills/review/notes.txt")
-    assert "upstream" not in project.adopt().stderr
-    project.edit("Be brief.", "Be exact.")
-    project.adopt()
-    project.edit("four", "FOUR", "team/skills/review/notes.txt")
-    said = project.cli("emit").stderr
-    assert '"notes.txt" of review has changed upstream' in said
-    mark = re.search(r'set it to "(\w+)"', said)[1]
-    project.edit(frontmatter(project.overlay)["based-on"]["(file) notes.txt"], mark, project.overlay)
-    assert project.cli("emit").stderr == ""
-
-
 def test_a_ready_made_skill_takes_an_overlay_too(project):
     page = ".agents/skills/deploy/SKILL.md"
     project.edit("# Deploy\n\n## Steps\n\nPush.\n", "# Ship\n\n## Steps\n\nPush.\n\nWatch.\n", page)
@@ -141,15 +123,6 @@ def test_a_comment_in_the_frontmatter_moves_to_the_overlay(project):
     project.append("name: review\n", "# agreed with the team\n")
     project.adopt()
     assert project.read(project.overlay) == "---\n# agreed with the team\n---\n"
-
-
-def test_a_replaced_section_that_upstream_changes_later_is_reported(project):
-    project.edit("Be brief.", "Be exact.")
-    project.adopt()
-    project.edit("Be brief.", "Be short.", project.source)
-    assert '"Style" of review has changed upstream' in project.cli("emit").stderr
-    project.edit("Be kind.", "Be warm.")
-    assert '"Style" of review has changed upstream' in project.adopt().stderr
 
 
 @pytest.mark.skipif(os.name == "nt", reason="no exec bit")
@@ -210,7 +183,7 @@ def test_comments_and_jinja_in_an_overlay_stay_as_typed(project):
     for kept in ("# why: our CI", "# short", "{# the order matters #}\n### Style\nNo emoji.", "Never shown"):
         assert kept in after
     project.cli("emit", "--var", "test_command=tox")
-    assert "- Run tox twice.\n\n- Keep {{ this }} as text.\n" in project.read()
+    assert "- Run tox twice. - Keep {{ this }} as text. ## Notes" in " ".join(project.read().split())
     assert frontmatter(project.page)["description"] == "Reviews with tox.\n"
     assert frontmatter(project.page)["allowed-tools"] == "Read, Grep, Bash(tox)"
 
@@ -283,7 +256,7 @@ def test_it_works_after_a_bare_emit(cli, flags):
     page = Path(".agents/skills/api-design/SKILL.md")
     page.write_bytes(page.read_bytes() + b"\n## Ours\n\nUse kebab-case.\n")
     cli("adopt", "api-design", *flags)
-    assert read_tree(".skillgen") == {"overlays/api-design.md": b"## Ours\n\nUse kebab-case.\n"}
+    assert Path(".skillgen/overlays/api-design.md").read_bytes() == b"## Ours\n\nUse kebab-case.\n"
     cli("check", "--pack", "base", "--target", "codex")
     assert not Path(".claude").exists()
 
@@ -337,7 +310,7 @@ def test_fields_that_a_target_moves_or_makes_are_not_taken_for_edits(project):
     project.edit("owner: us", "owner: me", "skills/review/SKILL.md")
     project.edit("\nRead the diff", "\nSkim the diff", "skills/review/SKILL.md")
     project.adopt()
-    assert frontmatter(project.overlay).keys() == {"metadata", "replace", "based-on"}
+    assert frontmatter(project.overlay).keys() == {"metadata", "replace"}
     assert frontmatter(project.page)["metadata"] == {"owner": "me"}
     assert frontmatter(project.page)["description"].startswith("Review: Skim the diff")
 
@@ -387,4 +360,4 @@ def test_undoing_the_only_edit_deletes_the_overlay(project):
     project.adopt()
     project.edit("- Mine.\n", "")
     project.adopt()
-    assert not Path(project.overlay).exists()
+    assert read_tree(".skillgen") == {}

@@ -1,4 +1,4 @@
-"""What no overlay can say becomes the project's own skill."""
+"""Edits that no heading can name, and skills that become the project's own."""
 
 import shutil
 from pathlib import Path
@@ -16,38 +16,32 @@ def review():
 @pytest.mark.parametrize(
     ("old", "new"), [("# Review", "Read {{ this }} first.\n\n# Review"), ("# Review\n\n", "")]
 )
-def test_an_override_keeps_the_text_triggers_roles_and_resources(project, old, new):
+def test_an_edit_that_no_heading_can_name_still_follows_the_pack(project, old, new):
     project.edit(old, new)
-    edited = project.read()
-    assert "no longer follows its pack" in project.adopt().stdout
-    assert project.read() == edited
+    edited = project.read().split("---\n")[2]
+    project.adopt()
+    assert project.read(project.overlay) == f"---\nreplace: [(body)]\n---\n{edited}"
+    project.edit("Be kind.", "Be fair.", project.source)
+    project.cli("emit")
+    project.append("clear.\n", "- Mine.\n", project.other_page)
+    project.adopt()
+    assert project.read().endswith(edited.replace("kind", "fair").replace("clear.\n", "clear.\n- Mine.\n"))
     found = review()
-    assert (found.source, found.auto_load_triggers, found.preloaded_by) == (
-        "project",
+    assert (found.auto_load_triggers, found.preloaded_by, found.required) == (
         ("review",),
         ("reviewer",),
+        True,
     )
-    assert found.required
     assert list(found.resources) == ["notes.txt"]
 
 
-def test_an_override_takes_in_the_overlay_and_sets_it_aside(project):
-    typed = "{# ours #}\n## Checklist\n- Run {{ test_command }}.\n"
-    write_tree(".", {project.overlay + ".jinja": typed})
-    project.cli("emit")
-    project.edit("# Review\n\n", "")
-    edited = project.read()
+def test_a_later_edit_goes_into_a_skill_that_was_taken_whole(project):
+    project.append("clear.\n", "- First.\n")
+    shutil.rmtree("team/skills/review")
     project.adopt()
-    assert project.read() == edited
-    assert project.read(".skillgen/retired/review-1/overlays/review.md.jinja") == typed
-
-
-def test_a_later_edit_goes_into_the_override(project):
-    project.edit("# Review\n\n", "")
+    project.append("- First.\n", "- Second.\n", project.other_page)
     project.adopt()
-    project.append("clear.\n", "- Mine.\n", project.other_page)
-    project.adopt()
-    assert "- Mine." in project.read(".skillgen/skills/review/SKILL.md")
+    assert "- First.\n- Second.\n" in project.read(".skillgen/skills/review/SKILL.md")
     assert review().preloaded_by == ("reviewer",)
 
 

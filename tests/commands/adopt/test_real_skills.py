@@ -44,7 +44,7 @@ def test_three_rounds_of_random_edits_all_survive(here, suffix):
         texts = {page: edited(page.read_text(encoding="utf-8"), chance, number) for page in pages}
         write_tree(here, texts)
         ways = [skill.how for skill in adopt().skills]
-        assert ways.count("overlay") > len(pages) * 0.8
+        assert set(ways) == {"overlay"}
         assert skillgen.check().up_to_date
         for page, text in texts.items():
             assert words(page.read_text(encoding="utf-8")) == words(text)

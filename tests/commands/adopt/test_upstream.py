@@ -18,13 +18,13 @@ from tests.trees import frontmatter, read_tree, write_tree
         ("## Notes", "## Risks\n\nNone.\n\n## Notes", "- Mine.\n\n## Risks\n"),
     ],
 )
-@pytest.mark.parametrize("found_by", ["git", "name"])
+@pytest.mark.parametrize("found_by", ["git", "another agent's copy"])
 def test_an_append_stays_an_append_whatever_upstream_did(project, old, new, result, found_by):
     if found_by == "git":
         project.commit()
     project.append("clear.\n", "- Mine.\n")
     project.edit(old, new, project.source)
-    project.adopt(*["--section", "Checklist"] * (found_by == "name"))
+    project.adopt()
     assert project.read(project.overlay) == "## Checklist\n\n- Mine.\n"
     assert result in project.read()
 
@@ -38,7 +38,7 @@ def test_the_original_is_found_in_an_older_commit_with_crlf(project):
     project.edit("[Read, Grep]", "[Read, Glob]", project.source)
     project.adopt()
     assert "- CI is green.\n- Names are exact.\n" in project.read()
-    assert list(frontmatter(project.overlay)) == ["replace", "based-on"]
+    assert list(frontmatter(project.overlay)) == ["replace"]
 
 
 def test_without_git_the_user_is_asked_to_name_the_parts(project, here):
@@ -69,7 +69,7 @@ def test_a_line_that_both_changed_is_the_users_to_settle(project):
     project.edit("Be brief.", "Be exact.")
     project.append("clear.\n", "- Mine.\n")
     project.edit("Be brief.", "Be short.", project.source)
-    assert 'both changed the section "Notes > Style"' in project.cli("adopt", code=1).stderr
+    assert 'both changed "Notes > Style"' in project.cli("adopt", code=1).stderr
     project.adopt("--section", "Notes > Style")
     assert "Be exact." in project.read()
     assert "- Mine." in project.read()
@@ -79,12 +79,14 @@ def test_an_append_to_a_section_that_upstream_removed_is_not_put_elsewhere(proje
     project.commit()
     project.append("Be brief.\n", "\nUse verbs.\n")
     project.edit("### Style\n\nBe brief.\n\n", "", project.source)
-    assert "--section 'Notes > Style'" in project.cli("adopt", code=1).stderr
+    assert "removed the text around your edit" in project.cli("adopt", code=1).stderr
     project.adopt("--section", "Style")
-    assert "### Style\n\nBe brief.\n\nUse verbs.\n" in project.read()
+    assert "### Style\n\nUse verbs.\n" in project.read()
 
 
 def test_a_file_that_both_changed_is_merged_or_asked_about(project):
+    project.edit(", codex", "", "skillgen.yaml")
+    project.cli("emit")
     project.commit()
     notes = ".claude/skills/review/notes.txt"
     project.edit("one", "ONE", notes)

@@ -1,5 +1,5 @@
 """Turns hand edits of generated files into files of the project's own pack.
 
-copies (what is on disk) -> wanted (the edits, merged into today's render) -> candidates (overlay, then
-override) -> verifier (the proof) -> store. Only `store` writes to the project.
+copies (what is on disk) -> wanted (the edits, merged into today's render) -> a candidate (source, overlay
+or whole skill) -> verify (the proof) -> store. Only `store` writes to a pack.
 """

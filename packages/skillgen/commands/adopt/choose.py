@@ -1,25 +1,25 @@
-"""Finds the smallest record of a skill's edits that a fresh render proves right."""
+"""Takes the first way to record an edit that the real loader and resolver render to the wanted skill."""
 
+import re
 from collections.abc import Collection, Iterator, Sequence
 
 from attrs import evolve, frozen
 
-from skillgen.commands.adopt.blocks import alike
-from skillgen.commands.adopt.candidates import Candidate, overlays, own_template
+from skillgen.commands.adopt.as_overlay import OverlayWriter
+from skillgen.commands.adopt.as_source import as_whole_skill, in_source, whole_folder
 from skillgen.commands.adopt.copies import Copy
-from skillgen.commands.adopt.merge_edits import wanted_from_edits, wanted_whole
-from skillgen.commands.adopt.originals import Originals
-from skillgen.commands.adopt.other_targets import check_one_version, for_each_target
-from skillgen.commands.adopt.override import Unseen, overrides
-from skillgen.commands.adopt.parsed_skill import WantedSkill, body_of, fields_of, same_value
-from skillgen.commands.adopt.source_text import TemplateLineError
-from skillgen.commands.adopt.user_choices import UserChoices
-from skillgen.commands.adopt.verify import Verifier
-from skillgen.errors import Problem, Report, SkillgenError
+from skillgen.commands.adopt.own_file import TemplateLineError, template_line_error
+from skillgen.commands.adopt.verify import Candidate, Verifier, files_for
+from skillgen.commands.adopt.wanted import Wanted, Wishes, wanted_from
+from skillgen.errors import Problem, SkillgenError, fault
+from skillgen.files.line_diff import Lines
 from skillgen.files.tree import same_tree
+from skillgen.markdown.layout import body_start
 from skillgen.model.pack import TEMPLATE_SUFFIX
 from skillgen.model.skill import SKILL_FILE, SkillTemplate
 from skillgen.model.targets import Target
+from skillgen.overlays.merging.fields import comparable
+from skillgen.overlays.page import fields_of, page_of, with_page
 
 
 @frozen
@@ -29,43 +29,107 @@ class Choice:
     """What it renders to for each output folder."""
 
 
-def choose(
-    copies: Sequence[Copy],
-    targets: Collection[Target],
-    originals: Originals,
-    names: UserChoices,
-    verifier: Verifier,
-    report: Report,
-) -> Choice:
-    skill_id = copies[0].id
-    edited = next((copy for copy in copies if copy.changed), copies[0])
-    verifier = verifier.for_target(edited.target)
-    skill = verifier.current(skill_id)
-    check_one_version(edited, copies, verifier)
+def choose(copies: Sequence[Copy], targets: Collection[Target], verifier: Verifier, wishes: Wishes) -> Choice:
+    skill = verifier.current()
+    place = next(
+        (it.path() for it in copies if it.is_edited), verifier.overlay.path if verifier.overlay else None
+    )
     is_foreign = any(
         SKILL_FILE in copy.changed and not (copy.recorded(SKILL_FILE) or _is_version_of(skill, copy))
         for copy in copies
     )
     if skill and not is_foreign:
-        wanted, unseen = wanted_from_edits(skill, copies, originals, names, report), Unseen.of(skill)
+        wanted = wanted_from(copies, verifier, wishes)
         candidates = _smallest_first(skill, wanted, verifier)
     else:
-        entry = next((copy.entry for copy in copies if copy.entry), None)
-        unseen = Unseen.of(skill) if skill else Unseen(entry.triggers, entry.roles) if entry else Unseen()
-        wanted = wanted_whole(copies, originals)
-        candidates = overrides(skill_id, wanted, unseen, verifier, is_foreign)
-    place = edited.path()
+        wanted, entry = whole_folder(copies), next((copy.entry for copy in copies if copy.entry), None)
+        unseen = (entry.triggers, entry.roles, False) if entry else ((), (), False)
+        if skill:
+            unseen = skill.auto_load_triggers, skill.preloaded_by, skill.required
+        entries = dict[str, object](
+            zip(("auto-load-triggers", "preloaded-by", "required"), unseen, strict=True)
+        )
+        candidates = iter([(as_whole_skill(wanted, entries, verifier), False)])
     problems = [Problem(place, None, "no render gives this text", "move the edit into .skillgen/ by hand")]
-    for candidate in candidates:
+    for candidate, is_exact in candidates:
         try:
-            result = verifier.with_files(skill_id, candidate.files)
-            if result and _gives(result, wanted, unseen):
-                skills = for_each_target(result, candidate, targets, verifier)
-                return Choice(_sparing_own(candidate, copies, names, verifier), skills)
+            result, questions = verifier.with_files(candidate.files)
+            if result and not questions and _gives(result, wanted, is_exact):
+                skills = {
+                    it: _for_target(result, candidate, verifier.for_target(it), verifier) for it in targets
+                }
+                return Choice(_sparing_own(candidate, copies, wishes, verifier), skills)
         except SkillgenError as error:
             # The verifier's own files are gone by the time that the user reads this.
-            problems = [Problem(place, None, f"cannot be adopted: {p.cause}", p.fix) for p in error.problems]
+            problems = [
+                Problem(place, None, f"cannot be adopted: {it.cause}", it.fix) for it in error.problems
+            ]
     raise SkillgenError(*problems)
+
+
+def _smallest_first(
+    skill: SkillTemplate, wanted: Wanted, verifier: Verifier
+) -> Iterator[tuple[Candidate, bool]]:
+    """Each with whether it must give the very blank lines that are wanted, which Jinja often does not."""
+    if (
+        not verifier.questions
+        and wanted.page == page_of(skill)
+        and same_tree(wanted.resources, dict(skill.resources))
+    ):
+        yield Candidate("overlay", verifier.files), True
+    if draft := verifier.definition:
+        try:
+            yield in_source(skill, wanted, verifier), False
+            refusal = template_line_error(draft.path, None)
+        except TemplateLineError as error:
+            refusal = error
+        # The edited lines may be an overlay's. And only an overlay can take a template's title away.
+        if (
+            not verifier.drafts.overlays
+            and with_page(skill, wanted.page, draft.path).ready_made == skill.ready_made
+        ):
+            raise refusal
+    writer = OverlayWriter(skill, wanted, verifier)
+    yield from ((candidate, not writer.own.draft.templated) for candidate in writer.by_section())
+    if writer.refusal:
+        raise writer.refusal
+    yield from ((candidate, False) for candidate in writer.whole())
+
+
+def _gives(result: SkillTemplate, wanted: Wanted, is_exact: bool) -> bool:
+    expected = fields_of(with_page(result, wanted.page, str(result.path)))
+    fields = fields_of(result)
+    return (
+        all(
+            comparable(key, fields.get(key)) == comparable(key, expected.get(key))
+            for key in fields | expected
+        )
+        and same_tree(dict(result.resources), wanted.resources)
+        and _body(page_of(result), is_exact) == _body(wanted.page, is_exact)
+    )
+
+
+def _body(page: Lines, is_exact: bool) -> str:
+    """Blank lines beside a heading change nothing, and nor do several in a row."""
+    text = re.sub(r"(?m)^[ \t]+$", "", "".join(page[body_start(page) :])).strip("\n")
+    text = re.sub(r"\n{3,}", "\n\n", text)
+    return re.sub(r"(?m)(^#+ .*)\n\n|\n\n(?=#+ )" if is_exact else r"()\n\n", r"\1\n", text)
+
+
+def _for_target(
+    result: SkillTemplate, candidate: Candidate, other: Verifier, own: Verifier
+) -> SkillTemplate | None:
+    """Raises if the target refuses the skill, or if the edit would undo what a template says to its agent."""
+    skill, questions = (result, []) if other is own else other.with_files(candidate.files)
+    if questions:
+        cause = (
+            f"the edit is in a part that reads differently for {other.target.name}, and would replace that"
+        )
+        fix = f"write it in .skillgen/overlays/{own.id}.md.jinja, where it can test `target`"
+        raise fault(None, None, cause, fix)
+    if skill:
+        files_for(skill, other.target)
+    return skill
 
 
 def _is_version_of(skill: SkillTemplate | None, copy: Copy) -> bool:
@@ -78,46 +142,21 @@ def _is_version_of(skill: SkillTemplate | None, copy: Copy) -> bool:
 
 
 def _sparing_own(
-    candidate: Candidate, copies: Sequence[Copy], names: UserChoices, verifier: Verifier
+    candidate: Candidate, copies: Sequence[Copy], wishes: Wishes, verifier: Verifier
 ) -> Candidate:
-    """An edit that was not made on top of the project's own text may replace some that it never saw."""
-    own = verifier.own_files([draft for drafts in verifier.own(copies[0].id) for draft in drafts])
+    """An edit that was not made on top of the user's own text may replace some that it never saw."""
     foreign = tuple(f"/{name}" for copy in copies for name in copy.changed if not copy.recorded(name))
     unseen = [
         name
-        for name, file in own.items()
-        if (any(names) or name.removesuffix(TEMPLATE_SUFFIX).endswith(foreign))
-        and name in candidate.files
-        and not {*file.read().splitlines()} <= {*candidate.files[name].read().splitlines()}
+        for name, file in verifier.files.items()
+        if (
+            any(wishes.names)
+            or wishes.side == "upstream"
+            or name.removesuffix(TEMPLATE_SUFFIX).endswith(foreign)
+        )
+        and not (
+            name in candidate.files
+            and {*file.read().splitlines()} <= {*candidate.files[name].read().splitlines()}
+        )
     ]
     return evolve(candidate, retired=(*candidate.retired, *unseen))
-
-
-def _smallest_first(skill: SkillTemplate, wanted: WantedSkill, verifier: Verifier) -> Iterator[Candidate]:
-    own_skills, own_overlays = verifier.own(skill.id)
-    whole = overrides(skill.id, wanted, Unseen.of(skill), verifier)
-    try:
-        if own_skills and not own_skills[0].templated:
-            yield next(whole)
-        elif own_skills and not own_overlays:
-            yield from own_template(skill, wanted, verifier)
-        yield from overlays(skill, wanted, verifier)
-    except TemplateLineError:
-        raise
-    except SkillgenError:
-        pass  # The whole skill can still be kept.
-    yield from whole
-
-
-def _gives(result: SkillTemplate, wanted: WantedSkill, unseen: Unseen) -> bool:
-    fields = fields_of(result)
-    # A ready-made skill is given a description if it has none, and may name its own triggers and roles.
-    keys = (fields | wanted.fields).keys() - (
-        {"description"} - wanted.fields.keys() if result.ready_made else set()
-    )
-    return (
-        all(same_value(key, fields.get(key), wanted.fields.get(key)) for key in keys)
-        and all(got == kept or not kept for got, kept in zip(Unseen.of(result), unseen, strict=True))
-        and same_tree(dict(result.resources), wanted.resources)
-        and alike(body_of(result), wanted.body)
-    )

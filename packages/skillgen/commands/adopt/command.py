@@ -1,26 +1,32 @@
-"""`adopt`: hand edits become files of the project's own pack."""
+"""`adopt` and `settle`: hand edits become files of the user's own pack, and conflicts with upstream end."""
 
 import os
 import tempfile
 from collections.abc import Iterable, Sequence
-from typing import Unpack
+from typing import Literal, Unpack
 
 from attrs import evolve, frozen
 
 from skillgen.commands.adopt.choose import Choice, choose
-from skillgen.commands.adopt.copies import Copy, edited_skills, find_copies
-from skillgen.commands.adopt.originals import find_originals
-from skillgen.commands.adopt.scope import as_emitted, check_ids, check_not_left_out, held_back
+from skillgen.commands.adopt.copies import Copy, check_sizes, edited_skills, find_copies
+from skillgen.commands.adopt.markers import both_sides, check_no_new_powers, marked_files, write_markers
+from skillgen.commands.adopt.originals import Originals
+from skillgen.commands.adopt.scope import as_emitted, check_ids, check_not_left_out, held_back, orphaned
 from skillgen.commands.adopt.store import Update, open_store, plan_update, store
+from skillgen.commands.adopt.upgrade import with_found_bases
 from skillgen.commands.adopt.user_choices import UserChoices
-from skillgen.commands.adopt.verify import Verifier, files_for
+from skillgen.commands.adopt.verify import Candidate, Verifier, Workspace, files_for, workspace
+from skillgen.commands.adopt.wanted import UndecidedError, Wishes
+from skillgen.commands.index import index_refusals, plan_index
 from skillgen.commands.pinning import consent, plan_lock, warn_of_new_powers
 from skillgen.commands.result import FileChange, FolderResult, folder_results
+from skillgen.commands.unsettled import open_questions, sparing_unsettled, to_settle
 from skillgen.errors import ConflictError, Problem, SkillgenError, fault
-from skillgen.files.tree import same_tree
+from skillgen.files.tree import Tree, same_tree
 from skillgen.model.output import Output
 from skillgen.model.pack import CONFIG_FILE, LOCK_FILE, PROJECT_PACK
 from skillgen.model.powers import Ask, Grant
+from skillgen.overlays.base import FOLDER
 from skillgen.request import Options, as_list, make_request
 from skillgen.resolver.resolve import Loaded
 from skillgen.run import Run, open_run
@@ -30,16 +36,20 @@ from skillgen.writer.edits import look_at
 from skillgen.writer.plan import Plan
 from skillgen.writer.skills import plan_skills, sparing
 
+Keep = Literal["mine", "upstream", "markers"]
+
 
 @frozen
 class Adopted:
     id: str
     how: str
-    """overlay; override, of the whole skill; or source, where the project's own skill was changed."""
+    """overlay; override, of the whole skill; or source, where the user's own skill was changed."""
     changes: tuple[FileChange, ...]
-    """To the project's pack. There are none if it already had the edit."""
+    """To the user's pack. There are none if it already had the edit."""
     kept_aside: tuple[str, ...]
     """Copies of the project's files that were replaced and not merged."""
+    bases: tuple[FileChange, ...] = ()
+    """To the copies of upstream's text that the overlay is merged by."""
 
 
 @frozen
@@ -51,6 +61,8 @@ class Adoption:
     backup: str | None = None
     """Where the edited files were saved, if they differ from the new render."""
     accepted: tuple[Grant, ...] = ()
+    to_edit: tuple[str, ...] = ()
+    """The generated files that now hold conflict markers."""
 
 
 @frozen
@@ -58,6 +70,19 @@ class _Decided:
     copies: list[Copy]
     choice: Choice
     update: Update
+    marked: Tree
+    """By their full paths."""
+
+
+@frozen
+class _Asked:
+    ids: list[str]
+    names: UserChoices
+    keep: Keep | None
+    dry_run: bool
+    locked: bool
+    yes: bool
+    ask: Ask | None
 
 
 def adopt(
@@ -77,118 +102,171 @@ def adopt(
     `sections`, `fields` and `files` name one skill's parts as the user's, where adopt cannot tell or merge.
     If any skill cannot be adopted, nothing is written. Consent to remote packs works as in `emit`.
     """
-    ids, names = as_list(ids), UserChoices(as_list(sections), as_list(fields), as_list(files))
+    names = UserChoices(as_list(sections), as_list(fields), as_list(files))
+    return _run(_Asked(as_list(ids), names, None, dry_run, locked, yes, ask), options)
+
+
+def settle(
+    ids: str | Iterable[str] = (),
+    *,
+    keep: Keep,
+    dry_run: bool = False,
+    locked: bool = False,
+    yes: bool = False,
+    ask: Ask | None = None,
+    **options: Unpack[Options],
+) -> Adoption:
+    """Ends the conflicts between edits and upstream in these skills, or in all.
+
+    With `keep="markers"`, the generated files get both texts; edit them, and then call `adopt`.
+    """
+    if keep not in ("mine", "upstream", "markers"):
+        raise fault(None, None, f'cannot keep "{keep}"', "give mine, upstream or markers")
+    return _run(_Asked(as_list(ids), UserChoices(), keep, dry_run, locked, yes, ask), options)
+
+
+def _run(asked: _Asked, options: Options) -> Adoption:
     request = make_request(options)
     if request.inputs.start is None:
         cause = f"an edit is kept in a project's {PROJECT_PACK}/, which this run would not read"
         raise fault(None, None, cause, f"list the packs in a {CONFIG_FILE}, and run adopt beside it")
     with (
-        open_run(request, "compare" if dry_run else "write") as run,
+        open_run(request, "compare" if asked.dry_run else "write") as run,
         tempfile.TemporaryDirectory() as scratch,
     ):
-        seen_lock = look_at(run.project.root, [LOCK_FILE])
-        seen_pack = (
-            open_store(run.project.own_pack.folder) if run.project.has_own_pack and not dry_run else {}
-        )
+        root, own = run.project.root, run.project.own_pack
+        seen_lock = look_at(root, [LOCK_FILE])
+        seen_pack = {} if asked.dry_run else open_store(own.folder, root)
         run, loaded = as_emitted(run)
-        orphans = _orphans(run, loaded)
+        check_sizes(run.folders, asked.ids)
+        orphans = orphaned(run, loaded)
         ignored = loaded.selection.ignored_overlays.union(orphans)
         loaded = evolve(loaded, selection=evolve(loaded.selection, ignored_overlays=ignored))
-        verifier = Verifier(loaded, run.project.own_pack, next(iter(run.folders.values())), scratch)
+        loaded = with_found_bases(run, loaded, asked.ids)
         outputs = run.build(loaded)
         plans = [plan_skills(output) for output in outputs]
-        decided = _decide(run, outputs, plans, ids, orphans, names, verifier)
-        adopted = tuple(_described(skill_id, it, verifier.folder) for skill_id, it in decided.items())
-        result = Adoption(adopted, (), ())
-        if dry_run:
-            warn_of_new_powers(run, outputs, plans, locked)
+        decided = _decide(run, outputs, plans, orphans, asked, workspace(loaded, own, root, scratch))
+        skills = tuple(_described(skill_id, it, own.folder) for skill_id, it in decided.items())
+        result = Adoption((), (), ())
+        if asked.dry_run:
+            warn_of_new_powers(run, outputs, plans, asked.locked)
         elif decided or any(plan.before for plan in plans):
             # Consent comes first: once in an override, a pack's new powers would pass for the user's.
-            accepted, review = consent(run, outputs, plans, locked, yes, ask)
-            lock = plan_lock(run.project.root, review, seen_lock)
+            accepted, review = consent(run, outputs, plans, asked.locked, asked.yes, asked.ask)
+            lock = plan_lock(root, review, seen_lock)
             # The pack comes first: until it has an edit, the edited file is the only place that does.
-            store((it.update for it in decided.values()), verifier.folder, seen_pack)
-            only_adopted = not (run.project.config or request.inputs.packs)
-            result = _refresh(run, outputs, plans, decided, verifier, only_adopted)
+            store((it.update for it in decided.values()), own.folder, seen_pack)
             carry_out([lock])
-            result = evolve(result, skills=adopted, accepted=accepted)
-    return evolve(result, warnings=run.warnings)
-
-
-def _orphans(run: Run, loaded: Loaded) -> list[str]:
-    """The emitted skills that the project has an overlay for, and that no pack defines any more."""
-    defined = {draft.id for pack in loaded.packs for draft in pack.skills}
-    overlaid = [
-        draft.id for pack in loaded.packs if pack.location.kind == "project" for draft in pack.overlays
-    ]
-    return [
-        skill_id
-        for skill_id in overlaid
-        if run.is_whole
-        and skill_id not in defined
-        and any(os.path.isdir(f"{it}/{skill_id}") for it in run.folders)
-    ]
+            result = _refresh(
+                run, loaded, outputs, plans, decided, asked, not (run.project.config or request.inputs.packs)
+            )
+            marked = {path: file for it in decided.values() for path, file in it.marked.items()}
+            write_markers(marked)
+            result = evolve(result, accepted=(*accepted, *result.accepted), to_edit=tuple(marked))
+    return evolve(result, skills=skills, warnings=run.warnings)
 
 
 def _decide(
     run: Run,
     outputs: Sequence[Output],
     plans: Sequence[Plan],
-    ids: list[str],
     orphans: list[str],
-    names: UserChoices,
-    verifier: Verifier,
+    asked: _Asked,
+    space: Workspace,
 ) -> dict[str, _Decided]:
-    report = run.report
-    check_ids(ids, {skill_id: None for plan in plans for skill_id in (*plan.after, *plan.before)}, report)
-    found = find_copies(outputs, plans, {*orphans, *(ids or edited_skills(plans))}, report)
-    found = {key: it for key, it in found.items() if key in orphans or any(copy.changed for copy in it)}
+    report, targets = run.report, list(run.folders.values())
+    check_ids(
+        asked.ids, {skill_id: None for plan in plans for skill_id in (*plan.after, *plan.before)}, report
+    )
+    in_question = {it.skill_id for it in open_questions(run) if asked.keep}
+    upgraded = {
+        it.id for it in space.project.overlays if any(not file.stored_at for file in it.base.values())
+    }
+    ids = {*orphans, *(asked.ids or edited_skills(plans) | in_question | upgraded)}
+    found = find_copies(outputs, plans, ids, space.project.location.folder, report)
+    edited = {key for key, it in found.items() if key in orphans or any(copy.is_edited for copy in it)}
     report.raise_errors()
-    if any(names) and len(found) > 1:
+    if any(asked.names) and len(edited) > 1:
         cause = "--section, --field and --file are about one skill, and several were edited"
-        raise fault(None, None, cause, f"give one of their ids: {', '.join(found)}")
+        raise fault(None, None, cause, f"give one of their ids: {', '.join(sorted(edited))}")
     if downgrades := [problem for plan in plans for problem in plan.downgrades]:
         raise ConflictError(*(it._replace(fix="update the pack first") for it in downgrades))
-    originals = find_originals((copy for copies in found.values() for copy in copies), verifier)
+    originals = Originals([copy for copies in found.values() for copy in copies])
+    wishes = Wishes(asked.names, "mine" if asked.keep == "markers" else asked.keep, originals, report)
     decided: dict[str, _Decided] = {}
-    failures: list[SkillgenError] = []
+    failures: dict[str, SkillgenError] = {}
     for skill_id, copies in found.items():
+        verifiers = [
+            Verifier(space, skill_id, it) for it in (*(it.target for it in copies if it.is_edited), *targets)
+        ]
         try:
-            check_not_left_out(copies[0], run)
-            choice = choose(copies, run.folders.values(), originals, names, verifier, report)
-            decided[skill_id] = _Decided(copies, choice, plan_update(skill_id, choice.candidate, verifier))
+            verifier = next((it for it in verifiers if it.questions), verifiers[0])
+            if skill_id in edited or skill_id in in_question:
+                if copies:
+                    check_not_left_out(copies[0], run)
+                choice = choose(copies, targets, verifier, wishes)
+            elif skill_id in upgraded:
+                choice = Choice(Candidate("overlay", verifier.files), {})
+            else:
+                continue
+            marked: Tree = {}
+            if asked.keep in ("upstream", "markers") and choice.skills and choice.candidate.how != "override":
+                mine, theirs = both_sides(copies, verifier, wishes)
+                if run.sources.remote and not asked.yes:
+                    check_no_new_powers(mine, theirs)
+                if asked.keep == "markers":
+                    folder = next((at for at, it in run.folders.items() if it == verifier.target), None)
+                    marked = marked_files(mine, theirs, folder, verifier.target) if folder else {}
+            decided[skill_id] = _Decided(
+                copies, choice, plan_update(choice.candidate, verifier, copies), marked
+            )
         except SkillgenError as error:
-            failures.append(error)
+            failures[skill_id] = error
     if failures:
-        worst = max(failures, key=lambda failure: failure.exit_code)
-        raise type(worst)(*(problem for failure in failures for problem in failure.problems))
+        problems = [problem for failure in failures.values() for problem in failure.problems]
+        if undecided := [key for key, it in failures.items() if isinstance(it, UndecidedError)]:
+            problems.append(to_settle(undecided, run, "nothing was adopted"))
+        raise type(max(failures.values(), key=lambda failure: failure.exit_code))(*problems)
     return decided
 
 
-def _described(skill_id: str, decided: _Decided, folder: str) -> Adopted:
-    changes = tuple(
-        FileChange(change.action, path := f"{folder}/{change.path}", None, unified_diff(change, path))
-        for change in decided.update.changes
-    )
-    aside = tuple(f"{folder}/{name}" for name in decided.update.kept_aside)
-    return Adopted(skill_id, decided.choice.candidate.how, changes, aside)
+def _described(skill_id: str, decided: _Decided, own: str) -> Adopted:
+    changes: list[FileChange] = []
+    bases: list[FileChange] = []
+    for folder, change in decided.update.changes:
+        path = os.path.normpath(os.path.join(folder, change.path)).replace(os.sep, "/")
+        if change.path.startswith(FOLDER):
+            bases.append(FileChange(change.action, path, None))
+        else:
+            changes.append(FileChange(change.action, path, None, unified_diff(change, path)))
+    aside = tuple(f"{own}/{name}" for name in decided.update.kept_aside)
+    return Adopted(skill_id, decided.choice.candidate.how, tuple(changes), aside, tuple(bases))
 
 
 def _refresh(
     run: Run,
+    loaded: Loaded,
     built: list[Output],
     earlier: list[Plan],
     decided: dict[str, _Decided],
-    verifier: Verifier,
+    asked: _Asked,
     only_adopted: bool,
 ) -> Adoption:
-    """Brings the output folders up to date with the project's pack, which now has the edits."""
-    report = run.report
+    """Brings the output folders up to date with the packs, which now have the edits."""
+    report, root = run.report, run.project.root
+    run = evolve(run, project=evolve(run.project, has_own_pack=os.path.isdir(run.project.own_pack.folder)))
     # What was said of the old overlays may no longer be true.
-    old_paths = {draft.path for skill_id in decided for draft in verifier.own(skill_id)[1]}
-    report.warnings = [warning for warning in report.warnings if warning.path not in old_paths]
-    fresh = run.build(verifier.reread(decided))
-    outputs = [_with_fresh(old, new, decided) for old, new in zip(built, fresh, strict=True)]
+    old_paths = {it.path for pack in loaded.packs for it in pack.overlays if it.id in decided}
+    stale = [it for it in open_questions(run) if it.skill_id in decided]
+    report.warnings = [it for it in report.warnings if it.path not in old_paths and it not in stale]
+    outputs = built
+    if decided:
+        again = run.load()
+        selection = evolve(
+            again.selection, only=frozenset(decided), ignored_overlays=loaded.selection.ignored_overlays
+        )
+        fresh = run.build(evolve(again, selection=selection))
+        outputs = [_with_fresh(old, new, decided) for old, new in zip(built, fresh, strict=True)]
     plans = [plan_skills(output) for output in outputs]
     spared = held_back(plans, earlier, {skill_id: it.copies for skill_id, it in decided.items()})
     for skill_id in sorted(spared):
@@ -198,18 +276,22 @@ def _refresh(
     if only_adopted:
         # The flags that the other skills were emitted with are not known.
         spared |= {skill_id for plan in plans for skill_id in (*plan.before, *plan.after)} - decided.keys()
-    plans = [sparing(plan, spared) for plan in plans]
-    backup = carry_out(plans)
-    return Adoption((), folder_results(outputs, plans, report), (), backup)
+    plans = sparing_unsettled([sparing(plan, spared) for plan in plans], run)
+    index = plan_index(run, loaded.values, outputs)
+    report.warnings += (refused := index_refusals(index))
+    accepted, review, seen = tuple[Grant, ...](), None, look_at(root, [LOCK_FILE])
+    if run.project.config:
+        # Upstream's side of a conflict, or a deleted script, changes which powers a remote pack has.
+        accepted, review = consent(run, outputs, plans, asked.locked, asked.yes, asked.ask)
+    backup = carry_out([*plans, *([] if refused else index), plan_lock(root, review, seen)])
+    return Adoption((), folder_results(outputs, plans, report), (), backup, accepted)
 
 
 def _with_fresh(old: Output, new: Output, decided: dict[str, _Decided]) -> Output:
-    for skill_id, it in decided.items() if new.owners else ():
-        emitted = new.skills.get(skill_id)
-        skill = it.choice.skills[new.target]
-        if not same_tree(emitted.files if emitted else {}, files_for(skill, new.target) if skill else {}):
-            cause = (
-                "the project's pack does not give the edit that was just saved in it, so this is untouched"
-            )
-            raise fault(f"{new.folder}/{skill_id}", None, cause, "run adopt again")
+    for skill_id, it in decided.items():
+        if new.owners and new.target in it.choice.skills:
+            emitted, skill = new.skills.get(skill_id), it.choice.skills[new.target]
+            if not same_tree(emitted.files if emitted else {}, files_for(skill, new.target) if skill else {}):
+                cause = "the pack does not give the edit that was just saved in it, so this is untouched"
+                raise fault(f"{new.folder}/{skill_id}", None, cause, "run adopt again")
     return evolve(old, skills=old.skills | new.skills, owners=new.owners)

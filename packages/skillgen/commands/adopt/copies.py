@@ -1,24 +1,27 @@
 """Finds what the user changed in the output folders."""
 
 import os
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Iterable, Sequence
 
 from attrs import evolve, frozen
 
-from skillgen.errors import Report
+from skillgen.errors import Problem, Report
+from skillgen.files.read import check_size
 from skillgen.files.tree import File, Tree
 from skillgen.files.walk import JUNK
-from skillgen.limits import TEXT_BYTES
-from skillgen.manifest.records import OWN_PREFIX, SkillRecord
-from skillgen.markdown.conflict_markers import refuse_conflict
+from skillgen.limits import RESOURCE_BYTES
+from skillgen.manifest.records import OWN_PREFIX, PENDING, SkillRecord, files_of, read_manifest
+from skillgen.markdown.conflict_markers import conflict_problem
 from skillgen.model.output import Output
 from skillgen.model.skill import SKILL_FILE
 from skillgen.model.targets import Target
-from skillgen.trust.secrets import secret_kind
+from skillgen.overlays.base import is_text, lines_in
+from skillgen.overlays.merging.placed import OPENS_CONFLICT
+from skillgen.trust.ignored import ignored_by_git
+from skillgen.trust.secret_scan import secrets_in
+from skillgen.trust.secrets import is_editor_file, secret_kind
 from skillgen.writer.disk import Disk
 from skillgen.writer.plan import Change, Plan
-
-_EDITORS_LEFTOVERS = ("~", ".swp", ".swo", ".orig", ".rej", ".bak")
 
 
 @frozen
@@ -32,6 +35,11 @@ class Copy:
     files: Tree
     changed: dict[str, str]
     """The files that are not as skillgen wrote them, each with its digest."""
+    deleted: frozenset[str] = frozenset()
+
+    @property
+    def is_edited(self) -> bool:
+        return bool(self.changed or self.deleted)
 
     def path(self, name: str = SKILL_FILE) -> str:
         return f"{self.folder}/{self.id}/{name}"
@@ -46,22 +54,25 @@ def skill_of(change: Change) -> str:
 
 
 def edited_skills(plans: Sequence[Plan]) -> set[str]:
-    """Those that may have edits. A file that was only made executable is no conflict for `emit`."""
+    """Those that may have edits. A file that was deleted or made executable is no conflict for `emit`."""
     return {
         skill_of(change)
         for plan in plans
         for change in plan.changes
-        if change.conflict or (change.old and change.new and change.old.executable > change.new.executable)
+        if change.holds_work
+        or (change.old and change.new and change.old.executable > change.new.executable)
+        or (not change.old and skill_of(change) in plan.before)
     }
 
 
 def find_copies(
-    outputs: Sequence[Output], plans: Sequence[Plan], ids: Collection[str], report: Report
+    outputs: Sequence[Output], plans: Sequence[Plan], ids: Collection[str], own: str, report: Report
 ) -> dict[str, list[Copy]]:
+    """`own` is the folder of the project's pack."""
     copies: dict[str, list[Copy]] = {skill_id: [] for skill_id in sorted(ids)}
     for output, plan in zip(outputs, plans, strict=True):
         disk = Disk(plan.folder)
-        conflicts = {change.path for change in plan.changes if change.conflict}
+        conflicts = {change.path for change in plan.changes if change.holds_work}
         for change in plan.changes:
             if change.obstacle and skill_of(change) in ids:
                 cause = f"a {change.obstacle.kind} is in the way, and only files can be adopted"
@@ -72,39 +83,77 @@ def find_copies(
             if os.path.isdir(folder) and not os.path.islink(folder):
                 rendered = output.skills[skill_id].files if skill_id in output.skills else {}
                 copy = Copy(plan.folder, skill_id, output.target, plan.before.get(skill_id), {}, {})
-                found.append(_filled(copy, disk, rendered, conflicts, report))
+                found.append(_filled(copy, disk, rendered, conflicts, own, report))
     return copies
 
 
-def _filled(copy: Copy, disk: Disk, rendered: Tree, conflicts: set[str], report: Report) -> Copy:
-    files, changed = {}, {}
+def check_sizes(folders: Iterable[str], ids: Collection[str]) -> None:
+    """Before any file is compared, which would read all of a huge one."""
+    for folder in folders:
+        disk = Disk(folder)
+        for path, _ in files_of(it for it in read_manifest(folder).values() if it.skill in ids or not ids):
+            if isinstance(file := disk.look(path), File):
+                check_size(file.size, RESOURCE_BYTES, f"{folder}/{path}")
+
+
+def _filled(copy: Copy, disk: Disk, rendered: Tree, conflicts: set[str], own: str, report: Report) -> Copy:
+    files, changed, recorded = {}, {}, copy.entry.files if copy.entry else {}
+    found = {path.partition("/")[2]: disk.look(path) for path in sorted(disk.files(f"{copy.id}/"))}
     # Some mounts call every file executable.
-    page = disk.look(f"{copy.id}/{SKILL_FILE}")
+    page = found.get(SKILL_FILE)
     has_modes = os.name != "nt" and not (isinstance(page, File) and page.executable)
-    for path in sorted(disk.files(f"{copy.id}/")):
-        name, file = path.partition("/")[2], disk.look(path)
-        record = copy.entry.files.get(name) if copy.entry else None
-        is_new = not record and name not in rendered
-        if is_new and not _belongs(name, file, copy.path(name), report):
+    new = {name for name in found if name not in recorded and name not in rendered}
+    # Without its SKILL.md, or after an interrupted run, a skill is only incomplete.
+    is_complete = page and not os.path.lexists(f"{copy.folder}/{PENDING}")
+    missing = (recorded.keys() & rendered.keys()) - found.keys() if is_complete else set()
+    ignored = _ignored(copy, new | missing, own)
+    for name, file in found.items():
+        if name in new and not _belongs(name, file, copy.path(name), name in ignored, report):
             continue
         if isinstance(file, File):
+            record = recorded.get(name)
             files[name] = file if has_modes else evolve(file, executable=bool(record and record.executable))
             # A lost exec bit alone is drift, which is repaired; a bit that was set is the user's doing.
             gained_bit = record and files[name].executable and not record.executable
-            if is_new or gained_bit or path in conflicts:
+            if name in new or gained_bit or f"{copy.id}/{name}" in conflicts:
                 changed[name] = file.digest()
-                if file.size <= TEXT_BYTES:
-                    with report.collecting():
-                        refuse_conflict(file.read(), copy.path(name))
-    return evolve(copy, files=files, changed=changed)
+                if is_text(file):
+                    report.errors += _markers(file, copy.path(name))
+    # A clone never had the files that git ignores.
+    return evolve(copy, files=files, changed=changed, deleted=frozenset(missing - ignored))
 
 
-def _belongs(name: str, file: object, path: str, report: Report) -> bool:
+def _ignored(copy: Copy, names: set[str], own: str) -> set[str]:
+    """Those that git ignores, here or in the project's pack. A rule for the whole folder does not count."""
+    folders = (f"{copy.folder}/{copy.id}", f"{own}/overlays/{copy.id}") if names else ()
+    found = ignored_by_git(f"{folder}/{name}" for folder in folders for name in (SKILL_FILE, *names))
+    telling = [folder for folder in folders if f"{folder}/{SKILL_FILE}" not in found]
+    return {name for name in names for folder in telling if f"{folder}/{name}" in found}
+
+
+def _belongs(name: str, file: object, path: str, is_ignored: bool, report: Report) -> bool:
     """Whether a file that the user put into a skill's folder is part of the skill."""
     steps = name.split("/")
-    if name.endswith(_EDITORS_LEFTOVERS) or any(s in JUNK or s.startswith((OWN_PREFIX, "._")) for s in steps):
+    if is_editor_file(steps[-1]) or any(it in JUNK or it.startswith((OWN_PREFIX, "._")) for it in steps):
         return False
-    kind = secret_kind(path, file.size) if isinstance(file, File) else "not a regular file"
-    if kind:
-        report.warn(path, None, f"not adopted: it is {kind}", "it stays where it is")
-    return not kind
+    if not isinstance(file, File):
+        why = "it is not a regular file"
+    elif kind := secret_kind(path, file.size):
+        why = f"it is {kind}"
+    elif is_ignored:
+        why = "git ignores it"
+    else:
+        check_size(file.size, RESOURCE_BYTES, path)
+        if not (secret := next(secrets_in(file.read()), None)):
+            return True
+        why = f"line {secret.line} looks like {secret.kind}"
+    report.warn(path, None, f"not adopted: {why}", "it stays where it is")
+    return False
+
+
+def _markers(file: File, path: str) -> list[Problem]:
+    """Those that `settle` wrote count even inside a code fence, where others would be an example."""
+    if (opening := f"{OPENS_CONFLICT}\n") in (lines := lines_in(file)):
+        fix = "keep the right text, delete the <<<<<<<, ======= and >>>>>>> lines, and run this again"
+        return [Problem(path, lines.index(opening) + 1, "this conflict is not settled yet", fix)]
+    return list(filter(None, [conflict_problem(file.read(), path)]))

@@ -4,7 +4,6 @@ from collections.abc import Collection
 from difflib import SequenceMatcher
 from typing import NamedTuple
 
-from skillgen.commands.adopt.blocks import bare
 from skillgen.markdown.outline import Section, outline
 from skillgen.markdown.sections import Trail
 from skillgen.markdown.text import trimmed
@@ -26,8 +25,8 @@ class Delta(NamedTuple):
     """New sections, each with the old one that it goes above."""
 
 
-def derive(old: Section, new_body: str, depth: int, replaced: Collection[Claim]) -> Delta | None:
-    """None if no overlay can say it. `replaced` are the sections that the project's overlay replaces.
+def derive(old: Section, new_body: str, depth: int, replaced: Collection[Claim], appends: bool) -> Delta:
+    """`replaced` are the sections that the user's overlay replaces. An append cannot carry on a paragraph.
 
     A changed section at `depth` is replaced whole, which leaves less room for a heading to be mistaken.
     """
@@ -44,6 +43,8 @@ def derive(old: Section, new_body: str, depth: int, replaced: Collection[Claim])
         remove: list[Claim] = []
         places: list[tuple[Trail, Trail]] = []
         own, intro = _appended(before.text, after.text), Claim(trail, is_intro=True)
+        if own and trail and not appends:
+            own = None
         # An append goes below the subsections.
         if own is None or (own and keeps_any) or intro in replaced:
             if trail and not keeps_any and intro not in replaced:
@@ -73,7 +74,8 @@ def derive(old: Section, new_body: str, depth: int, replaced: Collection[Claim])
         return delta._replace(text=delta.text and _closed(after.heading) + delta.text)
 
     delta = inside(old, new, ())
-    return delta and delta._replace(text=trimmed(delta.text))
+    assert delta
+    return delta._replace(text=trimmed(delta.text))
 
 
 def undone(claims: Collection[Claim], upstream: Section, before: str, after: str) -> set[Claim]:
@@ -98,4 +100,4 @@ def _appended(before: str, after: str) -> str | None:
 
 
 def _closed(text: str) -> str:
-    return text and f"{bare(text)}\n"
+    return text and f"{trimmed(text)}\n"

@@ -1,48 +1,59 @@
-"""Finds in git a generated file as it was before it was edited, by the digest that the manifest has."""
+"""Finds the earlier versions of files in git."""
 
 import os
 import re
 import shutil
 import subprocess
-from collections.abc import Mapping
+from collections.abc import Collection
 
 from skillgen.files.tree import File
 from skillgen.limits import TEXT_BYTES
+from skillgen.manifest.records import MANIFEST
 
 _LOG = "log --all --full-history --root -m --raw --no-abbrev --no-renames --no-show-signature --relative"
+_MOST_VERSIONS = 200
 
 
-def from_history(folder: str, digests: Mapping[str, str]) -> dict[str, bytes]:
-    """Both go by paths inside `folder`. What git does not have, or there is no git for, is left out."""
-    if not (digests and shutil.which("git")):
-        return {}
-    staged = re.findall(rb"(?:\A|(?<=\0))\d+ (\w+) \d\t([^\0]+)", _git(folder, "ls-files -z --stage"))
-    committed = re.findall(rb":\d+ \d+ \w+ (\w+) [AMT]\0([^\0]+)", _git(folder, f"{_LOG} -z --format= -- ."))
-    blobs = [(blob, os.fsdecode(path)) for blob, path in dict.fromkeys(staged + committed)]
-    blobs = [(blob, path) for blob, path in blobs if path in digests]
-    found: dict[str, bytes] = {}
+def versions_in_git(folder: str, paths: Collection[str]) -> dict[str, list[File]]:
+    """Newest first, by their paths inside `folder`. There are none outside a repository, or without git."""
+    found: dict[str, list[File]] = {path: [] for path in paths}
+    if not (paths and os.path.isdir(folder) and shutil.which("git")):
+        return found
+    # Naming the files spares git the rest of the history, but a command line has a limit.
+    wanted = list(paths) if len(paths) < 100 else ["."]
+    staged = re.findall(
+        rb"(?:\A|(?<=\0))\d+ (\w+) \d\t([^\0]+)", _git(folder, "ls-files -z --stage --", *wanted)
+    )
+    log = _git(folder, f"{_LOG} -z --format= --", *wanted)
+    committed = re.findall(rb":\d+ \d+ \w+ (\w+) [AMT]\0([^\0]+)", log)
     with _start(folder, "cat-file --batch") as git:
         assert git.stdin
         assert git.stdout
-        for blob, path in blobs:
-            if path in found:
+        for blob, name in dict.fromkeys(staged + committed):
+            if (path := os.fsdecode(name)) not in found or len(found[path]) >= _MOST_VERSIONS:
                 continue
             git.stdin.write(blob + b"\n")
             git.stdin.flush()
             if not (header := git.stdout.readline().split()):
                 break
             # An object that a partial clone lacks has no size.
-            data = git.stdout.read(int(header[2]) + 1)[:-1] if len(header) == 3 else None
-            if data is not None and len(data) <= TEXT_BYTES and File(data).digest() == digests[path]:
-                found[path] = data
+            if len(header) == 3 and len(data := git.stdout.read(int(header[2]) + 1)[:-1]) <= TEXT_BYTES:
+                found[path].append(File(data))
     return found
 
 
-def _start(folder: str, arguments: str) -> "subprocess.Popen[bytes]":
+def was_generated(folder: str, file: File) -> bool:
+    """Whether a committed manifest ever had the file, which tells it from a committed hand edit."""
+    return bool(
+        _git(folder, f"log --all --no-show-signature -n1 --format=%h -S{file.digest()} -- {MANIFEST}")
+    )
+
+
+def _start(folder: str, words: str, *paths: str) -> "subprocess.Popen[bytes]":
     # A hook's GIT_DIR would make git take `folder` for the top of the checkout.
     env = {name: value for name, value in os.environ.items() if name not in ("GIT_DIR", "GIT_INDEX_FILE")}
     return subprocess.Popen(
-        ["git", *arguments.split()],
+        ["git", "--literal-pathspecs", *words.split(), *paths],
         cwd=folder,
         env=env | {"GIT_NO_LAZY_FETCH": "1"},
         stdin=subprocess.PIPE,
@@ -51,6 +62,6 @@ def _start(folder: str, arguments: str) -> "subprocess.Popen[bytes]":
     )
 
 
-def _git(folder: str, arguments: str) -> bytes:
-    with _start(folder, arguments) as git:
+def _git(folder: str, words: str, *paths: str) -> bytes:
+    with _start(folder, words, *paths) as git:
         return git.communicate()[0]

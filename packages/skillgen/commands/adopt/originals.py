@@ -1,67 +1,91 @@
-"""The edited files as they were last generated. Each is known by its digest, so none is a guess."""
+"""The generated text that a hand edit was made to."""
 
-from collections.abc import Collection, Iterable, Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import suppress
-from itertools import islice, product
 
-from skillgen.commands.adopt.blocks import Blocks, bare, blocks_of
 from skillgen.commands.adopt.copies import Copy
-from skillgen.commands.adopt.history import from_history
-from skillgen.commands.adopt.merge import lines_of
-from skillgen.commands.adopt.parsed_skill import ParsedSkill
+from skillgen.commands.adopt.history import versions_in_git, was_generated
 from skillgen.commands.adopt.verify import Verifier, files_for
-from skillgen.errors import SkillgenError
+from skillgen.errors import Report, SkillgenError
+from skillgen.files.line_diff import Lines, diff
 from skillgen.files.tree import File
-from skillgen.limits import TEXT_BYTES
-from skillgen.model.skill import SKILL_FILE
-from skillgen.overlays.address import Address
-
-Originals = dict[str, File]
-"""By the path of the edited file."""
-
-_MOST_TRIES = 5000
+from skillgen.markdown.layout import body_start
+from skillgen.overlays.base import is_text, lines_in, read_page_base, with_lines
+from skillgen.overlays.on_base import apply_on_base
+from skillgen.overlays.page import with_page
+from skillgen.writer.replaced import replaced_versions
 
 
-def find_originals(copies: Iterable[Copy], verifier: Verifier) -> Originals:
-    found: Originals = {}
-    missing: dict[str, dict[str, str]] = {}
-    for copy in copies:
-        for name in copy.changed:
-            if digest := copy.recorded(name):
-                if file := next((f for f in _at_hand(copy, name, verifier) if f.digest() == digest), None):
-                    found[copy.path(name)] = file
-                elif copy.files[name].size <= TEXT_BYTES:
-                    missing.setdefault(copy.folder, {})[f"{copy.id}/{name}"] = digest
-    for folder, digests in missing.items():
-        found |= {f"{folder}/{path}": File(data) for path, data in from_history(folder, digests).items()}
-    return found
+class Originals:
+    def __init__(self, copies: Sequence[Copy]) -> None:
+        self.in_git: dict[str, dict[str, list[File]]] = {}
+        self.replaced: dict[str, dict[str, list[File]]] = {}
+        for folder in {copy.folder for copy in copies}:
+            paths = {
+                f"{it.id}/{name}"
+                for it in copies
+                if it.folder == folder
+                for name in it.changed
+                if it.recorded(name)
+            }
+            self.in_git[folder] = versions_in_git(folder, paths)
+            self.replaced[folder] = replaced_versions(folder, paths)
+
+    def last_generated(
+        self, copy: Copy, name: str, others: Sequence[Copy], verifier: Verifier
+    ) -> File | None:
+        """Known by the digest in the manifest, so it is never a guess."""
+        if not (digest := copy.recorded(name)):
+            return None
+        earlier = (it[copy.folder][f"{copy.id}/{name}"] for it in (self.in_git, self.replaced))
+        for files in (_at_hand(copy, name, others, verifier), *earlier):
+            if found := next((file for file in files if file.digest() == digest), None):
+                return found
+        return None
+
+    def pasted(self, copy: Copy, name: str, last: Lines, edited: Lines, upstream: Lines) -> Lines | None:
+        """An older generated version that the file was saved from, if it would undo upstream's work."""
+        edits, path, known = set(diff(last, edited)), f"{copy.id}/{name}", set(upstream)
+        replaced, suspects = self.replaced[copy.folder][path], []
+        for file in (*replaced, *self.in_git[copy.folder][path]):
+            back = diff(last, lines_in(file))
+            shared = [hunk for hunk in back if hunk in edits]
+            # Taking one's own edit back also gives an older version.
+            undoes_upstream = any(
+                (line in known) == is_removed
+                for hunk in shared
+                for lines, is_removed in ((last[hunk.start : hunk.end], True), (hunk.new, False))
+                for line in lines
+                if not line.isspace()
+            )
+            if undoes_upstream and 2 * len(shared) > len(back):
+                suspects.append((len(back) - 2 * len(shared), file))
+        for _, file in sorted(suspects, key=lambda it: it[0]):
+            if file in replaced or was_generated(copy.folder, file):
+                return lines_in(file)
+        return None
 
 
-def _at_hand(copy: Copy, name: str, verifier: Verifier) -> Iterator[File]:
-    yield copy.files[name]
-    verifier = verifier.for_target(copy.target)
-    # The second finds it when the project's overlay is newer than the last emit.
-    for render in (verifier.current, verifier.upstream):
+def _at_hand(copy: Copy, name: str, others: Sequence[Copy], verifier: Verifier) -> Iterator[File]:
+    yield (edited := copy.files[name])
+    below, overlay = verifier.upstream, verifier.overlay
+    # Upstream's is the one when the overlay is newer than the last emit.
+    for skill in (verifier.current(), below.skill if below else None):
         with suppress(SkillgenError):
-            if (skill := render(copy.id)) and name in (files := files_for(skill, copy.target)):
+            if skill and name in (files := files_for(skill, copy.target)):
                 yield files[name]
-
-
-def before_appends(copy: Copy, page: ParsedSkill, parts: Collection[Address], today: Blocks) -> File | None:
-    """The page as last generated, if the user only appended to these sections or upstream left them alone."""
-    choices = [
-        _earlier(text, today.get(part, "")) if part in parts else [text]
-        for part, text in blocks_of(page.body).items()
-    ]
-    for blocks in islice(product(*choices), _MOST_TRIES):
-        text = str(page.head) + "".join(blocks)
-        for file in (File(text.encode()), File(text.rstrip("\n").encode() + b"\n")):
-            if file.digest() == copy.recorded(SKILL_FILE):
-                return file
-    return None
-
-
-def _earlier(text: str, today: str) -> list[str]:
-    lines = lines_of(bare(text) or "")
-    cut = ("".join(lines[:length]) for length in range(len(lines), 0, -1))
-    return list(dict.fromkeys([today, "", *(start + gap for start in cut for gap in ("\n", ""))]))
+    if overlay and name in overlay.resources:
+        yield overlay.resources[name]
+    if overlay and below and (base := read_page_base(overlay)):
+        with suppress(SkillgenError):
+            old = with_page(below.skill, base.lines, overlay.path)
+            as_adopted, _ = apply_on_base(
+                old, below.credits, verifier.renderer(verifier.home), overlay, Report()
+            )
+            yield from files_for(as_adopted, copy.target).values()
+    # Another agent's copy has the same text, below frontmatter in its own layout.
+    for twin in (it.files[name] for it in others if name in it.files and name not in it.changed):
+        yield twin
+        if is_text(twin) and is_text(edited):
+            mine, theirs = lines_in(edited), lines_in(twin)
+            yield with_lines(twin, [*mine[: body_start(mine)], *theirs[body_start(theirs) :]])

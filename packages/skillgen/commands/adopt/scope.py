@@ -1,5 +1,6 @@
 """Which packs, folders and skills a run of `adopt` is about, and which files it may then bring up to date."""
 
+import os
 from collections.abc import Collection, Mapping, Sequence
 
 from attrs import evolve
@@ -72,5 +73,20 @@ def held_back(
         skill_of(change)
         for plan in plans
         for change in plan.changes
-        if change.conflict and not (change.old and seen.get(f"{plan.folder}/{change.path}") == change.seen)
+        if change.holds_work and not (change.old and seen.get(f"{plan.folder}/{change.path}") == change.seen)
     }
+
+
+def orphaned(run: Run, loaded: Loaded) -> list[str]:
+    """The emitted skills that the project has an overlay for, and that no pack defines any more."""
+    defined = {draft.id for pack in loaded.packs for draft in pack.skills}
+    overlaid = [
+        draft.id for pack in loaded.packs if pack.location.kind == "project" for draft in pack.overlays
+    ]
+    return [
+        skill_id
+        for skill_id in overlaid
+        if run.is_whole
+        and skill_id not in defined
+        and any(os.path.isdir(f"{it}/{skill_id}") for it in run.folders)
+    ]

@@ -1,64 +1,111 @@
-"""Writes proved candidates into the project's pack, so that a kill at any moment loses nothing."""
+"""Writes proved candidates into the user's packs, so that a kill at any moment loses nothing."""
 
 import os
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator, Sequence
 from itertools import count
 
 from attrs import frozen
 
-from skillgen.commands.adopt.candidates import Candidate
-from skillgen.commands.adopt.verify import Verifier
-from skillgen.errors import fault
-from skillgen.files.tree import File, Tree, same_tree
+from skillgen.commands.adopt.copies import Copy
+from skillgen.commands.adopt.verify import Candidate, Verifier
+from skillgen.errors import Problem, SkillgenError, fault
+from skillgen.files.tree import File, Tree, same_file
+from skillgen.overlays.base import FOLDER, is_text, lines_in, with_lines
+from skillgen.overlays.merging.merge import merge
+from skillgen.overlays.merging.placed import joined
+from skillgen.trust.secret_scan import secrets_in
 from skillgen.writer.disk import Disk, Obstacle
 from skillgen.writer.edits import Seen, look_at, plan_edits
 from skillgen.writer.journal import carry_out_together, check_inside, finish_interrupted
 from skillgen.writer.plan import Change
 
-_RETIRED = "retired"
-
 
 @frozen
 class Update:
+    changes: list[tuple[str, Change]]
+    """Each with the folder of its pack."""
     kept_aside: Tree
-    changes: list[Change]
+    """By their paths in the project's pack."""
 
 
-def open_store(folder: str) -> Seen:
-    """Finishes an interrupted run. Returns what the pack then holds, so call it before reading the pack."""
-    finish_interrupted(folder, _free_folder(folder, "interrupted"))
+def open_store(folder: str, root: str) -> Seen:
+    """Finishes an interrupted run. Returns what the project's pack then holds: call it before loading."""
+    finish_interrupted(
+        root or os.curdir, _free_folder(root, f"{os.path.basename(folder)}/retired/interrupted")
+    )
+    finish_interrupted(folder, _free_folder(folder, "retired/interrupted"))
     return look_at(folder, Disk(folder).files())
 
 
-def plan_update(skill_id: str, candidate: Candidate, verifier: Verifier) -> Update:
-    disk = Disk(verifier.folder)
-    old = verifier.own_files([draft for drafts in verifier.own(skill_id) for draft in drafts])
-    changes = []
-    for name, file in sorted(candidate.files.items()):
-        if name in old and (file is old[name] or same_tree({name: file}, {name: old[name]})):
+def plan_update(candidate: Candidate, verifier: Verifier, copies: Sequence[Copy]) -> Update:
+    changes, kept_aside = [], {}
+    aside = _free_folder(verifier.space.project.location.folder, f"retired/{verifier.id}")
+    for name in sorted(candidate.files | verifier.files, key=lambda it: (it.startswith(FOLDER), it)):
+        new, loaded = candidate.files.get(name), verifier.files.get(name)
+        folder, path = verifier.place_of(name)
+        is_unsaved_base = name.startswith(FOLDER) and loaded and not loaded.stored_at
+        if same_file(new, loaded) and not is_unsaved_base:
             continue
-        found = disk.look(name)
-        if isinstance(found, Obstacle) or (found and name not in old and found.digest() != file.digest()):
-            path = os.path.join(verifier.folder, found.path if isinstance(found, Obstacle) else name)
+        found = Disk(folder or os.curdir).look(path)
+        if isinstance(found, Obstacle) or (
+            found and not loaded and not name.startswith(FOLDER) and not same_file(found, new)
+        ):
             cause = f"this {found.kind if isinstance(found, Obstacle) else 'file'} is in the way of the edit"
-            raise fault(path, None, cause, "move it away, or make the edit there by hand")
-        changes.append(Change("update" if found else "create", name, file, found))
-    changes += (Change("delete", name, None, old[name]) for name in old if name not in candidate.files)
-    lost = [c.path for c in changes if c.old and (c.path in candidate.retired or not c.new)]
-    aside = _free_folder(verifier.folder, skill_id)
-    return Update({f"{aside}/{name}": old[name] for name in lost if name in old}, changes)
+            place = os.path.join(folder, found.path if isinstance(found, Obstacle) else path)
+            raise fault(place, None, cause, "move it away, or make the edit there by hand")
+        if found and new and loaded and not loaded.stored_at and not name.startswith(FOLDER):
+            # The loader's text is repaired and has LF line endings. The file keeps its own.
+            typed = lines_in(found)
+            new = with_lines(found, joined(typed, merge(lines_in(loaded), lines_in(new), typed, "markdown")))
+        if found:
+            changes.append((folder, Change("update" if new else "delete", path, new, found, found.digest())))
+        elif new:
+            changes.append((folder, Change("create", path, new, None)))
+        if found and name in candidate.retired and not name.startswith(FOLDER):
+            kept_aside[f"{aside}/{name}"] = found
+    if problems := list(_new_secrets([change for _, change in changes], verifier, copies)):
+        raise SkillgenError(*problems)
+    return Update(changes, kept_aside)
 
 
-def store(updates: Iterable[Update], folder: str, seen: Seen) -> None:
-    """An override and the overlay that it replaces must change together."""
-    edits: dict[str, File | None] = {}
+def store(updates: Iterable[Update], project: str, seen: Seen) -> None:
+    """The files of one pack change together, since an overlay is right only beside its own base."""
+    edits: dict[str, dict[str, File | None]] = {project: {}}
+    seen_in = {project: dict(seen)}
     for update in updates:
-        edits |= update.kept_aside
-        edits |= {change.path: change.new for change in update.changes}
-    check_inside(folder, edits)
-    carry_out_together(plan_edits(folder, edits, seen))
+        edits[project] |= update.kept_aside
+        for folder, change in update.changes:
+            edits.setdefault(folder, {})[change.path] = change.new
+            if folder != project and change.seen:
+                seen_in.setdefault(folder, {})[change.path] = change.seen
+    for folder, files in edits.items():
+        check_inside(folder, files)
+    for plan in [plan_edits(it or os.curdir, files, seen_in.get(it, {})) for it, files in edits.items()]:
+        carry_out_together(plan)
+
+
+def _new_secrets(changes: Sequence[Change], verifier: Verifier, copies: Sequence[Copy]) -> Iterator[Problem]:
+    """A pack's own examples of keys are no leak. One that was typed in, or that a variable printed, is."""
+    written = (it.new.read() for it in changes if it.new and is_text(it.new))
+    found = {secret.fingerprint: secret.kind for data in written for secret in secrets_in(data)}
+    for pack, draft in (*verifier.drafts.definitions, *verifier.drafts.overlays) if found else ():
+        sources = (draft.source, *(it.read() for it in draft.resources.values() if is_text(it)))
+        for data in (*sources, *(data for _, data in pack.partials.values())):
+            for secret in secrets_in(data):
+                found.pop(secret.fingerprint, None)
+    places = {
+        secret.fingerprint: (copy.path(name), secret.line)
+        for copy in (copies if found else ())
+        for name, file in copy.files.items()
+        if is_text(file)
+        for secret in secrets_in(file.read())
+    }
+    for mark, kind in found.items():
+        cause = f"this looks like {kind}, which adopt does not copy into files that are committed"
+        path, line = places.get(mark, (verifier.id, None))
+        yield Problem(path, line, cause, "take it out, or write the overlay by hand")
 
 
 def _free_folder(folder: str, name: str) -> str:
-    names = (f"{_RETIRED}/{name}-{number}" for number in count(1))
+    names = (f"{name}-{number}" for number in count(1))
     return next(name for name in names if not os.path.lexists(os.path.join(folder, name)))

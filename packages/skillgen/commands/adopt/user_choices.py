@@ -1,13 +1,26 @@
-"""The parts that the user names as their own, and the refusals that ask for them."""
+"""The parts that the user names as their own, where the text that they edited cannot be found."""
 
 import shlex
-from collections.abc import Collection, Sequence
+from collections import Counter
+from collections.abc import Collection, Iterable, Sequence
+from itertools import pairwise
 from typing import NamedTuple
 
-from skillgen.commands.adopt.blocks import blocks_of, name_of, named_parts
-from skillgen.commands.adopt.parsed_skill import ParsedSkill
 from skillgen.errors import ConflictError, Problem, fault, suggest
-from skillgen.overlays.address import Address
+from skillgen.files.line_diff import Lines
+from skillgen.markdown.layout import OPENING, Layout
+from skillgen.markdown.sections import Index, label
+from skillgen.overlays.edits import INTRO
+from skillgen.overlays.merging.fields import entries_of, value_in
+
+
+class Part(NamedTuple):
+    """A field, or a heading with its own text."""
+
+    kind: str
+    name: str
+    number: int = 1
+    """Tells apart sections of one name."""
 
 
 class UserChoices(NamedTuple):
@@ -15,42 +28,81 @@ class UserChoices(NamedTuple):
     fields: Sequence[str] = ()
     files: Sequence[str] = ()
 
-    def _each(self) -> list[tuple[str, str]]:
-        kinds = zip(("section", "field", "file"), self, strict=True)
-        return [(kind, name) for kind, names in kinds for name in dict.fromkeys(names)]
+    def parts(self, *pages: Lines) -> set[Part]:
+        """A named section comes with its subsections."""
+        found = {Part("field", key) for key in self.fields}
+        for layout in map(Layout, pages if self.sections else ()):
+            index = Index(layout.root)
+            named = {trail[-1] for it in self.sections for trail in index.find(it)}
+            intros = {
+                trail[-1] for it in self.sections for trail in index.find(it.removesuffix(f" > {INTRO}"))
+            }
+            for part, lines in parts_of(layout).items():
+                trail = layout.trail_of(lines.start)
+                is_named = (
+                    part.name in self.sections or named.intersection(trail) or intros.intersection(trail[-1:])
+                )
+                if part.kind == "section" and is_named:
+                    found.add(part)
+        return found
 
-    @property
-    def flags(self) -> str:
-        return " ".join(f"--{kind} {shlex.quote(name)}" for kind, name in self._each())
-
-    @property
-    def words(self) -> str:
-        return ", ".join(f'the {kind} "{name}"' for kind, name in self._each())
-
-    def parts(self, *bodies: str) -> set[Address]:
-        return {part for selector in self.sections for part in named_parts(selector, *bodies)}
-
-    def check(self, path: str, pages: Sequence[ParsedSkill], files: Collection[str]) -> None:
-        bodies = [page.body for page in pages]
-        for selector in self.sections:
-            if not named_parts(selector, *bodies):
-                known = (name_of(part) for body in bodies for part in blocks_of(body))
-                raise fault(path, None, f'no section "{selector}"', suggest(selector, known, "Its sections"))
-        fields = [key for page in pages for key in page.fields]
-        for kind, names, present in (("field", self.fields, fields), ("file", self.files, files)):
-            if name := next((name for name in names if name not in present), None):
-                raise fault(path, None, f'no {kind} "{name}"', suggest(name, present, f"Its {kind}s"))
+    def check(self, path: str, pages: Sequence[Lines], files: Collection[str]) -> None:
+        parts = [part for page in pages for part in parts_of(Layout(page))]
+        unknown = [("section", it) for it in self.sections if not UserChoices([it]).parts(*pages)]
+        unknown += (("field", it) for it in self.fields if Part("field", it) not in parts)
+        unknown += (("file", it) for it in self.files if it not in files)
+        for kind, name in unknown:
+            known = files if kind == "file" else [it.name for it in parts if it.kind == kind and it.name]
+            raise fault(path, None, f'no {kind} "{name}"', suggest(name, known, f"Its {kind}s"))
 
 
-def cannot_tell(path: str, differing: UserChoices, is_recorded: bool) -> ConflictError:
+def parts_of(layout: Layout) -> dict[Part, range]:
+    """In order. The title is left out of the names, so that changing it does not rename every section."""
+    parts = {Part("field", key): lines for key, lines in entries_of(layout.lines).items() if layout.start}
+    seen: Counter[str] = Counter()
+    for start, end in pairwise(layout.headings):
+        trail = layout.trails.get(start, ())
+        name = label(trail[1:] if trail and trail[0].level == 1 else trail) or INTRO
+        seen[name] += 1
+        parts[Part("section", name, seen[name])] = range(layout.start if start == OPENING else start, end)
+    return parts
+
+
+def differing(one: Lines, other: Lines) -> list[Part]:
+    ones, others = _texts(one), _texts(other)
+
+    def meaning(part: Part, lines: Lines) -> object:
+        return value_in(part.name, lines) if part.kind == "field" else "".join(lines).strip()
+
+    parts = [it for it in ones | others if meaning(it, ones.get(it, ())) != meaning(it, others.get(it, ()))]
+    return sorted(parts, key=lambda part: part.kind == "field")
+
+
+def taken(into: Lines, source: Lines, parts: Collection[Part]) -> list[str]:
+    """`into`, with those parts as `source` has them, or lacks them."""
+    kept, given = _texts(into), _texts(source)
+    order = [part for part in kept if part in given or part not in parts]
+    for above, part in pairwise(given):
+        if part in parts and part not in kept:
+            order.insert(order.index(above) + 1 if above in order else len(order), part)
+    head: list[str] = []
+    body: list[str] = []
+    for before, part in pairwise([*order[:1], *order]):
+        if part.kind == "section" and body and not body[-1].isspace() and (part in parts or before in parts):
+            body.append("\n")
+        (head if part.kind == "field" else body).extend((given if part in parts else kept)[part])
+    return ["---\n", *head, "---\n", *body]
+
+
+def _texts(page: Lines) -> dict[Part, Lines]:
+    return {part: page[lines.start : lines.stop] for part, lines in parts_of(Layout(page)).items()}
+
+
+def cannot_tell(path: str, parts: Iterable[Part], is_recorded: bool) -> ConflictError:
+    flags = " ".join(dict.fromkeys(f"--{it.kind} {shlex.quote(it.name)}" for it in parts))
     cause = "the pack has changed since this was generated, and git does not have the generated text"
-    fix = f"run again with the skill's id and those of these that you edited: {differing.flags}"
+    fix = f"run again with the skill's id and those of these that you edited: {flags}"
     if not is_recorded:
         cause = "this is a version of the pack's skill, but no manifest says which"
         fix += "; if you edited none, run `skillgen emit --force`, which saves a copy"
     return ConflictError(Problem(path, None, cause, fix))
-
-
-def clash(path: str, parts: UserChoices) -> ConflictError:
-    fix = f"compare with `skillgen check`; to keep your version, give the skill's id and {parts.flags}"
-    return ConflictError(Problem(path, None, f"you and upstream both changed {parts.words}", fix))

@@ -1,26 +1,55 @@
-"""Renders one skill as it would be with other files in the project's pack, which stays untouched."""
+"""Renders one skill as it would be with other files of the user's, which stay untouched."""
 
-import copy
 import os
 import tempfile
-from collections.abc import Collection, Sequence
+from contextlib import suppress
+from functools import cached_property
+from typing import Literal
 
-from attrs import evolve
+from attrs import evolve, frozen
 
 from skillgen.emitter.describe import describe
 from skillgen.emitter.emit import emit_skill
-from skillgen.errors import Report
+from skillgen.errors import Report, SkillgenError
 from skillgen.files.atomic import write_tree
-from skillgen.files.tree import Stored, Tree, stored_file
+from skillgen.files.tree import File, Tree
 from skillgen.loader.pack import read_pack
-from skillgen.model.pack import Draft, Location, Pack
+from skillgen.model.pack import PACK_FILE, Draft, Location, Pack
 from skillgen.model.skill import SkillTemplate
 from skillgen.model.targets import Target
-from skillgen.resolver.resolve import Loaded, PackDrafts, Resolver, SkillDrafts
+from skillgen.overlays.base import FOLDER
+from skillgen.overlays.merging.placed import Side
+from skillgen.overlays.on_base import apply_on_base
+from skillgen.overlays.unsettled import OpenQuestion
+from skillgen.resolver.resolve import Loaded, Resolved, Resolver, SkillDrafts
 from skillgen.templating.render import Renderer
 
-OwnDrafts = tuple[Sequence[Draft], Sequence[Draft]]
-"""A pack's definitions of one skill, and its overlays on it."""
+
+@frozen
+class Candidate:
+    how: Literal["overlay", "override", "source"]
+    files: Tree
+    """All of the user's files for the skill, named as in `Verifier.files`."""
+    retired: tuple[str, ...] = ()
+    """Present files that this replaces and does not merge. They are kept aside."""
+
+
+@frozen
+class Workspace:
+    resolver: Resolver
+    project: Pack
+    authored: Pack | None
+    """The pack whose own repository the project is."""
+    scratch: str
+    """A folder that outlives the results, whose resources are read from it."""
+
+
+def workspace(loaded: Loaded, own: Location, root: str, scratch: str) -> Workspace:
+    packs = tuple(loaded.packs)
+    if not any(pack.location.kind == "project" for pack in packs):
+        packs = (*packs, Pack(own, ancestors=packs))
+    here = (it for it in packs if os.path.realpath(it.location.folder) == os.path.realpath(root))
+    return Workspace(Resolver(evolve(loaded, packs=packs)), packs[-1], next(here, None), scratch)
 
 
 def files_for(skill: SkillTemplate, target: Target) -> Tree:
@@ -28,88 +57,110 @@ def files_for(skill: SkillTemplate, target: Target) -> Tree:
 
 
 class Verifier:
-    """`scratch` is a folder that outlives the results, whose resources are read from it."""
+    """`home` is the pack that takes an overlay. `definition` is the skill's source, if the user owns it."""
 
-    def __init__(self, loaded: Loaded, own_pack: Location, target: Target, scratch: str) -> None:
-        self.folder, self.target, self.scratch = own_pack.folder, target, scratch
-        packs = tuple(loaded.packs)
-        if not any(pack.location.kind == "project" for pack in packs):
-            packs = (*packs, Pack(own_pack, ancestors=packs))
-        self.loaded, self.project = evolve(loaded, packs=packs), packs[-1]
-        self.resolver = Resolver(self.loaded)
-        self.renderer = Renderer(self.project, loaded.values, target, self.resolver.engines)
-        self.rendered: dict[tuple[str, Target], SkillTemplate | None] = {}
+    def __init__(self, space: Workspace, skill_id: str, target: Target) -> None:
+        self.space, self.id, self.target = space, skill_id, target
+        self.drafts = drafts = space.resolver.drafts_of(skill_id)
+        self.home, authored = space.project, space.authored
+        is_published = authored and authored.file and any(authored.sees(it) for it, _ in drafts.definitions)
+        if (
+            authored
+            and is_published
+            and all(it is not space.project for it, _ in (*drafts.definitions, *drafts.overlays))
+        ):
+            self.home = authored
+        self.overlay = next((draft for pack, draft in drafts.overlays if pack is self.home), None)
+        # A family's template is shared, so an edit of one member is an overlay.
+        own = [it for it in drafts.definitions if it[0] in (space.project, authored) and not it[1].member]
+        self.definer = own[-1][0] if own else space.project
+        self.definition = own[-1][1] if own else None
 
     def for_target(self, target: Target) -> "Verifier":
-        """The same verifier for another output folder."""
-        other = copy.copy(self)
-        other.target = target
-        other.renderer = Renderer(self.project, self.loaded.values, target, self.resolver.engines)
-        return other
+        return self if target == self.target else Verifier(self.space, self.id, target)
 
-    def own(self, skill_id: str) -> OwnDrafts:
-        drafts = self.resolver.drafts_of(skill_id)
-        return (
-            [draft for pack, draft in drafts.definitions if pack is self.project],
-            [draft for pack, draft in drafts.overlays if pack is self.project],
+    def renderer(self, pack: Pack) -> Renderer:
+        engines = self.space.resolver.engines
+        return Renderer(pack, engines.values, self.target, engines)
+
+    @cached_property
+    def files(self) -> Tree:
+        """The definition, as `skills/ID/...`, and the overlay, by their paths in a pack."""
+        files: Tree = {}
+        if draft := self.definition:
+            own = {os.path.basename(draft.path): File(draft.source), **draft.resources}
+            files |= {f"skills/{self.id}/{name}": file for name, file in own.items()}
+        if draft := self.overlay:
+            if os.path.isfile(draft.path):
+                files[f"overlays/{os.path.basename(draft.path)}"] = File(draft.source)
+            files |= {f"overlays/{self.id}/{name}": file for name, file in draft.resources.items()}
+            files |= {f"{FOLDER}/{self.id}/{name}": file for name, file in draft.base.items()}
+        return files
+
+    def place_of(self, name: str) -> tuple[str, str]:
+        """For a name in `files`: the folder of the pack that holds the file, and its path there."""
+        if not name.startswith("skills/"):
+            return self.home.location.folder, name
+        folder = self.definer.location.folder
+        if self.definition:
+            path = os.path.join(os.path.dirname(self.definition.path), name.split("/", 2)[2])
+            name = os.path.relpath(path, folder or os.curdir).replace(os.sep, "/")
+        return folder, name
+
+    @cached_property
+    def upstream(self) -> Resolved | None:
+        """What the overlay is applied to. None where the overlay settles a conflict between packs."""
+        with suppress(SkillgenError):
+            return self._resolved(self.definition, None, Report())
+        return None
+
+    @cached_property
+    def _now(self) -> tuple[SkillTemplate | None, list[OpenQuestion]]:
+        report = Report()
+        found = self._resolved(self.definition, self.overlay, report) if self.drafts.definitions else None
+        return found.skill if found else None, self._questions(report)
+
+    @property
+    def questions(self) -> list[OpenQuestion]:
+        return self._now[1]
+
+    def current(self, side: Side = "mine") -> SkillTemplate | None:
+        if side == "mine" or not (self.questions and self.upstream and self.overlay):
+            return self._now[0]
+        below = self.upstream
+        return apply_on_base(
+            below.skill, below.credits, self.renderer(self.home), self.overlay, Report(), side
+        )[0]
+
+    def with_files(self, files: Tree) -> tuple[SkillTemplate | None, list[OpenQuestion]]:
+        """`files` stand for all of `self.files`. The real loader reads them."""
+        folder, report = tempfile.mkdtemp(dir=self.space.scratch), Report()
+        is_same = all(
+            files.get(it) is self.files.get(it) for it in files | self.files if it.startswith("skills/")
         )
-
-    def own_files(self, drafts: Sequence[Draft]) -> Tree:
-        """The files behind drafts of the project, by their paths in its pack."""
-        files = [
-            stored_file(draft.path, os.stat(draft.path)) for draft in drafts if os.path.isfile(draft.path)
-        ]
-        files += (file for draft in drafts for file in draft.resources.values())
-        return {self.inside(file.data.path): file for file in files if isinstance(file.data, Stored)}
-
-    def inside(self, path: str) -> str:
-        return os.path.relpath(path, self.folder).replace(os.sep, "/")
-
-    def current(self, skill_id: str) -> SkillTemplate | None:
-        if (skill_id, self.target) not in self.rendered:
-            self.rendered[skill_id, self.target] = self._render(
-                skill_id, self.own(skill_id) if self.is_defined(skill_id) else ([], [])
-            )
-        return self.rendered[skill_id, self.target]
-
-    def upstream(self, skill_id: str) -> SkillTemplate | None:
-        """What the project's overlay is applied to."""
-        skills, overlays = self.own(skill_id)
-        return self._render(skill_id, (skills, [])) if overlays else self.current(skill_id)
-
-    def with_files(self, skill_id: str, files: Tree) -> SkillTemplate | None:
-        """`files` stand for all that the project's pack has for the skill. The real loader reads them."""
-        folder, report = tempfile.mkdtemp(dir=self.scratch), Report()
-        write_tree(folder, files)
-        pack = read_pack(evolve(self.project.location, folder=folder), (), report)
+        tree = {name: file for name, file in files.items() if not (is_same and name.startswith("skills/"))}
+        if self.definition and self.definition.verbatim:
+            tree[PACK_FILE] = File(b"layout: verbatim\n")
+        write_tree(folder, tree)
+        pack = read_pack(evolve(self.space.project.location, folder=folder), (), report)
         report.raise_errors()
-        return self._render(skill_id, (pack.skills, pack.overlays))
+        definition = (
+            self.definition if is_same else next((evolve(it, id=self.id) for it in pack.skills), None)
+        )
+        found = self._resolved(definition, next(iter(pack.overlays), None), report)
+        return found.skill if found else None, self._questions(report)
 
-    def reread(self, ids: Collection[str]) -> Loaded:
-        """The run narrowed to these skills, with the project's pack as it now stands on disk."""
-        project = self.project
-        if os.path.isdir(self.folder):
-            pack = read_pack(project.location, (), Report())
-            project = evolve(project, skills=pack.skills, overlays=pack.overlays)
-        values = {
-            evolve(variable, pack=project) if variable.pack is self.project else variable: value
-            for variable, value in self.loaded.values.items()
-        }
-        selection = evolve(self.loaded.selection, only=frozenset(ids))
-        return Loaded((*self.loaded.packs[:-1], project), values, selection)
+    def _questions(self, report: Report) -> list[OpenQuestion]:
+        return [it for it in report.warnings if isinstance(it, OpenQuestion) and it.pack is self.home]
 
-    def is_defined(self, skill_id: str) -> bool:
-        return bool(self.resolver.drafts_of(skill_id).definitions)
-
-    def _render(self, skill_id: str, own: OwnDrafts) -> SkillTemplate | None:
+    def _resolved(self, definition: Draft | None, overlay: Draft | None, report: Report) -> Resolved | None:
         """Resolves only this skill, so the cost does not grow with the pack."""
-
-        def with_own(found: PackDrafts, drafts: Sequence[Draft]) -> PackDrafts:
-            others = [(pack, draft) for pack, draft in found if pack is not self.project]
-            return others + [(self.project, draft) for draft in drafts if draft.id == skill_id]
-
-        found, report = self.resolver.drafts_of(skill_id), Report()
-        drafts = SkillDrafts(with_own(found.definitions, own[0]), with_own(found.overlays, own[1]))
-        resolved = self.resolver.merge(drafts, self.target, report)
+        definitions = [it for it in self.drafts.definitions if it[1] is not self.definition]
+        overlays = [it for it in self.drafts.overlays if it[0] is not self.home]
+        if definition:
+            definitions.append((self.definer, definition))
+        if overlay:
+            overlays.append((self.home, overlay))
+        resolved = self.space.resolver.merge(SkillDrafts(definitions, overlays), self.target, report)
         report.raise_errors()
-        return resolved.skill if resolved else None
+        return resolved

@@ -1,0 +1,214 @@
+"""The overlays that could record an edit, smallest first. Each is written against today's upstream."""
+
+import os
+from collections.abc import Iterator
+from typing import Any
+
+from skillgen.commands.adopt.derive import Claim, Delta, derive, undone
+from skillgen.commands.adopt.own_file import OwnFile, TemplateLineError, flow
+from skillgen.commands.adopt.verify import Candidate, Verifier
+from skillgen.commands.adopt.wanted import Wanted
+from skillgen.files.line_diff import lines_of
+from skillgen.files.tree import Tree, same_file
+from skillgen.loader.drafts import NO_FRONTMATTER
+from skillgen.markdown.change_head import DROP, changed_head
+from skillgen.markdown.frontmatter import split
+from skillgen.markdown.outline import outline
+from skillgen.markdown.sections import Index, label
+from skillgen.markdown.text import OPENING_TITLE
+from skillgen.model.fields import text_list
+from skillgen.model.pack import TEMPLATE_SUFFIX, Draft
+from skillgen.model.skill import SkillTemplate
+from skillgen.overlays.base import FOLDER, PAGE, file_base, has_base, page_base, read_page_base
+from skillgen.overlays.edits import FILE, INTRO, WHOLE_BODY
+from skillgen.overlays.merging.fields import TOOLS
+from skillgen.overlays.merging.merge import merge
+from skillgen.overlays.merging.placed import joined
+from skillgen.overlays.page import comments_added, fields_of, page_of, with_page
+from skillgen.overlays.parse import replaces_body
+
+
+class OverlayWriter:
+    def __init__(self, skill: SkillTemplate, wanted: Wanted, verifier: Verifier) -> None:
+        self.skill, self.wanted, self.verifier = skill, wanted, verifier
+        draft = verifier.overlay
+        if not draft or os.path.isdir(draft.path):
+            path = os.path.join(verifier.home.location.folder, "overlays", f"{skill.id}.md")
+            resources, base = (draft.resources, draft.base) if draft else ({}, {})
+            draft = Draft(skill.id, path, NO_FRONTMATTER, b"", 1, False, resources, base=base)
+        self.own = OwnFile.of(draft, verifier.renderer(verifier.home))
+        self.is_blind = not verifier.upstream
+        """Whether the skill fails to render without the overlay. Its own text then serves as upstream's."""
+        self.upstream = verifier.upstream.skill if verifier.upstream else skill
+        stored = read_page_base(draft) if draft.source else None
+        self.has_moved = bool(verifier.questions or (stored and stored.lines != page_of(self.upstream)))
+        self.root = outline(self.upstream.content)
+        self.index = Index(self.root)
+        self.new = with_page(skill, wanted.page, draft.path)
+        head, self.whole_body, _, _ = split("".join(wanted.page), draft.path)
+        # A template's fields are laid out anew for each target, so their spelling is not the user's.
+        self.spelled = head if skill.ready_made else NO_FRONTMATTER
+        self.files, self.removed_files = self._resources()
+        self.refusal: TemplateLineError | None = None
+        """Why a candidate was passed over, if one was."""
+
+    def by_section(self) -> Iterator[Candidate]:
+        if self.new.ready_made != self.upstream.ready_made:
+            return
+        old, content = (self._under_upstream_title(it) for it in (self.skill, self.new))
+        fields = self._fields(self.new.name)
+        if old == content and not self.has_moved:
+            yield from self._candidate(fields | self._selectors("remove", None), self.own.body)
+        named = text_list("replace", self.own.values.get("replace", []), self.own.draft.path, None)
+        replaced = {claim for name in named for claim in self._claims(name)}
+        # A section that the user replaced on purpose stays so, though an append could say the same.
+        still_replaced = replaced and replaced - undone(replaced, self.root, old, content)
+        for depth, appends in ((7, True), (7, False), (2, False)):
+            after = derive(self.root, content, depth, still_replaced, appends)
+            entries = fields | self._places(after) | self._selectors("replace", after.replace)
+            entries |= self._selectors("remove", after.remove) | self._still_appended(after)
+            if self.own.body.strip() and not replaces_body(self.own.draft):
+                # First the overlay as its author laid it out, with only the difference applied.
+                before, typed = derive(self.root, old, depth, replaced, appends), lines_of(self.own.body)
+                changes = merge(lines_of(before.text), lines_of(after.text), typed, "markdown")
+                yield from self._candidate(entries, "".join(joined(typed, changes)))
+            yield from self._candidate(entries, after.text)
+
+    def whole(self) -> Iterator[Candidate]:
+        """For what no heading can name. With its base, it follows upstream like any other."""
+        entries = self._fields(self.upstream.name) | self._selectors("remove", [])
+        entries |= {"replace": flow([WHOLE_BODY]), "before": DROP, "append": DROP}
+        if not self.is_blind:
+            yield from self._candidate(entries, self.whole_body)
+
+    def _candidate(self, entries: dict[str, Any], body: str) -> Iterator[Candidate]:
+        draft, files = self.own.draft, dict(self.files)
+        if "based-on" in self.own.typed and not self.is_blind:
+            entries = entries | {"based-on": DROP}
+        head = changed_head(draft.head, entries, comments_added(page_of(self.skill), self.wanted.page))
+        try:
+            file = self.own.rewritten(head, body)
+        except TemplateLineError as error:
+            self.refusal = self.refusal or error
+            return
+        name, base = f"overlays/{os.path.basename(draft.path)}", f"{FOLDER}/{draft.id}/{PAGE}"
+        # An overlay that has nothing left to say is deleted.
+        files.pop(name, None)
+        files.pop(base, None)
+        if file.read().strip():
+            files[name] = file
+            if not self.is_blind:
+                files[base] = page_base(page_of(self.upstream), body)
+        yield Candidate("overlay", files)
+
+    def _resources(self) -> tuple[Tree, list[str]]:
+        """The user's files with the resources and their bases up to date, and the resources to remove."""
+        draft, files, removed = self.own.draft, dict(self.verifier.files), []
+        below = self.upstream.resources
+        in_question = {it.part.removeprefix(FILE) for it in self.verifier.questions}
+        names = {*below, *self.skill.resources, *self.wanted.resources, *draft.resources}
+        for name in sorted(names | {it.rpartition(".")[0] for it in draft.base if it != PAGE}):
+            file, base = self.wanted.resources.get(name), f"{FOLDER}/{draft.id}/{name}"
+            if not file and name in below:
+                removed.append(name)
+            if same_file(file, self.skill.resources.get(name)) and not (
+                has_base(draft, name) or name in in_question
+            ):
+                continue
+            stored = f"overlays/{draft.id}/{name}"
+            for old in (
+                stored,
+                stored + TEMPLATE_SUFFIX if draft.templated else "",
+                f"{base}.txt",
+                f"{base}.sha256",
+            ):
+                files.pop(old, None)
+            if same_file(file, below.get(name)):
+                continue
+            if file:
+                spelled, own = self.own.resource(name, file)
+                files[f"overlays/{draft.id}/{spelled}"] = own
+            if name in below and not self.is_blind:
+                files |= {
+                    f"{FOLDER}/{draft.id}/{it}": kept
+                    for it, kept in file_base(name, below[name], file).items()
+                }
+        return files, removed
+
+    def _under_upstream_title(self, skill: SkillTemplate) -> str:
+        """A new title is the overlay's `title`, so that the sections below it keep their names."""
+        body, opening = skill.content, OPENING_TITLE.match(skill.content)
+        if not (skill.ready_made and opening and OPENING_TITLE.match(self.upstream.content)):
+            return body
+        return (
+            body
+            if skill.name == self.upstream.name
+            else body[: opening.start(1)] + self.upstream.name + body[opening.end(1) :]
+        )
+
+    def _fields(self, title: str) -> dict[str, Any]:
+        own = self.own
+        now, below = ({**fields_of(it), "title": it.name} for it in (self.skill, self.upstream))
+        wanted = {**fields_of(self.new), "title": title}
+        if self.has_moved:
+            # What the overlay would give on today's upstream, with no merge.
+            said = {key: it for key, it in own.values.items() if key in now | below | wanted}
+            changes = {
+                key for key, it in said.items() if isinstance(it, dict) and it.keys() <= {"add", "remove"}
+            }
+            now = below | said | {key: now.get(key) for key in changes}
+        entries = own.field_entries(now, wanted, self.spelled, {} if self.is_blind else below)
+        if self.has_moved and isinstance(own.typed.get(TOOLS), dict):
+            entries[TOOLS] = own.tools(wanted.get(TOOLS, ()), below.get(TOOLS, ()))
+        return entries
+
+    def _claims(self, selector: str) -> list[Claim]:
+        parent = selector.removesuffix(INTRO).removesuffix(" > ")
+        return [Claim(trail, parent != selector) for trail in (self.index.find(parent) if parent else [()])]
+
+    def _listed(self, verb: str) -> list[tuple[str, str]]:
+        """Each selector of the overlay's, as typed and as rendered."""
+        own = self.own
+        typed, rendered = (
+            text_list(verb, it.get(verb, []), own.draft.path, None) for it in (own.typed, own.values)
+        )
+        return list(zip(typed, rendered, strict=True))
+
+    def _selectors(self, verb: str, claims: list[Claim] | None) -> dict[str, Any]:
+        """`replace` or `remove`. A claim that is already there keeps its words; with None, all stay."""
+        listed, kept, found = self._listed(verb), [], []
+        for typed, name in listed:
+            at = self._claims(name)
+            if not name.startswith(FILE) and (claims is None or (at[0] in claims if at else self.is_blind)):
+                kept.append(typed)
+                found += at
+        new = [self._selector(claim) for claim in claims or () if claim not in found]
+        if verb == "remove":
+            new += (FILE + name for name in self.removed_files)
+        items = kept + [self.own.literal(name) for name in new]
+        return {} if sorted(items) == sorted(typed for typed, _ in listed) else {verb: flow(items) or DROP}
+
+    def _still_appended(self, delta: Delta) -> dict[str, Any]:
+        body, listed = Index(outline(delta.text)), self._listed("append")
+        kept = [
+            typed for typed, name in listed if self.index.find(name) and body.find(name.rpartition(" > ")[2])
+        ]
+        return {} if len(kept) == len(listed) else {"append": flow(kept) or DROP}
+
+    def _places(self, delta: Delta) -> dict[str, Any]:
+        """`before`. A place that is already there keeps its words."""
+        body, typed = Index(outline(delta.text)), self.own.typed.get("before") or {}
+        names = {label(trail): name for name in typed for trail in body.find(name)}
+        found = dict(typed) if self.is_blind else {}
+        for new, anchor in delta.before:
+            name = names.get(label(new)) or label(new[-1:] if len(body.find(new[-1].title)) == 1 else new)
+            is_same = name in typed and self.index.find(self.own.values["before"][name]) == [anchor]
+            found[name] = typed[name] if is_same else self.own.literal(self._selector(Claim(anchor)))
+        return {} if found == typed else {"before": found or DROP}
+
+    def _selector(self, claim: Claim) -> str:
+        """The shortest name that finds the section and no other."""
+        trail = claim.trail
+        names = (label(trail[start:]) for start in reversed(range(len(trail))))
+        name = next((name for name in names if self.index.find(name) == [trail]), label(trail))
+        return " > ".join(filter(None, [name, INTRO if claim.is_intro else ""]))

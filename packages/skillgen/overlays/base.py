@@ -1,0 +1,89 @@
+"""The files in `overlays/.base/ID/`: what each file of the skill was when the overlay was written.
+
+A text is kept whole, as NAME.txt, which no agent or formatter takes for a skill. Any other file, and one
+that the overlay removes, is kept as its digest, in NAME.sha256.
+"""
+
+import json
+import re
+
+from attrs import frozen
+
+from skillgen.files.line_diff import Lines, lines_of
+from skillgen.files.read import check_size, decode
+from skillgen.files.tree import File, Tree, looks_like_text
+from skillgen.limits import TEXT_BYTES
+from skillgen.loader.damage import refuse_damaged
+from skillgen.markdown.layout import Layout
+from skillgen.markdown.outline import Section, outline
+from skillgen.model.pack import Draft
+from skillgen.model.skill import SKILL_FILE
+
+FOLDER = "overlays/.base"
+PAGE = f"{SKILL_FILE}.txt"
+_NOTE = "The text that the overlay was written against, kept by skillgen. Sections that the overlay adds: "
+
+
+@frozen
+class BasePage:
+    lines: Lines
+    added: frozenset[str]
+    """The casefolded titles of the sections that the overlay adds. Its other headings are upstream's."""
+
+
+def has_base(draft: Draft, name: str) -> bool:
+    return f"{name}.txt" in draft.base or f"{name}.sha256" in draft.base
+
+
+def page_base(lines: Lines, overlay_body: str) -> File:
+    added = titles_in(outline(overlay_body)) - titles_in(Layout(lines).root)
+    return File("".join([f"{_NOTE}{json.dumps(sorted(added), ensure_ascii=False)}\n", *lines]).encode())
+
+
+def titles_in(root: Section) -> set[str]:
+    return {trail[-1].title.casefold() for trail in root.walk()}
+
+
+def read_page_base(draft: Draft) -> BasePage | None:
+    if not (file := draft.base.get(PAGE)):
+        return None
+    path = file.stored_at or PAGE
+    check_size(file.size, 2 * TEXT_BYTES, path)
+    refuse_damaged(data := file.read(), path)
+    lines = lines_of(decode(data, path))
+    if not lines[0].startswith(_NOTE):
+        return BasePage(lines, frozenset())
+    return BasePage(lines[1:], frozenset(map(_unquoted, re.findall(r'"((?:[^"\\]|\\.)*)"', lines[0]))))
+
+
+def _unquoted(text: str) -> str:
+    return re.sub(r"\\(.)", r"\1", text)
+
+
+def file_base(name: str, upstream: File, mine: File | None) -> Tree:
+    if mine and is_text(upstream) and is_text(mine):
+        return {f"{name}.txt": File(upstream.read())}
+    return {f"{name}.sha256": File(f"{upstream.digest()}\n".encode())}
+
+
+def base_digest(draft: Draft, name: str) -> str:
+    if text := draft.base.get(f"{name}.txt"):
+        return text.digest()
+    return draft.base[f"{name}.sha256"].read().decode("utf-8-sig", "replace").strip()
+
+
+def is_text(file: File) -> bool:
+    return file.size <= TEXT_BYTES and looks_like_text(file.read())
+
+
+def lines_in(file: File) -> list[str]:
+    """Whatever the encoding, `with_lines` gives the same bytes back."""
+    return lines_of(file.read().replace(b"\r\n", b"\n").decode(errors="surrogateescape"))
+
+
+def with_lines(file: File, lines: Lines) -> File:
+    """The file with other text, and its own line endings."""
+    old, data = file.read(), "".join(lines).encode(errors="surrogateescape")
+    if old and not old.endswith(b"\n") and lines[-1:] == lines_in(file)[-1:]:
+        data = data[:-1]
+    return File(data.replace(b"\n", b"\r\n") if b"\r\n" in old else data, file.executable)

@@ -1,0 +1,154 @@
+"""Applies an overlay to the text that it was written against, and merges that with today's skill."""
+
+from collections.abc import Iterator, Sequence
+
+from attrs import evolve
+
+from skillgen.errors import Report, SkillgenError
+from skillgen.files.line_diff import Lines, diff, lines_of, patched
+from skillgen.files.tree import File
+from skillgen.markdown.layout import Layout, body_start
+from skillgen.markdown.outline import outline
+from skillgen.markdown.sections import label
+from skillgen.model.credit import Credit
+from skillgen.model.fields import text_list
+from skillgen.model.pack import Draft
+from skillgen.model.skill import SKILL_FILE, SkillTemplate
+from skillgen.overlays.apply import apply_edits
+from skillgen.overlays.base import (
+    PAGE,
+    BasePage,
+    base_digest,
+    has_base,
+    is_text,
+    lines_in,
+    read_page_base,
+    titles_in,
+    with_lines,
+)
+from skillgen.overlays.edits import FileEdit
+from skillgen.overlays.merging.merge import kind_of, merge
+from skillgen.overlays.merging.placed import Placed, Side, joined
+from skillgen.overlays.merging.show import clashes_in
+from skillgen.overlays.page import page_of, with_page
+from skillgen.overlays.parse import parse_overlay, replaces_body
+from skillgen.overlays.unsettled import Unsettled
+from skillgen.templating.render import Renderer
+
+
+def apply_on_base(
+    today: SkillTemplate,
+    earlier: tuple[Credit, ...],
+    renderer: Renderer,
+    draft: Draft,
+    report: Report,
+    side: Side = "mine",
+) -> tuple[SkillTemplate, tuple[Credit, ...]]:
+    """`today` has the `earlier` edits of the overlays below. Each clash is a warning, and `side` wins it."""
+    if not renderer.applies(draft):
+        return today, earlier
+    own = Report()
+    page, text = page_of(today), renderer.body(draft, own)
+    stored = read_page_base(draft) if draft.source else None
+    base = _with_named_sections(stored, page, draft, text) if stored else page
+    old = today if base == page else with_page(today, base, draft.base[PAGE].stored_at or draft.path)
+    body = outline(old.content, old.path)
+    edits = parse_overlay(renderer, draft, old, body, own)
+    own.raise_errors()
+    edited = apply_edits(old, body, edits, own, earlier)
+    own.raise_errors()
+    report.warnings += (*draft.warnings, *own.warnings)
+
+    def unsettled(path: str, part: str, cause: str, texts: str = "") -> None:
+        problem = Unsettled(path, None, f"{today.id}: {cause}", texts)
+        report.warnings.append(problem.about(today.id, renderer.pack, part))
+
+    mine = page_of(edited.skill, draft.head)
+    if replaces_body(draft):
+        mine[body_start(mine) :] = lines_of(text)
+    changes = merge(base, mine, page, "page")
+    for cause, texts in clashes_in(page, changes, SKILL_FILE):
+        unsettled(draft.path, SKILL_FILE, cause, texts)
+    try:
+        skill = with_page(edited.skill, merged := joined(page, changes, side), draft.path)
+    except SkillgenError as error:
+        problems = (
+            it._replace(line=None, cause=f"once merged with upstream, {it.cause}") for it in error.problems
+        )
+        raise SkillgenError(*problems) from None
+    resources = dict(skill.resources)
+    for edit in edits:
+        if isinstance(edit, FileEdit) and has_base(draft, edit.name):
+            file, clashes = _merged_file(edit, draft, today.resources.get(edit.name), side)
+            resources.pop(edit.name, None)
+            resources |= {edit.name: file} if file else {}
+            for cause, texts in clashes:
+                unsettled(edit.origin.path, edit.name, cause, texts)
+    skill = evolve(skill, resources=dict(sorted(resources.items())))
+    credits = edited.credits
+    if base != page or replaces_body(draft):
+        sections = _changed_sections(skill, len(merged), changes)
+        credits = (
+            *(it for it in credits if it.kind != "section" or it.action == "removed"),
+            *(Credit("section", it, "changed", renderer.pack.name, draft.path) for it in sections),
+        )
+    return skill, (*earlier, *credits)
+
+
+def _with_named_sections(base: BasePage, page: Lines, draft: Draft, text: str) -> Lines:
+    """The base, with each section that upstream has added since and that the user has named by hand."""
+    if base.lines == page or replaces_body(draft):
+        return base.lines
+    values = draft.head.values
+    places = list(before.values()) if isinstance(before := values.get("before"), dict) else []
+    lists = (values.get("replace", []), values.get("remove", []), places)
+    selectors = [it for items in lists for it in text_list("a heading", items, draft.path, None)]
+    named = {step.strip().casefold() for selector in selectors for step in selector.split(" > ")}
+    named |= titles_in(outline(text, draft.path))
+    named -= base.added | titles_in(Layout(base.lines).root)
+    if not named:
+        return base.lines
+    wanted = [
+        range(at, at + str(trail[-1]).count("\n"))
+        for at, trail in Layout(page).trails.items()
+        if trail[-1].title.casefold() in named
+    ]
+    hunks, shift = [], 0
+    for hunk in diff(base.lines, page):
+        start = hunk.start + shift
+        if any(start < it.stop and it.start < start + len(hunk.new) for it in wanted):
+            hunks.append(hunk)
+        shift += len(hunk.new) - hunk.end + hunk.start
+    return patched(base.lines, hunks)
+
+
+def _merged_file(
+    edit: FileEdit, draft: Draft, today: File | None, side: Side
+) -> tuple[File | None, list[tuple[str, str]]]:
+    name, mine, base = edit.name, edit.file, draft.base.get(f"{edit.name}.txt")
+    if mine and today:
+        mine = evolve(mine, executable=mine.executable or today.executable)
+    digest = today.digest() if today else None
+    if digest in (base_digest(draft, name), mine.digest() if mine else None):
+        return mine, []
+    if base and mine and today and is_text(mine) and is_text(today):
+        lines = lines_in(today)
+        changes = merge(lines_in(base), lines_in(mine), lines, kind_of(name))
+        merged = with_lines(evolve(today, executable=mine.executable), joined(lines, changes, side))
+        return merged, list(clashes_in(lines, changes, name))
+    yours, theirs = ("changed" if file else "deleted" for file in (mine, today))
+    return (mine if side == "mine" else today), [(f'you {yours} "{name}", and upstream {theirs} it', "")]
+
+
+def _changed_sections(skill: SkillTemplate, length: int, changes: Sequence[Placed]) -> Iterator[str]:
+    """Their names in the merged skill, whose page has `length` lines."""
+    content = lines_of(skill.content)
+    layout, shift = Layout(["\n", *content]), len(content) + 1 - length
+    found: dict[str, None] = {}
+    for hunk in (change.hunk for change in changes):
+        filled = [at for at, line in enumerate(hunk.new) if not line.isspace()]
+        for at in (hunk.start + shift + it for it in filled or [-1]):
+            if at > 0:
+                found[label(layout.trail_of(at))] = None
+        shift += len(hunk.new) - hunk.end + hunk.start
+    yield from found
