@@ -124,7 +124,8 @@ class Newcomers:
             if rivals:
                 resolver.for_targets(draft.id, targets, report := Report())
                 if any("differently" in problem.cause for problem in report.errors):
-                    yield draft, f'the pack "{rivals[0].name}" has another skill of that id'
+                    owner = "its source" if rivals[0] is self.pack else f'the pack "{rivals[0].name}"'
+                    yield draft, f"{owner} has another skill of that id"
                     continue
             for folder, ids in generated.items():
                 if draft.id not in ids and _is_another(os.path.join(folder, draft.id, SKILL_FILE), draft):

@@ -5,8 +5,11 @@ from collections.abc import Collection, Iterator, Sequence
 
 from attrs import evolve
 
+from skillgen.errors import SkillgenError
 from skillgen.files.tree import File
+from skillgen.loader.carrier import Carrier, may_need_repair
 from skillgen.loader.pack import bounds_of
+from skillgen.loader.surroundings import Surroundings
 from skillgen.model.pack import Draft, Pack
 
 _CLAUDE = "claude"
@@ -15,15 +18,12 @@ _CLAUDE = "claude"
 def carry_files(
     packs: tuple[Pack, ...], outputs: Collection[str] = (), unread: Collection[str] = ()
 ) -> tuple[Pack, ...]:
-    """`outputs` and `unread` are as for `load_packs`."""
+    """`outputs` and `unread` are as for `load_packs`. The project's own skills stay as written."""
     has_renames = any(pack.offer.renamed for pack in packs)
     drafts = {
-        pack: [
-            draft
-            for draft in _taken(pack)
-            if pack.location.kind != "project" and not draft.errors and (has_renames or not draft.templated)
-        ]
+        pack: [it for it in _taken(pack) if (has_renames or not it.templated) and _needs_a_look(it, pack)]
         for pack in packs
+        if pack.location.kind != "project"
     }
     if not any(drafts.values()):
         return packs
@@ -35,7 +35,8 @@ def carry_files(
     }
     new: dict[Pack, Pack] = {}
     for pack in packs:
-        repaired, originals = _repaired(pack, drafts[pack], taken, outputs, unread)
+        around = Surroundings(pack, bounds_of(pack, outputs, unread), taken)
+        repaired, originals = _repaired(drafts.get(pack, ()), around)
         new[pack] = evolve(
             pack,
             skills=tuple(repaired.get(draft.key, draft) for draft in pack.skills),
@@ -49,41 +50,40 @@ def _taken(pack: Pack) -> Iterator[Draft]:
     return (draft for draft in pack.skills if draft.key not in pack.offer.excluded)
 
 
-def _repaired(
-    pack: Pack,
-    drafts: Sequence[Draft],
-    taken: dict[str, str],
-    outputs: Collection[str],
-    unread: Collection[str],
-) -> tuple[dict[str, Draft], list[File]]:
-    from skillgen.loader.carrier import Carrier
-    from skillgen.loader.surroundings import Surroundings
+def _needs_a_look(draft: Draft, pack: Pack) -> bool:
+    if draft.errors:
+        return False
+    if draft.key in pack.offer.renamed or os.path.dirname(draft.path) == pack.location.folder:
+        return True
+    try:
+        return any(map(may_need_repair, (draft, *draft.builds.values())))
+    except SkillgenError:
+        return False  # A file that cannot be read is reported if the skill is emitted.
 
-    around = Surroundings(pack, bounds_of(pack, outputs, unread), taken)
+
+def _repaired(drafts: Sequence[Draft], around: Surroundings) -> tuple[dict[str, Draft], list[File]]:
+    """The new drafts by their keys, and the files that were carried or rewritten."""
     carriers = {
-        build.key: Carrier(build, around, draft.key in pack.offer.renamed)
+        build.key: Carrier(build, around, draft.key in around.pack.offer.renamed)
         for draft in drafts
         for build in (draft, *draft.builds.values())
         if not build.errors
     }
     # All go a step at a time, since each fetch is a round trip to the server.
-    running = [(carrier, carrier.steps()) for carrier in carriers.values()]
+    running = [carrier.steps() for carrier in carriers.values()]
     while running:
-        steps = [
-            (carrier, rest, paths) for carrier, rest in running if (paths := next(rest, None)) is not None
-        ]
-        around.bring(path for _, _, paths in steps for path in paths)
-        around.forget_listings()
-        running = [(carrier, rest) for carrier, rest, _ in steps]
+        steps = [(rest, paths) for rest in running if (paths := next(rest, None)) is not None]
+        around.bring(path for _, paths in steps for path in paths)
+        running = [rest for rest, _ in steps]
 
     def result(draft: Draft, target: str) -> Draft:
         return carriers[draft.key].result(target == _CLAUDE) if draft.key in carriers else draft
 
     repaired = {}
     for draft in drafts:
-        main = result(draft, "")
         builds = {name: result(build, name) for name, build in draft.builds.items()}
         if _CLAUDE not in builds and carriers[draft.key].page != carriers[draft.key].page_for_claude:
             builds[_CLAUDE] = evolve(result(draft, _CLAUDE), builds={})
-        repaired[draft.key] = evolve(main, builds=builds) if builds else main
-    return repaired, [file for carrier in carriers.values() for file in carrier.originals if file.stored_at]
+        repaired[draft.key] = evolve(result(draft, ""), builds=builds)
+    originals = (file for carrier in carriers.values() for file in carrier.files.originals)
+    return repaired, list(dict.fromkeys(originals))

@@ -109,6 +109,8 @@ class _Graph:
                 None, None, f"packs extend each other past the limit of {_DEEPEST} levels", "flatten them"
             )
         key = real, "" if opened.is_structured or not choice else repr(evolve(choice.entry, source=""))
+        if not choice or choice.entry.takes_all:
+            opened.report_to(self.report)
         if key not in self.loaded:
             pack = self._read(opened, choice, trail)
             parents = [self.load(reference, {**trail, real: pack}) for reference in _extends(pack)]

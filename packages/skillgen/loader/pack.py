@@ -6,7 +6,7 @@ from functools import cache
 
 from attrs import evolve, frozen
 
-from skillgen.errors import Report, fault
+from skillgen.errors import Problem, Report, SkillgenError, fault
 from skillgen.files.read import exists, read_bytes
 from skillgen.files.tree import Tree
 from skillgen.files.walk import entries_of, is_within
@@ -30,6 +30,13 @@ class Opened:
     shelf: Shelf
     top: str | None
     """The folder that holds its skills."""
+    noted: Report
+    """What the search found wrong outside the skills. It is nothing to one who picks some by name."""
+
+    def report_to(self, report: Report) -> None:
+        # In someone else's repository, a bad link outside every skill is nothing that the user could mend.
+        (report.warnings if self.shelf.location.root else report.errors).extend(self.noted.errors)
+        report.warnings += self.noted.warnings
 
     @property
     def is_structured(self) -> bool:
@@ -42,6 +49,7 @@ def read_pack(location: Location, outputs: Collection[str], report: Report) -> P
     `outputs` are the real paths that this run writes to.
     """
     opened = open_pack(location, outputs, (), report, may_be_below=False)
+    opened.report_to(report)
     return with_other_parts(take_all(opened.shelf), opened, report)
 
 
@@ -67,11 +75,8 @@ def open_pack(
         found = list(search)
     if may_be_below and not structured and (folder := only_pack(packs, location.folder)):
         opened = open_pack(_moved_to(folder, location), outputs, unread, report)
-        _warn_of_skills_beside(opened.shelf, found, location, report)
+        _warn_of_skills_beside(opened.shelf, found, location, opened.noted)
         return opened
-    # In someone else's repository, a bad link outside every skill is nothing that the user could mend.
-    (report.warnings if location.root else report.errors).extend(noted.errors)
-    report.warnings += noted.warnings
     for output in outputs:
         sources = [os.path.join(bounds.pack, name) for name in PARTS if structured]
         if is_within(bounds.pack, output) or any(is_within(output, source) for source in sources):
@@ -79,8 +84,11 @@ def open_pack(
     found = _own_skills(found, top or "", pack, bounds)
     if not (structured or found):
         fix = f"a pack has a {PACK_FILE}, or folders that each hold a SKILL.md"
-        raise fault(location.folder, None, "no skills were found in this folder", fix)
-    return Opened(Shelf(pack, found, bounds), top)
+        report.warnings += noted.warnings
+        raise SkillgenError(
+            *noted.errors, Problem(location.folder, None, "no skills were found in this folder", fix)
+        )
+    return Opened(Shelf(pack, found, bounds), top, noted)
 
 
 def with_other_parts(pack: Pack, opened: Opened, report: Report) -> Pack:

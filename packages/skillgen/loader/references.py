@@ -41,6 +41,10 @@ class Reference:
     """Whether it follows a variable that stands for the skill's folder."""
     is_url: bool = False
 
+    @property
+    def is_image(self) -> bool:
+        return self.path.lower().endswith((".png", ".jpg", ".jpeg", ".gif", ".svg", ".webp"))
+
     def spelled(self, path: str) -> str:
         """Another path, as it is written in this place."""
         path += "/" if self.path.endswith("/") else ""

@@ -80,9 +80,13 @@ def on_offer(
     samples = {path for path in paths if plugins and _is_among_samples(path, top, plugins, has_skills_folder)}
     if len(samples) == len(paths):
         samples = set()
+    ids = {draft.id for draft in heads.values()}
     by_id: dict[str, list[str]] = {}
     for path, draft in heads.items():
-        by_id.setdefault(draft.id, []).append(path)
+        # One agent's build may have a name of its own, in a folder that is named after the skill.
+        folder = path.rpartition("/")[2]
+        is_build = path.startswith(".") and folder != draft.id and folder in ids
+        by_id.setdefault(folder if is_build else draft.id, []).append(path)
 
     offers = []
     for skill_id, same_id in by_id.items():

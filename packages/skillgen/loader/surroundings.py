@@ -3,6 +3,7 @@
 import os
 from collections.abc import Iterable, Iterator, Mapping
 from functools import cached_property
+from urllib.parse import quote
 
 from attrs import frozen
 
@@ -15,6 +16,7 @@ from skillgen.loader.plugins import MANIFESTS, Plugins
 from skillgen.loader.resources import Bounds, read_resources
 from skillgen.model.pack import Pack
 from skillgen.model.skill import SKILL_FILE
+from skillgen.sources.shapes import is_remote
 
 
 @frozen
@@ -41,20 +43,38 @@ class Surroundings:
     def plugins(self) -> Plugins:
         return Plugins(self.top)
 
-    def name_of(self, path: str) -> str:
-        return os.path.relpath(path, self.top).replace(os.sep, "/")
+    def web_address(self, path: str, is_image: bool) -> str | None:
+        """Where a reader finds the path on the web; None for a source that has no such pages."""
+        return self._pages and f"{self._pages[is_image]}/{quote(relative(path, self.top))}".removesuffix("/.")
+
+    @cached_property
+    def _pages(self) -> tuple[str, str] | None:
+        """The addresses below which the source's files are shown, and served as they are."""
+        if not is_remote(spec := self.pack.location.spec):
+            return None
+        from skillgen.sources.spec import parse_remote
+
+        source = parse_remote(spec)
+        view = {"github.com": "", "gitlab.com": "/-"}.get(source.identity.partition("/")[0])
+        if view is None or source.kind != "git":
+            return None
+        start, ref = f"https://{source.identity}{view}", quote(source.ref or "HEAD")
+        return f"{start}/blob/{ref}", f"{start}/raw/{ref}"
+
+    def is_in_a_taken_skill(self, path: str) -> bool:
+        return any(it in self.taken for it in self.upward(path)) or (
+            self.top in self.taken and path == os.path.join(self.top, SKILL_FILE)
+        )
 
     def spelled(self, path: str) -> str:
         """As the pack's own paths are spelled, which messages and fetching go by."""
         location = self.pack.location
-        return os.path.normpath(os.path.join(location.root or location.folder, self.name_of(path)))
+        return os.path.normpath(os.path.join(location.root or location.folder, relative(path, self.top)))
 
     def bring(self, paths: Iterable[str]) -> None:
-        self.pack.location.bring([self.spelled(path) for path in paths])
-
-    def forget_listings(self) -> None:
-        """For when more files have come."""
-        self._entries.clear()
+        if self.pack.location.root:
+            self.pack.location.bring([self.spelled(path) for path in dict.fromkeys(paths)])
+            self._entries.clear()
 
     def holds(self, path: str) -> bool:
         """Whether the path is inside the source, and in no folder that is never read."""
@@ -116,3 +136,8 @@ class Surroundings:
                 sibling = Sibling(folder, skill_id, skill_id in self.ids)
             self._siblings[folder] = sibling
         return self._siblings[folder]
+
+
+def relative(path: str, folder: str) -> str:
+    """For a real path at or below a real folder."""
+    return path[len(folder) :].replace(os.sep, "/").lstrip("/") or "."

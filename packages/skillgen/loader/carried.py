@@ -1,0 +1,124 @@
+"""The files of one skill, as files from elsewhere in its source join them."""
+
+import os
+import posixpath
+import re
+from collections.abc import Iterator
+
+from skillgen.errors import Report
+from skillgen.files.tree import File
+from skillgen.files.walk import is_within
+from skillgen.limits import MIB, TEXT_BYTES
+from skillgen.loader.references import PLUGIN_ROOT
+from skillgen.loader.surroundings import Surroundings, relative
+from skillgen.model.pack import Draft
+from skillgen.model.skill import SKILL_FILE
+
+CARRIED = "_source"
+"""The folder of a skill that holds its carried files, laid out as in the source."""
+FURTHER_FILES, FURTHER_BYTES = 500, 10 * MIB
+"""How much is carried that the skill does not name itself. A README can lead to a whole repository."""
+SCRIPT = re.compile(r"\.(?:py|[cm]?[jt]s|(?:ba|z)?sh|rb|ps1)\Z")
+
+_LOOKS_UPWARD = re.compile(rf"""\.\.[/"']|\.parent\.parent|\.parents\[|dirname.*dirname|{PLUGIN_ROOT}""")
+_FOLDER_NAME = re.compile(r"""(?<=["'/`])[A-Za-z_][\w-]{1,40}+(?=["'/])""")
+_NEVER_NEEDED = frozenset(["skills", "src", "test", "tests", "docs", "evals"])
+
+
+class SkillFiles:
+    """`folder` is the skill's real path."""
+
+    def __init__(self, draft: Draft, folder: str, around: Surroundings, report: Report) -> None:
+        self.draft, self.folder, self.around, self.report = draft, folder, around, report
+        self.tree = dict(draft.resources)
+        self.originals: list[File] = []
+        """Those that were carried or rewritten, as they are on disk."""
+        self.new_texts: list[tuple[str, str]] = []
+        """The name and the real path of each carried page and script, until the caller takes them."""
+        self._scripts: list[str] = []
+        self._carried: set[str] = set()
+        self._further_files = self._further_bytes = 0
+        self._folders = {it for name in self.tree if "/" in name for it in _folders_above(name)}
+        self._top = CARRIED
+        while self.has(self._top):
+            self._top += "_"
+
+    def has(self, name: str) -> bool:
+        return name in (".", SKILL_FILE) or name in self.tree or name in self._folders
+
+    def name_for(self, path: str) -> str:
+        """Where a path of the source is put. What a root skill left behind goes back in its own place."""
+        if is_within(path, self.folder):
+            return relative(path, self.folder)
+        return posixpath.normpath(f"{self._top}/{relative(path, self.around.top)}")
+
+    def rewrite(self, name: str, data: bytes) -> None:
+        self.originals.append(old := self.tree[name])
+        self.tree[name] = File(data, old.executable)
+
+    def carry(self, path: str, is_further: bool) -> None:
+        """A file or a folder. `is_further` is for what the skill does not name itself."""
+        if path in self._carried or (is_further and self._further_files >= FURTHER_FILES):
+            return
+        self._carried.add(path)
+        found = Report()
+        files = self.around.files_at(path, found)
+        files = {real: file for real, file in files.items() if self.name_for(real) not in self.tree}
+        self.report.warnings += found.warnings
+        if is_further:
+            count = self._further_files + len(files)
+            size = self._further_bytes + sum(file.size for file in files.values())
+            if count >= FURTHER_FILES or size > FURTHER_BYTES or found.errors:
+                cause = "some files that it reaches only through other shared files are not carried"
+                self.report.warn(self.draft.path, None, cause, "if it needs one, copy that into an overlay")
+                self._carried.remove(path)
+                return
+            self._further_files, self._further_bytes = count, size
+        self.report.errors += found.errors
+        for real, file in files.items():
+            self.tree[name := self.name_for(real)] = file
+            self._folders.update(_folders_above(name))
+            self.originals.append(file)
+            if is_text(name, file):
+                self.new_texts.append((name, real))
+                if SCRIPT.search(name):
+                    self._scripts.append(real)
+
+    def carry_what_scripts_need(self) -> Iterator[list[str]]:
+        """A script imports what lies beside it, and may name folders beside its own.
+
+        Yields the paths that must be on disk first.
+        """
+        wanted: dict[str, None] = {}
+        scripts, self._scripts = self._scripts, []
+        for script in scripts:
+            folder = os.path.dirname(script)
+            # Code below src/ is an application's, which a skill cites and does not run.
+            if not _NEVER_NEEDED.isdisjoint(relative(folder, self.around.top).split("/")[-2:]):
+                continue
+            wanted[folder] = None
+            text = self.tree[self.name_for(script)].read().decode(errors="replace")
+            if _LOOKS_UPWARD.search(text):
+                wanted |= dict.fromkeys(folders_named_in(text, os.path.dirname(folder)))
+        paths = [it for it in wanted if self.around.holds(it) and not is_within(self.folder, it)]
+        if paths:
+            yield paths
+        for path in paths:
+            if os.path.isdir(path) and self.around.holds(real := os.path.realpath(path)):
+                with self.report.collecting():
+                    self.carry(real, True)
+
+
+def folders_named_in(text: str, above: str) -> list[str]:
+    """The paths in `above` of all that the text spells like a folder. Few of them exist."""
+    return [os.path.join(above, name) for name in sorted(set(_FOLDER_NAME.findall(text)) - _NEVER_NEEDED)]
+
+
+def is_text(name: str, file: File) -> bool:
+    """Whether it is a page or a script, in which references are looked for."""
+    return file.size <= TEXT_BYTES and (name.endswith(".md") or bool(SCRIPT.search(name)))
+
+
+def _folders_above(name: str) -> Iterator[str]:
+    while name := posixpath.dirname(name):
+        yield name
