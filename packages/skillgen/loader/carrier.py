@@ -17,7 +17,7 @@ from skillgen.loader.references import PLUGIN_ROOT, Reference, references
 from skillgen.loader.surroundings import Sibling, Surroundings, relative
 from skillgen.markdown.frontmatter import split
 from skillgen.model.names import is_id
-from skillgen.model.pack import Draft
+from skillgen.model.pack import TEMPLATE_SUFFIX, Draft
 from skillgen.model.skill import SKILL_FILE
 
 _MAY_LEAVE = (b"../", b"](/", PLUGIN_ROOT.encode())
@@ -185,7 +185,11 @@ class Carrier:
     def _place(self, text: _Text, reference: Reference) -> tuple[str, str] | None:
         """Where what it refers to will be, from the skill's folder, and the folder that it starts from."""
         for path, start in self._meanings(text, reference):
-            if os.path.exists(path) and self.around.holds(real := os.path.realpath(path)):
+            # A template's page is a SKILL.md only once it is emitted.
+            is_there = os.path.exists(path) or (
+                self.draft.templated and os.path.exists(path + TEMPLATE_SUFFIX)
+            )
+            if is_there and self.around.holds(real := os.path.realpath(path)):
                 place = self._place_of(real, text, reference)
                 return (place, start) if place else None
         return None

@@ -1,0 +1,158 @@
+import json
+from pathlib import Path
+
+import pytest
+import yaml
+
+from tests.sources.publishing import hub, repo, sealed, state
+from tests.trees import frontmatter, read_tree, skill, write_tree
+
+__all__ = ["hub", "repo", "sealed"]
+CONFIG = Path("skillgen.yaml")
+INTERNAL = "metadata:\n  internal: true\n"
+THREE = {f"skills/{name}/SKILL.md": skill(name) for name in "abc"}
+
+
+def entries():
+    return yaml.safe_load(CONFIG.read_text(encoding="utf-8"))["packs"]
+
+
+@pytest.fixture
+def emitted(cli):
+    def run():
+        cli("emit")
+        return sorted(it.parent.name for it in Path(".claude/skills").glob("*/SKILL.md"))
+
+    return run
+
+
+def test_a_second_add_extends_the_picks_and_upstream_adds_none(cli, hub, emitted):
+    hub.publish(THREE)
+    assert "picked a\n" in cli("add", "acme/kit@a").stdout
+    assert "picked b as bee\n" in cli("add", "github:acme/kit", "--skill", "b", "--as", "bee").stdout
+    assert cli("add", "acme/kit", "--skill", "a").stdout == "already listed\n"
+    assert entries() == [{"source": "github:acme/kit", "skills": ["a", "b"], "rename": {"b": "bee"}}]
+    hub.publish({"skills/d/SKILL.md": skill("d")}, "v2")
+    cli("add", "github:acme/kit@v2")
+    assert (emitted(), frontmatter(".claude/skills/bee/SKILL.md")["name"]) == (["a", "bee"], "bee")
+    cli("add", "github:acme/kit@v2")
+    assert emitted() == ["a", "bee", "c", "d"]
+    assert entries() == [{"source": "github:acme/kit@v2", "rename": {"b": "bee"}}]
+
+
+def test_a_pick_adds_to_a_source_that_is_taken_whole(cli, emitted):
+    write_tree("p", THREE | {"skills/x/SKILL.md": skill("x", more=INTERNAL)})
+    result = cli("add", "p")
+    assert ("left out: 1 internal (x)" in result.stdout, "warning" in result.stderr) == (True, False)
+    assert cli("emit").stderr == ""
+    cli("add", "p", "--skill", "x,a")
+    assert (entries(), emitted()) == ([{"source": "./p", "skills": ["*", "x"]}], ["a", "b", "c", "x"])
+
+
+def test_a_whole_source_works_the_first_time(cli, repo, emitted):
+    write_tree(".", {"skillgen.yaml": "targets: [claude, codex]\npacks: [./old]"})
+    write_tree(".", {"old/a/SKILL.md": skill("a", "Old."), ".claude/skills/b/SKILL.md": skill("b", "Mine.")})
+    trouble = {
+        "skills/unclosed/SKILL.md": "---\nname: unclosed\n",
+        "skills/windows/SKILL.md": skill("windows"),
+        "skills/windows/aux.txt": "",
+        "skills/merge/SKILL.md": skill("merge"),
+        "skills/merge/x.md": "<<<<<<< a\n1\n=======\n2\n>>>>>>> b\n",
+        "skills/long/SKILL.md": skill("long", description="word " * 300),
+        "skills/con/SKILL.md": skill("con"),
+        **{f"skills/{name}/SKILL.md": skill(name, name) for name in ("翻译", "ai写作", "ai总结")},
+        **{f"plugins/{name}/skills/setup/SKILL.md": skill("setup", name) for name in ("mail", "chat")},
+    }
+    repo.publish(THREE | trouble)
+    said, entry = cli("add", repo.url).stdout, entries()[1]
+    assert sorted(entry["exclude"]) == ["merge", "unclosed", "windows"]
+    assert (said.count("\nexcluded "), said.count("\nrenamed ")) == (3, 8)
+    ids = emitted()
+    assert {"a", "b", "c", "long", "team-a", "team-b", "team-con", "mail-setup", "chat-setup"} < set(ids)
+    assert (len(ids), "ai" in ids) == (12, False)
+    assert cli("add", repo.url).stdout == "already listed\n"
+
+
+@pytest.mark.parametrize(
+    ("arguments", "message"),
+    [
+        (["--skill", "aa"], 'has no skill "aa"\n  did you mean "a"'),
+        (["--skill", "a"], "give it another id with --as"),
+        (["--skill", "x"], "one/x, two/x"),
+        (["--skill", "bad"], "never closed"),
+        (["--skill", "b", "--as", "Not Valid"], "not a valid skill id"),
+        (["--skill", "b,c", "--as", "d"], "--as names one skill"),
+        (["--as", "d"], "--as names one skill"),
+        (["old", "--skill", "b"], "go with one source"),
+    ],
+)
+def test_a_pick_that_cannot_be_taken_says_why_and_writes_nothing(cli, arguments, message):
+    write_tree(".", {"skillgen.yaml": "packs: [./old]", "old/a/SKILL.md": skill("a", "Old.")})
+    write_tree("p", THREE | {f"{it}/x/SKILL.md": skill("x", it) for it in ("one", "two")})
+    write_tree("p", {"bad/SKILL.md": "---\n"})
+    before = state()
+    assert message in cli("add", "p", *arguments, code=2).stderr
+    assert state() == before
+
+
+@pytest.mark.parametrize(
+    ("page", "message"), [("---\n", "never closed"), (skill("a", more=INTERNAL), "it offers no skill")]
+)
+def test_a_source_that_gives_nothing_is_not_added(cli, page, message):
+    assert message in cli("add", write_tree("p", {"a/SKILL.md": page}), code=2).stderr
+    assert not CONFIG.exists()
+
+
+def test_as_names_the_only_skill_of_a_source_and_can_be_changed(cli, emitted):
+    cli("add", write_tree("p", {"SKILL.md": skill("a")}), "--as", "b")
+    cli("add", "p", "--skill", "b", "--as", "c")
+    assert (entries(), emitted()) == ([{"source": "./p", "rename": {"a": "c"}}], ["c"])
+
+
+def test_list_shows_the_offer_and_writes_nothing(cli):
+    write_tree("p", {"a/SKILL.md": skill("a"), "b/SKILL.md": "---\n", "tests/c/SKILL.md": skill("c")})
+    before = state()
+    assert cli("add", "p", "--list").stdout.splitlines() == [
+        "a  Does it.",
+        "b  cannot be read: the frontmatter is never closed",
+        "",
+        "only by name, as among tests, examples or docs:",
+        "c  Does it.",
+    ]
+    listed = json.loads(cli("add", "python", "--list", "--json").stdout)["skills"]
+    assert "api-design" in {it["id"] for it in listed if it["description"]}
+    assert state() == before
+
+
+def test_add_in_a_packs_folder_keeps_that_pack(cli, emitted):
+    write_tree(".", {"pack.yaml": "name: mine", "skills/m/SKILL.md": skill("m")})
+    cli("add", "base", "--skill", "api-design")
+    assert (entries()[0], emitted()) == (".", ["api-design", "m"])
+
+
+def test_removing_a_pick_keeps_the_others_and_the_last_takes_the_entry_along(cli, repo, emitted):
+    repo.publish(THREE)
+    cli("add", repo.url, "--skill", "a"), cli("add", repo.url, "--skill", "skills/b", "--as", "bee")
+    cli("add", repo.url, "--skill", "skills/c")
+    cli("remove", "--skill", "bee"), cli("remove", "team", "--skill", "c")
+    assert (entries(), emitted()) == ([{"source": repo.url, "skills": ["a"]}], ["a"])
+    assert 'no entry gives a skill "b"' in cli("remove", "--skill", "b", code=2).stderr
+    cli("remove", "--skill", "a")
+    assert (entries(), list(read_tree(".")).count("skillgen.lock")) == (None, 0)
+
+
+def test_removing_a_skill_of_a_whole_source_excludes_it_until_it_is_picked(cli, emitted):
+    cli("add", write_tree("p", THREE))
+    cli("remove", "--skill", "b")
+    assert (entries(), emitted()) == ([{"source": "./p", "exclude": ["b"]}], ["a", "c"])
+    cli("add", "p", "--skill", "b")
+    assert emitted() == ["a", "b", "c"]
+
+
+def test_a_required_skill_cannot_be_removed(cli):
+    cli(
+        "add",
+        write_tree("p", {"pack.yaml": "name: p", "skills/a/SKILL.md.jinja": "---\nrequired: true\n---\nA"}),
+    )
+    assert "is required" in cli("remove", "--skill", "a", code=2).stderr
+    assert entries() == ["./p"]
