@@ -11,10 +11,11 @@ if TYPE_CHECKING:
     from skillgen.commands.emit import check, emit
     from skillgen.commands.explain import explain
     from skillgen.commands.import_.command import import_skills
-    from skillgen.commands.init import init
+    from skillgen.commands.init.command import init
     from skillgen.commands.lint.command import lint
     from skillgen.commands.list_ import list_skills
     from skillgen.commands.new import new_pack, new_skill
+    from skillgen.commands.offered import list_offered
     from skillgen.commands.outdated import outdated
     from skillgen.commands.remove import remove
     from skillgen.commands.render import render, render_tree, resolve
@@ -43,6 +44,7 @@ __all__ = [
     "import_skills",
     "init",
     "lint",
+    "list_offered",
     "list_skills",
     "list_targets",
     "new_pack",
@@ -67,8 +69,9 @@ _MODULES = {
     "commands.list_": ("list_skills",),
     "commands.show": ("show",),
     "commands.targets": ("list_targets",),
+    "commands.offered": ("list_offered",),
     "commands.schema": ("schema",),
-    "commands.init": ("init",),
+    "commands.init.command": ("init",),
     "commands.lint.command": ("lint",),
     "commands.add": ("add",),
     "commands.remove": ("remove",),

@@ -1,38 +1,81 @@
 """`init`."""
 
-from typing import Any
+from collections.abc import Iterator
+from typing import TYPE_CHECKING, Any
 
 import click
 
-from skillgen.cli.options import global_option, json_option
-from skillgen.cli.printing import print_json, print_warnings, printable, styled
+import skillgen
+from skillgen.cli.consent import asker, print_accepted
+from skillgen.cli.options import global_option, json_option, yes_option
+from skillgen.cli.printing import count, print_json, print_warnings, printable, styled
+
+if TYPE_CHECKING:
+    from skillgen.commands.init.command import Setup
 
 
 @click.command()
 @click.argument("folder", default="", metavar="[DIR]")
-@click.option(
-    "--pack", "packs", multiple=True, metavar="PACK", help="Add a built-in or local pack. Repeatable."
-)
+@click.option("--pack", "packs", multiple=True, metavar="SOURCE", help="Add this pack too. Repeatable.")
 @click.option(
     "--target", "targets", multiple=True, metavar="AGENT", help="Use this agent instead. Repeatable."
 )
+@click.option("--index", is_flag=True, help="Keep an index of the skills in AGENTS.md or CLAUDE.md.")
+@click.option(
+    "--import", "import_", is_flag=True, help="Take over the skills of `npx skills` and `gh skill`."
+)
 @click.option("--dry-run", is_flag=True, help="Print the file, and write nothing.")
+@yes_option
 @global_option
 @json_option
-def init(as_json: bool, **options: Any) -> None:
+@click.pass_context
+def init(ctx: click.Context, /, as_json: bool, **options: Any) -> None:
     """Detect the stack and agents, and write skillgen.yaml."""
-    from skillgen.commands.init import init as run
-
-    setup = run(**options)
+    setup = skillgen.init(ask=asker(), **options)
+    print_accepted(setup.accepted if options["yes"] else ())
     print_warnings(setup.warnings)
+    flag = " --global" if options["global_"] else ""
+    left = [it for it in setup.existing if it.origin and it.id not in setup.imported.ids]
     if as_json:
         print_json(setup)
     elif options["dry_run"]:
         click.echo(setup.text, nl=False)
+        for line in _existing(setup):
+            click.echo(line, err=True)
     else:
-        for kind, choices in (("pack", setup.packs), ("target", setup.targets), ("var", setup.vars)):
-            for choice in choices:
-                what = choice.name if choice.value is None else f"{choice.name} = {choice.value}"
-                click.echo(f"{kind:6} {styled(printable(what), bold=True)}  ({printable(choice.why)})")
-        flag = " --global" if options["global_"] else ""
-        click.echo(f"wrote {setup.path}; next, run `skillgen emit{flag}`")
+        lines = [*_choices(setup), *_existing(setup)]
+        lines += (
+            f"added the generated folders to {name}, so that no formatter rewrites them"
+            for name in setup.ignore_files
+        )
+        if setup.imported.backup:
+            lines.append(f"saved the other installer's files in {setup.imported.backup}")
+        if left and not options["import_"]:
+            lines.append(
+                f"to take over {count(len(left), 'installed skill')}, run `skillgen init --import{flag}`"
+            )
+        if setup.index and not options["index"]:
+            lines.append(f"to list the skills in {', '.join(setup.index)}, uncomment `index` in the file")
+        click.echo("\n".join([*lines, f"wrote {setup.path}; next, run `skillgen emit{flag}`"]))
+    ctx.exit(1 if left and options["import_"] and not options["dry_run"] else 0)
+
+
+def _choices(setup: "Setup") -> Iterator[str]:
+    for kind, choices in (("pack", setup.packs), ("target", setup.targets), ("var", setup.vars)):
+        for choice in choices:
+            what = choice.name if choice.value is None else f"{choice.name} = {choice.value}"
+            yield _row(kind, what, choice.why)
+
+
+def _existing(setup: "Setup") -> Iterator[str]:
+    for skill in setup.existing:
+        about = f"already in {skill.paths[0]}; left as it is"
+        if skill.origin:
+            about = f"{skill.origin.installer} installed it from {skill.origin.source}"
+        if skill.id in setup.imported.ids:
+            about += "; imported, with your edits" if skill.id in setup.imported.edited else "; imported"
+        yield _row("skill", skill.id, about)
+
+
+def _row(kind: str, what: str, why: str) -> str:
+    return f"{kind:6} {styled(printable(what), bold=True)}  ({printable(why)})"

@@ -117,7 +117,7 @@ def find_project(start: str = "", or_pack: bool = False) -> Project:
         if exists(os.path.join(folder, PACK_FILE)):
             return _read_project(_as_root(folder, start))
     # The agents' folders in the home folder are the personal project's, and two projects must not share them.
-    return personal_project() if _is_home(start) else Project(start)
+    return personal_project() if is_home(start) else Project(start)
 
 
 def folders_above(start: str) -> Iterator[str]:
@@ -126,7 +126,7 @@ def folders_above(start: str) -> Iterator[str]:
     while True:
         yield folder
         parent = os.path.dirname(folder)
-        if parent == folder or _is_home(folder) or _is_home(parent) or exists(os.path.join(folder, ".git")):
+        if parent == folder or is_home(folder) or is_home(parent) or exists(os.path.join(folder, ".git")):
             return
         folder = parent
 
@@ -171,7 +171,7 @@ def _as_root(folder: str, start: str) -> str:
     return "" if root == "." else root
 
 
-def _is_home(folder: str) -> bool:
+def is_home(folder: str) -> bool:
     return os.path.realpath(folder) == os.path.realpath(os.path.expanduser("~"))
 
 

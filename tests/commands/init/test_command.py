@@ -4,7 +4,7 @@ from pathlib import Path
 import pytest
 import yaml
 
-from skillgen.commands.init import init
+from skillgen.commands.init.command import init
 from tests.trees import write_tree
 
 
@@ -203,10 +203,27 @@ def test_the_rules_of_a_named_pack_are_used(cli, here):
     [
         (["--pack", "pyton"], 'did you mean "python"?'),
         (["--target", "clade"], 'did you mean "claude"?'),
-        (["--pack", "github:example/skills"], "skillgen add SOURCE"),
+        (["--pack", "github:example/skills"], "git cannot fetch it"),
         (["missing"], "no such folder"),
     ],
 )
 def test_bad_usage_writes_nothing(cli, here, args, message):
     assert message in cli("init", *args, code=2).stderr
     assert not list(here.iterdir())
+
+
+def test_the_index_is_offered_and_turned_on_with_a_flag(cli):
+    write_tree(".", {"CLAUDE.md": "@AGENTS.md\n", "GEMINI.md": ""})
+    assert "\n# index: [GEMINI.md, AGENTS.md]" in cli("init", "--dry-run").stdout
+    cli("init", "--index")
+    cli("emit")
+    assert "skillgen:start" in Path("AGENTS.md").read_text()
+    assert Path("CLAUDE.md").read_text() == "@AGENTS.md\n"
+
+
+def test_a_skill_that_is_there_is_named_and_never_replaced(cli):
+    mine = {".claude/skills/api-design/SKILL.md": "Mine.\n"}
+    write_tree(".", {**mine, "pyproject.toml": ""})
+    assert "api-design  (already in .claude/skills/api-design" in cli("init").stdout
+    cli("emit")
+    assert Path(".claude/skills/api-design/SKILL.md").read_text() == "Mine.\n"

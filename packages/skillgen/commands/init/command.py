@@ -1,0 +1,190 @@
+"""`init`: the only job that looks at a project's code."""
+
+import os
+from collections.abc import Iterable, Sequence
+
+from attrs import Factory, evolve, frozen
+
+from skillgen.commands.init.formatters import plan_ignores
+from skillgen.commands.init.installed import Installed, installed_skills
+from skillgen.commands.init.move_in import MovedIn, move_in
+from skillgen.errors import Problem, Report, fault
+from skillgen.files.read import read_bytes, read_text
+from skillgen.files.tree import File
+from skillgen.loader.graph import PackReference, load_packs
+from skillgen.model.pack import CONFIG_FILE, PROJECT_PACK, Pack
+from skillgen.model.powers import Ask, Grant
+from skillgen.model.targets import DEFAULT_TARGET, TARGETS, choose_targets
+from skillgen.project.config import Project, find_project, is_home, personal_project
+from skillgen.project.detect import Chosen, detect_pack, detect_targets, project_folders
+from skillgen.project.init_file import config_text
+from skillgen.project.listed_packs import saved_spelling
+from skillgen.request import StrPath, as_list
+from skillgen.sources.address import read_address
+from skillgen.sources.locate import built_in_names, locate
+from skillgen.sources.shapes import is_remote
+from skillgen.writer.apply import carry_out
+from skillgen.writer.edits import create_files, look_at, plan_edits
+from skillgen.writer.plan import Plan
+from skillgen.yaml.reader import as_flag
+
+_ASKED = "you asked for it"
+_START_AGAIN = "edit it, or delete it and run init again"
+
+
+@frozen
+class Setup:
+    path: str
+    text: str
+    packs: tuple[Chosen, ...]
+    targets: tuple[Chosen, ...]
+    vars: tuple[Chosen, ...]
+    warnings: tuple[Problem, ...]
+    index: tuple[str, ...] = ()
+    """The files that suit an index of the skills, whether or not it was asked for."""
+    existing: tuple[Installed, ...] = ()
+    """The skills that were there before, and that skillgen did not write."""
+    ignore_files: tuple[str, ...] = ()
+    """The files that now keep a formatter off the generated folders."""
+    imported: MovedIn = Factory(MovedIn)
+    accepted: tuple[Grant, ...] = ()
+
+
+def init(
+    folder: StrPath = "",
+    *,
+    packs: StrPath | Iterable[StrPath] = (),
+    targets: str | Iterable[str] = (),
+    index: bool = False,
+    import_: bool = False,
+    dry_run: bool = False,
+    yes: bool = False,
+    ask: Ask | None = None,
+    global_: bool = False,
+) -> Setup:
+    """Writes a first `skillgen.yaml`. `packs` are added to those detected; `targets` replace them.
+
+    With `import_`, the skills of `npx skills` and `gh skill` are taken over, also into an existing project.
+    """
+    project, report = _project_at(os.fspath(folder), global_), Report()
+    existing = tuple(installed_skills(project, report))
+    if import_ and os.path.lexists(project.config_path) and not (packs or targets or index):
+        setup = Setup(project.config_path, "", (), (), (), ())
+    else:
+        pasted = {text: read_address(text, report) for text in as_list(packs)}
+        remote = {text: it for text, it in pasted.items() if is_remote(it.source)}
+        local = [text for text in pasted if text not in remote]
+        setup = _detected(project, local, as_list(targets), existing, index, report)
+        ignores = _plan_ignores(project, setup, report)
+        setup = evolve(
+            setup,
+            packs=(*setup.packs, *(Chosen(it.source, _ASKED) for it in remote.values())),
+            ignore_files=tuple(change.path for change in ignores.changes),
+        )
+        if not dry_run:
+            setup = _saved(project, setup, list(remote), yes, ask, report)
+            carry_out([ignores])
+    if import_ and not dry_run:
+        moved = move_in(project, existing, yes, ask, report)
+        setup = evolve(setup, imported=moved, accepted=setup.accepted + moved.accepted)
+    return evolve(setup, existing=existing, warnings=tuple(dict.fromkeys(report.warnings)))
+
+
+def _project_at(folder: str, is_personal: bool) -> Project:
+    if is_personal and folder:
+        raise fault(None, None, "a folder and --global both say which project", "give one of them")
+    if folder and not os.path.isdir(folder):
+        raise fault(folder, None, "no such folder", "create it, or give the project's folder")
+    if is_personal or (is_home(folder) and find_project(folder).is_personal):
+        return personal_project()
+    return Project(folder)
+
+
+def _detected(
+    project: Project,
+    asked: list[str],
+    targets: list[str],
+    existing: Sequence[Installed],
+    index: bool,
+    report: Report,
+) -> Setup:
+    root = project.root
+    for name in (CONFIG_FILE, "skillgen.yml"):
+        if os.path.lexists(path := os.path.join(root, name)):
+            raise fault(path, None, "it exists, and init never overwrites", _START_AGAIN)
+    if targets:
+        agents = [Chosen(target.name, _ASKED) for target in choose_targets(targets)]
+    else:
+        agents = detect_targets(os.path.expanduser("~") if project.is_personal else root)
+    agents = agents or [Chosen(DEFAULT_TARGET.name, "the default: no agent was found")]
+    if project.is_personal:
+        asked = [saved_spelling(spec, root, report, False) for spec in asked]
+    loaded, folders = _load(asked, root), project_folders(root, report)
+    found = {pack: detect_pack(pack, folders) for pack in loaded}
+    needed = [pack for pack in loaded if pack.location.spec in ("base", *asked) or found[pack][0]]
+    used = [pack for pack in loaded if any(other.sees(pack) for other in needed)]
+    chosen = [Chosen("base", "for any project")]
+    chosen += (Chosen(it.location.spec, found[it][0] or _ASKED) for it in needed if it.name != "base")
+    variables = [variable for pack in used for variable in found[pack][1]]
+    files = () if project.is_personal else _index_files(root, agents)
+    text = config_text(chosen, agents, variables, _in_the_way(used, existing, report), files, index)
+    return Setup(project.config_path, text, tuple(chosen), tuple(agents), tuple(variables), (), files)
+
+
+def _load(asked: list[str], root: str) -> tuple[Pack, ...]:
+    own = Report()
+    packs = load_packs(
+        [PackReference(spec, root) for spec in (*built_in_names(), *asked)], None, locate, (), own
+    )
+    own.raise_errors()
+    return packs
+
+
+def _in_the_way(packs: Sequence[Pack], existing: Sequence[Installed], report: Report) -> list[Chosen]:
+    """The packs' skills that would replace one that the project has already."""
+    paths, excluded = {skill.id: skill.paths[0] for skill in existing}, []
+    # A built-in skill is written by us alone, but a local pack may be where these skills came from.
+    for pack in (pack for pack in packs if pack.name in built_in_names()):
+        for draft in (draft for draft in (*pack.skills, *pack.overlays) if draft.id in paths):
+            if as_flag(draft.head.values.get("required")):
+                cause = f'the pack "{pack.name}" requires its own skill of this name'
+                report.warn(paths[draft.id], None, cause, "rename yours, or keep it with `skillgen adopt`")
+            else:
+                excluded.append(Chosen(f"{pack.name}/{draft.id}", f"you have {paths[draft.id]}"))
+    return excluded
+
+
+def _index_files(root: str, agents: Sequence[Chosen]) -> tuple[str, ...]:
+    """Each agent's instructions file, but for one that only includes AGENTS.md."""
+    names = dict.fromkeys(TARGETS[agent.name].instructions for agent in agents)
+    for name in list(names):
+        if os.path.isfile(path := os.path.join(root, name)) and b"@AGENTS.md" in read_bytes(path).split():
+            del names[name]
+            names["AGENTS.md"] = None
+    return tuple(names)
+
+
+def _plan_ignores(project: Project, setup: Setup, report: Report) -> Plan:
+    if project.is_personal:
+        return Plan(project.root, [])
+    folders = dict.fromkeys(target.folder for target in choose_targets(agent.name for agent in setup.targets))
+    return plan_ignores(project.root, [*folders, PROJECT_PACK], report)
+
+
+def _saved(
+    project: Project, setup: Setup, remote: list[str], yes: bool, ask: Ask | None, report: Report
+) -> Setup:
+    """Remote packs go through `add`, which pins them and asks for consent. If it fails, nothing is left."""
+    create_files(project.root, {CONFIG_FILE: File(setup.text.encode())}, _START_AGAIN)
+    if not remote:
+        return setup
+    from skillgen.commands.add import add
+
+    seen = look_at(project.root, [CONFIG_FILE])
+    try:
+        changes = add(remote, yes=yes, ask=ask, project=project.root, global_=project.is_personal)
+    except BaseException:
+        carry_out([plan_edits(project.root, {CONFIG_FILE: None}, seen)])
+        raise
+    report.warnings += changes.warnings
+    return evolve(setup, text=read_text(setup.path), accepted=changes.accepted)
