@@ -56,7 +56,9 @@ def find_place(path: str) -> Place:
     if is_remote(path):
         raise fault(masked(path), None, "lint reads only what is on this machine", "clone or unpack it first")
     if not os.path.exists(path := os.path.normpath(os.path.expanduser(path))):
-        raise fault(path, None, "no such file or folder", "give a pack's folder, or a folder of skills")
+        raise fault(
+            masked(path), None, "no such file or folder", "give a pack's folder, or a folder of skills"
+        )
     given = Place(path if os.path.isdir(path) else os.path.dirname(path) or ".")
     if given.is_pack and (given.folder == path or os.path.basename(path) == PACK_FILE):
         return given
