@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
     from skillgen.commands.add import add
-    from skillgen.commands.adopt.command import adopt
+    from skillgen.commands.adopt.command import adopt, settle
     from skillgen.commands.bundle.command import bundle
     from skillgen.commands.clean import clean
     from skillgen.commands.emit import check, emit
@@ -55,12 +55,13 @@ __all__ = [
     "render_tree",
     "resolve",
     "schema",
+    "settle",
     "show",
     "update",
 ]
 
 _MODULES = {
-    "commands.adopt.command": ("adopt",),
+    "commands.adopt.command": ("adopt", "settle"),
     "commands.import_.command": ("import_skills",),
     "commands.new": ("new_pack", "new_skill"),
     "commands.bundle.command": ("bundle",),

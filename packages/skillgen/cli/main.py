@@ -23,6 +23,7 @@ _COMMANDS = {
     "targets": "skillgen.cli.list_:targets",
     "init": "skillgen.cli.init:init",
     "adopt": "skillgen.cli.adopt:adopt",
+    "settle": "skillgen.cli.adopt:settle",
     "add": "skillgen.cli.packs:add",
     "remove": "skillgen.cli.packs:remove",
     "update": "skillgen.cli.update:update",
