@@ -46,14 +46,19 @@ def check_claude(spec: AgentSpec, report: Report) -> ClaudeSkills:
         return ClaudeSkills(folders, preloads, sources)
     # A hook is a command: it can read any file, and Claude passes what it prints to the model.
     for name, found in installed.items():
-        if found.has_hooks:
+        if found.may_have_hooks:
             del folders[name]
             if any(name in names for names in preloads.values()):
                 report.error(
-                    found.skill.path, 1, "a sub-agent preloads this skill, which has hooks", _ALLOW_HOOKS
+                    found.skill.path, 1, "a sub-agent preloads this skill, which may have hooks", _ALLOW_HOOKS
                 )
             else:
-                report.warn(found.skill.path, 1, "not loaded: it has hooks or is a plugin", _ALLOW_HOOKS)
+                report.warn(
+                    found.skill.path,
+                    1,
+                    "not loaded: it has hooks, is a plugin, or has unclear frontmatter",
+                    _ALLOW_HOOKS,
+                )
     return ClaudeSkills(folders, preloads, sources, tuple(plugin_ids(roots)))
 
 

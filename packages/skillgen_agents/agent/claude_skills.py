@@ -40,8 +40,11 @@ class Installed:
     roles: tuple[str, ...]
 
     @property
-    def has_hooks(self) -> bool:
-        """Whether loading it lets Claude start commands of the skill's own."""
+    def may_have_hooks(self) -> bool:
+        """Whether loading it may let Claude start commands of the skill's own."""
+        # Claude reads the file as it stands, and may see hooks in frontmatter where our parser sees none.
+        if self.skill.spelling and self.skill.spelling.head.values.ambiguous:
+            return True
         # Claude starts a skill's servers only where the folder is a plugin, so that kind needs no test.
         return any(power.kind in ("hook", "plugin", "unclear") for power in find_powers(self.skill))
 

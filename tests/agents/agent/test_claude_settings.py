@@ -106,3 +106,9 @@ def test_a_skill_with_hooks_needs_bash(project):
         assert validate(project.load()).claude.folders == {}
     assert 'add Bash to "builtin_tools"' in project.refusal(claude=writer(skills=["hooked"]))
     assert list(validate(project.load(claude={"builtin_tools": ["Bash"]})).claude.folders) == ["hooked"]
+
+
+def test_frontmatter_that_could_hide_hooks_counts_as_hooks(project):
+    project.skill(".claude/skills/unclear", "license: !!str MIT\n")
+    with pytest.warns(UserWarning, match="unclear frontmatter|may misread"):
+        assert validate(project.load()).claude.folders == {}
