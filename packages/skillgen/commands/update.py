@@ -5,6 +5,7 @@ from contextlib import contextmanager
 
 from attrs import asdict, evolve, frozen
 
+from skillgen.commands.adopt.upgrade import upgrade_overlays
 from skillgen.commands.budget import warn_if_over_budget
 from skillgen.commands.pack_changes import (
     PackChanges,
@@ -34,6 +35,7 @@ from skillgen.sources.spec import parse_remote
 from skillgen.trust.consent import obtain_consent
 from skillgen.trust.lockfile import Lock, read_lock
 from skillgen.writer.edits import look_at
+from skillgen.writer.journal import carry_out_together
 
 
 @frozen(kw_only=True)
@@ -43,6 +45,12 @@ class Updated(PackChanges):
     skills: tuple[SkillChange, ...]
     conflicts: tuple[Problem, ...]
     """Adopted edits that the new pins contradict. The pins move all the same, and `settle` ends each."""
+
+
+@frozen
+class _Build:
+    loaded: Loaded
+    outputs: list[Output]
 
 
 def update(
@@ -70,17 +78,23 @@ def update(
         run.sources.unpin(keys)
         text, releases = _with_newest_releases(run, keys) if latest else (config_text(old), {})
         text, edited, loaded = _load_without_gone_exclusions(run, text)
-        with _at_old_pins(run, lock) as old_outputs:
+        with _at_old_pins(run, lock) as before:
+            overlays = None
+            if before and old.has_own_pack:
+                loaded, overlays = upgrade_overlays(edited, before.loaded, loaded)
             outputs = edited.build(loaded)
-            skills = skill_changes(old_outputs, outputs, diff) if old_outputs else ()
-        warn_if_over_budget(outputs, run.report)
-        found = review_of(edited, outputs)
-        if dry_run:
-            warn_of_new_powers(edited, outputs, [], False)
-            found = evolve(found, new=())
-        else:
-            obtain_consent(found.new, yes, ask)
-            save_changes(old, text, found, seen)
+            skills = skill_changes(before.outputs, outputs, diff) if before else ()
+            warn_if_over_budget(outputs, run.report)
+            found = review_of(edited, outputs)
+            if dry_run:
+                warn_of_new_powers(edited, outputs, [], False)
+                found = evolve(found, new=())
+            else:
+                obtain_consent(found.new, yes, ask)
+                # First, since only the old pins can tell what an overlay was written against.
+                if overlays:
+                    carry_out_together(overlays)
+                save_changes(old, text, found, seen)
     changes = changes_made(old, edited, found)
     conflicts = () if dry_run else _conflicts(run)
     changes = evolve(changes, warnings=tuple(it for it in changes.warnings if it not in conflicts))
@@ -135,19 +149,19 @@ def _load_without_gone_exclusions(run: Run, text: str) -> tuple[str, Run, Loaded
 
 
 @contextmanager
-def _at_old_pins(run: Run, lock: Lock) -> Iterator[list[Output]]:
+def _at_old_pins(run: Run, lock: Lock) -> Iterator[_Build | None]:
     """The build that the lock gives today; none if no pin moves. Its files last as long as the block."""
     now = {key: fetched.pin.revision for key, fetched in run.sources.remote.items()}
-    report, outputs = Report(), []
+    report, build = Report(), None
     before = evolve(run, sources=Session(run.sources.pinned, report), report=report)
     try:
         if now != {key: locked.pin.revision for key, locked in lock.items()}:
             try:
-                outputs = before.build(before.load())
+                build = _Build(loaded := before.load(), before.build(loaded))
             except SkillgenError as error:
                 why = before.sources.reworded(error.problems)[0].cause
                 run.report.warn(None, None, f"cannot tell which skills change, as the old pins fail: {why}")
-        yield outputs
+        yield build
     finally:
         before.sources.discard()
 
