@@ -5,7 +5,7 @@ from pathlib import Path
 import pytest
 
 from skillgen.sources.cache import cache_folder
-from tests.sources.publishing import PACK, granting, repo, saying, sealed
+from tests.sources.publishing import PACK, emitted, granting, repo, saying, sealed
 from tests.trees import read_tree, write_tree
 
 __all__ = ["repo", "sealed"]
@@ -94,3 +94,15 @@ def test_latest_moves_a_tag_and_leaves_a_branch_and_the_rest_of_the_file(cli, re
     assert Path("skillgen.yaml").read_text().replace('"', "") == config.replace("1.9.0", "1.10.0")
     cli("emit", "--locked")
     assert Path(".claude/skills/greet/tag.txt").read_text() == "lib@1.10.0"
+
+
+def test_a_conflict_with_an_adopted_edit_moves_the_pins_and_keeps_that_skill(cli, moved):
+    for folder in (".claude", ".agents"):
+        page = Path(folder, "skills/greet/SKILL.md")
+        page.write_text(page.read_text().replace("Do it.", "Do it my way."))
+    cli("adopt")
+    result = cli("update", code=1)
+    assert "added   fresh" in result.stdout
+    assert "skillgen settle" in result.stderr
+    cli("emit", code=1)
+    assert ("Do it my way." in emitted(), "New." in emitted("fresh")) == (True, True)

@@ -34,8 +34,9 @@ from skillgen.sources.shapes import is_remote
 from skillgen.sources.spec import parse_remote
 from skillgen.trust.consent import obtain_consent
 from skillgen.trust.lockfile import Lock, read_lock
+from skillgen.writer.apply import carry_out
 from skillgen.writer.edits import look_at
-from skillgen.writer.journal import carry_out_together
+from skillgen.writer.replaced import remember_outputs
 
 
 @frozen(kw_only=True)
@@ -91,9 +92,9 @@ def update(
                 found = evolve(found, new=())
             else:
                 obtain_consent(found.new, yes, ask)
-                # First, since only the old pins can tell what an overlay was written against.
-                if overlays:
-                    carry_out_together(overlays)
+                # First, since only the old pins can tell what the user's edits were made against.
+                remember_outputs(before.outputs if before else [], {skill.id for skill in skills})
+                carry_out([overlays] if overlays else [])
                 save_changes(old, text, found, seen)
     changes = changes_made(old, edited, found)
     conflicts = () if dry_run else _conflicts(run)

@@ -101,11 +101,7 @@ class Checkout:
         wanted |= self._reached([*licences, *neighbours])
         self._put(set(filter(self._can_be_held, wanted)), is_outline=True)
         self._put(self._reached(parts))
-        if (
-            (real := self._follow(folder, set())) is not None
-            and real not in self.listing
-            and self._below(real)
-        ):
+        if real := self._folder_at(folder):
             self._make_folder(real)
 
     def bring(self, paths: Iterable[str]) -> None:
@@ -144,6 +140,10 @@ class Checkout:
                 return None
             left += target.split("/")[::-1]
         return real
+
+    def _folder_at(self, path: str) -> str | None:
+        real = self._follow(path, set())
+        return real if real is not None and real not in self.listing and self._below(real) else None
 
     def _reached(self, paths: list[str], keep: Callable[[str], object] = bool) -> set[str]:
         """The files at and below the paths, through links too, that `keep` holds of; and those links."""
@@ -234,14 +234,12 @@ class Checkout:
 
     def _put_link(self, name: str, target: str) -> None:
         checked_name(name, self.source.key)
-        real = self._follow(name, set())
-        is_folder = real is not None and real not in self.listing and bool(self._below(real))
-        if real and is_folder:
-            self._make_folder(checked_name(real, self.source.key))
+        if folder := self._folder_at(name):
+            self._make_folder(checked_name(folder, self.source.key))
         self._make_folder(posixpath.dirname(name))
         path = os.path.join(self.unpacked.root, name)
         if not (os.path.islink(path) and os.readlink(path) == target):
-            make_link(path, target, is_folder, f"{self.source.key}/{name}")
+            make_link(path, target, folder is not None, f"{self.source.key}/{name}")
         self.held.add(name)
 
     def _make_folder(self, name: str) -> None:
