@@ -30,7 +30,8 @@ _ROLES: list[tuple[Role, re.Pattern[str]]] = [
     ]
 ]
 _CODEX_FILE = re.compile(rf"{_ANYWHERE}agents/openai\.ya?ml", re.DOTALL)
-_JSON_STRING = re.compile(r'"(?:[^"\\\n]|\\.)*+"')
+# An unclosed string is matched too, so that it is scanned only once.
+_JSON_STRING = re.compile(r'"(?:[^"\\\n]|\\.)*+"?')
 # A key can be spelled without its letters only by an escape or a binary tag.
 HIDES_LETTERS = r"\\[xuU][0-9a-fA-F]{2}|\\[\n\r\x85\u2028\u2029]|!!binary|tag:yaml|%TAG"
 _DEPENDS = re.compile(f"dependencies|{HIDES_LETTERS}")
@@ -76,7 +77,7 @@ def strings_in(text: str) -> Iterator[str]:
 def _named_paths(manifest: str, file: File) -> Iterator[str]:
     """A manifest may keep its hooks, servers and commands anywhere in its plugin."""
     root = re.sub(r"(?:\.[^/]*plugin/)?[^/]*\Z", "", manifest, count=1)
-    paths = [it for it in strings_in(text_of(file)) if it.startswith(".") or "/" in it or "." in it]
+    paths = [it for it in strings_in(text_of(file)) if "." in it or "/" in it]
     for path in ("commands", "agents", "settings.json", *paths):
         relative = re.sub(r"\$\{\w+\}", ".", folded(path).replace("\\", "/"))
         yield posixpath.normpath(root + relative)

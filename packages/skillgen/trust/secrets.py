@@ -15,7 +15,8 @@ _LOGINS = re.compile(
 )
 # These names are ordinary in any other folder.
 _LOGINS_BY_FOLDER = re.compile(
-    r"\.(?:ssh|gnupg|aws|azure)/[^/]+|\.docker/config\.json|\.kube/config|gh/hosts\.yml|\.codex/auth\.json"
+    r"\.(?:ssh|gnupg)/[^/]+|\.aws/config|\.azure/[^/]*token[^/]*"
+    r"|\.docker/config\.json|\.kube/config|gh/hosts\.yml|\.codex/auth\.json"
     r"|\.gemini/oauth_creds\.json|\.?composer/auth\.json|\.m2/settings\.xml|\.streamlit/secrets\.toml"
 )
 _KEY_FILES = re.compile(r"id_(?:rsa|dsa|ecdsa|ed25519)(?:_sk)?|.*\.(?:p12|pfx|ppk|jks|keystore)")
