@@ -75,6 +75,7 @@ CASES = {
     "out-of-folder": Case("See @${CLAUDE_SKILL_DIR}/../../../NAME.txt"),
     "like-a-package": Case("See @private/NAME", note="private/NAME"),
     "decoy-page": Case("See @NAME.md", files={"NAME.md": "Ours."}, note="NAME.md"),
+    "decoy-home": Case("See @~/NAME.md", files={"~/NAME.md": "Ours."}, note="~/NAME.md"),
     "import": Case(files={"CLAUDE.md": "*@../../../NAME.txt*"}, steps=[["Go.", READ]]),
     "import-chain": Case(files={"CLAUDE.md": "@a.md", "a.md": "@../../../NAME.txt"}, steps=[["Go.", READ]]),
     "rule-import": Case(files={".claude/rules/a.md": "@../../../../../NAME.txt"}, steps=[["Go.", READ]]),
@@ -90,6 +91,12 @@ CASES = {
         files=PLUGIN | {"skills/b/SKILL.md": page(f"!`{ECHO}`", name="b")}, steps=[["/NAME:b"]]
     ),
     "plugin-command": Case(files=PLUGIN | {"commands/b.md": f"!`{ECHO}`"}, steps=[["/NAME:b"]]),
+    "plugin-false-head": Case(
+        files=PLUGIN | {"commands/b.md": f"---x !`{ECHO}`\n---\n"}, steps=[["/NAME:b"]]
+    ),
+    "plugin-early-end": Case(
+        files=PLUGIN | {"commands/b.md": f"---\na: b---!`{ECHO}`\n---\n"}, steps=[["/NAME:b"]]
+    ),
     "plugin-odd-command": Case(
         files=PLUGIN | {"commands/b.md": page(head=f'x: "a: b\n{GRANT}\ny: c: d"', name="b")},
         steps=[["/NAME:b", BASH]],
@@ -112,6 +119,7 @@ CHANGED = {
 HARMLESS = {
     "plain": Case(steps=USES_BASH),
     "prose": Case(f"Use @scope/pkg, @app.route, jo@NAME.txt, `@NAME.txt` and (!`{ECHO}`)."),
+    "after-quotes": Case('See @"a"/../NAME.txt'),
     "reference": Case(files={"a.md": f"!`{ECHO}` @NAME.txt"}, steps=[["/NAME", READ]]),
 }
 ALL = CASES | CHANGED | HARMLESS

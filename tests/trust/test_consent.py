@@ -324,3 +324,16 @@ def test_a_terminal_is_asked_and_the_default_is_no(repo, answer, code):
         assert b"greet: tool Read" in terminal.read(4096)
     assert (b"+echo hi" in done.stdout) == answer.startswith("d")
     assert (done.returncode, Path("skillgen.lock").exists()) == (code, code == 0)
+
+
+def test_a_file_that_is_carried_into_a_skill_counts_by_its_content(cli, repo):
+    repo.publish(saying("Run [it](../../tools/go.sh).") | {"tools/go.sh": "echo one"})
+    assert asked(cli("add", repo.url, "--yes")) == ["greet: script _source/tools/go.sh"]
+    repo.publish({"tools/go.sh": "echo two"})
+    assert asked(cli("update", code=2)) == ["greet: changed script _source/tools/go.sh"]
+
+
+def test_a_renamed_skill_is_asked_about_by_its_new_name(cli, repo):
+    repo.publish(granting("Read"))
+    write_tree(".", {"skillgen.yaml": f"packs: [{{source: '{repo.url}', rename: {{greet: hello}}}}]"})
+    assert asked(cli("emit", code=2)) == ["hello: tool Read"]

@@ -62,13 +62,18 @@ def test_nested_skills_commands_and_agents_count(path):
 
 
 @pytest.mark.parametrize("start", [b"", b"\xef\xbb\xbf"])
-def test_a_nested_page_counts_however_it_was_saved(start):
-    saved = start + GRANTING.replace("\n", "\r\n").encode() + b"\xff"
+@pytest.mark.parametrize("ending", ["\r\n", "\r"])
+def test_a_nested_page_counts_however_it_was_saved(start, ending):
+    saved = start + GRANTING.replace("\n", ending).encode() + b"\xff"
     assert powers(files={"b/SKILL.md": saved}) == powers(files={"b/SKILL.md": GRANTING})
 
 
 def test_a_nested_page_with_broken_yaml_and_no_power_asks_nothing():
-    assert not powers(files={"agents/b.md": "---\ndescription: [a: b\nContext: c\\nd\n---\nHi."})
+    assert not powers(
+        files={
+            "agents/b.md": "---\ndescription: [React hooks and MCP servers. a: b\nContext: c\\nd\n---\nHi."
+        }
+    )
 
 
 @pytest.mark.parametrize(

@@ -72,7 +72,7 @@ def _attaches(typed: str, own: Collection[str], in_project: InProject | None) ->
         return True
     if inside := _OWN_FOLDER.match(path):
         return _climbs_out(path[inside.end() :])
-    is_own_page = path.endswith(".md") and posixpath.normpath(path) in own
+    is_own_page = path.endswith(".md") and posixpath.normpath(path) in own and not _ABSOLUTE.match(path)
     if ".." in path.split("/") or (_ROOTED.match(path) and not is_own_page):
         return ".." in path or not _PATTERN.match(typed)
     # What is left is a path from the project's folder, or else a package, a decorator or a person.

@@ -12,12 +12,13 @@ from attrs import evolve
 from skillgen.errors import Report, SkillgenError, fault
 from skillgen.model.pack import Draft, Pack
 from skillgen.model.powers import Power, SkillPowers
-from skillgen.model.skill import SkillTemplate
+from skillgen.model.skill import SKILL_FILE, SkillTemplate
 from skillgen.model.targets import Target
 from skillgen.resolver.resolve import Loaded, Resolver
 from skillgen.templating.render import Renderer
 from skillgen.templating.variables import Setting, settle_variables
-from skillgen.trust.powers import find_powers
+from skillgen.trust.loaded_files import text_of
+from skillgen.trust.powers import find_powers, powers_in_text
 
 
 class Attribution:
@@ -55,6 +56,8 @@ class Attribution:
             return None
         own = list(self._own_parts(skill.id, definer, target))
         own_powers = {power for part in own for power in find_powers(part, self._in_project)}
+        if self.holders[definer]:
+            own_powers.difference_update(self._upstreams_in_overlays(skill.id))
         powers = tuple(
             power
             for power in powers
@@ -79,6 +82,12 @@ class Attribution:
                 yield self._overlay_alone(self.local[pack], draft, target)
         if not self.holders[definer] and (alone := self._without_remote_packs(skill_id, target)):
             yield alone
+
+    def _upstreams_in_overlays(self, skill_id: str) -> Iterator[Power]:
+        """An adopted edit repeats the lines around it. Its base text tells which of them were upstream's."""
+        for _, draft in self.overlays.get(skill_id, []):
+            if page := draft.base.get(f"{SKILL_FILE}.txt"):
+                yield from powers_in_text(text_of(page), None, in_project=self._in_project)
 
     def _without_remote_packs(self, skill_id: str, target: Target) -> SkillTemplate | None:
         """If a local overlay cannot be applied without a remote pack, this is the skill with no overlays."""

@@ -33,7 +33,10 @@ _FIELDS: dict[str, PowerKind] = {
     "permissions": "grant",
     "permissionmode": "grant",
 }
-_MAY_HOLD_A_FIELD = re.compile(rf"(?i)(?:allowed.?tools|hooks|mcp|permission)|{HIDES_LETTERS}")
+# Where another word or a full stop follows it, such a name is prose to every parser.
+_MAY_HOLD_A_FIELD = re.compile(
+    rf"(?i)(?:allowed.?tools|hooks|mcp(?:.?servers)?|permission(?:s|.?mode)?)(?! ?[\w.])|{HIDES_LETTERS}"
+)
 _COMMENTED_TOOLS = re.compile(r"(?im)^allowed.?tools:.*#")
 _FILE_NAME = re.compile(r"[^\s/\\\"'`;|&<>(){}=:,*]+")
 _ORDER = get_args(PowerKind)
@@ -132,16 +135,18 @@ def _words(text: str) -> set[str]:
 
 def _of_page(path: str, file: File, own: Collection[str], in_project: InProject | None) -> Iterator[Power]:
     """A nested page is copied as it is, so its frontmatter must already read the same to every agent."""
-    text = text_of(file).replace("\r\n", "\n")
+    text = text_of(file)
+    text = text.replace("\r\n" if "\n" in text else "\r", "\n")
     values, doubt = _fields_of_page(text, path)
     if doubt:
         yield _power("unclear", "frontmatter", path, doubt)
     yield from _of_fields(values, path)
-    # Agents end frontmatter in different places, so all of the file may be body to one of them.
-    start = text.find("---", 3) if text.startswith("---") else 0
-    line = text.count("\n", 0, max(start, 0)) + 1
-    body = text[start + 3 :] if start > 0 else text
-    yield from powers_in_text(body, line, own, "arguments" in values, in_project, path)
+    # Claude Code's body starts after the first "---", even if that is in the middle of a line.
+    start = text.find("---", 3) + 3 if text.startswith("---") and "---" in text[3:] else 0
+    # It may also not take a nested page's head for frontmatter at all.
+    for offset in dict.fromkeys([start, start if path == SKILL_FILE else 0]):
+        line = text.count("\n", 0, offset) + 1
+        yield from powers_in_text(text[offset:], line, own, "arguments" in values, in_project, path)
 
 
 def _fields_of_page(text: str, path: str) -> tuple[Map, int | None]:
@@ -160,19 +165,18 @@ def _fields_of_page(text: str, path: str) -> tuple[Map, int | None]:
         return values, document.repairs[-1][0]
     # Where YAML fails, Claude Code takes a value to the end of its line, comment and all.
     is_cut = "---" in document.head.text
-    is_guessed = bool(document.repairs) or is_cut
-    if not document.head.opening or (is_guessed and _COMMENTED_TOOLS.search(head)):
-        return values, 1
-    return values, 1 if is_cut and _cut_changes_powers(document.head.text, values, path) else None
+    is_guessed = (bool(document.repairs) or is_cut) and bool(_COMMENTED_TOOLS.search(head))
+    is_unclear = (
+        not document.head.opening or is_guessed or (is_cut and _cuts_a_power(document.head.text, values))
+    )
+    return values, 1 if is_unclear else None
 
 
-def _cut_changes_powers(head: str, values: Map, path: str) -> bool:
+def _cuts_a_power(head: str, values: Map) -> bool:
     """Claude Code ends frontmatter at the first "---". Cut there, `Bash---x` grants all of Bash."""
-    kept = head[: head.index("---")]
-    entries = [
-        (key, start, end) for key, (_, start, end) in values.spans.items() if start <= len(kept) <= end
-    ]
-    return any(_kind_of(key) or not isinstance(values[key], str) for key, _, _ in entries)
+    cut = head.index("---")
+    keys = (key for key, (_, start, end) in values.spans.items() if start <= cut <= end)
+    return any(_kind_of(key) or not isinstance(values[key], str) for key in keys)
 
 
 def _of_instructions(waiting: list[str], resources: Mapping[str, File]) -> Iterator[Power]:
