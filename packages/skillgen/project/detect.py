@@ -3,8 +3,8 @@
 import os
 import re
 import shlex
-from collections.abc import Iterator, Sequence
-from fnmatch import fnmatchcase
+from collections.abc import Collection, Iterator, Sequence
+from functools import cache
 from typing import Any
 
 from attrs import evolve, frozen
@@ -12,8 +12,10 @@ from attrs import evolve, frozen
 from skillgen.errors import Report
 from skillgen.model.pack import PACK_FILE, Pack
 from skillgen.model.targets import TARGETS
-from skillgen.project.detect_folder import Folder, folded
-from skillgen.project.detect_rules import Detect, Rule
+from skillgen.model.version import Version
+from skillgen.project.config import folders_above
+from skillgen.project.detect_folder import Folder
+from skillgen.project.detect_rules import Detect, Detector, Rule, Survey, why_needed
 from skillgen.yaml.reader import is_null
 from skillgen.yaml.schema import structure
 
@@ -24,7 +26,6 @@ _NOT_THE_PROJECT = re.compile(
     r"|(?:doc|example|sample|template|test|fixture)s?|testdata",
     re.IGNORECASE,
 )
-_LOCK_FILES = ("*.lock*", "*-lock.*")
 
 
 @frozen
@@ -37,13 +38,25 @@ class Chosen:
 
 def project_folders(root: str, report: Report) -> list[Folder]:
     """The project's folder, then those like `frontend/` and `apps/web/`, the shallowest first."""
-    found, level = [""], [""]
+    found = level = [Folder(root, "", report, _workspace_above(root, report))]
     for _ in range(_DEEPEST):
         level = [
-            f"{above}/{name}".lstrip("/") for above in level for name in _inner(os.path.join(root, above))
+            Folder(root, f"{parent.path}/{name}".lstrip("/"), report, parent)
+            for parent in level
+            for name in _inner(os.path.join(root, parent.path))
         ]
-        found += level
-    return [Folder(root, path, report) for path in found]
+        found = found + level
+    return found
+
+
+def _workspace_above(root: str, report: Report) -> Folder | None:
+    """The project's parent, if both lie in one repository or workspace. Other files above are strays."""
+    height = len(list(folders_above(os.path.realpath(root)))) - 1
+    parent = None
+    for steps in range(height, 0, -1):
+        folder = Folder(root, "/".join([".."] * steps), report, parent)
+        parent = folder if parent or folder.is_top else None
+    return parent
 
 
 def _inner(folder: str) -> Iterator[str]:
@@ -58,91 +71,80 @@ def detect_pack(pack: Pack, folders: Sequence[Folder]) -> tuple[str | None, list
     """Why the project needs the pack, if it does, and the values that it shows for the pack's variables."""
     if not pack.file or is_null(pack.file.detect):
         return None, []
-    rules = structure(pack.file.detect, Detect, os.path.join(pack.location.folder, PACK_FILE))
-    matches = [
-        (folder, why)
-        for folder in folders
-        if (why := next(filter(None, (_evidence(rule, [folder]) for rule in rules.when)), None))
-    ]
-    homes = [folder for folder, _ in matches] or [folders[0]]
-    members, homes = _outermost([home for home in homes if home.path]), _outermost(homes)
-    workspace = [folders[0]] if _has_lock(folders[0]) and not any(map(_has_lock, homes)) else []
+    detect = structure(pack.file.detect, Detect, os.path.join(pack.location.folder, PACK_FILE))
+    top, detector = folders[0], Detector(pack, detect)
+    matches = {folder: why for folder in folders if (why := why_needed(detect, folder))}
+    survey = cache(lambda folder: Survey(detector, folder))
+    homes = [survey(folder) for folder in _outermost(matches or [top])]
+    members = [survey(folder) for folder in _outermost([it for it in matches if it is not top])]
+    is_workspace = top.has_lock and not any(home.folder.has_lock for home in homes)
     variables = []
-    for name, declared in pack.file.vars.items():
-        own_rules = rules.vars.get(name, [])
-        default = declared.get("default") if isinstance(declared, dict) else None
-        scripted = [rule for rule in own_rules if rule.script]
-        # A workspace may keep a script at its top for all members, or leave it to some of them.
-        found = (
-            _values(scripted, workspace, folders, None)
-            or _values(own_rules if scripted else [], homes, folders, None)
-            or _values(own_rules, homes, folders, default if name.endswith("_command") else None)
-            or _values(scripted, members, folders, None)
-        )
-        if found:
-            variables.append(_variable(f"{pack.name}.{name}", found))
-    return (matches[0][1] if matches else None), variables
+    for name, variable in detector.variables.items():
+        if name.endswith("_command"):
+            workspace = [survey(top)] if is_workspace else []
+            rules = detect.vars.get(name, [])
+            chosen = _command(name, rules, detector.defaults[name], workspace, homes, members)
+        elif variable.type == "version":
+            # Advice must hold in every folder, so the lowest version counts.
+            versions = _values(name, [survey(folder) for folder in matches or [top]])
+            chosen = min(versions, key=lambda it: Version(it.value), default=None)
+        else:
+            chosen = next(iter(_values(name, homes) or _values(name, members)), None)
+        if chosen:
+            variables.append(evolve(chosen, name=variable.full_name))
+    return next(iter(matches.values()), None), variables
 
 
-def _has_lock(folder: Folder) -> bool:
-    return any(map(folder.files, _LOCK_FILES))
+def _outermost(folders: Collection[Folder]) -> list[Folder]:
+    among = set(folders)
+    return [it for it in folders if among.isdisjoint(list(it.upwards())[1:])]
 
 
-def _outermost(folders: list[Folder]) -> list[Folder]:
-    return [folder for folder in folders if not any(_is_below(folder, other) for other in folders)]
+def _values(name: str, surveys: list[Survey]) -> list[Chosen]:
+    return [Chosen(name, found.why, found.value) for survey in surveys if (found := survey.known.get(name))]
 
 
-def _is_below(folder: Folder, other: Folder) -> bool:
-    return folder is not other and (not other.path or folder.path.startswith(f"{other.path}/"))
-
-
-def _values(rules: list[Rule], homes: list[Folder], folders: Sequence[Folder], default: Any) -> list[Chosen]:
-    """For each home that gives a value, named by its path."""
-    found = []
-    for home in homes:
-        # A workspace keeps its lock file at the top, and its scripts in each member.
-        has_lock = _has_lock(home)
-        places = [home, *(folder for folder in reversed(folders) if not has_lock and _is_below(home, folder))]
-        hits = (Chosen(home.path, why, rule.value) for rule in rules if (why := _evidence(rule, places)))
-        if hit := next(hits, None):
-            found.append(hit)
-        elif home.path and default:
-            found.append(Chosen(home.path, f"the pack's default, run in {home.path}/", default))
-    return found
-
-
-def _variable(name: str, found: list[Chosen]) -> Chosen:
-    """Agents run commands from the top of the project."""
-    if not (name.endswith("_command") and found[0].name):
-        return evolve(found[0], name=name)
+def _command(
+    name: str,
+    rules: list[Rule],
+    default: Any,
+    workspace: list[Survey],
+    homes: list[Survey],
+    members: list[Survey],
+) -> Chosen | None:
+    scripted = [rule for rule in rules if rule.script]
+    has_none = any(found and found.value == "" for found in (home.known.get(name) for home in homes))
+    # A workspace may keep a script at its top for all members, or leave it to some of them.
+    found = (
+        _commands(name, scripted, workspace, None)
+        or _commands(name, rules if scripted else [], homes, None)
+        or _commands(name, rules, homes, default)
+        or _commands(name, rules if has_none else scripted, members, None)
+    )
+    if not found:
+        return Chosen(name, "none was found", "") if has_none else None
+    if not found[0].name:
+        return found[0]
+    # Agents run commands from the top of the project.
     commands = [f"cd {_quoted(it.name)} && {it.value}" for it in found]
     value = commands[0] if len(found) == 1 else " && ".join(f"({command})" for command in commands)
-    return Chosen(name, "; ".join(it.why for it in found), value)
+    return Chosen(name, "; ".join(dict.fromkeys(it.why for it in found)), value)
+
+
+def _commands(name: str, rules: list[Rule], surveys: list[Survey], default: Any) -> list[Chosen]:
+    """For each folder that has the command, named by the folder's path. An empty value means it has none."""
+    found = []
+    for survey in surveys:
+        path, hit = survey.folder.path, survey.first(name, rules)
+        if hit and hit.value != "":
+            found.append(Chosen(path, hit.why, hit.value))
+        elif path and default and not hit:
+            found.append(Chosen(path, f"the pack's default, run in {path}/", default))
+    return found
 
 
 def _quoted(path: str) -> str:
     return shlex.quote(f"./{path}" if path.startswith("-") else path)
-
-
-def _evidence(rule: Rule, places: list[Folder]) -> str | None:
-    """In words; None if the rule does not hold. Only a lock file may be found above the first place."""
-    home, facts = places[0], []
-    if rule.file:
-        is_lock = any(fnmatchcase(rule.file, pattern) for pattern in _LOCK_FILES)
-        paths = [path for place in (places if is_lock else [home]) for path in place.files(rule.file)]
-        path = next((path for path in paths if not rule.contains or rule.contains in home.text(path)), None)
-        if not path:
-            return None
-        facts.append(f"{path} contains {rule.contains}" if rule.contains else f"found {path}")
-    if rule.dependency:
-        if not (path := home.dependencies.get(folded(rule.dependency))):
-            return None
-        facts.append(f"{path} depends on {rule.dependency}")
-    if rule.script:
-        if not (path := home.scripts.get(rule.script)):
-            return None
-        facts.append(f'{path} has a "{rule.script}" script')
-    return ", and ".join(facts) or "always"
 
 
 def detect_targets(root: str) -> list[Chosen]:

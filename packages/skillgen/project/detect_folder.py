@@ -9,41 +9,93 @@ from collections.abc import Callable, Iterator
 from functools import cached_property
 from typing import Any
 
+from attrs import frozen
+
 from skillgen.errors import Report, SkillgenError
 from skillgen.files.read import decode, read_bytes
-from skillgen.limits import RESOURCE_BYTES
+from skillgen.limits import RESOURCE_BYTES, TEXT_BYTES
+from skillgen.yaml.reader import is_null, read_yaml
 
-_REQUIREMENT = re.compile(r"\s*([A-Za-z0-9][\w.-]*)(?![\w.:+/-])")
+LOCK_FILES = ("*.lock*", "*-lock.*")
+_REQUIREMENT = re.compile(r"\s*([A-Za-z0-9][\w.-]*)(?![\w.:+/-])(?:\s*\[[^]]*\])?([^;]*)")
+_WORKSPACE_FILES = (".git", "pnpm-workspace.yaml", "go.work")
+_WORKSPACE_KEYS = {
+    "package.json": "workspaces",
+    "Cargo.toml": "workspace",
+    "pyproject.toml": "tool.uv.workspace",
+}
+# The tables in which pnpm, Yarn and Bun keep `catalog` and `catalogs`.
+_CATALOG_HOLDERS = (
+    ("pnpm-workspace.yaml",),
+    (".yarnrc.yml",),
+    ("package.json", "workspaces"),
+    ("package.json",),
+)
+
+_Ranges = Iterator[tuple[str, Any]]
+
+
+@frozen
+class Dependency:
+    path: str
+    """The file that names it."""
+    range: str
 
 
 class Folder:
-    """`path` is below the project's `root`, with forward slashes. Paths come back in the same form."""
+    """`path` leads from the project's `root`, with forward slashes. Paths come back in the same form."""
 
-    def __init__(self, root: str, path: str, report: Report) -> None:
-        self.root, self.path, self.report = root, path, report
-        self.texts: dict[str, str] = {}
+    def __init__(self, root: str, path: str, report: Report, parent: "Folder | None" = None) -> None:
+        self.root, self.path, self.report, self.parent = root, path, report, parent
+        self._files: dict[str, list[str]] = {}
+        self._texts: dict[str, str] = {}
+        self._data: dict[str, Any] = {}
+
+    def upwards(self) -> Iterator["Folder"]:
+        """This folder, then those above it as far as the top of the repository or workspace."""
+        yield self
+        if self.parent:
+            yield from self.parent.upwards()
 
     def files(self, pattern: str) -> list[str]:
-        names = glob.glob(pattern, root_dir=os.path.join(self.root, self.path) or None, recursive=True)
-        return sorted(f"{self.path}/{name}".lstrip("/").replace(os.sep, "/") for name in names)
+        if pattern not in self._files:
+            names = glob.glob(pattern, root_dir=os.path.join(self.root, self.path) or None, recursive=True)
+            paths = (f"{self.path}/{name}".lstrip("/").replace(os.sep, "/") for name in names)
+            self._files[pattern] = sorted(paths)
+        return self._files[pattern]
 
     def text(self, path: str) -> str:
-        if path not in self.texts:
-            self.texts[path], place = "", os.path.join(self.root, path)
+        if path not in self._texts:
+            self._texts[path], place = "", os.path.join(self.root, path)
             try:
-                self.texts[path] = decode(read_bytes(place, RESOURCE_BYTES), place)
+                self._texts[path] = decode(read_bytes(place, RESOURCE_BYTES), place)
             except SkillgenError as error:
-                self.report.warnings += (it._replace(cause=f"not read: {it.cause}") for it in error.problems)
-        return self.texts[path]
+                self._not_read(error)
+        return self._texts[path]
 
-    @cached_property
-    def dependencies(self) -> dict[str, str]:
-        """Each by its folded name, with the file that names it."""
-        found: dict[str, str] = {}
-        for pattern, names_in in _READERS.items():
-            for path in self.files(pattern):
-                for name in names_in(self._parsed(path)):
-                    found.setdefault(folded(name), path)
+    def entry(self, path: str, key: str) -> Any:
+        """The value at a dotted `key` of a TOML, JSON or YAML file, or None."""
+        *tables, last = key.split(".")
+        value = _table(self._parsed(path), *tables).get(last)
+        return None if is_null(value) else value
+
+    @property
+    def has_lock(self) -> bool:
+        return any(map(self.files, LOCK_FILES))
+
+    @property
+    def is_top(self) -> bool:
+        """Whether it is the root of a repository or a workspace."""
+        return any(map(self.files, _WORKSPACE_FILES)) or any(
+            self.entry(path, key) is not None
+            for name, key in _WORKSPACE_KEYS.items()
+            for path in self.files(name)
+        )
+
+    def dependency(self, name: str) -> Dependency | None:
+        found = self._dependencies.get(_folded(name))
+        if found and found.range.startswith("catalog:"):
+            return Dependency(found.path, self._in_catalog(found.range.removeprefix("catalog:"), name))
         return found
 
     @cached_property
@@ -56,21 +108,56 @@ class Folder:
             if "no test specified" not in str(command)
         }
 
+    @cached_property
+    def _dependencies(self) -> dict[str, Dependency]:
+        found: dict[str, Dependency] = {}
+        for pattern, ranges_in in _READERS.items():
+            for path in self.files(pattern):
+                for name, wanted in ranges_in(self._parsed(path)):
+                    allowed = wanted.get("version") if isinstance(wanted, dict) else wanted
+                    allowed = allowed.strip() if isinstance(allowed, str) else ""
+                    found.setdefault(_folded(name), Dependency(path, allowed))
+        return found
+
+    def _in_catalog(self, catalog: str, name: str) -> str:
+        catalog = catalog or "default"
+        for folder in self.upwards():
+            for file, *keys in _CATALOG_HOLDERS:
+                for path in folder.files(file):
+                    holder = _table(folder._parsed(path), *keys)
+                    unnamed = _table(holder, "catalog") if catalog == "default" else {}
+                    if allowed := unnamed.get(name) or _table(holder, "catalogs", catalog).get(name):
+                        return str(allowed)
+        return ""
+
     def _parsed(self, path: str) -> Any:
-        text, name = self.text(path), path.rpartition("/")[2]
+        if path not in self._data:
+            self._data[path] = self._parse(path)
+        return self._data[path]
+
+    def _parse(self, path: str) -> Any:
+        """A number with a point stays text, or 3.10 would become 3.1."""
+        text, name, place = self.text(path), path.rpartition("/")[2], os.path.join(self.root, path)
         is_toml = name.endswith(".toml") or name == "Pipfile"
-        if not (text and (is_toml or name.endswith(".json"))):
-            return text
         try:
-            return tomllib.loads(text) if is_toml else json.loads(text)
+            if name.endswith((".yaml", ".yml")):
+                return read_yaml(text, place, limit=TEXT_BYTES)
+            if text and (is_toml or name.endswith(".json")):
+                return tomllib.loads(text, parse_float=str) if is_toml else json.loads(text, parse_float=str)
+            return text
+        except SkillgenError as error:
+            self._not_read(error)
         except (ValueError, RecursionError) as error:
             cause = f"not read: not valid {'TOML' if is_toml else 'JSON'}: {getattr(error, 'msg', error)}"
             fix = "check the packs and commands that init chose without it"
-            self.report.warn(os.path.join(self.root, path), getattr(error, "lineno", None), cause, fix)
-            return {}
+            self.report.warn(place, getattr(error, "lineno", None), cause, fix)
+        return {}
+
+    def _not_read(self, error: SkillgenError) -> None:
+        self.report.warnings += (it._replace(cause=f"not read: {it.cause}") for it in error.problems)
 
 
-def folded(name: str) -> str:
+def _folded(name: str) -> str:
     return re.sub(r"[-_.]+", "-", name.lower())
 
 
@@ -80,17 +167,17 @@ def _table(data: Any, *keys: str) -> dict[str, Any]:
     return data if isinstance(data, dict) else {}
 
 
-def _keys_of(*tables: str) -> Callable[[Any], Iterator[str]]:
-    return lambda data: (name for table in tables for name in _table(data, *table.split(".")))
+def _items_of(*tables: str) -> Callable[[Any], _Ranges]:
+    return lambda data: (item for table in tables for item in _table(data, *table.split(".")).items())
 
 
-def _requirements(lines: Any) -> Iterator[str]:
+def _requirements(lines: Any) -> _Ranges:
     for line in lines.split("\n") if isinstance(lines, str) else lines if isinstance(lines, list) else ():
         if isinstance(line, str) and (match := _REQUIREMENT.match(line)):
-            yield match[1]
+            yield match[1], match[2]
 
 
-def _pyproject(data: Any) -> Iterator[str]:
+def _pyproject(data: Any) -> _Ranges:
     lists = [_table(data, "project").get("dependencies"), _table(data, "tool", "uv").get("dev-dependencies")]
     for keys in (
         ("project", "optional-dependencies"),
@@ -100,19 +187,19 @@ def _pyproject(data: Any) -> Iterator[str]:
         lists += _table(data, *keys).values()
     for lines in lists:
         yield from _requirements(lines)
-    yield from _keys_of("tool.poetry.dependencies", "tool.poetry.dev-dependencies")(data)
+    yield from _items_of("tool.poetry.dependencies", "tool.poetry.dev-dependencies")(data)
     for group in _table(data, "tool", "poetry", "group").values():
-        yield from _table(group, "dependencies")
+        yield from _table(group, "dependencies").items()
 
 
-_READERS: dict[str, Callable[[Any], Iterator[str]]] = {
-    "package.json": _keys_of("dependencies", "devDependencies", "peerDependencies", "optionalDependencies"),
+_READERS: dict[str, Callable[[Any], _Ranges]] = {
+    "package.json": _items_of("dependencies", "devDependencies", "peerDependencies", "optionalDependencies"),
     "pyproject.toml": _pyproject,
     "*requirements*.txt": _requirements,
     "requirements/*.txt": _requirements,
-    "Pipfile": _keys_of("packages", "dev-packages"),
-    "Cargo.toml": _keys_of(
+    "Pipfile": _items_of("packages", "dev-packages"),
+    "Cargo.toml": _items_of(
         "dependencies", "dev-dependencies", "build-dependencies", "workspace.dependencies"
     ),
-    "go.mod": lambda text: iter(re.findall(r"(?m)^(?:require)?[ \t]+(\S+) v\d", text)),
+    "go.mod": lambda text: iter(re.findall(r"(?m)^(?:require)?[ \t]+(\S+) (v\d\S*)", text)),
 }
