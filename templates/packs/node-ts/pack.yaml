@@ -1,5 +1,5 @@
 name: node-ts
-version: 1.0.0
+version: 1.1.0
 description: Node.js and TypeScript procedures for types, validation, async work and modules.
 license: MIT
 extends: [base]
@@ -11,65 +11,108 @@ vars:
     default: npm run lint
     help: Runs the linter without changing files
   typecheck_command:
-    default: npx --no-install tsc --noEmit
+    # `tsc --noEmit` alone passes a project that only lists references, as Vite's template does.
+    default: npx --no-install tsc -b --noEmit
     help: Runs the type checker
+  node_version:
+    type: version
+    default: ""
+    help: The oldest supported Node.js; empty for the current release
+  typescript_version:
+    type: version
+    default: ""
+    help: The oldest TypeScript in use; empty for the current release
+  package_manager:
+    default: any
+    choices: [any, npm, pnpm, yarn, bun]
+    help: What installs and locks the dependencies
+  test_runner:
+    default: any
+    choices: [any, vitest, jest, mocha, node, bun]
+    help: What runs the tests
 detect:
   when:
     - {file: package.json}
     - {file: tsconfig.json}
+  aliases:
+    lts/erbium: "12"
+    lts/fermium: "14"
+    lts/gallium: "16"
+    lts/hydrogen: "18"
+    lts/iron: "20"
+    lts/jod: "22"
+    lts/krypton: "24"
   vars:
-    # Where there is no lock file, "packageManager": "pnpm@9" in package.json names the tool.
+    # What the project promises to support comes before what its developers happen to run.
+    node_version:
+      - {file: package.json, key: engines.node, above: true}
+      - {file: package.json, key: volta.node, above: true}
+      - {file: .nvmrc, above: true}
+      - {file: .node-version, above: true}
+      - {file: .tool-versions, line: nodejs, above: true}
+      - {file: .tool-versions, line: node, above: true}
+      - {file: mise.toml, key: tools.node, above: true}
+      - {file: .mise.toml, key: tools.node, above: true}
+      - {file: Dockerfile, line: "FROM node:"}
+    typescript_version:
+      - {dependency: typescript, above: true}
+    # node-ts and react have the same rules from here on.
+    package_manager:
+      - {file: package.json, key: packageManager, contains: "pnpm@", above: true, value: pnpm}
+      - {file: package.json, key: packageManager, contains: "yarn@", above: true, value: yarn}
+      - {file: package.json, key: packageManager, contains: "bun@", above: true, value: bun}
+      - {file: package.json, key: packageManager, contains: "npm@", above: true, value: npm}
+      - {file: package.json, key: devEngines.packageManager.name, above: true}
+      - {file: pnpm-lock.yaml, above: true, value: pnpm}
+      - {file: yarn.lock, above: true, value: yarn}
+      - {file: "bun.lock*", above: true, value: bun}
+      - {file: package-lock.json, above: true, value: npm}
+      - {file: npm-shrinkwrap.json, above: true, value: npm}
+      - {file: pnpm-workspace.yaml, above: true, value: pnpm}
+      - {file: .yarnrc.yml, above: true, value: yarn}
+      - {file: package.json, key: volta.pnpm, above: true, value: pnpm}
+      - {file: package.json, key: volta.yarn, above: true, value: yarn}
+    _run:
+      - {given: {package_manager: [pnpm, yarn]}, value: "{package_manager}"}
+      - {given: {package_manager: bun}, value: bun run}
+      - {value: npm run}
+    _exec:
+      - {given: {package_manager: pnpm}, value: pnpm exec}
+      - {given: {package_manager: [yarn, bun]}, value: "{_run}"}
+      - {value: npx --no-install}
+    test_runner:
+      - {file: package.json, key: scripts.test, contains: vitest, value: vitest}
+      - {file: package.json, key: scripts.test, contains: jest, value: jest}
+      - {file: package.json, key: scripts.test, contains: react-scripts, value: jest}
+      - {file: package.json, key: scripts.test, contains: bun test, value: bun}
+      - {file: package.json, key: scripts.test, contains: "node --test", value: node}
+      - {file: package.json, key: scripts.test, contains: "tsx --test", value: node}
+      - {dependency: vitest, above: true, value: vitest}
+      - {dependency: jest, above: true, value: jest}
+      - {dependency: mocha, above: true, value: mocha}
+    # Once the manager is known, the default's `npm` would be a wrong guess, so "" says that there is none.
     test_command:
-      - {file: pnpm-lock.yaml, script: test, value: pnpm test}
-      - {file: yarn.lock, script: test, value: yarn test}
-      - {file: "bun.lock*", script: test, value: bun run test}
-      - {file: package.json, contains: '"pnpm@', script: test, value: pnpm test}
-      - {file: package.json, contains: '"yarn@', script: test, value: yarn test}
-      - {file: package.json, contains: '"bun@', script: test, value: bun run test}
+      - {given: {package_manager: [pnpm, yarn, bun]}, script: test, value: "{_run} test"}
       - {script: test, value: npm test}
-      - {file: pnpm-lock.yaml, dependency: vitest, value: pnpm exec vitest run}
-      - {file: yarn.lock, dependency: vitest, value: yarn vitest run}
-      - {file: "bun.lock*", dependency: vitest, value: bun run vitest run}
-      - {dependency: vitest, value: npx --no-install vitest run}
-      - {file: pnpm-lock.yaml, dependency: jest, value: pnpm exec jest}
-      - {file: yarn.lock, dependency: jest, value: yarn jest}
-      - {file: "bun.lock*", dependency: jest, value: bun run jest}
-      - {dependency: jest, value: npx --no-install jest}
-      - {file: "bun.lock*", value: bun test}
-      - {file: package.json, contains: '"bun@', value: bun test}
+      - {script: "test:unit", value: "{_run} test:unit"}
+      - {dependency: vitest, above: true, value: "{_exec} vitest run"}
+      - {dependency: jest, above: true, value: "{_exec} jest"}
+      - {dependency: mocha, above: true, value: "{_exec} mocha"}
+      - {given: {package_manager: bun}, value: bun test}
+      - {given: {package_manager: [npm, pnpm, yarn]}, value: ""}
     lint_command:
-      - {file: pnpm-lock.yaml, script: lint, value: pnpm lint}
-      - {file: yarn.lock, script: lint, value: yarn lint}
-      - {file: "bun.lock*", script: lint, value: bun run lint}
-      - {file: package.json, contains: '"pnpm@', script: lint, value: pnpm lint}
-      - {file: package.json, contains: '"yarn@', script: lint, value: yarn lint}
-      - {file: package.json, contains: '"bun@', script: lint, value: bun run lint}
-      - {script: lint, value: npm run lint}
-      - {file: pnpm-lock.yaml, dependency: eslint, value: pnpm exec eslint .}
-      - {file: yarn.lock, dependency: eslint, value: yarn eslint .}
-      - {file: "bun.lock*", dependency: eslint, value: bun run eslint .}
-      - {dependency: eslint, value: npx --no-install eslint .}
-      - {file: pnpm-lock.yaml, dependency: "@biomejs/biome", value: pnpm exec biome lint .}
-      - {file: yarn.lock, dependency: "@biomejs/biome", value: yarn biome lint .}
-      - {file: "bun.lock*", dependency: "@biomejs/biome", value: bun run biome lint .}
-      - {dependency: "@biomejs/biome", value: npx --no-install biome lint .}
+      - {script: lint, value: "{_run} lint"}
+      - {dependency: eslint, above: true, value: "{_exec} eslint ."}
+      - {dependency: "@biomejs/biome", above: true, value: "{_exec} biome lint ."}
+      - {dependency: oxlint, above: true, value: "{_exec} oxlint"}
+      - {given: {package_manager: [npm, pnpm, yarn, bun]}, value: ""}
     typecheck_command:
-      - {file: pnpm-lock.yaml, script: typecheck, value: pnpm typecheck}
-      - {file: yarn.lock, script: typecheck, value: yarn typecheck}
-      - {file: "bun.lock*", script: typecheck, value: bun run typecheck}
-      - {file: package.json, contains: '"pnpm@', script: typecheck, value: pnpm typecheck}
-      - {file: package.json, contains: '"yarn@', script: typecheck, value: yarn typecheck}
-      - {file: package.json, contains: '"bun@', script: typecheck, value: bun run typecheck}
-      - {script: typecheck, value: npm run typecheck}
-      - {file: pnpm-lock.yaml, script: type-check, value: pnpm type-check}
-      - {file: yarn.lock, script: type-check, value: yarn type-check}
-      - {file: "bun.lock*", script: type-check, value: bun run type-check}
-      - {file: package.json, contains: '"pnpm@', script: type-check, value: pnpm type-check}
-      - {file: package.json, contains: '"yarn@', script: type-check, value: yarn type-check}
-      - {file: package.json, contains: '"bun@', script: type-check, value: bun run type-check}
-      - {script: type-check, value: npm run type-check}
+      - {script: typecheck, value: "{_run} typecheck"}
+      - {script: type-check, value: "{_run} type-check"}
+      - {script: check-types, value: "{_run} check-types"}
+      - {script: "test:types", value: "{_run} test:types"}
       # Without -b, a tsconfig.json that only lists references checks no file and passes.
-      - {file: tsconfig.json, contains: '"references"', value: npx --no-install tsc -b}
-      - {file: pnpm-lock.yaml, dependency: typescript, value: pnpm exec tsc --noEmit}
-      - {file: yarn.lock, dependency: typescript, value: yarn tsc --noEmit}
-      - {file: "bun.lock*", dependency: typescript, value: bun run tsc --noEmit}
+      - {file: tsconfig.json, contains: '"references"', value: "{_exec} tsc -b"}
+      - {file: tsconfig.json, value: "{_exec} tsc --noEmit"}
+      - {dependency: typescript, value: "{_exec} tsc --noEmit"}
+      - {given: {package_manager: [npm, pnpm, yarn, bun]}, value: ""}
