@@ -129,6 +129,11 @@ UNITTEST = {"setup.py": "", "tests/test_a.py": "class A(unittest.TestCase): ..."
     [
         ({"requirements.txt": "pytest", "manage.py": ""}, "pytest", "pytest"),
         ({"manage.py": "", "uv.lock": ""}, "django", "uv run python manage.py test"),
+        (
+            {"pyproject.toml": "", "uv.lock": "", "site/manage.py": ""},
+            "django",
+            "cd site && uv run python manage.py test",
+        ),
         (UNITTEST, "unittest", "python -m unittest discover -s tests"),
         ({**UNITTEST, "tests/__init__.py": ""}, "unittest", "python -m unittest"),
         ({**UNITTEST, "tox.ini": "commands = pytest"}, "pytest", "pytest"),

@@ -89,6 +89,8 @@ detect:
       - {given: {test_runner: unittest}, file: tests, value: "{_run} python -m unittest discover -s tests"}
       - {given: {test_runner: unittest}, file: test, value: "{_run} python -m unittest discover -s test"}
       - {given: {test_runner: pytest}, value: "{_run} pytest"}
+      # Django's tests run beside manage.py. With no command here, that folder's is taken.
+      - {file: "*/manage.py", value: ""}
       - {given: {package_manager: [uv, poetry, pdm, pipenv]}, value: "{_run} pytest"}
     lint_command:
       - {dependency: ruff, above: true, value: "{_run} ruff check ."}
