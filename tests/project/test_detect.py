@@ -8,7 +8,7 @@ import pytest
 import yaml
 
 import skillgen
-from skillgen.commands.init import init
+from skillgen.commands.init.command import init
 from tests.trees import write_tree
 
 

@@ -2,7 +2,7 @@
 
 import pytest
 
-from skillgen.commands.init import init
+from skillgen.commands.init.command import init
 from skillgen.errors import SkillgenError
 from tests.trees import write_tree
 
