@@ -59,6 +59,8 @@ def test_a_parameter_tells_downloads_apart_unless_it_is_a_token():
         ("acme/skills", "write github:acme/skills"),
         ("https://github.com/a/b/tree/main/skills/pdf", "write github:a/b@main#subdirectory=skills/pdf"),
         ("github:a/b#subdir=x", 'did you mean "subdirectory"'),
+        ("acme/skills@pdf", 'unknown pack "acme/skills@pdf"'),
+        ("acme/skills@pdf", "write github:acme/skills, with `skills: [pdf]`"),
         ("pyton", 'did you mean "python"'),
     ],
 )

@@ -4,6 +4,7 @@ import re
 
 _REMOTE = re.compile(r"\s*(?:[A-Za-z][A-Za-z0-9+.-]+://|github:|git\+\w+:)")
 _LOCAL = re.compile(r"(?:[./\\~]|[A-Za-z]:[/\\])[^?:=]*|[\w -]+(?:/[^?:=@]*)?")
+_WITH_A_SKILL = re.compile(r"[\w-]+/[\w./-]+@[\w-]+")
 _OUR_OPTIONS = re.compile(r"(?:#(?:subdirectory|sha256)=[^&?#=]*(?:&(?:subdirectory|sha256)=[^&?#=]*)?)?\Z")
 _PLAIN = re.compile(r"[^?#&;=:]*(?::\d{1,5}/[^?#&;=:]*)?")
 """A host, a port and a path, up to the first mark that may bring in a credential."""
@@ -18,7 +19,7 @@ def masked(spec: str) -> str:
     """A source that could not be read, for a message. Only what cannot be a credential is shown."""
     options = found[0] if (found := _OUR_OPTIONS.search(spec[-300:])) else ""
     text = spec.removesuffix(options)
-    if _LOCAL.fullmatch(text):
+    if _LOCAL.fullmatch(text) or _WITH_A_SKILL.fullmatch(text):
         return spec[:300]
     scheme = found[0] if (found := _REMOTE.match(text)) else ""
     before, at, after = text[len(scheme) :].rpartition("@")
