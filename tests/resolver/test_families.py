@@ -86,7 +86,7 @@ def test_an_overlay_changes_one_member_and_sees_its_item(cli, layout):
     assert "Ask before" in cli("show", "job-clean", "--pack", "p").stdout
 
 
-@pytest.mark.parametrize("folder", ["p"])
+@pytest.mark.parametrize("folder", ["p", ".skillgen"])
 def test_an_edit_of_one_member_is_adopted_for_it_alone(cli, layout, folder):
     before = read_tree(family(layout, folder=folder))
     write_tree(".", {"skillgen.yaml": "packs: [./p]\n" if folder == "p" else "packs: []\n"})

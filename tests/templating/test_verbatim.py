@@ -178,3 +178,17 @@ def test_no_printed_text_adds_or_hides_a_key(tmp_path_factory, value, form):
         return
     assert (list(found.fields), found.content) == (["x", "last"], "B\n")
     assert not (isinstance(found.fields["x"], dict) and found.fields["x"])
+
+
+@pytest.mark.parametrize("folder", ["p", ".skillgen"])
+def test_an_adopted_edit_leaves_the_template_working(cli, folder):
+    template = HEAD + "---\n## Steps\n\nUse {{ data.x.v }}.\n\n## End\n\nStop.\n"
+    verbatim(template, "one", folder)
+    write_tree(".", {"skillgen.yaml": "packs: [./p]\n" if folder == "p" else "packs: []\n"})
+    cli("emit")
+    page = Path(".claude/skills/a/SKILL.md")
+    page.write_text(edited := page.read_text().replace("Stop.", "Stop, and say {{ so }}."))
+    cli("adopt")
+    write_tree(folder, {"data/x.json": '{"v": "two"}'})
+    cli("emit")
+    assert page.read_text() == edited.replace("one", "two")
