@@ -103,6 +103,11 @@ def test_a_source_that_gives_nothing_is_not_added(cli, page, message):
     assert not CONFIG.exists()
 
 
+def test_twins_that_no_folder_tells_apart_get_numbers(cli, emitted):
+    cli("add", write_tree("p", {"a-b/SKILL.md": skill("a-b"), "a_b/SKILL.md": skill("a_b")}))
+    assert (entries()[0]["rename"], emitted()) == ({"a_b": "a-b-2"}, ["a-b", "a-b-2"])
+
+
 def test_as_names_the_only_skill_of_a_source_and_can_be_changed(cli, emitted):
     cli("add", write_tree("p", {"SKILL.md": skill("a")}), "--as", "b")
     cli("add", "p", "--skill", "b", "--as", "c")

@@ -161,3 +161,10 @@ def test_a_chain_of_shared_files_ends_at_the_limit_with_a_warning(arrive, monkey
     monkeypatch.setattr(carried, "FURTHER_FILES", 3)
     _, stderr = arrive("[0](../../ref/0.md)", {f"ref/{n}.md": f"[next]({n + 1}.md)" for n in range(9)})
     assert (len(read_tree(A / "_source")), stderr.count("are not carried")) == (3, 1)
+
+
+def test_a_skill_that_keeps_the_plugins_root_in_a_variable_gets_the_folders_that_it_names(arrive):
+    files = {"bin/go": "", "docs/x.md": "", "agents/x.md": ""}
+    body, _ = arrive(f"TOP={ROOT}; $TOP/bin/go, as `agents/x.md` does", files)
+    assert body.startswith("TOP=${CLAUDE_SKILL_DIR}/_source; $TOP/bin/go")
+    assert list(read_tree(A)) == ["SKILL.md", "_source/bin/go"]

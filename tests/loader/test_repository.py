@@ -78,10 +78,12 @@ def test_what_only_looks_like_a_sample_is_offered(cli, files):
         (["dist/claude-code/a", "dist/codex/a", "dist/cursor/a"], 0, 1),
         (["plugins/p/skills/a", ".claude/skills/a"], 0, 0),
         (["skills/a", "docs/fr/skills/a"], 0, 0),
+        (["plugins/p/skills/a", "."], 0, 0),
     ],
 )
 def test_each_target_gets_the_copy_that_is_meant_for_it(cli, paths, for_claude, for_codex):
-    result = cli("emit", "--pack", write_tree("p", skills(*paths)), "--target", "claude,codex")
+    write_tree("p", {f"{path}/SKILL.md": skill("a", path) for path in paths})
+    result = cli("emit", "--pack", "p", "--target", "claude,codex")
     assert (bodies(), bodies(".agents/skills")) == ({"a": paths[for_claude]}, {"a": paths[for_codex]})
     assert result.stderr == ""
 

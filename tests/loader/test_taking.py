@@ -36,9 +36,11 @@ def test_a_symlink_may_lead_anywhere_in_the_source_and_a_dead_one_is_left_out(cl
     write_tree(repo.folder, {"skills/a/SKILL.md": skill("a"), "shared/x.txt": "X"})
     (repo.folder / "skills/a/x.txt").symlink_to("../../shared/x.txt")
     (repo.folder / "skills/a/dead").symlink_to("nowhere")
+    (repo.folder / "skills/b").mkdir()
+    (repo.folder / "skills/b/SKILL.md").symlink_to("nowhere")
     repo.publish({})
     result = cli("emit", "--pack", f"{repo.url}#subdirectory=skills")
-    assert "a/dead: left out: the symlink leads nowhere" in result.stderr
+    assert result.stderr.count("left out: the symlink leads nowhere") == 2
     assert read_tree(".claude/skills/a") == {"SKILL.md": skill("a").encode(), "x.txt": b"X"}
 
 

@@ -102,8 +102,10 @@ class Newcomers:
             if (draft.id, draft.source) in pages:
                 steps.append(Step(self.path_of(draft), "", f'it is a further copy of "{draft.id}"'))
             elif versions[draft.id] > 1:
-                new_id = self._unused(f"{self._telling_folder(draft)}-{draft.id}")
-                steps.append(Step(self.path_of(draft), new_id, why))
+                folder = self._telling_folder(draft)
+                # Where no folder tells them apart, the first keeps the id and the others get numbers.
+                if folder or any(skill_id == draft.id for skill_id, _ in pages):
+                    steps.append(Step(self.path_of(draft), self._unused(f"{folder}-{draft.id}"), why))
             elif sum(it.id == draft.id for it, _ in clashes) == 1:
                 new_id = self._unused(f"{_prefix(self.pack.name)}-{draft.id}")
                 steps.append(Step(self._name_of(draft), new_id, why))
@@ -143,13 +145,13 @@ class Newcomers:
         return draft.id if draft.member else f"./{path}" if path in self.ids else path
 
     def _telling_folder(self, draft: Draft) -> str:
-        """The nearest folder above a skill that is not above the others of its id."""
+        """The nearest folder above a skill that is not above the others of its id, if there is one."""
         others = [self.path_of(it).split("/") for it in self.drafts if it.id == draft.id and it is not draft]
         own = (
             it for it in reversed(self.path_of(draft).split("/")) if all(it not in path for path in others)
         )
         ids = (it for it in map(make_id, own) if it not in ("", draft.id, *_SAYS_NOTHING))
-        return next(ids, _prefix(self.pack.name))
+        return next(ids, "")
 
     def _unused(self, wanted: str) -> str:
         new_id, number = make_id(wanted), 1

@@ -99,7 +99,7 @@ class SkillFiles:
             wanted[folder] = None
             text = self.tree[self.name_for(script)].read().decode(errors="replace")
             if _LOOKS_UPWARD.search(text):
-                wanted |= dict.fromkeys(folders_named_in(text, os.path.dirname(folder)))
+                wanted |= dict.fromkeys(_folders_named_in(text, os.path.dirname(folder)))
         paths = [it for it in wanted if self.around.holds(it) and not is_within(self.folder, it)]
         if paths:
             yield paths
@@ -109,7 +109,7 @@ class SkillFiles:
                     self.carry(real, True)
 
 
-def folders_named_in(text: str, above: str) -> list[str]:
+def _folders_named_in(text: str, above: str) -> list[str]:
     """The paths in `above` of all that the text spells like a folder. Few of them exist."""
     return [os.path.join(above, name) for name in sorted(set(_FOLDER_NAME.findall(text)) - _NEVER_NEEDED)]
 

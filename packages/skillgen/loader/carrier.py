@@ -11,7 +11,7 @@ from attrs import evolve, frozen
 from skillgen.errors import Problem, Report
 from skillgen.files.tree import File
 from skillgen.files.walk import is_within
-from skillgen.loader.carried import SCRIPT, SkillFiles, folders_named_in, is_text
+from skillgen.loader.carried import SCRIPT, SkillFiles, is_text
 from skillgen.loader.drafts import unportable_files
 from skillgen.loader.references import PLUGIN_ROOT, Reference, references
 from skillgen.loader.surroundings import Sibling, Surroundings, relative
@@ -23,6 +23,7 @@ from skillgen.model.skill import SKILL_FILE
 _MAY_LEAVE = (b"../", b"](/", PLUGIN_ROOT.encode())
 # Outside a link, such a name more likely means the file of the user's own project.
 _IN_ANY_PROJECT = re.compile(r"(?i)(?:readme|agents|claude|changelog)\.md|(?:package|tsconfig)\.json|\.env.*")
+_AFTER_A_VARIABLE = re.compile(rf"""[$<]\{{?(?!{PLUGIN_ROOT})\w++[}}>]?"?/([A-Za-z_][\w-]*+)""")
 _IN_CLAUDE = "${CLAUDE_SKILL_DIR}"
 
 
@@ -128,7 +129,8 @@ class Carrier:
         root = self.around.plugin_root(self.folder)
         paths = {os.path.normpath(os.path.join(root, it.path)) for it in found} - {root}
         # A skill that keeps the bare root in a variable of its own names the folders that it wants there.
-        folders = folders_named_in("\n".join(pages), root) if any(not it.path for it in found) else []
+        names = _AFTER_A_VARIABLE.findall("\n".join(pages)) if any(not it.path for it in found) else []
+        folders = [os.path.join(root, name) for name in sorted(set(names) - {"skills"})]
         folders = [it for it in folders if not is_within(self.folder, it)]
         yield [*folders, *(it for it in paths if self.around.holds(it) and not is_within(self.folder, it))]
         folders = [os.path.realpath(it) for it in folders if os.path.isdir(it)]

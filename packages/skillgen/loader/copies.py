@@ -29,6 +29,8 @@ def sort_out(paths: Sequence[str], targets: Sequence[Target], shunned: Collectio
     plain = [path for path in usable if path not in builds]
     published = [path for path in plain if path.startswith("skills/")]
     mains = published or [path for path in plain if not _is_hidden(path)] or plain
+    if len(mains) > 1 and "." in mains:
+        mains.remove(".")  # The copy in a folder of its own has just the skill's files.
     for_targets: dict[str, str] = {}
     if not mains or (are_builds and not published and len(mains) == 1):
         by_agent = {builds[path]: path for path in sorted(builds, key=_depth, reverse=True)}

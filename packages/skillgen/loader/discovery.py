@@ -12,6 +12,7 @@ from skillgen.errors import Report, SkillgenError
 from skillgen.files.read import read_bytes
 from skillgen.files.walk import JUNK, entries_of, is_within
 from skillgen.limits import FRONTMATTER_BYTES
+from skillgen.loader.resources import is_dead
 from skillgen.manifest.records import MANIFEST, PENDING, generated_ids
 from skillgen.model.pack import PACK_FILE, PROJECT_PACK
 
@@ -67,6 +68,9 @@ def find_skills(
             if ignores and ignores(f"{real}{os.sep}{entry.name}", entry.is_dir(follow_symlinks=False)):
                 continue
             is_its_file = entry.name.lower() in _SKILL_FILES and not entry.is_dir(follow_symlinks=False)
+            if is_its_file and entry.is_symlink() and is_dead(entry.path):
+                report.warn(entry.path, None, "left out: the symlink leads nowhere", "fix or remove it")
+                continue
             (skill_files if is_its_file else others).append(entry)
         if len(skill_files) == 1 and others and _is_a_page(skill_files[0]):
             report.warn(

@@ -35,7 +35,8 @@ class Opened:
 
     def report_to(self, report: Report) -> None:
         # In someone else's repository, a bad link outside every skill is nothing that the user could mend.
-        (report.warnings if self.shelf.location.root else report.errors).extend(self.noted.errors)
+        if not self.shelf.location.root:
+            report.errors += self.noted.errors
         report.warnings += self.noted.warnings
 
     @property

@@ -60,7 +60,7 @@ def read_resources(folder: str, entries: list[os.DirEntry[str]], bounds: Bounds,
             if _is_left_out(entry, trail[-1], bounds):
                 continue
             is_link = entry.is_symlink()
-            if is_link and _is_dead(entry.path):
+            if is_link and is_dead(entry.path):
                 report.warn(entry.path, None, "left out: the symlink leads nowhere", "fix or remove it")
                 continue
             with report.collecting():
@@ -104,7 +104,8 @@ def _is_left_out(entry: os.DirEntry[str], folder: str, bounds: Bounds) -> bool:
     return bool(bounds.ignores and bounds.ignores(os.path.join(folder, name), is_folder))
 
 
-def _is_dead(link: str) -> bool:
+def is_dead(link: str) -> bool:
+    """Whether it leads to nothing. One that loops does not count."""
     try:
         os.stat(link)
     except OSError as error:
