@@ -49,6 +49,17 @@ def test_a_pick_adds_to_a_source_that_is_taken_whole(cli, emitted):
     assert (entries(), emitted()) == ([{"source": "./p", "skills": ["*", "x"]}], ["a", "b", "c", "x"])
 
 
+@pytest.mark.parametrize("more", [[], ["--skill", "a"]])
+def test_a_skill_that_the_project_has_stays_when_its_source_holds_it_back(cli, emitted, more):
+    cli("add", write_tree("p", THREE)), cli("emit")
+    write_tree("p", {f"skills/{name}/SKILL.md": skill(name, more=INTERNAL) for name in "bc"})
+    assert "stay only because they were emitted before: b, c" in cli("emit").stderr
+    cli("remove", "--skill", "c")
+    assert "warning" not in cli("add", "p", *more).stderr
+    assert entries() == [{"source": "./p", "skills": ["*", "b"], "exclude": ["c"]}]
+    assert (cli("emit").stderr, emitted()) == ("", ["a", "b"])
+
+
 def test_a_whole_source_works_the_first_time(cli, repo, emitted):
     write_tree(".", {"skillgen.yaml": "targets: [claude, codex]\npacks: [./old]"})
     write_tree(".", {"old/a/SKILL.md": skill("a", "Old."), ".claude/skills/b/SKILL.md": skill("b", "Mine.")})
@@ -104,7 +115,7 @@ def test_a_source_that_gives_nothing_is_not_added(cli, page, message):
 
 
 def test_twins_that_no_folder_tells_apart_get_numbers(cli, emitted):
-    cli("add", write_tree("p", {"a-b/SKILL.md": skill("a-b"), "a_b/SKILL.md": skill("a_b")}))
+    cli("add", write_tree("p", {"a-b/SKILL.md": skill("a-b"), "a_b/SKILL.md": skill("a_b", "B.")}))
     assert (entries()[0]["rename"], emitted()) == ({"a_b": "a-b-2"}, ["a-b", "a-b-2"])
 
 

@@ -17,6 +17,7 @@ from skillgen.commands.pack_changes import (
 )
 from skillgen.commands.settle import Newcomers, Step
 from skillgen.errors import Report, SkillgenError, fault
+from skillgen.loader.graph import PackReference
 from skillgen.model.names import ID_RULE, is_id
 from skillgen.model.output import Output
 from skillgen.model.pack import CONFIG_FILE, LOCK_FILE
@@ -115,10 +116,16 @@ def _list_source(
     rename = {old_names.get(skill, skill): new_id for skill, new_id in rename.items()}
     rename = {skill: new_id for skill, new_id in (entry.rename | rename).items() if skill != new_id}
     if picks:
-        held = [EVERY] if entry.skills is None else entry.skills
+        held = [EVERY, *_taken_by_name(entry, run)] if entry.skills is None else entry.skills
         entry = evolve(entry, skills=list(dict.fromkeys([*held, *picks])))
     edit.replace(place, evolve(entry, exclude=[it for it in entry.exclude if it not in picks], rename=rename))
     return place
+
+
+def _taken_by_name(entry: PackEntry, run: Run) -> Sequence[str]:
+    """What a plain entry gives the project beyond its source's offer. It must not go when picks come."""
+    loaded = evolve(run, report=Report()).load([PackReference(entry.source, run.project.root, entry=entry)])
+    return pack.offer.only_by_name if (pack := pack_of(entry, loaded)) else ()
 
 
 def _the_one_skill(picks: Sequence[str], source: str, run: Run) -> str:
@@ -171,8 +178,13 @@ def _settled(run: Run, edit: Edit, places: Sequence[int]) -> tuple[Run, list[Out
             fix = f"`skillgen add {shown(them.entry.source)} --list` shows all; --skill takes one by name"
             raise fault(them.pack.location.spec, None, "; ".join(["it offers no skill", *notes]), fix)
         edit.replace(place, _tidied(them))
-    said = [it for it in trial.report.warnings if not any(it.cause.endswith(note) for note in notes)]
-    run.report.warnings += said
+    # The warnings about what a source holds back are settled now, and the notes say the same.
+    settled = [
+        f"`skillgen add {it.pack.location.spec}{end}"
+        for it in newcomers.values()
+        for end in ("`", " --list`")
+    ]
+    run.report.warnings += (it for it in trial.report.warnings if not it.fix.startswith(tuple(settled)))
     return evolve(run, project=as_edited(run.project, edit.text)), outputs, [*notes, *map(str, steps)]
 
 
@@ -213,5 +225,5 @@ def _tidied(them: Newcomers) -> PackEntry:
     entry, offer = them.entry, them.pack.offer
     if not entry.takes_all:
         return entry
-    picks = [pick for pick in entry.picks if pick in offer.only_by_name]
+    picks = offer.only_by_name
     return evolve(entry, skills=[EVERY, *picks] if picks or offer.holds_back else None)

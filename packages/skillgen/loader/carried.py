@@ -8,9 +8,9 @@ from collections.abc import Iterator
 from skillgen.errors import Report
 from skillgen.files.tree import File
 from skillgen.files.walk import is_within
-from skillgen.limits import MIB, TEXT_BYTES
-from skillgen.loader.references import PLUGIN_ROOT
+from skillgen.limits import MIB
 from skillgen.loader.surroundings import Surroundings, relative
+from skillgen.loader.texts import PLUGIN_ROOT, SCRIPTS, is_text
 from skillgen.model.pack import Draft
 from skillgen.model.skill import SKILL_FILE
 
@@ -18,7 +18,6 @@ CARRIED = "_source"
 """The folder of a skill that holds its carried files, laid out as in the source."""
 FURTHER_FILES, FURTHER_BYTES = 500, 10 * MIB
 """How much is carried that the skill does not name itself. A README can lead to a whole repository."""
-SCRIPT = re.compile(r"\.(?:py|[cm]?[jt]s|(?:ba|z)?sh|rb|ps1)\Z")
 
 _LOOKS_UPWARD = re.compile(rf"""\.\.[/"']|\.parent\.parent|\.parents\[|dirname.*dirname|{PLUGIN_ROOT}""")
 _FOLDER_NAME = re.compile(r"""(?<=["'/`])[A-Za-z_][\w-]{1,40}+(?=["'/])""")
@@ -81,7 +80,7 @@ class SkillFiles:
             self.originals.append(file)
             if is_text(name, file):
                 self.new_texts.append((name, real))
-                if SCRIPT.search(name):
+                if name.endswith(SCRIPTS):
                     self._scripts.append(real)
 
     def carry_what_scripts_need(self) -> Iterator[list[str]]:
@@ -112,11 +111,6 @@ class SkillFiles:
 def _folders_named_in(text: str, above: str) -> list[str]:
     """The paths in `above` of all that the text spells like a folder. Few of them exist."""
     return [os.path.join(above, name) for name in sorted(set(_FOLDER_NAME.findall(text)) - _NEVER_NEEDED)]
-
-
-def is_text(name: str, file: File) -> bool:
-    """Whether it is a page or a script, in which references are looked for."""
-    return file.size <= TEXT_BYTES and (name.endswith(".md") or bool(SCRIPT.search(name)))
 
 
 def _folders_above(name: str) -> Iterator[str]:

@@ -11,16 +11,16 @@ from attrs import evolve, frozen
 from skillgen.errors import Problem, Report
 from skillgen.files.tree import File
 from skillgen.files.walk import is_within
-from skillgen.loader.carried import SCRIPT, SkillFiles, is_text
+from skillgen.loader.carried import SkillFiles
 from skillgen.loader.drafts import unportable_files
-from skillgen.loader.references import PLUGIN_ROOT, Reference, references
+from skillgen.loader.references import Reference, references
 from skillgen.loader.surroundings import Sibling, Surroundings, relative
+from skillgen.loader.texts import PLUGIN_ROOT, SCRIPTS, is_text, may_leave
 from skillgen.markdown.frontmatter import split
 from skillgen.model.names import is_id
 from skillgen.model.pack import TEMPLATE_SUFFIX, Draft
 from skillgen.model.skill import SKILL_FILE
 
-_MAY_LEAVE = (b"../", b"](/", PLUGIN_ROOT.encode())
 # Outside a link, such a name more likely means the file of the user's own project.
 _IN_ANY_PROJECT = re.compile(r"(?i)(?:readme|agents|claude|changelog)\.md|(?:package|tsconfig)\.json|\.env.*")
 _AFTER_A_VARIABLE = re.compile(rf"""[$<]\{{?(?!{PLUGIN_ROOT})\w++[}}>]?"?/([A-Za-z_][\w-]*+)""")
@@ -37,16 +37,6 @@ class _Text:
     folders: tuple[str, ...]
     """Where its relative paths start in the source. A file behind a symlink has two such folders."""
     is_carried: bool = False
-
-
-def may_need_repair(draft: Draft) -> bool:
-    """A quick look, which spares most skills the rest."""
-    files = (file for name, file in draft.resources.items() if is_text(name, file))
-    return _may_leave(draft.source, draft.path) or any(_may_leave(it.read(), it.stored_at) for it in files)
-
-
-def _may_leave(data: bytes, path: str | None) -> bool:
-    return any(mark in data for mark in _MAY_LEAVE) or (b"](" in data and os.path.islink(path or ""))
 
 
 class Carrier:
@@ -102,7 +92,7 @@ class Carrier:
             if not is_text(name, file):
                 continue
             data, path = file.read(), file.stored_at or self.draft.path
-            if self.is_root or self._old_ids or _may_leave(data, path):
+            if self.is_root or self._old_ids or may_leave(data, path):
                 as_typed = self.around.bounds.pack + os.path.abspath(path)[len(pack_folder) :]
                 folders = map(os.path.dirname, (os.path.realpath(path), as_typed))
                 yield _Text(name, _decoded(data), tuple(dict.fromkeys(folders)))
@@ -245,7 +235,9 @@ class Carrier:
         if reference.kind != "plugin" and new == posixpath.normpath(reference.path):
             return None
         # To a module loader, a path that starts with no dot is a package's name.
-        return reference.spelled(f"./{new}" if SCRIPT.search(text.name) and not new.startswith(".") else new)
+        return reference.spelled(
+            f"./{new}" if text.name.endswith(SCRIPTS) and not new.startswith(".") else new
+        )
 
     def _with_new_id(self, text: str) -> str:
         """A skill may spell out where it is installed, as in `.claude/skills/ID/scripts`."""

@@ -2,15 +2,18 @@
 
 import os
 from collections.abc import Collection, Iterator, Sequence
+from typing import TYPE_CHECKING
 
 from attrs import evolve
 
 from skillgen.errors import SkillgenError
 from skillgen.files.tree import File
-from skillgen.loader.carrier import Carrier, may_need_repair
 from skillgen.loader.pack import bounds_of
-from skillgen.loader.surroundings import Surroundings
+from skillgen.loader.texts import may_need_repair
 from skillgen.model.pack import Draft, Pack
+
+if TYPE_CHECKING:
+    from skillgen.loader.surroundings import Surroundings
 
 _CLAUDE = "claude"
 
@@ -27,6 +30,8 @@ def carry_files(
     }
     if not any(drafts.values()):
         return packs
+    from skillgen.loader.surroundings import Surroundings
+
     taken = {
         os.path.realpath(folder): draft.id
         for pack in packs
@@ -61,8 +66,10 @@ def _needs_a_look(draft: Draft, pack: Pack) -> bool:
         return False  # A file that cannot be read is reported if the skill is emitted.
 
 
-def _repaired(drafts: Sequence[Draft], around: Surroundings) -> tuple[dict[str, Draft], list[File]]:
+def _repaired(drafts: Sequence[Draft], around: "Surroundings") -> tuple[dict[str, Draft], list[File]]:
     """The new drafts by their keys, and the files that were carried or rewritten."""
+    from skillgen.loader.carrier import Carrier
+
     carriers = {
         build.key: Carrier(build, around, draft.key in around.pack.offer.renamed)
         for draft in drafts

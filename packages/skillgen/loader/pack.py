@@ -17,7 +17,8 @@ from skillgen.loader.drafts import read_overlay_draft, unportable_files
 from skillgen.loader.misplaced import check_places
 from skillgen.loader.repository import is_sample, only_pack, path_in
 from skillgen.loader.resources import Bounds, checked_target, read_resources
-from skillgen.loader.taking import Shelf, take_all
+from skillgen.loader.shelf import Shelf
+from skillgen.loader.taking import take_all
 from skillgen.manifest.records import read_manifest
 from skillgen.model.names import ID_RULE, is_id
 from skillgen.model.pack import PACK_FILE, PARTS, Draft, Location, Pack

@@ -8,7 +8,7 @@ from urllib.parse import quote, unquote
 
 from attrs import frozen
 
-PLUGIN_ROOT = "CLAUDE_PLUGIN_ROOT"
+from skillgen.loader.texts import PLUGIN_ROOT
 
 _LINK = re.compile(
     r"""\]\([ \t]*+(?:<([^<>\n#]++)|((?:[^\s()<>#?]|\([^\s()]*+\))++))"""

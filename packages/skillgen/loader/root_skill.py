@@ -7,6 +7,7 @@ from collections.abc import Callable, Sequence
 from skillgen.files.tree import Tree, looks_like_text
 from skillgen.files.walk import JUNK
 from skillgen.limits import TEXT_BYTES
+from skillgen.loader.texts import SCRIPTS
 
 _OF_A_SKILL = re.compile(
     r"scripts?|references?|assets|resources|templates?|examples?|agents|(?:licen[cs]e|notice|copying)\b.*"
@@ -20,7 +21,6 @@ _SHOWS_AN_APPLICATION = re.compile(
     r"|build\.gradle(?:\.kts)?|composer\.json|cmakelists\.txt|package\.swift"
 )
 _DEPENDENCIES = re.compile(r"package(?:-lock)?\.json|requirements.*\.txt|pyproject\.toml|uv\.lock")
-_SCRIPT = re.compile(r"\.(?:py|[cm]?[jt]s|sh|rb|ps1)\Z")
 _WORD = re.compile(r"[\w.-]+(?:/[\w.-]*)*")
 
 Entry = os.DirEntry[str]
@@ -44,7 +44,7 @@ def own_entries(entries: Sequence[Entry], page: str, files_of: Callable[[Entry],
             continue
         kept.append(entry)
         for path, file in files_of(entry).items():
-            is_script = bool(_SCRIPT.search(path))
+            is_script = path.endswith(SCRIPTS)
             if is_script:
                 named.update(filter(_DEPENDENCIES.fullmatch, waiting))
             # A README speaks of the whole repository.
@@ -56,7 +56,7 @@ def own_entries(entries: Sequence[Entry], page: str, files_of: Callable[[Entry],
 
 def _named_in(text: str, is_script: bool, entries: dict[str, Entry]) -> set[str]:
     """A script names a module by a bare word. Prose must give a real path: its "src/" may be the user's."""
-    stems = {os.path.splitext(name)[0]: name for name in entries if is_script and _SCRIPT.search(name)}
+    stems = {os.path.splitext(name)[0]: name for name in entries if is_script and name.endswith(SCRIPTS)}
     found = set()
     for word in set(_WORD.findall(text)):
         parts = [part for part in word.rstrip(".").split("/") if part not in (".", "..")]

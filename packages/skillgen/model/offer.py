@@ -48,7 +48,7 @@ class Offer:
     """A line for each kind of thing that the source has, and does not offer."""
     holds_back: bool = False
     """Whether the notes name more than copies."""
-    only_by_name: frozenset[str] = frozenset()
+    only_by_name: tuple[str, ...] = ()
     """The entry's picks that take something which "*" does not."""
     originals: tuple[File, ...] = ()
     """The files whose references were repaired, and those that were carried, as they are on disk."""

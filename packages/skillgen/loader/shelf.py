@@ -1,0 +1,121 @@
+"""The skills that were found in a pack, each read only when it is asked for."""
+
+import os
+import posixpath
+from collections.abc import Collection, Iterable
+from functools import cached_property
+
+from attrs import evolve
+
+from skillgen.errors import Problem, Report, SkillgenError
+from skillgen.files.walk import JUNK, entries_of
+from skillgen.loader.choosing import as_paths
+from skillgen.loader.discovery import Found
+from skillgen.loader.drafts import read_skill_draft, with_resources
+from skillgen.loader.repository import path_in
+from skillgen.loader.resources import Bounds, read_resources
+from skillgen.model.pack import Draft, Pack
+
+
+class Shelf:
+    """The skills that were found in one pack, by their paths from its folder. Each is read on demand."""
+
+    def __init__(self, pack: Pack, found: Iterable[Found], bounds: Bounds) -> None:
+        self.pack, self.location, self.bounds = pack, pack.location, bounds
+        self.found = {path_in(it.folder, pack.location.folder): it for it in found}
+        self.notes: list[str] = []
+        self._heads: dict[str, Draft] = {}
+
+    def head(self, path: str) -> Draft:
+        """The skill without its resources."""
+        if path not in self._heads:
+            self._heads[path] = read_skill_draft(self.found[path]._replace(others=[]), self.bounds, self.pack)
+        return self._heads[path]
+
+    def meant_by(self, names: Iterable[str]) -> list[str]:
+        """The paths that these picks can mean. A skill's folder is usually named after it."""
+        meant: set[str] = set()
+        for name in names:
+            found = [path for path in self._by_folder_name.get(name, ()) if self.head(path).id == name]
+            for folder in as_paths(name, self.location) if "/" in name or name == "." else ():
+                found += [path for path in self.found if f"{path}/".startswith(f"{folder}/")]
+            # Another name takes all the skills, to find it or to suggest one that is there.
+            meant.update(found or self.found)
+        return [path for path in self.found if path in meant]
+
+    def whole(self, ids: dict[str, str], elsewhere: Collection[str] = ()) -> dict[str, Draft]:
+        """The skills at these paths, each with its resources and that id.
+
+        A root skill's resources do not include the skills at the paths `elsewhere`.
+        """
+        failures, self.notes = self._bring(ids), []
+        drafts = {}
+        for path, skill_id in ids.items():
+            found, draft = self.found[path], self.head(path)
+            if skill_id != draft.id:
+                draft = read_skill_draft(found._replace(others=[], id=skill_id), self.bounds, self.pack)
+            if path in failures:
+                drafts[path] = evolve(draft, errors=(*draft.errors, *failures[path]))
+                continue
+            if self.location.root and not found.is_outside:
+                own = {entry.name for entry in found.skill_files}
+                found = found._replace(others=[it for it in entries_of(found.folder) if it.name not in own])
+            bounds = self.bounds
+            if path == ".":
+                found, bounds = self._as_root_skill(found, draft, elsewhere)
+            drafts[path] = with_resources(draft, found, bounds)
+        return drafts
+
+    @cached_property
+    def is_repository(self) -> bool:
+        """Whether the pack's folder is the top of a repository, and not one skill's own folder or archive."""
+        location = self.location
+        if location.root == location.folder and location.spec.startswith(("git", "ssh")):
+            return True
+        return any(os.path.exists(os.path.join(location.folder, name)) for name in (".git", ".github"))
+
+    @cached_property
+    def _by_folder_name(self) -> dict[str, list[str]]:
+        paths: dict[str, list[str]] = {}
+        for path in self.found:
+            paths.setdefault(posixpath.basename(path), []).append(path)
+        return paths
+
+    def _bring(self, paths: Collection[str]) -> dict[str, tuple[Problem, ...]]:
+        """Has the skills' files fetched. Returns the faults of each skill for which that fails."""
+        failures: dict[str, tuple[Problem, ...]] = {}
+        while True:
+            folders = {path: self.found[path].folder for path in paths if path not in failures}
+            try:
+                self.location.bring(folders.values())
+            except SkillgenError as error:
+                # A name that this system cannot hold is one skill's fault. Any other stops the run.
+                named = (
+                    it for it in folders if f' "{path_in(folders[it], self.location.root)}/' in str(error)
+                )
+                if not ("the entry" in error.problems[0].cause and (path := next(named, None))):
+                    raise
+                failures[path] = error.problems
+            else:
+                return failures
+
+    def _as_root_skill(self, found: Found, draft: Draft, elsewhere: Collection[str]) -> tuple[Found, Bounds]:
+        others = [it for it in (self.found if self.is_repository else elsewhere) if it != "."]
+        folders = {os.path.realpath(self.found[path].folder) for path in others}
+        bounds = self.bounds._replace(outputs={*self.bounds.outputs, *folders})
+        if not self.is_repository:
+            return found, bounds
+        from skillgen.loader.root_skill import own_entries
+
+        kept = own_entries(
+            found.others,
+            draft.source.decode(),
+            lambda entry: read_resources(found.folder, [entry], bounds, Report()),
+        )
+        has_skills = {path.partition("/")[0] for path in others}
+        dropped = [it.name for it in found.others if it not in kept and it.name not in JUNK | has_skills]
+        # Files such as .gitignore are not worth a line.
+        if dropped := [name for name in dropped if name == ".github" or not name.startswith(".")]:
+            more = f" and {len(dropped) - 8} more" if len(dropped) > 8 else ""
+            self.notes.append(f'left out of the skill "{draft.id}": {", ".join(dropped[:8])}{more}')
+        return found._replace(others=kept), bounds

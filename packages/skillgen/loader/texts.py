@@ -1,0 +1,26 @@
+"""A quick look at a skill's files, which spares most skills the search for references."""
+
+import os
+
+from skillgen.files.tree import File
+from skillgen.limits import TEXT_BYTES
+from skillgen.model.pack import Draft
+
+PLUGIN_ROOT = "CLAUDE_PLUGIN_ROOT"
+SCRIPTS = (".py", ".js", ".cjs", ".mjs", ".ts", ".cts", ".mts", ".sh", ".bash", ".zsh", ".rb", ".ps1")
+_MAY_LEAVE = (b"../", b"](/", PLUGIN_ROOT.encode())
+
+
+def is_text(name: str, file: File) -> bool:
+    """Whether it is a page or a script, in which references are looked for."""
+    return name.endswith((".md", *SCRIPTS)) and file.size <= TEXT_BYTES
+
+
+def may_leave(data: bytes, path: str | None) -> bool:
+    """Whether a text may refer to something outside its skill. Behind a symlink, any link does."""
+    return any(mark in data for mark in _MAY_LEAVE) or (b"](" in data and os.path.islink(path or ""))
+
+
+def may_need_repair(draft: Draft) -> bool:
+    files = (file for name, file in draft.resources.items() if is_text(name, file))
+    return may_leave(draft.source, draft.path) or any(may_leave(it.read(), it.stored_at) for it in files)
