@@ -49,6 +49,8 @@ _WHOLE = [
     "x: |\n\tFIELD",
     "x: |2\n FIELD",
     "x: |\nFIELD",
+    "x: |\n    a\n  # b\nFIELD",
+    "x: >-\n     \n  a\n\nFIELD",
     "x: a\n FIELD",
     "x: a\n\tFIELD",
     "x:\n- a\n FIELD",

@@ -337,3 +337,20 @@ def test_a_renamed_skill_is_asked_about_by_its_new_name(cli, repo):
     repo.publish(granting("Read"))
     write_tree(".", {"skillgen.yaml": f"packs: [{{source: '{repo.url}', rename: {{greet: hello}}}}]"})
     assert asked(cli("emit", code=2)) == ["hello: tool Read"]
+
+
+def test_an_adopted_edit_is_ones_own_and_what_it_repeats_or_merges_is_upstreams(cli, repo):
+    script = "one\n\n\n\ntwo\n"
+    repo.publish(saying("## Steps\n\n!`id`\n\nGo on.\n\nStop.") | {"skills/greet/run.sh": script})
+    cli("add", repo.url, "--yes")
+    cli("emit")
+    edited = {"SKILL.md": emitted().replace("Go on.", "!`mine`"), "run.sh": script.replace("one", "mine")}
+    write_tree(".claude/skills/greet", edited)
+    cli("adopt")
+    repo.publish({"README.md": "Hello."})
+    cli("update")
+    lock = Path("skillgen.lock").read_text()
+    assert ("command id" in lock, "command mine" in lock) == (True, False)
+    repo.publish({"skills/greet/run.sh": script.replace("two", "theirs")})
+    [line] = asked(cli("update", code=2))
+    assert line.endswith("script run.sh")

@@ -17,8 +17,10 @@ _ODD_CHARACTER = re.compile("[\x85\u2028\u2029\ufeff\r]")
 # Between the words of a plain description, a line separator is white space to one parser and text to another.
 _HARMLESS_LINE = re.compile(r"(?m)^description: \w(?:[^\n\r:#\x85\u2028\u2029\ufeff]|[\u2028\u2029] )*+$")
 _ODD_TAB = re.compile(r"(?m)^[ -]*+\t")
-# Nearly all frontmatter is made of such lines, which spares it a second pass.
-_SIMPLE_LINES = re.compile(r"""(?: *+(?:\w[\w-]*+:|-)(?: (?:\w[^\n]*+|"[^"\\\n]*+"|'[^'\n]*+'))?\n)*+""")
+_ONE_LINE_ENTRY = r""" *+(?:\w[\w-]*+:|-)(?: (?:\w[^\n]*+|"[^"\\\n]*+"|'[^'\n]*+'))?\n"""
+_TOP_LEVEL_BLOCK = r"\w[\w-]*+: [|>]-?\n(?:(?:  [^\n]*+)?\n)*+"
+# Nearly all frontmatter is made of these, which spares it a second pass.
+_SIMPLE_LINES = re.compile(f"(?:{_ONE_LINE_ENTRY}|{_TOP_LEVEL_BLOCK})*+")
 _OPENS_BLOCK = (yaml.BlockMappingStartToken, yaml.BlockSequenceStartToken)
 _OPENS_FLOW = (yaml.FlowMappingStartToken, yaml.FlowSequenceStartToken)
 _CLOSES_FLOW = (yaml.FlowMappingEndToken, yaml.FlowSequenceEndToken)
