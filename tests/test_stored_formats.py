@@ -66,3 +66,13 @@ def test_its_bundles_are_rebuilt_in_place(cli, upstream, form, out, old):
     assert not Path(out, old).exists()
     assert Path(out, old.replace("review", "audit")).exists()
     assert Path("dist/team-1.0.0.tar.gz").exists()
+
+
+def test_its_overlays_merge_by_the_text_of_the_old_pin(cli, upstream):
+    page, phrases = ((DATA / "upstream/skills/greet" / it).read_text() for it in ("SKILL.md", "phrases.txt"))
+    page = page.replace("## Steps", "## What to do").replace("Offer tea.", "Offer coffee.")
+    upstream.publish({"skills/greet/SKILL.md": page, "skills/greet/phrases.txt": phrases + "six\n"})
+    cli("update")
+    assert cli("emit", "--locked").stderr == ""
+    assert "## What to do\n\nSay good morning.\nAsk their name.\nOffer a seat.\nOffer coffee.\n" in emitted()
+    assert Path(".claude/skills/greet/phrases.txt").read_text() == "ONE\ntwo\nthree\nfour\nfive\nsix\n"

@@ -17,6 +17,8 @@ _MARKDOWN = (".md", ".mdx", ".markdown")
 _SCRIPTS = ("js", "mjs", "cjs", "jsx", "javascript", "ts", "tsx", "typescript", "json", "jsonc", "json5")
 _REFORMATTED = (*_SCRIPTS, "css", "scss", "less", "graphql", "html", "vue")
 """Languages in which spaces, the kind of quote and closing punctuation are a formatter's to choose."""
+# A trailing comma, the slash of <br/>, the parentheses of `(x) =>`, and the last zeros of 0.50.
+_OPTIONAL = r",(?=[)\]}]|/[/*])|/(?=>)|\((\w+)\)(?==>)|(\.\d+?)0+\b"
 _STRING = r"""("(?:[^"\\\n]|\\.)*+"|'(?:[^'\\\n]|\\.)*+'|`(?:[^`\\]|\\.)*+`)"""
 
 
@@ -97,7 +99,7 @@ def _meaning(text: str, depth: int = 0) -> Any:
             # Numbers count: a user who adds a step renumbers the rest, though a browser would do that too.
             found.append((token.type, token.tag, token.attrs, token.info, token.content.split()))
     # An agent also reads what the parser drops, such as a link's definition or a cell too many in a table.
-    return found, re.sub(r"[\s\\*_+\-=#|:;,'\"()`~<>]+", "", body)
+    return found, re.sub(r"[\s\\*_+\-=#|:;,./0'\"()`~<>]+", "", body)
 
 
 def _code(language: str, text: str, depth: int = 0) -> Any:
@@ -114,7 +116,7 @@ def _code(language: str, text: str, depth: int = 0) -> Any:
         return [line.rstrip() for line in text.rstrip().split("\n")]
     parts = re.split(_STRING, text)
     parts[::2] = (re.sub(r"[\s;]+", "", code) for code in parts[::2])
-    parts[::2] = (re.sub(r",(?=[)\]}])|\((\w+)\)(?==>)", r"\1", code) for code in parts[::2])
+    parts[::2] = (re.sub(_OPTIONAL, r"\1\2", code) for code in parts[::2])
     parts[1::2] = (re.sub(r"\\(['\"])", r"\1", string[1:-1]) for string in parts[1::2])
     return parts
 

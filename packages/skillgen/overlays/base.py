@@ -1,7 +1,7 @@
 """The files in `overlays/.base/ID/`: what each file of the skill was when the overlay was written.
 
 A text is kept whole, as NAME.txt, which no agent or formatter takes for a skill. Any other file, and one
-that the overlay removes, is kept as its digest, in NAME.sha256.
+that the overlay adds or removes, is kept as its digest, in NAME.sha256.
 """
 
 import json
@@ -60,10 +60,14 @@ def _unquoted(text: str) -> str:
     return re.sub(r"\\(.)", r"\1", text)
 
 
-def file_base(name: str, upstream: File, mine: File | None) -> Tree:
-    if mine and is_text(upstream) and is_text(mine):
+def file_base(name: str, upstream: File | None, mine: File | None) -> Tree:
+    if upstream and mine and is_text(upstream) and is_text(mine):
         return {f"{name}.txt": File(upstream.read())}
-    return {f"{name}.sha256": File(f"{upstream.digest()}\n".encode())}
+    return {f"{name}.sha256": File(f"{digest_of(upstream)}\n".encode())}
+
+
+def digest_of(file: File | None) -> str:
+    return file.digest() if file else "absent"
 
 
 def base_digest(draft: Draft, name: str) -> str:

@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 from attrs import evolve
 
 from skillgen.errors import Report, SkillgenError
-from skillgen.files.line_diff import Lines, diff, lines_of, patched
+from skillgen.files.line_diff import Hunk, Lines, diff, lines_of, patched
 from skillgen.files.tree import File
 from skillgen.markdown.layout import Layout, body_start
 from skillgen.markdown.outline import outline
@@ -19,6 +19,7 @@ from skillgen.overlays.base import (
     PAGE,
     BasePage,
     base_digest,
+    digest_of,
     has_base,
     is_text,
     lines_in,
@@ -105,19 +106,21 @@ def _with_named_sections(base: BasePage, page: Lines, draft: Draft, text: str) -
     selectors = [it for items in lists for it in text_list("a heading", items, draft.path, None)]
     named = {step.strip().casefold() for selector in selectors for step in selector.split(" > ")}
     named |= titles_in(outline(text, draft.path))
-    named -= base.added | titles_in(Layout(base.lines).root)
-    if not named:
+    old = Layout(base.lines)
+    if not (missing := named - base.added - titles_in(old.root)):
         return base.lines
-    wanted = [
-        range(at, at + str(trail[-1]).count("\n"))
+    needed = {at for at, trail in old.trails.items() if trail[-1].title.casefold() in named}
+    wanted = {
+        at + line
         for at, trail in Layout(page).trails.items()
-        if trail[-1].title.casefold() in named
-    ]
+        if trail[-1].title.casefold() in missing
+        for line in range(str(trail[-1]).count("\n"))
+    }
     hunks, shift = [], 0
     for hunk in diff(base.lines, page):
-        start = hunk.start + shift
-        if any(start < it.stop and it.start < start + len(hunk.new) for it in wanted):
-            hunks.append(hunk)
+        if lines := tuple(line for at, line in enumerate(hunk.new, hunk.start + shift) if at in wanted):
+            takes_heading = not needed.isdisjoint(range(hunk.start, hunk.end))
+            hunks.append(Hunk(hunk.start, hunk.start, lines) if takes_heading else hunk)
         shift += len(hunk.new) - hunk.end + hunk.start
     return patched(base.lines, hunks)
 
@@ -128,15 +131,16 @@ def _merged_file(
     name, mine, base = edit.name, edit.file, draft.base.get(f"{edit.name}.txt")
     if mine and today:
         mine = evolve(mine, executable=mine.executable or today.executable)
-    digest = today.digest() if today else None
-    if digest in (base_digest(draft, name), mine.digest() if mine else None):
+    if digest_of(today) in (was := base_digest(draft, name), digest_of(mine)):
         return mine, []
     if base and mine and today and is_text(mine) and is_text(today):
         lines = lines_in(today)
         changes = merge(lines_in(base), lines_in(mine), lines, kind_of(name))
         merged = with_lines(evolve(today, executable=mine.executable), joined(lines, changes, side))
         return merged, list(clashes_in(lines, changes, name))
-    yours, theirs = ("changed" if file else "deleted" for file in (mine, today))
+    yours, theirs = (
+        ("added" if was == digest_of(None) else "changed") if file else "deleted" for file in (mine, today)
+    )
     return (mine if side == "mine" else today), [(f'you {yours} "{name}", and upstream {theirs} it', "")]
 
 

@@ -31,7 +31,7 @@ def page_of(skill: SkillTemplate, overlay: Frontmatter = NO_FRONTMATTER) -> list
     """A field keeps the spelling that it has in a ready-made skill, or in the `overlay` that set it."""
     head = skill.spelling.head if skill.spelling and skill.ready_made else NO_FRONTMATTER
     fields = fields_of(skill)
-    entries: dict[str, Any] = {} if skill.ready_made else {"name": skill.id}
+    entries: dict[str, Any] = {} if head.text else {"name": skill.id}
     for key in fields | head.values:
         value, old = fields.get(key), head.values.get(key)
         if key == "name" or (key in head.values and comparable(key, old) == comparable(key, value)):
@@ -46,7 +46,9 @@ def page_of(skill: SkillTemplate, overlay: Frontmatter = NO_FRONTMATTER) -> list
             entries[key] = typed
         else:
             entries[key] = value
-    return lines_of(changed_head(head, entries) + body_of(skill))
+    # A finished file with no frontmatter is given one, with a blank line below it.
+    gap = "\n" if skill.ready_made and not head.opening else ""
+    return lines_of(changed_head(head, entries) + gap + body_of(skill))
 
 
 def with_page(skill: SkillTemplate, lines: Lines, path: str) -> SkillTemplate:

@@ -152,7 +152,7 @@ def test_a_file_saved_with_crlf_keeps_the_packs_line_endings(project):
 def test_secrets_and_editor_leftovers_stay_where_they_are(project):
     write_tree(Path(project.page).parent, {".env": "KEY=1\n", "SKILL.md~": "old", "more.md": "More.\n"})
     assert "not adopted: it is an environment file" in project.adopt("review").stderr
-    assert list(read_tree(".skillgen")) == ["overlays/review/more.md"]
+    assert list(read_tree(".skillgen/overlays/review")) == ["more.md"]
     assert Path(project.page).with_name(".env").exists()
 
 
@@ -361,3 +361,16 @@ def test_undoing_the_only_edit_deletes_the_overlay(project):
     project.edit("- Mine.\n", "")
     project.adopt()
     assert read_tree(".skillgen") == {}
+
+
+def test_a_skill_with_no_frontmatter_takes_edits_of_its_text_and_of_the_description_made_for_it(project):
+    page, source = ".claude/skills/bare/SKILL.md", "team/skills/bare/SKILL.md"
+    write_tree(".", {source: "# Bare\n\nOne.\n\nTwo.\n"})
+    project.cli("emit")
+    project.edit("Bare: One.", "Ours.", page)
+    project.edit("Two.", "Mine.", page)
+    project.adopt()
+    project.edit("One.", "Theirs.", source)
+    project.cli("emit")
+    assert project.read(page).endswith("---\n\n# Bare\n\nTheirs.\n\nMine.\n")
+    assert frontmatter(page) == {"name": "bare", "description": "Ours."}

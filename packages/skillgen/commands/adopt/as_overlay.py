@@ -4,7 +4,7 @@ import os
 from collections.abc import Iterator
 from typing import Any
 
-from skillgen.commands.adopt.derive import Claim, Delta, derive, undone
+from skillgen.commands.adopt.derive import Claim, Delta, derive
 from skillgen.commands.adopt.own_file import OwnFile, TemplateLineError, flow
 from skillgen.commands.adopt.verify import Candidate, Verifier
 from skillgen.commands.adopt.wanted import Wanted
@@ -59,17 +59,17 @@ class OverlayWriter:
         fields = self._fields(self.new.name)
         if old == content and not self.has_moved:
             yield from self._candidate(fields | self._selectors("remove", None), self.own.body)
-        named = text_list("replace", self.own.values.get("replace", []), self.own.draft.path, None)
-        replaced = {claim for name in named for claim in self._claims(name)}
-        # A section that the user replaced on purpose stays so, though an append could say the same.
-        still_replaced = replaced and replaced - undone(replaced, self.root, old, content)
-        for depth, appends in ((7, True), (7, False), (2, False)):
-            after = derive(self.root, content, depth, still_replaced, appends)
+        replaced = {
+            claim for _, name in self._listed("replace") for claim in self._claims(name) if self.is_blind
+        }
+        # An append always starts a paragraph or a list item of its own, which the edit may not.
+        for appends in (True, False):
+            after = derive(self.root, content, replaced, appends)
             entries = fields | self._places(after) | self._selectors("replace", after.replace)
             entries |= self._selectors("remove", after.remove) | self._still_appended(after)
             if self.own.body.strip() and not replaces_body(self.own.draft):
                 # First the overlay as its author laid it out, with only the difference applied.
-                before, typed = derive(self.root, old, depth, replaced, appends), lines_of(self.own.body)
+                before, typed = derive(self.root, old, replaced, appends), lines_of(self.own.body)
                 changes = merge(lines_of(before.text), lines_of(after.text), typed, "markdown")
                 yield from self._candidate(entries, "".join(joined(typed, changes)))
             yield from self._candidate(entries, after.text)
@@ -128,10 +128,10 @@ class OverlayWriter:
             if file:
                 spelled, own = self.own.resource(name, file)
                 files[f"overlays/{draft.id}/{spelled}"] = own
-            if name in below and not self.is_blind:
+            if not self.is_blind:
                 files |= {
                     f"{FOLDER}/{draft.id}/{it}": kept
-                    for it, kept in file_base(name, below[name], file).items()
+                    for it, kept in file_base(name, below.get(name), file).items()
                 }
         return files, removed
 

@@ -2,27 +2,25 @@
 
 import os
 import tempfile
-from collections.abc import Iterable, Sequence
-from typing import Literal, Unpack
+from collections.abc import Iterable
+from typing import Unpack
 
 from attrs import evolve, frozen
 
-from skillgen.commands.adopt.choose import Choice, choose
-from skillgen.commands.adopt.copies import Copy, check_sizes, edited_skills, find_copies
-from skillgen.commands.adopt.markers import both_sides, check_no_new_powers, marked_files, write_markers
-from skillgen.commands.adopt.originals import Originals
-from skillgen.commands.adopt.scope import as_emitted, check_ids, check_not_left_out, held_back, orphaned
-from skillgen.commands.adopt.store import Update, open_store, plan_update, store
+from skillgen.commands.adopt.copies import check_sizes
+from skillgen.commands.adopt.decide import Asked, Decided, Keep, decide
+from skillgen.commands.adopt.markers import write_markers
+from skillgen.commands.adopt.scope import as_emitted, held_back, orphaned
+from skillgen.commands.adopt.store import open_store, store
 from skillgen.commands.adopt.upgrade import with_found_bases
 from skillgen.commands.adopt.user_choices import UserChoices
-from skillgen.commands.adopt.verify import Candidate, Verifier, Workspace, files_for, workspace
-from skillgen.commands.adopt.wanted import UndecidedError, Wishes
+from skillgen.commands.adopt.verify import files_for, workspace
 from skillgen.commands.index import index_refusals, plan_index
 from skillgen.commands.pinning import consent, plan_lock, warn_of_new_powers
 from skillgen.commands.result import FileChange, FolderResult, folder_results
-from skillgen.commands.unsettled import open_questions, sparing_unsettled, to_settle
-from skillgen.errors import ConflictError, Problem, SkillgenError, fault
-from skillgen.files.tree import Tree, same_tree
+from skillgen.commands.unsettled import open_questions, sparing_unsettled
+from skillgen.errors import Problem, fault
+from skillgen.files.tree import same_tree
 from skillgen.model.output import Output
 from skillgen.model.pack import CONFIG_FILE, LOCK_FILE, PROJECT_PACK
 from skillgen.model.powers import Ask, Grant
@@ -35,8 +33,6 @@ from skillgen.writer.diff import unified_diff
 from skillgen.writer.edits import look_at
 from skillgen.writer.plan import Plan
 from skillgen.writer.skills import plan_skills, sparing
-
-Keep = Literal["mine", "upstream", "markers"]
 
 
 @frozen
@@ -65,26 +61,6 @@ class Adoption:
     """The generated files that now hold conflict markers."""
 
 
-@frozen
-class _Decided:
-    copies: list[Copy]
-    choice: Choice
-    update: Update
-    marked: Tree
-    """By their full paths."""
-
-
-@frozen
-class _Asked:
-    ids: list[str]
-    names: UserChoices
-    keep: Keep | None
-    dry_run: bool
-    locked: bool
-    yes: bool
-    ask: Ask | None
-
-
 def adopt(
     ids: str | Iterable[str] = (),
     *,
@@ -103,7 +79,7 @@ def adopt(
     If any skill cannot be adopted, nothing is written. Consent to remote packs works as in `emit`.
     """
     names = UserChoices(as_list(sections), as_list(fields), as_list(files))
-    return _run(_Asked(as_list(ids), names, None, dry_run, locked, yes, ask), options)
+    return _run(Asked(as_list(ids), names, None, dry_run, locked, yes, ask), options)
 
 
 def settle(
@@ -122,10 +98,10 @@ def settle(
     """
     if keep not in ("mine", "upstream", "markers"):
         raise fault(None, None, f'cannot keep "{keep}"', "give mine, upstream or markers")
-    return _run(_Asked(as_list(ids), UserChoices(), keep, dry_run, locked, yes, ask), options)
+    return _run(Asked(as_list(ids), UserChoices(), keep, dry_run, locked, yes, ask), options)
 
 
-def _run(asked: _Asked, options: Options) -> Adoption:
+def _run(asked: Asked, options: Options) -> Adoption:
     request = make_request(options)
     if request.inputs.start is None:
         cause = f"an edit is kept in a project's {PROJECT_PACK}/, which this run would not read"
@@ -136,7 +112,7 @@ def _run(asked: _Asked, options: Options) -> Adoption:
     ):
         root, own = run.project.root, run.project.own_pack
         seen_lock = look_at(root, [LOCK_FILE])
-        seen_pack = {} if asked.dry_run else open_store(own.folder, root)
+        seen_pack = {} if asked.dry_run else open_store(own.folder)
         run, loaded = as_emitted(run)
         check_sizes(run.folders, asked.ids)
         orphans = orphaned(run, loaded)
@@ -145,7 +121,7 @@ def _run(asked: _Asked, options: Options) -> Adoption:
         loaded = with_found_bases(run, loaded, asked.ids)
         outputs = run.build(loaded)
         plans = [plan_skills(output) for output in outputs]
-        decided = _decide(run, outputs, plans, orphans, asked, workspace(loaded, own, root, scratch))
+        decided = decide(run, outputs, plans, orphans, asked, workspace(loaded, own, root, scratch))
         skills = tuple(_described(skill_id, it, own.folder) for skill_id, it in decided.items())
         result = Adoption((), (), ())
         if asked.dry_run:
@@ -158,7 +134,13 @@ def _run(asked: _Asked, options: Options) -> Adoption:
             store((it.update for it in decided.values()), own.folder, seen_pack)
             carry_out([lock])
             result = _refresh(
-                run, loaded, outputs, plans, decided, asked, not (run.project.config or request.inputs.packs)
+                run,
+                loaded,
+                outputs,
+                plans,
+                decided,
+                asked,
+                not (run.project.config or run.project.is_pack or request.inputs.packs),
             )
             marked = {path: file for it in decided.values() for path, file in it.marked.items()}
             write_markers(marked)
@@ -166,71 +148,7 @@ def _run(asked: _Asked, options: Options) -> Adoption:
     return evolve(result, skills=skills, warnings=run.warnings)
 
 
-def _decide(
-    run: Run,
-    outputs: Sequence[Output],
-    plans: Sequence[Plan],
-    orphans: list[str],
-    asked: _Asked,
-    space: Workspace,
-) -> dict[str, _Decided]:
-    report, targets = run.report, list(run.folders.values())
-    check_ids(
-        asked.ids, {skill_id: None for plan in plans for skill_id in (*plan.after, *plan.before)}, report
-    )
-    in_question = {it.skill_id for it in open_questions(run) if asked.keep}
-    upgraded = {
-        it.id for it in space.project.overlays if any(not file.stored_at for file in it.base.values())
-    }
-    ids = {*orphans, *(asked.ids or edited_skills(plans) | in_question | upgraded)}
-    found = find_copies(outputs, plans, ids, space.project.location.folder, report)
-    edited = {key for key, it in found.items() if key in orphans or any(copy.is_edited for copy in it)}
-    report.raise_errors()
-    if any(asked.names) and len(edited) > 1:
-        cause = "--section, --field and --file are about one skill, and several were edited"
-        raise fault(None, None, cause, f"give one of their ids: {', '.join(sorted(edited))}")
-    if downgrades := [problem for plan in plans for problem in plan.downgrades]:
-        raise ConflictError(*(it._replace(fix="update the pack first") for it in downgrades))
-    originals = Originals([copy for copies in found.values() for copy in copies])
-    wishes = Wishes(asked.names, "mine" if asked.keep == "markers" else asked.keep, originals, report)
-    decided: dict[str, _Decided] = {}
-    failures: dict[str, SkillgenError] = {}
-    for skill_id, copies in found.items():
-        verifiers = [
-            Verifier(space, skill_id, it) for it in (*(it.target for it in copies if it.is_edited), *targets)
-        ]
-        try:
-            verifier = next((it for it in verifiers if it.questions), verifiers[0])
-            if skill_id in edited or skill_id in in_question:
-                if copies:
-                    check_not_left_out(copies[0], run)
-                choice = choose(copies, targets, verifier, wishes)
-            elif skill_id in upgraded:
-                choice = Choice(Candidate("overlay", verifier.files), {})
-            else:
-                continue
-            marked: Tree = {}
-            if asked.keep in ("upstream", "markers") and choice.skills and choice.candidate.how != "override":
-                mine, theirs = both_sides(copies, verifier, wishes)
-                if run.sources.remote and not asked.yes:
-                    check_no_new_powers(mine, theirs)
-                if asked.keep == "markers":
-                    folder = next((at for at, it in run.folders.items() if it == verifier.target), None)
-                    marked = marked_files(mine, theirs, folder, verifier.target) if folder else {}
-            decided[skill_id] = _Decided(
-                copies, choice, plan_update(choice.candidate, verifier, copies), marked
-            )
-        except SkillgenError as error:
-            failures[skill_id] = error
-    if failures:
-        problems = [problem for failure in failures.values() for problem in failure.problems]
-        if undecided := [key for key, it in failures.items() if isinstance(it, UndecidedError)]:
-            problems.append(to_settle(undecided, run, "nothing was adopted"))
-        raise type(max(failures.values(), key=lambda failure: failure.exit_code))(*problems)
-    return decided
-
-
-def _described(skill_id: str, decided: _Decided, own: str) -> Adopted:
+def _described(skill_id: str, decided: Decided, own: str) -> Adopted:
     changes: list[FileChange] = []
     bases: list[FileChange] = []
     for folder, change in decided.update.changes:
@@ -248,8 +166,8 @@ def _refresh(
     loaded: Loaded,
     built: list[Output],
     earlier: list[Plan],
-    decided: dict[str, _Decided],
-    asked: _Asked,
+    decided: dict[str, Decided],
+    asked: Asked,
     only_adopted: bool,
 ) -> Adoption:
     """Brings the output folders up to date with the packs, which now have the edits."""
@@ -287,7 +205,7 @@ def _refresh(
     return Adoption((), folder_results(outputs, plans, report), (), backup, accepted)
 
 
-def _with_fresh(old: Output, new: Output, decided: dict[str, _Decided]) -> Output:
+def _with_fresh(old: Output, new: Output, decided: dict[str, Decided]) -> Output:
     for skill_id, it in decided.items():
         if new.owners and new.target in it.choice.skills:
             emitted, skill = new.skills.get(skill_id), it.choice.skills[new.target]

@@ -25,11 +25,8 @@ class Delta(NamedTuple):
     """New sections, each with the old one that it goes above."""
 
 
-def derive(old: Section, new_body: str, depth: int, replaced: Collection[Claim], appends: bool) -> Delta:
-    """`replaced` are the sections that the user's overlay replaces. An append cannot carry on a paragraph.
-
-    A changed section at `depth` is replaced whole, which leaves less room for a heading to be mistaken.
-    """
+def derive(old: Section, new_body: str, replaced: Collection[Claim], appends: bool) -> Delta:
+    """`replaced` sections stay so. Without `appends`, text added to a section replaces it."""
     new = outline(new_body)
     parts = addresses(old) | addresses(new)
 
@@ -69,29 +66,13 @@ def derive(old: Section, new_body: str, depth: int, replaced: Collection[Claim],
         delta = None if Claim(trail) in replaced else inside(before, after, trail)
         if delta == Delta("", [], [], []):
             return delta
-        if delta is None or len(trail) >= depth:
+        if delta is None:
             return Delta(_closed(str(after)), [Claim(trail)], [], [])
         return delta._replace(text=delta.text and _closed(after.heading) + delta.text)
 
     delta = inside(old, new, ())
     assert delta
     return delta._replace(text=trimmed(delta.text))
-
-
-def undone(claims: Collection[Claim], upstream: Section, before: str, after: str) -> set[Claim]:
-    """The claims on sections that an edit puts back as upstream has them."""
-    parts = addresses(upstream)
-    versions = [{part: it for it, part in addresses(outline(body)).items()} for body in (before, after)]
-
-    def text(section: Section | None, claim: Claim) -> str | None:
-        return trimmed(section.text if claim.is_intro else str(section)) if section else None
-
-    def is_undone(claim: Claim) -> bool:
-        section = claim.trail[-1] if claim.trail else upstream
-        old, new = (text(version.get(parts[section]), claim) for version in versions)
-        return old != new == text(section, claim)
-
-    return set(filter(is_undone, claims))
 
 
 def _appended(before: str, after: str) -> str | None:

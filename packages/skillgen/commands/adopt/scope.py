@@ -19,7 +19,7 @@ from skillgen.writer.plan import Plan
 def as_emitted(run: Run) -> tuple[Run, Loaded]:
     """Loads the packs. With no `skillgen.yaml`, the manifests stand in for the flags given to `emit`."""
     run.report.raise_errors()
-    if run.project.config:
+    if run.project.config or run.project.is_pack:
         return run, run.load()
     folders = run.folders | run.abandoned
     manifests = {folder: manifest for folder in folders if (manifest := read_manifest(folder))}

@@ -14,6 +14,7 @@ from skillgen.overlays.base import FOLDER, is_text, lines_in, with_lines
 from skillgen.overlays.merging.merge import merge
 from skillgen.overlays.merging.placed import joined
 from skillgen.trust.secret_scan import secrets_in
+from skillgen.writer.apply import carry_out
 from skillgen.writer.disk import Disk, Obstacle
 from skillgen.writer.edits import Seen, look_at, plan_edits
 from skillgen.writer.journal import carry_out_together, check_inside, finish_interrupted
@@ -28,11 +29,8 @@ class Update:
     """By their paths in the project's pack."""
 
 
-def open_store(folder: str, root: str) -> Seen:
+def open_store(folder: str) -> Seen:
     """Finishes an interrupted run. Returns what the project's pack then holds: call it before loading."""
-    finish_interrupted(
-        root or os.curdir, _free_folder(root, f"{os.path.basename(folder)}/retired/interrupted")
-    )
     finish_interrupted(folder, _free_folder(folder, "retired/interrupted"))
     return look_at(folder, Disk(folder).files())
 
@@ -69,7 +67,7 @@ def plan_update(candidate: Candidate, verifier: Verifier, copies: Sequence[Copy]
 
 
 def store(updates: Iterable[Update], project: str, seen: Seen) -> None:
-    """The files of one pack change together, since an overlay is right only beside its own base."""
+    """The files of the project's pack change together, since an overlay is right only beside its own base."""
     edits: dict[str, dict[str, File | None]] = {project: {}}
     seen_in = {project: dict(seen)}
     for update in updates:
@@ -80,8 +78,10 @@ def store(updates: Iterable[Update], project: str, seen: Seen) -> None:
                 seen_in.setdefault(folder, {})[change.path] = change.seen
     for folder, files in edits.items():
         check_inside(folder, files)
-    for plan in [plan_edits(it or os.curdir, files, seen_in.get(it, {})) for it, files in edits.items()]:
-        carry_out_together(plan)
+    own, *others = (plan_edits(it or os.curdir, files, seen_in.get(it, {})) for it, files in edits.items())
+    carry_out_together(own)
+    # No journal is kept outside the project's pack: one that came with a clone could write anywhere in it.
+    carry_out(others)
 
 
 def _new_secrets(changes: Sequence[Change], verifier: Verifier, copies: Sequence[Copy]) -> Iterator[Problem]:
@@ -95,7 +95,7 @@ def _new_secrets(changes: Sequence[Change], verifier: Verifier, copies: Sequence
                 found.pop(secret.fingerprint, None)
     places = {
         secret.fingerprint: (copy.path(name), secret.line)
-        for copy in (copies if found else ())
+        for copy in (reversed(copies) if found else ())
         for name, file in copy.files.items()
         if is_text(file)
         for secret in secrets_in(file.read())

@@ -47,6 +47,8 @@ class Follower:
         """Where a section is today: by its heading, or else by most of its lines, under a new heading."""
         if heading == OPENING or self.to.get(heading) in self.today.trails:
             return self.to.get(heading, OPENING)
+        if heading == self.base.headings[1] and self.base.level(heading) == 1:
+            return self.today.headings[1] if self.today.level(self.today.headings[1]) == 1 else None
         title = _title(self.base, heading)
         if len(self.titles[0][title]) == len(self.titles[1].get(title, ())) == 1:
             return self.titles[1][title][0]
@@ -210,7 +212,7 @@ class Follower:
         own = self.base.section_of(self.base.above(hunk.start))
         if (section := self.section(own)) is not None and not _levels(text):
             return self._spaced(today.last_words(section) + 1, text, True, True)
-        if not _HEADING.match(text[0]) and own != OPENING:
+        if not _HEADING.match(text[0]) and (self.base.level(own) or 0) > 1:
             text = [self.base.lines[own], *_BLANK, *text]
         return self._spaced(today.next_heading(region.end - 1), text, True, True)
 

@@ -1,0 +1,109 @@
+"""Works out, for each skill of a run, what to write. Writes nothing."""
+
+from collections.abc import Sequence
+from typing import Literal
+
+from attrs import frozen
+
+from skillgen.commands.adopt.choose import Choice, choose
+from skillgen.commands.adopt.copies import Copy, edited_skills, find_copies
+from skillgen.commands.adopt.markers import both_sides, check_no_new_powers, marked_files
+from skillgen.commands.adopt.originals import Originals
+from skillgen.commands.adopt.scope import check_ids, check_not_left_out
+from skillgen.commands.adopt.store import Update, plan_update
+from skillgen.commands.adopt.user_choices import UserChoices
+from skillgen.commands.adopt.verify import Candidate, Verifier, Workspace
+from skillgen.commands.adopt.wanted import UndecidedError, Wishes
+from skillgen.commands.unsettled import open_questions, to_settle
+from skillgen.errors import ConflictError, SkillgenError, fault
+from skillgen.files.tree import Tree
+from skillgen.model.output import Output
+from skillgen.model.powers import Ask
+from skillgen.run import Run
+from skillgen.writer.plan import Plan
+
+Keep = Literal["mine", "upstream", "markers"]
+
+
+@frozen
+class Decided:
+    copies: list[Copy]
+    choice: Choice
+    update: Update
+    marked: Tree
+    """By their full paths."""
+
+
+@frozen
+class Asked:
+    ids: list[str]
+    names: UserChoices
+    keep: Keep | None
+    dry_run: bool
+    locked: bool
+    yes: bool
+    ask: Ask | None
+
+
+def decide(
+    run: Run,
+    outputs: Sequence[Output],
+    plans: Sequence[Plan],
+    orphans: list[str],
+    asked: Asked,
+    space: Workspace,
+) -> dict[str, Decided]:
+    report, targets = run.report, list(run.folders.values())
+    check_ids(
+        asked.ids, {skill_id: None for plan in plans for skill_id in (*plan.after, *plan.before)}, report
+    )
+    in_question = {it.skill_id for it in open_questions(run) if asked.keep}
+    upgraded = {
+        it.id for it in space.project.overlays if any(not file.stored_at for file in it.base.values())
+    }
+    ids = {*orphans, *(asked.ids or edited_skills(plans) | in_question | upgraded)}
+    found = find_copies(outputs, plans, ids, space.project.location.folder, report)
+    edited = {key for key, it in found.items() if key in orphans or any(copy.is_edited for copy in it)}
+    report.raise_errors()
+    if any(asked.names) and len(edited) > 1:
+        cause = "--section, --field and --file are about one skill, and several were edited"
+        raise fault(None, None, cause, f"give one of their ids: {', '.join(sorted(edited))}")
+    if downgrades := [problem for plan in plans for problem in plan.downgrades]:
+        raise ConflictError(*(it._replace(fix="update the pack first") for it in downgrades))
+    originals = Originals([copy for copies in found.values() for copy in copies])
+    wishes = Wishes(asked.names, "mine" if asked.keep == "markers" else asked.keep, originals, report)
+    decided: dict[str, Decided] = {}
+    failures: dict[str, SkillgenError] = {}
+    for skill_id, copies in found.items():
+        verifiers = [
+            Verifier(space, skill_id, it) for it in (*(it.target for it in copies if it.is_edited), *targets)
+        ]
+        try:
+            verifier = next((it for it in verifiers if it.questions), verifiers[0])
+            if skill_id in edited or skill_id in in_question:
+                if copies:
+                    check_not_left_out(copies[0], run)
+                choice = choose(copies, targets, verifier, wishes)
+            elif skill_id in upgraded:
+                choice = Choice(Candidate("overlay", verifier.files), {})
+            else:
+                continue
+            marked: Tree = {}
+            if asked.keep in ("upstream", "markers") and choice.skills and choice.candidate.how != "override":
+                mine, theirs = both_sides(copies, verifier, wishes)
+                if run.sources.remote and not asked.yes:
+                    check_no_new_powers(mine, theirs)
+                if asked.keep == "markers":
+                    folder = next((at for at, it in run.folders.items() if it == verifier.target), None)
+                    marked = marked_files(mine, theirs, folder, verifier.target) if folder else {}
+            decided[skill_id] = Decided(
+                copies, choice, plan_update(choice.candidate, verifier, copies), marked
+            )
+        except SkillgenError as error:
+            failures[skill_id] = error
+    if failures:
+        problems = [problem for failure in failures.values() for problem in failure.problems]
+        if undecided := [key for key, it in failures.items() if isinstance(it, UndecidedError)]:
+            problems.append(to_settle(undecided, run, "nothing was adopted"))
+        raise type(max(failures.values(), key=lambda failure: failure.exit_code))(*problems)
+    return decided

@@ -1,0 +1,106 @@
+"""What counts as an edit, and what must never be copied."""
+
+import shutil
+from pathlib import Path
+
+import pytest
+
+from tests.trees import read_tree, write_tree
+
+FOLDER = ".claude/skills/review"
+TOKEN = "ghp_" + "a1B2c3D4e5F6g7H8i9J0k1L2m3N4o5P6q7R8"
+
+
+def test_a_deleted_file_stays_deleted(project):
+    Path(FOLDER, "notes.txt").unlink()
+    project.adopt()
+    assert project.read(project.overlay) == "---\nremove: [(file) notes.txt]\n---\n"
+    assert not Path(".agents/skills/review/notes.txt").exists()
+    Path("team/skills/review/notes.txt").unlink()
+    assert project.cli("check").stderr == ""
+
+
+@pytest.mark.parametrize("lost", ["folder", "ignored file"])
+def test_what_a_clone_or_a_cleanup_lacks_is_not_deleted(project, lost):
+    write_tree(".", {".gitignore": "notes.txt\n"})
+    project.commit()
+    shutil.rmtree(FOLDER) if lost == "folder" else Path(FOLDER, "notes.txt").unlink()
+    project.adopt()
+    assert Path(FOLDER, "notes.txt").exists()
+    assert not Path(".skillgen").exists()
+
+
+@pytest.mark.parametrize("ignored", ["*.log\n", "*.log\n.claude/\n"])
+def test_ignored_files_and_files_with_secrets_stay_where_they_are(project, ignored):
+    write_tree(".", {".gitignore": ignored})
+    project.commit()
+    write_tree(
+        FOLDER, {"run.log": "x\n", ".npmrc": "x\n", "call.txt": f"use {TOKEN}\n", "more.md": "More.\n"}
+    )
+    said = project.adopt("review").stderr
+    assert "run.log: not adopted: git ignores it" in said
+    assert "call.txt: not adopted: line 1 looks like" in said
+    assert list(read_tree(".skillgen/overlays/review")) == ["more.md"]
+
+
+@pytest.mark.parametrize("is_typed", [True, False])
+def test_a_secret_in_the_text_stops_adopt_even_if_a_variable_printed_it(project, is_typed):
+    flags = [] if is_typed else ["--var", f"test_command={TOKEN}"]
+    project.cli("emit", *flags)
+    project.edit("Be kind.", TOKEN if is_typed else "Be warm.")
+    said = project.cli("adopt", *flags, code=2).stderr
+    assert f"SKILL.md:{30 if is_typed else 14}: this looks like" in said
+    assert TOKEN not in said
+    assert not Path(".skillgen").exists()
+
+
+@pytest.mark.parametrize("name", ["notes.txt", "new.bin"])
+def test_a_huge_file_is_refused_unread(project, name):
+    with Path(FOLDER, name).open("wb") as file:
+        file.truncate(2**40)
+    assert "over the limit of 256 MiB" in project.cli("adopt", "review", code=2).stderr
+
+
+@pytest.fixture(params=["this machine", "git"])
+def pasted(project, request):
+    old = project.read()
+    project.commit()
+    project.edit("Names are clear.", "Names are exact.", project.source)
+    project.cli("emit")
+    shutil.rmtree(Path.home() / ".local/state" if request.param == "git" else ".git")
+    write_tree(".", {project.page: old})
+    return project
+
+
+def test_an_older_generated_file_is_not_taken_for_an_edit(pasted):
+    assert "an older generated version" in pasted.cli("adopt", code=1).stderr
+    pasted.cli("settle", "--upstream")
+    assert "Names are exact." in pasted.read()
+    assert not Path(".skillgen").exists()
+
+
+@pytest.mark.parametrize(("flag", "names"), [("--upstream", "exact"), ("--mine", "clear")])
+def test_an_edit_made_in_an_older_file_is_kept_either_way(pasted, flag, names):
+    pasted.edit("Be kind.", "Be warm.")
+    pasted.cli("adopt", code=1)
+    pasted.cli("settle", flag)
+    assert f"Names are {names}." in pasted.read(pasted.other_page)
+    assert "Be warm." in pasted.read(pasted.other_page)
+
+
+def test_formatting_alone_is_named_and_not_adopted(project):
+    before = project.read()
+    for command, code in (("emit", 0), ("adopt", 0), ("check", 1)):
+        project.edit("- Tests pass.\n- Names", "* Tests pass.\n* Names")
+        said = project.cli(command, code=code).stderr
+        assert "only the formatting was changed" in said
+        assert "add .claude/skills to .prettierignore" in said
+        assert code or project.read() == before
+    assert not Path(".skillgen").exists()
+
+
+def test_an_edit_in_a_formatted_file_is_adopted_without_the_formatting(project):
+    project.edit("- Tests pass.\n- Names", "* Tests pass.\n* Names")
+    project.edit("Be kind.\n", "Be kind.\n\nSay thanks.\n")
+    project.adopt()
+    assert project.read(project.overlay) == "## Notes\n\n### Tone\n\nSay thanks.\n"
