@@ -61,15 +61,23 @@ def beside(path: str, file: File, mode: int | None = None) -> Iterator[str]:
         raise
 
 
-def replace(source: str, path: str, check: Callable[[], None] = lambda: None) -> None:
-    """`check` runs before each try. Windows refuses while a virus scanner or an agent has the file open."""
+def patiently(act: Callable[[], None]) -> None:
+    """Windows refuses to move or delete a file while a virus scanner or an agent has it open."""
     for pause in _PAUSES if tree.IS_WINDOWS else ():
-        check()
         with suppress(PermissionError):
-            return os.replace(source, path)
+            return act()
         time.sleep(pause)
-    check()
-    return os.replace(source, path)
+    return act()
+
+
+def replace(source: str, path: str, check: Callable[[], None] = lambda: None) -> None:
+    """`check` runs before each try."""
+
+    def act() -> None:
+        check()
+        os.replace(source, path)
+
+    patiently(act)
 
 
 def move_if_absent(source: str, path: str) -> bool:
@@ -80,9 +88,9 @@ def move_if_absent(source: str, path: str) -> bool:
         if os.path.lexists(path):
             return False
         # This file system has no hard links.
-        os.replace(source, path)
+        replace(source, path)
     else:
-        os.unlink(source)
+        patiently(lambda: os.unlink(source))
     return True
 
 

@@ -5,7 +5,7 @@ import os
 from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
-from attrs import frozen
+from attrs import field, frozen
 
 from skillgen.errors import os_fault
 from skillgen.limits import MIB
@@ -18,12 +18,16 @@ class Stored(NamedTuple):
 
     path: str
     size: int
+    as_lf: bool = False
+    """Whether each CRLF in the file is read as LF. `size` is then that of what is read."""
 
 
 @frozen
 class File:
     data: bytes | Stored
     executable: bool = False
+    is_bit_known: bool = field(default=False, eq=False, repr=False)
+    """On Windows: whether git or an archive gave `executable`, which is otherwise a guess."""
 
     @property
     def size(self) -> int:
@@ -35,7 +39,9 @@ class File:
         return self.data.path if isinstance(self.data, Stored) else None
 
     def chunks(self) -> Iterable[bytes]:
-        return (self.data,) if isinstance(self.data, bytes) else _read(self.data)
+        if isinstance(self.data, bytes):
+            return (self.data,)
+        return _read_as_lf(self.data) if self.data.as_lf else _read(self.data)
 
     def read(self) -> bytes:
         return b"".join(self.chunks())
@@ -81,6 +87,15 @@ def same_tree(one: Tree, other: Tree) -> bool:
 
 def same_file(one: File | None, other: File | None) -> bool:
     return one is other or bool(one and other and same_tree({"": one}, {"": other}))
+
+
+def _read_as_lf(stored: Stored) -> Iterator[bytes]:
+    try:
+        with open(stored.path, "rb") as file:
+            while lines := file.readlines(MIB):
+                yield b"".join(lines).replace(b"\r\n", b"\n")
+    except OSError as error:
+        raise os_fault(error, stored.path, "read") from None
 
 
 def _read(stored: Stored) -> Iterator[bytes]:

@@ -7,11 +7,12 @@ either manifest, so it finishes the job whatever the packs hold by then.
 import errno
 import os
 import stat
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from contextlib import suppress
+from functools import partial
 
 from skillgen.errors import os_fault
-from skillgen.files.atomic import TEMPORARY, beside, flush, move_if_absent, replace, write_file
+from skillgen.files.atomic import TEMPORARY, beside, flush, move_if_absent, patiently, replace, write_file
 from skillgen.files.tree import stored_file
 from skillgen.manifest.dump import ATTRIBUTES, MERGE_RULE, dump_manifest
 from skillgen.manifest.records import MANIFEST, PENDING, Records, files_of
@@ -112,8 +113,7 @@ def _apply_untracked(plan: Plan, progress: Progress | None) -> None:
 def _delete(plan: Plan) -> None:
     doomed = {change.destroys: change for change in plan.changes if change.obstacle or not change.new}
     for path in sorted(doomed):
-        _insist_unchanged(plan, doomed[path])
-        _remove(_path(plan, path))
+        _remove(_path(plan, path), partial(_insist_unchanged, plan, doomed[path]))
     _remove_empty_folders(plan.folder, doomed)
 
 
@@ -201,7 +201,17 @@ def _tidy_after_interruption(folder: str, ownership: Ownership) -> None:
     write_file(f"{folder}/{MANIFEST}", dump_manifest(ownership.records))
 
 
-def _remove(path: str) -> None:
+def _remove(path: str, check: Callable[[], None] = lambda: None) -> None:
+    """`check` runs before each try."""
+
+    def act() -> None:
+        check()
+        _remove_now(path)
+
+    patiently(act)
+
+
+def _remove_now(path: str) -> None:
     try:
         is_folder = stat.S_ISDIR(os.lstat(path).st_mode)
     except (FileNotFoundError, NotADirectoryError):

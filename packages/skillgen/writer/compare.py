@@ -40,7 +40,7 @@ class Comparison:
             if change := self._change(path, new, record):
                 changes.append(change)
             # Windows and git's line endings must not show in a manifest that is committed.
-            if recorded and tree.IS_WINDOWS:
+            if recorded and tree.IS_WINDOWS and not new.is_bit_known:
                 record = evolve(record, executable=recorded.executable)
             if recorded and not change and recorded.sha256 == digest and recorded.crlf != crlf:
                 record = evolve(record, crlf=recorded.crlf)

@@ -3,7 +3,7 @@
 import difflib
 import io
 
-from skillgen.files.tree import File, looks_like_text
+from skillgen.files.tree import IS_WINDOWS, File, looks_like_text
 from skillgen.limits import TEXT_BYTES
 from skillgen.writer.plan import Change
 
@@ -17,7 +17,7 @@ def unified_diff(change: Change, path: str, exact: bool = False) -> str:
     if change.obstacle:
         return f"{path}: a {change.obstacle.kind}, {change.obstacle.path}, is in the way\n"
     mode = ""
-    if old and new and old.executable != new.executable:
+    if old and new and old.executable != new.executable and not IS_WINDOWS:
         mode = f"{path}: {'the exec bit is missing' if new.executable else 'it should not be executable'}\n"
         if old.digest(exact) == new.digest(exact):
             return mode

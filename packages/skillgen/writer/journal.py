@@ -3,9 +3,10 @@
 import os
 import shutil
 from collections.abc import Iterable
+from contextlib import suppress
 
 from skillgen.errors import fault, os_fault
-from skillgen.files.atomic import flush, flush_tree, write_tree
+from skillgen.files.atomic import flush, flush_tree, patiently, replace, write_tree
 from skillgen.files.tree import File, stored_file
 from skillgen.files.walk import is_within
 from skillgen.manifest.records import OWN_PREFIX
@@ -29,7 +30,7 @@ def carry_out_together(plan: Plan) -> None:
         shutil.rmtree(staging, ignore_errors=True)
         write_tree(staging, steps)
         flush_tree(staging)
-        os.replace(staging, os.path.join(plan.folder, _JOURNAL))
+        replace(staging, os.path.join(plan.folder, _JOURNAL))
         flush(plan.folder)
     except OSError as error:
         raise os_fault(error, error.filename or plan.folder, "write") from None
@@ -62,7 +63,8 @@ def _journal(folder: str) -> dict[str, File | None]:
 
 def _replay(folder: str, edits: dict[str, File | None], seen: Seen) -> None:
     carry_out([plan_edits(folder, edits, seen)])
-    shutil.rmtree(os.path.join(folder, _JOURNAL), ignore_errors=True)
+    with suppress(OSError):
+        patiently(lambda: shutil.rmtree(os.path.join(folder, _JOURNAL)))
 
 
 def check_inside(folder: str, names: Iterable[str]) -> None:
