@@ -16,6 +16,7 @@ from skillgen.run import open_run
 from skillgen.writer.apply import carry_out
 from skillgen.writer.conflicts import refusals
 from skillgen.writer.edits import look_at
+from skillgen.writer.exec_bits import lost_exec_bits
 from skillgen.writer.plan import Change
 from skillgen.writer.skills import plan_exactly, plan_skills
 
@@ -51,6 +52,8 @@ def emit(
         else:
             accepted, review = consent(run, outputs, plans, locked, yes, ask)
             backup = carry_out([*plans, *index, plan_lock(run.project.root, review, seen)], progress)
+        if run.project.config and not run.project.is_personal:
+            run.report.warnings += [problem for plan in plans for problem in lost_exec_bits(plan)]
         folders = folder_results(outputs, plans, run.report)
     raise_unsettled(run, "" if dry_run else "every other skill is written")
     return Result(folders, run.warnings, backup, accepted, file_changes(index))
