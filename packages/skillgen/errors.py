@@ -1,5 +1,6 @@
 """Problems as data, and the errors that carry them."""
 
+import os
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from typing import NamedTuple
@@ -13,8 +14,13 @@ class Problem(NamedTuple):
     cause: str
     fix: str = ""
 
+    @property
+    def shown_path(self) -> str | None:
+        """With forward slashes on every system, as git shows paths."""
+        return self.path and self.path.replace(os.sep, "/")
+
     def __str__(self) -> str:
-        place = f"{self.path}:{self.line}: " if self.line else f"{self.path}: "
+        place = f"{self.shown_path}:{self.line}: " if self.line else f"{self.shown_path}: "
         return (place if self.path else "") + self.cause + (f"\n  {self.fix}" if self.fix else "")
 
 

@@ -34,7 +34,7 @@ def print_json(value: Any, **more: Any) -> None:
     import cattrs
 
     converter = cattrs.Converter()
-    converter.register_unstructure_hook(Problem, Problem._asdict)
+    converter.register_unstructure_hook(Problem, lambda it: it._asdict() | {"path": it.shown_path})
     plain = converter.unstructure(value)
     click.echo(json.dumps(more | plain if more else plain, indent=2))
 

@@ -66,7 +66,7 @@ def init(
 
     With `import_`, the skills of `npx skills` and `gh skill` are taken over, also into an existing project.
     """
-    project, report = _project_at(os.fspath(folder), global_), Report()
+    project, report = _project_at(os.path.expanduser(folder), global_), Report()
     existing = tuple(installed_skills(project, report))
     if import_ and os.path.lexists(project.config_path) and not (packs or targets or index):
         setup = Setup(project.config_path, "", (), (), (), ())
