@@ -125,6 +125,19 @@ def test_as_names_the_only_skill_of_a_source_and_can_be_changed(cli, emitted):
     assert (entries(), emitted()) == ([{"source": "./p", "rename": {"a": "c"}}], ["c"])
 
 
+def test_a_pick_gets_past_the_projects_own_list_and_an_unusable_id(cli, emitted):
+    write_tree(".", {"skillgen.yaml": "packs: [o]\nskills: [o]\nexclude: [b]", "o/SKILL.md": skill("o")})
+    cli("add", write_tree("p", THREE | {"skills/con/SKILL.md": skill("con")}), "--skill", "a,con")
+    assert emitted() == ["a", "o", "p-con"]
+    assert '"b" is picked, but "exclude" leaves it out' in cli("add", "p", "--skill", "b").stderr
+
+
+def test_a_rename_does_not_orphan_an_overlay_silently(cli):
+    write_tree("p", {f"{top}/a/SKILL.md": skill("a") for top in ("skills", ".cursor/skills")})
+    write_tree(".", {"skillgen.yaml": "packs: [./p]", ".skillgen/overlays/a.md": "## More\n\nM.\n"})
+    assert 'no skill "a" to change' in cli("add", "p", "--as", "b", code=2).stderr
+
+
 def test_list_shows_the_offer_and_writes_nothing(cli):
     write_tree("p", {"a/SKILL.md": skill("a"), "b/SKILL.md": "---\n", "tests/c/SKILL.md": skill("c")})
     before = state()

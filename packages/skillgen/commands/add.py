@@ -144,7 +144,7 @@ def _the_one_skill(picks: Sequence[str], source: str, run: Run) -> str:
 def _settled(run: Run, edit: Edit, places: Sequence[int]) -> tuple[Run, list[Output], list[str]]:
     """Changes the entries at `places` until the project builds. Returns its run, its outputs and notes."""
     steps: list[Step] = []
-    for round_ in range(_MOST_ROUNDS):
+    for rounds_left in reversed(range(_MOST_ROUNDS)):
         trial = evolve(run, project=as_edited(run.project, edit.text), report=Report())
         loaded, before = _loaded(trial, places), edit.text
         newcomers = {
@@ -152,40 +152,57 @@ def _settled(run: Run, edit: Edit, places: Sequence[int]) -> tuple[Run, list[Out
             for place in places
             if (pack := pack_of(edit.entries[place], loaded))
         }
-        whole = {place: it for place, it in newcomers.items() if it.entry.takes_all}
-        if round_ == _MOST_ROUNDS - 1:
-            whole = {}
-        for kind in (Newcomers.for_ids, Newcomers.for_faults, Newcomers.for_clashes):
-            # Of two new sources with one id, the first keeps it.
-            for place, them in reversed(whole.items()):
-                if edit.text == before:
-                    steps += _taken(kind(them), edit, place)
+        changeable = newcomers if rounds_left else {}
+        steps += _next_steps(changeable, edit)
         if edit.text != before:
             continue
         try:
-            _refuse_clashing_picks([it for place, it in newcomers.items() if place not in whole])
+            _refuse_clashing_picks([it for it in newcomers.values() if not it.entry.takes_all])
             outputs = trial.build(loaded)
+            break
         except SkillgenError as error:
-            for place, them in whole.items():
+            for place, them in changeable.items():
                 steps += _taken(them.for_faults(error.problems), edit, place)
             if edit.text == before:
                 raise
-            continue
-        break
-    notes = [note for it in newcomers.values() for note in it.pack.offer.notes]
     for place, them in newcomers.items():
-        if not them.pack.skills and them.pack.offer.is_chosen and them.entry.skills is None:
-            fix = f"`skillgen add {shown(them.entry.source)} --list` shows all; --skill takes one by name"
-            raise fault(them.pack.location.spec, None, "; ".join(["it offers no skill", *notes]), fix)
         edit.replace(place, _tidied(them))
     # The warnings about what a source holds back are settled now, and the notes say the same.
-    settled = [
-        f"`skillgen add {it.pack.location.spec}{end}"
-        for it in newcomers.values()
-        for end in ("`", " --list`")
+    specs = [them.pack.location.spec for them in newcomers.values()]
+    settled = tuple(f"`skillgen add {spec}{end}" for spec in specs for end in ("`", " --list`"))
+    run.report.warnings += (it for it in trial.report.warnings if not it.fix.startswith(settled))
+    notes = [*(note for them in newcomers.values() for note in them.pack.offer.notes), *map(str, steps)]
+    return evolve(run, project=as_edited(run.project, edit.text)), outputs, notes
+
+
+def _next_steps(newcomers: Mapping[int, Newcomers], edit: Edit) -> list[Step]:
+    """One kind of change to one entry, since each can alter what the others need."""
+    for kind in (Newcomers.for_ids, Newcomers.for_faults, Newcomers.for_clashes):
+        # Of two new sources with one id, the first keeps it.
+        for place in reversed(list(newcomers)):
+            if steps := kind(newcomers[place]):
+                return _taken(steps, edit, place)
+    for them in newcomers.values():
+        _let_through(them, edit)
+    return []
+
+
+def _let_through(them: Newcomers, edit: Edit) -> None:
+    """The project's own `skills` and `exclude` must not hold back what was just picked."""
+    project, selection, entry = them.run.project, them.loaded.selection, them.entry
+    picked = {entry.rename.get(pick, pick) for pick in entry.picks}
+    own = [
+        draft.id
+        for draft in them.pack.skills
+        if not entry.takes_all and draft.key not in them.pack.offer.excluded
     ]
-    run.report.warnings += (it for it in trial.report.warnings if not it.fix.startswith(tuple(settled)))
-    return evolve(run, project=as_edited(run.project, edit.text)), outputs, [*notes, *map(str, steps)]
+    known = {draft.id for pack in (them.pack, *them.pack.ancestors) for draft in pack.skills}
+    for skill_id in sorted(known & {*picked, *own}):
+        if not selection.has(skill_id):
+            edit.text = with_item(edit.text, "skills", skill_id, edit.path)
+        if line := dict(project.listed("exclude")).get(skill_id):
+            cause = f'"{skill_id}" is picked, but "exclude" leaves it out'
+            them.run.report.warn(edit.path, line, cause, "take it out of that list")
 
 
 def _loaded(trial: Run, places: Sequence[int]) -> Loaded:
@@ -221,9 +238,12 @@ def _refuse_clashing_picks(picked: Sequence[Newcomers]) -> None:
 
 
 def _tidied(them: Newcomers) -> PackEntry:
-    """Beside "*", only a pick of something that is not on offer says anything."""
+    """Beside "*", only a pick of something that is not on offer says anything. Raises if it gives nothing."""
     entry, offer = them.entry, them.pack.offer
     if not entry.takes_all:
         return entry
+    if offer.is_chosen and entry.skills is None and not (them.pack.skills or entry.exclude):
+        fix = f"`skillgen add {shown(entry.source)} --list` shows all; --skill takes one by name"
+        raise fault(them.pack.location.spec, None, "; ".join(["it offers no skill", *offer.notes]), fix)
     picks = offer.only_by_name
     return evolve(entry, skills=[EVERY, *picks] if picks or offer.holds_back else None)

@@ -128,7 +128,7 @@ def changes_made(old: Project, run: Run, found: Review, notes: Sequence[str] = (
     return PackChanges(
         tuple(spec for spec in after if spec not in before),
         tuple(spec for spec in before if spec not in after),
-        tuple(key for key in ("exclude", "vars") if was.get(key) != now.get(key)),
+        tuple(key for key in ("skills", "exclude", "vars") if was.get(key) != now.get(key)),
         found.moved,
         found.new,
         found.changed,

@@ -1,4 +1,4 @@
-"""Makes a source that `add` takes whole work at once, by renaming or excluding what stands in the way."""
+"""Makes what `add` takes work at once, by renaming or excluding what stands in the way."""
 
 import hashlib
 import os
@@ -49,6 +49,9 @@ class Newcomers:
         self.entry, self.pack, self.loaded, self.run = entry, pack, loaded, run
         selection = loaded.selection
         self.drafts = [it for it in pack.skills if it.key not in selection.excluded and selection.has(it.id)]
+        # A skill that the user named is never excluded: its fault is the answer.
+        named = {entry.rename.get(pick, pick) for pick in entry.picks}
+        self._unasked = [it for it in self.drafts if entry.takes_all and it.id not in named]
         self.ids = {draft.id for other in loaded.packs for draft in other.skills}
         copies = {path_in(it, pack.location.folder) for its in pack.offer.copies.values() for it in its}
         self._count = Counter(it.id for it in pack.offer.left_out if it.paths[0] not in copies)
@@ -57,7 +60,7 @@ class Newcomers:
     def for_ids(self) -> list[Step]:
         """Renames each skill whose id cannot be used."""
         steps = []
-        for draft in self.drafts:
+        for draft in (it for it in self.pack.skills if it.key not in self.loaded.selection.excluded):
             folder = os.path.basename(os.path.abspath(os.path.dirname(draft.path)))
             is_named = draft.key in self.pack.offer.renamed or draft.head.values.get("name") == draft.id
             if draft.id in _RESERVED:
@@ -79,7 +82,7 @@ class Newcomers:
         A template that does not render may only lack a variable, which is the user's to give.
         """
         steps = []
-        for draft in self.drafts:
+        for draft in self._unasked:
             builds = (draft, *draft.builds.values())
             faults = [problem for build in builds for problem in build.errors]
             if problems and not draft.templated:
@@ -96,7 +99,7 @@ class Newcomers:
         """Renames each skill whose id is another's. A second copy with the same page is excluded."""
         steps = []
         pages: set[tuple[str, bytes]] = set()
-        clashes = list(self.clashes())
+        clashes = list(self.clashes()) if self.entry.takes_all else []
         versions = Counter(skill_id for skill_id, _ in {(it.id, it.source) for it, _ in clashes})
         for draft, why in clashes:
             if (draft.id, draft.source) in pages:

@@ -76,7 +76,12 @@ def take_offered(shelf: Shelf, choice: Choice, needs: Needs, report: Report, war
         if skill_id != candidates[place].id:
             renamed.add(draft.key)
     held, spare = _passed_over(candidates, chosen, drafts) if choice.entry.takes_all else ([], 0)
-    left_out = [Candidate(it.id, (path,)) for it in candidates for path in it.paths if path not in drafts]
+    left_out = [
+        Candidate(chosen.taken.get(place, it.id), (path,))
+        for place, it in enumerate(candidates)
+        for path in it.paths
+        if path not in drafts
+    ]
     offer = Offer(
         is_chosen=True,
         left_out=(*left_out, *_unread(shelf, {path for it in candidates for path in it.paths})),
