@@ -38,6 +38,7 @@ def arrive(cli):
         ("[x]: ../../ref/x.md", "x.md", "[x]: _source/ref/x.md"),
         ('<img src="../../ref/x.png">', "x.png", '<img src="_source/ref/x.png">'),
         ("[all](../../ref/)", "x.md", "[all](_source/ref/)"),
+        ("1. a\n   ```sh\n   b\n\n[x](/ref/x.md)", "x.md", "1. a\n   ```sh\n   b\n\n[x](_source/ref/x.md)"),
         ("Read ../../ref/x.md.", "x.md", "Read _source/ref/x.md."),
         ("`cat ${CLAUDE_SKILL_DIR}/../../ref/x`", "x", "`cat ${CLAUDE_SKILL_DIR}/_source/ref/x`"),
     ],
@@ -168,3 +169,16 @@ def test_a_skill_that_keeps_the_plugins_root_in_a_variable_gets_the_folders_that
     body, _ = arrive(f"TOP={ROOT}; $TOP/bin/go, as `agents/x.md` does", files)
     assert body.startswith("TOP=${CLAUDE_SKILL_DIR}/_source; $TOP/bin/go")
     assert list(read_tree(A)) == ["SKILL.md", "_source/bin/go"]
+
+
+def test_a_root_skills_readme_does_not_pull_the_repository_in(cli, hub):
+    files = {
+        "README.md": "[e](examples/e/) [t](tests/t.md)",
+        "examples/e/SKILL.md": skill("e"),
+        "tests/t.md": "",
+    }
+    hub.publish({"SKILL.md": skill("a"), **files})
+    cli("emit", "--pack", "github:acme/kit")
+    web = "https://github.com/acme/kit/blob/HEAD"
+    assert (A / "README.md").read_text() == f"[e]({web}/examples/e) [t]({web}/tests/t.md)"
+    assert list(read_tree(A)) == ["README.md", "SKILL.md"]

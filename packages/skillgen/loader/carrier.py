@@ -170,7 +170,7 @@ class Carrier:
         if around.is_in_a_taken_skill(path) and not is_within(self.folder, path):
             return None
         top, own_top = (relative(it, around.top).partition("/")[0] for it in (path, text.folders[0]))
-        is_in_readme = text.name.lower() == "readme.md" and reference.path.startswith(("../", "/"))
+        is_in_readme = text.name.lower() == "readme.md" and (self.is_root or not is_within(path, self.folder))
         is_about_it = is_within(self.folder, path) or is_in_readme or (text.is_carried and top != own_top)
         return around.web_address(path, reference.is_image) if is_about_it else None
 

@@ -23,7 +23,7 @@ _CLIMB = re.compile(
 )
 _DOWNWARD = re.compile(rf"(?<![\w./}}~-])[\w.-]++/{_NAMES}")
 _IN_PLUGIN = re.compile(rf"""(?:\$\{{{PLUGIN_ROOT}(?::-[^{{}}\n]*+)?\}}|\${PLUGIN_ROOT}\b)(?:/({_NAMES}))?""")
-_FENCE = re.compile(r"(?m)^[ \t>]*+(`{3,}+|~{3,}+)(.*+)$")
+_LINE = re.compile(r"(?m)^([ \t>]*+)(`{3,}+|~{3,}+)?(.*+)$")
 _NOT_A_PATH = re.compile(r"[A-Za-z][\w+.-]*:|//|[$~{]")
 
 Kind = Literal["link", "mention", "downward", "plugin"]
@@ -95,13 +95,15 @@ def _links(text: str) -> Iterator[Reference]:
 
 
 def _fence_edges(text: str) -> list[int]:
-    edges, opened = [], ""
-    for match in _FENCE.finditer(text):
-        if not opened and "`" not in match[2]:
-            opened = match[1]
-        elif opened and match[1].startswith(opened) and not match[2].strip():
+    """Where each code fence starts and ends. One in a list item ends with the item, closed or not."""
+    edges, opened, is_indented = [], "", False
+    for line in _LINE.finditer(text) if "```" in text or "~~~" in text else ():
+        indent, marks, rest = line[1], line[2] or "", line[3]
+        is_closing = bool(opened) and marks.startswith(opened) and not rest.strip()
+        if is_closing or (opened and is_indented and not indent and (marks or rest.strip())):
+            edges.append(line.start())
             opened = ""
-        else:
-            continue
-        edges.append(match.start())
+        if marks and not (opened or is_closing or "`" in rest):
+            edges.append(line.start())
+            opened, is_indented = marks, len(indent) > 1
     return edges
