@@ -61,7 +61,7 @@ def test_a_skill_that_is_held_back_is_counted_and_can_be_named(cli, files, reaso
         skills("examples/a", "examples/x"),
         skills("skills/a", "plugins/docs/skills/x") | {"plugins/docs/.claude-plugin/plugin.json": "{}"},
         skills("skills/a", "more/x") | {".claude-plugin/plugin.json": '{"skills": "./skills/"}'},
-        skills("skills/a", "skills/x") | {".claude-plugin/plugin.json": '{"skills": [1, "\\u0000", '},
+        skills("skills/a", "skills/x") | {".claude-plugin/plugin.json": '{"skills": [1, "\\u0000"]}'},
     ],
 )
 def test_what_only_looks_like_a_sample_is_offered(cli, files):
@@ -101,6 +101,12 @@ def test_another_copy_can_be_chosen_by_path(cli, config):
     write_tree("p", skills("skills/a", ".cursor/skills/a"))
     Path("skillgen.yaml").write_text(config)
     assert (cli("emit").stderr, bodies()) == ("", {"a": ".cursor/skills/a"})
+
+
+def test_a_manifest_that_is_not_json_is_named(cli):
+    write_tree("p", skills("skills/a", "skills/b") | {".claude-plugin/plugin.json": '{\n"skills": [],\n}'})
+    assert "p/.claude-plugin/plugin.json:" in cli("emit", "--pack", "p").stderr
+    assert list(bodies()) == ["a", "b"]
 
 
 def test_settings_that_name_a_held_back_skill_keep_their_meaning(cli):

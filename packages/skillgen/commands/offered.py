@@ -60,6 +60,7 @@ def offered_by(spec: str, base: str, run: Run) -> list[Offered]:
         (path, *copies), draft = offer.candidate.paths, shelf.head(offer.copies.main)
         found = _offered(draft, path, _description(draft))
         skills.append(evolve(found, held_back=offer.candidate.held_back, copies=tuple(copies)))
+    run.report.warnings += shelf.plugins.warnings
     return sorted(skills, key=lambda it: (it.held_back, it.id, it.path))
 
 

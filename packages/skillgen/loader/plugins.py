@@ -3,10 +3,9 @@
 import json
 import os
 from collections.abc import Iterator
-from contextlib import suppress
 from typing import Any
 
-from skillgen.errors import SkillgenError
+from skillgen.errors import Problem, SkillgenError
 from skillgen.files.read import read_text
 from skillgen.files.walk import is_within
 from skillgen.loader.discovery import is_skill
@@ -19,14 +18,16 @@ _MARKETPLACES = (".claude-plugin/marketplace.json", ".github/plugin/marketplace.
 
 
 class Plugins:
-    """The plugins at and below `top`. A manifest that cannot be read says nothing."""
+    """The plugins at and below `top`. A manifest that cannot be read says nothing, and is in `warnings`."""
 
     def __init__(self, top: str) -> None:
         self.top = os.path.abspath(top)
+        self.warnings: list[Problem] = []
+        self._spelled = top
         self._in_marketplace: dict[str, list[list[str]]] = {}
         self._lists: dict[str, list[list[str]]] = {}
         for name in _MARKETPLACES:
-            marketplace = _mapping(_json(os.path.join(self.top, name)))
+            marketplace = self._read(os.path.join(self.top, name))
             base = _mapping(marketplace.get("metadata")).get("pluginRoot")
             for plugin in map(_mapping, _list(marketplace.get("plugins"))):
                 if isinstance(source := plugin.get("source"), str):
@@ -64,15 +65,18 @@ class Plugins:
         """The `skills` of each manifest that describes the folder."""
         if folder not in self._lists:
             paths = (os.path.join(folder, name) for name in MANIFESTS)
-            own = [_skills_of(_mapping(_json(path)), folder) for path in paths if os.path.isfile(path)]
+            own = [_skills_of(self._read(path), folder) for path in paths if os.path.isfile(path)]
             self._lists[folder] = own + self._in_marketplace.get(folder, [])
         return self._lists[folder]
 
-
-def _json(path: str) -> Any:
-    with suppress(SkillgenError, ValueError, RecursionError):
-        return json.loads(read_text(path))
-    return None
+    def _read(self, path: str) -> dict[str, Any]:
+        try:
+            return _mapping(json.loads(read_text(path))) if os.path.isfile(path) else {}
+        except (SkillgenError, ValueError, RecursionError) as error:
+            shown = os.path.join(self._spelled, os.path.relpath(path, self.top))
+            cause = "not valid JSON, so any list of skills in it is not followed"
+            self.warnings.append(Problem(shown, getattr(error, "lineno", None), cause))
+            return {}
 
 
 def _mapping(value: Any) -> dict[str, Any]:

@@ -70,14 +70,13 @@ def is_internal(fields: Mapping[str, Any]) -> bool:
 def on_offer(
     heads: Mapping[str, Draft],
     paths: Sequence[str],
-    top: str,
+    plugins: Plugins,
     targets: Sequence[Target],
     shunned: set[str],
 ) -> list[OnOffer]:
     """`heads` are the skills that were read, by path; `paths` are those of all that were found."""
-    plugins = Plugins(top) if len(paths) > 1 else None
     has_skills_folder = any(path.startswith("skills/") for path in paths)
-    samples = {path for path in paths if plugins and _is_among_samples(path, top, plugins, has_skills_folder)}
+    samples = {path for path in paths if _is_among_samples(path, plugins, has_skills_folder)}
     if len(samples) == len(paths):
         samples = set()
     ids = {draft.id for draft in heads.values()}
@@ -91,7 +90,9 @@ def on_offer(
     offers = []
     for skill_id, same_id in by_id.items():
         reasons = {path: SAMPLE if path in samples else "" for path in same_id}
-        unlisted = {it for it in same_id if plugins and plugins.leave_out(os.path.join(top, it))}
+        unlisted = {
+            it for it in same_id if len(paths) > 1 and plugins.leave_out(os.path.join(plugins.top, it))
+        }
         is_listed = any(path not in unlisted and path not in samples for path in same_id)
         for path in same_id:
             if is_internal(heads[path].head.values):
@@ -106,7 +107,7 @@ def on_offer(
     return offers
 
 
-def _is_among_samples(path: str, top: str, plugins: Plugins, has_skills_folder: bool) -> bool:
+def _is_among_samples(path: str, plugins: Plugins, has_skills_folder: bool) -> bool:
     """A skill, a plugin or a category below skills/ may itself be called "docs"."""
     *above, name = path.lower().split("/")
     if not above:
@@ -116,7 +117,7 @@ def _is_among_samples(path: str, top: str, plugins: Plugins, has_skills_folder: 
             return True
         is_topic = "skills" in above[:depth]
         if folder in (*_SAMPLES, *_DOCS) and not is_topic:
-            return not plugins.is_root(os.path.join(top, *path.split("/")[: depth + 1]))
+            return not plugins.is_root(os.path.join(plugins.top, *path.split("/")[: depth + 1]))
     return False
 
 

@@ -12,6 +12,7 @@ from skillgen.files.walk import JUNK, entries_of
 from skillgen.loader.choosing import as_paths
 from skillgen.loader.discovery import Found
 from skillgen.loader.drafts import read_skill_draft, with_resources
+from skillgen.loader.plugins import Plugins
 from skillgen.loader.repository import path_in
 from skillgen.loader.resources import Bounds, read_resources
 from skillgen.model.pack import Draft, Pack
@@ -65,6 +66,10 @@ class Shelf:
                 found, bounds = self._as_root_skill(found, draft, elsewhere)
             drafts[path] = with_resources(draft, found, bounds)
         return drafts
+
+    @cached_property
+    def plugins(self) -> Plugins:
+        return Plugins(self.location.folder)
 
     @cached_property
     def is_repository(self) -> bool:

@@ -48,7 +48,7 @@ def offers_of(shelf: Shelf, paths: Iterable[str], needs: Needs) -> list[OnOffer]
     folders = [it.rstrip("/").removeprefix(f"{name}/") for it in needs.excluded if it.startswith(f"{name}/")]
     shunned = {path for path in shelf.found for it in folders if f"{path}/".startswith(f"{it}/")}
     heads = {path: shelf.head(path) for path in paths}
-    return on_offer(heads, list(shelf.found), shelf.location.folder, needs.targets, shunned)
+    return on_offer(heads, list(shelf.found), shelf.plugins, needs.targets, shunned)
 
 
 def take_offered(shelf: Shelf, choice: Choice, needs: Needs, report: Report, warns: bool) -> Pack:
@@ -91,6 +91,8 @@ def take_offered(shelf: Shelf, choice: Choice, needs: Needs, report: Report, war
         holds_back=bool(held or shelf.notes),
         only_by_name=tuple(pick for pick in choice.entry.picks if _adds_to_the_offer(pick, finder)),
     )
+    if warns and choice.entry.takes_all:
+        report.warnings += shelf.plugins.warnings
     if warns and is_unaware:
         _warn_of(offer, kept, choice, shelf.location.spec, report)
     return evolve(shelf.pack, skills=tuple(skills), offer=offer)
