@@ -111,11 +111,15 @@ def is_right(edit, base, theirs, result):
     if edit.kind == "delete":
         kept = [words(theirs[:at] + theirs[at + 1 :]) for at, line in enumerate(theirs) if [line] == edit.old]
         return words(result) in kept or (not kept and words(result) == words(theirs))
+    if edit.kind == "description":
+        # Upstream may have wrapped the same value anew.
+        flat = "".join(result).split()
+        return flat.count(MARK) == 1 and [it for it in flat if it != MARK] == "".join(theirs).split()
     marked = [at for at, line in enumerate(result) if MARK in line]
     if words(result[at] for at in marked) != words(edit.new):
         return False
     restored = [it for line in result for it in (edit.old if MARK in line else [line])]
-    if words(restored) != words(theirs) or (marked[0] in scan(result)) == (edit.kind == "description"):
+    if words(restored) != words(theirs) or marked[0] not in scan(result):
         return False
     below = next((line for line in result[marked[-1] + 1 :] if line.strip()), "# the end")
     if edit.kind == "section":
@@ -125,7 +129,7 @@ def is_right(edit, base, theirs, result):
     # It must be under its heading, whatever that is called now, or still follow the line that it followed.
     own, now = _section(base, scan(base), edit.at - 1), _section(result, scan(result), marked[0])
     is_title = own[0].startswith("# ") and now[0].startswith("# ")
-    is_renamed = own[0] not in result and (is_title or 2 * len({*own[1:]} & {*now}) > len({*own[1:]}))
+    is_renamed = own[0] not in result and (is_title or 2 * len({*own[1:]} & {*now}) >= len({*own[1:]}))
     titles = [re.findall("[a-z]+", lines[0].lower()) for lines in (own, now)]
     return titles[0] == titles[1] or is_renamed or (own[0] not in result and base[edit.at - 1] in now)
 
@@ -220,10 +224,11 @@ def replay_clone(clone, edits, seed, show):
     for _ in range(4 * edits if pages else 0):
         if (done := tally.total()) == edits:
             break
-        path = chance.choice(resources if done % 5 == 4 else pages)
+        kind = KINDS[done % len(KINDS)]
+        path = chance.choice(resources if done % 5 == 4 and kind != "description" else pages)
         blobs = [files[path][at] for at in sorted(chance.sample(range(len(files[path])), 2))]
         old, new = (git(clone, "cat-file", "blob", blob).stdout for blob in blobs)
-        name, kind = "SKILL.md" if path in pages else "reference.md", KINDS[done % len(KINDS)]
+        name = "SKILL.md" if path in pages else "reference.md"
         with tempfile.TemporaryDirectory() as scratch:
             os.environ |= {
                 "HOME": scratch,

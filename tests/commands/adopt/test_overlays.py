@@ -374,3 +374,11 @@ def test_a_skill_with_no_frontmatter_takes_edits_of_its_text_and_of_the_descript
     project.cli("emit")
     assert project.read(page).endswith("---\n\n# Bare\n\nTheirs.\n\nMine.\n")
     assert frontmatter(page) == {"name": "bare", "description": "Ours."}
+
+
+def test_the_index_gets_an_adopted_description(project):
+    project.append("codex]\n", "index: [AGENTS.md]\n", "skillgen.yaml")
+    project.cli("emit")
+    project.edit("Reviews a change.", "Reviews our way.")
+    project.adopt()
+    assert "Reviews our way." in project.read("AGENTS.md")

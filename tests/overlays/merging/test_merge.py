@@ -100,6 +100,11 @@ def test_a_true_conflict_clashes_and_upstreams_side_is_upstreams_text(edit, upst
     assert merged(BASE, mine, today, side="upstream") == today
 
 
+def test_a_blank_line_is_never_a_conflict():
+    today = changed(BASE, "small", "tiny", "Write tests", "Test")
+    assert merged(BASE, changed(BASE, "small./", "small.//"), today) == today
+
+
 def test_keeping_mine_undoes_no_other_change_of_upstreams():
     today = changed(BASE, "small", "tiny", "for each.", "for all.", "force a push", "skip review")
     kept = merged(BASE, changed(BASE, *CHANGE), today, side="mine")

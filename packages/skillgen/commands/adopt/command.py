@@ -195,6 +195,9 @@ def _refresh(
         # The flags that the other skills were emitted with are not known.
         spared |= {skill_id for plan in plans for skill_id in (*plan.before, *plan.after)} - decided.keys()
     plans = sparing_unsettled([sparing(plan, spared) for plan in plans], run)
+    # A file that was just adopted may differ from its new render by blank lines. No formatter did that.
+    adopted = {copy.path(name) for it in decided.values() for copy in it.copies for name in copy.changed}
+    plans = [evolve(plan, warnings=[it for it in plan.warnings if it.path not in adopted]) for plan in plans]
     index = plan_index(run, loaded.values, outputs)
     report.warnings += (refused := index_refusals(index))
     accepted, review, seen = tuple[Grant, ...](), None, look_at(root, [LOCK_FILE])

@@ -14,6 +14,8 @@ from skillgen.overlays.merging.placed import Clash, Placed
 
 _HEADING = re.compile(r" {0,3}(#{1,6})\s")
 _BLANK = ("\n",)
+_NEARBY = 5
+"""If a contested stretch has more lines than this beside the edit's own, their position says nothing."""
 
 
 class Follower:
@@ -35,6 +37,9 @@ class Follower:
         found = found or (self._inserted(hunk) if is_insertion else self._replaced(hunk, start, end))
         if found and self._is_fenced_alike(hunk, found):
             return Placed(found)
+        # Blank lines are no edit to stop for, and an overlay makes some of its own at a seam.
+        if is_insertion and not _words(hunk.new):
+            return None
         if not is_insertion and self._is_done(hunk, start, end, stretch, theirs):
             return None
         kept = None if is_insertion else self._over_rewording(hunk, start, end, stretch, region)
@@ -44,7 +49,7 @@ class Follower:
         return Placed(kept or self._set_beside(hunk, region), clash)
 
     def section(self, heading: int) -> int | None:
-        """Where a section is today: by its heading, or else by most of its lines, under a new heading."""
+        """Where a section is today: by its heading, or else by half of its lines, under a new heading."""
         if heading == OPENING or self.to.get(heading) in self.today.trails:
             return self.to.get(heading, OPENING)
         if heading == self.base.headings[1] and self.base.level(heading) == 1:
@@ -57,7 +62,7 @@ class Follower:
         ]
         homes = Counter(self.today.section_of(self.to[at]) for at in own if at in self.to)
         for home, count in homes.most_common(1):
-            if 2 * count > len(own) and home != OPENING and home not in self.matching.found:
+            if 2 * count >= len(own) and home != OPENING and home not in self.matching.found:
                 return home
         return None
 
@@ -187,16 +192,24 @@ class Follower:
             return _holds(theirs, hunk.new) and not _holds(was, hunk.new) and set(old).isdisjoint(theirs)
         everywhere = range(len(self.today.lines))
         is_only_removal = {*_words(theirs)} <= {*was, *_BLANK}
-        return is_only_removal and all(self.matching.reworded(it, everywhere) is None for it in old[:20])
+        return is_only_removal and all(self.matching.reworded(it, everywhere, 0.6) is None for it in old[:20])
 
     def _over_rewording(self, hunk: Hunk, start: int, end: int, stretch: range, region: Hunk) -> Hunk | None:
         """The user's lines in place of upstream's version of them, and of no other change of upstream's."""
-        for among in (range(region.start, region.end), range(self.today.start, len(self.today.lines))):
+        today, section = self.today, self.section(self.base.section_of(start))
+        near = range(region.start, region.end)
+        if section is not None:
+            near = range(max(section, today.start), today.next_heading(section))
+        # Far from where the lines were, a likeness must be closer to count.
+        for among, likeness in ((near, 0.6), (range(today.start, len(today.lines)), 0.8)):
             first, last = (
-                self.to.get(at, self.matching.reworded(self.base.lines[at], among)) for at in (start, end - 1)
+                self.to[at] if at in self.to else self.matching.reworded(self.base.lines[at], among, likeness)
+                for at in (start, end - 1)
             )
             if first is not None and last is not None and 0 <= last - first < 2 * (end - start) + 3:
                 return Hunk(first, last + 1, tuple(_words(hunk.new)))
+        if max(len(stretch), region.end - region.start) > end - start + _NEARBY:
+            return None
         if region.end - region.start == len(stretch):
             shift = region.start - stretch.start
             return Hunk(hunk.start + shift, hunk.end + shift, hunk.new)

@@ -57,8 +57,11 @@ class Matching:
             return None
         return Hunk(hunk.start + there - start, hunk.end + there - start, hunk.new)
 
-    def reworded(self, line: str, among: Iterable[int]) -> int | None:
-        """The new line of today's text that is most like this one, if any is much like it."""
+    def reworded(self, line: str, among: Iterable[int], likeness: float) -> int | None:
+        """The new line that is most like this one, if any has that `likeness` (0 to 1)."""
         new = islice((at for at in among if at not in self.found), _COMPARED_LINES)
         places = {self.today[at].strip()[:_COMPARED_CHARS]: at for at in new}
-        return next((places[it] for it in get_close_matches(line.strip()[:_COMPARED_CHARS], places, 1)), None)
+        return next(
+            (places[it] for it in get_close_matches(line.strip()[:_COMPARED_CHARS], places, 1, likeness)),
+            None,
+        )
