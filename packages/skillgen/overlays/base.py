@@ -51,7 +51,7 @@ def read_page_base(draft: Draft) -> BasePage | None:
     check_size(file.size, 2 * TEXT_BYTES, path)
     refuse_damaged(data := file.read(), path)
     lines = lines_of(decode(data, path))
-    if not lines[0].startswith(_NOTE):
+    if lines[0].rstrip() == "---":
         return BasePage(lines, frozenset())
     return BasePage(lines[1:], frozenset(map(_unquoted, re.findall(r'"((?:[^"\\]|\\.)*)"', lines[0]))))
 

@@ -69,3 +69,16 @@ def test_update_gives_an_append_a_base_only_when_its_heading_goes(repo, cli, hea
     cli("emit")
     assert emitted().endswith(f"{heading}\n\nSay hello to them.\n\nMine.\n\n## End\n\nGo.\n")
     assert Path(".skillgen/overlays/.base").exists() == has_base
+
+
+def test_adopt_takes_an_append_back_from_a_dead_heading_and_leaves_a_new_section_alone(project):
+    project.commit()
+    write_tree(".", {project.overlay: "## Checklist\n\n- Mine.\n\n## Ours\n\nText.\n"})
+    project.adopt()
+    project.commit()
+    assert not Path(".skillgen/overlays/.base").exists()
+    project.edit("## Checklist", "## Before merging", project.source)
+    project.adopt()
+    assert "clear.\n- Mine.\n" in project.read()
+    assert "## Checklist" not in project.read()
+    assert project.read().endswith("Be kind.\n\n## Ours\n\nText.\n")

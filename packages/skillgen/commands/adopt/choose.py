@@ -18,6 +18,7 @@ from skillgen.markdown.layout import body_start
 from skillgen.model.pack import TEMPLATE_SUFFIX
 from skillgen.model.skill import SKILL_FILE, SkillTemplate
 from skillgen.model.targets import Target
+from skillgen.overlays.base import FOLDER
 from skillgen.overlays.merging.fields import comparable
 from skillgen.overlays.page import fields_of, page_of, with_page
 
@@ -126,6 +127,8 @@ def _for_target(
             f"the edit is in a part that reads differently for {other.target.name}, and would replace that"
         )
         fix = f"write it in .skillgen/overlays/{own.id}.md.jinja, where it can test `target`"
+        if own.overlay and own.overlay.base:
+            fix += f", and delete .skillgen/{FOLDER}/{own.id}"
         raise fault(None, None, cause, fix)
     if skill:
         files_for(skill, other.target)

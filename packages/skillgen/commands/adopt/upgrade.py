@@ -7,20 +7,20 @@ from attrs import evolve
 
 from skillgen.commands.adopt.history import versions_in_git
 from skillgen.commands.adopt.verify import Verifier, Workspace, workspace
-from skillgen.errors import Report, SkillgenError
+from skillgen.errors import Report
 from skillgen.files.line_diff import Lines, diff
 from skillgen.files.tree import File, Tree
 from skillgen.markdown.layout import body_start
 from skillgen.markdown.sections import fingerprint
 from skillgen.model.pack import Draft
-from skillgen.model.skill import SKILL_FILE
+from skillgen.model.skill import SKILL_FILE, SkillTemplate
 from skillgen.overlays.base import FOLDER, PAGE, file_base, has_base, lines_in, page_base
 from skillgen.overlays.edits import FILE
 from skillgen.overlays.merging.matching import has_words
 from skillgen.overlays.on_base import apply_on_base
 from skillgen.overlays.page import page_of, with_page
 from skillgen.overlays.unsettled import HeldBack
-from skillgen.resolver.resolve import Loaded, Resolved
+from skillgen.resolver.resolve import Loaded
 from skillgen.run import Run
 from skillgen.writer.edits import look_at, plan_edits
 from skillgen.writer.plan import Plan
@@ -28,22 +28,14 @@ from skillgen.writer.plan import Plan
 
 def with_found_bases(run: Run, loaded: Loaded, ids: list[str]) -> Loaded:
     """For `adopt`, which saves them with the rest."""
-    marked = (it for it in _overlaid(run, loaded) if it.overlay and "based-on" in it.overlay.head.values)
-    return _with_bases(loaded, {it.id: _found(it, run) for it in marked if it.id in ids or not ids})
+    chosen = (it for it in _overlaid(run, loaded) if it.id in ids or not ids)
+    return _with_bases(loaded, {it.id: _found(it, it, run) for it in chosen})
 
 
 def upgrade_overlays(run: Run, old: Loaded, new: Loaded) -> tuple[Loaded, Plan]:
-    """For `update`: the old pins give the base of each such overlay whose skill is about to change.
-
-    An append has no fingerprint and may be hand-written, so it gets a base only if its heading goes away.
-    """
-    bases, space = {}, _workspace(run, new)
-    for before in _overlaid(run, old):
-        after = Verifier(space, before.id, before.target)
-        if before.overlay and before.upstream and after.upstream:
-            is_marked = "based-on" in before.overlay.head.values
-            if is_marked or _appended_to(before, before.upstream) - _appended_to(after, after.upstream):
-                bases[before.id] = _found(before, run)
+    """For `update`, where the old pins have the text. The plan saves it."""
+    space = _workspace(run, new)
+    bases = {it.id: _found(it, Verifier(space, it.id, it.target), run) for it in _overlaid(run, old)}
     files = {
         f"{FOLDER}/{skill_id}/{name}": it for skill_id, base in bases.items() for name, it in base.items()
     }
@@ -63,20 +55,18 @@ def _overlaid(run: Run, loaded: Loaded) -> list[Verifier]:
     return [Verifier(space, draft.id, target) for draft in drafts]
 
 
-def _appended_to(verifier: Verifier, below: Resolved) -> set[str]:
-    assert verifier.overlay
-    try:
-        _, credits = apply_on_base(
-            below.skill, (), verifier.renderer(verifier.home), verifier.overlay, Report()
-        )
-    except SkillgenError:
-        return set()
-    return {it.name for it in credits if it.action == "appended"}
+def _found(verifier: Verifier, after: Verifier, run: Run) -> Tree:
+    """`after` has the packs that the overlay is about to meet.
 
-
-def _found(verifier: Verifier, run: Run) -> Tree:
+    An overlay with no fingerprints may be hand-written. It gets a base only if a heading that it appends to
+    is gone, and so would come back as a new section.
+    """
     draft, below = verifier.overlay, verifier.upstream
-    if not (draft and below and isinstance(marks := draft.head.values.get("based-on", {}), dict)):
+    marks = draft.head.values.get("based-on", {}) if draft else None
+    if not (draft and below and after.upstream and isinstance(marks, dict)):
+        return {}
+    now = _sections(after.upstream.skill, draft, verifier)
+    if not (marks or now is None or "added" in now):
         return {}
     base: Tree = {}
     for name in (it for it in draft.resources if FILE + it in marks and not has_base(draft, it)):
@@ -84,12 +74,28 @@ def _found(verifier: Verifier, run: Run) -> Tree:
         if old := next((it for it in versions if fingerprint(it) == marks[FILE + name]), None):
             base |= file_base(name, old, draft.resources[name])
     today = page_of(below.skill)
-    head = today[: body_start(today)]
     for file in _versions(SKILL_FILE, File("".join(today).encode()), verifier, run):
-        page = [*head, *(lines := lines_in(file))[body_start(lines) :]]
-        if _fits(page, today, draft, below, verifier):
+        page = [*today[: body_start(today)], *(lines := lines_in(file))[body_start(lines) :]]
+        then = _sections(with_page(below.skill, page, draft.path), draft, verifier, today)
+        if then is not None and (marks or then.count("appended") > (now or []).count("appended")):
             return base | {PAGE: page_base(page, verifier.renderer(verifier.home).body(draft, Report()))}
     return base
+
+
+def _sections(skill: SkillTemplate, draft: Draft, verifier: Verifier, today: Lines = ()) -> list[str] | None:
+    """What the overlay does to each section, or None if it does not fit the skill.
+
+    With `today`, a skill that already has lines of the overlay's does not fit: it was generated with them.
+    """
+    report = Report()
+    with report.collecting():
+        edited, credits = apply_on_base(skill, (), verifier.renderer(verifier.home), draft, report)
+        page = page_of(skill)
+        added = {line for hunk in diff(page, page_of(edited)) for line in hunk.new if has_words(line)}
+        is_changed = any(isinstance(it, HeldBack) and not it.part.startswith(FILE) for it in report.warnings)
+        if not is_changed and added.isdisjoint({*page} - {*(today or page)}):
+            return [it.action for it in credits if it.kind == "section"]
+    return None
 
 
 def _versions(name: str, today: File | None, verifier: Verifier, run: Run) -> Iterator[File]:
@@ -102,18 +108,6 @@ def _versions(name: str, today: File | None, verifier: Verifier, run: Run) -> It
     )
     for folder in folders:
         yield from versions_in_git(folder, [name])[name]
-
-
-def _fits(page: Lines, today: Lines, draft: Draft, below: Resolved, verifier: Verifier) -> bool:
-    """Whether the page has the overlay's fingerprints, and none of the lines that the overlay adds."""
-    report = Report()
-    with report.collecting():
-        old = with_page(below.skill, page, draft.path)
-        edited, _ = apply_on_base(old, (), verifier.renderer(verifier.home), draft, report)
-        added = {line for it in diff(page, page_of(edited)) for line in it.new if has_words(line)}
-        is_changed = any(isinstance(it, HeldBack) and not it.part.startswith(FILE) for it in report.warnings)
-        return not is_changed and added.isdisjoint({*page} - {*today})
-    return False
 
 
 def _with_bases(loaded: Loaded, bases: Mapping[str, Tree]) -> Loaded:
