@@ -135,10 +135,12 @@ def is_right(edit, base, theirs, result):
 
 
 def _section(lines, prose, at):
-    heading = prose.get(max((it for it in prose if it <= at), default=None))
-    return ["" if heading is None else lines[heading]] + [
-        lines[it] for it in prose if prose[it] == heading and it != heading and lines[it].strip() != "---"
-    ]
+    """The heading above a line, and then the lines of its section that have words, code included."""
+    headings = [it for it, heading in prose.items() if it == heading]
+    start = max((it for it in headings if it <= at), default=-1)
+    end = min((it for it in headings if it > at), default=len(lines))
+    own = [line for line in lines[start + 1 : end] if re.search(r"\w", line) and not line.startswith("```")]
+    return [lines[start] if start >= 0 else "", *own]
 
 
 def run(*args):
