@@ -180,6 +180,14 @@ def test_a_dry_run_prints_the_file_and_writes_nothing(cli, here):
     assert json.loads(cli("init", "--json").stdout)["text"] == printed == Path("skillgen.yaml").read_text()
 
 
+def test_a_dry_run_shows_what_has_changed_since_the_file_was_written(cli, here):
+    cli("init")
+    written = Path("skillgen.yaml").read_text()
+    write_tree(here, {"go.mod": "module a\n\ngo 1.22\n"})
+    assert "1.22" in cli("init", "--dry-run").stdout
+    assert Path("skillgen.yaml").read_text() == written
+
+
 def test_the_rules_of_a_named_pack_are_used(cli, here):
     pack = """
         name: team

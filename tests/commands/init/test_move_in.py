@@ -81,3 +81,32 @@ def test_init_takes_a_remote_pack_and_leaves_nothing_if_consent_is_refused(cli, 
     assert os.listdir() == []
     cli("init", "--pack", repo.url, "--yes")
     assert "20 skills" in cli("emit", "--locked").stdout
+
+
+def also_installed(repo, folder, skill_id, page):
+    repo.publish({f"skills/{folder}/SKILL.md": page})
+    lock = json.loads(Path("skills-lock.json").read_text())
+    digest = hashlib.sha256(f"SKILL.md{page}".encode()).hexdigest()
+    changed = {"skillPath": f"skills/{folder}/SKILL.md", "computedHash": digest}
+    lock["skills"][skill_id] = lock["skills"]["greet"] | changed
+    write_tree(".", {"skills-lock.json": json.dumps(lock), f".agents/skills/{skill_id}/SKILL.md": page})
+
+
+@pytest.mark.parametrize("is_gone", [False, True])
+def test_a_skill_that_cannot_be_taken_does_not_hold_back_the_others_of_its_source(cli, repo, is_gone):
+    installed_by_npx(repo, BODY)
+    also_installed(repo, "wordy", "wordy", skill("wordy", description="Word. " * 200))
+    if is_gone:
+        (repo.folder / "skills/wordy/SKILL.md").unlink()
+        repo.publish({})
+    assert ": wordy not imported" in cli("init", "--import", code=1).stderr
+    assert "skills/greet" in Path("skillgen.yaml").read_text()
+    assert not Path(".claude/skills/greet").is_symlink()
+
+
+def test_a_skill_keeps_the_id_that_its_installer_gave_it(cli, repo):
+    installed_by_npx(repo, BODY)
+    also_installed(repo, "tool", "my-tool", skill("My Tool"))
+    cli("init", "--import")
+    assert "name: my-tool" in Path(".agents/skills/my-tool/SKILL.md").read_text()
+    assert not Path(".agents/skills/tool").exists()

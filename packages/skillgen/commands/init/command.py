@@ -29,7 +29,7 @@ from skillgen.writer.plan import Plan
 from skillgen.yaml.reader import as_flag
 
 _ASKED = "you asked for it"
-_START_AGAIN = "edit it, or delete it and run init again"
+_START_AGAIN = "edit it; with --dry-run, init prints what it detects now"
 
 
 @frozen
@@ -71,6 +71,8 @@ def init(
     if import_ and os.path.lexists(project.config_path) and not (packs or targets or index):
         setup = Setup(project.config_path, "", (), (), (), ())
     else:
+        if not dry_run:
+            _refuse_configured(project)
         pasted = {text: read_address(text, report) for text in as_list(packs)}
         remote = {text: it for text, it in pasted.items() if is_remote(it.source)}
         local = [text for text in pasted if text not in remote]
@@ -100,6 +102,12 @@ def _project_at(folder: str, is_personal: bool) -> Project:
     return Project(folder)
 
 
+def _refuse_configured(project: Project) -> None:
+    for name in (CONFIG_FILE, "skillgen.yml"):
+        if os.path.lexists(path := os.path.join(project.root, name)):
+            raise fault(path, None, "it exists, and init never overwrites", _START_AGAIN)
+
+
 def _detected(
     project: Project,
     asked: list[str],
@@ -109,9 +117,6 @@ def _detected(
     report: Report,
 ) -> Setup:
     root = project.root
-    for name in (CONFIG_FILE, "skillgen.yml"):
-        if os.path.lexists(path := os.path.join(root, name)):
-            raise fault(path, None, "it exists, and init never overwrites", _START_AGAIN)
     if targets:
         agents = [Chosen(target.name, _ASKED) for target in choose_targets(targets)]
     else:

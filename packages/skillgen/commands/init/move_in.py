@@ -3,17 +3,21 @@
 import json
 import os
 import tempfile
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 
 from attrs import frozen
 
 from skillgen.commands.init.installed import Installed, Origin
 from skillgen.commands.init.local_edits import EditFinder, differing_lines
-from skillgen.errors import ConflictError, Report, SkillgenError
+from skillgen.errors import ConflictError, Problem, Report, SkillgenError
+from skillgen.files.read import decode
 from skillgen.files.tree import File, Tree
 from skillgen.manifest.records import read_manifest
+from skillgen.markdown.frontmatter import split
+from skillgen.model.names import is_id
 from skillgen.model.pack import CONFIG_FILE, PROJECT_PACK
 from skillgen.model.powers import Ask, Grant
+from skillgen.model.skill import SKILL_FILE
 from skillgen.project.config import Project
 from skillgen.request import Options
 from skillgen.writer.apply import carry_out
@@ -42,6 +46,24 @@ class _Ready:
     overlay: Tree
     """The user's edits, as files of the project's pack."""
 
+    @property
+    def pick(self) -> str:
+        return self.origin.folder or self.skill.id
+
+    @property
+    def needs_rename(self) -> bool:
+        """Whether the installer gave it another id than we would, as it does for `name: My Skill`."""
+        name = split(decode(self.installed[SKILL_FILE].read(), SKILL_FILE), SKILL_FILE).head.values.get(
+            "name"
+        )
+        return self.skill.id != (
+            name if isinstance(name, str) and is_id(name) else os.path.basename(self.pick)
+        )
+
+    def is_named_by(self, problem: Problem) -> bool:
+        in_quotes = any(f'"{name}"' in problem.cause for name in (self.pick, self.skill.id))
+        return in_quotes or f"/{self.pick}/" in (problem.path or "").replace(os.sep, "/")
+
 
 def move_in(
     project: Project, skills: Sequence[Installed], yes: bool, ask: Ask | None, report: Report
@@ -52,22 +74,24 @@ def move_in(
     moved: list[_Ready] = []
     accepted: list[Grant] = []
     for source, group in _prepared(skills, report).items():
-        picks = {it.origin.folder or it.skill.id: it.skill.id for it in group}
-        try:
-            changes = add(
-                source,
-                skills=list(picks),
-                yes=yes,
-                ask=ask,
-                project=project.root,
-                global_=project.is_personal,
-            )
-        except SkillgenError as error:
-            _leave([it.skill for it in group], error, report)
-            continue
-        report.warnings += changes.warnings
-        accepted += changes.accepted
-        moved += group
+        while group:
+            try:
+                changes = add(
+                    source,
+                    skills=[it.pick for it in group],
+                    rename={it.pick: it.skill.id for it in group if it.needs_rename},
+                    yes=yes,
+                    ask=ask,
+                    project=project.root,
+                    global_=project.is_personal,
+                )
+            except SkillgenError as error:
+                group = _without_faulty(group, error, report)
+                continue
+            report.warnings += changes.warnings
+            accepted += changes.accepted
+            moved += group
+            break
     if not moved:
         return MovedIn()
     if overlays := {name: file for it in moved for name, file in it.overlay.items()}:
@@ -98,13 +122,24 @@ def _prepared(skills: Sequence[Installed], report: Report) -> dict[str, list[_Re
                     )
                     ready.setdefault(origin.source, []).append(_Ready(skill, origin, installed, overlay))
                 except SkillgenError as error:
-                    _leave([skill], error, report)
+                    _leave([skill], error.problems, report)
     return ready
 
 
-def _leave(skills: Sequence[Installed], error: SkillgenError, report: Report) -> None:
+def _without_faulty(group: Sequence[_Ready], error: SkillgenError, report: Report) -> list[_Ready]:
+    """The skills to try again. If the error names none of them, it is about their whole source."""
+    faulty = [it for it in group if any(map(it.is_named_by, error.problems))]
+    if not faulty:
+        _leave([it.skill for it in group], error.problems, report)
+        return []
+    for it in faulty:
+        _leave([it.skill], filter(it.is_named_by, error.problems), report)
+    return [it for it in group if it not in faulty]
+
+
+def _leave(skills: Sequence[Installed], problems: Iterable[Problem], report: Report) -> None:
     names = ", ".join(skill.id for skill in skills)
-    report.warnings += (it._replace(cause=f"{names} not imported: {it.cause}") for it in error.problems)
+    report.warnings += (it._replace(cause=f"{names} not imported: {it.cause}") for it in problems)
 
 
 def _as_overlay(skill_id: str, installed: Tree, mine: Tree) -> Tree:
