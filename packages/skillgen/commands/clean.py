@@ -7,6 +7,7 @@ from typing import Unpack
 from attrs import evolve
 
 from skillgen.commands.index import index_refusals, plan_removal
+from skillgen.commands.places import plan_places
 from skillgen.commands.result import Result, file_changes, folder_results
 from skillgen.errors import Report, SkillgenError, nearest, suggest
 from skillgen.loader.graph import PackReference
@@ -34,13 +35,16 @@ def clean(*, dry_run: bool = False, **options: Unpack[Options]) -> Result:
             for folder, target in folders.items()
         ]
         plans = [_sparing_edits(plan_skills(output), run.report) for output in outputs]
-        index = plan_removal(run.project) if run.request == Request(run.request.inputs) and is_whole else []
+        is_everything = is_whole and run.request == Request(run.request.inputs)
+        index = plan_removal(run.project) if is_everything else []
+        keeps_files = packs is None or any(plan.after for plan in plans) or index_refusals(index)
+        places = [plan_places(run.project, set())] if is_everything and not keeps_files else []
         run.report.warnings += (
             it._replace(cause=f"kept: {it.cause}", fix="") for it in index_refusals(index)
         )
         index = [plan for plan in index if not any(change.conflict for change in plan.changes)]
         if not dry_run:
-            carry_out([*plans, *index])
+            carry_out([*plans, *index, *places])
         results = folder_results(outputs, plans, run.report)
     return Result(results, run.warnings, index=file_changes(index))
 

@@ -9,6 +9,7 @@ from skillgen.files.walk import is_within
 from skillgen.model.output import Output
 from skillgen.model.targets import SHARED_FOLDER, TARGETS
 from skillgen.project.config import Project
+from skillgen.project.places import INDEX, read_places
 from skillgen.run import Run
 from skillgen.templating.variables import Values
 from skillgen.writer.block import START, plan_block
@@ -17,13 +18,18 @@ from skillgen.writer.plan import Plan
 USUAL_FILES = ("AGENTS.md", "CLAUDE.md", "GEMINI.md", ".claude/CLAUDE.md", ".github/copilot-instructions.md")
 
 
+def covers_the_project(run: Run) -> bool:
+    """Whether it renders all of the project's skills, for all of its targets."""
+    asked = run.request.destinations
+    return run.is_whole and not (asked.targets or asked.out)
+
+
 def plan_index(run: Run, values: Values, outputs: Sequence[Output]) -> list[Plan]:
-    """Only a run that renders all of the project's skills and targets knows what the index should say."""
-    project, asked = run.project, run.request.destinations
-    if not run.is_whole or asked.targets or asked.out:
+    """A narrower run cannot know what the index should say."""
+    if not covers_the_project(run):
         return []
-    plans, listed = [], _listed_files(project)
-    for path, name in listed.items():
+    project, plans = run.project, []
+    for path, name in _listed_files(project).items():
         from skillgen.emitter.index import COMMANDS, index_text
 
         output = _output_for(name, [output for output in outputs if output.folder in run.folders])
@@ -36,12 +42,14 @@ def plan_index(run: Run, values: Values, outputs: Sequence[Output]) -> list[Plan
 
 
 def plan_removal(project: Project, keep_listed: bool = False) -> list[Plan]:
-    """Takes the index out of the listed files, and out of the agents' usual ones."""
+    """Takes the index out of the listed files, those listed before, and the agents' usual ones."""
     listed = _listed_files(project)
     found = set() if keep_listed else set(listed)
-    for name in USUAL_FILES:
-        path = os.path.realpath(os.path.join(project.root, name))
-        is_ours = path not in listed and is_within(path, os.path.realpath(project.root))
+    for name in (*USUAL_FILES, *(place.path for place in read_places(project) if place.kind == INDEX)):
+        path = _real_path(name, project)
+        is_ours = path not in listed and (
+            project.is_personal or is_within(path, os.path.realpath(project.root))
+        )
         if is_ours and os.path.isfile(path) and START in read_bytes(path):
             found.add(path)
     return [plan_block(_shown(path, project), None) for path in sorted(found)]
@@ -62,8 +70,7 @@ def _listed_files(project: Project) -> dict[str, str]:
     """Each file's name by its real path, so that a link and its target count once."""
     found: dict[str, str] = {}
     for name, line in project.listed("index"):
-        name = os.path.expanduser(name.replace("\\", "/"))
-        path = os.path.realpath(os.path.join(project.root, name))
+        path = _real_path(name, project)
         inside = os.path.relpath(path, os.path.realpath(project.root)).split(os.sep)
         if not project.is_personal and inside[0] in (os.pardir, ".git"):
             raise fault(project.config_path, line, f'"{name}" leads out of the project', "name a file in it")
@@ -72,8 +79,12 @@ def _listed_files(project: Project) -> dict[str, str]:
             raise fault(project.config_path, line, f'"{name}" is not a Markdown file', fix)
         # Where git cannot make links, a link is checked out as a file that holds its target's name.
         if not (os.path.isfile(path) and read_bytes(path).decode(errors="replace") in USUAL_FILES):
-            found.setdefault(path, name)
+            found.setdefault(path, name.replace("\\", "/"))
     return found
+
+
+def _real_path(name: str, project: Project) -> str:
+    return os.path.realpath(os.path.join(project.root, os.path.expanduser(name.replace("\\", "/"))))
 
 
 def _shown(real_path: str, project: Project) -> str:

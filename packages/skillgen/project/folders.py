@@ -2,15 +2,16 @@
 
 import os
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 
 from attrs import evolve
 
 from skillgen.errors import fault
 from skillgen.files.walk import is_within
 from skillgen.manifest.records import MANIFEST, PENDING
-from skillgen.model.targets import TARGETS, Target
+from skillgen.model.targets import TARGETS, Target, choose_targets
 from skillgen.project.config import Project
+from skillgen.project.places import read_places
 
 
 def output_folders(targets: Sequence[Target], project: Project, out: str | None) -> dict[str, Target]:
@@ -56,10 +57,7 @@ def abandoned_folders(project: Project, in_use: Iterable[str]) -> dict[str, Targ
     if real_root == home and not project.is_personal:
         return {}
     found, seen = {}, {os.path.realpath(folder) for folder in in_use}
-    for folder, target in possible_folders(project).items():
-        # A folder such as data/skills was more likely filled with --out than for its agent.
-        if not (project.is_personal or target.folder.startswith(".") or target.spec_fields_only):
-            continue
+    for folder, target in _former_folders(project):
         if any(os.path.exists(os.path.join(folder, name)) for name in (MANIFEST, PENDING)):
             real = os.path.realpath(folder)
             # A folder that is a link to somewhere else may be another project's.
@@ -67,6 +65,19 @@ def abandoned_folders(project: Project, in_use: Iterable[str]) -> dict[str, Targ
                 seen.add(real)
                 found[folder] = _as_seen(target, folder, project)
     return found
+
+
+def _former_folders(project: Project) -> Iterator[tuple[str, Target]]:
+    """Those that `skillgen.yaml` gave to a target, and the agents' own."""
+    for place in sorted(read_places(project)):
+        if place.kind in TARGETS:
+            (target,) = choose_targets([place.kind], folders={place.kind: place.path})
+            if folder := _folder_of(target, project):
+                yield folder, target
+    for folder, target in possible_folders(project).items():
+        # A folder such as data/skills was more likely filled with --out than for its agent.
+        if project.is_personal or target.folder.startswith(".") or target.spec_fields_only:
+            yield folder, target
 
 
 def _standing_for(readers: Sequence[Target]) -> Target:
