@@ -14,9 +14,12 @@ def has_programs(prefix, pins):
     return all(any(prefix.glob(f"conda-meta/{name}-{version}-*.json")) for name, version in pins.items())
 
 
-def conda_install(prefix, specs):
+def conda_install(prefix, specs, platform=None):
+    """`platform`, such as `win-64`, asks for another system's programs."""
     if shutil.which("micromamba"):
         command = ["micromamba", "create", "--yes", "--quiet", "--prefix", prefix]
+        if platform:
+            command += ["--platform", platform]
         subprocess.run([*command, "--override-channels", "--channel", _CHANNEL, *specs], check=True)
         return
     # rattler is the conda project's own client library, and needs nothing but pip.
@@ -24,11 +27,15 @@ def conda_install(prefix, specs):
         pip = [sys.executable, "-m", "pip", "install", "--quiet", "--target", library]
         subprocess.run([*pip, "py-rattler==0.28.0"], check=True)
         sys.path.insert(0, library)
-        asyncio.run(_with_rattler(prefix, specs))
+        asyncio.run(_with_rattler(prefix, specs, platform))
 
 
-async def _with_rattler(prefix, specs):
+async def _with_rattler(prefix, specs, platform):
     import rattler
 
-    packages = await rattler.solve([_CHANNEL], specs, virtual_packages=rattler.VirtualPackage.detect())
-    await rattler.install(packages, prefix, show_progress=False)
+    system = rattler.Platform(platform) if platform else rattler.Platform.current()
+    present = [rattler.GenericVirtualPackage(rattler.PackageName("__win"), rattler.Version("10"), "0")]
+    if not system.is_windows:
+        present = rattler.VirtualPackage.detect()
+    packages = await rattler.solve([_CHANNEL], specs, platforms=[system, "noarch"], virtual_packages=present)
+    await rattler.install(packages, prefix, platform=system, show_progress=False)

@@ -60,13 +60,13 @@ def get_node():
     return node
 
 
-def apt_install(package):
+def apt_install(*packages):
     if not shutil.which("apt-get"):
-        raise SystemExit(f"{package} is missing: install it, and put it on PATH")
+        raise SystemExit(f"{packages[0]} is missing: install it, and put it on PATH")
     as_root = ["sudo"] if os.geteuid() else []
     apt = [*as_root, "env", "DEBIAN_FRONTEND=noninteractive", "apt-get", "-qq"]
     subprocess.run([*apt, "update"], check=True)
-    subprocess.run([*apt, "install", "--yes", "--no-install-recommends", package], check=True)
+    subprocess.run([*apt, "install", "--yes", "--no-install-recommends", *packages], check=True)
 
 
 def _apt_npm():
