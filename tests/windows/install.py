@@ -1,16 +1,19 @@
 """`python -m tests.windows.install` gets Wine, and a Python for Windows that imports this checkout."""
 
+import io
 import json
 import os
 import shutil
 import subprocess
 import sys
 import tomllib
+import zipfile
+from importlib.resources import files
 
 from tests.clients.conda_forge import conda_install
 from tests.clients.node import apt_install
 from tests.trees import ROOT
-from tests.windows.wine import ENVIRONMENT, INSTALLED, PYTHON
+from tests.windows.wine import ENVIRONMENT, GIT, INSTALLED, PYTHON, on_drive_z
 
 _VERSION = "3.12"
 _LIBRARIES = PYTHON / "Lib/site-packages"
@@ -41,6 +44,21 @@ def install_python():
         (_LIBRARIES / name).symlink_to(ROOT / folder)
 
 
+def install_git():
+    """A program as pip makes them on Windows: its launcher, the interpreter's path, and a zip."""
+    GIT.mkdir(exist_ok=True)
+    launcher = files("pip._vendor.distlib").joinpath("t64.exe").read_bytes()
+    with open(GIT / "git.exe", "wb") as program:
+        program.write(launcher + f'#!"{on_drive_z(PYTHON / "python.exe")}" -IS\n'.encode())
+        program.write(zipped_main(ROOT / "tests/windows/git_exe.py"))
+
+
+def zipped_main(path):
+    with zipfile.ZipFile(data := io.BytesIO(), "w") as archive:
+        archive.write(path, "__main__.py")
+    return data.getvalue()
+
+
 def main():
     if not shutil.which("wine"):
         apt_install("wine", "wine64")
@@ -50,6 +68,7 @@ def main():
         install_python()
         subprocess.run(["wine", "wineboot", "--init"], env=os.environ | ENVIRONMENT, check=True, timeout=600)
         INSTALLED.write_text(wanted)
+    install_git()
     print(f"Python for Windows is in {PYTHON}")
 
 

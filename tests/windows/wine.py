@@ -3,11 +3,14 @@
 import os
 import subprocess
 import sys
+from contextlib import contextmanager
 
 from tests.clients.node import TOOLS
+from tests.windows.git_bridge import serving_git
 
 PYTHON = TOOLS / "windows/python"
 PREFIX = TOOLS / "windows/wine"
+GIT = TOOLS / "windows/git"
 INSTALLED = TOOLS / "windows/installed.json"
 ENVIRONMENT = {
     "WINEPREFIX": str(PREFIX),
@@ -19,12 +22,16 @@ ENVIRONMENT = {
 }
 
 
+@contextmanager
 def start_python(*args, env=None, **options):
     """Windows's Python cannot start on this system's terminals and files, so all its streams are pipes."""
     assert INSTALLED.exists(), "Python for Windows is not installed: run `python -m tests.windows.install`"
     command = ["wine", PYTHON / "python.exe", *map(str, args)]
     streams = dict.fromkeys(["stdin", "stdout", "stderr"], subprocess.PIPE)
-    return subprocess.Popen(command, env=os.environ | ENVIRONMENT | (env or {}), **streams | options)
+    with serving_git(PREFIX) as bridge:
+        env = os.environ | ENVIRONMENT | {"GIT_BRIDGE": bridge, "WINEPATH": on_drive_z(GIT)} | (env or {})
+        with subprocess.Popen(command, env=env, **streams | options) as process:
+            yield process
 
 
 def on_drive_z(path):
