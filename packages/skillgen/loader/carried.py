@@ -5,6 +5,8 @@ import posixpath
 import re
 from collections.abc import Iterator
 
+from attrs import evolve
+
 from skillgen.errors import Report
 from skillgen.files.tree import File
 from skillgen.files.walk import is_within
@@ -53,7 +55,7 @@ class SkillFiles:
 
     def rewrite(self, name: str, data: bytes) -> None:
         self.originals.append(old := self.tree[name])
-        self.tree[name] = File(data, old.executable)
+        self.tree[name] = evolve(old, data=data)
 
     def carry(self, path: str, is_further: bool) -> None:
         """A file or a folder. `is_further` is for what the skill does not name itself."""

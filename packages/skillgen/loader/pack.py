@@ -7,6 +7,7 @@ from functools import cache
 from attrs import evolve, frozen
 
 from skillgen.errors import Problem, Report, SkillgenError, fault
+from skillgen.files import tree
 from skillgen.files.read import exists, read_bytes
 from skillgen.files.tree import Tree
 from skillgen.files.walk import entries_of, is_within
@@ -115,6 +116,10 @@ def bounds_of(pack: Pack, outputs: Collection[str] = (), unread: Collection[str]
     bounds = Bounds(
         os.path.realpath(location.folder), outputs, location.root and os.path.realpath(location.root)
     )
+    if tree.IS_WINDOWS:
+        from skillgen.sources.as_committed import restorer
+
+        bounds = bounds._replace(restore=restorer(location))
     if not (unread or (pack.file and pack.file.ignore)):
         return bounds
     from skillgen.loader.ignore import ignored_by

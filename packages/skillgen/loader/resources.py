@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from skillgen.errors import Report, fault, os_fault
 from skillgen.files.read import check_size
-from skillgen.files.tree import Tree, stored_file
+from skillgen.files.tree import File, Tree, stored_file
 from skillgen.files.walk import JUNK, entries_of, is_within
 from skillgen.limits import FILES_IN_SKILL, RESOURCE_BYTES
 from skillgen.manifest.records import MANIFEST, OWN_PREFIX, PENDING
@@ -30,6 +30,8 @@ class Bounds(NamedTuple):
     """The whole repository or archive, where the pack is only a part of it."""
     ignores: Callable[[str, bool], bool] | None = None
     """Whether a path, which is a folder's or not, is to be left out without a word."""
+    restore: Callable[[File], File] | None = None
+    """On Windows: gives a file the exec bit and the line endings that it has elsewhere."""
 
     @property
     def boundary(self) -> str:
@@ -70,7 +72,8 @@ def read_resources(folder: str, entries: list[os.DirEntry[str]], bounds: Bounds,
                     continue
                 if not stat.S_ISDIR(status.st_mode):
                     if _is_wanted(entry.path, real if is_link else None, status, report):
-                        tree[prefix + name] = stored_file(entry.path, status)
+                        file = stored_file(entry.path, status)
+                        tree[prefix + name] = bounds.restore(file) if bounds.restore else file
                 elif is_link and real == bounds.pack == trail[0] and prefix.startswith("."):
                     # A repository that is one skill, and installs itself for its own agents.
                     continue

@@ -13,11 +13,13 @@ import shutil
 import tempfile
 from collections.abc import Iterator
 from contextlib import suppress
+from typing import Any
 
 from attrs import evolve, field, frozen
 from platformdirs import user_cache_dir
 
 from skillgen.errors import SkillgenError
+from skillgen.files.atomic import replace
 from skillgen.files.tree import stored_file
 from skillgen.sources.unpack import Listing
 
@@ -48,15 +50,26 @@ def entry_for(identity: str, revision: str, is_partial: bool = False) -> str:
 def scratch_folder() -> str:
     """It lasts as long as the process, since records that a caller holds point to files in it."""
     folder = tempfile.mkdtemp(prefix="skillgen-")
-    atexit.register(shutil.rmtree, folder, ignore_errors=True)
+    atexit.register(discard_folder, folder)
     return folder
+
+
+def discard_folder(folder: str) -> None:
+    """What cannot be deleted stays. Git makes its files read-only, which on Windows forbids deleting them."""
+    shutil.rmtree(folder, ignore_errors=True)
+    if os.name == "nt":
+        for parent, _, names in os.walk(folder):
+            for name in names:
+                with suppress(OSError):
+                    os.chmod(os.path.join(parent, name), 0o600)
+        shutil.rmtree(folder, ignore_errors=True)
 
 
 def make_entry(entry: str, folder: str, name: str, listing: Listing, is_partial: bool = False) -> Unpacked:
     """Moves `folder` into a new entry. Its name matters: a skill at the top may take its id from it."""
     root = os.path.join(entry, "tree", name)
     os.makedirs(os.path.dirname(root))
-    os.rename(folder, root)
+    replace(folder, root)
     data = json.dumps({"name": name, "blobs" if is_partial else "files": listing}, sort_keys=True).encode()
     with open(os.path.join(entry, _LISTING), "wb") as file:
         file.write(data)
@@ -77,9 +90,7 @@ def verified(entry: str, digest: str | None) -> Unpacked | None:
             data = file.read()
         found, stored = hashlib.sha256(data).hexdigest(), json.loads(data)
         root, is_partial = os.path.join(entry, "tree", stored["name"]), "blobs" in stored
-        listing = {
-            name: (kind, it) for name, (kind, it) in stored["blobs" if is_partial else "files"].items()
-        }
+        listing = _listing_in(stored)
         held = dict(_on_disk(root, ""))
         if (
             digest in (None, found)
@@ -88,6 +99,17 @@ def verified(entry: str, digest: str | None) -> Unpacked | None:
         ):
             return Unpacked(entry, root, found, listing, frozenset(held))
     return None
+
+
+def listing_of(root: str) -> Listing:
+    """Of the source that is unpacked at `root`."""
+    with open(os.path.join(os.path.dirname(os.path.dirname(root)), _LISTING), "rb") as file:
+        return _listing_in(json.load(file))
+
+
+def _listing_in(stored: dict[str, Any]) -> Listing:
+    listed = stored["blobs" if "blobs" in stored else "files"]
+    return {name: (kind, it) for name, (kind, it) in listed.items()}
 
 
 def _is_as_listed(entry: os.DirEntry[str], kind: str, value: str, is_blob: bool) -> bool:
@@ -130,10 +152,10 @@ def store(unpacked: Unpacked, entry: str) -> None:
             new = os.path.join(incoming, "new", "tree", os.path.basename(sound.root))
             for name in {name for name, _ in _on_disk(new, "")} - sound.held:
                 os.makedirs(os.path.dirname(path := os.path.join(sound.root, name)), exist_ok=True)
-                os.replace(os.path.join(new, name), path)
+                replace(os.path.join(new, name), path)
             return
         if os.path.lexists(entry):
-            os.rename(entry, os.path.join(incoming, "damaged"))
-        os.rename(os.path.join(incoming, "new"), entry)
+            replace(entry, os.path.join(incoming, "damaged"))
+        replace(os.path.join(incoming, "new"), entry)
     finally:
         shutil.rmtree(incoming, ignore_errors=True)
