@@ -17,6 +17,7 @@ from skillgen.model.skill import SKILL_FILE
 from skillgen.model.targets import Target
 from skillgen.overlays.base import is_text, lines_in
 from skillgen.overlays.merging.placed import OPENS_CONFLICT
+from skillgen.sources.as_committed import has_shebang
 from skillgen.trust.ignored import ignored_by_git
 from skillgen.trust.secret_scan import secrets_in
 from skillgen.trust.secrets import is_editor_file, secret_kind
@@ -112,7 +113,10 @@ def _filled(copy: Copy, disk: Disk, rendered: Tree, conflicts: set[str], own: st
             continue
         if isinstance(file, File):
             record = recorded.get(name)
-            files[name] = file if has_modes else evolve(file, executable=bool(record and record.executable))
+            if not has_modes:
+                is_new_script = os.name == "nt" and has_shebang(file)
+                file = evolve(file, executable=record.executable if record else is_new_script)
+            files[name] = file
             # A lost exec bit alone is drift, which is repaired; a bit that was set is the user's doing.
             gained_bit = record and files[name].executable and not record.executable
             if name in new or gained_bit or f"{copy.id}/{name}" in conflicts:
