@@ -15,7 +15,7 @@ from contextlib import contextmanager, suppress
 
 @contextmanager
 def serving_git(prefix):
-    """Yields the value of GIT_BRIDGE. `prefix` is Wine's folder, which holds the drives."""
+    """Yields the value of LENT_GIT. `prefix` is Wine's folder, which holds the drives."""
     with socketserver.ThreadingTCPServer(("127.0.0.1", 0), _Command) as server:
         server.daemon_threads, server.key, server.prefix = True, secrets.token_hex(), prefix
         threading.Thread(target=server.serve_forever, args=[0.02], daemon=True).start()

@@ -16,7 +16,7 @@ def pass_input(connection):
 
 
 def main():
-    port, key = os.environ["GIT_BRIDGE"].split()
+    port, key = os.environ["LENT_GIT"].split()
     connection = socket.create_connection(("127.0.0.1", int(port)))
     request = {"key": key, "args": sys.argv[1:], "cwd": os.getcwd(), "env": dict(os.environ)}
     connection.sendall(json.dumps(request).encode() + b"\n")

@@ -29,7 +29,7 @@ def start_python(*args, env=None, **options):
     command = ["wine", PYTHON / "python.exe", *map(str, args)]
     streams = dict.fromkeys(["stdin", "stdout", "stderr"], subprocess.PIPE)
     with serving_git(PREFIX) as bridge:
-        env = os.environ | ENVIRONMENT | {"GIT_BRIDGE": bridge, "WINEPATH": on_drive_z(GIT)} | (env or {})
+        env = os.environ | ENVIRONMENT | {"LENT_GIT": bridge, "WINEPATH": on_drive_z(GIT)} | (env or {})
         with subprocess.Popen(command, env=env, **streams | options) as process:
             yield process
 

@@ -87,6 +87,7 @@ def run() -> None:
     # A run builds many records that all live to its end, so frequent collections find nothing.
     gc.set_threshold(50_000)
     try:
-        main(prog_name="skillgen")
+        # On Windows click would expand $NAME, %NAME%, ~ and globs, even in quotes and in a variable's value.
+        main(prog_name="skillgen", windows_expand_args=False)
     finally:
         gc.freeze()

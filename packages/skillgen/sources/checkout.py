@@ -7,7 +7,6 @@ warnings and the rules for names apply to what is brought, and to nothing else.
 import os
 import posixpath
 import re
-import shutil
 import tempfile
 from bisect import bisect_left
 from collections.abc import Callable, Iterable
@@ -15,9 +14,10 @@ from functools import partial
 from typing import cast
 
 from skillgen.errors import Report, SkillgenError, fault, os_fault
+from skillgen.files.atomic import replace
 from skillgen.limits import ARCHIVE_BYTES, ARCHIVE_ENTRIES
 from skillgen.model.pack import PACK_FILE
-from skillgen.sources.cache import Unpacked, blob_id, make_entry, scratch_folder
+from skillgen.sources.cache import Unpacked, blob_id, discard_folder, make_entry, scratch_folder
 from skillgen.sources.git import Commit, Entries
 from skillgen.sources.spec import Source
 from skillgen.sources.unpack import (
@@ -114,7 +114,7 @@ class Checkout:
 
     def close(self) -> None:
         if self.commit:
-            shutil.rmtree(self.commit.scratch, ignore_errors=True)
+            discard_folder(self.commit.scratch)
             self.commit = None
 
     def _below(self, path: str) -> list[str]:
@@ -215,7 +215,7 @@ class Checkout:
                 self._make_folder(parent)
             for name, (_, blob) in files.items():
                 if not os.path.lexists(path := os.path.join(self.unpacked.root, name)):
-                    os.replace(os.path.join(folder, name), path)
+                    replace(os.path.join(folder, name), path)
                 elif os.path.islink(path) or blob_id(path, len(blob)) != blob:
                     raise self._clash(name)
                 self.held.add(name)
@@ -228,7 +228,7 @@ class Checkout:
         try:
             return Commit(self.source, self.revision, scratch)
         except SkillgenError as error:
-            shutil.rmtree(scratch, ignore_errors=True)
+            discard_folder(scratch)
             note = fault(self.source.key, None, f'the cache does not hold "{needed}", so it must be fetched')
             raise SkillgenError(*note.problems, *error.problems) from None
 

@@ -1,13 +1,20 @@
 """A repository or an archive as a folder: from the cache if that matches the pin, else fetched."""
 
 import os
-import shutil
 from typing import TYPE_CHECKING
 
 from attrs import evolve, frozen
 
 from skillgen.errors import Report, SkillgenError, fault, os_fault
-from skillgen.sources.cache import Unpacked, copy_of, entry_for, make_entry, scratch_folder, verified
+from skillgen.sources.cache import (
+    Unpacked,
+    copy_of,
+    discard_folder,
+    entry_for,
+    make_entry,
+    scratch_folder,
+    verified,
+)
 from skillgen.sources.spec import COMMIT, Source
 from skillgen.sources.unpack import Listing, digest_of, refuse_escaping_links
 
@@ -61,7 +68,7 @@ def fetch(source: Source, pin: Pin | None, report: Report) -> Fetched:
             fix = "restore skillgen.lock from git, or run `skillgen update` to pin it again"
             raise fault(source.key, None, "its files do not have the digest that skillgen.lock gives", fix)
     except BaseException as error:
-        shutil.rmtree(scratch, ignore_errors=True)
+        discard_folder(scratch)
         if isinstance(error, OSError):
             raise os_fault(error, source.key, "unpack") from None
         if damaged and isinstance(error, SkillgenError):

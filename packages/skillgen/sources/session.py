@@ -109,9 +109,9 @@ class Session:
 
 
 def _discard(fetched: "Fetched") -> None:
-    import shutil
+    from skillgen.sources.cache import discard_folder
 
     if fetched.checkout:
         fetched.checkout.close()
     if fetched.scratch:
-        shutil.rmtree(fetched.scratch, ignore_errors=True)
+        discard_folder(fetched.scratch)

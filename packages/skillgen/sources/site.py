@@ -9,6 +9,7 @@ from urllib.parse import urljoin, urlsplit
 from attrs import evolve, frozen
 
 from skillgen.errors import SkillgenError, fault
+from skillgen.files.atomic import patiently, replace
 from skillgen.limits import ARCHIVE_BYTES, ARCHIVE_ENTRIES, RESOURCE_BYTES
 from skillgen.model.skill import SKILL_FILE
 from skillgen.sources.archive import unpack_archive
@@ -53,7 +54,7 @@ def download_archive_or_index(source: Source, path: str) -> bool:
         else:
             # Some hosts answer every address with their front page.
             if _first_byte(index) == b"{":
-                os.replace(index, path)
+                replace(index, path)
                 return True
         if not refusal and _first_byte(path) == b"<":
             cause = f"this is a web page, not an archive, and its site has no {_INDEX[1:]}"
@@ -137,10 +138,10 @@ def _unpack_skill(skill: _Listed, path: str, folder: str, label: str) -> Listing
         raise fault(label, None, cause, f"the site may be changing: run again, or {_TELL_OWNER}")
     if skill.type == "skill-md":
         os.mkdir(folder)
-        os.rename(path, os.path.join(folder, SKILL_FILE))
+        replace(path, os.path.join(folder, SKILL_FILE))
         return {SKILL_FILE: ("file", digest)}
     listing = unpack_archive(path, folder, label)
-    os.remove(path)
+    patiently(lambda: os.remove(path))
     return listing
 
 

@@ -10,7 +10,7 @@ from attrs import evolve
 
 from skillgen.errors import Problem, Report, SkillgenError, fault
 from skillgen.files.read import check_size, decode, with_lf
-from skillgen.files.tree import File, Stored, Tree
+from skillgen.files.tree import Stored, Tree
 from skillgen.limits import TEXT_BYTES
 from skillgen.loader.drafts import unportable_files
 from skillgen.loader.ready_made import ready_made_record
@@ -213,7 +213,7 @@ class Renderer:
                     text = self.text(source, draft, path, 1)
                     if draft.verbatim and text != source and not text.strip():
                         continue
-                    file = File(text.encode(), file.executable)
+                    file = evolve(file, data=text.encode())
                 rendered[name] = file
         report.errors += unportable_files(rendered, os.path.dirname(draft.path))
         return rendered

@@ -37,8 +37,8 @@ def read_page(file: File, name: str, offset: int) -> Page:
 
 
 def _window(file: File, offset: int) -> bytes:
-    if isinstance(file.data, bytes):
-        return file.data[offset : offset + PAGE_BYTES]
+    if isinstance(file.data, bytes) or file.data.as_lf:
+        return file.read()[offset : offset + PAGE_BYTES]
     try:
         with open(file.data.path, "rb") as stream:
             stream.seek(offset)

@@ -52,7 +52,9 @@ def unpacked(name: str, archive: File, scratch: str) -> Tree | None:
 
 
 def _opened(file: File) -> BinaryIO:
-    return io.BytesIO(file.data) if isinstance(file.data, bytes) else open(file.data.path, "rb")
+    if isinstance(file.data, bytes) or file.data.as_lf:
+        return io.BytesIO(file.read())
+    return open(file.data.path, "rb")
 
 
 def _archive(write: Callable[[Tree, BinaryIO], None], tree: Tree, scratch: str) -> File:

@@ -20,7 +20,6 @@ from skillgen.commands.bundle.gather import gather
 from skillgen.commands.bundle.source import archive_name
 from skillgen.commands.bundle.withheld import load_unignored
 from skillgen.errors import Problem, Report, fault, suggest
-from skillgen.files import tree
 from skillgen.files.folder_lock import locked
 from skillgen.files.walk import is_within
 from skillgen.manifest.records import MANIFEST, PENDING
@@ -31,7 +30,7 @@ from skillgen.progress import Progress
 from skillgen.request import Options, StrPath, make_request
 from skillgen.run import open_run
 from skillgen.writer.apply import carry_out
-from skillgen.writer.plan import Plan
+from skillgen.writer.exec_bits import lost_exec_bits
 
 
 @frozen
@@ -110,7 +109,7 @@ def bundle(
                 if not force:
                     refuse_conflicts(plan)
                 changes, backup = plan.changes, carry_out([plan], progress)
-                _warn_of_lost_exec_bits(plan, run.report)
+                run.report.warnings += lost_exec_bits(plan)
         run.report.warnings += plan.warnings
     path = folder if chosen.target else os.path.join(folder, archive_name(subject))
     written = tuple(change.path for change in changes if change.new)
@@ -137,13 +136,6 @@ def _warn_of_visible_source(folder: str, pack: Pack, report: Report) -> None:
             "`gh skill` will find the source of these skills beside the built ones, and may install either"
         )
         report.warn(pack.location.folder, None, cause, f"rename this folder to {SOURCE_FOLDER}")
-
-
-def _warn_of_lost_exec_bits(plan: Plan, report: Report) -> None:
-    for change in plan.changes if tree.IS_WINDOWS else ():
-        if change.action == "create" and change.new and change.new.executable:
-            cause = "this is a script, and Windows cannot mark it as executable"
-            report.warn(f"{plan.folder}/{change.path}", None, cause, "commit it with `git add --chmod=+x`")
 
 
 def _not_input(folder: str, pack: StrPath, chosen: Format) -> tuple[str, ...]:

@@ -1,22 +1,23 @@
 """From loaded packs to the contents of a bundle: withholds what is private, renders, and checks the rest."""
 
-from functools import partial
+from collections.abc import Sequence
 
 from attrs import evolve
 
 from skillgen.commands.bundle.about import about
-from skillgen.commands.bundle.checkout import Checkout, read_checkout
 from skillgen.commands.bundle.checks import check_leaks, refuse_lint_errors
-from skillgen.commands.bundle.contents import Contents, licences_of_skills
+from skillgen.commands.bundle.contents import Contents, folder_above, licences_of_skills
 from skillgen.commands.bundle.formats import Format
 from skillgen.commands.bundle.source import local_packs
-from skillgen.commands.bundle.withheld import with_each_pack, without_internal
+from skillgen.commands.bundle.withheld import is_authored, without_internal
 from skillgen.commands.lint.load import Subject, with_stand_ins
 from skillgen.commands.lint.silence import silenced
 from skillgen.errors import Report, fault
-from skillgen.model.pack import Draft, Pack
+from skillgen.files.tree import Tree
+from skillgen.model.pack import Pack
 from skillgen.resolver.resolve import Loaded
 from skillgen.run import Built, Run
+from skillgen.sources.as_committed import Committed, restored, tracked
 
 
 def gather(run: Run, loaded: Loaded, ignoring: Report, chosen: Format, scratch: str) -> tuple[Contents, int]:
@@ -26,8 +27,6 @@ def gather(run: Run, loaded: Loaded, ignoring: Report, chosen: Format, scratch: 
     """
     report, everything = run.report, loaded
     report.warnings += ignoring.warnings
-    checkout = read_checkout(loaded.packs, scratch)
-    loaded = with_each_pack(loaded, partial(_with_exec_bits, checkout))
     if not chosen.target:
         # An archive may leave a variable to its users.
         loaded = with_stand_ins(loaded)
@@ -56,7 +55,7 @@ def gather(run: Run, loaded: Loaded, ignoring: Report, chosen: Format, scratch: 
     contents = Contents(pack, about(pack, report), skills, licences, files, scratch)
     check_leaks(contents, not chosen.target, off, report)
     report.raise_errors()
-    return _as_committed(contents, checkout), len(built)
+    return _as_committed(contents, everything.packs), len(built)
 
 
 def _rendered(run: Run, loaded: Loaded) -> tuple[Loaded, list[Built]]:
@@ -81,20 +80,16 @@ def _refuse_split_families(everything: Loaded, kept: Loaded) -> None:
             raise fault(draft.path, None, cause, "move it to a pack that you do not publish")
 
 
-def _with_exec_bits(checkout: Checkout, pack: Pack) -> Pack:
-    """Before rendering, since a rendered script takes the bit of its template."""
+def _as_committed(contents: Contents, packs: Sequence[Pack]) -> Contents:
+    """Git may have checked files out with CRLF on any system. What was rendered is left as it is."""
+    known: dict[str, Committed] = {}
+    for pack in filter(is_authored, packs):
+        known |= tracked(pack.location.folder)
+        if above := folder_above(pack):
+            known |= tracked(above, ":(glob)*")
 
-    def mended(draft: Draft) -> Draft:
-        builds = {name: mended(build) for name, build in draft.builds.items()}
-        return evolve(draft, resources=checkout.with_exec_bits(draft.resources), builds=builds)
+    def mended(files: Tree) -> Tree:
+        return {name: restored(file, known) for name, file in files.items()}
 
-    return evolve(pack, skills=tuple(map(mended, pack.skills)), overlays=tuple(map(mended, pack.overlays)))
-
-
-def _as_committed(contents: Contents, checkout: Checkout) -> Contents:
-    return evolve(
-        contents,
-        skills=[evolve(it, files=checkout.as_committed(it.files)) for it in contents.skills],
-        licences=checkout.as_committed(contents.licences),
-        files=checkout.as_committed(contents.files),
-    )
+    skills = [evolve(it, files=mended(it.files)) for it in contents.skills]
+    return evolve(contents, skills=skills, licences=mended(contents.licences), files=mended(contents.files))
