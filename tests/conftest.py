@@ -9,6 +9,9 @@ settings.register_profile(
 )
 settings.load_profile("seeded")
 
+# These need Wine, and run only when they are named.
+collect_ignore = ["windows"]
+
 
 @pytest.fixture
 def here(tmp_path, monkeypatch):
@@ -19,6 +22,7 @@ def here(tmp_path, monkeypatch):
     monkeypatch.chdir(folder)
     for name in ("HOME", "USERPROFILE"):
         monkeypatch.setenv(name, str(home))
+    monkeypatch.setenv("WIN_PD_OVERRIDE_LOCAL_APPDATA", str(home / "AppData/Local"))
     for name in ("CLAUDE_CONFIG_DIR", "XDG_CACHE_HOME", "XDG_CONFIG_HOME", "XDG_STATE_HOME", "NO_COLOR"):
         monkeypatch.delenv(name, raising=False)
     return folder

@@ -31,6 +31,7 @@ def load_agent(path: str | os.PathLike[str]) -> AgentSpec:
 
 def read_spec(path: str) -> AgentSpec:
     """The file's keys and their types, with nothing else checked yet."""
+    path = os.path.expanduser(path)
     keys, raw = schema.load(path, AgentFile, _CONVERTER)
     folder = os.path.dirname(os.path.abspath(path))
     return AgentSpec(**attrs.asdict(keys, recurse=False), folder=folder, file=path, raw=raw)

@@ -1,0 +1,32 @@
+import json
+from pathlib import Path
+
+from tests.trees import skill, write_tree
+
+
+def test_arguments_arrive_as_they_were_typed(windows):
+    text = "$PATH ${PATH} %PATH% ~ *.yaml Zoë → 日本"
+    template = "---\ndescription: Says it.\n---\n{{ text }}\n"
+    write_tree("p", {"pack.yaml": "name: p\nvars:\n  text: {}\n", "skills/a/SKILL.md.jinja": template})
+    assert text in windows("show", "a", "--pack", "p", "--var", f"text={text}").stdout
+
+
+def test_a_pattern_is_not_matched_against_the_working_folder(windows):
+    write_tree(".", {"p/api-one/SKILL.md": skill("api-one"), "api-notes.txt": ""})
+    assert "api-one" in windows("list", "--pack", "p", "--skill", "api-*").stdout
+
+
+def test_a_tilde_in_a_path_is_the_home_folder(windows):
+    write_tree(Path.home(), {"p/a/SKILL.md": skill("a"), "app/README.md": ""})
+    windows("emit", "--pack", "~\\p", "--out", "~/out")
+    windows("init", "~\\app")
+    assert (Path.home() / "out/a/SKILL.md").exists()
+    assert (Path.home() / "app/skillgen.yaml").exists()
+
+
+def test_faults_name_files_with_forward_slashes(windows):
+    write_tree("p", {"é/a/SKILL.md": "---\nname: a\n"})
+    done = windows("emit", "--pack", "p", "--json", code=2)
+    assert done.stderr.startswith("p/é/a/SKILL.md:")
+    assert json.loads(done.stdout)["errors"][0]["path"] == "p/é/a/SKILL.md"
+    assert windows("lint", "p", code=1).stdout.startswith("p/é/a/SKILL.md:")
