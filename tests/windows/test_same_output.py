@@ -116,10 +116,10 @@ def test_archives_and_repositories_give_the_same_files_and_lock(linux, windows, 
 
     server.pages["/team.tar.gz"] = tar_of(PACK | SCRIPT)
     repo.publish(pack("cloned"))
-    # An address that means the same on both systems. The loopback port is never opened.
-    rule = f'[url "{repo.folder.as_uri()}"]\ninsteadOf = http://127.0.0.1/acme/team\n'
+    # An address that means the same on both systems.
+    rule = f'[url "{repo.folder.as_uri()}"]\ninsteadOf = {server.url}/acme/team\n'
     write_tree(Path.home(), {".gitconfig": rule})
-    sources = [f"{server.url}/team.tar.gz", "git+http://127.0.0.1/acme/team", "./vendor/kit.zip"]
+    sources = [f"{server.url}/team.tar.gz", f"git+{server.url}/acme/team", "./vendor/kit.zip"]
     for name, system in [("linux", linux), ("windows", windows)]:
         write_tree(name, {"skillgen.yaml": f"packs: {sources}\n", "vendor/kit.zip": zip_of(pack("zipped"))})
         system("emit", "--yes", cwd=name)
