@@ -1,4 +1,4 @@
-"""Installs pinned programs from conda-forge. Quick when they are already there."""
+"""Installs pinned programs from conda-forge: `python -m tests.clients.conda_forge PREFIX SPEC...`."""
 
 import asyncio
 import shutil
@@ -39,3 +39,7 @@ async def _with_rattler(prefix, specs, platform):
         present = rattler.VirtualPackage.detect()
     packages = await rattler.solve([_CHANNEL], specs, platforms=[system, "noarch"], virtual_packages=present)
     await rattler.install(packages, prefix, platform=system, show_progress=False)
+
+
+if __name__ == "__main__":
+    conda_install(sys.argv[1], sys.argv[2:])
