@@ -34,9 +34,10 @@ async def _with_rattler(prefix, specs, platform):
     import rattler
 
     system = rattler.Platform(platform) if platform else rattler.Platform.current()
-    present = [rattler.GenericVirtualPackage(rattler.PackageName("__win"), rattler.Version("10"), "0")]
-    if not system.is_windows:
-        present = rattler.VirtualPackage.detect()
+    present = rattler.VirtualPackage.detect()
+    if system.is_windows:
+        windows = rattler.PackageName("__win"), rattler.Version("10"), rattler.BuildString("0")
+        present = [rattler.GenericVirtualPackage(*windows)]
     packages = await rattler.solve([_CHANNEL], specs, platforms=[system, "noarch"], virtual_packages=present)
     await rattler.install(packages, prefix, platform=system, show_progress=False)
 

@@ -13,7 +13,7 @@ def test_arguments_arrive_as_they_were_typed(windows):
 
 def test_a_pattern_is_not_matched_against_the_working_folder(windows):
     write_tree(".", {"p/api-one/SKILL.md": skill("api-one"), "api-notes.txt": ""})
-    assert "api-one" in windows("list", "--pack", "p", "--skill", "api-*").stdout
+    assert 'unknown skill "api-*"' in windows("list", "--pack", "p", "--skill", "api-*", code=2).stderr
 
 
 def test_a_tilde_in_a_path_is_the_home_folder(windows):

@@ -19,6 +19,8 @@ ENVIRONMENT = {
     "WINEDLLOVERRIDES": "ucrtbase=n,b;mscoree=;mshtml=",
     # Wine reads file names in this encoding. Python still sees Windows's code page 1252.
     "LC_ALL": "C.UTF-8",
+    # Compiling every module at every start would take most of the tests' time.
+    "PYTHONDONTWRITEBYTECODE": "",
 }
 
 
