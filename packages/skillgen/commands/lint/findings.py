@@ -46,7 +46,7 @@ def findings(
 
 
 def _tidied(path: str) -> str:
-    return path if is_remote(path) else os.path.normpath(path)
+    return path if is_remote(path) else os.path.normpath(path).replace(os.sep, "/")
 
 
 def _from_loading(
