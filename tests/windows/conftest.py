@@ -14,7 +14,11 @@ def windows_home():
     """Settings that keep Windows programs in the test's own home folder."""
     home = on_drive_z(Path.home())
     # Wine takes USERPROFILE and TEMP from its registry, so `python` sets them again once it runs.
-    return {"USERPROFILE": home, "WIN_PD_OVERRIDE_LOCAL_APPDATA": f"{home}\\AppData\\Local", "TMP": f"{home}\\Temp"}
+    return {
+        "USERPROFILE": home,
+        "WIN_PD_OVERRIDE_LOCAL_APPDATA": f"{home}\\AppData\\Local",
+        "TMP": f"{home}\\Temp",
+    }
 
 
 @pytest.fixture
@@ -26,7 +30,9 @@ def python(sealed):
         source = f"import os; os.environ.update({windows_home()!r})\n{source}"
         with start_python("-c", source, *args, cwd=cwd) as process:
             try:
-                output, errors = (it.decode().replace("\r\n", "\n") for it in process.communicate(timeout=300))
+                output, errors = (
+                    it.decode().replace("\r\n", "\n") for it in process.communicate(timeout=300)
+                )
             finally:
                 process.kill()
         assert process.returncode == code, output + errors

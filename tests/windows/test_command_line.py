@@ -30,3 +30,17 @@ def test_faults_name_files_with_forward_slashes(windows):
     assert done.stderr.startswith("p/é/a/SKILL.md:")
     assert json.loads(done.stdout)["errors"][0]["path"] == "p/é/a/SKILL.md"
     assert windows("lint", "p", code=1).stdout.startswith("p/é/a/SKILL.md:")
+
+
+def test_a_git_in_the_working_folder_is_not_run(windows, repo):
+    repo.publish({"skills/a/SKILL.md": skill("a")})
+    write_tree(".", {"git.exe": "This came with the project, and is no program.\n"})
+    assert "1 skill" in windows("emit", "--pack", f"git+file:///Z:{repo.folder}").stdout
+
+
+def test_personal_skills_go_to_the_home_folder(windows):
+    write_tree("p", {"a/SKILL.md": skill("a")})
+    windows("add", "--global", ".\\p")
+    windows("emit", "--global")
+    assert (Path.home() / ".claude/skills/a/SKILL.md").exists()
+    assert "\\" not in (Path.home() / "AppData/Local/skillgen/skillgen.yaml").read_text()

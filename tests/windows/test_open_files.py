@@ -1,5 +1,6 @@
 """Windows refuses to replace or delete a file that another program has open."""
 
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import pytest
@@ -38,4 +39,11 @@ def test_a_file_that_stays_open_is_named_and_the_next_run_finishes(python, windo
     done = python(HOLDING, "out/a/SKILL.md", False, "emit", "--pack", "p", "--out", "out", code=2)
     assert done.stderr.startswith("out/a/SKILL.md: cannot write it")
     windows("emit", "--pack", "p", "--out", "out")
+    assert read_tree("out") == read_tree("p")
+
+
+def test_runs_at_the_same_time_take_turns(windows):
+    with ThreadPoolExecutor() as pool:
+        runs = list(pool.map(lambda _: windows("emit", "--pack", "p", "--out", "out"), range(3)))
+    assert sorted("up to date" in run.stdout for run in runs) == [False, True, True]
     assert read_tree("out") == read_tree("p")
