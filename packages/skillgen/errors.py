@@ -14,13 +14,10 @@ class Problem(NamedTuple):
     cause: str
     fix: str = ""
 
-    @property
-    def shown_path(self) -> str | None:
-        """With forward slashes on every system, as git shows paths."""
-        return self.path and self.path.replace(os.sep, "/")
-
     def __str__(self) -> str:
-        place = f"{self.shown_path}:{self.line}: " if self.line else f"{self.shown_path}: "
+        # Forward slashes on every system, as git shows paths.
+        path = self.path and self.path.replace(os.sep, "/")
+        place = f"{path}:{self.line}: " if self.line else f"{path}: "
         return (place if self.path else "") + self.cause + (f"\n  {self.fix}" if self.fix else "")
 
 

@@ -11,6 +11,7 @@ import click
 
 from skillgen.errors import Problem, SkillgenError
 
+_PATH_KEYS = ("path", "paths", "folder", "user_folder", "backup")
 _DIFF_COLOURS = {"+": "green", "-": "red", "@": "cyan"}
 
 
@@ -34,9 +35,20 @@ def print_json(value: Any, **more: Any) -> None:
     import cattrs
 
     converter = cattrs.Converter()
-    converter.register_unstructure_hook(Problem, lambda it: it._asdict() | {"path": it.shown_path})
+    converter.register_unstructure_hook(Problem, Problem._asdict)
     plain = converter.unstructure(value)
+    if os.sep != "/":
+        plain = _with_slashes(plain)
     click.echo(json.dumps(more | plain if more else plain, indent=2))
+
+
+def _with_slashes(value: Any, key: str = "") -> Any:
+    """A program that reads our JSON gets the same paths on every system."""
+    if isinstance(value, dict):
+        return {name: _with_slashes(item, name) for name, item in value.items()}
+    if isinstance(value, list | tuple):
+        return [_with_slashes(item, key) for item in value]
+    return value.replace(os.sep, "/") if isinstance(value, str) and key in _PATH_KEYS else value
 
 
 def print_diff(diff: str) -> None:
