@@ -5,6 +5,7 @@ from typing import Unpack
 from skillgen.commands.budget import warn_if_over_budget
 from skillgen.commands.index import index_refusals, plan_index
 from skillgen.commands.pinning import consent, plan_lock, warn_of_new_powers
+from skillgen.commands.places import remember_places
 from skillgen.commands.result import Result, file_changes, folder_results
 from skillgen.commands.unsettled import raise_unsettled, sparing_unsettled
 from skillgen.errors import ConflictError
@@ -51,7 +52,8 @@ def emit(
             warn_of_new_powers(run, outputs, plans, locked)
         else:
             accepted, review = consent(run, outputs, plans, locked, yes, ask)
-            backup = carry_out([*plans, *index, plan_lock(run.project.root, review, seen)], progress)
+            records = [remember_places(run), plan_lock(run.project.root, review, seen)]
+            backup = carry_out([*plans, *index, *records], progress)
         if run.project.config and not run.project.is_personal:
             run.report.warnings += [problem for plan in plans for problem in lost_exec_bits(plan)]
         folders = folder_results(outputs, plans, run.report)
