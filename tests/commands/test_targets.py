@@ -75,3 +75,9 @@ def test_a_long_description_is_refused_only_where_a_reader_refuses_it(cli, targe
     write_tree("p", {"a/SKILL.md": skill("a", description="x" * 1100)})
     assert "1,100 characters" in cli("emit", "--pack", "p", "--target", targets, code=code).stderr
     assert (os.listdir() == ["p"]) == bool(code)
+
+
+def test_a_description_that_the_agents_target_refuses_names_the_targets_that_take_it(cli):
+    write_tree("p", {"a/SKILL.md": skill("a", description="Word. " * 200)})
+    assert "such as codex" in cli("emit", "--pack", "p", "--target", "agents", code=2).stderr
+    cli("emit", "--pack", "p", "--target", "codex")

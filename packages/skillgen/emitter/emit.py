@@ -57,6 +57,8 @@ def _check_length(skill: SkillTemplate, description: str, target: Target, report
         return
     cause = f"the description has {length:,} characters, over the limit of {target.description_limit:,}"
     fix = f"give a shorter one in an overlay: .skillgen/overlays/{skill.id}.md"
+    if target.name == "agents":
+        fix += '. Or, under `targets`, replace "agents" with your own agents, such as codex'
     if not target.survives_long_description:
         raise fault(skill.path, skill.line("description"), f"{cause} for the {target.name} target", fix)
     report.warn(
