@@ -15,3 +15,12 @@ def test_everyday_jinja_works_in_the_sandbox(emit):
 def test_values_are_spelled_alike_wherever_they_become_text(emit):
     emit("{{ 'f=' ~ true ~ ' ' ~ ['a', 'b'] }} {{ {'k': false} }}")
     assert Path("out/a/SKILL.md").read_text().endswith("\nf=true a, b k: false\n")
+
+
+def test_many_small_tags_are_refused_for_their_tokens_and_not_for_their_time(emit):
+    assert "limit of 20,000 tokens" in emit("{{ 1 + 1 }}" * 7000, code=2).stderr
+
+
+def test_a_missing_entry_is_named_in_plain_words(emit):
+    assert 'did you mean "pack.name"' in emit("{{ pack.nme }}", code=2).stderr
+    assert "there is no entry 3 in this list" in emit("{{ [1][3] }}", code=2).stderr

@@ -11,6 +11,7 @@ from skillgen.model.data_values import Record, Series
 
 _ALL_VALUES = 64 * MIB
 INTEGER_BITS = 4096
+TOKENS = 20_000
 
 
 class LimitError(TemplateRuntimeError):
@@ -31,6 +32,10 @@ def too_big() -> LimitError:
 
 def too_slow() -> LimitError:
     return LimitError(f"rendering takes longer than the limit of {RENDER_SECONDS} s")
+
+
+def too_many_tokens() -> LimitError:
+    return LimitError(f"the template has more Jinja than the limit of {TOKENS:,} tokens")
 
 
 def number_too_big() -> LimitError:

@@ -92,8 +92,9 @@ class Jinja:
         return self._as_user_error(lambda: _encodable(joined(texts)), path, lambda _: line)
 
     def _cut(self, source: str, whole: bool) -> list[str | Part]:
+        pieces = cut(source, whole)
         self.sandbox.check_comments(source, _ANY_TEMPLATE)
-        return cut(source, whole)
+        return pieces
 
     def _part(self, part: Part, destination: Destination) -> str:
         template = self.compiled(part.shape, _ANY_TEMPLATE, part.prose is not None)
@@ -217,9 +218,14 @@ class Jinja:
     def _undefined(self, message: str) -> tuple[str, str]:
         if unset := re.fullmatch(r"the variable (\S+) has no value", message):
             return message, f"set it under vars in skillgen.yaml, or with --var {unset[1]}=VALUE"
-        if of_skill := re.fullmatch(r"'[\w.]+_Skill object' has no attribute '(\w+)'", message):
-            name = f"skill.{of_skill[1]}"
+        if dotted := re.fullmatch(r"'[\w.]+\._(Skill|Pack) object' has no attribute '(\w+)'", message):
+            name = f"{dotted[1].lower()}.{dotted[2]}"
             return f'undefined variable "{name}"', f"{suggest(name, BUILT_IN_NAMES)}; {_RAW}"
+        if absent := re.fullmatch(r"\S+ object has no element (.+)", message):
+            return (
+                f"there is no entry {absent[1]} in this list or mapping",
+                "check what stands between [ and ]",
+            )
         match = _UNDEFINED.fullmatch(message)
         if not match:
             return message, _RAW

@@ -8,7 +8,7 @@ from jinja2.ext import Extension
 from jinja2.lexer import Token, TokenStream
 from jinja2.visitor import NodeTransformer
 
-from skillgen.templating.budget import LimitError
+from skillgen.templating.budget import TOKENS, too_many_tokens
 
 SPEND = "_spend"
 AS_TEXT = "_as_text"
@@ -18,16 +18,14 @@ OWN_TEXT = "_own_text"
 PROSE = "_skillgen_prose"
 """The name under which a shape is given its prose."""
 
-_TOKENS = 20_000
-
 
 class TokenLimit(Extension):
     """Compiling cannot be interrupted, so what would take too long is refused before it starts."""
 
     def filter_stream(self, stream: TokenStream) -> Iterator[Token]:
         for count, token in enumerate(stream):
-            if count > _TOKENS:
-                raise LimitError(f"the template has more Jinja than the limit of {_TOKENS:,} tokens")
+            if count > TOKENS:
+                raise too_many_tokens()
             yield token
 
 

@@ -39,6 +39,10 @@ class _Skill(Mapping[str, Any]):
         return repr(dict(self))
 
 
+class _Pack(dict[str, Any]):
+    """`pack`. Jinja names the type in its error, by which a typo such as `pack.nme` gets its suggestion."""
+
+
 class Names:
     """The names that one pack's templates see. Each is looked up when it is used, so none is copied."""
 
@@ -55,7 +59,7 @@ class Names:
             return self._value(in_reach[0]) if len(in_reach) == 1 else missing
         # Here a pack out of reach hides nothing, or adding a pack could change what another one means.
         if name == "pack":
-            return {"name": self.pack.name, "version": self.pack.version, **self._of_pack(name)}
+            return _Pack({"name": self.pack.name, "version": self.pack.version} | self._of_pack(name))
         if name == "skill":
             return _Skill(destination, self._of_pack(name))
         if (built_in := self._built_in(name, destination)) is not missing:

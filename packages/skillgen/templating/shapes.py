@@ -8,6 +8,7 @@ from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 from skillgen.model.pack import TAG
+from skillgen.templating.budget import TOKENS, too_many_tokens
 
 _STRING = r"""'(?:[^'\\]|\\.)*+'|"(?:[^"\\]|\\.)*+\""""
 _TOKEN = re.compile(
@@ -83,6 +84,9 @@ def _tags_and_prose(source: str) -> tuple[list[Tag], list[str]] | None:
         elif not token["comment"]:
             tags.append(Tag(typed, token["word"] or "", token.start()))
             prose.append([])
+            # Each part is compiled alone, so the compiler never sees the total. A tag has 3 tokens or more.
+            if 3 * len(tags) > TOKENS:
+                raise too_many_tokens()
         position, strips_next = token.end(), typed[3:-2].endswith("-")
     prose[-1].append(source[position:].lstrip() if strips_next else source[position:])
     return tags, list(map("".join, prose))
