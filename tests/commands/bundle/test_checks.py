@@ -24,11 +24,12 @@ def test_a_lint_error_is_refused(cli, here, team, fmt):
     assert "synced/SKILL.md:2: " in refused(cli, here, team, "--format", fmt)
 
 
-def test_only_the_plugin_may_exceed_the_limits_of_clients_that_never_read_it(cli, here, team):
+def test_a_format_may_exceed_the_limits_of_clients_that_never_read_it(cli, here, team):
     long = skill("long", description="x" * 1025, more=f"compatibility: {'y' * 501}\n")
     write_tree(team, {"skills/long/SKILL.md": long})
-    for fmt in ("pack", "zip", "site"):
-        assert "long/SKILL.md:3: " in refused(cli, here, team, "--format", fmt)
+    assert "long/SKILL.md:3: " in refused(cli, here, team, "--format", "zip")
+    for fmt in ("pack", "site"):
+        assert "1,025 characters" in cli("bundle", team, "--format", fmt, "--out", fmt).stderr
     assert "over the limit of 1,024" in cli("bundle", team, "--format", "plugin", "--out", "dist").stderr
 
 
@@ -99,10 +100,9 @@ def test_a_pack_with_no_skill_is_refused(cli, here, fmt):
 
 
 def test_a_silenced_lint_error_blocks_nothing(cli, team):
-    long = skill("long", description="x" * 1025)
-    write_tree(
-        team, {"skills/long/SKILL.md": long, ".skillgen-lint.yaml": "ignore: [long/long-description]\n"}
-    )
+    write_tree(team, {"skills/synced/SKILL.md": skill("synced")})
+    cli("bundle", team, "--format", "pack", "--out", "dist", code=1)
+    write_tree(team, {".skillgen-lint.yaml": "ignore: [synced/reserved-name]\n"})
     assert "3 skills" in cli("bundle", team, "--format", "pack", "--out", "dist").stdout
 
 

@@ -86,8 +86,19 @@ def test_the_index_leads_by_relative_urls_to_files_with_its_digests(cli, here, t
 
 
 def test_a_skill_that_the_installer_would_pass_over_gets_a_warning(cli, team):
-    write_tree(team, {"skills/party/SKILL.md": skill("party", description="🎉" * 600)})
+    write_tree(team, {"skills/party/SKILL.md": skill("party")})
+    write_tree(team, {f"skills/party/{number}.txt": "" for number in range(1000)})
     assert "`skills add` will pass over" in cli("bundle", team, "--format", "site", "--out", "dist").stderr
+
+
+@pytest.mark.parametrize(("description", "listed"), [("x" * 1068, "x" * 1023), ("🎉" * 600, "🎉" * 511)])
+def test_a_long_description_is_cut_in_the_index_alone(cli, here, team, description, listed):
+    write_tree(team, {"skills/party/SKILL.md": (text := skill("party", description=description))})
+    cli("bundle", team, "--format", "site", "--out", "dist")
+    served = here / "dist/.well-known/agent-skills"
+    entries = {it["name"]: it for it in json.loads((served / "index.json").read_bytes())["skills"]}
+    assert entries["party"]["description"] == f"{listed}…"
+    assert (served / "party.skill.md").read_bytes() == text.encode()
 
 
 def test_the_projects_own_changes_are_not_published(cli, here, team):

@@ -32,15 +32,23 @@ class Format:
 # from the skill's own folder, where a skill's relative paths start.
 _ANYWHERE = ".."
 
+# Of the formats' own clients, only claude.ai refuses a long field.
+_LONG_FIELDS = ("long-description", "long-compatibility")
+
 FORMATS = {
-    "pack": Format(source_archive, None, source_files),
+    "pack": Format(source_archive, None, source_files, waived_rules=_LONG_FIELDS),
     "zip": Format(uploads, evolve(TARGETS["strict"], folder=_ANYWHERE)),
     "plugin": Format(
         plugin,
         evolve(TARGETS["claude"], folder=_ANYWHERE, also_for=("codex", "gemini")),
         plugin_files,
         (SKILLS, ".claude-plugin"),
-        ("long-description", "long-compatibility"),
+        _LONG_FIELDS,
     ),
-    "site": Format(site, TARGETS["agents"], folders=("catalogue", ".well-known")),
+    "site": Format(
+        site,
+        evolve(TARGETS["agents"], survives_long_description=True),
+        folders=("catalogue", ".well-known"),
+        waived_rules=_LONG_FIELDS,
+    ),
 }

@@ -20,9 +20,9 @@ def site(contents: Contents, report: Report) -> Tree:
     from skillgen.commands.bundle.catalogue.pages import catalogue
 
     served, entries, downloads = {}, [], {}
-    for rendered in contents.skills:
-        skill, description, files = rendered.skill, on_one_line(rendered.description), rendered.files
-        _warn_if_skipped(rendered, description, report)
+    for built in contents.skills:
+        skill, description, files = built.skill, _for_the_index(built.description), built.files
+        _warn_if_too_large(built, report)
         if len(files) == 1:
             # Not named SKILL.md, or a pack that holds the site would load it as a skill.
             kind, url, file = "skill-md", f"{skill.id}.skill.md", files[SKILL_FILE]
@@ -41,14 +41,18 @@ def site(contents: Contents, report: Report) -> Tree:
     return below(DISCOVERY, served) | catalogue(contents, downloads) | {".nojekyll": File(b"")}
 
 
-def _warn_if_skipped(rendered: Built, description: str, report: Report) -> None:
-    files = rendered.files
+def _for_the_index(description: str) -> str:
+    """`skills add` passes over an entry with a longer one. It counts in UTF-16, where an emoji is two."""
+    text = on_one_line(description)
+    if len(units := text.encode("utf-16-le")) <= 2 * DESCRIPTION_CHARS:
+        return text
+    return units[: 2 * (DESCRIPTION_CHARS - 1)].decode("utf-16-le", "ignore") + "…"
+
+
+def _warn_if_too_large(built: Built, report: Report) -> None:
+    files = built.files
     if len(files) > _INSTALLER_FILES or sum(file.size for file in files.values()) > _INSTALLER_BYTES:
         why = f"it has over {_INSTALLER_FILES:,} files or {_INSTALLER_BYTES // MIB} MiB"
-    elif len(description.encode("utf-16-le")) > 2 * DESCRIPTION_CHARS:
-        why = f"counting each emoji as two, its description is over {DESCRIPTION_CHARS:,} characters"
-    else:
-        return
-    report.warn(
-        rendered.skill.path, None, f"`skills add` will pass over this skill: {why}", "make it smaller"
-    )
+        report.warn(
+            built.skill.path, None, f"`skills add` will pass over this skill: {why}", "make it smaller"
+        )
