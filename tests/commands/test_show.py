@@ -53,3 +53,8 @@ def test_a_project_around_the_pack_comes_first(cli, monkeypatch):
     )
     monkeypatch.chdir("p")
     assert "19 skills" in cli("list").stdout
+
+
+def test_a_target_whose_folder_is_the_packs_own_skills_folder_can_be_shown(cli):
+    write_tree(".", PACK)
+    assert "For strict." in cli("show", "a", "--target", "strict").stdout

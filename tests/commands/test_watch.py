@@ -65,3 +65,13 @@ def test_it_follows_the_projects_settings_to_new_packs(start):
     for text in ("Second.", "Third."):
         write_tree(".", {"p/a/SKILL.md": skill("a", f"{text}\n")})
         until(text)
+
+
+@pytest.mark.skipif(os.name == "nt", reason="a symlink needs a privilege there")
+def test_a_file_behind_a_symlink_is_watched(start):
+    write_tree(".", {"pack.yaml": "name: p\n", "skills/a/SKILL.md": skill("a"), "common/notes.md": "One."})
+    os.symlink("../../common/notes.md", "skills/a/notes.md")
+    start()
+    until("One.", ".claude/skills/a/notes.md")
+    write_tree(".", {"common/notes.md": "Two."})
+    until("Two.", ".claude/skills/a/notes.md")

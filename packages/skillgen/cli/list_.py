@@ -29,7 +29,7 @@ def list_(as_json: bool, **options: Any) -> None:
     rows = [
         (
             skill.id,
-            " + ".join([skill.pack, *skill.changed_by]),
+            " + ".join(dict.fromkeys([skill.pack, *skill.changed_by])),
             f"{skill.listing_chars:,} chars",
             f"~{skill.body_tokens:,} tokens",
         )

@@ -44,7 +44,8 @@ A pack of Agent Skills for skillgen. In this folder:
 |---|---|
 | `skillgen new skill ID` | start a skill in `skills/ID/` |
 | `skillgen lint` | find what would break an agent |
-| `skillgen emit --pack . --out preview` | see what users get |
+| `skillgen show ID` | see what users get |
+| `skillgen emit --watch` | try the skills here, as you write them |
 | `skillgen bundle --format pack --out dist` | make an archive to publish |
 """
 _SKILL = """\

@@ -88,7 +88,16 @@ _ATTRIBUTES = """\
 # Scripts need LF on every system.
 * text=auto eol=lf
 """
-_IGNORED = "/dist/\n.venv/\n__pycache__/\n.pytest_cache/\n.env\n"
+_IGNORED = """\
+# What `skillgen emit` writes for you to try. If it were committed, installers would find each skill twice.
+/.claude/skills/
+/.agents/skills/
+/dist/
+.venv/
+__pycache__/
+.pytest_cache/
+.env
+"""
 
 
 def repository_files(name: str, repository: str) -> Tree:

@@ -31,8 +31,11 @@ def show(skill_id: str, **options: Unpack[Options]) -> Shown:
     options["skills"] = [skill_id]
     with open_run(make_request(options), keep_files=True) as run:
         folder, target = next(iter(run.folders.items()))
+        if target.folder == "skills":
+            # Nothing is written, so it does no harm that this is where a pack keeps its sources.
+            run = evolve(run, request=make_request(options, not_input=()))
         skills = evolve(run, folders={folder: target}).build(run.load())[0].skills
     if skill_id not in skills:
-        cause = f'"{skill_id}" is excluded, or its "when" is false for {target.name}'
+        cause = f'"{skill_id}" is excluded, or for {target.name} its "when" is false or it renders to nothing'
         raise fault(None, None, cause, "see `skillgen list`")
     return Shown(skill_id, target.name, skills[skill_id].files, run.warnings)

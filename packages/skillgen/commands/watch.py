@@ -10,6 +10,7 @@ from attrs import Factory, define
 from watchdog import events
 from watchdog.observers import Observer
 
+from skillgen.commands.pack_files import files_of_pack
 from skillgen.commands.result import Result
 from skillgen.errors import SkillgenError
 from skillgen.files.walk import JUNK, is_within
@@ -90,11 +91,17 @@ def _find_inputs(request: Request, saves: _Saves) -> None:
     roots = [personal_folder()] if request.inputs.is_personal else folders_above(request.inputs.start or "")
     paths = [os.path.join(root, name) for root in roots for name in (CONFIG_FILE, LOCK_FILE, PROJECT_PACK)]
     packs: list[str] = []
+    files: set[str] = set()
     with suppress(SkillgenError), open_run(request) as run:
         saves.outputs |= set(map(os.path.realpath, run.folders))
         packs += (path_of(it.spec, it.base) for it in request.inputs.references(run.project))
-        packs += (it.location.folder for it in run.load().packs if not it.location.identity)
+        for pack in (it for it in run.load().packs if not it.location.identity):
+            packs.append(pack.location.folder)
+            files.update(files_of_pack(pack))
     for folder in filter(os.path.isdir, packs):
         has_parts = os.path.exists(os.path.join(folder, PACK_FILE))
         paths += [os.path.join(folder, name) for name in (PACK_FILE, *PARTS)] if has_parts else [folder]
     saves.paths |= set(map(os.path.realpath, paths))
+    # A symlink, or a link in a skill's text, can bring in a file from outside all those folders.
+    watched = tuple(os.path.join(path, "") for path in saves.paths)
+    saves.paths |= {real for real in map(os.path.realpath, files) if not real.startswith(watched)}

@@ -174,7 +174,7 @@ def _find(setting: Setting, index: VariableIndex, ancestors: set[Pack] | None = 
 
 
 def _typed(declared: Declared, setting: Setting) -> Any:
-    value = _convert(declared.type, setting.value)
+    value = converted(declared.type, setting.value)
     if value is None:
         cause = f"{declared.full_name} must be {_WORDS[declared.type]}, not {_shown(setting.value)}"
         raise fault(
@@ -190,7 +190,8 @@ def _typed(declared: Declared, setting: Setting) -> Any:
     return value
 
 
-def _convert(kind: str, value: Any) -> Any:
+def converted(kind: str, value: Any) -> Any:
+    """The value in that type, or None if it is not of it."""
     if is_null(value):
         return None
     if kind == "boolean":

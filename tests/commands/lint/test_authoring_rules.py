@@ -115,3 +115,46 @@ def test_a_skill_that_is_still_the_scaffold_is_found(cli):
     cli("lint", "p", "--strict")
     cli("new", "skill", "deploy", "--pack", "p")
     assert "[placeholder]" in cli("lint", "p", "--strict", code=1).stdout
+
+
+@pytest.mark.parametrize(
+    ("variable", "code"),
+    [
+        ("{type: version}", '{{ v >= "3.10" }}'),
+        ("{type: integer, choices: ['3', '4']}", '{{ {3: "a", 4: "b"}[v] }}'),
+        ("{type: list, choices: [x, y]}", '{{ {"x": "a", "y": "b"}[v[0]] }}'),
+    ],
+)
+def test_a_variable_left_to_users_gets_a_value_that_they_could_give(cli, variable, code):
+    assert found({"pack.yaml": f"name: p\nvars: {{v: {variable}}}\n", TEMPLATE: HEAD + code}) == []
+    cli("bundle", "p", "--format", "pack", "--out", "dist")
+
+
+def test_a_family_with_no_members_yet_is_checked():
+    families = "name: p\nvars: {kinds: {default: []}}\nfamilies: {a: {for-each: kinds, id: 'a-{{ item }}'}}\n"
+    findings = found({"pack.yaml": families, TEMPLATE: HEAD + "{{ item }}\n{{ nope }}\n"})
+    assert [it[:2] for it in findings] == [("invalid", f"{TEMPLATE}:5")]
+
+
+def test_looking_for_a_part_of_the_targets_name_is_no_finding():
+    assert found({TEMPLATE: HEAD + '{{ "code" in target }} {{ target in "claude codex" }}'}) == []
+
+
+def test_a_target_that_only_a_resource_names_is_rendered():
+    notes = '{% if target == "gemini" %}{{ 1 / 0 }}{% endif %}'
+    findings = found({TEMPLATE: HEAD + USES, "skills/a/notes.md.jinja": notes})
+    assert [it[:2] for it in findings] == [("invalid", "skills/a/notes.md.jinja:1")]
+
+
+def test_the_fields_and_files_of_each_target_count():
+    codex = '{% if target == "codex" %}'
+    head = f"---\nname: a\ndescription: A.\n{codex}context: frok{{% endif %}}\n---\n"
+    (finding,) = found(
+        {
+            "pack.yaml": "name: p\nlayout: verbatim\n",
+            TEMPLATE: f"{head}{codex}See [more](more.md).{{% endif %}}\n",
+            "skills/a/more.md.jinja": f"{codex}More.{{% endif %}}",
+        }
+    )
+    assert finding[:2] == ("misspelt-value", f"{TEMPLATE}:4")
+    assert finding[2].startswith("for codex, ")

@@ -10,8 +10,9 @@ from skillgen.commands.bundle.contents import Contents, folder_above, licences_o
 from skillgen.commands.bundle.formats import Format
 from skillgen.commands.bundle.source import local_packs
 from skillgen.commands.bundle.withheld import is_authored, without_internal
-from skillgen.commands.lint.load import Subject, with_stand_ins
+from skillgen.commands.lint.load import Subject
 from skillgen.commands.lint.silence import silenced
+from skillgen.commands.stand_ins import with_stand_ins
 from skillgen.errors import Report, fault
 from skillgen.files.tree import Tree
 from skillgen.model.pack import Pack

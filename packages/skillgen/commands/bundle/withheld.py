@@ -1,12 +1,13 @@
 """What an author keeps to themselves, and no bundle gets: all that git ignores, and internal skills."""
 
 import os
-from collections.abc import Callable, Collection, Iterable, Iterator
+from collections.abc import Callable, Collection
 
 from attrs import evolve
 
+from skillgen.commands.pack_files import files_of_draft, files_of_pack, stored_paths, with_builds
 from skillgen.errors import Report, fault
-from skillgen.files.tree import File, Tree
+from skillgen.files.tree import Tree
 from skillgen.loader.repository import is_internal
 from skillgen.model.pack import PACK_FILE, Draft, Pack
 from skillgen.resolver.resolve import Loaded
@@ -25,7 +26,7 @@ def is_authored(pack: Pack) -> bool:
 
 def unignored(pack: Pack, files: Tree, report: Report) -> Tree:
     """For files of the pack that the loader does not read, such as its licence."""
-    ignored = ignored_by_git(_paths(files.values())) if is_authored(pack) else frozenset()
+    ignored = ignored_by_git(stored_paths(files.values())) if is_authored(pack) else frozenset()
     _warn_of(ignored, pack, report)
     return {name: file for name, file in files.items() if file.stored_at not in ignored}
 
@@ -37,7 +38,7 @@ def load_unignored(run: Run, notes: Report, keeps_ignored_packs: bool = False) -
     a family may have made skills from it, and a link to it may have been repaired.
     """
     loaded = (trial := evolve(run, report=Report())).load()
-    inputs = {pack: set(_inputs(pack)) for pack in loaded.packs if is_authored(pack)}
+    inputs = {pack: set(files_of_pack(pack)) for pack in loaded.packs if is_authored(pack)}
     ignored = ignored_by_git(set().union(*inputs.values()))
     skills: set[str] = set()
     files: set[str] = set()
@@ -49,7 +50,7 @@ def load_unignored(run: Run, notes: Report, keeps_ignored_packs: bool = False) -
         gone = _ignored_skills(pack, ignored, loaded.selection.only or (), notes)
         skills.update(draft.path for draft in gone)
         left_out = (paths & ignored) - skills
-        _warn_of(left_out.difference(*map(_files_of, gone)), pack, notes)
+        _warn_of(left_out.difference(*map(files_of_draft, gone)), pack, notes)
         files |= left_out
     if files:
         loaded = run.load(unread=files)
@@ -84,28 +85,6 @@ def with_each_pack(loaded: Loaded, change: Callable[[Pack], Pack]) -> Loaded:
     return evolve(loaded, packs=tuple(changed.values()), values=values)
 
 
-def _inputs(pack: Pack) -> Iterator[str]:
-    """Every file that loading the pack read, or found fault with."""
-    yield os.path.join(pack.location.folder, PACK_FILE)
-    yield from (path for path, _ in pack.partials.values())
-    yield from _paths([*pack.data.files.values(), *pack.offer.originals])
-    for draft in (*_with_builds(pack), *pack.family_templates, *pack.overlays):
-        yield from _files_of(draft)
-
-
-def _with_builds(pack: Pack) -> list[Draft]:
-    return [it for draft in pack.skills for it in (draft, *draft.builds.values())]
-
-
-def _files_of(draft: Draft) -> list[str]:
-    faulty = [problem.path for problem in draft.errors if problem.path]
-    return [draft.path, *_paths(draft.resources.values()), *faulty]
-
-
-def _paths(files: Iterable[File]) -> Iterator[str]:
-    return (file.stored_at for file in files if file.stored_at)
-
-
 def _is_ignored_whole(pack: Pack, ignored: frozenset[str]) -> bool:
     if pack.file:
         return os.path.join(pack.location.folder, PACK_FILE) in ignored
@@ -120,7 +99,7 @@ def _ignored_skills(
             raise fault(
                 draft.path, None, f"git ignores this family, but {PACK_FILE} names it", _STOP_IGNORING
             )
-    found = [draft for draft in _with_builds(pack) if draft.path in ignored]
+    found = [draft for draft in with_builds(pack) if draft.path in ignored]
     for draft in found:
         if draft.id in asked:
             raise fault(draft.path, None, f'git ignores the skill "{draft.id}"', _STOP_IGNORING)

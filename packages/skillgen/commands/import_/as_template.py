@@ -38,9 +38,9 @@ def as_template(skill: SkillTemplate, triggers: Sequence[str], roles: Sequence[s
     if not head.text.partition("\n")[2].startswith(f"description: {opening}"):
         return None
     body, description = skill.content[title.end() :], literal(skill.description)
-    lines = [entry("title", literal(title[1]))] * (
-        title[1] != title_of(skill.id) or bool(OPENING_TITLE.match(body))
-    )
+    lines = []
+    if title[1] != title_of(skill.id) or OPENING_TITLE.match(body):
+        lines.append(entry("title", literal(title[1])))
     if block := block_lines(description, DEFAULT_TARGET):
         lines += ["description: |", *(f"  {line}" if line else "" for line in block)]
     else:

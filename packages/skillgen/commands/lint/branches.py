@@ -8,6 +8,7 @@ from attrs import evolve, frozen
 from jinja2 import TemplateError, nodes
 
 from skillgen.commands.lint.authoring_rules import comments_in_code
+from skillgen.commands.lint.load import own_drafts
 from skillgen.commands.lint.pack_rules import Placed
 from skillgen.commands.lint.rules import Hit
 from skillgen.errors import SkillgenError, suggest
@@ -20,6 +21,7 @@ from skillgen.templating.render import Engines, Renderer
 from skillgen.templating.variables import Values
 
 _ALWAYS_LOCAL = frozenset(["loop", "caller", "varargs", "kwargs", "self", "super"])
+_LISTS = (nodes.List, nodes.Tuple)
 _GUARDS = ("defined", "undefined", "default", "d")
 
 
@@ -35,8 +37,8 @@ class _Text:
 
 
 def all_branches(pack: Pack, engines: Engines) -> Iterator[Placed]:
-    drafts = {draft.path: draft for draft in (*pack.skills, *pack.overlays) if not draft.errors}
-    texts = [text for text in _texts(pack, list(drafts.values())) if TAG.search(text.source)]
+    drafts = [draft for draft in own_drafts(pack) if not draft.errors]
+    texts = [text for text in _texts(pack, drafts) if TAG.search(text.source)]
     if not texts:
         return
     renderer, trees = Renderer(pack, engines.values, engines=engines), []
@@ -48,8 +50,11 @@ def all_branches(pack: Pack, engines: Engines) -> Iterator[Placed]:
             yield from ((text.path, None, hit) for hit in _faults(text.source, text, renderer, text.line))
     # A partial also sees the names that its includer has set.
     set_anywhere = {name for _, tree in trees for name in _local_names(tree)} | {"item"}
+    families = {draft.path for draft in pack.family_templates}
     for text, tree in trees:
         local = set_anywhere if text.is_partial else _local_names(tree)
+        if text.draft.path in families:
+            local = local | {"item"}
         for hit in (*_unknown_names(tree, local, text, renderer), *_unknown_targets(tree, engines.values)):
             line = hit.line and hit.line + text.line - 1
             is_shared = text.is_partial or hit.rule == "invalid"
@@ -152,8 +157,10 @@ def _unknown_targets(tree: nodes.Template, values: Values) -> Iterator[Hit]:
         return
     for test in tree.find_all(nodes.Compare):
         sides = [test.expr, *(operand.expr for operand in test.ops)]
-        if "target" in map(_dotted, sides):
-            lists = (side.items if isinstance(side, nodes.List | nodes.Tuple) else [side] for side in sides)
+        # `"code" in target` and `target in "claude codex"` look for a part of a text.
+        is_search = any(it.op in ("in", "notin") and not isinstance(it.expr, _LISTS) for it in test.ops)
+        if "target" in map(_dotted, sides) and not is_search:
+            lists = (side.items if isinstance(side, _LISTS) else [side] for side in sides)
             for name in (it.value for items in lists for it in items if isinstance(it, nodes.Const)):
                 if name not in TARGETS:
                     fix = suggest(OTHER_NAMES.get(name, str(name)), TARGETS)

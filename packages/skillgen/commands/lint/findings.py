@@ -34,7 +34,9 @@ def findings(
     """In the order of their paths and lines. `errors` and `warnings` are what loading found."""
     placed = _from_loading(subject.pack, folder, errors, warnings)
     if subject.pack:
-        placed = chain(placed, _from_rules(subject.pack, subject.skills, is_pack))
+        placed = chain(
+            placed, _from_rules(subject.pack, subject, is_pack), _from_other_builds(subject.pack, subject)
+        )
     if subject.pack and subject.engines:
         placed = chain(placed, all_branches(subject.pack, subject.engines))
     found = (
@@ -79,10 +81,11 @@ def _damaged_files(pack: Pack) -> list[Problem]:
     return [*report.errors, *pack.data.errors, *chain.from_iterable(pack.data.unreadable.values())]
 
 
-def _from_rules(pack: Pack, skills: list[SkillTemplate], is_pack: bool) -> Iterator[Placed]:
+def _from_rules(pack: Pack, subject: Subject, is_pack: bool) -> Iterator[Placed]:
+    skills = subject.skills
     by_path, by_id = {skill.path: skill for skill in skills}, {skill.id: skill for skill in skills}
-    own_paths = {draft.path for draft in pack.skills}
-    emitted = _emitted_paths(skills) if is_pack else None
+    own = {draft.path: draft for draft in pack.skills}
+    emitted = _emitted_paths([*skills, *(it for _, it in subject.other_builds)]) if is_pack else None
     for is_overlay, drafts in ((False, pack.skills), (True, pack.overlays)):
         # The members of a family share one source, which is checked once.
         for draft in {draft.path: draft for draft in drafts}.values():
@@ -101,13 +104,33 @@ def _from_rules(pack: Pack, skills: list[SkillTemplate], is_pack: bool) -> Itera
     for file in pack.data.files.values():
         yield from ((str(file.stored_at), None, hit) for hit in _leaks(file.read()))
     for skill in skills:
-        if by_path[skill.path] is not skill and skill.path in own_paths:
-            yield from ((skill.path, skill.id, hit) for rule in _FIELD_RULES for hit in rule(skill))
-    yield from pack_rules.listing(pack, skills, own_paths)
+        if by_path[skill.path] is not skill and skill.path in own:
+            yield from ((skill.path, skill.id, hit) for hit in _field_hits(skill, own[skill.path]))
+    yield from pack_rules.listing(pack, skills, own)
     yield from pack_rules.duplicates(skills)
     yield from pack_rules.logins(pack)
     yield from pack_rules.floating_refs(pack)
     yield from pack_rules.unused_variables(pack)
+
+
+def _from_other_builds(pack: Pack, subject: Subject) -> Iterator[Placed]:
+    """The rules that a skill's fields break only for a further target. The first such target is named."""
+    drafts = {draft.path: draft for draft in pack.skills}
+    usual = {skill.id: skill for skill in subject.skills}
+    broken: dict[str, set[str]] = {}
+    for target, skill in subject.other_builds:
+        if draft := drafts.get(str(skill.path)):
+            if skill.id not in broken:
+                broken[skill.id] = {hit.rule for hit in _field_hits(usual[skill.id], draft)}
+            hits = [hit for hit in _field_hits(skill, draft) if hit.rule not in broken[skill.id]]
+            broken[skill.id].update(hit.rule for hit in hits)
+            for hit in hits:
+                yield draft.path, skill.id, hit._replace(message=f"for {target}, {hit.message}")
+
+
+def _field_hits(skill: SkillTemplate, draft: Draft) -> Iterator[Hit]:
+    yield from chain.from_iterable(rule(skill) for rule in _FIELD_RULES)
+    yield from misspelt_values(skill, draft)
 
 
 def _skill_hits(draft: Draft, skill: SkillTemplate | None) -> Iterator[Hit]:

@@ -1,27 +1,25 @@
 """Loads what is to be linted: a pack through the pipeline, or a tree of skills one file at a time."""
 
 import os
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
 from attrs import evolve, frozen
 
+from skillgen.commands.stand_ins import with_stand_ins
 from skillgen.errors import Report, fault
 from skillgen.loader.pack import read_pack
 from skillgen.loader.repository import pack_below
-from skillgen.model.pack import PACK_FILE, PARTS, PROJECT_PACK, Location, Pack
+from skillgen.model.pack import PACK_FILE, PARTS, PROJECT_PACK, TEMPLATE_SUFFIX, Draft, Location, Pack
 from skillgen.model.skill import SkillTemplate
 from skillgen.model.targets import DEFAULT_TARGET, TARGETS, Target
 from skillgen.request import Request, make_request
-from skillgen.resolver.resolve import Loaded, Resolver
+from skillgen.resolver.resolve import Resolver
 from skillgen.run import Run
 from skillgen.sources.locate import BUILT_IN, built_in_names
 from skillgen.sources.shapes import is_remote, masked
 from skillgen.templating.render import Engines, Renderer
-from skillgen.templating.variables import Declared
-
-_STAND_INS = {"boolean": False, "integer": 1, "list": ["value"], "string": "value"}
 
 
 @frozen
@@ -46,6 +44,8 @@ class Subject:
     """None when a fault kept it from loading."""
     skills: list[SkillTemplate]
     """All that a user of the pack gets, the skills of the packs that it extends included."""
+    other_builds: Sequence[tuple[str, SkillTemplate]] = ()
+    """Each skill again for each further target, by that target's name, if its templates read `target`."""
     engines: Engines | None = None
     """The packs' Jinja, if the branches that no render took are to be checked too."""
 
@@ -108,34 +108,34 @@ def load_pack(place: Place, run: Run) -> Subject:
             loaded = evolve(loaded, selection=evolve(loaded.selection, only=None))
         else:
             loaded = with_stand_ins(loaded)
-        one_folder = evolve(run, folders={next(iter(run.folders)): DEFAULT_TARGET})
-        skills = {built.skill.id: built.skill for built in one_folder.skills(loaded)}
-        others = _named_targets(loaded.packs[-1]) + [
-            it for it in run.folders.values() if it != DEFAULT_TARGET
-        ]
-        resolver = Resolver(loaded)
-        for skill_id in resolver.ids if others else ():
-            for resolved in filter(None, resolver.for_targets(skill_id, others, run.report)):
-                skills.setdefault(skill_id, resolved.skill)
-        return Subject(loaded.packs[-1], list(skills.values()), resolver.engines)
+        pack = loaded.packs[-1]
+        targets = {it.name: it for it in (DEFAULT_TARGET, *_named_targets(pack), *run.folders.values())}
+        skills: dict[str, SkillTemplate] = {}
+        other_builds = []
+        for built in evolve(run, folders=targets).skills(loaded):
+            if skills.setdefault(built.skill.id, built.skill) is not built.skill:
+                other_builds.append((built.folder, built.skill))
+        return Subject(pack, list(skills.values()), other_builds, Resolver(loaded).engines)
     return Subject(None, [])
 
 
 def _named_targets(pack: Pack) -> list[Target]:
     """The targets that the pack names in quotes, as in `target == "codex"`, and so is meant to serve."""
-    texts = [draft.source for draft in pack.skills if draft.templated]
-    texts += [draft.source for draft in pack.overlays] + [data for _, data in pack.partials.values()]
-    text = b"".join(it for it in texts if b"target" in it).replace(b"'", b'"')
+    text = b"".join(it for it in template_sources(pack) if b"target" in it).replace(b"'", b'"')
     return [target for name, target in TARGETS.items() if f'"{name}"'.encode() in text]
 
 
-def with_stand_ins(loaded: Loaded) -> Loaded:
-    """A variable that the pack leaves to its users is no fault of the pack, so it gets some value."""
-    values = {it: _stand_in(it) if value is None else value for it, value in loaded.values.items()}
-    return evolve(loaded, values=values)
+def template_sources(pack: Pack) -> Iterator[bytes]:
+    """Each file of the pack that may hold Jinja, once."""
+    yield from (data for _, data in pack.partials.values())
+    for draft in own_drafts(pack):
+        if draft.templated or draft.is_overlay:
+            yield draft.source
+        if draft.templated:
+            yield from (it.read() for name, it in draft.resources.items() if name.endswith(TEMPLATE_SUFFIX))
 
 
-def _stand_in(variable: Declared) -> Any:
-    return (
-        variable.choices[0] if variable.choices and variable.type == "string" else _STAND_INS[variable.type]
-    )
+def own_drafts(pack: Pack) -> list[Draft]:
+    """One for each file. A member stands for its family, or the template does if it has no members."""
+    drafts = (*pack.family_templates, *pack.skills, *pack.overlays)
+    return list({draft.path: draft for draft in drafts}.values())

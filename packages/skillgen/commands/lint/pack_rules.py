@@ -4,11 +4,12 @@ import os
 import re
 from collections.abc import Collection, Iterator
 
+from skillgen.commands.lint.load import own_drafts, template_sources
 from skillgen.commands.lint.rules import Hit
 from skillgen.commands.lint.similar import alike
 from skillgen.emitter.describe import describe, listing_cost, on_one_line
 from skillgen.limits import LISTING_CHARS
-from skillgen.model.pack import PACK_FILE, TEMPLATE_SUFFIX, Pack
+from skillgen.model.pack import PACK_FILE, Pack
 from skillgen.model.pack_entry import as_entry
 from skillgen.model.skill import SkillTemplate
 from skillgen.sources.shapes import is_remote
@@ -101,14 +102,9 @@ def unused_variables(pack: Pack) -> Iterator[Placed]:
 
 def _jinja_code(pack: Pack) -> Iterator[str]:
     """What stands in tags and in `when`, whether or not the defaults lead there."""
-    sources = [data for _, data in pack.partials.values()]
     for family in pack.file.families.values() if pack.file else ():
         yield from (family.for_each, family.id)
-    for draft in {draft.path: draft for draft in (*pack.skills, *pack.overlays)}.values():
-        yield str(draft.head.values.get("when", ""))
-        if draft.templated:
-            sources.append(draft.source)
-            sources += (it.read() for name, it in draft.resources.items() if name.endswith(TEMPLATE_SUFFIX))
-    for source in sources:
+    yield from (str(draft.head.values.get("when", "")) for draft in own_drafts(pack))
+    for source in template_sources(pack):
         for rest in re.split(r"\{[{%]", source.decode(errors="replace"))[1:]:
             yield re.split(r"[}%]\}", rest, maxsplit=1)[0]
