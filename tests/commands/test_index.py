@@ -125,3 +125,15 @@ def test_base_and_a_stack_stay_short_with_the_commands_on_top(cli, stack):
     text = AGENTS.read_text()
     assert len(text) < 4000
     assert stack == "base" or "`` make `check` ``" in text.partition("## Skills")[0]
+
+
+@pytest.mark.parametrize("files", [{"requirements.txt": "flask\n"}, {"pyproject.toml": "", "uv.lock": ""}])
+def test_the_index_names_no_tool_that_init_did_not_find(cli, files):
+    os.remove("skillgen.yaml")
+    write_tree(".", files | {"AGENTS.md": ""})
+    cli("init", "--index")
+    cli("emit")
+    assert "- Test: " in AGENTS.read_text()
+    for text in (AGENTS.read_text(), Path(".agents/skills/verification-before-done/SKILL.md").read_text()):
+        assert "ruff" not in text
+        assert "mypy" not in text

@@ -98,7 +98,11 @@ detect:
       - {file: .flake8, value: "{_run} flake8"}
       - {file: setup.cfg, contains: "[flake8]", value: "{_run} flake8"}
       - {file: tox.ini, contains: "[flake8]", value: "{_run} flake8"}
-      - {given: {package_manager: [uv, poetry, pdm, pipenv]}, value: "{_run} ruff check ."}
+      - {file: pyproject.toml, key: tool.ruff, above: true, value: "{_run} ruff check ."}
+      - {file: ruff.toml, above: true, value: "{_run} ruff check ."}
+      - {file: .ruff.toml, above: true, value: "{_run} ruff check ."}
+      - {file: .pre-commit-config.yaml, contains: ruff, value: "{_run} ruff check ."}
+      - {value: ""}
     typecheck_command:
       - {dependency: mypy, above: true, value: "{_run} mypy ."}
       - {dependency: pyright, above: true, value: "{_run} pyright"}
@@ -106,7 +110,12 @@ detect:
       - {dependency: ty, above: true, value: "{_run} ty check"}
       - {file: pyrightconfig.json, value: "{_run} pyright"}
       - {file: pyproject.toml, key: tool.pyright, value: "{_run} pyright"}
-      - {given: {package_manager: [uv, poetry, pdm, pipenv]}, value: "{_run} mypy ."}
+      - {file: pyproject.toml, key: tool.mypy, above: true, value: "{_run} mypy ."}
+      - {file: mypy.ini, above: true, value: "{_run} mypy ."}
+      - {file: .mypy.ini, above: true, value: "{_run} mypy ."}
+      - {file: setup.cfg, contains: "[mypy]", value: "{_run} mypy ."}
+      - {file: .pre-commit-config.yaml, contains: mypy, value: "{_run} mypy ."}
+      - {value: ""}
 lint:
   # Its first paragraph and its triggers are written to serve as its description.
   ignore: [python-packaging-and-imports/no-description]

@@ -52,7 +52,7 @@ def test_it_fills_in_the_real_command_and_says_why(cli, here):
             "flake8",
         ),
         ({"requirements-dev.txt": b"\xef\xbb\xbfflake8==7\r\n# ruff\r\n"}, "python.lint_command", "flake8"),
-        ({"requirements.txt": "flake8-docs\n"}, "python.lint_command", None),
+        ({"requirements.txt": "flake8-docs\n"}, "python.lint_command", ""),
         (
             {"package.json": "\ufeff" + package(["lint"]), "yarn.lock": ""},
             "node-ts.lint_command",
