@@ -63,7 +63,8 @@ def init(ctx: click.Context, /, as_json: bool, **options: Any) -> None:
 def _choices(setup: "Setup") -> Iterator[str]:
     for kind, choices in (("pack", setup.packs), ("target", setup.targets), ("var", setup.vars)):
         for choice in choices:
-            what = choice.name if choice.value is None else f"{choice.name} = {choice.value}"
+            value = '""' if choice.value == "" else choice.value
+            what = choice.name if value is None else f"{choice.name} = {value}"
             yield _row(kind, what, choice.why)
 
 

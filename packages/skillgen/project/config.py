@@ -13,7 +13,7 @@ from skillgen.limits import TEXT_BYTES
 from skillgen.markdown.conflict_markers import refuse_conflict
 from skillgen.model.pack import CONFIG_FILE, LOCK_FILE, PACK_FILE, PROJECT_PACK, Location
 from skillgen.model.targets import Target, choose_targets
-from skillgen.sources.locate import built_in_names
+from skillgen.sources.locate import SOURCE_FOLDER, built_in_names
 from skillgen.yaml.reader import Items, Map, is_null, read_yaml
 
 if TYPE_CHECKING:
@@ -114,10 +114,17 @@ def find_project(start: str = "", or_pack: bool = False) -> Project:
         if exists(misnamed := os.path.join(folder, "skillgen.yml")):
             raise fault(misnamed, None, "this file is not read", f"rename it to {CONFIG_FILE}")
     for folder in folders_above(start) if or_pack else ():
-        if exists(os.path.join(folder, PACK_FILE)):
+        if _holds_pack(folder):
             return _read_project(_as_root(folder, start))
     # The agents' folders in the home folder are the personal project's, and two projects must not share them.
     return personal_project() if is_home(start) else Project(start)
+
+
+def _holds_pack(folder: str) -> bool:
+    """A pack in `.pack/` counts as its repository's, since that is where its author's agent starts."""
+    if os.path.basename(os.path.abspath(folder)) == SOURCE_FOLDER:
+        return False
+    return any(exists(os.path.join(folder, it, PACK_FILE)) for it in ("", SOURCE_FOLDER))
 
 
 def folders_above(start: str) -> Iterator[str]:
@@ -178,7 +185,7 @@ def is_home(folder: str) -> bool:
 def _read_project(root: str) -> Project:
     project = Project(root, has_own_pack=os.path.isdir(os.path.join(root, PROJECT_PACK)))
     if not exists(project.config_path):
-        return evolve(project, is_pack=exists(os.path.join(root, PACK_FILE)))
+        return evolve(project, is_pack=_holds_pack(root))
     from skillgen.project.config_file import ConfigFile
     from skillgen.yaml.schema import load
 

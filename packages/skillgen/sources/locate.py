@@ -15,6 +15,8 @@ if TYPE_CHECKING:
     from skillgen.sources.spec import Source
 
 BUILT_IN = os.path.join(os.path.dirname(skillgen_templates.__file__), "packs")
+SOURCE_FOLDER = ".pack"
+"""Where a repository that also holds the built plugin keeps its pack."""
 
 
 def built_in_names() -> list[str]:
@@ -55,7 +57,7 @@ def locate(
         if (sibling := confined(path, spec, unpacked)) is not None:
             return sibling
     if os.path.isdir(path):
-        return Location(path, spec, os.path.basename(os.path.abspath(path)))
+        return Location(path, spec, _name_of(path))
     name, _, fragment = (spec, "", "") if os.path.isfile(path) else spec.rpartition("#")
     if name and os.path.isfile(path := path_of(name, base)):
         from skillgen.sources.inside import location_in
@@ -70,6 +72,11 @@ def locate(
     if spec in installed_names():
         return locate_installed(spec)
     raise _unknown(spec)
+
+
+def _name_of(folder: str) -> str:
+    parent, name = os.path.split(os.path.abspath(folder))
+    return os.path.basename(parent) if name == SOURCE_FOLDER else name
 
 
 def path_of(spec: str, base: str) -> str:
