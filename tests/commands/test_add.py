@@ -185,3 +185,56 @@ def test_a_required_skill_cannot_be_removed(cli):
     )
     assert "is required" in cli("remove", "--skill", "a", code=2).stderr
     assert entries() == ["./p"]
+
+
+def test_a_pick_with_no_ref_leaves_the_source_at_its_tag(cli, hub):
+    hub.publish(THREE, "v1")
+    hub.publish({"skills/a/SKILL.md": skill("a", "Unreleased.\n")})
+    cli("add", "github:acme/kit@v1", "--skill", "a")
+    cli("add", "acme/kit@b")
+    assert entries() == [{"source": "github:acme/kit@v1", "skills": ["a", "b"]}]
+
+
+def test_a_pick_in_an_empty_list_gets_lines_of_its_own(cli):
+    write_tree(".", {"p/a/SKILL.md": skill("a"), "skillgen.yaml": "packs: []  # ours\nvars: {}\n"})
+    cli("add", "p", "--skill", "a")
+    assert CONFIG.read_text() == "packs:  # ours\n  - source: ./p\n    skills:\n      - a\nvars: {}\n"
+
+
+def test_a_rename_says_which_files_of_an_overlay_must_follow(cli):
+    write_tree("p", THREE)
+    cli("add", "p", "--skill", "a")
+    cli("emit")
+    with open(".claude/skills/a/SKILL.md", "a") as page:
+        page.write("\nMine.\n")
+    cli("adopt")
+    said = cli("add", "p", "--skill", "a", "--as", "new", code=2).stderr
+    for path in map(Path, said.strip().rpartition(": ")[2].split(", ")):
+        path.rename(path.with_stem("new"))
+    cli("add", "p", "--skill", "a", "--as", "new")
+    cli("emit")
+    assert Path(".claude/skills/new/SKILL.md").read_text().endswith("Mine.\n")
+
+
+def test_a_packs_internal_skill_comes_only_by_name(cli, hub, emitted):
+    hub.publish(THREE | {"pack.yaml": "name: kit\n", "skills/x/SKILL.md": skill("x", more=INTERNAL)})
+    assert "only by name, as internal:\nx " in cli("add", "acme/kit", "--list").stdout
+    assert "excluded x: it is marked metadata.internal" in cli("add", "acme/kit").stdout
+    assert emitted() == ["a", "b", "c"]
+    cli("add", "acme/kit@x")
+    cli("add", "acme/kit")
+    assert emitted() == ["a", "b", "c", "x"]
+
+
+def test_an_exclusion_says_how_to_get_the_skill(cli):
+    write_tree("p", THREE | {"skills/x/SKILL.md": skill("x", description="Word. " * 200)})
+    CONFIG.write_text("packs: []\ntargets: [agents]\n")
+    assert "such as codex" in cli("add", "p").stdout
+
+
+@pytest.mark.parametrize("source", ["kit", "kit/.pack"])
+def test_a_pack_in_dot_pack_is_named_after_its_repository(cli, source):
+    write_tree("kit/.pack", {"pack.yaml": "version: 1.0.0\n", "skills/a/SKILL.md": skill("a")})
+    cli("add", source)
+    cli("remove", "kit")
+    assert not entries()

@@ -23,6 +23,7 @@ from skillgen.model.output import Output
 from skillgen.model.pack import CONFIG_FILE, LOCK_FILE
 from skillgen.model.pack_entry import EVERY, PackEntry
 from skillgen.model.powers import Ask
+from skillgen.project.config import Project
 from skillgen.project.edit import with_item, with_value
 from skillgen.project.listed_packs import identity_of, saved_spelling, shown
 from skillgen.request import StrPath, as_list, make_request
@@ -30,6 +31,8 @@ from skillgen.resolver.resolve import Loaded
 from skillgen.run import Run, open_run
 from skillgen.sources.address import read_address
 from skillgen.sources.locate import path_of
+from skillgen.sources.shapes import is_remote
+from skillgen.sources.spec import parse_remote
 from skillgen.writer.edits import look_at
 
 _MOST_ROUNDS = 8
@@ -106,7 +109,7 @@ def _list_source(
     if (place := next(twins, None)) is None:
         return edit.append(PackEntry(source, picks or None, [], rename))
     entry = edit.entries[place]
-    if shown(entry.source) != shown(source) and not os.path.isdir(path_of(source, root)):
+    if _is_another_version(source, entry, bool(picks or rename), root):
         entry = evolve(entry, source=source)
     elif widens and not (picks or rename or entry.takes_all):
         picks = [EVERY]
@@ -115,11 +118,38 @@ def _list_source(
     picks = [old_names.get(pick, pick) for pick in picks]
     rename = {old_names.get(skill, skill): new_id for skill, new_id in rename.items()}
     rename = {skill: new_id for skill, new_id in (entry.rename | rename).items() if skill != new_id}
+    _refuse_stranded_overlays(entry, rename, run.project)
     if picks:
         held = [EVERY, *_taken_by_name(entry, run)] if entry.skills is None else entry.skills
         entry = evolve(entry, skills=list(dict.fromkeys([*held, *picks])))
     edit.replace(place, evolve(entry, exclude=[it for it in entry.exclude if it not in picks], rename=rename))
     return place
+
+
+def _is_another_version(source: str, entry: PackEntry, names_skills: bool, root: str) -> bool:
+    """A skill that is asked for with no ref comes from the entry's ref, so that the others do not move."""
+    if (
+        names_skills
+        and is_remote(source)
+        and (remote := parse_remote(source)).kind == "git"
+        and not remote.ref
+    ):
+        return False
+    return shown(entry.source) != shown(source) and not os.path.isdir(path_of(source, root))
+
+
+def _refuse_stranded_overlays(old: PackEntry, rename: Mapping[str, str], project: Project) -> None:
+    """An overlay is found by its skill's id."""
+    folder = os.path.join(project.own_pack.folder, "overlays")
+    for skill in sorted({*old.rename, *rename}):
+        was, now = old.rename.get(skill, skill), rename.get(skill, skill)
+        # An id that the entry does not give may be another pack's, and that is why it is being renamed.
+        if was == now or not is_id(was) or not (skill in old.rename or skill in old.picks):
+            continue
+        names = (f"{was}.md", f"{was}.md.jinja", was, os.path.join(".base", was))
+        if paths := [path for name in names if os.path.exists(path := os.path.join(folder, name))]:
+            fix = f'first rename these from "{was}" to "{now}", then run this again: {", ".join(paths)}'
+            raise fault(None, None, f'"{was}" has an overlay, which would be left behind', fix)
 
 
 def _taken_by_name(entry: PackEntry, run: Run) -> Sequence[str]:
@@ -177,7 +207,7 @@ def _settled(run: Run, edit: Edit, places: Sequence[int]) -> tuple[Run, list[Out
 
 def _next_steps(newcomers: Mapping[int, Newcomers], edit: Edit) -> list[Step]:
     """One kind of change to one entry, since each can alter what the others need."""
-    for kind in (Newcomers.for_ids, Newcomers.for_faults, Newcomers.for_clashes):
+    for kind in (Newcomers.for_internal, Newcomers.for_ids, Newcomers.for_faults, Newcomers.for_clashes):
         # Of two new sources with one id, the first keeps it.
         for place in reversed(list(newcomers)):
             if steps := kind(newcomers[place]):
@@ -245,5 +275,5 @@ def _tidied(them: Newcomers) -> PackEntry:
     if offer.is_chosen and entry.skills is None and not (them.pack.skills or entry.exclude):
         fix = f"`skillgen add {shown(entry.source)} --list` shows all; --skill takes one by name"
         raise fault(them.pack.location.spec, None, "; ".join(["it offers no skill", *offer.notes]), fix)
-    picks = offer.only_by_name
+    picks = dict.fromkeys([*offer.only_by_name, *(it for it in entry.picks if it in them.internal)])
     return evolve(entry, skills=[EVERY, *picks] if picks or offer.holds_back else None)

@@ -9,7 +9,8 @@ from attrs import evolve, frozen
 
 from skillgen.errors import Problem, Report
 from skillgen.files.tree import File, stored_file
-from skillgen.loader.repository import path_in
+from skillgen.files.walk import is_within
+from skillgen.loader.repository import is_internal, path_in
 from skillgen.manifest.records import generated_ids
 from skillgen.model.names import DEVICE_NAMES, has_other_script, is_id, make_id
 from skillgen.model.pack import Draft, Pack
@@ -17,6 +18,7 @@ from skillgen.model.pack_entry import PackEntry
 from skillgen.model.skill import SKILL_FILE
 from skillgen.resolver.resolve import Loaded, Resolver
 from skillgen.run import Run
+from skillgen.yaml.reader import as_flag
 
 _RESERVED = DEVICE_NAMES | {"synced"}
 """Windows cannot hold a folder named like a device, and Claude Code keeps `synced` for itself."""
@@ -52,10 +54,27 @@ class Newcomers:
         # A skill that the user named is never excluded: its fault is the answer.
         named = {entry.rename.get(pick, pick) for pick in entry.picks}
         self._unasked = [it for it in self.drafts if entry.takes_all and it.id not in named]
+        self.internal = {it.id for it in pack.skills if is_internal(it.head.values)}
         self.ids = {draft.id for other in loaded.packs for draft in other.skills}
         copies = {path_in(it, pack.location.folder) for its in pack.offer.copies.values() for it in its}
         self._count = Counter(it.id for it in pack.offer.left_out if it.paths[0] not in copies)
         self._count.update(draft.id for draft in pack.skills)
+
+    def for_internal(self) -> list[Step]:
+        """Excludes what a pack's author marked as internal. With no `pack.yaml`, it is held back already.
+
+        The project's own packs give all their skills, and a skill that the project has already stays.
+        """
+        root, folder = map(os.path.realpath, (self.run.project.root, self.pack.location.folder))
+        if self.pack.offer.is_chosen or (is_within(folder, root) and not self.pack.location.identity):
+            return []
+        marked = [it for it in self._unasked if it.id in self.internal]
+        had = {skill_id for it in self.run.folders if marked for skill_id in generated_ids(it)}
+        return [
+            Step(self._name_of(it), "", "it is marked metadata.internal")
+            for it in marked
+            if it.id not in had and not as_flag(it.head.values.get("required"))
+        ]
 
     def for_ids(self) -> list[Step]:
         """Renames each skill whose id cannot be used."""
@@ -90,7 +109,7 @@ class Newcomers:
                 paths = paths - {None} | {it.path for it in builds}
                 faults += (problem for problem in problems if problem.path in paths)
             if faults:
-                why = str(self.run.sources.reworded([faults[0]._replace(fix="")])[0])
+                why = str(self.run.sources.reworded(faults)[0])
                 steps.append(Step(self._name_of(draft), "", why))
         # With nothing left, the faults themselves are what the user needs to see.
         return steps if len(steps) < len(self.drafts) else []

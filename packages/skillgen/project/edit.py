@@ -24,6 +24,14 @@ def with_item(text: str, key: Key, item: str, path: str) -> str:
     return _checked(text, edited, key, [*_items(text, key, path), item], path)
 
 
+def without_empty_brackets(text: str, key: str) -> str:
+    """An item that is added after this gets a line of its own."""
+    top = _compose(text)
+    if (node := _node(top, key)) and not top.flow_style and text[node.start_mark.index : _end(node)] == "[]":
+        return text[: node.start_mark.index].rstrip(" ") + text[_end(node) :]
+    return text
+
+
 def with_item_replaced(text: str, key: Key, index: int, item: str, path: str) -> str:
     """Of an item that is a mapping, only the `source` is replaced."""
     items, old = _items(text, key, path), _item_node(text, key, index)

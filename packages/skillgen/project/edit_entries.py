@@ -6,6 +6,7 @@ from skillgen.project.edit import (
     with_item_as_mapping,
     with_item_replaced,
     with_value,
+    without_empty_brackets,
     without_item,
     without_value,
 )
@@ -13,6 +14,8 @@ from skillgen.project.edit import (
 
 def with_entry_added(text: str, index: int, entry: PackEntry, path: str) -> str:
     """`index` is the number of entries so far."""
+    if not entry.is_plain:
+        text = without_empty_brackets(text, "packs")
     text = with_item(text, "packs", entry.source, path)
     return with_entry_changed(text, index, PackEntry(entry.source), entry, path)
 
