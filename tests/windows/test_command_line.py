@@ -44,3 +44,8 @@ def test_personal_skills_go_to_the_home_folder(windows):
     windows("emit", "--global")
     assert (Path.home() / ".claude/skills/a/SKILL.md").exists()
     assert "\\" not in (Path.home() / "AppData/Local/skillgen/skillgen.yaml").read_text()
+
+
+def test_a_file_on_another_drive_is_outside_the_project(windows):
+    write_tree(".", {"skillgen.yaml": "packs: [./p]\nindex: [C:/AGENTS.md]\n", "p/a/SKILL.md": skill("a")})
+    assert "leads out of the project" in windows("emit", code=2).stderr

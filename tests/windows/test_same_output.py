@@ -164,3 +164,10 @@ def test_a_week_of_commands_stores_the_same_files(linux, windows):
         system("new", "skill", "triage", "--pack", "packs/mine", cwd=top)
         system("check", cwd=top)
     assert written("windows") == written("linux")
+
+
+def test_a_symlink_that_git_made_a_plain_file_is_refused(project, windows):
+    os.symlink("notes/схема.md", "linux/team/skills/deploy/link.md")
+    commit("linux")
+    git("clone", "-qc", "core.symlinks=false", "linux", "windows")
+    assert "deploy/link.md: this is a symlink" in windows("emit", cwd="windows", code=2).stderr

@@ -71,8 +71,9 @@ def _listed_files(project: Project) -> dict[str, str]:
     found: dict[str, str] = {}
     for name, line in project.listed("index"):
         path = _real_path(name, project)
-        inside = os.path.relpath(path, os.path.realpath(project.root)).split(os.sep)
-        if not project.is_personal and inside[0] in (os.pardir, ".git"):
+        root = os.path.realpath(project.root)
+        is_inside = is_within(path, root) and not is_within(path, os.path.join(root, ".git"))
+        if not (project.is_personal or is_inside):
             raise fault(project.config_path, line, f'"{name}" leads out of the project', "name a file in it")
         if not path.lower().endswith((".md", ".mdc", "rules")):
             fix = "name the file that your agent reads first, such as AGENTS.md"

@@ -13,6 +13,7 @@ from typing import NamedTuple
 
 from attrs import evolve
 
+from skillgen.errors import fault
 from skillgen.files import tree
 from skillgen.files.tree import File, Stored
 from skillgen.model.pack import Location
@@ -22,6 +23,7 @@ from skillgen.sources.locate import BUILT_IN
 class Committed(NamedTuple):
     executable: bool
     has_gained_crlf: bool = False
+    is_link: bool = False
 
 
 def restorer(location: Location) -> Callable[[File], File]:
@@ -47,6 +49,10 @@ def restored(file: File, known: dict[str, Committed]) -> File:
     if not isinstance(stored := file.data, Stored):
         return file
     committed = known.get(os.path.realpath(stored.path)) if known else None
+    if committed and committed.is_link:
+        # A real link would have been followed to its target.
+        fix = "turn on Developer Mode, then clone again with `git clone -c core.symlinks=true`"
+        raise fault(stored.path, None, "this is a symlink, but git checked it out as a plain file", fix)
     if committed and committed.has_gained_crlf:
         size = sum(map(len, File(stored._replace(as_lf=True)).chunks()))
         file = evolve(file, data=Stored(stored.path, size, as_lf=True))
@@ -68,7 +74,8 @@ def tracked(folder: str, pathspec: str = ".") -> dict[str, Committed]:
         staged, endings, name = entry.split("\t", 2)
         # With the attribute eol=crlf, a checkout has CRLF on every system.
         has_gained_crlf = endings.split()[:2] == ["i/lf", "w/crlf"] and "eol=crlf" not in endings
-        found[os.path.normpath(f"{folder}/{name}")] = Committed(staged.startswith("100755"), has_gained_crlf)
+        mode, path = staged.partition(" ")[0], os.path.normpath(f"{folder}/{name}")
+        found[path] = Committed(mode == "100755", has_gained_crlf, is_link=mode == "120000")
     return found
 
 
