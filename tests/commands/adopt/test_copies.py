@@ -57,7 +57,7 @@ def test_a_secret_in_the_text_stops_adopt_even_if_a_variable_printed_it(project,
 @pytest.mark.parametrize("name", ["notes.txt", "new.bin"])
 def test_a_huge_file_is_refused_unread(project, name):
     with Path(FOLDER, name).open("wb") as file:
-        file.truncate(2**40)
+        file.truncate(2**28 + 1)
     assert "over the limit of 256 MiB" in project.cli("adopt", "review", code=2).stderr
 
 
