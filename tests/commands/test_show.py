@@ -1,5 +1,7 @@
 import os
 
+import pytest
+
 import skillgen
 from tests.trees import read_tree, skill, write_tree
 
@@ -58,3 +60,16 @@ def test_a_project_around_the_pack_comes_first(cli, monkeypatch):
 def test_a_target_whose_folder_is_the_packs_own_skills_folder_can_be_shown(cli):
     write_tree(".", PACK)
     assert "For strict." in cli("show", "a", "--target", "strict").stdout
+
+
+@pytest.mark.parametrize("start", [".", ".pack", ".pack/skills"])
+def test_anywhere_in_a_packs_repository_bare_commands_act_on_it_and_write_at_its_root(
+    cli, here, monkeypatch, start
+):
+    cli("new", "pack", ".", "--repo")
+    monkeypatch.chdir(start)
+    assert "1 skill " in cli("list").stdout
+    assert not cli("emit").stderr
+    cli("check")
+    assert list(read_tree(here / ".claude/skills")) == ["changelog-entry/SKILL.md"]
+    assert "/.claude/skills/" in (here / ".gitignore").read_text().splitlines()

@@ -55,7 +55,8 @@ def explain(skill_id: str, as_json: bool, **options: Any) -> None:
         print_json(explanation)
         return
     rows = [
-        (part.kind, part.name or "(body)", part.action, part.pack, part.path) for part in explanation.parts
+        (part.kind, part.name or "(body)", part.action, part.pack, part.path.replace(os.sep, "/"))
+        for part in explanation.parts
     ]
     _print_table(("PART", "NAME", "HOW", "PACK", "FILE"), rows, "<<<<<")
 

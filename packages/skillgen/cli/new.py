@@ -29,14 +29,13 @@ def pack(folder: str, **options: Any) -> None:
 
     paths = new_pack(folder, **options)
     for path in paths:
-        click.echo(f"created {printable(path)}")
+        click.echo(f"created {_shown(path)}")
     if options["repo"]:
         from skillgen.commands.scaffold_repository import WORKFLOW, own_source
 
-        if (
-            workflow := os.path.normpath(os.path.join(os.path.expanduser(folder), WORKFLOW))
-        ) in paths and not own_source():
-            click.echo(f"to do: tell CI where to get skillgen, with SKILLGEN_SOURCE in {printable(workflow)}")
+        workflow = os.path.normpath(os.path.join(os.path.expanduser(folder), WORKFLOW))
+        if workflow in paths and not own_source():
+            click.echo(f"to do: tell CI where to get skillgen, with SKILLGEN_SOURCE in {_shown(workflow)}")
 
 
 @new.command()
@@ -51,4 +50,8 @@ def skill(skill_id: str, **options: Any) -> None:
     """
     from skillgen.commands.new import new_skill
 
-    click.echo(f"created {printable(new_skill(skill_id, **options))}")
+    click.echo(f"created {_shown(new_skill(skill_id, **options))}")
+
+
+def _shown(path: str) -> str:
+    return printable(path.replace(os.sep, "/"))

@@ -5,11 +5,11 @@ from collections.abc import Iterable
 from typing import TYPE_CHECKING
 
 from skillgen.commands import scaffold
-from skillgen.commands.bundle.contents import SOURCE_FOLDER
 from skillgen.errors import Report, fault
 from skillgen.model.pack import PACK_FILE, PROJECT_PACK
 from skillgen.model.skill import SkillTemplate
 from skillgen.project.config import personal_project
+from skillgen.sources.locate import SOURCE_FOLDER
 from skillgen.writer.edits import create_files, refuse_existing
 
 if TYPE_CHECKING:

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from skillgen.commands import scaffold
 from skillgen.commands.bundle.about import about
 from skillgen.commands.bundle.command import bundle
-from skillgen.commands.bundle.contents import SOURCE_FOLDER, below
+from skillgen.commands.bundle.contents import below
 from skillgen.commands.bundle.plugin import SKILLS, plugin_name
 from skillgen.commands.bundle.plugin_names import is_reserved
 from skillgen.commands.render_committed import render_committed
@@ -17,6 +17,7 @@ from skillgen.manifest.records import MANIFEST
 from skillgen.model.pack import PACK_FILE
 from skillgen.request import make_request
 from skillgen.run import open_run
+from skillgen.sources.locate import SOURCE_FOLDER
 from skillgen.writer.edits import create_files, refuse_existing
 
 _ABOUT = """\
@@ -53,7 +54,7 @@ def new_repository(folder: str, name: str | None, extends: Sequence[str]) -> lis
             create_files(folder, snapshot, _MOVE_IT)
             created += snapshot
     except SkillgenError as error:
-        fix = f"mend that, then run `{BUILD}` and `pytest --snapshot-update` there"
+        fix = f"fix that, then run `{BUILD}` and `pytest --snapshot-update` there"
         raise type(error)(*error.problems, Problem(folder, None, "created, but not built", fix)) from None
     return [os.path.normpath(os.path.join(folder, path)) for path in created]
 

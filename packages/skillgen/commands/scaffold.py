@@ -3,12 +3,12 @@
 import os
 from collections.abc import Sequence
 
-from skillgen.commands.bundle.contents import SOURCE_FOLDER
 from skillgen.errors import fault
 from skillgen.files.tree import File, Tree
 from skillgen.model.names import ID_RULE, is_id, make_id, title_of
 from skillgen.model.pack import PACK_FILE
 from skillgen.project.config import find_project, folders_above
+from skillgen.sources.locate import SOURCE_FOLDER
 from skillgen.yaml.writer import entry
 
 TEMPLATE_FILE = "SKILL.md.jinja"

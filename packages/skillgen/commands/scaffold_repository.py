@@ -4,9 +4,9 @@ import json
 from importlib.metadata import PackageNotFoundError, distribution
 from urllib.parse import urlsplit
 
-from skillgen.commands.bundle.contents import SOURCE_FOLDER
 from skillgen.commands.bundle.plugin_readme import install_section
 from skillgen.files.tree import File, Tree
+from skillgen.sources.locate import SOURCE_FOLDER
 
 WORKFLOW = ".github/workflows/skills.yml"
 SNAPSHOT = "tests/snapshots/claude"

@@ -47,7 +47,7 @@ class Family:
             label = str(item)
         return f"item {index + 1} of {self.for_each} ({label[:60]})"
 
-    def naming_item(self, problem: Problem, index: int, item: Any) -> Problem:
+    def with_item_named(self, problem: Problem, index: int, item: Any) -> Problem:
         """All the items pass through the same line of a template, so its number is not enough."""
         return problem._replace(cause=f"{problem.cause}, for {self.describe(index, item)}")
 

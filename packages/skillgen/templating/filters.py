@@ -29,7 +29,7 @@ def _on_one_line(value: Any) -> str:
     return "null" if value is None else as_text(value)
 
 
-def _anchor(heading: Any) -> str:
+def heading_anchor(heading: Any) -> str:
     """What follows the `#` in a link to the heading, by GitHub's rule."""
     return re.sub(r"[^\w -]", "", as_text(heading).strip().lower()).replace(" ", "-")
 
@@ -47,7 +47,7 @@ def _tojson(context: EvalContext, value: Any, indent: int | None = None) -> Trus
 
 
 OWN_FILTERS: dict[str, Callable[..., Any]] = {
-    "anchor": _anchor,
+    "anchor": heading_anchor,
     "safe": lambda value: Trusted(value),
     "slug": lambda value: make_id(as_text(value)),
     "sum": _sum,

@@ -131,7 +131,7 @@ class Jinja:
         try:
             text = self.render(family.id, family.path, family.id_line, destination)
         except SkillgenError as error:
-            raise SkillgenError(*(family.naming_item(it, index, item) for it in error.problems)) from None
+            raise SkillgenError(*(family.with_item_named(it, index, item) for it in error.problems)) from None
         _refuse_if_it_varies(destination, family.path, family.id_line)
         return text.strip()
 

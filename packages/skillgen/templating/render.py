@@ -59,14 +59,19 @@ class Engines:
             raise fault(draft.path, None, f'the family "{member.family}" has no item for {draft.id}')
         return items[member.index]
 
-    def naming_item(self, error: SkillgenError, pack: Pack, draft: Draft, member: Member) -> SkillgenError:
-        """Names the first few items that fail on a line. Later ones repeat a problem, which shows once."""
+    def with_item_named(
+        self, error: SkillgenError, pack: Pack, draft: Draft, member: Member
+    ) -> SkillgenError:
+        """Adds the item to each problem, for the first few items that fail on one line of the template.
+
+        Later items get the first one's problem again. Equal problems are printed once, so the list is short.
+        """
         family, item = self.families(pack)[member.family], self.item(pack, draft, member)
         problems = []
         for problem in error.problems:
             named = self.named_faults.setdefault((problem.path, problem.line), {})
             if draft.id in named or len(named) < _ITEMS_NAMED:
-                named[draft.id] = family.naming_item(problem, member.index, item)
+                named[draft.id] = family.with_item_named(problem, member.index, item)
             problems.append(named.get(draft.id) or next(iter(named.values())))
         return SkillgenError(*problems)
 
@@ -126,7 +131,7 @@ class Renderer:
         except SkillgenError as error:
             if not draft.member:
                 raise
-            raise self.engines.naming_item(error, self.pack, draft, draft.member) from None
+            raise self.engines.with_item_named(error, self.pack, draft, draft.member) from None
 
     def _verbatim(self, template: Draft) -> SkillTemplate | None:
         from skillgen.templating.verbatim import rendered_draft

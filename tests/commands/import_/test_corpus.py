@@ -27,9 +27,7 @@ def test_a_repository_gives_the_bytes_of_a_direct_emit(cli, here, repository):
     assert read_tree("pack")["LICENSE"] == (repository / "LICENSE").read_bytes()
     if errors := lint("pack").errors:
         assert {error.rule for error in errors} == {"long-description"}
-        assert "over 1,024" in cli("bundle", "pack", "--format", "pack", "--out", "dist", code=1).stderr
-        with open("pack/pack.yaml", "a") as file:
-            file.write("lint: {ignore: [long-description]}\n")
+        assert "over 1,024" in cli("bundle", "pack", "--format", "zip", "--out", "up", code=1).stderr
     cli("bundle", "pack", "--format", "pack", "--out", "dist")
     (archive,) = (here / "dist").glob("pack*")
     cli("emit", "--pack", archive, "--out", "bundled")

@@ -158,3 +158,8 @@ def test_the_fields_and_files_of_each_target_count():
     )
     assert finding[:2] == ("misspelt-value", f"{TEMPLATE}:4")
     assert finding[2].startswith("for codex, ")
+
+
+def test_a_command_that_comes_from_data_is_noted_as_consent_would_see_it():
+    (finding,) = found({TEMPLATE: HEAD + "{{ data.steps[0] }}\n", "data/steps.json": '["Run !`date` now."]'})
+    assert finding[:2] == ("inline-command", f"{TEMPLATE}:None")

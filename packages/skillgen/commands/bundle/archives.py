@@ -1,15 +1,15 @@
 """Trees as archives that hold no time, owner or umask, so that equal trees give equal bytes."""
 
 import io
-import os
 import shutil
 import stat
-import tempfile
 from collections.abc import Callable
+from functools import partial
 from typing import IO, BinaryIO
 
+from skillgen.commands.bundle.scratch import scratch_file
 from skillgen.errors import os_fault
-from skillgen.files.tree import File, Stored, Tree
+from skillgen.files.tree import File, Tree
 
 # The earliest time that a zip can hold.
 _EPOCH = (1980, 1, 1, 0, 0, 0)
@@ -32,10 +32,7 @@ def unpacked(name: str, archive: File, scratch: str) -> Tree | None:
     import zipfile
 
     def kept(member: IO[bytes] | None, mode: int) -> File:
-        descriptor, path = tempfile.mkstemp(dir=scratch)
-        with os.fdopen(descriptor, "wb") as stream:
-            shutil.copyfileobj(member or io.BytesIO(), stream)
-        return File(Stored(path, os.path.getsize(path)), bool(mode & 0o100))
+        return scratch_file(scratch, partial(shutil.copyfileobj, member or io.BytesIO()), bool(mode & 0o100))
 
     try:
         if name.endswith(".zip"):
@@ -62,13 +59,7 @@ def _archive(write: Callable[[Tree, BinaryIO], None], tree: Tree, scratch: str) 
     if all(isinstance(file.data, bytes) for file in tree.values()):
         write(tree, buffer := io.BytesIO())
         return File(buffer.getvalue())
-    try:
-        descriptor, path = tempfile.mkstemp(dir=scratch)
-        with os.fdopen(descriptor, "wb") as stream:
-            write(tree, stream)
-        return File(Stored(path, os.path.getsize(path)))
-    except OSError as error:
-        raise os_fault(error, error.filename or scratch, "build an archive with") from None
+    return scratch_file(scratch, partial(write, tree))
 
 
 def _mode(file: File) -> int:

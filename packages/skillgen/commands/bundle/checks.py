@@ -9,7 +9,7 @@ from skillgen.commands.bundle.source import local_packs
 from skillgen.commands.bundle.withheld import is_authored
 from skillgen.commands.lint.findings import findings
 from skillgen.commands.lint.leaks import invisible_characters, secrets
-from skillgen.commands.lint.load import Subject
+from skillgen.commands.lint.load import LintInput
 from skillgen.commands.lint.pack_rules import logins
 from skillgen.commands.lint.rules import Hit
 from skillgen.commands.lint.silence import is_silenced
@@ -26,11 +26,13 @@ class UnfitError(SkillgenError):
     exit_code = 1
 
 
-def refuse_lint_errors(subject: Subject, selection: Selection, off: frozenset[str], report: Report) -> None:
+def refuse_lint_errors(
+    lint_input: LintInput, selection: Selection, off: frozenset[str], report: Report
+) -> None:
     """Lints the pack as it is already loaded. `report` has the faults of rendering, which are shown too."""
-    pack = subject.pack
+    pack = lint_input.pack
     assert pack
-    found = findings(subject, pack.location.folder, True)
+    found = findings(lint_input, pack.location.folder, True)
     errors = [it for it in found if it.severity == "error" and not is_silenced(it, off)]
     if selection.only or selection.excluded:
         drafts = (*pack.skills, *pack.overlays)

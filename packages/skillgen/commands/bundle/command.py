@@ -7,7 +7,6 @@ from typing import Any
 
 from attrs import evolve, frozen
 
-from skillgen.commands.bundle.contents import SOURCE_FOLDER
 from skillgen.commands.bundle.delivery import (
     diff_of,
     plan_delivery,
@@ -29,6 +28,7 @@ from skillgen.model.targets import Target, choose_targets
 from skillgen.progress import Progress
 from skillgen.request import Options, StrPath, make_request
 from skillgen.run import open_run
+from skillgen.sources.locate import SOURCE_FOLDER
 from skillgen.writer.apply import carry_out
 from skillgen.writer.exec_bits import lost_exec_bits
 
@@ -90,28 +90,28 @@ def bundle(
             run = evolve(run, folders=dict.fromkeys(run.folders, chosen.target))
         loaded = load_unignored(run, ignoring := Report())
         run.report.raise_errors()
-        subject = loaded.packs[-1]
-        _check_apart(folder, subject)
+        own = loaded.packs[-1]
+        _check_apart(folder, own)
         if format == "plugin":
-            _warn_of_visible_source(folder, subject, run.report)
+            _warn_of_visible_source(folder, own, run.report)
         contents, count = gather(run, loaded, ignoring, chosen, scratch)
         files = chosen.build(contents, run.report)
         run.report.raise_errors()
         diff, backup = "", None
         with locked([folder], writing=not check):
-            plan = plan_delivery(folder, _name(format, subject), files, scratch)
+            plan = plan_delivery(folder, _name(format, own), files, scratch)
             if check:
                 changes = stale(plan)
                 diff = "".join(diff_of(change, folder, scratch) for change in changes)
             else:
                 if not chosen.target:
-                    refuse_new_content(plan, archive_name(subject), scratch)
+                    refuse_new_content(plan, archive_name(own), scratch)
                 if not force:
                     refuse_conflicts(plan)
                 changes, backup = plan.changes, carry_out([plan], progress)
                 run.report.warnings += lost_exec_bits(plan)
         run.report.warnings += plan.warnings
-    path = folder if chosen.target else os.path.join(folder, archive_name(subject))
+    path = folder if chosen.target else os.path.join(folder, archive_name(own))
     written = tuple(change.path for change in changes if change.new)
     deleted = tuple(change.path for change in changes if not change.new)
     return Bundled(format, path, count, written, deleted, run.warnings, diff, backup)

@@ -4,7 +4,7 @@ import os
 import re
 
 from skillgen.commands.bundle.archives import unpacked
-from skillgen.commands.bundle.contents import README
+from skillgen.commands.bundle.licences import README
 from skillgen.errors import ConflictError, Problem
 from skillgen.files import tree as tree_module
 from skillgen.files.read import exists
@@ -52,7 +52,7 @@ def refuse_new_content(plan: Plan, archive: str, scratch: str) -> None:
 
 
 def refuse_conflicts(plan: Plan) -> None:
-    """But for what a merge in git made of generated files. The writer saves a copy of each of those."""
+    """A generated file that a merge in git has changed is no conflict: it is built again."""
     problems = []
     for change, problem in conflicts(plan, "the bundle"):
         if not _is_left_by_a_merge(change, plan):

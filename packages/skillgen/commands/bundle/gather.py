@@ -6,11 +6,12 @@ from attrs import evolve
 
 from skillgen.commands.bundle.about import about
 from skillgen.commands.bundle.checks import check_leaks, refuse_lint_errors
-from skillgen.commands.bundle.contents import Contents, folder_above, licences_of_skills
+from skillgen.commands.bundle.contents import Contents
 from skillgen.commands.bundle.formats import Format
+from skillgen.commands.bundle.licences import folder_above, licences_of_skills
 from skillgen.commands.bundle.source import local_packs
 from skillgen.commands.bundle.withheld import is_authored, without_internal
-from skillgen.commands.lint.load import Subject
+from skillgen.commands.lint.load import LintInput
 from skillgen.commands.lint.silence import silenced
 from skillgen.commands.stand_ins import with_stand_ins
 from skillgen.errors import Report, fault
@@ -39,8 +40,8 @@ def gather(run: Run, loaded: Loaded, ignoring: Report, chosen: Format, scratch: 
         # A template may have failed for want of a file that was withheld.
         report.errors += ignoring.warnings
     off = silenced(pack, pack.location.folder, ())
-    subject = Subject(pack, [it.skill for it in built])
-    refuse_lint_errors(subject, loaded.selection, off.union(chosen.waived_rules), report)
+    lint_input = LintInput(pack, [it.skill for it in built])
+    refuse_lint_errors(lint_input, loaded.selection, off.union(chosen.waived_rules), report)
     report.raise_errors()
     if not (built if chosen.target else any(it.skills for it in loaded.packs)):
         report.errors += [it for it in report.warnings if it.cause.startswith("left out the skill")]

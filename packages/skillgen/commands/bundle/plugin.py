@@ -6,7 +6,8 @@ import os
 
 from attrs import evolve
 
-from skillgen.commands.bundle.contents import README, Contents, below, json_file, licence_files
+from skillgen.commands.bundle.contents import Contents, below, json_file
+from skillgen.commands.bundle.licences import readmes
 from skillgen.commands.bundle.plugin_names import RESERVED_SKILL, is_reserved, reads_as_anthropics
 from skillgen.commands.bundle.plugin_parts import (
     AGENTS,
@@ -18,7 +19,6 @@ from skillgen.commands.bundle.plugin_parts import (
     warn_of_unnamed,
 )
 from skillgen.commands.bundle.plugin_readme import plugin_readme
-from skillgen.commands.bundle.withheld import unignored
 from skillgen.emitter.codex import POLICY_FILE, with_policy
 from skillgen.errors import Report, fault
 from skillgen.files.tree import File, Tree
@@ -44,7 +44,7 @@ def plugin_files(pack: Pack, report: Report) -> Tree:
         raise settings_fault(pack, "files", f'"{top}" cannot be copied into a plugin', "remove the entry")
     for path, why in unportable(tree):
         report.error(tree[path].stored_at, None, why, "rename it")
-    return unignored(pack, licence_files(pack, README, report), report) | tree
+    return readmes(pack, report) | tree
 
 
 def plugin(contents: Contents, report: Report) -> Tree:

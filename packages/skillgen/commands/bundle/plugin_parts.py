@@ -51,7 +51,7 @@ class Parts:
         moved = self.hooks | self.agents | self.commands
         return (
             {path: file for path, file in self.files.items() if path not in moved}
-            | dict(zip([HOOKS], self.hooks.values(), strict=False))
+            | ({HOOKS: next(iter(self.hooks.values()))} if self.hooks else {})
             | below(AGENTS, _inside(self.named.agents, self.agents))
             | below(COMMANDS, _inside(self.named.commands, self.commands))
         )

@@ -5,9 +5,9 @@ import posixpath
 import re
 
 from skillgen.commands.bundle.archives import tarred
-from skillgen.commands.bundle.contents import README, Contents, below, licence_files, licences
+from skillgen.commands.bundle.contents import Contents, below
+from skillgen.commands.bundle.licences import licences, readmes
 from skillgen.commands.bundle.plugin_parts import read_parts
-from skillgen.commands.bundle.withheld import unignored
 from skillgen.errors import Report, fault
 from skillgen.files.read import check_size, read_text
 from skillgen.files.tree import File, Stored, Tree
@@ -70,7 +70,7 @@ def sources_of(pack: Pack, report: Report) -> Tree:
         if os.path.isfile(draft.path):
             paths.append(draft.path)
     stored += [*pack.offer.originals, *(File(Stored(path, os.path.getsize(path))) for path in paths)]
-    tree = licences(pack, report) | unignored(pack, licence_files(pack, README, report), report)
+    tree = licences(pack, report) | readmes(pack, report)
     for file in filter(lambda file: file.stored_at, stored):
         name = os.path.relpath(str(file.stored_at), folder).replace(os.sep, "/")
         if name.startswith("../"):

@@ -76,15 +76,6 @@ def without_internal(loaded: Loaded, built: Collection[Built], report: Report) -
     return _without_skills(loaded, lambda draft: draft.key in keys) if keys else loaded
 
 
-def with_each_pack(loaded: Loaded, change: Callable[[Pack], Pack]) -> Loaded:
-    """Packs are compared by identity, so all that refers to one must refer to its changed copy."""
-    changed: dict[Pack, Pack] = {}
-    for pack in loaded.packs:
-        changed[pack] = evolve(change(pack), ancestors=tuple(changed[it] for it in pack.ancestors))
-    values = {evolve(it, pack=changed[it.pack]): value for it, value in loaded.values.items()}
-    return evolve(loaded, packs=tuple(changed.values()), values=values)
-
-
 def _is_ignored_whole(pack: Pack, ignored: frozenset[str]) -> bool:
     if pack.file:
         return os.path.join(pack.location.folder, PACK_FILE) in ignored
@@ -111,16 +102,19 @@ def _without_skills(loaded: Loaded, goes: Callable[[Draft], bool]) -> Loaded:
     """An overlay goes with the last definition of its skill."""
     drafts = [draft for pack in loaded.packs for draft in pack.skills]
     gone = {it.id for it in drafts if goes(it)} - {it.id for it in drafts if not goes(it)}
-
-    def change(pack: Pack) -> Pack:
+    # Packs are compared by identity, so all that refers to one must refer to its changed copy.
+    changed: dict[Pack, Pack] = {}
+    for pack in loaded.packs:
         skills = tuple(
             evolve(draft, builds={name: it for name, it in draft.builds.items() if not goes(it)})
             for draft in pack.skills
             if not goes(draft)
         )
-        return evolve(pack, skills=skills, overlays=tuple(it for it in pack.overlays if it.id not in gone))
-
-    return with_each_pack(loaded, change)
+        overlays = tuple(it for it in pack.overlays if it.id not in gone)
+        ancestors = tuple(changed[it] for it in pack.ancestors)
+        changed[pack] = evolve(pack, skills=skills, overlays=overlays, ancestors=ancestors)
+    values = {evolve(it, pack=changed[it.pack]): value for it, value in loaded.values.items()}
+    return evolve(loaded, packs=tuple(changed.values()), values=values)
 
 
 def _warn_of(ignored: Collection[str], pack: Pack, report: Report) -> None:

@@ -8,7 +8,7 @@ from pathlib import Path
 from attrs import evolve, frozen
 
 from skillgen.commands import scaffold
-from skillgen.commands.bundle.contents import licences
+from skillgen.commands.bundle.licences import licences
 from skillgen.commands.import_.convert import generated_among, originals, write_skills
 from skillgen.commands.new import ELSEWHERE, typed_path
 from skillgen.errors import Problem, Report, fault

@@ -1,1 +1,1 @@
-"""Finds what would break or mislead a client. `rules` lists the rules, and `run` applies them."""
+"""Finds what would break or mislead a client. `rules` lists the rules, and `findings` applies them."""

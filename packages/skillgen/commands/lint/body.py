@@ -32,7 +32,7 @@ _ON_LOAD = {
 }
 
 
-def placeholders(body: str, first_line: int, takes_arguments: bool) -> Iterator[Hit]:
+def argument_placeholders(body: str, first_line: int, takes_arguments: bool) -> Iterator[Hit]:
     if found := (_NEVER_AN_ARGUMENT if takes_arguments else _PLACEHOLDER).search(body):
         yield Hit(
             "argument-placeholder",

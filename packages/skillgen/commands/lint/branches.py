@@ -9,8 +9,7 @@ from jinja2 import TemplateError, nodes
 
 from skillgen.commands.lint.authoring_rules import comments_in_code
 from skillgen.commands.lint.load import own_drafts
-from skillgen.commands.lint.pack_rules import Placed
-from skillgen.commands.lint.rules import Hit
+from skillgen.commands.lint.rules import FileHit, Hit
 from skillgen.errors import SkillgenError, suggest
 from skillgen.files.read import decode
 from skillgen.limits import TEXT_BYTES
@@ -36,7 +35,7 @@ class _Text:
     is_partial: bool = False
 
 
-def all_branches(pack: Pack, engines: Engines) -> Iterator[Placed]:
+def all_branches(pack: Pack, engines: Engines) -> Iterator[FileHit]:
     drafts = [draft for draft in own_drafts(pack) if not draft.errors]
     texts = [text for text in _texts(pack, drafts) if TAG.search(text.source)]
     if not texts:
@@ -77,7 +76,7 @@ def _texts(pack: Pack, drafts: Sequence[Draft]) -> Iterator[_Text]:
             if name.endswith(TEMPLATE_SUFFIX) and file.size <= TEXT_BYTES:
                 with suppress(SkillgenError):
                     yield _Text(decode(file.read(), name), file.stored_at or draft.path, 1, draft)
-    # Some skill has to lend its id to the probes.
+    # A partial is checked as if some template had included it, so that `skill.id` has a value.
     for draft in [draft for draft in drafts if draft.templated][:1]:
         for path, data in pack.partials.values():
             with suppress(SkillgenError):

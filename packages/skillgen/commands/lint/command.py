@@ -7,7 +7,7 @@ from typing import Any
 from attrs import frozen
 
 from skillgen.commands.lint.findings import findings
-from skillgen.commands.lint.load import find_place, load_pack, load_tree, pack_request
+from skillgen.commands.lint.load import find_lint_path, load_pack, load_tree, pack_request
 from skillgen.commands.lint.rules import Finding
 from skillgen.commands.lint.silence import is_silenced, silenced
 from skillgen.errors import Report, fault
@@ -47,27 +47,29 @@ def lint(
 
     A tree is judged as clients would read it now; a pack, by what `emit` would make of it.
     """
-    place = find_place(personal_project().own_pack.folder if global_ else os.fspath(path))
-    if place.is_pack:
-        with open_run(pack_request(place, vars or {})) as run:
-            subject = load_pack(place, run)
+    lint_path = find_lint_path(personal_project().own_pack.folder if global_ else os.fspath(path))
+    if lint_path.is_pack:
+        with open_run(pack_request(lint_path, vars or {})) as run:
+            lint_input = load_pack(lint_path, run)
             found = findings(
-                subject, place.folder, True, run.sources.reworded(run.report.errors), run.warnings
+                lint_input, lint_path.folder, True, run.sources.reworded(run.report.errors), run.warnings
             )
     elif vars:
-        raise fault(place.folder, None, "a folder of skills has no variables", "give a pack, or drop --var")
+        raise fault(
+            lint_path.folder, None, "a folder of skills has no variables", "give a pack, or drop --var"
+        )
     else:
-        subject = load_tree(place, report := Report())
-        found = findings(subject, place.folder, False, report.errors, report.warnings)
-    off = silenced(subject.pack, place.folder, as_list(ignore))
+        lint_input = load_tree(lint_path, report := Report())
+        found = findings(lint_input, lint_path.folder, False, report.errors, report.warnings)
+    off = silenced(lint_input.pack, lint_path.folder, as_list(ignore))
 
     def asked(file: str) -> bool:
-        return not place.within or is_within(os.path.realpath(file), place.within)
+        return not lint_path.within or is_within(os.path.realpath(file), lint_path.within)
 
     # A pack that did not load says nothing of the part that was asked about, which must not pass for clean.
-    found = [finding for finding in found if not subject.pack or asked(finding.path)]
+    found = [finding for finding in found if not lint_input.pack or asked(finding.path)]
     return LintResult(
-        _skill_count(subject.pack, asked) if subject.pack else 0,
+        _skill_count(lint_input.pack, asked) if lint_input.pack else 0,
         tuple(finding for finding in found if not is_silenced(finding, off)),
         tuple(finding for finding in found if is_silenced(finding, off)),
     )

@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from functools import cache
 
+from skillgen.commands.bundle.plugin_names import RESERVED_SKILL
 from skillgen.commands.lint.rules import Hit
 from skillgen.emitter.describe import body_tokens, describe, on_one_line
 from skillgen.limits import DESCRIPTION_CHARS
@@ -29,8 +30,10 @@ def description(skill: SkillTemplate) -> Iterator[Hit]:
 
 
 def name(skill: SkillTemplate) -> Iterator[Hit]:
-    if skill.id == "synced":
-        yield Hit("reserved-name", skill.line("name"), 'Claude Code reserves "synced"', "rename the skill")
+    if skill.id == RESERVED_SKILL:
+        yield Hit(
+            "reserved-name", skill.line("name"), f'Claude Code reserves "{skill.id}"', "rename the skill"
+        )
     if "claude" in skill.id or "anthropic" in skill.id:
         message = 'claude.ai refuses a name that holds "claude" or "anthropic"'
         yield Hit("upload", skill.line("name"), message, "rename the skill to upload it")

@@ -5,17 +5,16 @@ import posixpath
 from collections.abc import Iterator, Sequence
 from itertools import chain
 
-from skillgen.commands.bundle.contents import LICENCE, README, licence_files
+from skillgen.commands.bundle.licences import LICENCE, README, top_files
 from skillgen.commands.lint import authoring_rules, body, fields, leaks, pack_rules, source_rules
 from skillgen.commands.lint.branches import all_branches
 from skillgen.commands.lint.field_values import misspelt_values
-from skillgen.commands.lint.load import Subject
-from skillgen.commands.lint.pack_rules import Placed
-from skillgen.commands.lint.rules import RULES, Finding, Hit
+from skillgen.commands.lint.load import LintInput
+from skillgen.commands.lint.load_faults import load_faults
+from skillgen.commands.lint.rules import RULES, FileHit, Finding, Hit
 from skillgen.errors import Problem, Report
 from skillgen.files.read import read_bytes
 from skillgen.files.tree import Stored, looks_like_text
-from skillgen.loader.damage import refuse_damaged_partial, resource_conflicts
 from skillgen.model.pack import PACK_FILE, Draft, Pack
 from skillgen.model.skill import SKILL_FILE, SkillTemplate
 from skillgen.sources.shapes import is_remote
@@ -25,23 +24,21 @@ _FIELD_RULES = (fields.description, fields.name, fields.other_fields, fields.siz
 
 
 def findings(
-    subject: Subject,
+    lint_input: LintInput,
     folder: str,
     is_pack: bool,
     errors: Sequence[Problem] = (),
     warnings: Sequence[Problem] = (),
 ) -> list[Finding]:
     """In the order of their paths and lines. `errors` and `warnings` are what loading found."""
-    placed = _from_loading(subject.pack, folder, errors, warnings)
-    if subject.pack:
-        placed = chain(
-            placed, _from_rules(subject.pack, subject, is_pack), _from_other_builds(subject.pack, subject)
-        )
-    if subject.pack and subject.engines:
-        placed = chain(placed, all_branches(subject.pack, subject.engines))
+    hits = load_faults(lint_input.pack, folder, errors, warnings)
+    if lint_input.pack:
+        hits = chain(hits, _from_rules(lint_input.pack, lint_input, is_pack))
+    if lint_input.pack and lint_input.engines:
+        hits = chain(hits, all_branches(lint_input.pack, lint_input.engines))
     found = (
         Finding(hit.rule, severity, _tidied(path), hit.line, hit.message, hit.fix, skill_id, hit.fingerprint)
-        for path, skill_id, hit in placed
+        for path, skill_id, hit in hits
         if (severity := RULES[hit.rule].in_pack if is_pack else RULES[hit.rule].severity)
     )
     return sorted(dict.fromkeys(found), key=lambda finding: (finding.path, finding.line or 0))
@@ -51,41 +48,11 @@ def _tidied(path: str) -> str:
     return path if is_remote(path) else os.path.normpath(path).replace(os.sep, "/")
 
 
-def _from_loading(
-    pack: Pack | None, folder: str, errors: Sequence[Problem], warnings: Sequence[Problem]
-) -> Iterator[Placed]:
-    drafts = [*pack.skills, *pack.overlays] if pack else []
-    # A skill that `when` drops is never rendered, but its faults are the pack's all the same.
-    for problem in chain(errors, *(draft.errors for draft in drafts), _damaged_files(pack) if pack else ()):
-        yield problem.path or folder, None, Hit("invalid", problem.line, problem.cause, problem.fix)
-    owners = dict.fromkeys(warnings) | {it: draft.id for draft in drafts for it in draft.warnings}
-    for problem, skill_id in owners.items():
-        # What a fetched pack holds is not this author's to fix.
-        if is_remote(problem.path or ""):
-            continue
-        if problem.cause.startswith("left out"):
-            yield problem.path or folder, skill_id, Hit("left-out", None, problem.cause, problem.fix)
-        elif problem.cause.endswith("is not read"):
-            yield problem.path or folder, skill_id, Hit("not-read", None, problem.cause, problem.fix)
-
-
-def _damaged_files(pack: Pack) -> list[Problem]:
-    """Among all its resources, partials and data files. `emit` looks only at those that it uses."""
-    report = Report()
-    for draft in (*pack.skills, *pack.overlays):
-        report.errors += resource_conflicts(draft.resources)
-    for name, (path, data) in pack.partials.items():
-        if not posixpath.basename(name).startswith("."):
-            with report.collecting():
-                refuse_damaged_partial(data, path)
-    return [*report.errors, *pack.data.errors, *chain.from_iterable(pack.data.unreadable.values())]
-
-
-def _from_rules(pack: Pack, subject: Subject, is_pack: bool) -> Iterator[Placed]:
-    skills = subject.skills
+def _from_rules(pack: Pack, lint_input: LintInput, is_pack: bool) -> Iterator[FileHit]:
+    skills = lint_input.skills
     by_path, by_id = {skill.path: skill for skill in skills}, {skill.id: skill for skill in skills}
     own = {draft.path: draft for draft in pack.skills}
-    emitted = _emitted_paths([*skills, *(it for _, it in subject.other_builds)]) if is_pack else None
+    emitted = _emitted_paths([*skills, *(it for _, it in lint_input.other_builds)]) if is_pack else None
     for is_overlay, drafts in ((False, pack.skills), (True, pack.overlays)):
         # The members of a family share one source, which is checked once.
         for draft in {draft.path: draft for draft in drafts}.values():
@@ -106,6 +73,8 @@ def _from_rules(pack: Pack, subject: Subject, is_pack: bool) -> Iterator[Placed]
     for skill in skills:
         if by_path[skill.path] is not skill and skill.path in own:
             yield from ((skill.path, skill.id, hit) for hit in _field_hits(skill, own[skill.path]))
+    yield from _from_other_builds(pack, lint_input)
+    yield from _brought_in_by_rendering(pack, lint_input)
     yield from pack_rules.listing(pack, skills, own)
     yield from pack_rules.duplicates(skills)
     yield from pack_rules.logins(pack)
@@ -113,12 +82,12 @@ def _from_rules(pack: Pack, subject: Subject, is_pack: bool) -> Iterator[Placed]
     yield from pack_rules.unused_variables(pack)
 
 
-def _from_other_builds(pack: Pack, subject: Subject) -> Iterator[Placed]:
+def _from_other_builds(pack: Pack, lint_input: LintInput) -> Iterator[FileHit]:
     """The rules that a skill's fields break only for a further target. The first such target is named."""
     drafts = {draft.path: draft for draft in pack.skills}
-    usual = {skill.id: skill for skill in subject.skills}
+    usual = {skill.id: skill for skill in lint_input.skills}
     broken: dict[str, set[str]] = {}
-    for target, skill in subject.other_builds:
+    for target, skill in lint_input.other_builds:
         if draft := drafts.get(str(skill.path)):
             if skill.id not in broken:
                 broken[skill.id] = {hit.rule for hit in _field_hits(usual[skill.id], draft)}
@@ -126,6 +95,24 @@ def _from_other_builds(pack: Pack, subject: Subject) -> Iterator[Placed]:
             broken[skill.id].update(hit.rule for hit in hits)
             for hit in hits:
                 yield draft.path, skill.id, hit._replace(message=f"for {target}, {hit.message}")
+
+
+def _brought_in_by_rendering(pack: Pack, lint_input: LintInput) -> Iterator[FileHit]:
+    """Commands and attachments that no template's own text shows: they come from data, or a partial."""
+    templates = {draft.path: draft for draft in pack.skills if draft.templated}
+    overlays = {draft.id: draft for draft in pack.overlays}
+    for skill in (*lint_input.skills, *(it for _, it in lint_input.other_builds)):
+        if (draft := templates.get(str(skill.path))) and (hits := _on_load(skill.content, 1, skill)):
+            typed = draft.body + (overlays[skill.id].body if skill.id in overlays else "")
+            known = {hit.rule for hit in _on_load(typed, 1, skill)}
+            for hit in (it for it in hits if it.rule not in known):
+                message = f"in the rendered {skill.id}, {hit.message}"
+                yield draft.path, skill.id, hit._replace(line=None, message=message)
+
+
+def _on_load(text: str, first_line: int, skill: SkillTemplate) -> list[Hit]:
+    powers = powers_in_text(text, first_line, skill.resources, "arguments" in skill.fields)
+    return [hit for _, hit in body.on_load(powers)]
 
 
 def _field_hits(skill: SkillTemplate, draft: Draft) -> Iterator[Hit]:
@@ -139,8 +126,8 @@ def _skill_hits(draft: Draft, skill: SkillTemplate | None) -> Iterator[Hit]:
     yield from _leaks(data)
     yield from authoring_rules.placeholders(draft)
     if not (draft.templated or draft.errors):
-        yield from source_rules.spelling(draft, data)
-        for rule in (source_rules.naming, source_rules.tools, source_rules.placing):
+        yield from source_rules.frontmatter_traps(draft, data)
+        for rule in (source_rules.bad_name, source_rules.tool_list, source_rules.hidden_skill):
             yield from rule(draft)
     if skill:
         yield from chain.from_iterable(rule(skill) for rule in _FIELD_RULES)
@@ -169,9 +156,8 @@ def _body_hits(draft: Draft, skill: SkillTemplate | None, emitted: set[str] | No
     yield from misspelt_values(skill, draft)
     text = draft.body
     takes_arguments = "argument-hint" in skill.fields or "arguments" in skill.fields or "$ARGUMENTS" in text
-    yield from body.placeholders(text, draft.body_line, takes_arguments)
-    powers = powers_in_text(text, draft.body_line, skill.resources, "arguments" in skill.fields)
-    yield from (hit for _, hit in body.on_load(powers))
+    yield from body.argument_placeholders(text, draft.body_line, takes_arguments)
+    yield from _on_load(text, draft.body_line, skill)
     yield from body.broken_links(text, draft.body_line, exists)
 
 
@@ -188,7 +174,7 @@ def _emitted_paths(skills: list[SkillTemplate]) -> set[str]:
 def _loose_files(pack: Pack) -> Iterator[tuple[str, bytes]]:
     """pack.yaml, and the README and licence beside it, which are published too."""
     if pack.file:
-        for name, file in licence_files(pack, f"{LICENCE}|{README}", Report()).items():
+        for name, file in top_files(pack, f"{LICENCE}|{README}", Report()).items():
             yield os.path.join(pack.location.folder, name), file.read()
         yield (path := os.path.join(pack.location.folder, PACK_FILE)), read_bytes(path)
 

@@ -31,7 +31,10 @@ def _sections(body: str) -> Iterator[str]:
     for part in _SECTION_START.split(body):
         parts.append(part)
         for marks, label in _FENCE.findall(part):
-            fence = marks if not fence else "" if marks.startswith(fence) and not label.strip() else fence
+            if not fence:
+                fence = marks
+            elif marks.startswith(fence) and not label.strip():
+                fence = ""
         if not fence:
             yield "".join(parts)
             parts = []

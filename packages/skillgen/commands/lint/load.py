@@ -23,7 +23,9 @@ from skillgen.templating.render import Engines, Renderer
 
 
 @frozen
-class Place:
+class LintPath:
+    """What the path on the command line stands for."""
+
     folder: str
     """The pack or tree to load."""
     within: str | None = None
@@ -39,7 +41,9 @@ class Place:
 
 
 @frozen
-class Subject:
+class LintInput:
+    """What the rules are applied to."""
+
     pack: Pack | None
     """None when a fault kept it from loading."""
     skills: list[SkillTemplate]
@@ -50,30 +54,30 @@ class Subject:
     """The packs' Jinja, if the branches that no render took are to be checked too."""
 
 
-def find_place(path: str) -> Place:
+def find_lint_path(path: str) -> LintPath:
     if path in built_in_names() and not os.path.exists(path):
-        return Place(os.path.join(BUILT_IN, path))
+        return LintPath(os.path.join(BUILT_IN, path))
     if is_remote(path):
         raise fault(masked(path), None, "lint reads only what is on this machine", "clone or unpack it first")
     if not os.path.exists(path := os.path.normpath(os.path.expanduser(path))):
         raise fault(
             masked(path), None, "no such file or folder", "give a pack's folder, or a folder of skills"
         )
-    given = Place(path if os.path.isdir(path) else os.path.dirname(path) or ".")
+    given = LintPath(path if os.path.isdir(path) else os.path.dirname(path) or ".")
     if given.is_pack and (given.folder == path or os.path.basename(path) == PACK_FILE):
         return given
     own = os.path.normpath(os.path.join(path, PROJECT_PACK))
     if os.path.isdir(own):
-        return Place(own)
+        return LintPath(own)
     if given.folder == path and (below := pack_below(path)):
-        return Place(os.path.normpath(below))
+        return LintPath(os.path.normpath(below))
     for above in (full := Path(os.path.abspath(path))).parents:
         if full.relative_to(above).parts[0] in PARTS:
-            place = Place(
+            lint_path = LintPath(
                 str(above) if os.path.isabs(path) else os.path.relpath(above), os.path.realpath(path)
             )
-            if place.is_pack:
-                return place
+            if lint_path.is_pack:
+                return lint_path
     if given.folder != path and not os.path.basename(path).lower().startswith("skill.md"):
         raise fault(
             path, None, "this file is not a skill", "give a SKILL.md or a folder; unpack an archive first"
@@ -81,30 +85,35 @@ def find_place(path: str) -> Place:
     return given
 
 
-def load_tree(place: Place, report: Report) -> Subject:
-    """Each skill alone, as a client reads it: a fault in one hides nothing in the others."""
-    name = os.path.basename(os.path.abspath(place.folder))
-    pack = read_pack(Location(place.folder, place.folder, name), (), report)
+def load_tree(lint_path: LintPath, report: Report) -> LintInput:
+    """Each skill alone, as a client reads it: a fault in one hides nothing in the others.
+
+    A run would choose among the skills and repair their links, and so hide what clients meet in this folder.
+    """
+    name = os.path.basename(os.path.abspath(lint_path.folder))
+    pack = read_pack(Location(lint_path.folder, lint_path.folder, name), (), report)
     renderer = Renderer(pack, {})
     skills: list[SkillTemplate] = []
     for draft in pack.skills:
         with report.collecting():
             skills += filter(None, [renderer.skill(draft)])
-    return Subject(pack, skills)
+    return LintInput(pack, skills)
 
 
-def pack_request(place: Place, variables: Mapping[str, Any]) -> Request:
-    if place.is_project:
-        return make_request({"vars": variables, "project": os.path.dirname(place.folder)}, not_input=())
+def pack_request(lint_path: LintPath, variables: Mapping[str, Any]) -> Request:
+    if lint_path.is_project:
+        return make_request({"vars": variables, "project": os.path.dirname(lint_path.folder)}, not_input=())
     # A folder called "base" must not be taken for the built-in pack.
-    return make_request({"vars": variables, "project": None, "packs": os.path.join(".", place.folder)}, ())
+    return make_request(
+        {"vars": variables, "project": None, "packs": os.path.join(".", lint_path.folder)}, ()
+    )
 
 
-def load_pack(place: Place, run: Run) -> Subject:
+def load_pack(lint_path: LintPath, run: Run) -> LintInput:
     """Resolved and emitted, so that each fault which `emit` would meet is met here."""
     with run.report.collecting():
         loaded = run.load()
-        if place.is_project:
+        if lint_path.is_project:
             loaded = evolve(loaded, selection=evolve(loaded.selection, only=None))
         else:
             loaded = with_stand_ins(loaded)
@@ -115,8 +124,8 @@ def load_pack(place: Place, run: Run) -> Subject:
         for built in evolve(run, folders=targets).skills(loaded):
             if skills.setdefault(built.skill.id, built.skill) is not built.skill:
                 other_builds.append((built.folder, built.skill))
-        return Subject(pack, list(skills.values()), other_builds, Resolver(loaded).engines)
-    return Subject(None, [])
+        return LintInput(pack, list(skills.values()), other_builds, Resolver(loaded).engines)
+    return LintInput(None, [])
 
 
 def _named_targets(pack: Pack) -> list[Target]:

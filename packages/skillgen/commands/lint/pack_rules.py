@@ -1,11 +1,11 @@
-"""The rules that look at a pack or tree as a whole. Each gives a path and a skill's id with its hits."""
+"""The rules that look at a pack or tree as a whole."""
 
 import os
 import re
 from collections.abc import Collection, Iterator
 
 from skillgen.commands.lint.load import own_drafts, template_sources
-from skillgen.commands.lint.rules import Hit
+from skillgen.commands.lint.rules import FileHit, Hit
 from skillgen.commands.lint.similar import alike
 from skillgen.emitter.describe import describe, listing_cost, on_one_line
 from skillgen.limits import LISTING_CHARS
@@ -15,10 +15,9 @@ from skillgen.model.skill import SkillTemplate
 from skillgen.sources.shapes import is_remote
 
 _FIXED_REF = re.compile(r"\A[0-9a-f]{7,64}\Z|(?:\A|[@_-]|/v)v?[0-9]+(?:\.[0-9]+)*(?:[-+.]?[a-z]{2}[\w.]*)?\Z")
-Placed = tuple[str, str | None, Hit]
 
 
-def listing(pack: Pack, skills: list[SkillTemplate], own: Collection[str]) -> Iterator[Placed]:
+def listing(pack: Pack, skills: list[SkillTemplate], own: Collection[str]) -> Iterator[FileHit]:
     """`own` are the paths of the pack's skills; the others are its ancestors'."""
     # Of two alike the later one is reported, which must be the one that this author can change.
     unique = {skill.id: skill for skill in skills if skill.model_invocable}
@@ -38,7 +37,7 @@ def listing(pack: Pack, skills: list[SkillTemplate], own: Collection[str]) -> It
         yield path, None, Hit("listing-budget", None, message, "shorten descriptions, or split the pack")
 
 
-def duplicates(skills: list[SkillTemplate]) -> Iterator[Placed]:
+def duplicates(skills: list[SkillTemplate]) -> Iterator[FileHit]:
     first: dict[str, SkillTemplate] = {}
     for skill in skills:
         other = first.setdefault(skill.id, skill)
@@ -55,7 +54,7 @@ def _words(skill: SkillTemplate) -> tuple[str, str]:
     return on_one_line(skill.description or ""), skill.content
 
 
-def logins(pack: Pack) -> Iterator[Placed]:
+def logins(pack: Pack) -> Iterator[FileHit]:
     """Unlike a URL in prose, one under `extends` is in use, so even a weak password there is a real one."""
     if pack.file and pack.raw and pack.file.extends:
         from skillgen.sources.spec import GIVE_LOGIN, has_credentials
@@ -66,7 +65,7 @@ def logins(pack: Pack) -> Iterator[Placed]:
             yield os.path.join(pack.location.folder, PACK_FILE), None, hit
 
 
-def floating_refs(pack: Pack) -> Iterator[Placed]:
+def floating_refs(pack: Pack) -> Iterator[FileHit]:
     """Only a project has a lock, so each user of the pack would pin another commit of what it extends."""
     for spec in (as_entry(entry).source for entry in (pack.file.extends if pack.file else ())):
         if pack.raw and is_remote(spec):
@@ -84,7 +83,7 @@ def floating_refs(pack: Pack) -> Iterator[Placed]:
                 yield os.path.join(pack.location.folder, PACK_FILE), None, hit
 
 
-def unused_variables(pack: Pack) -> Iterator[Placed]:
+def unused_variables(pack: Pack) -> Iterator[FileHit]:
     if not (pack.file and pack.raw):
         return
     unused = {name for name, value in pack.file.vars.items() if isinstance(value, dict)}

@@ -74,6 +74,10 @@ class Hit(NamedTuple):
     fingerprint: str | None = None
 
 
+FileHit = tuple[str, str | None, Hit]
+"""The path of a file, the id of the skill that it belongs to, and a hit in it."""
+
+
 @frozen
 class Finding:
     rule: str

@@ -26,7 +26,7 @@ _AGENT_FOLDERS = tuple(
 _QUOTE = "put the whole value in double quotes"
 
 
-def spelling(draft: Draft, data: bytes) -> Iterator[Hit]:
+def frontmatter_traps(draft: Draft, data: bytes) -> Iterator[Hit]:
     """`data` is the file before repairs."""
     if os.path.basename(draft.path) != SKILL_FILE:
         yield Hit(
@@ -58,7 +58,7 @@ def spelling(draft: Draft, data: bytes) -> Iterator[Hit]:
         )
 
 
-def naming(draft: Draft) -> Iterator[Hit]:
+def bad_name(draft: Draft) -> Iterator[Hit]:
     name, line = draft.head.values.get("name"), draft.head.values.line("name") or 1
     folder = os.path.basename(os.path.dirname(os.path.abspath(draft.path)))
     result = "ADK and Agent Framework refuse the skill"
@@ -73,7 +73,7 @@ def naming(draft: Draft) -> Iterator[Hit]:
         yield Hit("name-not-folder", line, message, "rename one of them")
 
 
-def tools(draft: Draft) -> Iterator[Hit]:
+def tool_list(draft: Draft) -> Iterator[Hit]:
     typed, line = draft.head.values.get("allowed-tools"), draft.head.values.line("allowed-tools")
     fix = "write one line, with spaces between the tools"
     if isinstance(typed, list):
@@ -82,7 +82,7 @@ def tools(draft: Draft) -> Iterator[Hit]:
         yield Hit("tools-with-commas", line, "Strands takes each comma for part of a tool's name", fix)
 
 
-def placing(draft: Draft) -> Iterator[Hit]:
+def hidden_skill(draft: Draft) -> Iterator[Hit]:
     """Only in an agent's own folder: installers flatten the categories of a repository."""
     folder = os.path.dirname(path := _slashed(draft.path))
     if any(it in f"{os.path.dirname(folder)}/" for it in _AGENT_FOLDERS):

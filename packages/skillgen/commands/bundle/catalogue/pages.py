@@ -3,9 +3,9 @@
 import json
 import os
 import posixpath
-import tempfile
 from collections.abc import Iterator
 from contextlib import suppress
+from operator import methodcaller
 
 from attrs import frozen
 from jinja2 import Environment, FileSystemLoader, StrictUndefined
@@ -16,12 +16,13 @@ from skillgen.commands.bundle.catalogue.places import Links, Places, is_picture,
 from skillgen.commands.bundle.catalogue.prose import rendered
 from skillgen.commands.bundle.catalogue.text import shown
 from skillgen.commands.bundle.contents import Contents, below
+from skillgen.commands.bundle.scratch import scratch_file
 from skillgen.commands.search.index import SearchIndex
 from skillgen.commands.search.terms import triggers_of
 from skillgen.emitter.describe import body_tokens, listing_cost, on_one_line, tokens_in
 from skillgen.errors import SkillgenError
 from skillgen.files.read import read_text, with_lf
-from skillgen.files.tree import File, Stored, Tree
+from skillgen.files.tree import File, Tree
 from skillgen.limits import KIB, LISTING_CHARS, MIB
 from skillgen.markdown.frontmatter import split
 from skillgen.model.powers import Power, PowerKind
@@ -76,7 +77,7 @@ def catalogue(contents: Contents, downloads: dict[str, str]) -> Tree:
             )
             view = _view(entry.files[path], Links(site, entry.name, path))
             page = template.render(entry=entry, view=view, download=downloads[entry.name])
-            tree[address] = _stored(page, contents.scratch)
+            tree[address] = scratch_file(contents.scratch, methodcaller("write", page.encode()))
     for name in _ASSETS:
         tree[name] = File(read_text(os.path.join(_HERE, name)).encode())
     tree["search-index.js"] = File(search_script(SearchIndex(entries)).encode())
@@ -145,13 +146,6 @@ def _start_of(file: File) -> Iterator[bytes]:
         yield chunk[:room]
         if (room := room - len(chunk)) <= 0:
             return
-
-
-def _stored(page: str, scratch: str) -> File:
-    """Kept on disk until it is written, so that memory does not grow with the skills' files."""
-    descriptor, path = tempfile.mkstemp(dir=scratch)
-    with open(descriptor, "wb") as stream:
-        return File(Stored(path, stream.write(page.encode())))
 
 
 def _as_text(name: str) -> str:

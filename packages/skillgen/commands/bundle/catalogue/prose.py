@@ -16,6 +16,7 @@ from markupsafe import Markup
 from skillgen.commands.bundle.catalogue.code import highlighted
 from skillgen.commands.bundle.catalogue.places import Links, is_picture
 from skillgen.commands.bundle.catalogue.text import shown
+from skillgen.templating.filters import heading_anchor
 
 _OUTSIDE = re.compile(r"https?://|mailto:", re.IGNORECASE)
 _LINE = re.compile(r"L\d+")
@@ -68,7 +69,7 @@ class _Renderer(RendererHTML):
 
     def heading_open(self, tokens: Tokens, idx: int, options: OptionsDict, env: EnvType) -> str:
         """With the anchor that GitHub gives it, which is the one that authors link to."""
-        anchor = re.sub(r"[^\w -]", "", _words_of(tokens[idx + 1]).lower()).replace(" ", "-")
+        anchor = heading_anchor(_words_of(tokens[idx + 1]))
         repeats = env["headings"][anchor]
         env["headings"][anchor] += 1
         anchor += f"-{repeats}" if repeats else ""
