@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from attrs import field, frozen
 
-from skillgen.errors import os_fault
+from skillgen.errors import fault, os_fault
 from skillgen.limits import MIB
 
 IS_WINDOWS = os.name == "nt"
@@ -22,9 +22,27 @@ class Stored(NamedTuple):
     """Whether each CRLF in the file is read as LF. `size` is then that of what is read."""
 
 
+class Checked(NamedTuple):
+    """Text without CR that was validated, and then left in its file. It reads as those bytes, or fails."""
+
+    path: str
+    size: int
+    sha256: str
+
+    def read(self) -> bytes:
+        data = b"".join(_read(self))
+        if hashlib.sha256(data).hexdigest() != self.sha256:
+            raise fault(self.path, None, "it changed while skillgen was running", "run the command again")
+        return data
+
+
+def checked(path: str, data: bytes) -> Checked:
+    return Checked(path, len(data), hashlib.sha256(data).hexdigest())
+
+
 @frozen
 class File:
-    data: bytes | Stored
+    data: bytes | Stored | Checked
     executable: bool = False
     is_bit_known: bool = field(default=False, eq=False, repr=False)
     """On Windows: whether git or an archive gave `executable`, which is otherwise a guess."""
@@ -35,12 +53,14 @@ class File:
 
     @property
     def stored_at(self) -> str | None:
-        """The path that holds its bytes; None if they are in memory."""
+        """The path from which its bytes come as they are now; None if they are fixed."""
         return self.data.path if isinstance(self.data, Stored) else None
 
     def chunks(self) -> Iterable[bytes]:
         if isinstance(self.data, bytes):
             return (self.data,)
+        if isinstance(self.data, Checked):
+            return (self.data.read(),)
         return _read_as_lf(self.data) if self.data.as_lf else _read(self.data)
 
     def read(self) -> bytes:
@@ -52,6 +72,8 @@ class File:
 
     def measure(self, exact: bool = False) -> tuple[str, bool]:
         """The digest, and whether any CRLF was counted as LF."""
+        if isinstance(self.data, Checked):
+            return self.data.sha256, False
         total, held, is_text, has_crlf = hashlib.sha256(), b"", None, False
         for chunk in self.chunks():
             if is_text is None:
@@ -98,7 +120,7 @@ def _read_as_lf(stored: Stored) -> Iterator[bytes]:
         raise os_fault(error, stored.path, "read") from None
 
 
-def _read(stored: Stored) -> Iterator[bytes]:
+def _read(stored: Stored | Checked) -> Iterator[bytes]:
     try:
         descriptor = os.open(stored.path, os.O_RDONLY | getattr(os, "O_BINARY", 0))
         try:
