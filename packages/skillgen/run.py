@@ -76,10 +76,19 @@ class Run:
     def warnings(self) -> tuple[Problem, ...]:
         return self.sources.reworded(self.report.warnings)
 
-    def load(self, references: Sequence[PackReference] | None = None, unread: Collection[str] = ()) -> Loaded:
+    def load(
+        self,
+        references: Sequence[PackReference] | None = None,
+        unread: Collection[str] = (),
+        by_reference: bool = False,
+    ) -> Loaded:
         """Reads the packs. Raises if one is missing, since all that follows from that would be noise.
 
         The files `unread` are left out, as if their packs ignored them.
+
+        With `by_reference`, ready-made skills stay in their files, so that memory does not grow with them.
+        Those files must then last, unchanged, for as long as the result is used.
+
         """
         inputs, not_input = self.request.inputs, self.request.destinations.not_input
         outputs = [os.path.realpath(it) for it in (self.folders if not_input is None else not_input)]
@@ -87,7 +96,8 @@ class Run:
         references = inputs.references(self.project) if references is None else references
         errors_before = len(self.report.errors)
         skills, exclude = self.request.scope.named(self.project, bool(inputs.packs))
-        needs = Needs(list(self.folders.values()), {it.name for it in skills}, [it.name for it in exclude])
+        named, excluded = {it.name for it in skills}, [it.name for it in exclude]
+        needs = Needs(list(self.folders.values()), named, excluded, by_reference)
         packs = load_packs(references, own_pack, self.sources.locate, outputs, self.report, needs, unread)
         if len(self.report.errors) > errors_before:
             self.report.raise_errors()

@@ -9,11 +9,13 @@ from skillgen.commands.places import remember_places
 from skillgen.commands.result import Result, file_changes, folder_results
 from skillgen.commands.unsettled import raise_unsettled, sparing_unsettled
 from skillgen.errors import ConflictError
+from skillgen.model.output import Output
 from skillgen.model.pack import LOCK_FILE
 from skillgen.model.powers import Ask, Grant
 from skillgen.progress import Progress
 from skillgen.request import Options, make_request
-from skillgen.run import open_run
+from skillgen.run import Run, open_run
+from skillgen.templating.variables import Values
 from skillgen.writer.apply import carry_out
 from skillgen.writer.conflicts import refusals
 from skillgen.writer.edits import look_at
@@ -40,10 +42,9 @@ def emit(
     accepted: tuple[Grant, ...] = ()
     with open_run(make_request(options), "compare" if dry_run else "write") as run:
         seen = look_at(run.project.root, [LOCK_FILE])
-        outputs = run.build(loaded := run.load(), progress)
-        warn_if_over_budget(outputs, run.report)
+        outputs, values = _build(run, progress)
         plans = sparing_unsettled([plan_skills(output) for output in outputs], run)
-        index = plan_index(run, loaded.values, outputs)
+        index = plan_index(run, values, outputs)
         adopt = run.project.command("adopt")
         problems = [problem for plan in plans for problem in refusals(plan, adopt)] + index_refusals(index)
         if problems and not force:
@@ -72,14 +73,21 @@ def check(
         return unified_diff(change, path, exact)
 
     with open_run(make_request(options), "compare") as run:
-        outputs = run.build(loaded := run.load(), progress)
-        warn_if_over_budget(outputs, run.report)
+        outputs, values = _build(run, progress)
         plans = [
             plan_exactly(it.folder, it.tree()) if exact and it.folder in run.folders else plan_skills(it)
             for it in outputs
         ]
         warn_of_new_powers(run, outputs, plans, locked)
         folders = folder_results(outputs, plans, run.report, diff)
-        index = file_changes(plan_index(run, loaded.values, outputs), diff)
+        index = file_changes(plan_index(run, values, outputs), diff)
     raise_unsettled(run, is_check=True)
     return Result(folders, run.warnings, index=index)
+
+
+def _build(run: Run, progress: Progress | None) -> tuple[list[Output], Values]:
+    """The packs are let go when this returns, so that planning can use their memory."""
+    loaded = run.load(by_reference=True)
+    outputs = run.build(loaded, progress)
+    warn_if_over_budget(outputs, run.report)
+    return outputs, loaded.values

@@ -6,7 +6,7 @@ from skillgen.emitter.ready_made_frontmatter import ready_made_frontmatter
 from skillgen.emitter.spec_fields import with_spec_types
 from skillgen.errors import Report, fault
 from skillgen.files.read import check_size
-from skillgen.files.tree import File, Tree
+from skillgen.files.tree import Checked, File, Tree
 from skillgen.limits import FRONTMATTER_BYTES, TEXT_BYTES, spell_size
 from skillgen.model.skill import SKILL_FILE, SkillTemplate
 from skillgen.model.targets import Target
@@ -28,7 +28,7 @@ def emit_skill(skill: SkillTemplate, description: str, target: Target, report: R
     return {SKILL_FILE: File(_skill_file(skill, description, target)), **files}
 
 
-def _skill_file(skill: SkillTemplate, description: str, target: Target) -> bytes:
+def _skill_file(skill: SkillTemplate, description: str, target: Target) -> bytes | Checked:
     source = skill.spelling.source if skill.spelling else None
     if skill.spelling and source is not None:
         head = ready_made_frontmatter(skill, skill.spelling.head, description, target)
@@ -47,8 +47,10 @@ def _skill_file(skill: SkillTemplate, description: str, target: Target) -> bytes
         if data.find(b"\n---") > FRONTMATTER_BYTES + 4:
             cause = f"the rendered frontmatter is over the limit of {spell_size(FRONTMATTER_BYTES)}"
             raise fault(skill.path, 1, cause, "move the long text into the body")
-    # An unchanged skill shares the pack's bytes, which halves the memory of a large run.
-    return source if data == source else data
+    if skill.spelling and data == source:
+        # An unchanged skill needs no copy of the pack's bytes.
+        return skill.spelling.on_disk or source
+    return data
 
 
 def _check_length(skill: SkillTemplate, description: str, target: Target, report: Report) -> None:
@@ -56,7 +58,8 @@ def _check_length(skill: SkillTemplate, description: str, target: Target, report
     if length <= target.description_limit:
         return
     cause = f"the description has {length:,} characters, over the limit of {target.description_limit:,}"
-    fix = f"give a shorter one in an overlay: .skillgen/overlays/{skill.id}.md"
+    overlay = f".skillgen/overlays/{skill.id}.md"
+    fix = f"shorten it; or, if it is not yours, give a shorter one in an overlay: {overlay}"
     if target.name == "agents":
         fix += '. Or, under `targets`, replace "agents" with your own agents, such as codex'
     if not target.survives_long_description:

@@ -7,10 +7,11 @@ from attrs import evolve
 
 from skillgen.errors import Problem, Report, SkillgenError, fault, suggest
 from skillgen.files.read import decode, read_bytes
-from skillgen.files.tree import Tree
+from skillgen.files.tree import Checked, Tree, checked
 from skillgen.loader.damage import refuse_damaged, resource_conflicts
 from skillgen.loader.discovery import Found
 from skillgen.loader.resources import Bounds, checked_target, read_resources
+from skillgen.loader.texts import may_leave
 from skillgen.markdown.frontmatter import Document, Frontmatter, split
 from skillgen.model.fields import ATTRIBUTES, CLAUDE_KEYS, SPEC_KEYS
 from skillgen.model.names import ID_RULE, is_id, make_id, unportable
@@ -26,8 +27,14 @@ _OVERLAY_KEYS = ("replace", "remove", "append", "before", "based-on", *_COMMON_K
 NO_FRONTMATTER = Frontmatter("", "", "", Map())
 
 
-def read_skill_draft(found: Found, bounds: Bounds, pack: Pack | None = None) -> Draft:
-    """Never raises: the draft carries its faults. `pack` says how a template is to be read."""
+def read_skill_draft(
+    found: Found, bounds: Bounds, pack: Pack | None = None, by_reference: bool = False
+) -> Draft:
+    """Never raises: the draft carries its faults. `pack` says how a template is to be read.
+
+    With `by_reference`, a ready-made skill stays in its file if neither its text nor its links need repair.
+    """
+    source: bytes | Checked
     report = Report()
     entry = found.skill_files[0]
     path, templated = entry.path, entry.name.lower().endswith(TEMPLATE_SUFFIX)
@@ -55,6 +62,8 @@ def read_skill_draft(found: Found, bounds: Bounds, pack: Pack | None = None) -> 
             document, source, resaved = _parse(data, path)
             skill_id = found.id or _ready_made_id(found, document, path)
             _note_other_repairs(document, entry.name, resaved)
+            if by_reference and not (document.repairs or may_leave(data, path)):
+                source = checked(path, data)
         _warn_of_repairs(document, path, report)
     except SkillgenError as error:
         report.errors += error.problems

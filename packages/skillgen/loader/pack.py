@@ -62,6 +62,7 @@ def open_pack(
     unread: Collection[str],
     report: Report,
     may_be_below: bool = True,
+    by_reference: bool = False,
 ) -> Opened:
     """If the folder has no `pack.yaml`, the pack `may_be_below` it. `unread` is as for `bounds_of`."""
     pack = _described(location, bounds_of(Pack(location)))
@@ -77,7 +78,7 @@ def open_pack(
         )
         found = list(search)
     if may_be_below and not structured and (folder := only_pack(packs, location.folder)):
-        opened = open_pack(_moved_to(folder, location), outputs, unread, report)
+        opened = open_pack(_moved_to(folder, location), outputs, unread, report, by_reference=by_reference)
         _warn_of_skills_beside(opened.shelf, found, location, opened.noted)
         return opened
     for output in outputs:
@@ -91,7 +92,7 @@ def open_pack(
         raise SkillgenError(
             *noted.errors, Problem(location.folder, None, "no skills were found in this folder", fix)
         )
-    return Opened(Shelf(pack, found, bounds), top, noted)
+    return Opened(Shelf(pack, found, bounds, by_reference), top, noted)
 
 
 def with_other_parts(pack: Pack, opened: Opened, report: Report) -> Pack:

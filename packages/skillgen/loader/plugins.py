@@ -2,7 +2,7 @@
 
 import json
 import os
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from typing import Any
 
 from skillgen.errors import Problem, SkillgenError
@@ -14,18 +14,23 @@ MANIFESTS = (
     *(f".{agent}-plugin/plugin.json" for agent in ("claude", "codex", "cursor")),
     "plugin.json",
 )
+_FIRST_NAMES = frozenset(path.partition("/")[0] for path in MANIFESTS)
 _MARKETPLACES = (".claude-plugin/marketplace.json", ".github/plugin/marketplace.json")
 
 
 class Plugins:
     """The plugins at and below `top`. A manifest that cannot be read says nothing, and is in `warnings`."""
 
-    def __init__(self, top: str) -> None:
+    def __init__(self, top: str, bare: Iterable[str] = ()) -> None:
+        """`bare` are folders that are known to hold no manifest, which saves looking in each skill."""
         self.top = os.path.abspath(top)
         self.warnings: list[Problem] = []
         self._spelled = top
         self._in_marketplace: dict[str, list[list[str]]] = {}
         self._lists: dict[str, list[list[str]]] = {}
+        self._listed: dict[str, set[str]] = {}
+        """By plugin: the paths that it lists, as typed and as real paths; none unless one is a skill's."""
+        self._bare = {os.path.abspath(folder) for folder in bare}
         for name in _MARKETPLACES:
             marketplace = self._read(os.path.join(self.top, name))
             base = _mapping(marketplace.get("metadata")).get("pluginRoot")
@@ -37,7 +42,8 @@ class Plugins:
 
     def root_of(self, skill_folder: str) -> str | None:
         """The nearest folder, from the skill's own upward, that is a plugin."""
-        return next((it for it in self._upward(skill_folder) if self.is_root(it)), None)
+        folder = os.path.abspath(skill_folder)
+        return self._root_at(folder) if is_within(folder, self.top) else None
 
     def is_root(self, folder: str) -> bool:
         return bool(self._lists_of(os.path.abspath(folder)))
@@ -46,23 +52,26 @@ class Plugins:
         """Whether the skill's plugin lists skills by path, and not this one."""
         if not (root := self.root_of(skill_folder)):
             return False
-        folder = os.path.abspath(skill_folder)
-        paths = [path for listed in self._lists_of(root) for path in listed]
-        if any(is_within(folder, path) for path in paths):
-            return False
-        paths = [os.path.realpath(path) for path in paths if is_within(path, self.top)]
-        return any(map(is_skill, paths)) and not any(is_within(os.path.realpath(folder), it) for it in paths)
+        if root not in self._listed:
+            typed = {path for listed in self._lists_of(root) for path in listed}
+            real = {os.path.realpath(path) for path in typed if is_within(path, self.top)}
+            self._listed[root] = typed | real if any(map(is_skill, real)) else set()
+        listed = self._listed[root]
+        return bool(listed) and all(
+            listed.isdisjoint(_upward(spell(skill_folder))) for spell in (os.path.abspath, os.path.realpath)
+        )
 
-    def _upward(self, folder: str) -> Iterator[str]:
-        folder = os.path.abspath(folder)
-        while is_within(folder, self.top):
-            yield folder
+    def _root_at(self, folder: str) -> str | None:
+        while not self._lists_of(folder):
             if folder == self.top:
-                return
+                return None
             folder = os.path.dirname(folder)
+        return folder
 
     def _lists_of(self, folder: str) -> list[list[str]]:
         """The `skills` of each manifest that describes the folder."""
+        if folder in self._bare:
+            return self._in_marketplace.get(folder, [])
         if folder not in self._lists:
             paths = (os.path.join(folder, name) for name in MANIFESTS)
             own = [_skills_of(self._read(path), folder) for path in paths if os.path.isfile(path)]
@@ -77,6 +86,17 @@ class Plugins:
             cause = "not valid JSON, so any list of skills in it is not followed"
             self.warnings.append(Problem(shown, getattr(error, "lineno", None), cause))
             return {}
+
+
+def may_hold_manifest(entries: Iterable[os.DirEntry[str]]) -> bool:
+    """`entries` are those of one folder."""
+    return any(entry.name.lower() in _FIRST_NAMES for entry in entries)
+
+
+def _upward(folder: str) -> Iterator[str]:
+    yield folder
+    while folder != (folder := os.path.dirname(folder)):
+        yield folder
 
 
 def _mapping(value: Any) -> dict[str, Any]:

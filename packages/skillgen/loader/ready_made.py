@@ -32,7 +32,8 @@ def read_skill(folder: str | os.PathLike[str], with_resources: bool = True) -> S
 def ready_made_record(draft: Draft, source: PackKind = "project", pack: str = "project") -> SkillTemplate:
     if draft.errors:
         raise SkillgenError(*draft.errors)
-    values, body = draft.head.values, draft.body
+    values, data = draft.head.values, draft.source
+    body = draft.head.body_of(data)
     title = OPENING_TITLE.match(body)
     typed = {
         key: typed_value(key, values[key], draft.path, values.line(key))
@@ -52,5 +53,5 @@ def ready_made_record(draft: Draft, source: PackKind = "project", pack: str = "p
         fields={key: value for key, value in values.items() if key not in LAYOUT_KEYS},
         resources=draft.resources,
         path=draft.path,
-        spelling=Spelling(draft.head, draft.source),
+        spelling=Spelling(draft.head, data, draft.on_disk),
     )

@@ -12,7 +12,7 @@ from skillgen.files.walk import JUNK, entries_of
 from skillgen.loader.choosing import as_paths
 from skillgen.loader.discovery import Found
 from skillgen.loader.drafts import read_skill_draft, with_resources
-from skillgen.loader.plugins import Plugins
+from skillgen.loader.plugins import Plugins, may_hold_manifest
 from skillgen.loader.repository import path_in
 from skillgen.loader.resources import Bounds, read_resources
 from skillgen.model.pack import Draft, Pack
@@ -21,16 +21,19 @@ from skillgen.model.pack import Draft, Pack
 class Shelf:
     """The skills that were found in one pack, by their paths from its folder. Each is read on demand."""
 
-    def __init__(self, pack: Pack, found: Iterable[Found], bounds: Bounds) -> None:
+    def __init__(
+        self, pack: Pack, found: Iterable[Found], bounds: Bounds, by_reference: bool = False
+    ) -> None:
         self.pack, self.location, self.bounds = pack, pack.location, bounds
         self.found = {path_in(it.folder, pack.location.folder): it for it in found}
+        self.by_reference = by_reference
         self.notes: list[str] = []
         self._heads: dict[str, Draft] = {}
 
     def head(self, path: str) -> Draft:
         """The skill without its resources."""
         if path not in self._heads:
-            self._heads[path] = read_skill_draft(self.found[path]._replace(others=[]), self.bounds, self.pack)
+            self._heads[path] = self._read(self.found[path])
         return self._heads[path]
 
     def meant_by(self, names: Iterable[str]) -> list[str]:
@@ -54,7 +57,7 @@ class Shelf:
         for path, skill_id in ids.items():
             found, draft = self.found[path], self.head(path)
             if skill_id != draft.id:
-                draft = read_skill_draft(found._replace(others=[], id=skill_id), self.bounds, self.pack)
+                draft = self._read(found._replace(id=skill_id))
             if path in failures:
                 drafts[path] = evolve(draft, errors=(*draft.errors, *failures[path]))
                 continue
@@ -69,7 +72,8 @@ class Shelf:
 
     @cached_property
     def plugins(self) -> Plugins:
-        return Plugins(self.location.folder)
+        listed = (it for it in self.found.values() if not it.is_outside)
+        return Plugins(self.location.folder, {it.folder for it in listed if not may_hold_manifest(it.others)})
 
     @cached_property
     def is_repository(self) -> bool:
@@ -85,6 +89,10 @@ class Shelf:
         for path in self.found:
             paths.setdefault(posixpath.basename(path), []).append(path)
         return paths
+
+    def _read(self, found: Found) -> Draft:
+        alone = found._replace(others=[]) if found.others else found
+        return read_skill_draft(alone, self.bounds, self.pack, self.by_reference)
 
     def _bring(self, paths: Collection[str]) -> dict[str, tuple[Problem, ...]]:
         """Has the skills' files fetched. Returns the faults of each skill for which that fails."""

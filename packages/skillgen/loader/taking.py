@@ -26,6 +26,8 @@ class Needs:
     """The ids that the project or the caller selects, or has an overlay for."""
     excluded: Collection[str] = ()
     """The project's and the caller's exclusions."""
+    by_reference: bool = False
+    """Whether skills may stay in their files, as `read_skill_draft` describes."""
 
 
 def take_all(shelf: Shelf) -> Pack:
@@ -70,7 +72,10 @@ def take_offered(shelf: Shelf, choice: Choice, needs: Needs, report: Report, war
     skills, copies, renamed = [], {}, set()
     for place, skill_id in chosen.taken.items():
         own = offers[place].copies
-        skills.append(draft := evolve(drafts[own.main], builds={name: drafts[it] for name, it in own.builds}))
+        draft = drafts[own.main]
+        if own.builds:
+            draft = evolve(draft, builds={name: drafts[it] for name, it in own.builds})
+        skills.append(draft)
         if own.others:
             copies[draft.key] = tuple(shelf.found[path].folder for path in own.others)
         if skill_id != candidates[place].id:

@@ -22,5 +22,9 @@ def may_leave(data: bytes, path: str | None) -> bool:
 
 
 def may_need_repair(draft: Draft) -> bool:
-    files = (file for name, file in draft.resources.items() if is_text(name, file))
-    return may_leave(draft.source, draft.path) or any(may_leave(it.read(), it.stored_at) for it in files)
+    # A page is left on disk only if `may_leave` has passed it.
+    if not draft.on_disk and may_leave(draft.source, draft.path):
+        return True
+    return any(
+        may_leave(it.read(), it.stored_at) for name, it in draft.resources.items() if is_text(name, it)
+    )

@@ -27,6 +27,10 @@ class Frontmatter(NamedTuple):
     def __str__(self) -> str:
         return self.opening + self.text + self.closing
 
+    def body_of(self, source: bytes) -> str:
+        """What follows it in its file."""
+        return source.decode()[len(self.opening) + len(self.text) + len(self.closing) :]
+
 
 class Document(NamedTuple):
     head: Frontmatter

@@ -7,6 +7,7 @@ from collections.abc import Iterable, Iterator
 ID_RULE = "use 1 to 64 lower-case letters, digits and single hyphens, such as my-skill"
 
 _ID = re.compile(r"[a-z0-9]+(?:-[a-z0-9]+)*")
+_NOT_ON_WINDOWS = re.compile(r'[<>:"|?*\\\x00-\x1f]|[. ]\Z')
 DEVICE_NAMES = frozenset(
     ["con", "prn", "aux", "nul", *(f"{port}{n}" for port in ("com", "lpt") for n in range(1, 10))]
 )
@@ -34,20 +35,24 @@ def title_of(skill_id: str) -> str:
 def unportable(paths: Iterable[str]) -> Iterator[tuple[str, str]]:
     """Each path that some common file system cannot hold beside the others, and why."""
     seen: dict[str, str] = {}
+    good_folders = {""}
     for path in paths:
-        parts = path.split("/")
-        for depth, name in enumerate(parts, 1):
+        # Most files share their folder with the one before, and then only their own name is new.
+        folder, slash, name = path.rpartition("/")
+        start, names = (folder + slash, [name]) if folder in good_folders else ("", path.split("/"))
+        for name in names:
+            spelled = start + name
             # The slash tells a folder from a file of the same name.
-            spelled = "/".join(parts[:depth]) + "/" * (depth < len(parts))
-            other = seen.setdefault(unicodedata.normalize("NFC", spelled.rstrip("/")).casefold(), spelled)
-            if re.search("[\ud800-\udfff]", name):
+            start = spelled if spelled == path else f"{spelled}/"
+            other = seen.setdefault(unicodedata.normalize("NFC", spelled).casefold(), start)
+            if not name.isascii() and re.search("[\ud800-\udfff]", name):
                 yield path, "its name is not UTF-8"
-            elif (
-                re.search(r'[<>:"|?*\\\x00-\x1f]|[. ]\Z', name) or name.split(".")[0].lower() in DEVICE_NAMES
-            ):
+            elif _NOT_ON_WINDOWS.search(name) or name.partition(".")[0].lower() in DEVICE_NAMES:
                 yield path, f'Windows cannot hold the name "{name}"'
-            elif other != spelled:
-                yield path, f'"{spelled}" and "{other}" are one name on macOS and Windows, which ignore case'
+            elif other != start:
+                yield path, f'"{start}" and "{other}" are one name on macOS and Windows, which ignore case'
             else:
                 continue
             break
+        else:
+            good_folders.add(folder)

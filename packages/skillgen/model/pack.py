@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any
 from attrs import Factory, evolve, field, frozen
 
 from skillgen.errors import Problem
-from skillgen.files.tree import Tree
+from skillgen.files.tree import Checked, Tree
 from skillgen.markdown.frontmatter import Frontmatter
 from skillgen.model.offer import Offer
 from skillgen.model.skill import PackKind
@@ -62,8 +62,7 @@ class Draft:
     id: str
     path: str
     head: Frontmatter
-    source: bytes
-    """The file, repaired. Kept as bytes because text outside Latin-1 takes up to four times the memory."""
+    _source: bytes | Checked
     body_line: int
     templated: bool
     resources: Tree
@@ -84,8 +83,18 @@ class Draft:
         return f"{self.path}#{self.member.id}" if self.member else self.path
 
     @property
+    def source(self) -> bytes:
+        """The file, repaired. Bytes, because text outside Latin-1 takes up to four times the memory."""
+        return self._source if isinstance(self._source, bytes) else self._source.read()
+
+    @property
+    def on_disk(self) -> Checked | None:
+        """Set if `source` is not held in memory, and is read again each time."""
+        return None if isinstance(self._source, bytes) else self._source
+
+    @property
     def body(self) -> str:
-        return self.source.decode()[len(str(self.head)) :]
+        return self.head.body_of(self.source)
 
 
 @frozen

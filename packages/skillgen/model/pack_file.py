@@ -84,7 +84,7 @@ class PackFile:
     families: dict[str, Family] = Factory(dict)
     """The folders of skills/ that each yield one skill for every item of a list."""
     vars: dict[str, Any] = Factory(dict)
-    """A mapping declares a `Variable`; anything else sets one of a pack that this one extends."""
+    """A mapping declares a variable; anything else sets one of a pack that this one extends."""
     plugin: Annotated[Any, "skillgen.model.pack_file:Plugin"] = None
     """What the `plugin` bundle carries beside the skills."""
     detect: Annotated[Any, "skillgen.project.detect_rules:Detect"] = None

@@ -6,7 +6,7 @@ from typing import Any, Literal, NamedTuple
 from attrs import Attribute, Factory, field, frozen
 
 from skillgen.errors import fault
-from skillgen.files.tree import File
+from skillgen.files.tree import Checked, File
 from skillgen.markdown.frontmatter import Frontmatter
 from skillgen.model.names import DEVICE_NAMES, ID_RULE, is_id, title_of
 from skillgen.model.tool_list import split_tools
@@ -24,6 +24,8 @@ class Spelling(NamedTuple):
 
     head: Frontmatter
     source: bytes | None = None
+    on_disk: Checked | None = None
+    """Stands for `source` in a tree, where the run leaves unchanged skills in their files."""
 
 
 def _description(text: str | None) -> str | None:

@@ -1,0 +1,45 @@
+import tracemalloc
+from pathlib import Path
+
+import pytest
+
+import skillgen
+from tests.trees import read_tree, skill, write_tree
+
+OUT = Path(".claude/skills")
+pytestmark = pytest.mark.usefixtures("here")
+
+
+@pytest.mark.parametrize("is_writing", [False, True])
+def test_a_skill_saved_during_the_run_is_never_written_unchecked(is_writing):
+    write_tree("p", {f"{name}/SKILL.md": skill(name) for name in "abc"})
+
+    def save(done, total):
+        if (OUT / "a/SKILL.md").exists() == is_writing:
+            write_tree("p", {"c/SKILL.md": skill("c").replace("name: c", "name: [")})
+
+    with pytest.raises(skillgen.SkillgenError, match=r"c/SKILL\.md: it changed while skillgen was running"):
+        skillgen.emit(packs="p", progress=save)
+    assert not (OUT / "c/SKILL.md").exists()
+    write_tree("p", {"c/SKILL.md": skill("c") + "Saved again.\n"})
+    skillgen.emit(packs="p")
+    assert read_tree(OUT) == read_tree("p")
+
+
+@pytest.mark.parametrize("command", [skillgen.emit, skillgen.check])
+def test_memory_does_not_grow_with_the_bytes_of_ready_made_skills(command):
+    write_tree("p", {f"s{n}/SKILL.md": skill(f"s{n}") + "Some words.\n" * 10_000 for n in range(100)})
+    command(packs="p", skills="s0")
+    tracemalloc.start()
+    try:
+        assert len(command(packs="p").changes) >= 99
+        assert tracemalloc.get_traced_memory()[1] < 3_000_000
+    finally:
+        tracemalloc.stop()
+
+
+def test_a_rendered_tree_keeps_its_pages_when_the_source_changes():
+    write_tree("p", {"a/SKILL.md": skill("a")})
+    tree = skillgen.render_tree(packs="p")
+    write_tree("p", {"a/SKILL.md": skill("a") + "Later.\n"})
+    assert tree["a/SKILL.md"].read() == skill("a").encode()
