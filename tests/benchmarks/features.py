@@ -1,113 +1,243 @@
-"""Times each feature through the command and the Python API, against a plain copy of as many skills. Needs Linux.
+"""Times each feature through the command and the Python API, at several sizes. Needs Linux.
 
-Usage: python -m tests.benchmarks.features [--sizes 1000 10000] [--runs 3] [--only WORD ...]
+Usage: python -m tests.benchmarks.features [--sizes 300 3000] [--runs 1] [--only WORD ...] [--cpu]
 """
 
 import argparse
+import shutil
 import subprocess
 import tempfile
+import time
+from collections.abc import Callable
 from functools import cache, partial
 from pathlib import Path
 from statistics import median
+from typing import NamedTuple
 
 from tests.benchmarks import packs
-from tests.benchmarks.timing import install_skillgen, timed
+from tests.benchmarks.timing import environment_for, install_skillgen, timed
+from tests.trees import write_tree
 
 TARGETS = ["claude", "codex", "windsurf"]
-# What is timed, its pack, the command's arguments and the same call in Python.
+
+
+class Project(NamedTuple):
+    """An empty folder in which a job is about to be timed."""
+
+    folder: Path
+    pack: Path
+    commands: Path
+
+    def run(self, *command):
+        environment = environment_for(self.folder, [self.commands])
+        subprocess.run(command, cwd=self.folder, env=environment, check=True, capture_output=True)
+
+    def git(self, *arguments):
+        self.run("git", "-C", self.pack, "-c", "user.name=A", "-c", "user.email=a@example.com", *arguments)
+
+
+def configured(project, more=""):
+    write_tree(project.folder, {"skillgen.yaml": f"packs: ['{project.pack}']\n{more}"})
+
+
+def emitted(project):
+    configured(project)
+    project.run("skillgen", "emit")
+
+
+def edited(project, prepare=emitted):
+    prepare(project)
+    for number in range(10):
+        with (project.folder / f".claude/skills/skill-{number}/SKILL.md").open("a") as file:
+            file.write("\nOurs.\n")
+
+
+def pinned(project):
+    project.git("reset", "--hard", "old")
+    project.run("skillgen", "add", f"git+{project.pack.as_uri()}", "--yes")
+    project.run("skillgen", "emit")
+
+
+def behind(project):
+    pinned(project)
+    project.git("reset", "--hard", "new")
+
+
+def to_merge(project):
+    edited(project, pinned)
+    project.run("skillgen", "adopt")
+    project.git("reset", "--hard", "new")
+
+
+def with_own_skills(project):
+    shutil.copytree(project.pack / "skills", project.folder / ".claude/skills")
+
+
+def repository(folder, size, commands):
+    """From the tag `old` to the tag `new`, a line is added to a tenth of the skills."""
+    project = Project(folder, packs.ready_made(folder, size), commands)
+    project.git("init")
+    project.git("config", "uploadpack.allowFilter", "true")
+    for tag in ("old", "new"):
+        project.git("add", ".")
+        project.git("commit", "-m", tag)
+        project.git("tag", tag)
+        for number in range(max(size // 10, 10)) if tag == "old" else ():
+            page = folder / f"skills/skill-{number}/SKILL.md"
+            page.write_bytes(page.read_bytes().replace(b"## Procedure\n\n", b"## Procedure\n\nNew.\n\n"))
+    return folder
+
+
+class Job(NamedTuple):
+    name: str
+    pack: str
+    arguments: str
+    call: str
+    """The same in Python, where P is the pack's folder."""
+    prepare: Callable = lambda project: None
+
+
+def emitting(name, pack):
+    return Job(f"emit, {name}", pack, "emit --pack {}", "emit(packs=[P])")
+
+
 JOBS = [
-    ("emit, ready-made", "plain", "emit --pack {}", "emit(packs=[P])"),
-    ("check, ready-made", "plain", "check --pack {}", "check(packs=[P])"),
-    ("emit, templates with variables and a partial", "typed", "emit --pack {}", "emit(packs=[P])"),
-    ("emit, templates with a loop and a condition too", "logic", "emit --pack {}", "emit(packs=[P])"),
-    ("emit, a family from one template and a YAML file", "family", "emit --pack {}", "emit(packs=[P])"),
-    ("emit, overlays on a tenth", "team", "emit --pack {}", "emit(packs=[P])"),
-    (
+    emitting("ready-made", "plain"),
+    emitting("templates with variables and a partial", "typed"),
+    emitting("templates with a loop and a condition too", "logic"),
+    emitting("a family from one template and a YAML file", "family"),
+    emitting("overlays on a tenth", "team"),
+    emitting("ten files a skill, and 5 MB in every hundredth", "heavy"),
+    Job(
         "emit, three targets",
         "plain",
-        "emit --pack {} --target " + ",".join(TARGETS),
+        f"emit --pack {{}} --target {','.join(TARGETS)}",
         f"emit(packs=[P], targets={TARGETS})",
     ),
-    ("emit, ten files a skill and 50 MB in 1,000", "heavy", "emit --pack {}", "emit(packs=[P])"),
-    ("list", "plain", "list --pack {}", "list_skills(packs=[P])"),
-    ("explain", "team", "explain skill-0 --pack {}", "explain('skill-0', packs=[P])"),
-    ("lint", "plain", "lint {}", "lint(P)"),
-    ("import", "plain", "import {} --out new", "import_skills(P, out='new')"),
-    (
+    Job("emit, with an index", "plain", "emit", "emit()", partial(configured, more="index: [AGENTS.md]\n")),
+    Job("emit again, from a pinned repository", "git", "emit", "emit()", pinned),
+    Job("check", "plain", "check", "check()", emitted),
+    Job("list", "plain", "list --pack {}", "list_skills(packs=[P])"),
+    Job("explain", "team", "explain skill-0 --pack {}", "explain('skill-0', packs=[P])"),
+    Job("add a repository", "git", "add git+file://{} --yes", "add('git+file://' + P, yes=True)"),
+    Job(
+        "add one skill of it",
+        "git",
+        "add git+file://{} --skill skill-7 --yes",
+        "add('git+file://' + P, skills='skill-7', yes=True)",
+    ),
+    Job("outdated", "git", "outdated", "outdated()", behind),
+    Job("update, a tenth changed", "git", "update --yes", "update(yes=True)", behind),
+    Job("update, merging ten edits", "git", "update --yes", "update(yes=True)", to_merge),
+    Job("adopt ten edits", "plain", "adopt", "adopt()", edited),
+    Job("init, among hand-written skills", "plain", "init", "init()", with_own_skills),
+    Job("lint", "plain", "lint {}", "lint(P)"),
+    Job("lint, templates with a loop and a condition", "logic", "lint {}", "lint(P)"),
+    Job("import", "plain", "import {} --out new", "import_skills(P, out='new')"),
+    Job(
         "import --templates",
         "plain",
         "import {} --out new --templates",
         "import_skills(P, out='new', templates=True)",
     ),
-    (
-        "bundle as a pack",
-        "plain",
-        "bundle {} --format pack --out dist",
-        "bundle(P, format='pack', out='dist')",
+    *(
+        Job(
+            f"bundle --format {it}",
+            "named",
+            f"bundle {{}} --format {it} --out dist",
+            f"bundle(P, format='{it}', out='dist')",
+        )
+        for it in ("pack", "zip", "plugin", "site")
     ),
-    ("adopt ten edits", "plain", "adopt --pack {}", "adopt(packs=[P])"),
-    ("--help", "plain", "--help", "__version__"),
 ]
 
 
-def prepare(job, folder, command, pack):
+def measure(size, jobs, commands, scratch, runs):
+    """For each job: its runs through the command, and those through Python."""
+
+    @cache
+    def pack(kind):
+        make = {
+            "plain": packs.ready_made,
+            "named": lambda folder, count: write_tree(
+                packs.ready_made(folder, count), {"pack.yaml": "name: named\nversion: 1.0.0\n"}
+            ),
+            "git": partial(repository, commands=commands),
+            "typed": packs.templates,
+            "logic": partial(packs.templates, with_logic=True),
+            "family": packs.family,
+            "team": lambda folder, count: packs.overlays(folder, count, pack("plain")),
+            "heavy": packs.with_resources,
+        }
+        return make[kind](scratch / kind, size)
+
+    for index, job in enumerate(jobs):
+        program = f"import skillgen; P = {str(pack(job.pack))!r}; skillgen.{job.call}"
+        interfaces = [["skillgen", *job.arguments.format(pack(job.pack)).split()], ["python", "-c", program]]
+        found = [], []
+        for number in range(runs * 2):
+            (folder := scratch / f"{index}-{number}").mkdir()
+            job.prepare(Project(folder, pack(job.pack), commands))
+            packs.warm(pack("plain" if job.pack == "team" else job.pack))
+            found[number % 2].append(timed(interfaces[number % 2], folder, [commands], patience=600))
+        yield found
+
+
+def watch_delays(size, commands, scratch):
+    """The seconds from each of ten saves until `emit --watch` has written it."""
+    pack, folder = packs.templates(scratch / "watched", size), scratch / "watching"
     folder.mkdir()
-    if job.startswith(("check", "adopt")):
-        subprocess.run([command, "emit", "--pack", pack], cwd=folder, check=True, capture_output=True)
-    for number in range(10 * job.startswith("adopt")):
-        with (folder / f".claude/skills/skill-{number}/SKILL.md").open("a") as file:
-            file.write("\nOurs.\n")
-
-
-def measure(size, runs, jobs, commands):
-    with tempfile.TemporaryDirectory() as scratch:
-
-        @cache
-        def pack(kind):
-            make = {
-                "plain": packs.ready_made,
-                "typed": packs.templates,
-                "logic": partial(packs.templates, with_logic=True),
-                "family": packs.family,
-                "team": lambda folder, count: packs.overlays(folder, count, pack("plain")),
-                "heavy": packs.with_resources,
-            }
-            return make[kind](Path(scratch, kind), size)
-
-        for index, (job, kind, arguments, call) in enumerate(jobs):
-            program = f"import skillgen; P = {str(pack(kind))!r}; skillgen.{call}"
-            interfaces = [["skillgen", *arguments.format(pack(kind)).split()], ["python", "-c", program]]
-            found = [[], []]
-            for number in range(runs * 2):
-                prepare(job, folder := Path(scratch, f"{index}-{number}"), commands / "skillgen", pack(kind))
-                packs.warm(pack("plain" if kind == "team" else kind))
-                found[number % 2].append(timed(interfaces[number % 2], folder, [commands], patience=600))
-            yield (
-                job,
-                *(median(run.seconds for run in each) for each in found),
-                max(run.mebibytes for run in found[0]),
-            )
+    source, page = pack / "skills/skill-0/SKILL.md.jinja", folder / ".claude/skills/skill-0/SKILL.md"
+    command, environment = (
+        ["skillgen", "emit", "--watch", "--pack", pack],
+        environment_for(folder, [commands]),
+    )
+    with subprocess.Popen(
+        command, cwd=folder, env=environment, stdout=subprocess.PIPE, stderr=subprocess.DEVNULL
+    ) as process:
+        try:
+            for number in range(10):
+                assert process.stdout.readline()
+                time.sleep(0.3)
+                source.write_bytes(source.read_bytes() + (mark := f"Save {number}.\n".encode()))
+                start = time.perf_counter()
+                while mark not in page.read_bytes():
+                    assert time.perf_counter() - start < 60
+                    time.sleep(0.002)
+                yield time.perf_counter() - start
+        finally:
+            process.terminate()
 
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--sizes", type=int, nargs="+", default=[1000, 10_000])
-    parser.add_argument("--runs", type=int, default=3)
+    parser.add_argument("--sizes", type=int, nargs="+", default=[300, 3000])
+    parser.add_argument("--runs", type=int, default=1)
     parser.add_argument(
         "--only", nargs="+", default=[""], metavar="WORD", help="the jobs whose names hold one of these"
     )
+    parser.add_argument("--cpu", action="store_true", help="give CPU time, which suits a busy machine")
     options = parser.parse_args()
-    jobs = [JOBS[0], *(job for job in JOBS[1:] if any(word in job[0] for word in options.only))]
+    jobs = [JOBS[0], *(job for job in JOBS[1:] if any(word in job.name for word in options.only))]
     commands = install_skillgen()
-    print("| Job | Skills | Command, s | Python, s | Against a plain emit | Peak MiB |\n" + "|---" * 6 + "|")
-    for size in options.sizes:
+
+    def seconds(runs):
+        return median(run.cpu_seconds if options.cpu else run.seconds for run in runs)
+
+    headings = ["Job", *(f"{size:,} skills" for size in options.sizes), "Against the first row", "Peak MiB"]
+    print(f"Seconds of the command / of Python\n\n| {' | '.join(headings)} |\n{'|---' * len(headings)}|")
+    with tempfile.TemporaryDirectory() as scratch:
+        columns = [measure(it, jobs, commands, Path(scratch, str(it)), options.runs) for it in options.sizes]
         plain = None
-        for job, command, python, peak in measure(size, options.runs, jobs, commands):
-            plain = plain or command
-            print(
-                f"| {job} | {size:,} | {command:.2f} | {python:.2f} | {command / plain:.1f} | {peak:.0f} |",
-                flush=True,
-            )
+        for job, *found in zip(jobs, *columns, strict=True):
+            cells = [f"{seconds(command):.2f} / {seconds(python):.2f}" for command, python in found]
+            largest = found[-1][0]
+            plain = plain or seconds(largest)
+            cells += [f"{seconds(largest) / plain:.1f}", f"{max(run.mebibytes for run in largest):.0f}"]
+            print(f"| {job.name} | {' | '.join(cells)} |", flush=True)
+        for size in (100, 1000) if any(word in "watch" for word in options.only) else ():
+            delays = list(watch_delays(size, commands, Path(scratch, f"watch-{size}")))
+            print(f"watch, {size:,} templates: median {median(delays):.3f} s, slowest {max(delays):.3f} s")
 
 
 if __name__ == "__main__":

@@ -21,12 +21,13 @@ child = os.posix_spawnp(sys.argv[2], sys.argv[2:], os.environ, file_actions=quie
 signal.signal(signal.SIGALRM, lambda *_: os.killpg(child, signal.SIGKILL))
 signal.alarm(int(sys.argv[1]))
 _, status, usage = os.wait4(child, 0)
-print(time.perf_counter() - start, usage.ru_maxrss / 1024, os.waitstatus_to_exitcode(status))
+print(time.perf_counter() - start, usage.ru_utime + usage.ru_stime, usage.ru_maxrss / 1024, os.waitstatus_to_exitcode(status))
 """
 
 
 class Run(NamedTuple):
     seconds: float
+    cpu_seconds: float
     mebibytes: float
 
 
@@ -44,24 +45,31 @@ def install_skillgen():
     return install("skillgen", ROOT)
 
 
-def timed(command, folder, path, patience=120):
-    """With an empty environment and no network. None if it runs out of patience."""
+def environment_for(folder, path):
+    """Nothing of ours, and a home folder that belongs to this project alone."""
     home = folder.parent / f"{folder.name}-home"
     home.mkdir(exist_ok=True)
-    environment = {
+    return {
         "PATH": os.pathsep.join([*map(str, path), os.defpath]),
         "HOME": str(home),
         "LANG": "C.UTF-8",
         "DO_NOT_TRACK": "1",
         "DISABLE_TELEMETRY": "1",
+        "GH_TELEMETRY": "0",
+        "GH_NO_UPDATE_NOTIFIER": "1",
     }
+
+
+def timed(command, folder, path, patience=120):
+    """With no network. None if it runs out of patience."""
+    environment = environment_for(folder, path)
     # Otherwise one tool would wait for the disk to take what the tool before it wrote.
     os.sync()
     stopwatch = [*_OFFLINE, sys.executable, "-SI", "-c", _STOPWATCH, str(patience)]
     said = subprocess.check_output([*stopwatch, *map(str, command)], cwd=folder, env=environment, text=True)
-    seconds, mebibytes, status = map(float, said.split())
+    seconds, cpu_seconds, mebibytes, status = map(float, said.split())
     if seconds >= patience:
         return None
     if status:
         raise SystemExit(f"{command} failed in {folder}")
-    return Run(seconds, mebibytes)
+    return Run(seconds, cpu_seconds, mebibytes)
