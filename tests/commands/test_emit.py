@@ -26,13 +26,14 @@ def test_a_skill_saved_during_the_run_is_never_written_unchecked(is_writing):
     assert read_tree(OUT) == read_tree("p")
 
 
-@pytest.mark.parametrize("command", [skillgen.emit, skillgen.check])
-def test_memory_does_not_grow_with_the_bytes_of_ready_made_skills(command):
+def test_memory_does_not_grow_with_the_bytes_of_ready_made_skills():
     write_tree("p", {f"s{n}/SKILL.md": skill(f"s{n}") + "Some words.\n" * 10_000 for n in range(100)})
-    command(packs="p", skills="s0")
+    skillgen.emit(packs="p", skills="s0")
+    skillgen.check(packs="p", skills="s0")
     tracemalloc.start()
     try:
-        assert len(command(packs="p").changes) >= 99
+        assert len(skillgen.emit(packs="p").changes) == 99
+        assert skillgen.check(packs="p").up_to_date
         assert tracemalloc.get_traced_memory()[1] < 3_000_000
     finally:
         tracemalloc.stop()
