@@ -29,6 +29,11 @@ class Checked(NamedTuple):
     size: int
     sha256: str
 
+    @property
+    def as_lf(self) -> bool:
+        """As for `Stored`."""
+        return False
+
     def read(self) -> bytes:
         data = b"".join(_read(self))
         if hashlib.sha256(data).hexdigest() != self.sha256:
