@@ -238,3 +238,17 @@ def test_a_pack_in_dot_pack_is_named_after_its_repository(cli, source):
     cli("add", source)
     cli("remove", "kit")
     assert not entries()
+
+
+def test_a_renamed_skills_grants_and_scripts_name_its_new_folder(cli):
+    page = skill("a", more="allowed-tools: Bash(node .claude/skills/a/run.js)\n")
+    script = "home = '.claude/skills/a'; other = '.claude/skills/a-b'\n"
+    write_tree("p", {"a/SKILL.md": page, "a/run.js": script})
+    cli("add", "p", "--as", "new")
+    cli("emit")
+    assert frontmatter(".claude/skills/new/SKILL.md") == {
+        "name": "new",
+        "description": "Does it.",
+        "allowed-tools": "Bash(node .claude/skills/new/run.js)",
+    }
+    assert Path(".claude/skills/new/run.js").read_text() == script.replace("a'", "new'")

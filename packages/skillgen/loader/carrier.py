@@ -74,12 +74,13 @@ class Carrier:
 
     def result(self, for_claude: bool) -> Draft:
         draft, report, tree = self.draft, self.report, self.files.tree
-        text = self._repaired_head() + (self.page_for_claude if for_claude else self.page)
+        head = self._with_new_id(self._repaired_head())
+        text = head + (self.page_for_claude if for_claude else self.page)
         has_grown = len(tree) > len(draft.resources)
         faults = unportable_files(tree, os.path.dirname(draft.path)) if has_grown else []
         return evolve(
             draft,
-            head=split(text, draft.path).head if self._in_head else draft.head,
+            head=split(text, draft.path).head if head != str(draft.head) else draft.head,
             source=text.encode(),
             resources=dict(sorted(tree.items())),
             errors=tuple(dict.fromkeys([*report.errors, *faults])),
@@ -242,7 +243,9 @@ class Carrier:
     def _with_new_id(self, text: str) -> str:
         """A skill may spell out where it is installed, as in `.claude/skills/ID/scripts`."""
         for old in self._old_ids:
-            text = re.sub(rf"(\.[\w-]++/skills/){re.escape(old)}(?=/)", rf"\g<1>{self.draft.id}", text)
+            text = re.sub(
+                rf"(\.[\w-]++/skills/){re.escape(old)}(?![\w-]|\.\w)", rf"\g<1>{self.draft.id}", text
+            )
         return text
 
     def _repaired_head(self) -> str:
