@@ -252,3 +252,21 @@ def test_a_renamed_skills_grants_and_scripts_name_its_new_folder(cli):
         "allowed-tools": "Bash(node .claude/skills/new/run.js)",
     }
     assert Path(".claude/skills/new/run.js").read_text() == script.replace("a'", "new'")
+
+
+@pytest.mark.parametrize("more", [{}, {"pack.yaml": "name: kit\n"}])
+def test_a_pick_that_is_newer_than_the_pin_points_to_update(cli, hub, more):
+    hub.publish(THREE | more)
+    assert "update" not in cli("add", "acme/kit@d", code=2).stderr
+    cli("add", "acme/kit@a")
+    hub.publish({"skills/d/SKILL.md": skill("d")})
+    assert "first run `skillgen update`" in cli("add", "acme/kit@d", code=2).stderr
+    cli("update")
+    cli("add", "acme/kit@d")
+
+
+def test_removing_the_only_skill_of_a_source_removes_the_source(cli, hub):
+    hub.publish({"SKILL.md": skill("a")})
+    cli("add", "acme/kit")
+    assert "removed github:acme/kit" in cli("remove", "--skill", "a").stdout
+    assert (entries(), Path("skillgen.lock").exists()) == (None, False)

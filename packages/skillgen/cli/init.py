@@ -56,7 +56,11 @@ def init(ctx: click.Context, /, as_json: bool, **options: Any) -> None:
             )
         if setup.index and not options["index"]:
             lines.append(f"to list the skills in {', '.join(setup.index)}, uncomment `index` in the file")
-        click.echo("\n".join([*lines, f"wrote {setup.path}; next, run `skillgen emit{flag}`"]))
+        if setup.text or setup.imported.ids:
+            lines.append(f"wrote {setup.path}; next, run `skillgen emit{flag}`")
+        else:
+            lines.append("no skill was imported")
+        click.echo("\n".join(lines))
     ctx.exit(1 if left and options["import_"] and not options["dry_run"] else 0)
 
 

@@ -16,7 +16,7 @@ from skillgen.commands.pack_changes import (
     save_changes,
 )
 from skillgen.commands.settle import Newcomers, Step
-from skillgen.errors import Report, SkillgenError, fault
+from skillgen.errors import Problem, Report, SkillgenError, fault
 from skillgen.loader.graph import PackReference
 from skillgen.model.names import ID_RULE, is_id
 from skillgen.model.output import Output
@@ -74,7 +74,10 @@ def add(
                 edit.text = with_item(edit.text, "exclude", skill, old.config_path)
         for variable, value in (vars or {}).items():
             edit.text = with_value(edit.text, "vars", variable, value, old.config_path)
-        edited, outputs, notes = _settled(run, edit, list(dict.fromkeys(places)))
+        try:
+            edited, outputs, notes = _settled(run, edit, list(dict.fromkeys(places)))
+        except SkillgenError as error:
+            raise type(error)(*(_with_pin_named(problem, run) for problem in error.problems)) from None
         found = consented(edited, outputs, yes, ask)
         save_changes(old, edit.text, found, seen)
     return changes_made(old, edited, found, [*_news(entries_of(old), edit.entries), *notes])
@@ -241,6 +244,15 @@ def _loaded(trial: Run, places: Sequence[int]) -> Loaded:
     for place in places:
         references[place] = evolve(references[place], path=None, line=None)
     return trial.load(references)
+
+
+def _with_pin_named(problem: Problem, run: Run) -> Problem:
+    """A source that the project has already is read at its pin, which may be older than the skill."""
+    source, is_missing, _ = problem.cause.partition(" has no skill ")
+    if is_missing and (pin := run.sources.pinned(source.partition("#")[0])):
+        fix = f"{problem.fix}. If the skill is new, first run `{run.project.command('update')}`"
+        return problem._replace(cause=f"{problem.cause} at its pin, {pin.revision[:12]}", fix=fix)
+    return problem
 
 
 def _taken(steps: list[Step], edit: Edit, place: int) -> list[Step]:

@@ -3,9 +3,8 @@
 import os
 import posixpath
 from collections.abc import Iterable
-from contextlib import suppress
 
-from attrs import evolve
+from attrs import evolve, frozen
 
 from skillgen.commands.pack_changes import (
     Edit,
@@ -28,6 +27,22 @@ from skillgen.run import Run, open_run
 from skillgen.trust.consent import Review
 from skillgen.trust.lockfile import read_lock
 from skillgen.writer.edits import look_at
+from skillgen.yaml.reader import as_flag
+
+
+@frozen
+class _Given:
+    """A skill that an entry gives."""
+
+    id: str
+    in_source: str
+    """Its id in the source, or the name under which the entry renames it."""
+    path: str
+    is_required: bool
+
+    @property
+    def names(self) -> set[str]:
+        return {self.id, self.in_source, self.path, posixpath.basename(self.path)}
 
 
 def remove(
@@ -51,7 +66,7 @@ def remove(
         places = matching(names, old, run.sources) if names else set(range(len(edit.entries)))
         notes = [_drop(skill, edit, places, run) for skill in skills]
         for place in sorted(places, reverse=True):
-            if not skills or (edit.entries[place].skills == [] and entries_of(old)[place].skills):
+            if not skills or (edit.entries[place].skills == [] and entries_of(old)[place].skills != []):
                 edit.remove(place)
         edited = evolve(run, project=as_edited(old, edit.text), report=Report())
         unused = _keys(old) - _keys(edited.project)
@@ -73,60 +88,58 @@ def remove(
 
 
 def _drop(skill: str, edit: Edit, places: set[int], run: Run) -> str:
-    """Takes one skill out of every entry at `places` that gives it: as a pick, or else by an exclusion."""
-    done, known = False, list[str]()
-    for place in sorted(places):
-        entry = edit.entries[place]
-        names = {skill, *(name for name, new_id in entry.rename.items() if new_id == skill)}
-        # A pick goes without its source being read, so that one whose skill is gone can go too.
-        picks = names.intersection(entry.picks)
-        given = {} if picks and not entry.takes_all else _given_by(entry, run)
-        known += given
-        meant = next((it for skill_id, it in given.items() if skill == skill_id or skill in it), [])
-        picks |= set(entry.picks).intersection(meant)
-        if not (picks or meant):
-            continue
-        gone = names | picks | set(meant)
-        rename = {name: new_id for name, new_id in entry.rename.items() if name not in gone}
-        new = evolve(
-            entry, skills=entry.skills and [it for it in entry.skills if it not in picks], rename=rename
-        )
-        if meant and (not picks or meant[0] in map(_first, _given_by(new, run).values())):
-            old_name = next((name for name in entry.rename if name in gone), meant[0])
-            new = evolve(new, exclude=[*entry.exclude, old_name])
-        if new.skills == []:
-            edit.entries[place] = new
-        else:
-            edit.replace(place, new)
-        done = True
-    if not done:
-        raise fault(
-            run.project.config_path,
-            None,
-            f'no entry gives a skill "{skill}"',
-            suggest(skill, known, "Skills"),
-        )
+    """Takes one skill out of every entry at `places` that gives it."""
+    changed = {place: _without(skill, edit.entries[place], run) for place in sorted(places)}
+    if not any(changed.values()):
+        known = [it.id for place in changed for it in _given_by(edit.entries[place], run)]
+        cause = f'no entry gives a skill "{skill}"'
+        raise fault(run.project.config_path, None, cause, suggest(skill, known, "Skills"))
+    for place, entry in changed.items():
+        if entry and entry.skills == []:
+            edit.entries[place] = entry  # `remove` takes it out last, so that the places hold until then.
+        elif entry:
+            edit.replace(place, entry)
     return f"removed the skill {skill}"
 
 
-def _first(names: list[str]) -> str:
-    return names[0]
+def _without(skill: str, entry: PackEntry, run: Run) -> PackEntry | None:
+    """The entry less the skill's pick, or else with an exclusion; None if it does not give the skill."""
+    names = {skill, *(name for name, new_id in entry.rename.items() if new_id == skill)}
+    # A pick goes without its source being read, so that one whose skill is gone can go too.
+    given = [] if names.intersection(entry.picks) and not entry.takes_all else _given_by(entry, run)
+    if meant := next((it for it in given if skill in it.names), None):
+        if given == [meant] and not (meant.is_required or entry.exclude):
+            return evolve(entry, skills=[])
+        names |= meant.names
+    elif names.isdisjoint(entry.picks):
+        return None
+    picks = entry.skills and [pick for pick in entry.skills if pick not in names]
+    rename = {name: new_id for name, new_id in entry.rename.items() if name not in names}
+    new = evolve(entry, skills=picks, rename=rename)
+    if meant and (picks == entry.skills or any(meant.in_source in it.names for it in _given_by(new, run))):
+        return evolve(new, exclude=[*entry.exclude, meant.in_source])
+    return new
 
 
-def _given_by(entry: PackEntry, run: Run) -> dict[str, list[str]]:
-    """The skills that an entry gives by itself, each with the names that mean it in the source."""
+def _given_by(entry: PackEntry, run: Run) -> list[_Given]:
+    """The skills that an entry gives by itself; none if its source cannot be read."""
     alone = evolve(run, project=Project(""), report=Report())
-    with suppress(SkillgenError):
+    try:
         loaded = alone.load([PackReference(entry.source, run.project.root, entry=entry)])
-        old_names = {new_id: name for name, new_id in entry.rename.items()}
-        return {
-            draft.id: [old_names.get(draft.id, draft.id), path, posixpath.basename(path)]
-            for pack in loaded.packs
-            for draft in pack.skills
-            if draft.key not in pack.offer.excluded
-            for path in [path_in(os.path.dirname(draft.path), pack.location.folder)]
-        }
-    return {}
+    except SkillgenError:
+        return []
+    old_names = {new_id: name for name, new_id in entry.rename.items()}
+    return [
+        _Given(
+            draft.id,
+            old_names.get(draft.id, draft.id),
+            path_in(os.path.dirname(draft.path), pack.location.folder),
+            bool(as_flag(draft.head.values.get("required"))),
+        )
+        for pack in loaded.packs
+        for draft in pack.skills
+        if draft.key not in pack.offer.excluded
+    ]
 
 
 def _keys(project: Project) -> set[str]:

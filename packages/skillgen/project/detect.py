@@ -11,7 +11,7 @@ from attrs import evolve, frozen
 
 from skillgen.errors import Report
 from skillgen.model.pack import PACK_FILE, Pack
-from skillgen.model.targets import TARGETS
+from skillgen.model.targets import TARGETS, choose_targets
 from skillgen.model.version import Version
 from skillgen.project.config import folders_above
 from skillgen.project.detect_folder import Folder
@@ -147,9 +147,15 @@ def _quoted(path: str) -> str:
     return shlex.quote(f"./{path}" if path.startswith("-") else path)
 
 
-def detect_targets(root: str) -> list[Chosen]:
+def detect_targets(root: str, is_home: bool = False) -> list[Chosen]:
+    """The target for any agent refuses more than real agents do, so it gives way to one that has its folder."""
     found = []
     for target in TARGETS.values():
         if marker := next((m for m in target.markers if os.path.lexists(os.path.join(root, m))), None):
             found.append(Chosen(target.name, f"found {marker}"))
-    return found
+    generic, named = TARGETS["agents"], [it for it in found if it.name != "agents"]
+    is_served = any(
+        it.home == generic.home if is_home else it.folder == generic.folder
+        for it in choose_targets(chosen.name for chosen in named)
+    )
+    return named if is_served else found

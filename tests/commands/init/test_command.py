@@ -235,3 +235,21 @@ def test_a_skill_that_is_there_is_named_and_never_replaced(cli):
     assert "api-design  (already in .claude/skills/api-design" in cli("init").stdout
     cli("emit")
     assert Path(".claude/skills/api-design/SKILL.md").read_text() == "Mine.\n"
+
+
+@pytest.mark.parametrize(
+    ("files", "targets"),
+    [
+        ([".codex/config.toml"], ["codex"]),
+        (["CLAUDE.md"], ["claude", "agents"]),
+        (["CLAUDE.md", ".opencode/x"], ["claude", "agents", "opencode"]),
+    ],
+)
+def test_the_generic_target_gives_way_to_an_agent_that_writes_its_folder(cli, here, files, targets):
+    write_tree(here, dict.fromkeys(["AGENTS.md", *files], ""))
+    cli("init")
+    assert config()["targets"] == targets
+
+
+def test_a_personal_index_is_not_silently_left_out(cli):
+    assert "index: [~/.claude/CLAUDE.md]" in cli("init", "--global", "--index", code=2).stderr

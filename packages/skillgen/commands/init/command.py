@@ -68,6 +68,9 @@ def init(
     """
     project, report = _project_at(os.path.expanduser(folder), global_), Report()
     existing = tuple(installed_skills(project, report))
+    if index and project.is_personal:
+        fix = f"run init without it, then add a line such as `index: [~/.claude/CLAUDE.md]` to {project.config_path}"
+        raise fault(None, None, "--index knows only a project's instructions files", fix)
     if import_ and os.path.lexists(project.config_path) and not (packs or targets or index):
         setup = Setup(project.config_path, "", (), (), (), ())
     else:
@@ -120,7 +123,7 @@ def _detected(
     if targets:
         agents = [Chosen(target.name, _ASKED) for target in choose_targets(targets)]
     else:
-        agents = detect_targets(os.path.expanduser("~") if project.is_personal else root)
+        agents = detect_targets(os.path.expanduser("~") if project.is_personal else root, project.is_personal)
     agents = agents or [Chosen(DEFAULT_TARGET.name, "the default: no agent was found")]
     if project.is_personal:
         asked = [saved_spelling(spec, root, report, False) for spec in asked]
