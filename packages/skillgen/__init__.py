@@ -4,7 +4,6 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
-    from skillgen.commands.add import add
     from skillgen.commands.adopt.command import adopt, settle
     from skillgen.commands.bundle.command import bundle
     from skillgen.commands.clean import clean
@@ -15,14 +14,15 @@ if TYPE_CHECKING:
     from skillgen.commands.lint.command import lint
     from skillgen.commands.list_ import list_skills
     from skillgen.commands.new import new_pack, new_skill
-    from skillgen.commands.offered import list_offered
-    from skillgen.commands.outdated import outdated
-    from skillgen.commands.remove import remove
+    from skillgen.commands.packs.add import add
+    from skillgen.commands.packs.offered import list_offered
+    from skillgen.commands.packs.outdated import outdated
+    from skillgen.commands.packs.remove import remove
+    from skillgen.commands.packs.update import update
     from skillgen.commands.render import render, render_tree, resolve
     from skillgen.commands.schema import schema
     from skillgen.commands.show import show
     from skillgen.commands.targets import list_targets
-    from skillgen.commands.update import update
     from skillgen.errors import ConflictError, Problem, SkillgenError
     from skillgen.files.tree import File
     from skillgen.model.skill import SkillTemplate
@@ -70,14 +70,14 @@ _MODULES = {
     "commands.list_": ("list_skills",),
     "commands.show": ("show",),
     "commands.targets": ("list_targets",),
-    "commands.offered": ("list_offered",),
+    "commands.packs.offered": ("list_offered",),
     "commands.schema": ("schema",),
     "commands.init.command": ("init",),
     "commands.lint.command": ("lint",),
-    "commands.add": ("add",),
-    "commands.remove": ("remove",),
-    "commands.update": ("update",),
-    "commands.outdated": ("outdated",),
+    "commands.packs.add": ("add",),
+    "commands.packs.remove": ("remove",),
+    "commands.packs.update": ("update",),
+    "commands.packs.outdated": ("outdated",),
     "commands.render": ("render", "render_tree", "resolve"),
     "commands.emit": ("check", "emit"),
     "errors": ("ConflictError", "Problem", "SkillgenError"),

@@ -19,8 +19,8 @@ from skillgen.cli.options import (
 from skillgen.cli.printing import print_json, print_warnings, printable
 
 if TYPE_CHECKING:
-    from skillgen.commands.offered import Offering
-    from skillgen.commands.pack_changes import PackChanges
+    from skillgen.commands.packs.changes import PackChanges
+    from skillgen.commands.packs.offered import Offering
 
 
 def _skill_option(about: str) -> Callable[[Any], Any]:
@@ -55,7 +55,7 @@ def add(as_json: bool, lists: bool, **options: Any) -> None:
         return
     if len(options["sources"]) > 1 or any(options[it] for it in ("skills", "name", "exclude", "vars")):
         raise click.UsageError("--list takes one source, and no option that changes skillgen.yaml")
-    from skillgen.commands.offered import list_offered
+    from skillgen.commands.packs.offered import list_offered
 
     _print_offering(list_offered(options["sources"][0], global_=options["global_"]), as_json)
 

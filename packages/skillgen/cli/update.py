@@ -11,8 +11,8 @@ from skillgen.cli.printing import count, print_diff, print_error, print_json, pr
 from skillgen.errors import ConflictError, SkillgenError
 
 if TYPE_CHECKING:
-    from skillgen.commands.outdated import PinStatus
-    from skillgen.commands.update import Updated
+    from skillgen.commands.packs.outdated import PinStatus
+    from skillgen.commands.packs.update import Updated
 
 _FILES_NAMED = 3
 
@@ -48,7 +48,7 @@ def update(as_json: bool, **options: Any) -> None:
 @json_option
 def outdated(global_: bool, as_json: bool) -> None:
     """Show each pin beside the newest commit or release."""
-    from skillgen.commands.outdated import outdated
+    from skillgen.commands.packs.outdated import outdated
 
     result = outdated(global_=global_)
     print_warnings(result.warnings)

@@ -148,7 +148,7 @@ def _quoted(path: str) -> str:
 
 
 def detect_targets(root: str, is_home: bool = False) -> list[Chosen]:
-    """The target for any agent refuses more than real agents do, so it gives way to one that has its folder."""
+    """`agents` refuses more than real agents do, so it gives way to an agent that has its folder."""
     found = []
     for target in TARGETS.values():
         if marker := next((m for m in target.markers if os.path.lexists(os.path.join(root, m))), None):

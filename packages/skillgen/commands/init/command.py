@@ -69,7 +69,7 @@ def init(
     project, report = _project_at(os.path.expanduser(folder), global_), Report()
     existing = tuple(installed_skills(project, report))
     if index and project.is_personal:
-        fix = f"run init without it, then add a line such as `index: [~/.claude/CLAUDE.md]` to {project.config_path}"
+        fix = f"run init without it, then add `index: [~/.claude/CLAUDE.md]` to {project.config_path}"
         raise fault(None, None, "--index knows only a project's instructions files", fix)
     if import_ and os.path.lexists(project.config_path) and not (packs or targets or index):
         setup = Setup(project.config_path, "", (), (), (), ())
@@ -186,7 +186,7 @@ def _saved(
     create_files(project.root, {CONFIG_FILE: File(setup.text.encode())}, _START_AGAIN)
     if not remote:
         return setup
-    from skillgen.commands.add import add
+    from skillgen.commands.packs.add import add
 
     seen = look_at(project.root, [CONFIG_FILE])
     try:

@@ -2,7 +2,7 @@
 
 from attrs import frozen
 
-from skillgen.commands.pack_changes import configured
+from skillgen.commands.packs.changes import configured
 from skillgen.errors import Problem
 from skillgen.request import StrPath, make_request
 from skillgen.run import Run, open_run

@@ -5,21 +5,20 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 
 from attrs import evolve
 
-from skillgen.commands.pack_changes import (
+from skillgen.commands.packs.changes import (
     Edit,
     PackChanges,
-    as_edited,
     changes_made,
     consented,
     entries_of,
     pack_of,
     save_changes,
 )
-from skillgen.commands.settle import Newcomers, Step
+from skillgen.commands.packs.offered import offered_by
+from skillgen.commands.packs.settle import settle_entries
 from skillgen.errors import Problem, Report, SkillgenError, fault
 from skillgen.loader.graph import PackReference
 from skillgen.model.names import ID_RULE, is_id
-from skillgen.model.output import Output
 from skillgen.model.pack import CONFIG_FILE, LOCK_FILE
 from skillgen.model.pack_entry import EVERY, PackEntry
 from skillgen.model.powers import Ask
@@ -27,15 +26,12 @@ from skillgen.project.config import Project
 from skillgen.project.edit import with_item, with_value
 from skillgen.project.listed_packs import identity_of, saved_spelling, shown
 from skillgen.request import StrPath, as_list, make_request
-from skillgen.resolver.resolve import Loaded
 from skillgen.run import Run, open_run
 from skillgen.sources.address import read_address
 from skillgen.sources.locate import path_of
 from skillgen.sources.shapes import is_remote
 from skillgen.sources.spec import parse_remote
 from skillgen.writer.edits import look_at
-
-_MOST_ROUNDS = 8
 
 
 def add(
@@ -75,7 +71,7 @@ def add(
         for variable, value in (vars or {}).items():
             edit.text = with_value(edit.text, "vars", variable, value, old.config_path)
         try:
-            edited, outputs, notes = _settled(run, edit, list(dict.fromkeys(places)))
+            edited, outputs, notes = settle_entries(run, edit, list(dict.fromkeys(places)))
         except SkillgenError as error:
             raise type(error)(*(_with_pin_named(problem, run) for problem in error.problems)) from None
         found = consented(edited, outputs, yes, ask)
@@ -164,86 +160,12 @@ def _taken_by_name(entry: PackEntry, run: Run) -> Sequence[str]:
 def _the_one_skill(picks: Sequence[str], source: str, run: Run) -> str:
     """What `--as` names: the one pick, or the only skill of the source."""
     if not picks:
-        from skillgen.commands.offered import offered_by
-
         picks = [it.id for it in offered_by(source, run.project.root, run) if not it.held_back]
     if len(picks) != 1 or picks[0] == EVERY:
         raise fault(
             None, None, "--as names one skill", "give one --skill with it, and add again for the next"
         )
     return picks[0]
-
-
-def _settled(run: Run, edit: Edit, places: Sequence[int]) -> tuple[Run, list[Output], list[str]]:
-    """Changes the entries at `places` until the project builds. Returns its run, its outputs and notes."""
-    steps: list[Step] = []
-    for rounds_left in reversed(range(_MOST_ROUNDS)):
-        trial = evolve(run, project=as_edited(run.project, edit.text), report=Report())
-        loaded, before = _loaded(trial, places), edit.text
-        newcomers = {
-            place: Newcomers(edit.entries[place], pack, loaded, trial)
-            for place in places
-            if (pack := pack_of(edit.entries[place], loaded))
-        }
-        changeable = newcomers if rounds_left else {}
-        steps += _next_steps(changeable, edit)
-        if edit.text != before:
-            continue
-        try:
-            _refuse_clashing_picks([it for it in newcomers.values() if not it.entry.takes_all])
-            outputs = trial.build(loaded)
-            break
-        except SkillgenError as error:
-            for place, them in changeable.items():
-                steps += _taken(them.for_faults(error.problems), edit, place)
-            if edit.text == before:
-                raise
-    for place, them in newcomers.items():
-        edit.replace(place, _tidied(them))
-    # The warnings about what a source holds back are settled now, and the notes say the same.
-    specs = [them.pack.location.spec for them in newcomers.values()]
-    settled = tuple(f"`skillgen add {spec}{end}" for spec in specs for end in ("`", " --list`"))
-    run.report.warnings += (it for it in trial.report.warnings if not it.fix.startswith(settled))
-    notes = [*(note for them in newcomers.values() for note in them.pack.offer.notes), *map(str, steps)]
-    return evolve(run, project=as_edited(run.project, edit.text)), outputs, notes
-
-
-def _next_steps(newcomers: Mapping[int, Newcomers], edit: Edit) -> list[Step]:
-    """One kind of change to one entry, since each can alter what the others need."""
-    for kind in (Newcomers.for_internal, Newcomers.for_ids, Newcomers.for_faults, Newcomers.for_clashes):
-        # Of two new sources with one id, the first keeps it.
-        for place in reversed(list(newcomers)):
-            if steps := kind(newcomers[place]):
-                return _taken(steps, edit, place)
-    for them in newcomers.values():
-        _let_through(them, edit)
-    return []
-
-
-def _let_through(them: Newcomers, edit: Edit) -> None:
-    """The project's own `skills` and `exclude` must not hold back what was just picked."""
-    project, selection, entry = them.run.project, them.loaded.selection, them.entry
-    picked = {entry.rename.get(pick, pick) for pick in entry.picks}
-    own = [
-        draft.id
-        for draft in them.pack.skills
-        if not entry.takes_all and draft.key not in them.pack.offer.excluded
-    ]
-    known = {draft.id for pack in (them.pack, *them.pack.ancestors) for draft in pack.skills}
-    for skill_id in sorted(known & {*picked, *own}):
-        if not selection.has(skill_id):
-            edit.text = with_item(edit.text, "skills", skill_id, edit.path)
-        if line := dict(project.listed("exclude")).get(skill_id):
-            cause = f'"{skill_id}" is picked, but "exclude" leaves it out'
-            them.run.report.warn(edit.path, line, cause, "take it out of that list")
-
-
-def _loaded(trial: Run, places: Sequence[int]) -> Loaded:
-    """An entry that is not saved yet has no line for a message to point to."""
-    references = trial.request.inputs.references(trial.project)
-    for place in places:
-        references[place] = evolve(references[place], path=None, line=None)
-    return trial.load(references)
 
 
 def _with_pin_named(problem: Problem, run: Run) -> Problem:
@@ -253,39 +175,3 @@ def _with_pin_named(problem: Problem, run: Run) -> Problem:
         fix = f"{problem.fix}. If the skill is new, first run `{run.project.command('update')}`"
         return problem._replace(cause=f"{problem.cause} at its pin, {pin.revision[:12]}", fix=fix)
     return problem
-
-
-def _taken(steps: list[Step], edit: Edit, place: int) -> list[Step]:
-    entry = edit.entries[place]
-    for step in steps:
-        entry = step.applied_to(entry)
-    edit.replace(place, entry)
-    return steps
-
-
-def _refuse_clashing_picks(picked: Sequence[Newcomers]) -> None:
-    """The user asked for these by name, so another name is the user's to choose."""
-    report = Report()
-    for them in picked:
-        for draft, why in them.clashes(with_folders=False):
-            paths = [them.path_of(it) for it in them.drafts if it.id == draft.id]
-            if len(paths) > 1:
-                fix = f"give the path of one, with --as if you take both: {', '.join(paths)}"
-                report.error(None, None, f'"{draft.id}" could mean several skills', fix)
-            else:
-                report.error(
-                    None, None, f'cannot add "{draft.id}": {why}', "give it another id with --as NAME"
-                )
-    report.raise_errors()
-
-
-def _tidied(them: Newcomers) -> PackEntry:
-    """Beside "*", only a pick of something that is not on offer says anything. Raises if it gives nothing."""
-    entry, offer = them.entry, them.pack.offer
-    if not entry.takes_all:
-        return entry
-    if offer.is_chosen and entry.skills is None and not (them.pack.skills or entry.exclude):
-        fix = f"`skillgen add {shown(entry.source)} --list` shows all; --skill takes one by name"
-        raise fault(them.pack.location.spec, None, "; ".join(["it offers no skill", *offer.notes]), fix)
-    picks = dict.fromkeys([*offer.only_by_name, *(it for it in entry.picks if it in them.internal)])
-    return evolve(entry, skills=[EVERY, *picks] if picks or offer.holds_back else None)

@@ -6,7 +6,7 @@ from collections.abc import Iterable
 
 from attrs import evolve, frozen
 
-from skillgen.commands.pack_changes import (
+from skillgen.commands.packs.changes import (
     Edit,
     PackChanges,
     as_edited,

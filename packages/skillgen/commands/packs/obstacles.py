@@ -1,4 +1,4 @@
-"""Makes what `add` takes work at once, by renaming or excluding what stands in the way."""
+"""Finds what would stop `emit` among the skills that `add` takes, and a rename or exclusion for each."""
 
 import hashlib
 import os

@@ -80,11 +80,6 @@ def pack_of(entry: PackEntry, loaded: Loaded) -> Pack | None:
     return next(named, None)
 
 
-def consented_build(run: Run, loaded: Loaded, yes: bool, ask: Ask | None) -> Review:
-    """Raises unless the project builds, and its new powers are accepted."""
-    return consented(run, run.build(loaded), yes, ask)
-
-
 def consented(run: Run, outputs: Sequence[Output], yes: bool, ask: Ask | None) -> Review:
     warn_if_over_budget(outputs, run.report)
     found = review_of(run, outputs)

@@ -7,7 +7,7 @@ from attrs import asdict, evolve, frozen
 
 from skillgen.commands.adopt.upgrade import upgrade_overlays
 from skillgen.commands.budget import warn_if_over_budget
-from skillgen.commands.pack_changes import (
+from skillgen.commands.packs.changes import (
     PackChanges,
     as_edited,
     changes_made,
@@ -15,8 +15,8 @@ from skillgen.commands.pack_changes import (
     configured,
     save_changes,
 )
+from skillgen.commands.packs.skill_changes import SkillChange, skill_changes
 from skillgen.commands.pinning import review_of, warn_of_new_powers
-from skillgen.commands.skill_changes import SkillChange, skill_changes
 from skillgen.commands.unsettled import raise_unsettled
 from skillgen.errors import ConflictError, Problem, Report, SkillgenError
 from skillgen.model.output import Output

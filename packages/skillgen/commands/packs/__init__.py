@@ -1,0 +1,1 @@
+"""The commands that change or inspect what a project takes: `add`, `remove`, `update` and `outdated`."""
