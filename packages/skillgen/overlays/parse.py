@@ -81,9 +81,10 @@ def _compare_fingerprints(
             now = fingerprint(skill.resources[name]) if is_replaced and not has_base(draft, name) else None
         if now and now != mark:
             cause = f'"{name}" of {skill.id} has changed upstream, but this overlay replaces it'
-            fix = f"run `skillgen settle {skill.id}` to merge the two"
+            fix = f"run `skillgen adopt {skill.id}`, which merges the two if git has the old text; "
+            fix += f"otherwise `skillgen settle {skill.id}` with --edit, --mine or --upstream"
             if origin.pack.location.kind != "project":
-                fix = f"ask the author of the pack to run `skillgen settle {skill.id}`"
+                fix = "ask the author of the pack to bring the overlay up to date"
             report.warnings.append(
                 HeldBack(*origin.problem(cause, fix)).about(skill.id, origin.pack, selector)
             )
