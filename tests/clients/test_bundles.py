@@ -67,3 +67,20 @@ def test_skills_add_installs_one_skill_as_its_page_says(here, team, with_node):
     bundle(team, format="site", out="www")
     with_node(probes.skills_add, here, here / "www", "", "--skill", "api-design")
     assert list(read_tree(".agents/skills")) == ["api-design/SKILL.md"]
+
+
+@pytest.mark.clients
+def test_skills_add_installs_a_skill_whose_description_is_too_long_for_the_index(here, team, with_node):
+    write_tree(team, {"skills/long/SKILL.md": (text := skill("long", description="x" * 1068))})
+    bundle(team, format="site", out="www")
+    with_node(probes.skills_add, here, here / "www", "", "--skill", "long")
+    assert read_tree(".agents/skills") == {"long/SKILL.md": text.encode()}
+
+
+def test_skillgen_adds_a_site_whose_index_cuts_a_description(cli, here, team):
+    write_tree(team, {"skills/long/SKILL.md": (text := skill("long", description="x" * 1068))})
+    bundle(team, format="site", out="www")
+    with probes.served(here / "www") as url:
+        cli("add", url, "--skill", "long")
+        cli("emit")
+    assert read_tree(".claude/skills") == {"long/SKILL.md": text.encode()}

@@ -163,3 +163,16 @@ def test_the_fields_and_files_of_each_target_count():
 def test_a_command_that_comes_from_data_is_noted_as_consent_would_see_it():
     (finding,) = found({TEMPLATE: HEAD + "{{ data.steps[0] }}\n", "data/steps.json": '["Run !`date` now."]'})
     assert finding[:2] == ("inline-command", f"{TEMPLATE}:None")
+
+
+def test_a_template_that_an_imported_skill_names_is_meant_to_ship_as_it_is(cli):
+    write_tree("old", {"a/SKILL.md": skill("a", "Fill in form.jinja.\n"), "a/form.jinja": "{{ x }}"})
+    cli("import", "old", "--templates", "--out", "p")
+    assert skillgen.lint("p").findings == ()
+
+
+def test_the_fix_for_an_unrendered_file_of_an_overlay_works():
+    (finding,) = found({TEMPLATE: HEAD + USES, "overlays/a/more.md.jinja": USES})
+    assert "add a file a.md.jinja to overlays/" in finding[2]
+    assert found({"overlays/a.md.jinja": "More.\n"}) == []
+    assert skillgen.show("a", packs="p").read("more.md") == b"false\n"

@@ -1,5 +1,6 @@
 """The rules for an author's slips that `emit` accepts, though the result is not what was meant."""
 
+import os
 import posixpath
 import re
 from collections.abc import Iterator
@@ -7,6 +8,7 @@ from collections.abc import Iterator
 from skillgen.commands.lint.rules import Hit
 from skillgen.commands.scaffold import skill_template
 from skillgen.model.pack import TEMPLATE_SUFFIX, Draft
+from skillgen.model.skill import SkillTemplate
 
 _OTHER_SUFFIXES = (".j2", ".jinja2")
 _RAW = re.compile(r"(?s)\{%[-+]?\s*raw\s*[-+]?%\}.*?(?:\{%[-+]?\s*endraw|\Z)")
@@ -24,17 +26,16 @@ def placeholders(draft: Draft) -> Iterator[Hit]:
             return
 
 
-def unrendered_files(draft: Draft) -> Iterator[tuple[str, Hit]]:
+def unrendered_files(draft: Draft, skill: SkillTemplate | None) -> Iterator[tuple[str, Hit]]:
     """Resources that are named like templates, each with its path."""
     for name, file in draft.resources.items():
         stem, suffix = posixpath.splitext(name)
         # A skill may ship templates for its own scripts to fill in. It then names them.
-        if (
-            suffix not in (TEMPLATE_SUFFIX, *_OTHER_SUFFIXES)
-            or posixpath.basename(name).encode() in draft.source
-        ):
+        if suffix not in (TEMPLATE_SUFFIX, *_OTHER_SUFFIXES) or _is_named(name, draft, skill):
             continue
-        if not draft.templated:
+        if os.path.isdir(draft.path):
+            fix = f"to have it rendered, add a file {draft.id}.md{TEMPLATE_SUFFIX} to overlays/"
+        elif not draft.templated:
             fix = (
                 f"to have it rendered, add {TEMPLATE_SUFFIX} to the name of {posixpath.basename(draft.path)}"
             )
@@ -43,6 +44,12 @@ def unrendered_files(draft: Draft) -> Iterator[tuple[str, Hit]]:
         else:
             continue
         yield file.stored_at or draft.path, Hit("unrendered-template", None, "it will ship unrendered", fix)
+
+
+def _is_named(path: str, draft: Draft, skill: SkillTemplate | None) -> bool:
+    """An overlay's file may be named by the skill that it is added to."""
+    name = posixpath.basename(path)
+    return name.encode() in draft.source or bool(skill and name in skill.content)
 
 
 def comments_in_code(text: str, first_line: int) -> Iterator[Hit]:

@@ -60,7 +60,7 @@ def _from_rules(pack: Pack, lint_input: LintInput, is_pack: bool) -> Iterator[Fi
             hits = _overlay_hits(draft, skill) if is_overlay else _skill_hits(draft, skill)
             for hit in chain(hits, _body_hits(draft, skill, emitted)):
                 yield draft.path, draft.id, hit
-            yield from ((path, draft.id, hit) for path, hit in authoring_rules.unrendered_files(draft))
+            yield from ((path, draft.id, hit) for path, hit in authoring_rules.unrendered_files(draft, skill))
             for path, hit in body.on_load(powers_in_resources(draft.resources)):
                 yield str(draft.resources[path].stored_at), draft.id, hit
             for file in draft.resources.values():
