@@ -78,7 +78,7 @@ def with_value(text: str, key: Key, name: str, value: str, path: str) -> str:
 
 
 def without_value(text: str, key: Key, name: str, path: str) -> str:
-    """Takes `name` out of the mapping under `key`, which must hold some other name too."""
+    """Takes `name` out of the mapping under `key`."""
     held, node = _value(_values(text, path), key), _node(_compose(text), key)
     name_node, value = _entry(node, name)
     edited = _cut(text, node, name_node.start_mark.index, _end(value)) if name_node else text
@@ -231,7 +231,9 @@ def _checked(text: str, edited: str, key: Key, wanted: Any, path: str) -> str:
     steps = _steps(key)
     try:
         found = _values(edited, path)
-        if isinstance(wanted, list):
+        if wanted == {} and is_null(_value(found, key)):
+            found = _with(found, steps, {})
+        elif isinstance(wanted, list):
             found = _with(found, steps, _as_list(_value(found, key)))
     except SkillgenError:
         found = {}

@@ -143,3 +143,21 @@ def test_remove_warns_of_an_overlay_that_has_lost_its_skill(cli):
     warnings = cli("remove", "p").stderr
     assert 'overlays/greet.md:1: no skill "greet"' in warnings
     assert "overlays/api-design.md" not in warnings
+
+
+@pytest.mark.parametrize(
+    "settings",
+    [
+        "vars:\n  python.lint_command: ''  # none\n  python.test_runner: django\n",
+        "vars: {python: {lint_command: x}, go.lint_command: kept}\n",
+        "vars:\n  python:\n    lint_command: x\nexclude: [python/python-static-typing, api-design]\n",
+    ],
+)
+def test_remove_drops_the_settings_that_are_spelled_with_the_packs_name(cli, settings):
+    CONFIG.write_text(f"packs: [go, python]\n{settings}")
+    result = cli("remove", "python")
+    assert ("dropped the variable python" in result.stdout, "warning" in result.stderr) == (True, False)
+    text = CONFIG.read_text()
+    assert "python" not in text
+    assert all((word in text) == (word in settings) for word in ("kept", "api-design"))
+    cli("emit")

@@ -21,6 +21,7 @@ from skillgen.loader.repository import path_in
 from skillgen.model.pack import CONFIG_FILE, LOCK_FILE
 from skillgen.model.pack_entry import PackEntry
 from skillgen.project.config import Project
+from skillgen.project.edit import without_item, without_value
 from skillgen.project.listed_packs import matching, shown
 from skillgen.request import StrPath, as_list, make_request
 from skillgen.run import Run, open_run
@@ -68,6 +69,8 @@ def remove(
         for place in sorted(places, reverse=True):
             if not skills or (edit.entries[place].skills == [] and entries_of(old)[place].skills != []):
                 edit.remove(place)
+        if len(edit.entries) < len(entries_of(old)):
+            notes += _drop_settings(edit, run)
         edited = evolve(run, project=as_edited(old, edit.text), report=Report())
         unused = _keys(old) - _keys(edited.project)
         with edited.report.collecting():
@@ -85,6 +88,32 @@ def remove(
         found = Review(before, {key: it for key, it in before.items() if key not in unused}, ())
         save_changes(old, edit.text, found, seen)
     return changes_made(old, evolve(run, project=edited.project), found, notes)
+
+
+def _drop_settings(edit: Edit, run: Run) -> list[str]:
+    """Takes out the variables and exclusions that are spelled with the name of a pack that has gone."""
+    settings = [name for name, _, _ in run.project.vars()] + [
+        name for name, _ in run.project.listed("exclude")
+    ]
+    if not (run.project.config and any("." in name or "/" in name for name in settings)):
+        return []
+    try:
+        before, after = (
+            {pack.name for pack in evolve(run, project=project, report=Report()).load().packs}
+            for project in (run.project, as_edited(run.project, edit.text))
+        )
+    except SkillgenError:
+        return []
+    gone, notes = before - after, []
+    for name, value in run.project.config.vars.items():
+        if name.partition(".")[0] in gone and ("." in name or isinstance(value, dict)):
+            edit.text = without_value(edit.text, "vars", name, edit.path)
+            notes.append(f"dropped the variable {name}")
+    for index, name in reversed(list(enumerate(run.project.config.exclude))):
+        if "/" in name and name.partition("/")[0] in gone:
+            edit.text = without_item(edit.text, "exclude", index, edit.path)
+            notes.append(f"dropped the exclusion {name}")
+    return notes
 
 
 def _drop(skill: str, edit: Edit, places: set[int], run: Run) -> str:
