@@ -270,3 +270,25 @@ def test_removing_the_only_skill_of_a_source_removes_the_source(cli, hub):
     cli("add", "acme/kit")
     assert "removed github:acme/kit" in cli("remove", "--skill", "a").stdout
     assert (entries(), Path("skillgen.lock").exists()) == (None, False)
+
+
+def test_update_names_the_way_past_a_new_skill_that_cannot_be_read(cli, hub, emitted):
+    hub.publish(THREE)
+    cli("add", "acme/kit")
+    hub.publish({"skills/bad/SKILL.md": "---\nname: bad\n", "skills/d/SKILL.md": skill("d")})
+    assert "add `exclude: [bad]`" in cli("update", code=2).stderr
+    CONFIG.write_text("packs: [{source: 'github:acme/kit', exclude: [bad]}]\n")
+    cli("update")
+    assert emitted() == ["a", "b", "c", "d"]
+
+
+def test_removing_a_skill_of_a_source_that_cannot_be_read_says_why(cli):
+    CONFIG.write_text("packs: [./gone]\n")
+    assert 'unknown pack "./gone"' in cli("remove", "--skill", "a", code=2).stderr
+
+
+def test_a_preview_of_init_lists_remote_packs_as_init_does(cli, hub):
+    hub.publish(THREE)
+    printed = cli("init", "--pack", "acme/kit@a", "--dry-run").stdout
+    cli("init", "--pack", "acme/kit@a")
+    assert printed == CONFIG.read_text()

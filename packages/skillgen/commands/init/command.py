@@ -13,14 +13,16 @@ from skillgen.files.read import read_bytes, read_text
 from skillgen.files.tree import File
 from skillgen.loader.graph import PackReference, load_packs
 from skillgen.model.pack import CONFIG_FILE, PROJECT_PACK, Pack
+from skillgen.model.pack_entry import PackEntry
 from skillgen.model.powers import Ask, Grant
 from skillgen.model.targets import DEFAULT_TARGET, TARGETS, choose_targets
 from skillgen.project.config import Project, find_project, is_home, personal_project
 from skillgen.project.detect import Chosen, detect_pack, detect_targets, project_folders
+from skillgen.project.edit_entries import with_entry_added
 from skillgen.project.init_file import config_text
 from skillgen.project.listed_packs import saved_spelling
 from skillgen.request import StrPath, as_list
-from skillgen.sources.address import read_address
+from skillgen.sources.address import Pasted, read_address
 from skillgen.sources.locate import built_in_names, locate
 from skillgen.sources.shapes import is_remote
 from skillgen.writer.apply import carry_out
@@ -89,6 +91,8 @@ def init(
         if not dry_run:
             setup = _saved(project, setup, list(remote), yes, ask, report)
             carry_out([ignores])
+        else:
+            setup = _previewed(setup, list(remote.values()))
     if import_ and not dry_run:
         moved = move_in(project, existing, yes, ask, report)
         setup = evolve(setup, imported=moved, accepted=setup.accepted + moved.accepted)
@@ -177,6 +181,14 @@ def _plan_ignores(project: Project, setup: Setup, report: Report) -> Plan:
         return Plan(project.root, [])
     folders = dict.fromkeys(target.folder for target in choose_targets(agent.name for agent in setup.targets))
     return plan_ignores(project.root, [*folders, PROJECT_PACK], report)
+
+
+def _previewed(setup: Setup, remote: Sequence[Pasted]) -> Setup:
+    """Lists the remote packs as `add` would, without fetching them."""
+    text = setup.text
+    for place, it in enumerate(remote, len(setup.packs) - len(remote)):
+        text = with_entry_added(text, place, PackEntry(it.source, list(it.skills) or None), setup.path)
+    return evolve(setup, text=text)
 
 
 def _saved(

@@ -120,7 +120,7 @@ def _drop(skill: str, edit: Edit, places: set[int], run: Run) -> str:
     """Takes one skill out of every entry at `places` that gives it."""
     changed = {place: _without(skill, edit.entries[place], run) for place in sorted(places)}
     if not any(changed.values()):
-        known = [it.id for place in changed for it in _given_by(edit.entries[place], run)]
+        known = [it.id for place in changed for it in _given_by(edit.entries[place], run, must_load=True)]
         cause = f'no entry gives a skill "{skill}"'
         raise fault(run.project.config_path, None, cause, suggest(skill, known, "Skills"))
     for place, entry in changed.items():
@@ -150,12 +150,14 @@ def _without(skill: str, entry: PackEntry, run: Run) -> PackEntry | None:
     return new
 
 
-def _given_by(entry: PackEntry, run: Run) -> list[_Given]:
-    """The skills that an entry gives by itself; none if its source cannot be read."""
+def _given_by(entry: PackEntry, run: Run, must_load: bool = False) -> list[_Given]:
+    """The skills that an entry gives by itself; none if its source cannot be read, unless it `must_load`."""
     alone = evolve(run, project=Project(""), report=Report())
     try:
         loaded = alone.load([PackReference(entry.source, run.project.root, entry=entry)])
     except SkillgenError:
+        if must_load:
+            raise
         return []
     old_names = {new_id: name for name, new_id in entry.rename.items()}
     return [

@@ -83,7 +83,7 @@ def update(
             overlays = None
             if before and old.has_own_pack:
                 loaded, overlays = upgrade_overlays(edited, before.loaded, loaded)
-            outputs = edited.build(loaded)
+            outputs = _built(edited, loaded)
             skills = skill_changes(before.outputs, outputs, diff) if before else ()
             warn_if_over_budget(outputs, run.report)
             found = review_of(edited, outputs)
@@ -147,6 +147,22 @@ def _load_without_gone_exclusions(run: Run, text: str) -> tuple[str, Run, Loaded
     run.report.errors.clear()
     edited = evolve(run, project=as_edited(run.project, text))
     return text, edited, edited.load()
+
+
+def _built(run: Run, loaded: Loaded) -> list[Output]:
+    """The user cannot mend a source's own files, so the error also names the way past such a skill."""
+    try:
+        return run.build(loaded)
+    except SkillgenError as error:
+        paths = {problem.path for problem in error.problems}
+        fetched = (pack for pack in loaded.packs if run.sources.keys_of(pack.location))
+        if not (
+            ids := sorted({draft.id for pack in fetched for draft in pack.skills if draft.path in paths})
+        ):
+            raise
+        fix = f"to move on, add `exclude: [{', '.join(ids)}]` to the source's entry"
+        way_on = Problem(run.project.config_path, None, f"no pin has moved, because of {', '.join(ids)}", fix)
+        raise type(error)(*error.problems, way_on) from None
 
 
 @contextmanager
