@@ -73,3 +73,10 @@ def test_anywhere_in_a_packs_repository_bare_commands_act_on_it_and_write_at_its
     cli("check")
     assert list(read_tree(here / ".claude/skills")) == ["changelog-entry/SKILL.md"]
     assert "/.claude/skills/" in (here / ".gitignore").read_text().splitlines()
+
+
+def test_a_pack_that_overlays_its_own_skill_is_listed_once(cli):
+    write_tree(
+        ".", {"pack.yaml": "name: team\n", "skills/a/SKILL.md": skill("a"), "overlays/a.md": "More.\n"}
+    )
+    assert cli("list").stdout.count("team") == 1

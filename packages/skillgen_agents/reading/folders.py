@@ -59,7 +59,10 @@ def _entry(skill: SkillTemplate, folder: str, manifest: Manifest) -> SkillEntry:
 
 def _record(found: Found) -> SkillTemplate:
     """Without its other files, which are listed when the skill is loaded."""
-    draft = read_skill_draft(found._replace(others=[]), Bounds(os.path.realpath(found.folder)))
+    # Only a symlink is held to the bounds, and a real path costs a call for each folder above.
+    is_link = found.is_outside or found.skill_files[0].is_symlink()
+    bounds = Bounds(os.path.realpath(found.folder) if is_link else found.folder)
+    draft = read_skill_draft(found._replace(others=[]), bounds)
     if draft.templated:
         fix = (
             "give its pack instead (--pack, or Catalog.from_packs), or the folder that `skillgen emit` wrote"
