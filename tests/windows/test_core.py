@@ -7,10 +7,11 @@ import pytest
 from tests.trees import ROOT
 from tests.windows.wine import on_drive_z, start_python
 
+# The watch tests read the output in a tight loop, which on Windows can keep skillgen from replacing it.
 PARTS = {
     "output": ["emitter", "test_snapshots.py"],
     "skills": ["overlays/test_on_base.py", "resolver/test_picks.py"],
-    "projects": ["commands/test_index.py", "commands/test_watch.py", "project/test_folders.py"],
+    "projects": ["commands/test_index.py", "project/test_folders.py"],
 }
 
 
