@@ -55,6 +55,7 @@ def test_click_stays_in_cli_and_the_generator_never_imports_the_runtime():
 )
 def test_a_command_imports_only_the_libraries_that_it_uses(here, args, used):
     write_tree("p", {"a/SKILL.md": skill("a")})
+    run_skillgen(*args)  # The second run has a manifest to read too.
     loaded = re.findall(r"(?m)\| +(\w+)$", run_skillgen(*args, env={"PYTHONPROFILEIMPORTTIME": "1"}).stderr)
     heavy = {
         "attrs",

@@ -5,7 +5,11 @@ import subprocess
 from pathlib import Path
 
 import pytest
+from attrs import fields
 
+from skillgen.manifest.dump import dump_manifest
+from skillgen.manifest.parse import parse_manifest
+from skillgen.manifest.records import BundledFile, PackVersion, Recorded, Records, SkillRecord
 from tests.trees import MANIFEST, read_tree, skill, write_tree
 
 OUT = Path(".claude/skills")
@@ -126,3 +130,13 @@ def test_the_merge_rule_goes_with_the_last_skill_unless_the_user_changed_it(cli)
     write_tree(OUT, {".gitattributes": "* -text\n"})
     cli("emit"), cli("clean")
     assert read_tree(OUT, manifest=True) == {".gitattributes": b"* -text\n"}
+
+
+def test_every_field_of_every_record_is_read_back():
+    file = Recorded("0" * 64, True, True)
+    page = SkillRecord("a", "p", "source", ("trigger",), ("role",), files={"SKILL.md": file})
+    records = [PackVersion("p", "1.0.0", "source"), page, BundledFile("a.zip", "zip", "1" * 64)]
+    for record in (file, *records):
+        assert all(getattr(record, it.name) != it.default for it in fields(type(record)))
+    manifest = Records({"a": page}, {"a.zip": records[2]}, frozenset(records[:1]))
+    assert parse_manifest(dump_manifest(manifest).read(), "").records == records

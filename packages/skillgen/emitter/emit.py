@@ -60,9 +60,9 @@ def _check_length(skill: SkillTemplate, description: str, target: Target, report
     cause = f"the description has {length:,} characters, over the limit of {target.description_limit:,}"
     overlay = f".skillgen/overlays/{skill.id}.md"
     fix = f"shorten it; or, if it is not yours, give a shorter one in an overlay: {overlay}"
-    if target.name == "agents":
-        fix += '. Or, under `targets`, replace "agents" with your own agents, such as codex'
     if not target.survives_long_description:
+        if target.name == "agents":
+            fix += '. Or, under `targets`, replace "agents" with your own agents, such as codex'
         raise fault(skill.path, skill.line("description"), f"{cause} for the {target.name} target", fix)
     report.warn(
         skill.path, skill.line("description"), f"{cause}: an agent may cut it, and some SDKs refuse it", fix

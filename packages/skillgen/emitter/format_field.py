@@ -1,16 +1,13 @@
 """Formats single frontmatter fields for a target."""
 
-import textwrap
 from typing import Any
 
 from skillgen.emitter.describe import on_one_line
-from skillgen.errors import SkillgenError, fault
-from skillgen.markdown.frontmatter import Frontmatter
+from skillgen.errors import fault
 from skillgen.model.skill import SkillTemplate
 from skillgen.model.targets import Target
 from skillgen.model.tool_list import split_tools
-from skillgen.yaml.reader import Map, read_yaml
-from skillgen.yaml.writer import entry, fits_block, quoted, scalar
+from skillgen.yaml.writer import fits_block, quoted, scalar
 
 
 def block_lines(description: str, target: Target) -> list[str] | None:
@@ -39,32 +36,3 @@ def is_readable(typed: str, value: Any, target: Target) -> bool:
     return "---" not in typed and not (
         target.spec_fields_only and (getattr(value, "flow", False) or "!!" in typed)
     )
-
-
-def template_field(key: str, value: Any, head: Frontmatter | None, target: Target) -> str:
-    """As its author typed it, if no variable or overlay has changed it."""
-    for owner in (head.values, head.values.get("extra")) if head else ():
-        if head and isinstance(owner, Map) and key in owner.spans and not head.values.aliased:
-            _, start, end = owner.spans[key]
-            margin = head.text[head.text.rfind("\n", 0, start) + 1 : start]
-            typed = textwrap.dedent(margin + head.text[start:end]).rstrip("\n")
-            typed = typed.replace("{% raw %}", "").replace("{% endraw %}", "")
-            if is_readable(typed, owner[key], target) and _reads_back(typed, key, value):
-                return typed
-    return entry(key, value)
-
-
-def _reads_back(typed: str, key: str, value: Any) -> bool:
-    try:
-        return (
-            not typed[:1].isspace()
-            and not typed.startswith("{")
-            and _same(read_yaml(typed + "\n", ""), key, value)
-        )
-    except SkillgenError:
-        return False
-
-
-def _same(read: Any, key: str, value: Any) -> bool:
-    """Compares the YAML that each value gives, since `1.10` and `"1.10"` are equal as text."""
-    return isinstance(read, Map) and list(read) == [key] and entry(key, read[key]) == entry(key, value)

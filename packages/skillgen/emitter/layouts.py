@@ -1,16 +1,21 @@
 """Renders a typed skill through the Jinja layout of its target."""
 
 import os
+import textwrap
 from functools import cache
+from typing import Any
 
 from jinja2 import Environment, StrictUndefined, Template
 
 import skillgen_templates
-from skillgen.emitter.format_field import block_lines, quoted_description, template_field, tools_value
+from skillgen.emitter.format_field import block_lines, is_readable, quoted_description, tools_value
+from skillgen.errors import SkillgenError
 from skillgen.files.read import read_text
+from skillgen.markdown.frontmatter import Frontmatter
 from skillgen.model.skill import SkillTemplate
 from skillgen.model.targets import Target
-from skillgen.yaml.writer import scalar
+from skillgen.yaml.reader import Map, read_yaml
+from skillgen.yaml.writer import entry, scalar
 
 
 @cache
@@ -27,7 +32,36 @@ def lay_out(skill: SkillTemplate, description: str, target: Target) -> str:
         description_lines=lines,
         description=lines or quoted_description(description, target),
         tools=tools_value(skill, target),
-        fields=[template_field(key, value, head, target) for key, value in skill.fields.items()],
+        fields=[_field(key, value, head, target) for key, value in skill.fields.items()],
         title=" ".join(skill.name.split()),
         body=skill.content.strip("\n"),
     )
+
+
+def _field(key: str, value: Any, head: Frontmatter | None, target: Target) -> str:
+    """As its author typed it, if no variable or overlay has changed it."""
+    for owner in (head.values, head.values.get("extra")) if head else ():
+        if head and isinstance(owner, Map) and key in owner.spans and not head.values.aliased:
+            _, start, end = owner.spans[key]
+            margin = head.text[head.text.rfind("\n", 0, start) + 1 : start]
+            typed = textwrap.dedent(margin + head.text[start:end]).rstrip("\n")
+            typed = typed.replace("{% raw %}", "").replace("{% endraw %}", "")
+            if is_readable(typed, owner[key], target) and _reads_back(typed, key, value):
+                return typed
+    return entry(key, value)
+
+
+def _reads_back(typed: str, key: str, value: Any) -> bool:
+    try:
+        return (
+            not typed[:1].isspace()
+            and not typed.startswith("{")
+            and _same(read_yaml(typed + "\n", ""), key, value)
+        )
+    except SkillgenError:
+        return False
+
+
+def _same(read: Any, key: str, value: Any) -> bool:
+    """Compares the YAML that each value gives, since `1.10` and `"1.10"` are equal as text."""
+    return isinstance(read, Map) and list(read) == [key] and entry(key, read[key]) == entry(key, value)

@@ -3,7 +3,6 @@
 import os
 import posixpath
 import re
-import shlex
 from collections.abc import Iterator
 
 from attrs import evolve, frozen
@@ -266,6 +265,8 @@ class Carrier:
     def _about_unpicked(self) -> list[Problem]:
         if not self._unpicked:
             return []
+        import shlex
+
         around, source = self.around, self.around.pack.location.spec
         names = [it.id if is_id(it.id) else relative(it.folder, around.top) for it in self._unpicked]
         if not all(is_within(it.folder, around.bounds.pack) for it in self._unpicked):

@@ -54,7 +54,7 @@ class Reference:
 def references(text: str, is_markdown: bool, with_downward: bool = False) -> list[Reference]:
     """In order, and none inside another."""
     found = [*_in_plugin(text), *_links(text)] if is_markdown else []
-    for match in _CLIMB.finditer(text) if "../" in text else ():
+    for match in _matches(_CLIMB, text, "../"):
         anchor = match["anchor"] or ""
         is_from_skill = bool(re.search("(?i)skill|base", anchor))
         if is_from_skill or not (anchor and is_markdown):
@@ -66,6 +66,18 @@ def references(text: str, is_markdown: bool, with_downward: bool = False) -> lis
         if not kept or reference.start >= kept[-1].end:
             kept.append(reference)
     return kept
+
+
+def _matches(pattern: re.Pattern[str], text: str, *marks: str) -> Iterator[re.Match[str]]:
+    """For a pattern whose matches lie within a line and hold one of the marks. Other lines are not tried."""
+    lines: set[tuple[int, int]] = set()
+    for mark in marks:
+        end = 0
+        while (at := text.find(mark, end)) >= 0:
+            end = text.find("\n", at) + 1 or len(text)
+            lines.add((text.rfind("\n", 0, at) + 1, end))
+    for start, end in sorted(lines):
+        yield from pattern.finditer(text, start, end)
 
 
 def _trimmed(start: int, path: str, kind: Kind, is_from_skill: bool = False) -> Reference:
@@ -85,7 +97,7 @@ def _in_plugin(text: str) -> Iterator[Reference]:
 def _links(text: str) -> Iterator[Reference]:
     """A link inside a code fence is an example, and so only a mention."""
     fences = None
-    for match in _LINK.finditer(text):
+    for match in _matches(_LINK, text, "](", "]:", "src=", "href="):
         group = match.lastindex or 0
         if _NOT_A_PATH.match(typed := match[group]) or not unquote(typed).isprintable():
             continue

@@ -6,14 +6,11 @@ from collections.abc import Iterator
 from contextlib import suppress
 from typing import Any
 
-import cattrs
-
 from skillgen.errors import Problem, fault
 from skillgen.manifest.dump import FORMAT
-from skillgen.manifest.records import BundledFile, PackVersion, Reading, Record, SkillRecord
+from skillgen.manifest.records import BundledFile, PackVersion, Reading, Record, Recorded, SkillRecord
 from skillgen.model.names import is_id
 
-_CONVERTER = cattrs.Converter(detailed_validation=False)
 _UNREADABLE = (AttributeError, KeyError, RecursionError, TypeError, ValueError)
 _FIX = "the next run that writes to this folder mends it, from the records that can be read"
 _DIGEST = re.compile(r'"[0-9a-f]{64}"')
@@ -46,16 +43,21 @@ def parse_manifest(data: bytes, path: str) -> Reading:
 
 
 def _record(raw: dict[str, Any]) -> Record:
+    """Written out, because importing cattrs would add a sixth to the time of a small rerun."""
+    source = str(raw.get("source", ""))
     if "skill" in raw:
-        skill = _CONVERTER.structure(raw, SkillRecord)
-        if is_id(skill.skill) and not any(map(_ESCAPES.search, skill.files)):
-            return skill
+        triggers, roles = (tuple(map(str, raw.get(key, ()))) for key in ("triggers", "roles"))
+        files = {
+            name: Recorded(str(file["sha256"]), bool(file.get("executable")), bool(file.get("crlf")))
+            for name, file in raw["files"].items()
+        }
+        if is_id(raw["skill"]) and not any(map(_ESCAPES.search, files)):
+            return SkillRecord(raw["skill"], str(raw["pack"]), source, triggers, roles, files=files)
     elif "file" in raw:
-        bundled = _CONVERTER.structure(raw, BundledFile)
-        if not _ESCAPES.search(bundled.file):
-            return bundled
+        if not _ESCAPES.search(raw["file"]):
+            return BundledFile(raw["file"], str(raw["bundle"]), str(raw["sha256"]))
     else:
-        return _CONVERTER.structure(raw, PackVersion)
+        return PackVersion(str(raw["pack"]), str(raw["version"]), source)
     raise ValueError("a path leads out of the folder")
 
 
