@@ -8,7 +8,6 @@ from skillgen.model.pack import Draft
 
 PLUGIN_ROOT = "CLAUDE_PLUGIN_ROOT"
 SCRIPTS = (".py", ".js", ".cjs", ".mjs", ".ts", ".cts", ".mts", ".sh", ".bash", ".zsh", ".rb", ".ps1")
-_MAY_LEAVE = (b"../", b"](/", PLUGIN_ROOT.encode())
 
 
 def is_text(name: str, file: File) -> bool:
@@ -18,7 +17,9 @@ def is_text(name: str, file: File) -> bool:
 
 def may_leave(data: bytes, path: str | None) -> bool:
     """Whether a text may refer to something outside its skill. Behind a symlink, any link does."""
-    return any(mark in data for mark in _MAY_LEAVE) or (b"](" in data and os.path.islink(path or ""))
+    if b"../" in data or PLUGIN_ROOT.encode() in data:
+        return True
+    return b"](" in data and (b"](/" in data or os.path.islink(path or ""))
 
 
 def may_need_repair(draft: Draft) -> bool:

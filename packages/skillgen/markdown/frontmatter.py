@@ -1,6 +1,7 @@
 """Splits a Markdown file into its frontmatter and its body."""
 
 import re
+import sys
 from typing import NamedTuple
 
 from skillgen.errors import fault
@@ -72,4 +73,5 @@ def split(text: str, path: str) -> Document:
     if moved := text[:start].strip():
         body = f"{moved}\n{body}"
     body_line = line + typed.count("\n") + 2
-    return Document(Frontmatter(opening[0], repaired, closing[1], values), body, body_line, repairs)
+    head = Frontmatter(sys.intern(opening[0]), repaired, sys.intern(closing[1]), values)
+    return Document(head, body, body_line, repairs)

@@ -6,6 +6,7 @@ values are built here from its parser's events.
 
 import sys
 from collections.abc import Callable
+from functools import lru_cache
 from typing import Any
 
 import yaml
@@ -24,6 +25,10 @@ class Plain(str):
     """A scalar typed without quotes, which other readers may take for a number, a flag or null."""
 
     __slots__ = ()
+
+
+# The skills of a pack repeat their keys and many of their values, which can then share their memory.
+_plain = lru_cache(maxsize=256)(Plain)
 
 
 class Items(list[Any]):
@@ -127,7 +132,7 @@ class _Builder:
         if kind is yaml.ScalarEvent:
             self.size += len(event.value) + 1
             self.end = event.end_mark.index
-            return event.value if event.style or event.tag else Plain(event.value)
+            return event.value if event.style or event.tag else _plain(event.value)
         self.grow(event, 1, depth + 1)
         return (self.mapping if kind is yaml.MappingStartEvent else self.sequence)(event, depth + 1)
 
