@@ -1,3 +1,4 @@
+import os
 import subprocess
 from pathlib import Path
 
@@ -5,9 +6,20 @@ import pytest
 
 from tests.processes import run_skillgen
 from tests.sources.publishing import repo, sealed, server
-from tests.windows.wine import on_drive_z, start_python
+from tests.windows.wine import ENVIRONMENT, on_drive_z, start_python
 
 __all__ = ["repo", "sealed", "server"]
+
+
+@pytest.fixture(scope="session", autouse=True)
+def _wine_keeps_running():
+    """Wine's services inherit the streams of its first program. In a test, they would hold its pipes open."""
+    quiet = {"env": os.environ | ENVIRONMENT, "stdout": subprocess.DEVNULL, "stderr": subprocess.DEVNULL}
+    with subprocess.Popen(["wine", "cmd"], stdin=subprocess.PIPE, **quiet) as waiting:
+        subprocess.run(["wine", "cmd", "/c", "exit"], stdin=subprocess.DEVNULL, timeout=300, **quiet)
+        yield
+        assert waiting.poll() is None
+        waiting.communicate(b"exit\r\n", timeout=60)
 
 
 def windows_home():
