@@ -137,3 +137,11 @@ def test_the_index_names_no_tool_that_init_did_not_find(cli, files):
     for text in (AGENTS.read_text(), Path(".agents/skills/verification-before-done/SKILL.md").read_text()):
         assert "ruff" not in text
         assert "mypy" not in text
+
+
+def test_spaces_at_the_ends_of_its_lines_are_no_edit_of_the_block(cli):
+    cli("emit")
+    whole = AGENTS.read_text()
+    AGENTS.write_text(whole.replace("\n", "  \n"))
+    cli("emit")
+    assert AGENTS.read_text() == whole
