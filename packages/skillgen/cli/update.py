@@ -89,6 +89,7 @@ def _print_update(result: "Updated", is_preview: bool, flag: str) -> None:
             ", ".join(skill.files) if len(skill.files) <= _FILES_NAMED else count(len(skill.files), "file")
         )
         lines.append(f"  {skill.action:<7} {skill.id}" + (f" ({files})" if skill.action == "changed" else ""))
+    lines += result.notes
     lines += (f"changed script {it.script} of {it.source}" for it in result.changed_scripts)
     click.echo(printable("\n".join(lines)))
     if diff := "".join(skill.diff for skill in result.skills):

@@ -135,7 +135,7 @@ def test_a_pick_gets_past_the_projects_own_list_and_an_unusable_id(cli, emitted)
 def test_a_rename_does_not_orphan_an_overlay_silently(cli):
     write_tree("p", {f"{top}/a/SKILL.md": skill("a") for top in ("skills", ".cursor/skills")})
     write_tree(".", {"skillgen.yaml": "packs: [./p]", ".skillgen/overlays/a.md": "## More\n\nM.\n"})
-    assert 'no skill "a" to change' in cli("add", "p", "--as", "b", code=2).stderr
+    assert '"a" has an overlay' in cli("add", "p", "--as", "b", code=2).stderr
 
 
 def test_list_shows_the_offer_and_writes_nothing(cli):
@@ -201,9 +201,10 @@ def test_a_pick_in_an_empty_list_gets_lines_of_its_own(cli):
     assert CONFIG.read_text() == "packs:  # ours\n  - source: ./p\n    skills:\n      - a\nvars: {}\n"
 
 
-def test_a_rename_says_which_files_of_an_overlay_must_follow(cli):
+@pytest.mark.parametrize("picks", [[], ["--skill", "a"]])
+def test_a_rename_says_which_files_of_an_overlay_must_follow(cli, picks):
     write_tree("p", THREE)
-    cli("add", "p", "--skill", "a")
+    cli("add", "p", *picks)
     cli("emit")
     with open(".claude/skills/a/SKILL.md", "a") as page:
         page.write("\nMine.\n")
@@ -292,3 +293,11 @@ def test_a_preview_of_init_lists_remote_packs_as_init_does(cli, hub):
     printed = cli("init", "--pack", "acme/kit@a", "--dry-run").stdout
     cli("init", "--pack", "acme/kit@a")
     assert printed == CONFIG.read_text()
+
+
+def test_update_leaves_out_an_internal_skill_that_a_pack_has_gained(cli, hub, emitted):
+    hub.publish(THREE | {"pack.yaml": "name: kit\n"})
+    cli("add", "acme/kit")
+    hub.publish({"skills/x/SKILL.md": skill("x", more=INTERNAL), "skills/d/SKILL.md": skill("d")})
+    assert "excluded x: it is marked metadata.internal" in cli("update").stdout
+    assert emitted() == ["a", "b", "c", "d"]

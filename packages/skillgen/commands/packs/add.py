@@ -143,7 +143,8 @@ def _refuse_stranded_overlays(old: PackEntry, rename: Mapping[str, str], project
     for skill in sorted({*old.rename, *rename}):
         was, now = old.rename.get(skill, skill), rename.get(skill, skill)
         # An id that the entry does not give may be another pack's, and that is why it is being renamed.
-        if was == now or not is_id(was) or not (skill in old.rename or skill in old.picks):
+        is_given = skill in (*old.rename, *old.picks) or (old.takes_all and skill not in old.exclude)
+        if was == now or not is_id(was) or not is_given:
             continue
         names = (f"{was}.md", f"{was}.md.jinja", was, os.path.join(".base", was))
         if paths := [path for name in names if os.path.exists(path := os.path.join(folder, name))]:

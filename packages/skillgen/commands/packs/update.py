@@ -13,8 +13,11 @@ from skillgen.commands.packs.changes import (
     changes_made,
     config_text,
     configured,
+    entries_of,
+    pack_of,
     save_changes,
 )
+from skillgen.commands.packs.obstacles import Newcomers
 from skillgen.commands.packs.skill_changes import SkillChange, skill_changes
 from skillgen.commands.pinning import review_of, warn_of_new_powers
 from skillgen.commands.unsettled import raise_unsettled
@@ -23,6 +26,7 @@ from skillgen.model.output import Output
 from skillgen.model.pack import CONFIG_FILE, LOCK_FILE
 from skillgen.model.powers import Ask
 from skillgen.project.edit import with_item_replaced, without_item
+from skillgen.project.edit_entries import with_entry_changed
 from skillgen.project.listed_packs import matching
 from skillgen.request import StrPath, as_list, make_request
 from skillgen.resolver.resolve import Loaded
@@ -80,7 +84,12 @@ def update(
         text, releases = _with_newest_releases(run, keys) if latest else (config_text(old), {})
         text, edited, loaded = _load_without_gone_exclusions(run, text)
         with _at_old_pins(run, lock) as before:
-            overlays = None
+            overlays, notes = None, list[str]()
+            if before:
+                text, notes = _without_new_internal_skills(text, edited, before.loaded, loaded)
+            if notes:
+                edited = evolve(run, project=as_edited(old, text))
+                loaded = edited.load()
             if before and old.has_own_pack:
                 loaded, overlays = upgrade_overlays(edited, before.loaded, loaded)
             outputs = _built(edited, loaded)
@@ -96,7 +105,7 @@ def update(
                 remember_outputs(before.outputs if before else [], {skill.id for skill in skills})
                 carry_out([overlays] if overlays else [])
                 save_changes(old, text, found, seen)
-    changes = changes_made(old, edited, found)
+    changes = changes_made(old, edited, found, notes)
     conflicts = () if dry_run else _conflicts(run)
     changes = evolve(changes, warnings=tuple(it for it in changes.warnings if it not in conflicts))
     return Updated(**asdict(changes, recurse=False), releases=releases, skills=skills, conflicts=conflicts)
@@ -147,6 +156,22 @@ def _load_without_gone_exclusions(run: Run, text: str) -> tuple[str, Run, Loaded
     run.report.errors.clear()
     edited = evolve(run, project=as_edited(run.project, text))
     return text, edited, edited.load()
+
+
+def _without_new_internal_skills(text: str, run: Run, old: Loaded, new: Loaded) -> tuple[str, list[str]]:
+    """Excludes them as `add` would have. Returns the text of `skillgen.yaml`, and a note for each."""
+    known, notes = {draft.id for pack in old.packs for draft in pack.skills}, []
+    for place, entry in enumerate(entries_of(run.project)):
+        pack = pack_of(entry, new)
+        for step in Newcomers(entry, pack, new, run).for_internal() if pack else ():
+            if step.name not in known:
+                changed = step.applied_to(entry)
+                text, entry = (
+                    with_entry_changed(text, place, entry, changed, run.project.config_path),
+                    changed,
+                )
+                notes.append(str(step))
+    return text, notes
 
 
 def _built(run: Run, loaded: Loaded) -> list[Output]:
