@@ -9,12 +9,13 @@ import re
 
 from attrs import frozen
 
+from skillgen.errors import fault
 from skillgen.files.line_diff import Lines, lines_of
 from skillgen.files.read import check_size, decode
 from skillgen.files.tree import File, Tree, looks_like_text
 from skillgen.limits import TEXT_BYTES
 from skillgen.loader.damage import refuse_damaged
-from skillgen.markdown.layout import Layout
+from skillgen.markdown.layout import Layout, body_start
 from skillgen.markdown.outline import Section, outline
 from skillgen.model.pack import Draft
 from skillgen.model.skill import SKILL_FILE
@@ -51,6 +52,8 @@ def read_page_base(draft: Draft) -> BasePage | None:
     check_size(file.size, 2 * TEXT_BYTES, path)
     refuse_damaged(data := file.read(), path)
     lines = lines_of(decode(data, path))
+    if not body_start(lines) and not body_start(lines[1:]):
+        raise fault(path, 1, "this is not the whole text that adopt kept", "restore it from git")
     if lines[0].rstrip() == "---":
         return BasePage(lines, frozenset())
     return BasePage(lines[1:], frozenset(map(_unquoted, re.findall(r'"((?:[^"\\]|\\.)*)"', lines[0]))))

@@ -28,12 +28,14 @@ from skillgen.overlays.base import (
     with_lines,
 )
 from skillgen.overlays.edits import FileEdit
+from skillgen.overlays.merging.fields import comparable
+from skillgen.overlays.merging.matching import has_words
 from skillgen.overlays.merging.merge import kind_of, merge
 from skillgen.overlays.merging.placed import Placed, Side, joined
 from skillgen.overlays.merging.show import clashes_in
-from skillgen.overlays.page import page_of, with_page
+from skillgen.overlays.page import fields_of, page_of, with_page
 from skillgen.overlays.parse import parse_overlay, replaces_body
-from skillgen.overlays.unsettled import Unsettled
+from skillgen.overlays.unsettled import Absorbed, Unsettled
 from skillgen.templating.render import Renderer
 
 
@@ -68,6 +70,11 @@ def apply_on_base(
     if replaces_body(draft):
         mine[body_start(mine) :] = lines_of(text)
     changes = merge(base, mine, page, "page")
+    was, wanted, now = map(fields_of, (old, edited.skill, today))
+    is_absorbed = _is_absorbed(base, mine[body_start(mine) :], page, changes) or any(
+        comparable(key, was.get(key)) != comparable(key, value) == comparable(key, now.get(key))
+        for key, value in wanted.items()
+    )
     for cause, texts in clashes_in(page, changes, SKILL_FILE):
         unsettled(draft.path, SKILL_FILE, cause, texts)
     try:
@@ -80,11 +87,16 @@ def apply_on_base(
     resources = dict(skill.resources)
     for edit in edits:
         if isinstance(edit, FileEdit) and has_base(draft, edit.name):
-            file, clashes = _merged_file(edit, draft, today.resources.get(edit.name), side)
+            file, clashes, is_in_file = _merged_file(edit, draft, today.resources.get(edit.name), side)
+            is_absorbed |= is_in_file
             resources.pop(edit.name, None)
             resources |= {edit.name: file} if file else {}
             for cause, texts in clashes:
                 unsettled(edit.origin.path, edit.name, cause, texts)
+    if is_absorbed and renderer.pack.location.kind == "project":
+        fix = "run `skillgen adopt` to take it out of the overlay, so that upstream's next change arrives"
+        warning = Absorbed(draft.path, None, f"{today.id}: upstream has made an edit of yours too", fix)
+        report.warnings.append(warning.about(today.id, renderer.pack, ""))
     skill = evolve(skill, resources=dict(sorted(resources.items())))
     credits = edited.credits
     if base != page or replaces_body(draft):
@@ -94,6 +106,12 @@ def apply_on_base(
             *(Credit("section", it, "changed", renderer.pack.name, draft.path) for it in sections),
         )
     return skill, (*earlier, *credits)
+
+
+def _is_absorbed(base: Lines, mine: Lines, today: Lines, changes: Sequence[Placed]) -> bool:
+    """Whether the merge had no need to add one of the user's new lines, since today's text has it."""
+    made_twice = {*mine}.intersection(today).difference(base, *(it.hunk.new for it in changes))
+    return any(map(has_words, made_twice))
 
 
 def _with_named_sections(base: BasePage, page: Lines, draft: Draft, text: str) -> Lines:
@@ -127,21 +145,26 @@ def _with_named_sections(base: BasePage, page: Lines, draft: Draft, text: str) -
 
 def _merged_file(
     edit: FileEdit, draft: Draft, today: File | None, side: Side
-) -> tuple[File | None, list[tuple[str, str]]]:
+) -> tuple[File | None, list[tuple[str, str]], bool]:
+    """The file, its clashes, and whether upstream has made some of the edit too."""
     name, mine, base = edit.name, edit.file, draft.base.get(f"{edit.name}.txt")
     if mine and today:
         mine = evolve(mine, executable=mine.executable or today.executable)
-    if digest_of(today) in (was := base_digest(draft, name), digest_of(mine)):
-        return mine, []
+    was = base_digest(draft, name)
     if base and mine and today and is_text(mine) and is_text(today):
-        lines = lines_in(today)
-        changes = merge(lines_in(base), lines_in(mine), lines, kind_of(name))
+        # A checkout may have changed the line endings of the overlay's file, so upstream's count.
+        if digest_of(today) == was and (b"\r\n" in mine.read()) == (b"\r\n" in today.read()):
+            return mine, [], False
+        old, edited, lines = map(lines_in, (base, mine, today))
+        changes = merge(old, edited, lines, kind_of(name))
         merged = with_lines(evolve(today, executable=mine.executable), joined(lines, changes, side))
-        return merged, list(clashes_in(lines, changes, name))
+        return merged, list(clashes_in(lines, changes, name)), _is_absorbed(old, edited, lines, changes)
+    if digest_of(today) in (was, digest_of(mine)):
+        return mine, [], bool(mine) and digest_of(today) != was
     yours, theirs = (
         ("added" if was == digest_of(None) else "changed") if file else "deleted" for file in (mine, today)
     )
-    return (mine if side == "mine" else today), [(f'you {yours} "{name}", and upstream {theirs} it', "")]
+    return (mine if side == "mine" else today), [(f'you {yours} "{name}", and upstream {theirs} it', "")], False
 
 
 def _changed_sections(skill: SkillTemplate, length: int, changes: Sequence[Placed]) -> Iterator[str]:

@@ -1,4 +1,4 @@
-"""The warnings about an edit that needs the user's decision. `emit`, `check` and `update` fail on them."""
+"""The warnings about how an edit stands to what upstream has become."""
 
 from typing import Self
 
@@ -6,7 +6,7 @@ from skillgen.errors import Problem
 from skillgen.model.pack import Pack
 
 
-class OpenQuestion(Problem):
+class EditWarning(Problem):
     skill_id: str
     pack: Pack
     """The one that holds the overlay."""
@@ -15,6 +15,14 @@ class OpenQuestion(Problem):
     def about(self, skill_id: str, pack: Pack, part: str) -> Self:
         self.skill_id, self.pack, self.part = skill_id, pack, part
         return self
+
+
+class Absorbed(EditWarning):
+    """Upstream has made an edit too. Left in the overlay, it would conflict with upstream's next change."""
+
+
+class OpenQuestion(EditWarning):
+    """Needs the user's decision. `check` fails on it."""
 
 
 class Unsettled(OpenQuestion):

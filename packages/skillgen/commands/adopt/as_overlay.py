@@ -41,7 +41,7 @@ class OverlayWriter:
         """Whether the skill fails to render without the overlay. Its own text then serves as upstream's."""
         self.upstream = verifier.upstream.skill if verifier.upstream else skill
         stored = read_page_base(draft) if draft.source else None
-        self.has_moved = bool(verifier.questions or (stored and stored.lines != page_of(self.upstream)))
+        self.has_moved = bool(verifier.is_outdated or (stored and stored.lines != page_of(self.upstream)))
         self.root = outline(self.upstream.content)
         self.index = Index(self.root)
         self.new = with_page(skill, wanted.page, draft.path)

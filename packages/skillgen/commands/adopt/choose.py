@@ -73,7 +73,7 @@ def _smallest_first(
 ) -> Iterator[tuple[Candidate, bool]]:
     """Each with whether it must give the very blank lines that are wanted, which Jinja often does not."""
     if (
-        not verifier.questions
+        not verifier.is_outdated
         and wanted.page == page_of(skill)
         and same_tree(wanted.resources, dict(skill.resources))
     ):

@@ -19,6 +19,7 @@ from skillgen.errors import ConflictError, SkillgenError, fault
 from skillgen.files.tree import Tree
 from skillgen.model.output import Output
 from skillgen.model.powers import Ask
+from skillgen.overlays.unsettled import Absorbed
 from skillgen.run import Run
 from skillgen.writer.plan import Plan
 
@@ -57,11 +58,12 @@ def decide(
     check_ids(
         asked.ids, {skill_id: None for plan in plans for skill_id in (*plan.after, *plan.before)}, report
     )
-    in_question = {it.skill_id for it in open_questions(run) if asked.keep}
+    outdated = {it.skill_id for it in open_questions(run) if asked.keep}
+    outdated |= {it.skill_id for it in report.warnings if isinstance(it, Absorbed) and not asked.keep}
     upgraded = {
         it.id for it in space.project.overlays if any(not file.stored_at for file in it.base.values())
     }
-    ids = {*orphans, *(asked.ids or edited_skills(plans) | in_question | upgraded)}
+    ids = {*orphans, *(asked.ids or edited_skills(plans) | outdated | upgraded)}
     found = find_copies(outputs, plans, ids, space.project.location.folder, report)
     edited = {key for key, it in found.items() if key in orphans or any(copy.is_edited for copy in it)}
     report.raise_errors()
@@ -80,7 +82,7 @@ def decide(
         ]
         try:
             verifier = next((it for it in verifiers if it.questions), verifiers[0])
-            if skill_id in edited or skill_id in in_question:
+            if skill_id in edited or skill_id in outdated:
                 if copies:
                     check_not_left_out(copies[0], run)
                 choice = choose(copies, targets, verifier, wishes)

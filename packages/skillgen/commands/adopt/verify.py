@@ -20,7 +20,7 @@ from skillgen.model.targets import Target
 from skillgen.overlays.base import FOLDER
 from skillgen.overlays.merging.placed import Side
 from skillgen.overlays.on_base import apply_on_base
-from skillgen.overlays.unsettled import OpenQuestion
+from skillgen.overlays.unsettled import EditWarning, OpenQuestion
 from skillgen.resolver.resolve import Loaded, Resolved, Resolver, SkillDrafts
 from skillgen.templating.render import Renderer
 
@@ -115,14 +115,19 @@ class Verifier:
         return None
 
     @cached_property
-    def _now(self) -> tuple[SkillTemplate | None, list[OpenQuestion]]:
-        report = Report()
-        found = self._resolved(self.definition, self.overlay, report) if self.drafts.definitions else None
-        return found.skill if found else None, self._questions(report)
+    def _now(self) -> tuple[SkillTemplate | None, list[EditWarning]]:
+        if not self.drafts.definitions:
+            return None, []
+        return self._skill_with(self.definition, self.overlay, Report())
+
+    @property
+    def is_outdated(self) -> bool:
+        """Whether the overlay conflicts with today's upstream, or repeats some of it."""
+        return bool(self._now[1])
 
     @property
     def questions(self) -> list[OpenQuestion]:
-        return self._now[1]
+        return [it for it in self._now[1] if isinstance(it, OpenQuestion)]
 
     def current(self, side: Side = "mine") -> SkillTemplate | None:
         if side == "mine" or not (self.questions and self.upstream and self.overlay):
@@ -147,11 +152,15 @@ class Verifier:
         definition = (
             self.definition if is_same else next((evolve(it, id=self.id) for it in pack.skills), None)
         )
-        found = self._resolved(definition, next(iter(pack.overlays), None), report)
-        return found.skill if found else None, self._questions(report)
+        skill, warnings = self._skill_with(definition, next(iter(pack.overlays), None), report)
+        return skill, [it for it in warnings if isinstance(it, OpenQuestion)]
 
-    def _questions(self, report: Report) -> list[OpenQuestion]:
-        return [it for it in report.warnings if isinstance(it, OpenQuestion) and it.pack is self.home]
+    def _skill_with(
+        self, definition: Draft | None, overlay: Draft | None, report: Report
+    ) -> tuple[SkillTemplate | None, list[EditWarning]]:
+        found = self._resolved(definition, overlay, report)
+        warnings = [it for it in report.warnings if isinstance(it, EditWarning) and it.pack is self.home]
+        return found.skill if found else None, warnings
 
     def _resolved(self, definition: Draft | None, overlay: Draft | None, report: Report) -> Resolved | None:
         """Resolves only this skill, so the cost does not grow with the pack."""

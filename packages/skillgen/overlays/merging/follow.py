@@ -9,11 +9,13 @@ from collections import Counter
 from skillgen.files.line_diff import Hunk, Lines
 from skillgen.markdown.layout import FENCE, OPENING, Layout
 from skillgen.markdown.sections import continues
-from skillgen.overlays.merging.matching import Matching, has_words
+from skillgen.overlays.merging.matching import TELLING, Matching, has_words
 from skillgen.overlays.merging.placed import Clash, Placed
 
 _HEADING = re.compile(r" {0,3}(#{1,6})\s")
 _BLANK = ("\n",)
+_ALIKE = 0.8
+"""Lines that are this much alike are two versions of one line."""
 _NEARBY = 5
 """If a contested stretch has more lines than this beside the edit's own, their position says nothing."""
 
@@ -31,7 +33,7 @@ class Follower:
         theirs = self.today.lines[region.start : region.end]
         if is_insertion and _holds(theirs, hunk.new) and not _holds(_at(self.base, stretch), hunk.new):
             return None
-        if is_insertion and (rival := self._rival_section(hunk)):
+        if is_insertion and (rival := self._rival_section(hunk) or self._rival_lines(hunk, region)):
             return Placed(rival, Clash((), hunk.new, self.today.lines[rival.start : rival.end]))
         found = self.matching.with_neighbours(hunk)
         found = found or (self._inserted(hunk) if is_insertion else self._replaced(hunk, start, end))
@@ -76,6 +78,21 @@ class Follower:
             return None
         heading = self.titles[1][title][0]
         return Hunk(heading, self.today.last_words(heading) + 1, tuple(text))
+
+    def _rival_lines(self, hunk: Hunk, region: Hunk) -> Hunk | None:
+        """The user's new lines in place of nearly the same ones, which upstream has added at that place."""
+        text, near = _words(hunk.new), range(region.start, region.end)
+        own = [line for line in text if has_words(line)]
+        if not own or (own[0], own[-1]) != (text[0], text[-1]) or len(own[0].strip()) < TELLING:
+            return None
+        first, last = (self.matching.reworded(line, near, _ALIKE) for line in (own[0], own[-1]))
+        if first is None or last is None or not 0 <= last - first < 2 * len(text):
+            return None
+        # It may be upstream's rewording of a line that the user's only resembles.
+        gone = (line for at, line in enumerate(self.base.lines) if at not in self.to and has_words(line))
+        if any(self.matching.reworded(line, [first], _ALIKE) is not None for line in gone):
+            return None
+        return Hunk(first, last + 1, tuple(text))
 
     def _replaced(self, hunk: Hunk, start: int, end: int) -> Hunk | None:
         """The lines from `start` up to `end` are the hunk's, less the blank ones at its edges."""
@@ -201,7 +218,7 @@ class Follower:
         if section is not None:
             near = range(max(section, today.start), today.next_heading(section))
         # Far from where the lines were, a likeness must be closer to count.
-        for among, likeness in ((near, 0.6), (range(today.start, len(today.lines)), 0.8)):
+        for among, likeness in ((near, 0.6), (range(today.start, len(today.lines)), _ALIKE)):
             first, last = (
                 self.to[at] if at in self.to else self.matching.reworded(self.base.lines[at], among, likeness)
                 for at in (start, end - 1)

@@ -8,7 +8,7 @@ from itertools import islice
 
 from skillgen.files.line_diff import Hunk, Lines
 
-_TELLING = 16
+TELLING = 16
 """A shorter line, such as "Example:", may turn up elsewhere by chance."""
 _COMPARED_LINES, _COMPARED_CHARS = 2000, 300
 
@@ -31,7 +31,7 @@ class Matching:
             for at, line in enumerate(base)
             if before[line] == now[line] == 1
             and has_words(line)
-            and (at not in changed or len(line.strip()) >= _TELLING or line.startswith("#"))
+            and (at not in changed or len(line.strip()) >= TELLING or line.startswith("#"))
         }
         self.found = set(self.to.values())
         for step, order in ((1, range(len(base))), (-1, range(len(base) - 1, -1, -1))):
