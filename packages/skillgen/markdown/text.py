@@ -15,6 +15,12 @@ def split_title(body: str) -> tuple[str, str] | None:
     return title[1].rstrip(), "\n".join(filter(None, parts))
 
 
+def with_title(body: str, title: str) -> str:
+    """A body that opens with no title stays as it is."""
+    old = OPENING_TITLE.match(body)
+    return body[: old.start(1)] + title + body[old.end(1) :] if old else body
+
+
 def trimmed(text: str) -> str:
     """Without blank lines at either end, and ending in one newline unless empty."""
     words = text.strip(" \t\n")

@@ -7,7 +7,7 @@ from attrs import evolve, frozen
 
 from skillgen.errors import Report
 from skillgen.markdown.outline import Section
-from skillgen.markdown.text import OPENING_TITLE, trimmed
+from skillgen.markdown.text import trimmed, with_title
 from skillgen.model.credit import Credit
 from skillgen.model.names import title_of
 from skillgen.model.skill import SkillTemplate
@@ -81,6 +81,4 @@ def _content(skill: SkillTemplate, text: str, title: str) -> str:
     """A ready-made skill's body holds its own title. A template's does not."""
     if not skill.ready_made:
         return trimmed(text)
-    if title != skill.name and (old := OPENING_TITLE.match(text)):
-        return text[: old.start(1)] + title + text[old.end(1) :]
-    return text
+    return text if title == skill.name else with_title(text, title)

@@ -32,8 +32,12 @@ class BasePage:
     """The casefolded titles of the sections that the overlay adds. Its other headings are upstream's."""
 
 
+def base_names(name: str) -> tuple[str, str]:
+    return f"{name}.txt", f"{name}.sha256"
+
+
 def has_base(draft: Draft, name: str) -> bool:
-    return f"{name}.txt" in draft.base or f"{name}.sha256" in draft.base
+    return any(it in draft.base for it in base_names(name))
 
 
 def page_base(lines: Lines, overlay_body: str) -> File:

@@ -28,7 +28,7 @@ from skillgen.overlays.base import (
     with_lines,
 )
 from skillgen.overlays.edits import FileEdit
-from skillgen.overlays.merging.fields import comparable
+from skillgen.overlays.merging.fields import changed_fields
 from skillgen.overlays.merging.matching import has_words
 from skillgen.overlays.merging.merge import kind_of, merge
 from skillgen.overlays.merging.placed import Placed, Side, joined
@@ -71,10 +71,8 @@ def apply_on_base(
         mine[body_start(mine) :] = lines_of(text)
     changes = merge(base, mine, page, "page")
     was, wanted, now = map(fields_of, (old, edited.skill, today))
-    is_absorbed = _is_absorbed(base, mine[body_start(mine) :], page, changes) or any(
-        comparable(key, was.get(key)) != comparable(key, value) == comparable(key, now.get(key))
-        for key, value in wanted.items()
-    )
+    is_absorbed = _is_absorbed(base, mine[body_start(mine) :], page, changes)
+    is_absorbed |= bool({*changed_fields(was, wanted)} - {*changed_fields(wanted, now)})
     for cause, texts in clashes_in(page, changes, SKILL_FILE):
         unsettled(draft.path, SKILL_FILE, cause, texts)
     try:
@@ -164,7 +162,11 @@ def _merged_file(
     yours, theirs = (
         ("added" if was == digest_of(None) else "changed") if file else "deleted" for file in (mine, today)
     )
-    return (mine if side == "mine" else today), [(f'you {yours} "{name}", and upstream {theirs} it', "")], False
+    return (
+        (mine if side == "mine" else today),
+        [(f'you {yours} "{name}", and upstream {theirs} it', "")],
+        False,
+    )
 
 
 def _changed_sections(skill: SkillTemplate, length: int, changes: Sequence[Placed]) -> Iterator[str]:

@@ -106,7 +106,9 @@ def test_an_edit_lasts_through_several_updates(project):
 
 
 def test_an_edit_stays_under_the_right_one_of_two_equal_headings(here, cli):
-    project = start(here, cli, body="## Example\n\nThe first case.\n\n## Example\n\nThe second case.\n\n" + END)
+    project = start(
+        here, cli, body="## Example\n\nThe first case.\n\n## Example\n\nThe second case.\n\n" + END
+    )
     project.append("The second case.\n", "\nMine.\n")
     project.adopt()
     upstream(project, "## Example\n", "## Example\n\nA new case.\n\n## Example\n")
@@ -125,7 +127,9 @@ def test_a_checkout_with_crlf_merges_and_adopts_alike(project):
     upstream(project, "Tag the commit", "Tag main")
     project.edit("Say thanks", "Wave")
     project.adopt()
-    assert project.read() == project.read(SOURCE).replace("Run the tests", "Run tox").replace("Say thanks", "Wave")
+    assert project.read() == project.read(SOURCE).replace("Run the tests", "Run tox").replace(
+        "Say thanks", "Wave"
+    )
     assert Path(GENERATED_NOTES).read_bytes() == b"zero\none\ntwo\nmine\n"
 
 

@@ -15,15 +15,14 @@ from skillgen.markdown.change_head import DROP, changed_head
 from skillgen.markdown.frontmatter import split
 from skillgen.markdown.outline import outline
 from skillgen.markdown.sections import Index, label
-from skillgen.markdown.text import OPENING_TITLE
+from skillgen.markdown.text import OPENING_TITLE, with_title
 from skillgen.model.fields import text_list
 from skillgen.model.pack import TEMPLATE_SUFFIX, Draft
 from skillgen.model.skill import SkillTemplate
-from skillgen.overlays.base import FOLDER, PAGE, file_base, has_base, page_base, read_page_base
+from skillgen.overlays.base import FOLDER, PAGE, base_names, file_base, page_base, read_page_base
 from skillgen.overlays.edits import FILE, INTRO, WHOLE_BODY
-from skillgen.overlays.merging.fields import TOOLS
-from skillgen.overlays.merging.merge import merge
-from skillgen.overlays.merging.placed import joined
+from skillgen.overlays.merging.fields import TOOLS, changed_fields
+from skillgen.overlays.merging.merge import with_changes
 from skillgen.overlays.page import comments_added, fields_of, page_of, with_page
 from skillgen.overlays.parse import replaces_body
 
@@ -37,7 +36,7 @@ class OverlayWriter:
             resources, base = (draft.resources, draft.base) if draft else ({}, {})
             draft = Draft(skill.id, path, NO_FRONTMATTER, b"", 1, False, resources, base=base)
         self.own = OwnFile.of(draft, verifier.renderer(verifier.home))
-        self.is_blind = not verifier.upstream
+        self.lacks_upstream = not verifier.upstream
         """Whether the skill fails to render without the overlay. Its own text then serves as upstream's."""
         self.upstream = verifier.upstream.skill if verifier.upstream else skill
         stored = read_page_base(draft) if draft.source else None
@@ -60,7 +59,10 @@ class OverlayWriter:
         if old == content and not self.has_moved:
             yield from self._candidate(fields | self._selectors("remove", None), self.own.body)
         replaced = {
-            claim for _, name in self._listed("replace") for claim in self._claims(name) if self.is_blind
+            claim
+            for _, name in self._listed("replace")
+            for claim in self._claims(name)
+            if self.lacks_upstream
         }
         # An append always starts a paragraph or a list item of its own, which the edit may not.
         for appends in (True, False):
@@ -69,21 +71,21 @@ class OverlayWriter:
             entries |= self._selectors("remove", after.remove) | self._still_appended(after)
             if self.own.body.strip() and not replaces_body(self.own.draft):
                 # First the overlay as its author laid it out, with only the difference applied.
-                before, typed = derive(self.root, old, replaced, appends), lines_of(self.own.body)
-                changes = merge(lines_of(before.text), lines_of(after.text), typed, "markdown")
-                yield from self._candidate(entries, "".join(joined(typed, changes)))
+                before = derive(self.root, old, replaced, appends)
+                lines = with_changes(lines_of(self.own.body), lines_of(before.text), lines_of(after.text))
+                yield from self._candidate(entries, "".join(lines))
             yield from self._candidate(entries, after.text)
 
     def whole(self) -> Iterator[Candidate]:
         """For what no heading can name. With its base, it follows upstream like any other."""
         entries = self._fields(self.upstream.name) | self._selectors("remove", [])
         entries |= {"replace": flow([WHOLE_BODY]), "before": DROP, "append": DROP}
-        if not self.is_blind:
+        if not self.lacks_upstream:
             yield from self._candidate(entries, self.whole_body)
 
     def _candidate(self, entries: dict[str, Any], body: str) -> Iterator[Candidate]:
         draft, files = self.own.draft, dict(self.files)
-        if "based-on" in self.own.typed and not self.is_blind:
+        if "based-on" in self.own.typed and not self.lacks_upstream:
             entries = entries | {"based-on": DROP}
         head = changed_head(draft.head, entries, comments_added(page_of(self.skill), self.wanted.page))
         try:
@@ -97,54 +99,46 @@ class OverlayWriter:
         files.pop(base, None)
         if file.read().strip():
             files[name] = file
-            if not self.is_blind:
+            if not self.lacks_upstream:
                 files[base] = page_base(page_of(self.upstream), body)
         yield Candidate("overlay", files)
 
     def _resources(self) -> tuple[Tree, list[str]]:
         """The user's files with the resources and their bases up to date, and the resources to remove."""
         draft, files, removed = self.own.draft, dict(self.verifier.files), []
-        below = self.upstream.resources
+        below, folder, bases = self.upstream.resources, f"overlays/{draft.id}/", f"{FOLDER}/{draft.id}/"
         in_question = {it.part.removeprefix(FILE) for it in self.verifier.questions}
-        names = {*below, *self.skill.resources, *self.wanted.resources, *draft.resources}
-        for name in sorted(names | {it.rpartition(".")[0] for it in draft.base if it != PAGE}):
-            file, base = self.wanted.resources.get(name), f"{FOLDER}/{draft.id}/{name}"
+        with_base = {it.rpartition(".")[0] for it in draft.base if it != PAGE}
+        to_rewrite = with_base | in_question
+        for name in sorted(
+            with_base.union(below, self.skill.resources, self.wanted.resources, draft.resources)
+        ):
+            file = self.wanted.resources.get(name)
             if not file and name in below:
                 removed.append(name)
-            if same_file(file, self.skill.resources.get(name)) and not (
-                has_base(draft, name) or name in in_question
-            ):
+            if same_file(file, self.skill.resources.get(name)) and name not in to_rewrite:
                 continue
-            stored = f"overlays/{draft.id}/{name}"
-            for old in (
-                stored,
-                stored + TEMPLATE_SUFFIX if draft.templated else "",
-                f"{base}.txt",
-                f"{base}.sha256",
-            ):
+            spellings = (name, name + TEMPLATE_SUFFIX) if draft.templated else (name,)
+            for old in (*(folder + it for it in spellings), *(bases + it for it in base_names(name))):
                 files.pop(old, None)
             if same_file(file, below.get(name)):
                 continue
             if file:
                 spelled, own = self.own.resource(name, file)
-                files[f"overlays/{draft.id}/{spelled}"] = own
-            if not self.is_blind:
-                files |= {
-                    f"{FOLDER}/{draft.id}/{it}": kept
-                    for it, kept in file_base(name, below.get(name), file).items()
-                }
+                files[folder + spelled] = own
+            if not self.lacks_upstream:
+                files |= {bases + it: kept for it, kept in file_base(name, below.get(name), file).items()}
         return files, removed
 
     def _under_upstream_title(self, skill: SkillTemplate) -> str:
         """A new title is the overlay's `title`, so that the sections below it keep their names."""
-        body, opening = skill.content, OPENING_TITLE.match(skill.content)
-        if not (skill.ready_made and opening and OPENING_TITLE.match(self.upstream.content)):
-            return body
-        return (
-            body
-            if skill.name == self.upstream.name
-            else body[: opening.start(1)] + self.upstream.name + body[opening.end(1) :]
-        )
+        if (
+            skill.ready_made
+            and skill.name != self.upstream.name
+            and OPENING_TITLE.match(self.upstream.content)
+        ):
+            return with_title(skill.content, self.upstream.name)
+        return skill.content
 
     def _fields(self, title: str) -> dict[str, Any]:
         own = self.own
@@ -157,7 +151,9 @@ class OverlayWriter:
                 key for key, it in said.items() if isinstance(it, dict) and it.keys() <= {"add", "remove"}
             }
             now = below | said | {key: now.get(key) for key in changes}
-        entries = own.field_entries(now, wanted, self.spelled, {} if self.is_blind else below)
+            # A value that upstream now has too counts as changed, which drops it from the overlay.
+            now |= dict.fromkeys(said.keys() - changed_fields(said, below))
+        entries = own.field_entries(now, wanted, self.spelled, {} if self.lacks_upstream else below)
         if self.has_moved and isinstance(own.typed.get(TOOLS), dict):
             entries[TOOLS] = own.tools(wanted.get(TOOLS, ()), below.get(TOOLS, ()))
         return entries
@@ -179,7 +175,9 @@ class OverlayWriter:
         listed, kept, found = self._listed(verb), [], []
         for typed, name in listed:
             at = self._claims(name)
-            if not name.startswith(FILE) and (claims is None or (at[0] in claims if at else self.is_blind)):
+            if not name.startswith(FILE) and (
+                claims is None or (at[0] in claims if at else self.lacks_upstream)
+            ):
                 kept.append(typed)
                 found += at
         new = [self._selector(claim) for claim in claims or () if claim not in found]
@@ -199,7 +197,7 @@ class OverlayWriter:
         """`before`. A place that is already there keeps its words."""
         body, typed = Index(outline(delta.text)), self.own.typed.get("before") or {}
         names = {label(trail): name for name in typed for trail in body.find(name)}
-        found = dict(typed) if self.is_blind else {}
+        found = dict(typed) if self.lacks_upstream else {}
         for new, anchor in delta.before:
             name = names.get(label(new)) or label(new[-1:] if len(body.find(new[-1].title)) == 1 else new)
             is_same = name in typed and self.index.find(self.own.values["before"][name]) == [anchor]

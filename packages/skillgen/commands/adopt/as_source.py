@@ -16,8 +16,7 @@ from skillgen.markdown.frontmatter import split
 from skillgen.markdown.text import OPENING_TITLE, trimmed
 from skillgen.model.pack import TEMPLATE_SUFFIX
 from skillgen.model.skill import SKILL_FILE, SkillTemplate
-from skillgen.overlays.merging.merge import merge
-from skillgen.overlays.merging.placed import joined
+from skillgen.overlays.merging.merge import with_changes
 from skillgen.overlays.page import comments_added, fields_of, page_of, with_page
 
 
@@ -38,24 +37,18 @@ def in_source(skill: SkillTemplate, wanted: Wanted, verifier: Verifier) -> Candi
         return Candidate("source", files)
     if skill.ready_made:
         source = lines_of(own.body if draft.verbatim else draft.source.decode())
-        text = "".join(joined(source, merge(page, wanted.page, source, "page")))
-        return Candidate(
-            "source", files | {path: own.rewritten("", text) if draft.verbatim else File(text.encode())}
-        )
+        text = "".join(with_changes(source, page, wanted.page, "page"))
+        files[path] = own.rewritten("", text) if draft.verbatim else File(text.encode())
+        return Candidate("source", files)
     new, body = with_page(skill, wanted.page, draft.path), split("".join(wanted.page), draft.path).body
     has_own_title = "title" not in own.typed and OPENING_TITLE.match(own.body)
-    now, fields = (
-        fields_of(skill) | {"title": skill.name},
-        fields_of(new) | {"title": skill.name if has_own_title else new.name},
-    )
-    head = changed_head(
-        draft.head, own.field_entries(now, fields, NO_FRONTMATTER, None), comments_added(page, wanted.page)
-    )
+    now = fields_of(skill) | {"title": skill.name}
+    fields = fields_of(new) | {"title": skill.name if has_own_title else new.name}
+    entries = own.field_entries(now, fields, NO_FRONTMATTER, None)
+    head = changed_head(draft.head, entries, comments_added(page, wanted.page))
     margin = own.body[: len(own.body) - len(own.body.lstrip("\n"))]
-    return Candidate(
-        "source",
-        files | {path: own.rewritten(head, margin + (trimmed(body) if has_own_title else new.content))},
-    )
+    files[path] = own.rewritten(head, margin + (trimmed(body) if has_own_title else new.content))
+    return Candidate("source", files)
 
 
 def whole_folder(copies: Sequence[Copy]) -> Wanted:
@@ -75,10 +68,14 @@ def whole_folder(copies: Sequence[Copy]) -> Wanted:
     return Wanted(page, resources)
 
 
-def as_whole_skill(wanted: Wanted, unseen: dict[str, object], verifier: Verifier) -> Candidate:
-    """`unseen` are the triggers, roles and `required` flag, which a finished SKILL.md does not show."""
+def as_whole_skill(wanted: Wanted, copies: Sequence[Copy], verifier: Verifier) -> Candidate:
+    """An overlay keeps the triggers, roles and `required` flag, which a finished SKILL.md does not show."""
+    unseen: tuple[object, ...] = next(((it.entry.triggers, it.entry.roles) for it in copies if it.entry), ())
+    if skill := verifier.current():
+        unseen = skill.auto_load_triggers, skill.preloaded_by, skill.required
+    keys = ("auto-load-triggers", "preloaded-by", "required")
     own = {SKILL_FILE: File("".join(wanted.page).encode()), **wanted.resources}
     files = {f"skills/{verifier.id}/{name}": file for name, file in own.items()}
-    if entries := {key: value for key, value in unseen.items() if value}:
+    if entries := {key: value for key, value in zip(keys, unseen, strict=False) if value}:
         files[f"overlays/{verifier.id}.md"] = File(changed_head(NO_FRONTMATTER, entries).encode())
     return Candidate("override", files, tuple(verifier.files))

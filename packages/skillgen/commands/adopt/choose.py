@@ -19,7 +19,7 @@ from skillgen.model.pack import TEMPLATE_SUFFIX
 from skillgen.model.skill import SKILL_FILE, SkillTemplate
 from skillgen.model.targets import Target
 from skillgen.overlays.base import FOLDER
-from skillgen.overlays.merging.fields import comparable
+from skillgen.overlays.merging.fields import changed_fields
 from skillgen.overlays.page import fields_of, page_of, with_page
 
 
@@ -43,23 +43,15 @@ def choose(copies: Sequence[Copy], targets: Collection[Target], verifier: Verifi
         wanted = wanted_from(copies, verifier, wishes)
         candidates = _smallest_first(skill, wanted, verifier)
     else:
-        wanted, entry = whole_folder(copies), next((copy.entry for copy in copies if copy.entry), None)
-        unseen = (entry.triggers, entry.roles, False) if entry else ((), (), False)
-        if skill:
-            unseen = skill.auto_load_triggers, skill.preloaded_by, skill.required
-        entries = dict[str, object](
-            zip(("auto-load-triggers", "preloaded-by", "required"), unseen, strict=True)
-        )
-        candidates = iter([(as_whole_skill(wanted, entries, verifier), False)])
+        wanted = whole_folder(copies)
+        candidates = iter([(as_whole_skill(wanted, copies, verifier), False)])
     problems = [Problem(place, None, "no render gives this text", "move the edit into .skillgen/ by hand")]
     for candidate, is_exact in candidates:
         try:
             result, questions = verifier.with_files(candidate.files)
             if result and not questions and _gives(result, wanted, is_exact):
-                skills = {
-                    it: _for_target(result, candidate, verifier.for_target(it), verifier) for it in targets
-                }
-                return Choice(_sparing_own(candidate, copies, wishes, verifier), skills)
+                skills = {it: _for_target(result, candidate, it, verifier) for it in targets}
+                return Choice(_retiring_unseen(candidate, copies, wishes, verifier), skills)
         except SkillgenError as error:
             # The verifier's own files are gone by the time that the user reads this.
             problems = [
@@ -72,11 +64,8 @@ def _smallest_first(
     skill: SkillTemplate, wanted: Wanted, verifier: Verifier
 ) -> Iterator[tuple[Candidate, bool]]:
     """Each with whether it must give the very blank lines that are wanted, which Jinja often does not."""
-    if (
-        not verifier.is_outdated
-        and wanted.page == page_of(skill)
-        and same_tree(wanted.resources, dict(skill.resources))
-    ):
+    is_same = wanted.page == page_of(skill) and same_tree(wanted.resources, dict(skill.resources))
+    if is_same and not verifier.is_outdated:
         yield Candidate("overlay", verifier.files), True
     if draft := verifier.definition:
         try:
@@ -85,10 +74,8 @@ def _smallest_first(
         except TemplateLineError as error:
             refusal = error
         # The edited lines may be an overlay's. And only an overlay can take a template's title away.
-        if (
-            not verifier.drafts.overlays
-            and with_page(skill, wanted.page, draft.path).ready_made == skill.ready_made
-        ):
+        keeps_title = with_page(skill, wanted.page, draft.path).ready_made == skill.ready_made
+        if keeps_title and not verifier.drafts.overlays:
             raise refusal
     writer = OverlayWriter(skill, wanted, verifier)
     yield from ((candidate, not writer.own.draft.templated) for candidate in writer.by_section())
@@ -98,13 +85,9 @@ def _smallest_first(
 
 
 def _gives(result: SkillTemplate, wanted: Wanted, is_exact: bool) -> bool:
-    expected = fields_of(with_page(result, wanted.page, str(result.path)))
-    fields = fields_of(result)
+    fields, expected = fields_of(result), fields_of(with_page(result, wanted.page, str(result.path)))
     return (
-        all(
-            comparable(key, fields.get(key)) == comparable(key, expected.get(key))
-            for key in fields | expected
-        )
+        not changed_fields(fields, expected)
         and same_tree(dict(result.resources), wanted.resources)
         and _body(page_of(result), is_exact) == _body(wanted.page, is_exact)
     )
@@ -118,20 +101,20 @@ def _body(page: Lines, is_exact: bool) -> str:
 
 
 def _for_target(
-    result: SkillTemplate, candidate: Candidate, other: Verifier, own: Verifier
+    result: SkillTemplate, candidate: Candidate, target: Target, own: Verifier
 ) -> SkillTemplate | None:
     """Raises if the target refuses the skill, or if the edit would undo what a template says to its agent."""
-    skill, questions = (result, []) if other is own else other.with_files(candidate.files)
+    skill, questions = (
+        (result, []) if target == own.target else own.for_target(target).with_files(candidate.files)
+    )
     if questions:
-        cause = (
-            f"the edit is in a part that reads differently for {other.target.name}, and would replace that"
-        )
+        cause = f"the edit is in a part that reads differently for {target.name}, and would replace that"
         fix = f"write it in .skillgen/overlays/{own.id}.md.jinja, where it can test `target`"
         if own.overlay and own.overlay.base:
             fix += f", and delete .skillgen/{FOLDER}/{own.id}"
         raise fault(None, None, cause, fix)
     if skill:
-        files_for(skill, other.target)
+        files_for(skill, target)
     return skill
 
 
@@ -144,22 +127,16 @@ def _is_version_of(skill: SkillTemplate | None, copy: Copy) -> bool:
     return 2 * len(shared) > len(lines)
 
 
-def _sparing_own(
+def _retiring_unseen(
     candidate: Candidate, copies: Sequence[Copy], wishes: Wishes, verifier: Verifier
 ) -> Candidate:
-    """An edit that was not made on top of the user's own text may replace some that it never saw."""
+    """Sets aside each file of the user's that loses lines, unless the user deleted them in the edit."""
     foreign = tuple(f"/{name}" for copy in copies for name in copy.changed if not copy.recorded(name))
-    unseen = [
-        name
-        for name, file in verifier.files.items()
-        if (
-            any(wishes.names)
-            or wishes.side == "upstream"
-            or name.removesuffix(TEMPLATE_SUFFIX).endswith(foreign)
-        )
-        and not (
-            name in candidate.files
-            and {*file.read().splitlines()} <= {*candidate.files[name].read().splitlines()}
-        )
-    ]
-    return evolve(candidate, retired=(*candidate.retired, *unseen))
+    is_all_unseen = any(wishes.names) or wishes.side == "upstream"
+    retired = list(candidate.retired)
+    for name, file in verifier.files.items():
+        if is_all_unseen or name.removesuffix(TEMPLATE_SUFFIX).endswith(foreign):
+            new = candidate.files.get(name)
+            if not new or {*file.read().splitlines()} - {*new.read().splitlines()}:
+                retired.append(name)
+    return evolve(candidate, retired=tuple(retired))

@@ -113,6 +113,7 @@ def _run(asked: Asked, options: Options) -> Adoption:
         root, own = run.project.root, run.project.own_pack
         seen_lock = look_at(root, [LOCK_FILE])
         seen_pack = {} if asked.dry_run else open_store(own.folder)
+        only_adopted = not (run.project.config or run.project.is_pack or request.inputs.packs)
         run, loaded = as_emitted(run)
         check_sizes(run.folders, asked.ids)
         orphans = orphaned(run, loaded)
@@ -121,7 +122,7 @@ def _run(asked: Asked, options: Options) -> Adoption:
         loaded = with_found_bases(run, loaded, asked.ids)
         outputs = run.build(loaded)
         plans = [plan_skills(output) for output in outputs]
-        decided = decide(run, outputs, plans, orphans, asked, workspace(loaded, own, root, scratch))
+        decided = decide(run, outputs, plans, orphans, asked, workspace(loaded, run.project, scratch))
         skills = tuple(_described(skill_id, it, own.folder) for skill_id, it in decided.items())
         result = Adoption((), (), ())
         if asked.dry_run:
@@ -133,15 +134,7 @@ def _run(asked: Asked, options: Options) -> Adoption:
             # The pack comes first: until it has an edit, the edited file is the only place that does.
             store((it.update for it in decided.values()), own.folder, seen_pack)
             carry_out([lock])
-            result = _refresh(
-                run,
-                loaded,
-                outputs,
-                plans,
-                decided,
-                asked,
-                not (run.project.config or run.project.is_pack or request.inputs.packs),
-            )
+            result = _refresh(run, loaded, outputs, plans, decided, asked, only_adopted)
             marked = {path: file for it in decided.values() for path, file in it.marked.items()}
             write_markers(marked)
             result = evolve(result, accepted=(*accepted, *result.accepted), to_edit=tuple(marked))

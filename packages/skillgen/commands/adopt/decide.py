@@ -9,13 +9,13 @@ from skillgen.commands.adopt.choose import Choice, choose
 from skillgen.commands.adopt.copies import Copy, edited_skills, find_copies
 from skillgen.commands.adopt.markers import both_sides, check_no_new_powers, marked_files
 from skillgen.commands.adopt.originals import Originals
-from skillgen.commands.adopt.scope import check_ids, check_not_left_out
+from skillgen.commands.adopt.scope import check_not_left_out
 from skillgen.commands.adopt.store import Update, plan_update
 from skillgen.commands.adopt.user_choices import UserChoices
 from skillgen.commands.adopt.verify import Candidate, Verifier, Workspace
 from skillgen.commands.adopt.wanted import UndecidedError, Wishes
 from skillgen.commands.unsettled import open_questions, to_settle
-from skillgen.errors import ConflictError, SkillgenError, fault
+from skillgen.errors import ConflictError, SkillgenError, fault, suggest
 from skillgen.files.tree import Tree
 from skillgen.model.output import Output
 from skillgen.model.powers import Ask
@@ -55,9 +55,9 @@ def decide(
     space: Workspace,
 ) -> dict[str, Decided]:
     report, targets = run.report, list(run.folders.values())
-    check_ids(
-        asked.ids, {skill_id: None for plan in plans for skill_id in (*plan.after, *plan.before)}, report
-    )
+    known = {skill_id: None for plan in plans for skill_id in (*plan.after, *plan.before)}
+    for skill_id in (it for it in asked.ids if it not in known):
+        report.error(None, None, f'unknown skill "{skill_id}"', suggest(skill_id, known, "Skills"))
     outdated = {it.skill_id for it in open_questions(run) if asked.keep}
     outdated |= {it.skill_id for it in report.warnings if isinstance(it, Absorbed) and not asked.keep}
     upgraded = {
@@ -98,9 +98,8 @@ def decide(
                 if asked.keep == "markers":
                     folder = next((at for at, it in run.folders.items() if it == verifier.target), None)
                     marked = marked_files(mine, theirs, folder, verifier.target) if folder else {}
-            decided[skill_id] = Decided(
-                copies, choice, plan_update(choice.candidate, verifier, copies), marked
-            )
+            update = plan_update(choice.candidate, verifier, copies)
+            decided[skill_id] = Decided(copies, choice, update, marked)
         except SkillgenError as error:
             failures[skill_id] = error
     if failures:

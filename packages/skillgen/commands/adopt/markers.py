@@ -46,9 +46,8 @@ def marked_files(mine: SkillTemplate, theirs: SkillTemplate, folder: str, target
     for name in (it for it in ours | others if not same_file(ours.get(it), others.get(it))):
         one, other, path = ours.get(name), others.get(name), f"{folder}/{mine.id}/{name}"
         if not (one and is_text(one) and (not other or is_text(other))):
-            raise fault(
-                path, None, "this conflict is over a whole file", "settle it with --mine or --upstream"
-            )
+            cause = "this conflict is over a whole file"
+            raise fault(path, None, cause, "settle it with --mine or --upstream")
         marked[path] = with_lines(one, with_markers(lines_in(one), lines_in(other or File(b""))))
     return marked
 

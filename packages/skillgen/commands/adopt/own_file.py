@@ -16,9 +16,8 @@ from skillgen.markdown.frontmatter import Frontmatter
 from skillgen.model.fields import CLAUDE_KEYS, SPEC_KEYS
 from skillgen.model.pack import TAG, TEMPLATE_SUFFIX, Draft
 from skillgen.overlays.edits import list_items
-from skillgen.overlays.merging.fields import TOOLS, comparable
-from skillgen.overlays.merging.merge import merge
-from skillgen.overlays.merging.placed import joined
+from skillgen.overlays.merging.fields import TOOLS, changed_fields, comparable
+from skillgen.overlays.merging.merge import with_changes
 from skillgen.templating.literal import literal
 from skillgen.templating.render import Renderer
 from skillgen.yaml.reader import Items
@@ -71,13 +70,14 @@ class OwnFile:
         template = self.draft.resources.get(name + TEMPLATE_SUFFIX)
         if not (self.draft.templated and (template or name.endswith(TEMPLATE_SUFFIX))):
             return name, file
-        text = literal(wanted := decode(file.read(), name))
+        wanted = decode(file.read(), name)
+        text = literal(wanted)
         if template:
-            typed = decode(template.read(), path := str(template.stored_at))
+            path = str(template.stored_at)
+            typed = decode(template.read(), path)
             rendered = self.renderer.resources(self.draft, Report())[name].read().decode()
-            _check_jinja_kept(
-                path, typed, text := _apply_to_template(typed, rendered, wanted), typed, rendered
-            )
+            text = _apply_to_template(typed, rendered, wanted)
+            _check_jinja_kept(path, typed, text, typed, rendered)
         return name + TEMPLATE_SUFFIX, File(text.encode(), file.executable)
 
     def field_entries(
@@ -87,10 +87,8 @@ class OwnFile:
         entries: dict[str, Any] = {}
         typed_extra = self.typed.get("extra") or {}
         extra = dict(typed_extra)
-        for key in now | wanted:
+        for key in changed_fields(now, wanted):
             value = wanted.get(key)
-            if comparable(key, now.get(key)) == comparable(key, value):
-                continue
             is_extra = key in extra or key not in _TOP_LEVEL
             typed = (extra if is_extra else self.typed).get(key)
             if comparable(key, value) == comparable(key, (below or {}).get(key)):
@@ -118,7 +116,7 @@ class OwnFile:
             known = dict(zip(shown, written, strict=True)) if len(written) == len(shown) else {}
             return flow([known.get(tool) or self.literal(tool) for tool in wanted])
 
-        if below is None or not (TOOLS not in self.typed or isinstance(typed, dict)):
+        if below is None or (TOOLS in self.typed and not isinstance(typed, dict)):
             return spelled(list(tools))
         steps = {
             "add": spelled([tool for tool in tools if tool not in below], "add"),
@@ -158,7 +156,7 @@ def _apply_to_template(source: str, rendered: str, wanted: str) -> str:
             elif not changed.isdisjoint(found):
                 touched.add(line)
     before, after = ([origins.get(line, line) for line in lines] for lines in (before, after))
-    merged = joined(typed, merge(before, after, typed, "markdown"))
+    merged = with_changes(typed, before, after)
     return "".join(line for line in merged if line not in touched)
 
 
@@ -180,8 +178,8 @@ def _check_jinja_kept(path: str, source: str, changed: str, body: str, rendered:
 
 
 def template_line_error(path: str, line: int | None) -> TemplateLineError:
-    cause = "the edit would change this line, which holds or depends on Jinja"
+    cause = "the edit is in text that Jinja makes"
+    if line:
+        cause = "the edit would change this line, which holds or depends on Jinja"
     fix = "make the edit in this file, then run `skillgen emit --force`, which saves the edited copy"
-    return TemplateLineError(
-        Problem(path, line, cause if line else "the edit is in text that Jinja makes", fix)
-    )
+    return TemplateLineError(Problem(path, line, cause, fix))

@@ -1,12 +1,12 @@
 """Which packs, folders and skills a run of `adopt` is about, and which files it may then bring up to date."""
 
 import os
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 
 from attrs import evolve
 
 from skillgen.commands.adopt.copies import Copy, skill_of
-from skillgen.errors import Report, fault, suggest
+from skillgen.errors import fault
 from skillgen.loader.graph import PackReference
 from skillgen.manifest.records import read_manifest
 from skillgen.model.pack import CONFIG_FILE
@@ -33,12 +33,6 @@ def as_emitted(run: Run) -> tuple[Run, Loaded]:
         raise fault(None, None, cause, "give adopt the --pack and --var flags that you gave emit")
     run = evolve(run, request=evolve(run.request, inputs=evolve(run.request.inputs, packs=tuple(names))))
     return run, run.load([PackReference(name) for name in names])
-
-
-def check_ids(ids: Collection[str], known: Collection[str], report: Report) -> None:
-    for skill_id in ids:
-        if skill_id not in known:
-            report.error(None, None, f'unknown skill "{skill_id}"', suggest(skill_id, known, "Skills"))
 
 
 def check_not_left_out(copy: Copy, run: Run) -> None:
@@ -80,13 +74,6 @@ def held_back(
 def orphaned(run: Run, loaded: Loaded) -> list[str]:
     """The emitted skills that the project has an overlay for, and that no pack defines any more."""
     defined = {draft.id for pack in loaded.packs for draft in pack.skills}
-    overlaid = [
-        draft.id for pack in loaded.packs if pack.location.kind == "project" for draft in pack.overlays
-    ]
-    return [
-        skill_id
-        for skill_id in overlaid
-        if run.is_whole
-        and skill_id not in defined
-        and any(os.path.isdir(f"{it}/{skill_id}") for it in run.folders)
-    ]
+    overlaid = (it.id for pack in loaded.packs if pack.location.kind == "project" for it in pack.overlays)
+    gone = (it for it in overlaid if run.is_whole and it not in defined)
+    return [it for it in gone if any(os.path.isdir(f"{folder}/{it}") for folder in run.folders)]

@@ -11,8 +11,7 @@ from skillgen.commands.adopt.verify import Candidate, Verifier
 from skillgen.errors import Problem, SkillgenError, fault
 from skillgen.files.tree import File, Tree, same_file
 from skillgen.overlays.base import FOLDER, is_text, lines_in, with_lines
-from skillgen.overlays.merging.merge import merge
-from skillgen.overlays.merging.placed import joined
+from skillgen.overlays.merging.merge import with_changes
 from skillgen.trust.secret_scan import secrets_in
 from skillgen.writer.apply import carry_out
 from skillgen.writer.disk import Disk, Obstacle
@@ -41,25 +40,24 @@ def plan_update(candidate: Candidate, verifier: Verifier, copies: Sequence[Copy]
     for name in sorted(candidate.files | verifier.files, key=lambda it: (it.startswith(FOLDER), it)):
         new, loaded = candidate.files.get(name), verifier.files.get(name)
         folder, path = verifier.place_of(name)
-        is_unsaved_base = name.startswith(FOLDER) and loaded and not loaded.stored_at
-        if same_file(new, loaded) and not is_unsaved_base:
+        is_base, is_as_stored = name.startswith(FOLDER), not loaded or loaded.stored_at
+        # A base that was only just found in history is loaded, but not saved yet.
+        if same_file(new, loaded) and (is_as_stored or not is_base):
             continue
-        found = Disk(folder or os.curdir).look(path)
-        if isinstance(found, Obstacle) or (
-            found and not loaded and not name.startswith(FOLDER) and not same_file(found, new)
-        ):
-            cause = f"this {found.kind if isinstance(found, Obstacle) else 'file'} is in the way of the edit"
-            place = os.path.join(folder, found.path if isinstance(found, Obstacle) else path)
-            raise fault(place, None, cause, "move it away, or make the edit there by hand")
-        if found and new and loaded and not loaded.stored_at and not name.startswith(FOLDER):
+        found, fix = Disk(folder or os.curdir).look(path), "move it away, or make the edit there by hand"
+        if isinstance(found, Obstacle):
+            cause = f"this {found.kind} is in the way of the edit"
+            raise fault(os.path.join(folder, found.path), None, cause, fix)
+        if found and not (loaded or is_base or same_file(found, new)):
+            raise fault(os.path.join(folder, path), None, "this file is in the way of the edit", fix)
+        if found and new and loaded and not (is_as_stored or is_base):
             # The loader's text is repaired and has LF line endings. The file keeps its own.
-            typed = lines_in(found)
-            new = with_lines(found, joined(typed, merge(lines_in(loaded), lines_in(new), typed, "markdown")))
+            new = with_lines(found, with_changes(lines_in(found), lines_in(loaded), lines_in(new)))
         if found:
             changes.append((folder, Change("update" if new else "delete", path, new, found, found.digest())))
         elif new:
             changes.append((folder, Change("create", path, new, None)))
-        if found and name in candidate.retired and not name.startswith(FOLDER):
+        if found and name in candidate.retired and not is_base:
             kept_aside[f"{aside}/{name}"] = found
     if problems := list(_new_secrets([change for _, change in changes], verifier, copies)):
         raise SkillgenError(*problems)

@@ -6,7 +6,7 @@ from collections.abc import Iterator, Mapping
 from attrs import evolve
 
 from skillgen.commands.adopt.history import versions_in_git
-from skillgen.commands.adopt.verify import Verifier, Workspace, workspace
+from skillgen.commands.adopt.verify import Verifier, workspace
 from skillgen.errors import Report
 from skillgen.files.line_diff import Lines, diff
 from skillgen.files.tree import File, Tree
@@ -34,7 +34,7 @@ def with_found_bases(run: Run, loaded: Loaded, ids: list[str]) -> Loaded:
 
 def upgrade_overlays(run: Run, old: Loaded, new: Loaded) -> tuple[Loaded, Plan]:
     """For `update`, where the old pins have the text. The plan saves it."""
-    space = _workspace(run, new)
+    space = workspace(new, run.project)
     bases = {it.id: _found(it, Verifier(space, it.id, it.target), run) for it in _overlaid(run, old)}
     files = {
         f"{FOLDER}/{skill_id}/{name}": it for skill_id, base in bases.items() for name, it in base.items()
@@ -43,12 +43,8 @@ def upgrade_overlays(run: Run, old: Loaded, new: Loaded) -> tuple[Loaded, Plan]:
     return _with_bases(new, bases), plan_edits(folder, files, look_at(folder, files))
 
 
-def _workspace(run: Run, loaded: Loaded) -> Workspace:
-    return workspace(loaded, run.project.own_pack, run.project.root, "")
-
-
 def _overlaid(run: Run, loaded: Loaded) -> list[Verifier]:
-    space, target = _workspace(run, loaded), next(iter(run.folders.values()))
+    space, target = workspace(loaded, run.project), next(iter(run.folders.values()))
     drafts = (
         it for it in space.project.overlays if it.source and not it.errors and not has_base(it, SKILL_FILE)
     )

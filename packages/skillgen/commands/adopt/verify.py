@@ -14,13 +14,14 @@ from skillgen.errors import Report, SkillgenError
 from skillgen.files.atomic import write_tree
 from skillgen.files.tree import File, Tree
 from skillgen.loader.pack import read_pack
-from skillgen.model.pack import PACK_FILE, Draft, Location, Pack
+from skillgen.model.pack import PACK_FILE, Draft, Pack
 from skillgen.model.skill import SkillTemplate
 from skillgen.model.targets import Target
 from skillgen.overlays.base import FOLDER
 from skillgen.overlays.merging.placed import Side
 from skillgen.overlays.on_base import apply_on_base
 from skillgen.overlays.unsettled import EditWarning, OpenQuestion
+from skillgen.project.config import Project
 from skillgen.resolver.resolve import Loaded, Resolved, Resolver, SkillDrafts
 from skillgen.templating.render import Renderer
 
@@ -44,10 +45,10 @@ class Workspace:
     """A folder that outlives the results, whose resources are read from it."""
 
 
-def workspace(loaded: Loaded, own: Location, root: str, scratch: str) -> Workspace:
-    packs = tuple(loaded.packs)
+def workspace(loaded: Loaded, project: Project, scratch: str = "") -> Workspace:
+    packs, root = tuple(loaded.packs), project.root
     if not any(pack.location.kind == "project" for pack in packs):
-        packs = (*packs, Pack(own, ancestors=packs))
+        packs = (*packs, Pack(project.own_pack, ancestors=packs))
     here = (it for it in packs if os.path.realpath(it.location.folder) == os.path.realpath(root))
     return Workspace(Resolver(evolve(loaded, packs=packs)), packs[-1], next(here, None), scratch)
 
@@ -64,11 +65,8 @@ class Verifier:
         self.drafts = drafts = space.resolver.drafts_of(skill_id)
         self.home, authored = space.project, space.authored
         is_published = authored and authored.file and any(authored.sees(it) for it, _ in drafts.definitions)
-        if (
-            authored
-            and is_published
-            and all(it is not space.project for it, _ in (*drafts.definitions, *drafts.overlays))
-        ):
+        is_private = any(it is space.project for it, _ in (*drafts.definitions, *drafts.overlays))
+        if authored and is_published and not is_private:
             self.home = authored
         self.overlay = next((draft for pack, draft in drafts.overlays if pack is self.home), None)
         # A family's template is shared, so an edit of one member is an overlay.
@@ -118,7 +116,7 @@ class Verifier:
     def _now(self) -> tuple[SkillTemplate | None, list[EditWarning]]:
         if not self.drafts.definitions:
             return None, []
-        return self._skill_with(self.definition, self.overlay, Report())
+        return self._skill_with(self.definition, self.overlay)
 
     @property
     def is_outdated(self) -> bool:
@@ -132,10 +130,13 @@ class Verifier:
     def current(self, side: Side = "mine") -> SkillTemplate | None:
         if side == "mine" or not (self.questions and self.upstream and self.overlay):
             return self._now[0]
-        below = self.upstream
-        return apply_on_base(
-            below.skill, below.credits, self.renderer(self.home), self.overlay, Report(), side
-        )[0]
+        return self.with_overlay(self.upstream.skill, side)
+
+    def with_overlay(self, skill: SkillTemplate, side: Side = "mine") -> SkillTemplate:
+        """`skill` is some version of upstream's."""
+        assert self.overlay
+        credits = self.upstream.credits if self.upstream else ()
+        return apply_on_base(skill, credits, self.renderer(self.home), self.overlay, Report(), side)[0]
 
     def with_files(self, files: Tree) -> tuple[SkillTemplate | None, list[OpenQuestion]]:
         """`files` stand for all of `self.files`. The real loader reads them."""
@@ -152,13 +153,13 @@ class Verifier:
         definition = (
             self.definition if is_same else next((evolve(it, id=self.id) for it in pack.skills), None)
         )
-        skill, warnings = self._skill_with(definition, next(iter(pack.overlays), None), report)
+        skill, warnings = self._skill_with(definition, next(iter(pack.overlays), None))
         return skill, [it for it in warnings if isinstance(it, OpenQuestion)]
 
     def _skill_with(
-        self, definition: Draft | None, overlay: Draft | None, report: Report
+        self, definition: Draft | None, overlay: Draft | None
     ) -> tuple[SkillTemplate | None, list[EditWarning]]:
-        found = self._resolved(definition, overlay, report)
+        found = self._resolved(definition, overlay, report := Report())
         warnings = [it for it in report.warnings if isinstance(it, EditWarning) and it.pack is self.home]
         return found.skill if found else None, warnings
 

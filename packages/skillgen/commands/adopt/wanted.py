@@ -134,9 +134,8 @@ class _EditedCopy:
         changes = merge(now, edited, today, "page")
         if any(it.clash and it.hunk.start >= body_start(today) > 0 for it in changes):
             cause = "another agent's copy is edited too, and the skill differs for the two agents here"
-            raise fault(
-                copy.path(), None, cause, "make the edits in one folder; adopt takes them to the other"
-            )
+            fix = "make the edits in one folder; adopt takes them to the other"
+            raise fault(copy.path(), None, cause, fix)
         return joined(today, changes)
 
     def _file(self, name: str) -> File | None:

@@ -56,6 +56,10 @@ def comparable(key: str, value: Any) -> Any:
     return " ".join(value.split()) if key == "description" and isinstance(value, str) else value
 
 
+def changed_fields(before: dict[str, Any], after: dict[str, Any]) -> list[str]:
+    return [it for it in before | after if comparable(it, before.get(it)) != comparable(it, after.get(it))]
+
+
 def _texts(page: Lines) -> dict[str, Lines]:
     return {key: page[place.start : place.stop] for key, place in entries_of(page).items()}
 

@@ -12,7 +12,7 @@ from skillgen.model.skill import SKILL_FILE
 from skillgen.overlays.merging.fields import place_fields
 from skillgen.overlays.merging.follow import Follower
 from skillgen.overlays.merging.matching import Matching
-from skillgen.overlays.merging.placed import Clash, Placed, in_order
+from skillgen.overlays.merging.placed import Clash, Placed, in_order, joined
 
 Kind = Literal["page", "markdown", "text"]
 """A page is Markdown whose frontmatter is merged field by field. Any other text may be code."""
@@ -26,6 +26,11 @@ def kind_of(name: str) -> Kind:
 
 def merge(base: Lines, mine: Lines, today: Lines, kind: Kind) -> list[Placed]:
     return in_order(today, Merger(base, today, kind).place(diff(base, mine)))
+
+
+def with_changes(text: Lines, before: Lines, after: Lines, kind: Kind = "markdown") -> list[str]:
+    """`text`, changed as `before` was changed into `after`. Where they clash, the change wins."""
+    return joined(text, merge(before, after, text, kind))
 
 
 class Merger:
