@@ -166,10 +166,8 @@ def _without_new_internal_skills(text: str, run: Run, old: Loaded, new: Loaded) 
         for step in Newcomers(entry, pack, new, run).for_internal() if pack else ():
             if step.name not in known:
                 changed = step.applied_to(entry)
-                text, entry = (
-                    with_entry_changed(text, place, entry, changed, run.project.config_path),
-                    changed,
-                )
+                text = with_entry_changed(text, place, entry, changed, run.project.config_path)
+                entry = changed
                 notes.append(str(step))
     return text, notes
 
