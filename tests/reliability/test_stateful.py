@@ -3,6 +3,7 @@
 Every piece of text is a numbered mark, so the model is three sets of marks. Backups do not count as keeping.
 """
 
+import os
 import re
 import shutil
 import subprocess
@@ -11,7 +12,7 @@ from contextlib import chdir, suppress
 from itertools import count
 from pathlib import Path
 
-from hypothesis import settings
+from hypothesis import Phase, settings
 from hypothesis import strategies as st
 from hypothesis.stateful import RuleBasedStateMachine, initialize, invariant, rule, run_state_machine_as_test
 
@@ -46,6 +47,8 @@ class Project(RuleBasedStateMachine):
         self.scratch = tempfile.TemporaryDirectory()
         self.inside = chdir(self.scratch.name)
         self.inside.__enter__()
+        # Marks are numbered anew in each example, so each gets its own backups.
+        os.environ["XDG_STATE_HOME"] = os.path.join(self.scratch.name, ".state")
 
     def mark(self, who):
         return f"{who}{next(self.numbers)}x"
@@ -124,7 +127,7 @@ class Project(RuleBasedStateMachine):
             skillgen.emit()
             assert skillgen.check().up_to_date
             who = ["-c", "user.name=Tester", "-c", "user.email=tester@example.com"]
-            subprocess.run(["git", "add", "."], check=True)
+            subprocess.run(["git", "add", ".", ":!.state"], check=True)
             subprocess.run(["git", *who, "commit", "-qm", "Emit", "--allow-empty"], check=True)
 
     @rule(
@@ -209,13 +212,24 @@ class Project(RuleBasedStateMachine):
         for skill in ("alpha", "beta"):
             self.upstream_adds_a_skill(skill, "")
         adopted = self.adopted([])
-        backup = skillgen.emit(force=not adopted).backup
-        assert self.written <= marks_in(*FOLDERS, ".skillgen", *([backup] if backup else []))
+        try:
+            skillgen.emit(force=not adopted)
+        except skillgen.ConflictError as error:
+            assert "settle" in str(error)  # noqa: PT017 - a conflict with upstream is allowed, not expected
+            skillgen.settle(keep="mine")
+            skillgen.emit(force=not adopted)
+        assert self.written <= marks_in(
+            *FOLDERS, ".skillgen", os.environ["XDG_STATE_HOME"] + "/skillgen/backups"
+        )
         settled = self.files()
         assert skillgen.check().up_to_date
         assert not adopt().skills
         assert self.files() == settled
 
 
-def test_no_order_of_events_loses_a_users_text(here):
-    run_state_machine_as_test(Project, settings=settings(max_examples=60, stateful_step_count=25))
+def test_no_order_of_events_loses_a_users_text(here, monkeypatch):
+    monkeypatch.setenv("XDG_STATE_HOME", "")
+    # Shrinking a failure takes many minutes here.
+    run_state_machine_as_test(
+        Project, settings=settings(max_examples=60, stateful_step_count=25, phases=[Phase.generate])
+    )
