@@ -14,8 +14,8 @@ from skillgen.commands.packs.changes import (
     pack_of,
     save_changes,
 )
+from skillgen.commands.packs.fit_entries import fit_entries
 from skillgen.commands.packs.offered import offered_by
-from skillgen.commands.packs.settle import settle_entries
 from skillgen.errors import Problem, Report, SkillgenError, fault
 from skillgen.loader.graph import PackReference
 from skillgen.model.names import ID_RULE, is_id
@@ -71,7 +71,7 @@ def add(
         for variable, value in (vars or {}).items():
             edit.text = with_value(edit.text, "vars", variable, value, old.config_path)
         try:
-            edited, outputs, notes = settle_entries(run, edit, list(dict.fromkeys(places)))
+            edited, outputs, notes = fit_entries(run, edit, list(dict.fromkeys(places)))
         except SkillgenError as error:
             raise type(error)(*(_with_pin_named(problem, run) for problem in error.problems)) from None
         found = consented(edited, outputs, yes, ask)

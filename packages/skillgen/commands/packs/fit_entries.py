@@ -21,7 +21,7 @@ from skillgen.run import Run
 _MOST_ROUNDS = 8
 
 
-def settle_entries(run: Run, edit: Edit, places: Sequence[int]) -> tuple[Run, list[Output], list[str]]:
+def fit_entries(run: Run, edit: Edit, places: Sequence[int]) -> tuple[Run, list[Output], list[str]]:
     """Changes the entries at `places` until the project builds. Returns its run, its outputs and notes."""
     steps: list[Step] = []
     for rounds_left in reversed(range(_MOST_ROUNDS)):
