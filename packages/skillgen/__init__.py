@@ -13,7 +13,7 @@ if TYPE_CHECKING:
     from skillgen.commands.init.command import init
     from skillgen.commands.lint.command import lint
     from skillgen.commands.list_ import list_skills
-    from skillgen.commands.new import new_pack, new_skill
+    from skillgen.commands.new.command import new_pack, new_skill
     from skillgen.commands.packs.add import add
     from skillgen.commands.packs.offered import list_offered
     from skillgen.commands.packs.outdated import outdated
@@ -63,7 +63,7 @@ __all__ = [
 _MODULES = {
     "commands.adopt.command": ("adopt", "settle"),
     "commands.import_.command": ("import_skills",),
-    "commands.new": ("new_pack", "new_skill"),
+    "commands.new.command": ("new_pack", "new_skill"),
     "commands.bundle.command": ("bundle",),
     "commands.clean": ("clean",),
     "commands.explain": ("explain",),

@@ -25,13 +25,13 @@ def new() -> None:
 )
 def pack(folder: str, **options: Any) -> None:
     """Create a pack with one example skill."""
-    from skillgen.commands.new import new_pack
+    from skillgen.commands.new.command import new_pack
 
     paths = new_pack(folder, **options)
     for path in paths:
         click.echo(f"created {_shown(path)}")
     if options["repo"]:
-        from skillgen.commands.scaffold_repository import WORKFLOW, own_source
+        from skillgen.commands.new.scaffold_repository import WORKFLOW, own_source
 
         workflow = os.path.normpath(os.path.join(os.path.expanduser(folder), WORKFLOW))
         if workflow in paths and not own_source():
@@ -48,7 +48,7 @@ def skill(skill_id: str, **options: Any) -> None:
 
     It goes into the pack that you are in, or else into the project's .skillgen/.
     """
-    from skillgen.commands.new import new_skill
+    from skillgen.commands.new.command import new_skill
 
     click.echo(f"created {_shown(new_skill(skill_id, **options))}")
 

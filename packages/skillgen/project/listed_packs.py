@@ -6,22 +6,18 @@ from contextlib import suppress
 
 from skillgen.errors import Report, SkillgenError, suggest
 from skillgen.loader.pack import open_pack
-from skillgen.model.pack import CONFIG_FILE
 from skillgen.project.config import Project
 from skillgen.sources.address import read_address
 from skillgen.sources.locate import built_in_names, locate, path_of
 from skillgen.sources.session import Session
 from skillgen.sources.shapes import is_remote, masked
-from skillgen.sources.spec import parse_archive, parse_remote, without_credentials
+from skillgen.sources.spec import parse_archive, parse_remote
 
 
-def saved_spelling(spec: str, root: str, report: Report, is_shared: bool = True) -> str:
-    """A URL loses its credentials. In a file that `is_shared`, a path starts from `root`."""
+def saved_spelling(spec: str, root: str, is_shared: bool = True) -> str:
+    """In a file that `is_shared`, a path starts from `root`. An address must have lost its credentials."""
     if is_remote(spec):
-        if (saved := without_credentials(spec)) != spec.strip():
-            fix = "for later runs, give the login to git's credential helper, or put it in ~/.netrc"
-            report.warn(shown(spec), None, f"its credentials are not saved in {CONFIG_FILE}", fix)
-        return saved
+        return spec.strip()
     name, mark, fragment = (spec, "", "") if _is_there(spec) else spec.rpartition("#")
     if spec in built_in_names() or not _is_there(name):
         # What is no path from here must not turn into one by being read from the project's folder.

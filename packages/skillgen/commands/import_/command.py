@@ -7,10 +7,10 @@ from pathlib import Path
 
 from attrs import evolve, frozen
 
-from skillgen.commands import scaffold
 from skillgen.commands.bundle.licences import licences
 from skillgen.commands.import_.convert import generated_among, originals, write_skills
-from skillgen.commands.new import ELSEWHERE, typed_path
+from skillgen.commands.new import scaffold
+from skillgen.commands.new.command import ELSEWHERE, typed_path
 from skillgen.errors import Problem, Report, fault
 from skillgen.files.atomic import write_tree
 from skillgen.files.walk import is_within

@@ -8,7 +8,7 @@ from functools import cache
 from attrs import frozen
 
 from skillgen.commands.import_.as_template import as_template, hint_lines
-from skillgen.commands.scaffold import TEMPLATE_FILE
+from skillgen.commands.new.scaffold import TEMPLATE_FILE
 from skillgen.files.atomic import write_tree
 from skillgen.files.read import read_bytes
 from skillgen.files.tree import File, Tree

@@ -130,7 +130,7 @@ def _detected(
         agents = detect_targets(os.path.expanduser("~") if project.is_personal else root, project.is_personal)
     agents = agents or [Chosen(DEFAULT_TARGET.name, "the default: no agent was found")]
     if project.is_personal:
-        asked = [saved_spelling(spec, root, report, False) for spec in asked]
+        asked = [saved_spelling(spec, root, False) for spec in asked]
     loaded, folders = _load(asked, root), project_folders(root, report)
     found = {pack: detect_pack(pack, folders) for pack in loaded}
     needed = [pack for pack in loaded if pack.location.spec in ("base", *asked) or found[pack][0]]

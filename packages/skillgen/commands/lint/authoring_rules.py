@@ -6,7 +6,7 @@ import re
 from collections.abc import Iterator
 
 from skillgen.commands.lint.rules import Hit
-from skillgen.commands.scaffold import skill_template
+from skillgen.commands.new.scaffold import skill_template
 from skillgen.model.pack import TEMPLATE_SUFFIX, Draft
 from skillgen.model.skill import SkillTemplate
 

@@ -95,7 +95,7 @@ def _list_source(
     """Returns the entry's place. If it `widens`, a source that is given bare ends its entry's picks."""
     root, pasted = run.project.root, read_address(spec, run.report)
     run.sources.use_login(pasted)
-    source = saved_spelling(pasted.source, root, run.report, not run.project.is_personal)
+    source = saved_spelling(pasted.source, root, not run.project.is_personal)
     picks = list(dict.fromkeys([*pasted.skills, *picks]))
     if name is not None:
         rename[_the_one_skill(picks, source, run)] = name

@@ -4,8 +4,8 @@ import os
 from collections.abc import Iterable
 from typing import TYPE_CHECKING
 
-from skillgen.commands import scaffold
-from skillgen.errors import Report, fault
+from skillgen.commands.new import scaffold
+from skillgen.errors import fault
 from skillgen.model.pack import PACK_FILE, PROJECT_PACK
 from skillgen.model.skill import SkillTemplate
 from skillgen.project.config import personal_project
@@ -29,7 +29,7 @@ def new_pack(
     source = os.path.join(folder, SOURCE_FOLDER) if repo else folder
     parents = [_as_parent(spec, source) for spec in ([extends] if isinstance(extends, str) else extends)]
     if repo:
-        from skillgen.commands.new_repository import new_repository
+        from skillgen.commands.new.repository import new_repository
 
         return new_repository(folder, name, parents)
     files = scaffold.pack_files(scaffold.pack_name(folder, name), parents)
@@ -80,4 +80,4 @@ def _as_parent(spec: str, folder: str) -> str:
 
     if has_credentials(spec):
         raise fault(shown(spec), None, f"its login or token would be published in {PACK_FILE}", GIVE_LOGIN)
-    return saved_spelling(spec, folder, Report())
+    return saved_spelling(spec, folder)

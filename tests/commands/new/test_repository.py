@@ -6,7 +6,7 @@ from types import SimpleNamespace
 import pytest
 import yaml
 
-from skillgen.commands import scaffold_repository
+from skillgen.commands.new import scaffold_repository
 from tests.commands.bundle.repository import git
 from tests.trees import ROOT, read_tree, skill, write_tree
 

@@ -3,14 +3,14 @@
 import os
 from collections.abc import Sequence
 
-from skillgen.commands import scaffold
 from skillgen.commands.bundle.about import about
 from skillgen.commands.bundle.command import bundle
 from skillgen.commands.bundle.contents import below
 from skillgen.commands.bundle.plugin import SKILLS, plugin_name
 from skillgen.commands.bundle.plugin_names import is_reserved
+from skillgen.commands.new import scaffold
+from skillgen.commands.new.scaffold_repository import BUILD, SNAPSHOT, TEST, repository_files
 from skillgen.commands.render_committed import render_committed
-from skillgen.commands.scaffold_repository import BUILD, SNAPSHOT, TEST, repository_files
 from skillgen.errors import Problem, Report, SkillgenError, fault
 from skillgen.files.tree import Tree
 from skillgen.manifest.records import MANIFEST

@@ -1,0 +1,1 @@
+"""`new pack` and `new skill`, and the files that they start with."""
