@@ -81,3 +81,9 @@ def test_a_description_that_the_agents_target_refuses_names_the_targets_that_tak
     write_tree("p", {"a/SKILL.md": skill("a", description="Word. " * 200)})
     assert "such as codex" in cli("emit", "--pack", "p", "--target", "agents", code=2).stderr
     cli("emit", "--pack", "p", "--target", "codex")
+
+
+@pytest.mark.parametrize("folder", ["~/.claude/skills", "a/../../skills", "/srv/skills", ".git/hooks"])
+def test_a_projects_own_folder_stays_inside_it(cli, folder):
+    write_tree(".", {"skillgen.yaml": f"packs: [./p]\ntargets: [{{name: claude, out: '{folder}'}}]\n"})
+    assert 'skillgen.yaml:2: the "out" of claude leads out' in cli("check", code=2).stderr

@@ -1,6 +1,8 @@
 """Finds the project that a folder belongs to, and reads its settings."""
 
 import os
+import posixpath
+import re
 from collections.abc import Iterator, Sequence
 from typing import TYPE_CHECKING, Any
 
@@ -63,15 +65,25 @@ class Project:
         """Those named, or else the project's. Each has the folder that `skillgen.yaml` gives it."""
         entries = self.config.targets if self.config else []
         folders = {it.name: it.out for it in entries if not isinstance(it, str)}
+        for name, folder in folders.items():
+            self._check_own_folder(name, folder)
         if names or not self.raw:
             return choose_targets(names, folders=folders)
-        if empty := [name for name, folder in folders.items() if not folder.strip(" ./")]:
-            fix = "give a folder that holds only skills, such as .cursor/skills"
-            raise fault(
-                self.config_path, self.raw.line("targets"), f'the "out" of {empty[0]} names no folder', fix
-            )
         listed = [it if isinstance(it, str) else it.name for it in entries]
         return choose_targets(listed, self.config_path, self.raw.line("targets"), folders)
+
+    def _check_own_folder(self, target: str, folder: str) -> None:
+        """A run prunes its folders, so a shared project may not reach another's, or the user's."""
+        line, path = (
+            self.raw.line("targets") if self.raw else None,
+            posixpath.normpath(folder.replace("\\", "/")),
+        )
+        if not folder.strip() or path == ".":
+            fix = "give a folder that holds only skills, such as .cursor/skills"
+            raise fault(self.config_path, line, f'the "out" of {target} names no folder', fix)
+        if not self.is_personal and re.match(r"[/~]|[A-Za-z]:|\.\.(?:/|$)|\.git(?:/|$)", path):
+            fix = "give a folder inside it; for your user folders, use --global"
+            raise fault(self.config_path, line, f'the "out" of {target} leads out of the project', fix)
 
     def vars(self) -> Iterator[tuple[str, Any, int | None]]:
         """Each variable's name, value and line. `python: {x: 1}` means the same as `python.x: 1`."""
