@@ -65,7 +65,7 @@ def test_a_later_edit_is_written_against_the_new_upstream(project):
     adopted(project, "Tests pass", "CI is green")
     emitted_after(project, ("## Checklist", "## Before merging"), ("clear.", "exact."))
     adopted(project, "Be kind.", "Be warm.")
-    assert frontmatter(project.overlay) == {"replace": ["Before merging", "Tone"]}
+    assert frontmatter(project.overlay) == {"replace": ["Before merging", "Tone"], "based-on": ".base"}
     assert "- CI is green.\n- Names are short.\n" in emitted_after(project, ("exact.", "short."))
 
 

@@ -21,6 +21,8 @@ from skillgen.model.pack import Draft
 from skillgen.model.skill import SKILL_FILE
 
 FOLDER = "overlays/.base"
+NEEDS_BASE = ".base"
+"""The value of `based-on` by which an overlay that has lost its base is told from a hand-written one."""
 PAGE = f"{SKILL_FILE}.txt"
 _NOTE = "The text that the overlay was written against, kept by skillgen. Sections that the overlay adds: "
 
@@ -38,6 +40,13 @@ def base_names(name: str) -> tuple[str, str]:
 
 def has_base(draft: Draft, name: str) -> bool:
     return any(it in draft.base for it in base_names(name))
+
+
+def check_has_base(draft: Draft, line: int) -> None:
+    if not has_base(draft, SKILL_FILE):
+        cause = f"the text that this was written against is missing: {FOLDER}/{draft.id}/{PAGE}"
+        fix = "restore it from git, or delete this line to apply the overlay as it stands, with no merge"
+        raise fault(draft.path, line, cause, fix)
 
 
 def page_base(lines: Lines, overlay_body: str) -> File:

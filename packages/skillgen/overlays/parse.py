@@ -8,7 +8,7 @@ from skillgen.markdown.sections import fingerprint
 from skillgen.model.fields import text_list
 from skillgen.model.pack import Draft
 from skillgen.model.skill import SKILL_FILE, SkillTemplate
-from skillgen.overlays.base import has_base
+from skillgen.overlays.base import NEEDS_BASE, check_has_base, has_base
 from skillgen.overlays.edits import FILE, WHOLE_BODY, Edit, FileEdit, Origin, field_values
 from skillgen.overlays.parse_fields import field_edits
 from skillgen.overlays.parse_sections import SectionParser
@@ -40,6 +40,8 @@ def parse_overlay(
                 edits += field_edits(key, value, is_extra, origin, fields, report)
             elif key == "before":
                 sections.place(value, line)
+            elif key == "based-on" and value == NEEDS_BASE:
+                check_has_base(draft, line)
             elif key == "based-on":
                 _compare_fingerprints(value, skill, sections, origin, report)
             elif not (key == "replace" and replaces_body(draft)):

@@ -51,6 +51,12 @@ class Project:
     def read(self, path=page):
         return Path(path).read_text(encoding="utf-8")
 
+    def recorded(self, path=overlay):
+        """An adopted overlay, less the line that every one has."""
+        before, mark, after = self.read(path).partition("based-on: .base\n")
+        assert mark
+        return (before + after).removeprefix("---\n---\n")
+
     def edit(self, old, new, path=page):
         text = self.read(path)
         assert old in text

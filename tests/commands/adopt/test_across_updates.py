@@ -142,6 +142,15 @@ def test_a_hand_edit_of_the_overlay_is_merged_like_the_rest(project):
     assert project.read() == project.read(SOURCE).replace("Run the tests", "Run nox")
 
 
+def test_an_overlay_whose_base_is_deleted_is_refused_until_it_asks_for_none(project):
+    project.append("comments.\n", "\nQuote the line.\n")
+    project.adopt()
+    Path(BASE).unlink()
+    assert "missing: overlays/.base/review/SKILL.md.txt" in project.cli("emit", code=2).stderr
+    project.edit("based-on: .base\n", "", project.overlay)
+    project.cli("check")
+
+
 @pytest.mark.parametrize("lines", [0, 1, 3])
 def test_a_base_that_has_lost_its_text_is_refused(project, lines):
     project.edit("Run the tests", "Run tox")

@@ -77,7 +77,7 @@ def test_another_packs_skill_is_overlaid_in_the_pack_only_if_it_extends_that(cli
     page = Path(".claude/skills/api-design/SKILL.md")
     page.write_bytes(page.read_bytes() + b"\n## Ours\n\nMine.\n")
     project.adopt()
-    assert project.read(f"{folder}/api-design.md") == "## Ours\n\nMine.\n"
+    assert project.recorded(f"{folder}/api-design.md") == "## Ours\n\nMine.\n"
 
 
 def test_a_renamed_pick_and_the_file_that_it_carries_are_adopted(cli):

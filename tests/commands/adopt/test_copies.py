@@ -14,7 +14,7 @@ TOKEN = "ghp_" + "a1B2c3D4e5F6g7H8i9J0k1L2m3N4o5P6q7R8"
 def test_a_deleted_file_stays_deleted(project):
     Path(FOLDER, "notes.txt").unlink()
     project.adopt()
-    assert project.read(project.overlay) == "---\nremove: [(file) notes.txt]\n---\n"
+    assert project.recorded() == "---\nremove: [(file) notes.txt]\n---\n"
     assert not Path(".agents/skills/review/notes.txt").exists()
     Path("team/skills/review/notes.txt").unlink()
     assert project.cli("check").stderr == ""
@@ -103,4 +103,4 @@ def test_an_edit_in_a_formatted_file_is_adopted_without_the_formatting(project):
     project.edit("- Tests pass.\n- Names", "* Tests pass.\n* Names")
     project.edit("Be kind.\n", "Be kind.\n\nSay thanks.\n")
     project.adopt()
-    assert project.read(project.overlay) == "## Notes\n\n### Tone\n\nSay thanks.\n"
+    assert project.recorded() == "## Notes\n\n### Tone\n\nSay thanks.\n"

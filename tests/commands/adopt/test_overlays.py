@@ -44,7 +44,7 @@ def test_an_edit_becomes_the_smallest_overlay(project, old, new, overlay):
     project.edit(old, new)
     edited = project.read()
     project.adopt()
-    assert project.read(project.overlay) == overlay
+    assert project.recorded() == overlay
     assert project.read() == edited or frontmatter(project.page)["description"] == "Reviews: all.\n"
     assert project.read(project.other_page).split("\n---\n")[1] == edited.split("\n---\n")[1]
 
@@ -73,7 +73,7 @@ def test_a_section_added_or_renamed_in_the_middle_leaves_the_rest_following(proj
     project.edit(old, new)
     edited = project.read()
     project.adopt()
-    assert project.read(project.overlay) == "---\n" + overlay
+    assert project.recorded() == "---\n" + overlay
     project.edit("Be kind.", "Be fair.", project.source)
     assert project.cli("emit").stderr == ""
     assert project.read() == edited.replace("Be kind.", "Be fair.")
@@ -95,10 +95,13 @@ def test_places_join_those_of_the_overlay_and_go_with_their_sections(project):
     project.cli("emit")
     project.edit("## Commands", "## Risks\n\nY.\n\n## Commands")
     project.adopt()
-    assert frontmatter(project.overlay) == {"before": {"ours": "notes", "Risks": "Commands"}}
+    assert frontmatter(project.overlay) == {
+        "before": {"ours": "notes", "Risks": "Commands"},
+        "based-on": ".base",
+    }
     project.edit("## Ours\n\nX.\n\n", "")
     project.adopt()
-    assert project.read(project.overlay) == "---\nbefore:\n  Risks: Commands\n---\n## Risks\n\nY.\n"
+    assert project.recorded() == "---\nbefore:\n  Risks: Commands\n---\n## Risks\n\nY.\n"
 
 
 def test_a_ready_made_skill_takes_an_overlay_too(project):
@@ -107,7 +110,7 @@ def test_a_ready_made_skill_takes_an_overlay_too(project):
     project.adopt()
     assert project.read(".claude/skills/deploy/SKILL.md") == project.read(page)
     assert (
-        project.read(".skillgen/overlays/deploy.md")
+        project.recorded(".skillgen/overlays/deploy.md")
         == "---\ntitle: Ship\n---\n# Deploy\n\n## Steps\n\nWatch.\n"
     )
 
@@ -116,7 +119,7 @@ def test_an_edit_saved_with_a_bom_and_crlf_gives_the_same_overlay(project):
     project.append("clear.\n", "- Mine.\n")
     Path(project.page).write_bytes(b"\xef\xbb\xbf" + project.read().replace("\n", "\r\n").encode())
     project.adopt()
-    assert Path(project.overlay).read_bytes() == b"## Checklist\n\n- Mine.\n"
+    assert Path(project.overlay).read_bytes() == b"---\nbased-on: .base\n---\n## Checklist\n\n- Mine.\n"
 
 
 def test_a_comment_in_the_frontmatter_moves_to_the_overlay(project):
@@ -256,7 +259,10 @@ def test_it_works_after_a_bare_emit(cli, flags):
     page = Path(".agents/skills/api-design/SKILL.md")
     page.write_bytes(page.read_bytes() + b"\n## Ours\n\nUse kebab-case.\n")
     cli("adopt", "api-design", *flags)
-    assert Path(".skillgen/overlays/api-design.md").read_bytes() == b"## Ours\n\nUse kebab-case.\n"
+    assert (
+        Path(".skillgen/overlays/api-design.md").read_bytes()
+        == b"---\nbased-on: .base\n---\n## Ours\n\nUse kebab-case.\n"
+    )
     cli("check", "--pack", "base", "--target", "codex")
     assert not Path(".claude").exists()
 
@@ -300,7 +306,7 @@ def test_it_takes_the_flags_that_emit_was_given(project, here, monkeypatch, flag
     project.append("clear.\n", "- Mine.\n", page)
     project.cli("adopt", *flags)
     project.cli("check", *flags)
-    assert project.read(here / project.overlay) == "## Checklist\n\n- Mine.\n"
+    assert project.recorded(here / project.overlay) == "## Checklist\n\n- Mine.\n"
 
 
 def test_fields_that_a_target_moves_or_makes_are_not_taken_for_edits(project):
@@ -310,7 +316,7 @@ def test_fields_that_a_target_moves_or_makes_are_not_taken_for_edits(project):
     project.edit("owner: us", "owner: me", "skills/review/SKILL.md")
     project.edit("\nRead the diff", "\nSkim the diff", "skills/review/SKILL.md")
     project.adopt()
-    assert frontmatter(project.overlay).keys() == {"metadata", "replace"}
+    assert frontmatter(project.overlay).keys() == {"metadata", "replace", "based-on"}
     assert frontmatter(project.page)["metadata"] == {"owner": "me"}
     assert frontmatter(project.page)["description"].startswith("Review: Skim the diff")
 

@@ -20,7 +20,7 @@ def test_an_edit_that_no_heading_can_name_still_follows_the_pack(project, old, n
     project.edit(old, new)
     edited = project.read().split("---\n")[2]
     project.adopt()
-    assert project.read(project.overlay) == f"---\nreplace: [(body)]\n---\n{edited}"
+    assert project.recorded() == f"---\nreplace: [(body)]\n---\n{edited}"
     project.edit("Be kind.", "Be fair.", project.source)
     project.cli("emit")
     project.append("clear.\n", "- Mine.\n", project.other_page)

@@ -25,7 +25,7 @@ def test_an_append_stays_an_append_whatever_upstream_did(project, old, new, resu
     project.append("clear.\n", "- Mine.\n")
     project.edit(old, new, project.source)
     project.adopt()
-    assert project.read(project.overlay) == "## Checklist\n\n- Mine.\n"
+    assert project.recorded() == "## Checklist\n\n- Mine.\n"
     assert result in project.read()
 
 
@@ -38,7 +38,7 @@ def test_the_original_is_found_in_an_older_commit_with_crlf(project):
     project.edit("[Read, Grep]", "[Read, Glob]", project.source)
     project.adopt()
     assert "- CI is green.\n- Names are exact.\n" in project.read()
-    assert list(frontmatter(project.overlay)) == ["replace"]
+    assert list(frontmatter(project.overlay)) == ["replace", "based-on"]
 
 
 def test_without_git_the_user_is_asked_to_name_the_parts(project, here):
@@ -125,7 +125,7 @@ def test_a_named_edit_with_no_manifest_becomes_an_overlay_and_reaches_every_targ
     lose_manifests()
     project.append("clear.\n", "- Mine.\n")
     project.adopt("review", "--section", "Checklist")
-    assert project.read(project.overlay) == "## Checklist\n\n- Mine.\n"
+    assert project.recorded() == "## Checklist\n\n- Mine.\n"
     assert "- Mine." in project.read(project.other_page)
 
 

@@ -19,7 +19,7 @@ from skillgen.markdown.text import OPENING_TITLE, with_title
 from skillgen.model.fields import text_list
 from skillgen.model.pack import TEMPLATE_SUFFIX, Draft
 from skillgen.model.skill import SkillTemplate
-from skillgen.overlays.base import FOLDER, PAGE, base_names, file_base, page_base, read_page_base
+from skillgen.overlays.base import FOLDER, NEEDS_BASE, PAGE, base_names, file_base, page_base, read_page_base
 from skillgen.overlays.edits import FILE, INTRO, WHOLE_BODY
 from skillgen.overlays.merging.fields import TOOLS, changed_fields
 from skillgen.overlays.merging.merge import with_changes
@@ -85,7 +85,11 @@ class OverlayWriter:
 
     def _candidate(self, entries: dict[str, Any], body: str) -> Iterator[Candidate]:
         draft, files = self.own.draft, dict(self.files)
-        if "based-on" in self.own.typed and not self.lacks_upstream:
+        typed = self.own.typed
+        has_entries = any(it is not DROP for key, it in {**typed, **entries}.items() if key != "based-on")
+        if not self.lacks_upstream:
+            entries = entries | {"based-on": NEEDS_BASE if has_entries or body.strip() else DROP}
+        elif typed.get("based-on") == NEEDS_BASE:
             entries = entries | {"based-on": DROP}
         head = changed_head(draft.head, entries, comments_added(page_of(self.skill), self.wanted.page))
         try:
