@@ -1,6 +1,6 @@
 """Times each feature through the command and the Python API, at several sizes. Needs Linux.
 
-Usage: python -m tests.benchmarks.features [--sizes 300 3000] [--runs 1] [--only WORD ...] [--cpu]
+Usage: python -m tests.benchmarks.features [--sizes 200 2000] [--runs 1] [--only WORD ...] [--cpu]
 """
 
 import argparse
@@ -211,7 +211,7 @@ def watch_delays(size, commands, scratch):
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--sizes", type=int, nargs="+", default=[300, 3000])
+    parser.add_argument("--sizes", type=int, nargs="+", default=[200, 2000])
     parser.add_argument("--runs", type=int, default=1)
     parser.add_argument(
         "--only", nargs="+", default=[""], metavar="WORD", help="the jobs whose names hold one of these"
