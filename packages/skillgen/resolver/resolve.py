@@ -202,6 +202,7 @@ def _has_skill_to_change(pack: Pack, overlay: Draft, defined: PackDrafts, select
         cause = f'"{overlay.id}" is a skill of the pack "{owner}", which "{pack.name}" does not extend'
         raise fault(overlay.path, 1, cause, f'add {owner} to "extends" in pack.yaml')
     known = [draft.id for owner in (*pack.ancestors, pack) for draft in owner.skills]
-    raise fault(
-        overlay.path, 1, f'no skill "{overlay.id}" to change', suggest(overlay.id, known, "Skills in reach")
-    )
+    fix = suggest(overlay.id, known, "Skills in reach")
+    if overlay.base and pack.location.kind == "project":
+        fix = "its pack no longer has it: keep it with `skillgen adopt`, or delete this overlay"
+    raise fault(overlay.path, 1, f'no skill "{overlay.id}" to change', fix)

@@ -185,6 +185,6 @@ def test_a_skill_that_upstream_deletes_can_be_kept_with_its_edit(project):
     project.adopt()
     edited = project.read()
     shutil.rmtree("team/skills/review")
-    project.cli("emit", code=2)
+    assert "keep it with `skillgen adopt`" in project.cli("emit", code=2).stderr
     project.adopt()
     assert project.read() == project.read(project.other_page) == edited
