@@ -88,7 +88,6 @@ class Run:
 
         With `by_reference`, ready-made skills stay in their files, so that memory does not grow with them.
         Those files must then last, unchanged, for as long as the result is used.
-
         """
         inputs, not_input = self.request.inputs, self.request.destinations.not_input
         outputs = [os.path.realpath(it) for it in (self.folders if not_input is None else not_input)]
