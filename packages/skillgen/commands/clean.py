@@ -37,11 +37,10 @@ def clean(*, dry_run: bool = False, **options: Unpack[Options]) -> Result:
         plans = [_sparing_edits(plan_skills(output), run.report) for output in outputs]
         is_everything = is_whole and run.request == Request(run.request.inputs)
         index = plan_removal(run.project) if is_everything else []
-        keeps_files = packs is None or any(plan.after for plan in plans) or index_refusals(index)
+        refused = index_refusals(index)
+        keeps_files = packs is None or any(plan.after for plan in plans) or refused
         places = [plan_places(run.project, set())] if is_everything and not keeps_files else []
-        run.report.warnings += (
-            it._replace(cause=f"kept: {it.cause}", fix="") for it in index_refusals(index)
-        )
+        run.report.warnings += (it._replace(cause=f"kept: {it.cause}", fix="") for it in refused)
         index = [plan for plan in index if not any(change.conflict for change in plan.changes)]
         if not dry_run:
             carry_out([*plans, *index, *places])

@@ -1,15 +1,14 @@
 """The paths of the files that a loaded pack was made from."""
 
-import os
 from collections.abc import Iterable, Iterator
 
 from skillgen.files.tree import File
-from skillgen.model.pack import PACK_FILE, Draft, Pack
+from skillgen.model.pack import Draft, Pack
 
 
 def files_of_pack(pack: Pack) -> Iterator[str]:
     """Every file that loading the pack read, or found fault with."""
-    yield os.path.join(pack.location.folder, PACK_FILE)
+    yield pack.file_path
     yield from (path for path, _ in pack.partials.values())
     yield from stored_paths([*pack.data.files.values(), *pack.offer.originals])
     for draft in (*with_builds(pack), *pack.family_templates, *pack.overlays):

@@ -30,7 +30,7 @@ def review_of(run: Run, outputs: Sequence[Output], locked: bool = False) -> "Rev
 def warn_of_new_powers(run: Run, outputs: Sequence[Output], plans: Sequence[Plan], locked: bool) -> None:
     """For a run that writes nothing: says what a real one would ask."""
     if _concerns_lock(run):
-        from skillgen.trust.consent import listed
+        from skillgen.trust.question import listed
 
         run.report.warnings += listed(_to_ask(review_of(run, outputs, locked), plans))
 
@@ -67,5 +67,5 @@ def _concerns_lock(run: Run) -> bool:
 
 def _to_ask(found: "Review", plans: Sequence[Plan]) -> tuple[Grant, ...]:
     """No lock remembers consent to a one-off `--pack`, so that is asked for each skill that changes."""
-    changing = {change.path.partition("/")[0] for plan in plans for change in plan.changes}
+    changing = {change.skill_id for plan in plans for change in plan.changes}
     return tuple(grant for grant in found.new if grant.source in found.after or grant.skill in changing)

@@ -25,6 +25,11 @@ class Hunk:
     end: int
     new: tuple[str, ...]
 
+    @property
+    def growth(self) -> int:
+        """How far it moves the lines below it."""
+        return len(self.new) - (self.end - self.start)
+
 
 def lines_of(text: str) -> list[str]:
     """Each with a newline, even the last. `splitlines` would also split at form feeds and the like."""

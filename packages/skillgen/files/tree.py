@@ -116,6 +116,11 @@ def same_file(one: File | None, other: File | None) -> bool:
     return one is other or bool(one and other and same_tree({"": one}, {"": other}))
 
 
+def exact_content(file: File | None) -> tuple[str, bool] | None:
+    """What to compare files by where line endings count."""
+    return (file.digest(exact=True), file.executable) if file else None
+
+
 def _read_as_lf(stored: Stored) -> Iterator[bytes]:
     try:
         with open(stored.path, "rb") as file:

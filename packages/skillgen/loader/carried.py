@@ -11,7 +11,8 @@ from skillgen.errors import Report
 from skillgen.files.tree import File
 from skillgen.files.walk import is_within
 from skillgen.limits import MIB
-from skillgen.loader.surroundings import Surroundings, relative
+from skillgen.loader.repository import path_in
+from skillgen.loader.surroundings import Surroundings
 from skillgen.loader.texts import PLUGIN_ROOT, SCRIPTS, is_text
 from skillgen.model.pack import Draft
 from skillgen.model.skill import SKILL_FILE
@@ -50,8 +51,8 @@ class SkillFiles:
     def name_for(self, path: str) -> str:
         """Where a path of the source is put. What a root skill left behind goes back in its own place."""
         if is_within(path, self.folder):
-            return relative(path, self.folder)
-        return posixpath.normpath(f"{self._top}/{relative(path, self.around.top)}")
+            return path_in(path, self.folder)
+        return posixpath.normpath(f"{self._top}/{path_in(path, self.around.top)}")
 
     def rewrite(self, name: str, data: bytes) -> None:
         self.originals.append(old := self.tree[name])
@@ -95,7 +96,7 @@ class SkillFiles:
         for script in scripts:
             folder = os.path.dirname(script)
             # Code below src/ is an application's, which a skill cites and does not run.
-            if not _NEVER_NEEDED.isdisjoint(relative(folder, self.around.top).split("/")[-2:]):
+            if not _NEVER_NEEDED.isdisjoint(path_in(folder, self.around.top).split("/")[-2:]):
                 continue
             wanted[folder] = None
             text = self.tree[self.name_for(script)].read().decode(errors="replace")

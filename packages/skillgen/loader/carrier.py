@@ -13,7 +13,8 @@ from skillgen.files.walk import is_within
 from skillgen.loader.carried import SkillFiles
 from skillgen.loader.drafts import unportable_files
 from skillgen.loader.references import Reference, references
-from skillgen.loader.surroundings import Sibling, Surroundings, relative
+from skillgen.loader.repository import path_in
+from skillgen.loader.surroundings import Sibling, Surroundings
 from skillgen.loader.texts import PLUGIN_ROOT, SCRIPTS, is_text, may_leave
 from skillgen.markdown.frontmatter import split
 from skillgen.model.names import is_id
@@ -169,7 +170,7 @@ class Carrier:
             return None
         if around.is_in_a_taken_skill(path) and not is_within(self.folder, path):
             return None
-        top, own_top = (relative(it, around.top).partition("/")[0] for it in (path, text.folders[0]))
+        top, own_top = (path_in(it, around.top).partition("/")[0] for it in (path, text.folders[0]))
         is_in_readme = text.name.lower() == "readme.md" and (self.is_root or not is_within(path, self.folder))
         is_about_it = is_within(self.folder, path) or is_in_readme or (text.is_carried and top != own_top)
         return around.web_address(path, reference.is_image) if is_about_it else None
@@ -197,7 +198,7 @@ class Carrier:
                 return None
             if not (sibling.is_taken or text.is_carried or is_template):
                 self._unpicked[sibling] = None
-            inner = relative(path, sibling.folder)
+            inner = path_in(path, sibling.folder)
             return inner if sibling.id == self.draft.id else posixpath.normpath(f"../{sibling.id}/{inner}")
         if is_template or reference.kind == "downward" or is_within(self.folder, path):
             return None
@@ -268,7 +269,7 @@ class Carrier:
         import shlex
 
         around, source = self.around, self.around.pack.location.spec
-        names = [it.id if is_id(it.id) else relative(it.folder, around.top) for it in self._unpicked]
+        names = [it.id if is_id(it.id) else path_in(it.folder, around.top) for it in self._unpicked]
         if not all(is_within(it.folder, around.bounds.pack) for it in self._unpicked):
             source = source.partition("#")[0]
         cause = f"it links to {'a skill' if len(names) == 1 else 'skills'} that the project does not get"

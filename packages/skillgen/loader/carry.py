@@ -10,7 +10,7 @@ from skillgen.errors import SkillgenError
 from skillgen.files.tree import File
 from skillgen.loader.pack import bounds_of
 from skillgen.loader.texts import may_need_repair
-from skillgen.model.pack import Draft, Pack
+from skillgen.model.pack import Draft, Pack, each_changed
 
 if TYPE_CHECKING:
     from skillgen.loader.surroundings import Surroundings
@@ -38,17 +38,17 @@ def carry_files(
         for draft in _taken(pack)
         for folder in (os.path.dirname(draft.path), *pack.offer.copies.get(draft.key, ()))
     }
-    new: dict[Pack, Pack] = {}
-    for pack in packs:
+
+    def with_repairs(pack: Pack) -> Pack:
         around = Surroundings(pack, bounds_of(pack, outputs, unread), taken)
         repaired, originals = _repaired(drafts.get(pack, ()), around)
-        new[pack] = evolve(
+        return evolve(
             pack,
             skills=tuple(repaired.get(draft.key, draft) for draft in pack.skills),
             offer=evolve(pack.offer, originals=tuple(originals)),
-            ancestors=tuple(new[ancestor] for ancestor in pack.ancestors),
         )
-    return tuple(new.values())
+
+    return each_changed(packs, with_repairs)
 
 
 def _taken(pack: Pack) -> Iterator[Draft]:

@@ -155,6 +155,6 @@ def _extends(pack: Pack) -> list[PackReference]:
 def _check_name(pack: Pack, others: Iterable[Pack]) -> None:
     for other in others:
         if pack.file and other.file and pack.raw and pack.file.name == other.file.name != "":
-            path = os.path.join(pack.location.folder, PACK_FILE)
+            path = pack.file_path
             cause = f'two packs are named "{pack.name}": {other.location.spec} and {pack.location.spec}'
             raise fault(path, pack.raw.line("name"), cause, "use one of them, or rename one")

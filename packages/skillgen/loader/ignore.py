@@ -8,7 +8,7 @@ from pathspec import GitIgnoreSpec
 
 from skillgen.errors import fault
 from skillgen.files.walk import is_within
-from skillgen.model.pack import PACK_FILE, Pack
+from skillgen.model.pack import Pack
 
 
 def ignored_by(pack: Pack, folder: str, unread: Collection[str]) -> Callable[[str, bool], bool]:
@@ -17,7 +17,7 @@ def ignored_by(pack: Pack, folder: str, unread: Collection[str]) -> Callable[[st
         patterns = GitIgnoreSpec.from_lines(pack.file.ignore if pack.file else ())
     except ValueError as error:
         line = pack.raw.line("ignore") if pack.raw else None
-        path = os.path.join(pack.location.folder, PACK_FILE)
+        path = pack.file_path
         raise fault(path, line, f'"ignore" has a bad pattern: {error}', "write it as in .gitignore") from None
     files = {os.path.join(os.path.realpath(above), name) for above, name in map(os.path.split, unread)}
 

@@ -57,9 +57,9 @@ def _looks_like_a_pack(folder: str) -> bool:
     return not os.path.islink(path) and b"extends:" in read_bytes(path)
 
 
-def path_in(folder: str, top: str) -> str:
-    """For a folder whose path was built from `top`."""
-    return folder[len(top) :].replace(os.sep, "/").strip("/") or "."
+def path_in(path: str, top: str) -> str:
+    """For a file or a folder whose path was built from `top`."""
+    return path[len(top) :].replace(os.sep, "/").strip("/") or "."
 
 
 def is_internal(fields: Mapping[str, Any]) -> bool:

@@ -13,6 +13,7 @@ from skillgen.files.walk import JUNK, entries_of, is_within
 from skillgen.loader.discovery import find_skills, is_skill
 from skillgen.loader.drafts import read_skill_draft
 from skillgen.loader.plugins import MANIFESTS, Plugins
+from skillgen.loader.repository import path_in
 from skillgen.loader.resources import Bounds, read_resources
 from skillgen.model.pack import Pack
 from skillgen.model.skill import SKILL_FILE
@@ -45,7 +46,7 @@ class Surroundings:
 
     def web_address(self, path: str, is_image: bool) -> str | None:
         """Where a reader finds the path on the web; None for a source that has no such pages."""
-        return self._pages and f"{self._pages[is_image]}/{quote(relative(path, self.top))}".removesuffix("/.")
+        return self._pages and f"{self._pages[is_image]}/{quote(path_in(path, self.top))}".removesuffix("/.")
 
     @cached_property
     def _pages(self) -> tuple[str, str] | None:
@@ -69,7 +70,7 @@ class Surroundings:
     def spelled(self, path: str) -> str:
         """As the pack's own paths are spelled, which messages and fetching go by."""
         location = self.pack.location
-        return os.path.normpath(os.path.join(location.root or location.folder, relative(path, self.top)))
+        return os.path.normpath(os.path.join(location.root or location.folder, path_in(path, self.top)))
 
     def bring(self, paths: Iterable[str]) -> None:
         if self.pack.location.root:
@@ -136,8 +137,3 @@ class Surroundings:
                 sibling = Sibling(folder, skill_id, skill_id in self.ids)
             self._siblings[folder] = sibling
         return self._siblings[folder]
-
-
-def relative(path: str, folder: str) -> str:
-    """For a real path at or below a real folder."""
-    return path[len(folder) :].replace(os.sep, "/").lstrip("/") or "."

@@ -5,6 +5,7 @@ from collections.abc import Iterable, Mapping
 from typing import Any
 
 from skillgen.markdown.frontmatter import Frontmatter
+from skillgen.yaml.reader import texts_in
 from skillgen.yaml.writer import entry, fits_block
 
 DROP: Any = object()
@@ -59,7 +60,7 @@ def _spelled(key: str, value: Any) -> str:
 
 def comments_in(text: str, values: Any) -> list[str]:
     """The YAML comments in a stretch of frontmatter, which reads as `values`."""
-    said = " ".join(" ".join(_scalars(values)).split())
+    said = " ".join(" ".join(texts_in(values)).split())
     found = []
     for line in text.split("\n"):
         rests = (line[mark.start() :].rstrip() for mark in re.finditer(r"(?<!\S)#", line))
@@ -68,11 +69,3 @@ def comments_in(text: str, values: Any) -> list[str]:
             rest for rest in rests if " ".join(rest.split()).rstrip("\"']}") not in said or rest == "#"
         ][:1]
     return found
-
-
-def _scalars(value: Any) -> list[str]:
-    if isinstance(value, str):
-        return [value]
-    return [
-        text for item in (value.values() if isinstance(value, dict) else value) for text in _scalars(item)
-    ]

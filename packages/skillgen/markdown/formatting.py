@@ -10,10 +10,10 @@ from skillgen.errors import SkillgenError
 from skillgen.files.line_diff import Lines, diff
 from skillgen.markdown.frontmatter import split
 from skillgen.markdown.layout import Layout
+from skillgen.markdown.text import is_markdown
 from skillgen.yaml.reader import read_yaml
 
 _PARSER = MarkdownIt("commonmark").enable(["table", "strikethrough"])
-_MARKDOWN = (".md", ".mdx", ".markdown")
 _SCRIPTS = ("js", "mjs", "cjs", "jsx", "javascript", "ts", "tsx", "typescript", "json", "jsonc", "json5")
 _REFORMATTED = (*_SCRIPTS, "css", "scss", "less", "graphql", "html", "vue")
 """Languages in which spaces, the kind of quote and closing punctuation are a formatter's to choose."""
@@ -26,7 +26,7 @@ def is_only_reformatted(name: str, one: bytes, other: bytes) -> bool:
     """Whether two versions of the file of that name mean the same."""
     try:
         texts = [data.decode("utf-8-sig").replace("\r\n", "\n") for data in (one, other)]
-        if name.lower().endswith(_MARKDOWN):
+        if is_markdown(name):
             return bool(_meaning(texts[0]) == _meaning(texts[1]))
         language = name.rpartition(".")[2].lower()
         return language in (*_REFORMATTED, "yaml", "yml") and _code(language, texts[0]) == _code(
@@ -38,7 +38,7 @@ def is_only_reformatted(name: str, one: bytes, other: bytes) -> bool:
 
 def without_formatting(name: str, original: Lines, edited: Lines) -> Lines:
     """`edited`, with each stretch that was only reformatted spelled as in `original` again."""
-    if not name.lower().endswith(_MARKDOWN):
+    if not is_markdown(name):
         return edited
     olds, news = list(_pieces(original)), list(_pieces(edited))
     keys = [[key for key, _ in pieces] for pieces in (olds, news)]
@@ -46,7 +46,7 @@ def without_formatting(name: str, original: Lines, edited: Lines) -> Lines:
     position = shift = 0
     for hunk in diff(keys[0], keys[1]):
         start = hunk.start + shift
-        shift += len(hunk.new) - hunk.end + hunk.start
+        shift += hunk.growth
         # Wrapping a paragraph anew changes all of its lines and none of its words.
         if "".join(keys[0][hunk.start : hunk.end]) != "".join(hunk.new):
             # The blank lines around a change are the user's.

@@ -29,3 +29,7 @@ def trimmed(text: str) -> str:
     start = text.find(words[0])
     end = text.find("\n", start + len(words))
     return text[text.rfind("\n", 0, start) + 1 : end if end >= 0 else None] + "\n"
+
+
+def is_markdown(name: str) -> bool:
+    return name.lower().endswith((".md", ".mdx", ".markdown"))

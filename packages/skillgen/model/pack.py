@@ -1,5 +1,6 @@
 """A pack as it is loaded: data, with no variable filled in yet."""
 
+import os
 import re
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from typing import TYPE_CHECKING, Any
@@ -138,6 +139,11 @@ class Pack:
         return self.file.version if self.file else ""
 
     @property
+    def file_path(self) -> str:
+        """Where its `pack.yaml` is, or would be."""
+        return os.path.join(self.location.folder, PACK_FILE)
+
+    @property
     def is_verbatim(self) -> bool:
         return self.file is not None and self.file.layout == "verbatim"
 
@@ -148,18 +154,9 @@ class Pack:
         return other is self or other in self.ancestors
 
 
-def with_drafts(
-    packs: Sequence[Pack],
-    skills: Mapping[Pack, Sequence[Draft]],
-    family_templates: Mapping[Pack, Sequence[Draft]] = {},
-) -> tuple[Pack, ...]:
-    """The packs, some of them with other skills. Each then extends the new packs, not the old ones."""
+def each_changed(packs: Sequence[Pack], change: Callable[[Pack], Pack]) -> tuple[Pack, ...]:
+    """The packs as `change` makes them. Each then extends the new packs, not the old ones."""
     new: dict[Pack, Pack] = {}
     for pack in packs:
-        new[pack] = evolve(
-            pack,
-            skills=tuple(skills.get(pack, pack.skills)),
-            family_templates=tuple(family_templates.get(pack, pack.family_templates)),
-            ancestors=tuple(new[ancestor] for ancestor in pack.ancestors),
-        )
+        new[pack] = evolve(change(pack), ancestors=tuple(new[ancestor] for ancestor in pack.ancestors))
     return tuple(new.values())

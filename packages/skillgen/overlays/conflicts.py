@@ -6,7 +6,7 @@ from itertools import combinations
 from attrs import frozen
 
 from skillgen.errors import Problem
-from skillgen.files.tree import same_tree
+from skillgen.files.tree import same_file
 from skillgen.model.pack import Pack
 from skillgen.overlays.address import Address
 from skillgen.overlays.edits import Edit, FieldEdit, FieldName, FileEdit, SectionEdit, is_claim
@@ -102,7 +102,7 @@ def _agree(one: Edit, other: Edit) -> bool:
     if (one.part, one.action) != (other.part, other.action):
         return False
     if isinstance(one, FileEdit) and isinstance(other, FileEdit) and one.file and other.file:
-        return same_tree({"": one.file}, {"": other.file})
+        return same_file(one.file, other.file)
     if isinstance(one, SectionEdit) and isinstance(other, SectionEdit):
         return _below_heading(one) == _below_heading(other)
     return isinstance(one, FieldEdit) and isinstance(other, FieldEdit) and one.value == other.value

@@ -137,7 +137,7 @@ def _with_named_sections(base: BasePage, page: Lines, draft: Draft, text: str) -
         if lines := tuple(line for at, line in enumerate(hunk.new, hunk.start + shift) if at in wanted):
             takes_heading = not needed.isdisjoint(range(hunk.start, hunk.end))
             hunks.append(Hunk(hunk.start, hunk.start, lines) if takes_heading else hunk)
-        shift += len(hunk.new) - hunk.end + hunk.start
+        shift += hunk.growth
     return patched(base.lines, hunks)
 
 
@@ -179,5 +179,5 @@ def _changed_sections(skill: SkillTemplate, length: int, changes: Sequence[Place
         for at in (hunk.start + shift + it for it in filled or [-1]):
             if at > 0:
                 found[label(layout.trail_of(at))] = None
-        shift += len(hunk.new) - hunk.end + hunk.start
+        shift += hunk.growth
     yield from found

@@ -10,7 +10,7 @@ from typing import Any
 from attrs import evolve, frozen
 
 from skillgen.errors import Report
-from skillgen.model.pack import PACK_FILE, Pack
+from skillgen.model.pack import Pack
 from skillgen.model.targets import TARGETS, choose_targets
 from skillgen.model.version import Version
 from skillgen.project.config import folders_above
@@ -71,7 +71,7 @@ def detect_pack(pack: Pack, folders: Sequence[Folder]) -> tuple[str | None, list
     """Why the project needs the pack, if it does, and the values that it shows for the pack's variables."""
     if not pack.file or is_null(pack.file.detect):
         return None, []
-    detect = structure(pack.file.detect, Detect, os.path.join(pack.location.folder, PACK_FILE))
+    detect = structure(pack.file.detect, Detect, pack.file_path)
     top, detector = folders[0], Detector(pack, detect)
     matches = {folder: why for folder in folders if (why := why_needed(detect, folder))}
     survey = cache(lambda folder: Survey(detector, folder))

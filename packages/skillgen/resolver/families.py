@@ -7,7 +7,7 @@ from attrs import evolve
 
 from skillgen.errors import Report, fault, suggest
 from skillgen.model.names import ID_RULE, is_id, make_id
-from skillgen.model.pack import Draft, Member, Pack, with_drafts
+from skillgen.model.pack import Draft, Member, Pack, each_changed
 from skillgen.templating.families import Family, families_of
 from skillgen.templating.render import Engines
 from skillgen.templating.variables import Setting, settle_variables
@@ -24,7 +24,13 @@ def expand_families(packs: tuple[Pack, ...], settings: Iterable[Setting], report
     if own.errors:
         report.errors += [*of_variables.errors, *own.errors]
         report.raise_errors()
-    return with_drafts(packs, skills, {pack: [*_templates(pack).values()] for pack in with_families})
+
+    def with_members(pack: Pack) -> Pack:
+        if pack not in skills:
+            return pack
+        return evolve(pack, skills=tuple(skills[pack]), family_templates=tuple(_templates(pack).values()))
+
+    return each_changed(packs, with_members)
 
 
 def _templates(pack: Pack) -> dict[str, Draft]:

@@ -9,7 +9,7 @@ from skillgen.errors import Report
 from skillgen.loader.choosing import Finder, choose
 from skillgen.loader.repository import path_in
 from skillgen.model.offer import Candidate, Choice
-from skillgen.model.pack import Draft, Pack
+from skillgen.model.pack import Draft, Pack, each_changed
 
 
 @frozen(eq=False)
@@ -55,11 +55,7 @@ def apply_choices(packs: tuple[Pack, ...], report: Report) -> tuple[Pack, ...]:
         above = inherited.get(pack.location.folder, ())
         moved = {name: ids[part] for part, name in above if ids.get(part, name) != name}
         ids |= {it: moved[it.draft.id] for it in own[pack] if ids.get(it) == it.draft.id and ids[it] in moved}
-    new: dict[Pack, Pack] = {}
-    for pack in packs:
-        ancestors = tuple(new[ancestor] for ancestor in pack.ancestors)
-        new[pack] = evolve(_narrowed(pack, own[pack], ids, excluded), ancestors=ancestors)
-    return tuple(new.values())
+    return each_changed(packs, lambda pack: _narrowed(pack, own[pack], ids, excluded))
 
 
 def _through(choice: Choice, pack: Pack, view: _View, report: Report) -> tuple[_View, list[_Part]]:

@@ -52,7 +52,7 @@ class _Renderers(dict[Pack, Renderer]):
         self.engines, self.target = engines, target
 
     def __missing__(self, pack: Pack) -> Renderer:
-        self[pack] = Renderer(pack, self.engines.values, self.target, self.engines)
+        self[pack] = Renderer(pack, self.engines, self.target)
         return self[pack]
 
 

@@ -58,6 +58,15 @@ def list_refs(source: Source) -> Refs:
     return Refs({name.removesuffix("^{}"): commit for commit, _, name in lines})
 
 
+def list_tree(git: Git, commit: str, *paths: str) -> Entries:
+    found = {}
+    for line in git.output("ls-tree", "-r", "-z", commit, "--", *paths).split(b"\0")[:-1]:
+        details, _, path = line.partition(b"\t")
+        mode, _, blob = details.split()
+        found[os.fsdecode(path)] = _KINDS.get(mode, "file"), blob.decode()
+    return found
+
+
 def holds_skill(source: Source, name: str) -> bool:
     """Whether a skill's folder has this name, or this path."""
     with tempfile.TemporaryDirectory(prefix="skillgen-") as scratch:
@@ -74,12 +83,7 @@ class Commit:
         """Of each object that has arrived."""
 
     def entries(self) -> Entries:
-        found = {}
-        for line in self.git.output("ls-tree", "-r", "-z", self.id).split(b"\0")[:-1]:
-            details, _, path = line.partition(b"\t")
-            mode, _, blob = details.split()
-            found[os.fsdecode(path)] = _KINDS.get(mode, "file"), blob.decode()
-        return found
+        return list_tree(self.git, self.id)
 
     def fetch_blobs(self, blobs: Collection[str]) -> None:
         """All in one request. From a server that hands out no single files, the whole commit instead."""

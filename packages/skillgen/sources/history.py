@@ -1,9 +1,9 @@
 """Reads the earlier versions of one folder of a repository."""
 
-import os
 from collections.abc import Iterator
 
 from skillgen.files.tree import File, Tree
+from skillgen.sources.git import list_tree
 from skillgen.sources.git_process import REMOTE, Git
 from skillgen.sources.spec import Source
 
@@ -15,7 +15,7 @@ class History:
 
     def __init__(self, source: Source, scratch: str) -> None:
         self.git = Git(source, scratch)
-        self.blobs: dict[bytes, bytes] = {}
+        self.blobs: dict[str, bytes] = {}
         if not self.git.fetch(REMOTE, source.ref or "HEAD"):
             raise self.git.failure()
 
@@ -36,11 +36,9 @@ class History:
 
     def _files(self, commit: str, prefix: str) -> Tree:
         files = {}
-        for line in self.git.output("ls-tree", "-r", "-z", commit, "--", prefix or ".").split(b"\0")[:-1]:
-            details, _, path = line.partition(b"\t")
-            mode, _, blob = details.split()
-            if mode.startswith(b"100"):
+        for path, (kind, blob) in list_tree(self.git, commit, prefix or ".").items():
+            if kind in ("file", "executable"):
                 if blob not in self.blobs:
-                    self.blobs[blob] = self.git.output("cat-file", "blob", blob.decode())
-                files[os.fsdecode(path).removeprefix(prefix)] = File(self.blobs[blob], mode == b"100755")
+                    self.blobs[blob] = self.git.output("cat-file", "blob", blob)
+                files[path.removeprefix(prefix)] = File(self.blobs[blob], kind == "executable")
         return files

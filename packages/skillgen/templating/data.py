@@ -11,12 +11,12 @@ from skillgen.limits import TEXT_BYTES, spell_size
 from skillgen.loader.data_formats import as_data
 from skillgen.markdown.conflict_markers import refuse_conflict
 from skillgen.markdown.frontmatter import split
+from skillgen.markdown.text import is_markdown
 from skillgen.model.data_values import Record, Series
 from skillgen.model.pack import Data, Draft, Pack
 from skillgen.templating.budget import LimitError, UsageError
 
 _DATA = "data/"
-_MARKDOWN = (".md", ".markdown", ".mdx")
 
 
 class DataFiles(Mapping[str, Any]):
@@ -122,7 +122,7 @@ def _record(path: str, file: File) -> Record:
     place, data = file.stored_at or path, file.read()
     refuse_conflict(data, place)
     record = Record(path=path, text=decode(data, place))
-    if path.lower().endswith(_MARKDOWN):
+    if is_markdown(path):
         document = split(record["text"], place)
         record.update(meta=as_data(document.head.values, place), body=document.body)
     # The body is a part of the text, so it does not count again.

@@ -1,6 +1,5 @@
 """The families that a pack declares, and the items that each has."""
 
-import os
 from collections.abc import Mapping, Sequence
 from typing import Any
 
@@ -9,7 +8,7 @@ from attrs import frozen
 from skillgen.errors import Problem, fault
 from skillgen.limits import FAMILY_MEMBERS
 from skillgen.model.data_values import Record
-from skillgen.model.pack import PACK_FILE, Pack
+from skillgen.model.pack import Pack
 
 _NAMING_KEYS = ("name", "id", "key", "path", "title")
 
@@ -55,7 +54,7 @@ class Family:
 def families_of(pack: Pack) -> dict[str, Family]:
     if not (pack.file and pack.raw and pack.file.families):
         return {}
-    path, raw = os.path.join(pack.location.folder, PACK_FILE), pack.raw["families"]
+    path, raw = pack.file_path, pack.raw["families"]
     return {
         name: Family(
             name,

@@ -79,10 +79,8 @@ class Engines:
 class Renderer:
     """Renders the drafts of one pack for one target."""
 
-    def __init__(
-        self, pack: Pack, values: Values, target: Target = DEFAULT_TARGET, engines: Engines | None = None
-    ) -> None:
-        self.pack, self.target, self.engines = pack, target, engines or Engines(values)
+    def __init__(self, pack: Pack, engines: Engines, target: Target = DEFAULT_TARGET) -> None:
+        self.pack, self.target, self.engines = pack, target, engines
         self.read: set[str] = set()
         self.warnings: list[Problem] = []
         """Those of the skills that it has rendered."""

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any
 from attrs import evolve, frozen
 
 from skillgen.errors import Report, fault, suggest
-from skillgen.model.pack import PACK_FILE, Pack
+from skillgen.model.pack import Pack
 from skillgen.model.version import Version, is_version
 from skillgen.sources.locate import BUILT_IN
 from skillgen.yaml.reader import Plain, as_flag, is_null
@@ -127,7 +127,7 @@ def settle_variables(packs: Sequence[Pack], settings: Iterable[Setting], report:
 def _written_in(pack: Pack) -> list[Setting]:
     if not (pack.file and pack.raw):
         return []
-    path = os.path.join(pack.location.folder, PACK_FILE)
+    path = pack.file_path
     return [Setting(name, value, path, pack.raw["vars"].line(name)) for name, value in pack.file.vars.items()]
 
 

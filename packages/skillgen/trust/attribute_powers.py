@@ -100,7 +100,7 @@ class Attribution:
 
     def _overlay_alone(self, pack: Pack, overlay: Draft, target: Target) -> SkillTemplate:
         """What the overlay adds. A part that cannot be rendered without a remote pack is taken as typed."""
-        renderer = Renderer(pack, self.alone.engines.values, target, self.alone.engines)
+        renderer = Renderer(pack, self.alone.engines, target)
         values = overlay.head.values
         tools = values.get("allowed-tools")
         extra = values.get("extra")

@@ -14,8 +14,6 @@ from skillgen.trust.file_diff import EarlierCopies
 from skillgen.trust.lockfile import Digests, Lock, Locked, Powers
 from skillgen.trust.question import listed, skill_lines
 
-__all__ = ["Changed", "Moved", "Review", "insist_on_lock", "listed", "obtain_consent", "review"]
-
 
 @frozen
 class Moved:

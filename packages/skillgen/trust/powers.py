@@ -80,14 +80,14 @@ def powers_in_text(
     """The commands and attachments of a body. `own` has the paths of the skill's files."""
     line_at = _line_finder(text, first_line)
     written = set()
+    # Arguments are filled in first, and an empty one can bring a "!" and a backtick together.
+    joined = _PLACEHOLDER.sub("", text) if "!" in text else ""
+    joined_line_at = _line_finder(joined, first_line)
     for pattern in _COMMANDS if "!" in text else ():
         for match in pattern.finditer(text):
             if command := match[1].strip():
                 written.add(_PLACEHOLDER.sub("", command).strip())
                 yield _power("command", command, path, line_at(match.start()))
-        # Arguments are filled in first, and an empty one can bring a "!" and a backtick together.
-        joined = _PLACEHOLDER.sub("", text)
-        joined_line_at = _line_finder(joined, first_line)
         for match in pattern.finditer(joined):
             if (command := match[1].strip()) and command not in written:
                 yield _power("command", command, path, joined_line_at(match.start()))

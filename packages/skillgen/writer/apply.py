@@ -69,10 +69,7 @@ def _apply_tracked(plan: Plan, ownership: Ownership, progress: Progress | None) 
         _tidy_after_interruption(folder, ownership)
     if ownership.is_settled and not plan.changes and list(records) == list(ownership.records):
         return
-    if any(
-        it.old and it.new and not it.conflict and it.path.partition("/")[0] in plan.before
-        for it in plan.changes
-    ):
+    if any(it.old and it.new and not it.conflict and it.skill_id in plan.before for it in plan.changes):
         from skillgen.writer.replaced import remember_replaced
 
         remember_replaced(plan)

@@ -44,7 +44,7 @@ def refusals(plan: Plan, adopt: str) -> list[Problem]:
     problems = list(plan.downgrades)
     for change, problem in conflicts(plan, "any pack"):
         if change.conflict == "edited":
-            fix = f"keep the edit with `{adopt} {change.path.partition('/')[0]}`, {_OR_FORCE}"
+            fix = f"keep the edit with `{adopt} {change.skill_id}`, {_OR_FORCE}"
         elif change.conflict == "unmerged":
             fix = f"settle the conflict in the file, {_OR_FORCE}"
         else:

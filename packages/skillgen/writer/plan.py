@@ -32,6 +32,11 @@ class Change:
         return self.conflict not in (None, "formatted")
 
     @property
+    def skill_id(self) -> str:
+        """In a plan for an output folder."""
+        return self.path.partition("/")[0]
+
+    @property
     def destroys(self) -> str:
         return self.obstacle.path if self.obstacle else self.path
 

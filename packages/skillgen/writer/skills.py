@@ -71,7 +71,7 @@ def sparing(plan: Plan, skills: Collection[str]) -> Plan:
     """These skills keep their files and their records."""
     after = {skill_id: record for skill_id, record in plan.after.items() if skill_id not in skills}
     after |= {skill_id: record for skill_id, record in plan.before.items() if skill_id in skills}
-    changes = [change for change in plan.changes if change.path.partition("/")[0] not in skills]
+    changes = [change for change in plan.changes if change.skill_id not in skills]
     return evolve(plan, changes=changes, records=evolve(plan.records, skills=after))
 
 

@@ -5,7 +5,7 @@ values are built here from its parser's events.
 """
 
 import sys
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from functools import lru_cache
 from typing import Any
 
@@ -199,3 +199,12 @@ class _Builder:
             for source in sources:
                 for key, value in source.items():
                     found.setdefault(key, value)
+
+
+def texts_in(value: Any) -> Iterator[str]:
+    """Every scalar of a value that was read, at any depth. Keys are left out."""
+    if isinstance(value, str):
+        yield value
+    else:
+        for item in value.values() if isinstance(value, dict) else value:
+            yield from texts_in(item)

@@ -22,7 +22,7 @@ from skillgen.trust.ignored import ignored_by_git
 from skillgen.trust.secret_scan import secrets_in
 from skillgen.trust.secrets import is_editor_file, secret_kind
 from skillgen.writer.disk import Disk
-from skillgen.writer.plan import Change, Plan
+from skillgen.writer.plan import Plan
 
 
 @frozen
@@ -50,19 +50,15 @@ class Copy:
         return self.entry.files[name].sha256 if self.entry and name in self.entry.files else None
 
 
-def skill_of(change: Change) -> str:
-    return change.path.partition("/")[0]
-
-
 def edited_skills(plans: Sequence[Plan]) -> set[str]:
     """Those that may have edits. A file that was deleted or made executable is no conflict for `emit`."""
     return {
-        skill_of(change)
+        change.skill_id
         for plan in plans
         for change in plan.changes
         if change.holds_work
         or (change.old and change.new and change.old.executable > change.new.executable)
-        or (not change.old and skill_of(change) in plan.before)
+        or (not change.old and change.skill_id in plan.before)
     }
 
 
@@ -75,7 +71,7 @@ def find_copies(
         disk = Disk(plan.folder)
         conflicts = {change.path for change in plan.changes if change.holds_work}
         for change in plan.changes:
-            if change.obstacle and skill_of(change) in ids:
+            if change.obstacle and change.skill_id in ids:
                 cause = f"a {change.obstacle.kind} is in the way, and only files can be adopted"
                 fix = "move it away, or drop it with `skillgen emit --force`, which saves a copy"
                 report.error(f"{plan.folder}/{change.obstacle.path}", None, cause, fix)

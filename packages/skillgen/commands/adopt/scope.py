@@ -5,7 +5,7 @@ from collections.abc import Mapping, Sequence
 
 from attrs import evolve
 
-from skillgen.commands.adopt.copies import Copy, skill_of
+from skillgen.commands.adopt.copies import Copy
 from skillgen.errors import fault
 from skillgen.loader.graph import PackReference
 from skillgen.manifest.records import read_manifest
@@ -64,7 +64,7 @@ def held_back(
         for name, digest in copy.changed.items()
     }
     return {
-        skill_of(change)
+        change.skill_id
         for plan in plans
         for change in plan.changes
         if change.holds_work and not (change.old and seen.get(f"{plan.folder}/{change.path}") == change.seen)

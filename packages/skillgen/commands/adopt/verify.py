@@ -78,8 +78,7 @@ class Verifier:
         return self if target == self.target else Verifier(self.space, self.id, target)
 
     def renderer(self, pack: Pack) -> Renderer:
-        engines = self.space.resolver.engines
-        return Renderer(pack, engines.values, self.target, engines)
+        return Renderer(pack, self.space.resolver.engines, self.target)
 
     @cached_property
     def files(self) -> Tree:

@@ -1,13 +1,12 @@
 """What `pack.yaml` says of a pack, for the manifests and pages that describe it."""
 
-import os
 import re
 from typing import Any
 
 from attrs import asdict, frozen
 
 from skillgen.errors import Report
-from skillgen.model.pack import PACK_FILE, Pack
+from skillgen.model.pack import Pack
 from skillgen.model.pack_file import Author
 
 # No login, query, space or quote, so that an address leaks no token and is safe in a link or a command.
@@ -42,7 +41,7 @@ def about(pack: Pack, report: Report) -> About:
     }.items():
         if address and not _ADDRESS.fullmatch(address):
             cause = f'the address under "{key}" must start with https://, and hold no login, query or space'
-            path = os.path.join(pack.location.folder, PACK_FILE)
+            path = pack.file_path
             report.error(path, pack.raw.line(key), cause, "write it as a browser shows it")
     return About(
         pack.name,

@@ -15,7 +15,6 @@ from skillgen.commands.lint.rules import Hit
 from skillgen.commands.lint.silence import is_silenced
 from skillgen.errors import Problem, Report, SkillgenError
 from skillgen.files.tree import File, looks_like_text
-from skillgen.model.pack import PACK_FILE
 from skillgen.resolver.selection import Selection
 from skillgen.trust.ignored import ignored_by_git
 
@@ -74,7 +73,7 @@ def _published(contents: Contents, as_sources: bool) -> Iterator[tuple[str | Non
         for draft in (*member.skills, *member.overlays)
         for path in (draft.path, *(file.stored_at for file in draft.resources.values()))
     }
-    pack_file = os.path.join(pack.location.folder, PACK_FILE)
+    pack_file = pack.file_path
     for name, file in (contents.licences | contents.files).items():
         yield pack_file, name, file, owners.get(file.stored_at)
     if not as_sources:

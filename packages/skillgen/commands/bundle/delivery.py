@@ -8,7 +8,7 @@ from skillgen.commands.bundle.licences import README
 from skillgen.errors import ConflictError, Problem
 from skillgen.files import tree as tree_module
 from skillgen.files.read import exists
-from skillgen.files.tree import File, Tree
+from skillgen.files.tree import File, Tree, exact_content
 from skillgen.files.walk import is_within
 from skillgen.manifest.dump import dump_manifest
 from skillgen.manifest.records import MANIFEST, PENDING
@@ -130,12 +130,8 @@ def _changed_members(change: Change, scratch: str) -> list[Change] | None:
     old, new = (unpacked(change.path, file, scratch) for file in (change.old, change.new))
     if old is None or new is None:
         return None
-
-    def facts(file: File | None) -> tuple[str, bool] | None:
-        return (file.digest(exact=True), file.executable) if file else None
-
     return [
         Change("update", name, new.get(name), old.get(name))
         for name in sorted(old.keys() | new.keys())
-        if facts(old.get(name)) != facts(new.get(name))
+        if exact_content(old.get(name)) != exact_content(new.get(name))
     ]

@@ -2,7 +2,6 @@
 
 import hashlib
 import json
-import os
 
 from attrs import evolve
 
@@ -94,7 +93,7 @@ def plugin_name(pack: Pack, report: Report) -> str:
     if given and not is_id(given):
         raise settings_fault(pack, "name", f'"{given}" is not a valid plugin name', ID_RULE)
     name = given or make_id(pack.name)
-    place = os.path.join(pack.location.folder, PACK_FILE) if pack.file else pack.location.folder
+    place = pack.file_path if pack.file else pack.location.folder
     line = pack.raw.line("plugin" if given else "name") if pack.raw else None
     fix = f'give the plugin another name: write "plugin: {{name: NAME}}" in {PACK_FILE}'
     if not name:

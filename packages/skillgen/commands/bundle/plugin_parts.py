@@ -64,14 +64,14 @@ def plugin_settings(pack: Pack) -> Plugin:
         raise settings_fault(
             pack, "", '"plugin" must be a mapping', "write plugin: {hooks: hooks/hooks.json}"
         )
-    return structure(pack.file.plugin, Plugin, os.path.join(pack.location.folder, PACK_FILE))
+    return structure(pack.file.plugin, Plugin, pack.file_path)
 
 
 def settings_fault(pack: Pack, key: str, cause: str, fix: str) -> SkillgenError:
     """At `key` under `plugin`."""
     settings = pack.file.plugin if pack.file else None
     line = (isinstance(settings, Map) and settings.line(key)) or (pack.raw and pack.raw.line("plugin"))
-    return fault(os.path.join(pack.location.folder, PACK_FILE), line or None, cause, fix)
+    return fault(pack.file_path, line or None, cause, fix)
 
 
 def read_parts(pack: Pack, report: Report) -> Parts:

@@ -121,7 +121,7 @@ def _pointed_inside(pack: Pack, places: dict[Pack, str]) -> File | None:
     moved = {spec: path for spec, path in wanted.items() if posixpath.normpath(spec) != path}
     if not (moved and pack.file and pack.raw):
         return None
-    path = os.path.join(pack.location.folder, PACK_FILE)
+    path = pack.file_path
     if pack.raw.aliased:
         cause = '"extends" names a folder outside the pack, and cannot be rewritten beside YAML anchors'
         raise fault(path, pack.raw.line("extends"), cause, "write the anchored values out")

@@ -9,7 +9,7 @@ from skillgen.commands.pack_files import files_of_draft, files_of_pack, stored_p
 from skillgen.errors import Report, fault
 from skillgen.files.tree import Tree
 from skillgen.loader.repository import is_internal
-from skillgen.model.pack import PACK_FILE, Draft, Pack
+from skillgen.model.pack import PACK_FILE, Draft, Pack, each_changed
 from skillgen.resolver.resolve import Loaded
 from skillgen.run import Built, Run
 from skillgen.sources.locate import BUILT_IN
@@ -78,7 +78,7 @@ def without_internal(loaded: Loaded, built: Collection[Built], report: Report) -
 
 def _is_ignored_whole(pack: Pack, ignored: frozenset[str]) -> bool:
     if pack.file:
-        return os.path.join(pack.location.folder, PACK_FILE) in ignored
+        return pack.file_path in ignored
     return bool(pack.skills) and all(draft.path in ignored for draft in pack.skills)
 
 
@@ -102,17 +102,18 @@ def _without_skills(loaded: Loaded, goes: Callable[[Draft], bool]) -> Loaded:
     """An overlay goes with the last definition of its skill."""
     drafts = [draft for pack in loaded.packs for draft in pack.skills]
     gone = {it.id for it in drafts if goes(it)} - {it.id for it in drafts if not goes(it)}
-    # Packs are compared by identity, so all that refers to one must refer to its changed copy.
-    changed: dict[Pack, Pack] = {}
-    for pack in loaded.packs:
+
+    def without(pack: Pack) -> Pack:
         skills = tuple(
             evolve(draft, builds={name: it for name, it in draft.builds.items() if not goes(it)})
             for draft in pack.skills
             if not goes(draft)
         )
         overlays = tuple(it for it in pack.overlays if it.id not in gone)
-        ancestors = tuple(changed[it] for it in pack.ancestors)
-        changed[pack] = evolve(pack, skills=skills, overlays=overlays, ancestors=ancestors)
+        return evolve(pack, skills=skills, overlays=overlays)
+
+    # Packs are compared by identity, so all that refers to one must refer to its changed copy.
+    changed = dict(zip(loaded.packs, each_changed(loaded.packs, without), strict=True))
     values = {evolve(it, pack=changed[it.pack]): value for it, value in loaded.values.items()}
     return evolve(loaded, packs=tuple(changed.values()), values=values)
 

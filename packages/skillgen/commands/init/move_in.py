@@ -157,9 +157,8 @@ def _as_overlay(skill_id: str, installed: Tree, mine: Tree) -> Tree:
         }
         carry_out([plan_edits(folder, edits, look_at(folder, edits))])
         adopt(skill_id, project=project)
-        disk = Disk(os.path.join(project, PROJECT_PACK))
-        found = {name: disk.look(name) for name in disk.files()}
-        return {name: File(it.read(), it.executable) for name, it in found.items() if isinstance(it, File)}
+        found = Disk(os.path.join(project, PROJECT_PACK)).tree()
+        return {name: File(it.read(), it.executable) for name, it in found.items()}
 
 
 def _remove_dropped_files(moved: _Ready) -> None:

@@ -2,7 +2,6 @@
 
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
-from typing import Any
 
 from attrs import evolve, frozen
 from jinja2 import TemplateError, nodes
@@ -18,6 +17,7 @@ from skillgen.model.pack import TAG, TEMPLATE_SUFFIX, Draft, Pack
 from skillgen.model.targets import TARGETS
 from skillgen.templating.render import Engines, Renderer
 from skillgen.templating.variables import Values
+from skillgen.yaml.reader import texts_in
 
 _ALWAYS_LOCAL = frozenset(["loop", "caller", "varargs", "kwargs", "self", "super"])
 _LISTS = (nodes.List, nodes.Tuple)
@@ -40,7 +40,7 @@ def all_branches(pack: Pack, engines: Engines) -> Iterator[FileHit]:
     texts = [text for text in _texts(pack, drafts) if TAG.search(text.source)]
     if not texts:
         return
-    renderer, trees = Renderer(pack, engines.values, engines=engines), []
+    renderer, trees = Renderer(pack, engines), []
     for text in texts:
         yield from ((text.path, text.draft.id, hit) for hit in comments_in_code(text.source, text.line))
         try:
@@ -70,7 +70,7 @@ def _texts(pack: Pack, drafts: Sequence[Draft]) -> Iterator[_Text]:
         if not draft.templated:
             continue
         for key in values.keys() - {"when"}:
-            yield from (_Text(it, draft.path, values.line(key) or 1, draft) for it in _strings(values[key]))
+            yield from (_Text(it, draft.path, values.line(key) or 1, draft) for it in texts_in(values[key]))
         yield _Text(draft.body, draft.path, draft.body_line, draft)
         for name, file in draft.resources.items():
             if name.endswith(TEMPLATE_SUFFIX) and file.size <= TEXT_BYTES:
@@ -81,14 +81,6 @@ def _texts(pack: Pack, drafts: Sequence[Draft]) -> Iterator[_Text]:
         for path, data in pack.partials.values():
             with suppress(SkillgenError):
                 yield _Text(decode(data, path), path, 1, draft, is_partial=True)
-
-
-def _strings(value: Any) -> Iterator[str]:
-    if isinstance(value, str):
-        yield value
-    else:
-        for item in value.values() if isinstance(value, dict) else value:
-            yield from _strings(item)
 
 
 def _local_names(tree: nodes.Template) -> set[str]:

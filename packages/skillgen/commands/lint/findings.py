@@ -15,7 +15,7 @@ from skillgen.commands.lint.rules import RULES, FileHit, Finding, Hit
 from skillgen.errors import Problem, Report
 from skillgen.files.read import read_bytes
 from skillgen.files.tree import Stored, looks_like_text
-from skillgen.model.pack import PACK_FILE, Draft, Pack
+from skillgen.model.pack import Draft, Pack
 from skillgen.model.skill import SKILL_FILE, SkillTemplate
 from skillgen.sources.shapes import is_remote
 from skillgen.trust.powers import powers_in_resources, powers_in_text
@@ -176,7 +176,7 @@ def _loose_files(pack: Pack) -> Iterator[tuple[str, bytes]]:
     if pack.file:
         for name, file in top_files(pack, f"{LICENCE}|{README}", Report()).items():
             yield os.path.join(pack.location.folder, name), file.read()
-        yield (path := os.path.join(pack.location.folder, PACK_FILE)), read_bytes(path)
+        yield (path := pack.file_path), read_bytes(path)
 
 
 def _leaks(data: bytes) -> Iterator[Hit]:

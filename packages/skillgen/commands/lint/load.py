@@ -92,7 +92,7 @@ def load_tree(lint_path: LintPath, report: Report) -> LintInput:
     """
     name = os.path.basename(os.path.abspath(lint_path.folder))
     pack = read_pack(Location(lint_path.folder, lint_path.folder, name), (), report)
-    renderer = Renderer(pack, {})
+    renderer = Renderer(pack, Engines({}))
     skills: list[SkillTemplate] = []
     for draft in pack.skills:
         with report.collecting():

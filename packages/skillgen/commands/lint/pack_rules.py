@@ -1,6 +1,5 @@
 """The rules that look at a pack or tree as a whole."""
 
-import os
 import re
 from collections.abc import Collection, Iterator
 
@@ -9,8 +8,7 @@ from skillgen.commands.lint.rules import FileHit, Hit
 from skillgen.commands.lint.similar import alike
 from skillgen.emitter.describe import describe, listing_cost, on_one_line
 from skillgen.limits import LISTING_CHARS
-from skillgen.model.pack import PACK_FILE, Pack
-from skillgen.model.pack_entry import as_entry
+from skillgen.model.pack import Pack
 from skillgen.model.skill import SkillTemplate
 from skillgen.sources.shapes import is_remote
 
@@ -33,7 +31,7 @@ def listing(pack: Pack, skills: list[SkillTemplate], own: Collection[str]) -> It
             f"the listing of {len(listed):,} skills has {used:,} characters, "
             f"and agents cut it at about {LISTING_CHARS:,}"
         )
-        path = os.path.join(pack.location.folder, PACK_FILE) if pack.file else pack.location.folder
+        path = pack.file_path if pack.file else pack.location.folder
         yield path, None, Hit("listing-budget", None, message, "shorten descriptions, or split the pack")
 
 
@@ -62,12 +60,12 @@ def logins(pack: Pack) -> Iterator[FileHit]:
         if any(map(has_credentials, pack.file.extends)):
             message = 'a URL under "extends" holds a login or a token'
             hit = Hit("secret", pack.raw.line("extends"), message, GIVE_LOGIN)
-            yield os.path.join(pack.location.folder, PACK_FILE), None, hit
+            yield pack.file_path, None, hit
 
 
 def floating_refs(pack: Pack) -> Iterator[FileHit]:
     """Only a project has a lock, so each user of the pack would pin another commit of what it extends."""
-    for spec in (as_entry(entry).source for entry in (pack.file.extends if pack.file else ())):
+    for spec in pack.file.extends if pack.file else ():
         if pack.raw and is_remote(spec):
             from skillgen.sources.spec import parse_remote
 
@@ -80,7 +78,7 @@ def floating_refs(pack: Pack) -> Iterator[FileHit]:
                     message,
                     'after an "@", name a release tag or a commit',
                 )
-                yield os.path.join(pack.location.folder, PACK_FILE), None, hit
+                yield pack.file_path, None, hit
 
 
 def unused_variables(pack: Pack) -> Iterator[FileHit]:
@@ -96,7 +94,7 @@ def unused_variables(pack: Pack) -> Iterator[FileHit]:
         hit = Hit(
             "unused-variable", pack.raw["vars"].line(name), message, f"use {{{{ {name} }}}}, or remove it"
         )
-        yield os.path.join(pack.location.folder, PACK_FILE), None, hit
+        yield pack.file_path, None, hit
 
 
 def _jinja_code(pack: Pack) -> Iterator[str]:

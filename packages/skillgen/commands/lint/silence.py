@@ -11,7 +11,7 @@ from attrs import Factory, frozen
 from skillgen.commands.lint.rules import RULES, Finding
 from skillgen.errors import Report, suggest
 from skillgen.files.read import read_text
-from skillgen.model.pack import PACK_FILE, Pack
+from skillgen.model.pack import Pack
 from skillgen.yaml.reader import Map, read_yaml
 
 # The loader leaves out files with this prefix, so even beside a lone SKILL.md it changes no emitted byte.
@@ -30,7 +30,7 @@ def silenced(pack: Pack | None, folder: str, flags: Sequence[str]) -> frozenset[
     report = Report()
     names = _checked(flags, None, None, report)
     if pack and pack.file and pack.raw and pack.file.lint is not None:
-        path, line = os.path.join(pack.location.folder, PACK_FILE), pack.raw.line("lint")
+        path, line = pack.file_path, pack.raw.line("lint")
         names += _written(pack.file.lint, path, line, report)
     start = Path(os.path.abspath(folder))
     if file := next((it for above in (start, *start.parents) if (it := above / LINT_FILE).exists()), None):

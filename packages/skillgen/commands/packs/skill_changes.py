@@ -6,7 +6,7 @@ from typing import Literal
 
 from attrs import frozen
 
-from skillgen.files.tree import File, Tree
+from skillgen.files.tree import Tree, exact_content
 from skillgen.model.output import Output
 from skillgen.writer.diff import unified_diff
 from skillgen.writer.plan import Change
@@ -52,13 +52,9 @@ def skill_changes(old: Sequence[Output], new: Sequence[Output], with_diff: bool)
 def _differences(before: Tree, after: Tree) -> Iterator[tuple[tuple[object, ...], Change]]:
     for path in sorted(before | after):
         old, new = before.get(path), after.get(path)
-        if old != new and (was := _content(old)) != (now := _content(new)):
+        if old != new and (was := exact_content(old)) != (now := exact_content(new)):
             action: Literal["create", "update", "delete"] = "update" if old else "create"
             yield (path, was, now), Change(action if new else "delete", path, new, old)
-
-
-def _content(file: File | None) -> tuple[str, bool] | None:
-    return (file.digest(exact=True), file.executable) if file else None
 
 
 def _path(folder: str, skill_id: str, change: Change) -> str:

@@ -8,6 +8,7 @@ from typing import Literal
 
 from skillgen.files.line_diff import Hunk, Lines, diff, patched
 from skillgen.markdown.layout import body_start
+from skillgen.markdown.text import is_markdown
 from skillgen.model.skill import SKILL_FILE
 from skillgen.overlays.merging.fields import place_fields
 from skillgen.overlays.merging.follow import Follower
@@ -21,7 +22,7 @@ Kind = Literal["page", "markdown", "text"]
 def kind_of(name: str) -> Kind:
     if name == SKILL_FILE:
         return "page"
-    return "markdown" if name.lower().endswith((".md", ".mdx", ".markdown")) else "text"
+    return "markdown" if is_markdown(name) else "text"
 
 
 def merge(base: Lines, mine: Lines, today: Lines, kind: Kind) -> list[Placed]:
@@ -38,7 +39,7 @@ class Merger:
         self.base, self.today, self.kind = base, today, kind
         self.theirs = diff(base, today)
         self.starts, self.ends = [it.start for it in self.theirs], [it.end for it in self.theirs]
-        self.shifts = [0, *accumulate(len(it.new) - it.end + it.start for it in self.theirs)]
+        self.shifts = [0, *accumulate(it.growth for it in self.theirs)]
         """How far lines have moved, below each number of upstream's hunks."""
 
     @cached_property
