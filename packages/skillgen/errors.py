@@ -21,6 +21,35 @@ class Problem(NamedTuple):
         return (place if self.path else "") + self.cause + (f"\n  {self.fix}" if self.fix else "")
 
 
+# The kinds of problem that other code acts on, so that it does not depend on a message's words.
+class LeftOut(Problem):
+    """A file or folder of a pack is not taken."""
+
+
+class NotRead(Problem):
+    """A file would be read if it had another name or place."""
+
+
+class HeldBack(Problem):
+    """A repository has more than it offers."""
+
+
+class NoSuchSkill(Problem):
+    """An entry picks a skill that its source does not have. The cause starts with that source."""
+
+
+class IdClash(Problem):
+    """Two different skills have one id."""
+
+
+class RequiredSkill(Problem):
+    """A skill that a pack requires is not selected."""
+
+
+class RepeatedKey(Problem):
+    """A mapping has one key twice."""
+
+
 class SkillgenError(Exception):
     """Bad usage or input. Holds every problem that the run found."""
 
@@ -38,6 +67,18 @@ class ConflictError(SkillgenError):
     """The input is fine, but writing would destroy something in the output folder."""
 
     exit_code = 1
+
+
+class EntryError(SkillgenError):
+    """One entry of an archive or a commit cannot be unpacked."""
+
+    name = ""
+
+
+def entry_fault(source: str, name: str, cause: str, fix: str) -> EntryError:
+    error = EntryError(Problem(source, None, cause, fix))
+    error.name = name
+    return error
 
 
 def fault(path: str | None, line: int | None, cause: str, fix: str = "") -> SkillgenError:
@@ -80,6 +121,9 @@ class Report:
 
     def warn(self, path: str | None, line: int | None, cause: str, fix: str = "") -> None:
         self.warnings.append(Problem(path, line, cause, fix))
+
+    def leave_out(self, path: str, why: str, fix: str) -> None:
+        self.warnings.append(LeftOut(path, None, f"left out: {why}", fix))
 
     @contextmanager
     def collecting(self) -> Iterator[None]:

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 
 from attrs import frozen
 
-from skillgen.errors import Report, suggest
+from skillgen.errors import NoSuchSkill, Report, suggest
 from skillgen.model.names import ID_RULE, is_id
 from skillgen.model.offer import Candidate, Choice
 from skillgen.model.pack import Location
@@ -68,7 +68,9 @@ def choose(choice: Choice, finder: Finder, report: Report) -> Chosen:
     wanted = {n for n, it in enumerate(candidates) if entry.takes_all and not it.held_back}
     for name in entry.picks:
         if not (found := finder.picked(name)):
-            report.error(*place, f'{source} has no skill "{name}"', finder.suggestion(name))
+            report.errors.append(
+                NoSuchSkill(*place, f'{source} has no skill "{name}"', finder.suggestion(name))
+            )
         wanted.update(found)
     excluded: set[int] = set()
     for name in entry.exclude:

@@ -6,7 +6,7 @@ import tomllib
 from collections.abc import Iterator, Sequence
 from typing import Any
 
-from skillgen.errors import Problem, SkillgenError, fault
+from skillgen.errors import Problem, RepeatedKey, SkillgenError, fault
 from skillgen.files.read import decode
 from skillgen.limits import TEXT_BYTES, YAML_DEPTH
 from skillgen.model.data_values import Decimal, Record, Series
@@ -112,7 +112,7 @@ def _line_of_repeat(text: str) -> int | None:
     try:
         read_yaml(text, "", limit=TEXT_BYTES)
     except SkillgenError as error:
-        return next((it.line for it in error.problems if "twice" in it.cause), None)
+        return next((it.line for it in error.problems if isinstance(it, RepeatedKey)), None)
     return None
 
 

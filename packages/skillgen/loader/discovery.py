@@ -8,7 +8,7 @@ from collections.abc import Callable, Iterator
 from contextlib import suppress
 from typing import NamedTuple
 
-from skillgen.errors import Report, SkillgenError
+from skillgen.errors import NotRead, Report, SkillgenError
 from skillgen.files.read import read_bytes
 from skillgen.files.walk import JUNK, entries_of, is_within
 from skillgen.limits import FRONTMATTER_BYTES
@@ -69,14 +69,13 @@ def find_skills(
                 continue
             is_its_file = entry.name.lower() in _SKILL_FILES and not entry.is_dir(follow_symlinks=False)
             if is_its_file and entry.is_symlink() and is_dead(entry.path):
-                report.warn(entry.path, None, "left out: the symlink leads nowhere", "fix or remove it")
+                report.leave_out(entry.path, "the symlink leads nowhere", "fix or remove it")
                 continue
             (skill_files if is_its_file else others).append(entry)
         if len(skill_files) == 1 and others and _is_a_page(skill_files[0]):
-            report.warn(
+            report.leave_out(
                 skill_files[0].path,
-                None,
-                "left out: taken for a page about skills",
+                "taken for a page about skills",
                 "if it is one, name it SKILL.md",
             )
         elif skill_files:
@@ -99,7 +98,8 @@ def find_skills(
             elif entry.is_dir():
                 waiting.append((entry.path, f"{real}{os.sep}{entry.name}", generated or entry.name in ours))
             elif not skill_files and entry.name.lower().startswith("skill.md."):
-                report.warn(entry.path, None, "this file is not read", "name it SKILL.md or SKILL.md.jinja")
+                fix = "name it SKILL.md or SKILL.md.jinja"
+                report.warnings.append(NotRead(entry.path, None, "this file is not read", fix))
 
 
 def _is_a_page(entry: os.DirEntry[str]) -> bool:
@@ -119,7 +119,7 @@ def _followed(link: str, boundary: str | None, report: Report) -> str | None:
         if error.errno == errno.ELOOP:
             report.error(link, None, "the symlink loops", "remove it")
         elif os.path.basename(os.path.dirname(link)) == "skills":
-            report.warn(link, None, "left out: the symlink leads nowhere", "fix or remove it")
+            report.leave_out(link, "the symlink leads nowhere", "fix or remove it")
         return None
     if not os.path.isdir(real):
         return None

@@ -2,7 +2,7 @@
 
 import os
 
-from skillgen.errors import Report
+from skillgen.errors import NotRead, Report
 from skillgen.files.read import exists
 from skillgen.files.walk import entries_of
 from skillgen.loader.discovery import find_skills, is_skill
@@ -27,12 +27,11 @@ def check_places(pack: Pack, skills: str | None, bounds: Bounds, report: Report)
         if f"{name}s" in PARTS and entry.is_dir() and not exists(os.path.join(folder, f"{name}s")):
             report.error(entry.path, None, "this folder is not read", f"rename it to {name}s")
         elif name not in PARTS and (name == SKILL_FILE or is_skill(entry.path)):
-            report.warn(entry.path, None, "this skill is not read", _MOVE)
+            report.warnings.append(NotRead(entry.path, None, "this skill is not read", _MOVE))
     for entry in _not_ignored(skills, bounds) if skills else ():
         if entry.name.endswith((".md", ".md.jinja")) and is_id(entry.name.partition(".")[0]):
-            report.warn(
-                entry.path, None, "this file is not read", "a skill is a folder: skills/<id>/SKILL.md"
-            )
+            fix = "a skill is a folder: skills/<id>/SKILL.md"
+            report.warnings.append(NotRead(entry.path, None, "this file is not read", fix))
 
 
 def _not_ignored(folder: str, bounds: Bounds) -> list[os.DirEntry[str]]:

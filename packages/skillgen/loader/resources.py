@@ -63,7 +63,7 @@ def read_resources(folder: str, entries: list[os.DirEntry[str]], bounds: Bounds,
                 continue
             is_link = entry.is_symlink()
             if is_link and is_dead(entry.path):
-                report.warn(entry.path, None, "left out: the symlink leads nowhere", "fix or remove it")
+                report.leave_out(entry.path, "the symlink leads nowhere", "fix or remove it")
                 continue
             with report.collecting():
                 real = checked_target(entry.path, bounds) if is_link else os.path.join(trail[-1], name)
@@ -128,5 +128,5 @@ def _is_wanted(path: str, target: str | None, status: os.stat_result, report: Re
         raise fault(path, None, "not a regular file", "remove it from the skill")
     check_size(status.st_size, RESOURCE_BYTES, path)
     if kind := secret_kind(path, status.st_size) or (target and secret_kind(target, status.st_size)):
-        report.warn(path, None, f"left out: it is {kind}", "keep secrets outside skills")
+        report.leave_out(path, f"it is {kind}", "keep secrets outside skills")
     return not kind

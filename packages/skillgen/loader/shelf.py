@@ -7,7 +7,7 @@ from functools import cached_property
 
 from attrs import evolve
 
-from skillgen.errors import Problem, Report, SkillgenError
+from skillgen.errors import EntryError, Problem, Report
 from skillgen.files.walk import JUNK, entries_of
 from skillgen.loader.choosing import as_paths
 from skillgen.loader.discovery import Found
@@ -101,12 +101,11 @@ class Shelf:
             folders = {path: self.found[path].folder for path in paths if path not in failures}
             try:
                 self.location.bring(folders.values())
-            except SkillgenError as error:
+            except EntryError as error:
                 # A name that this system cannot hold is one skill's fault. Any other stops the run.
-                named = (
-                    it for it in folders if f' "{path_in(folders[it], self.location.root)}/' in str(error)
-                )
-                if not ("the entry" in error.problems[0].cause and (path := next(named, None))):
+                root = self.location.root
+                named = (it for it in folders if error.name.startswith(f"{path_in(folders[it], root)}/"))
+                if not (path := next(named, None)):
                     raise
                 failures[path] = error.problems
             else:

@@ -5,7 +5,7 @@ from collections.abc import Collection, Iterable, Sequence
 
 from attrs import evolve, frozen
 
-from skillgen.errors import Problem, Report
+from skillgen.errors import HeldBack, Report
 from skillgen.loader.choosing import Chosen, Finder, as_paths, choose
 from skillgen.loader.copies import Copies
 from skillgen.loader.repository import OnOffer, on_offer, summary
@@ -159,8 +159,8 @@ def _warn_of(offer: Offer, kept: Sequence[str], choice: Choice, spec: str, repor
         fix = f"`skillgen add {spec} --list` shows all; --skill takes one by name"
         if choice.path:
             fix += f'. To end this warning, give the entry skills: ["{EVERY}"], as `skillgen add` does'
-        report.warnings += (Problem(choice.path, choice.line, f"{spec}: {it}", fix) for it in offer.notes)
+        report.warnings += (HeldBack(choice.path, choice.line, f"{spec}: {it}", fix) for it in offer.notes)
     if kept:
         cause = f"{spec} holds back skills that stay only because they were emitted before: {', '.join(kept)}"
         fix = f"`skillgen add {spec}` saves them as picks; `skillgen remove --skill ID` drops one"
-        report.warn(choice.path, choice.line, cause, fix)
+        report.warnings.append(HeldBack(choice.path, choice.line, cause, fix))

@@ -5,7 +5,7 @@ Only `when` and `required` of such a skill are rendered, so that its other fault
 
 from collections.abc import Mapping, Sequence
 
-from skillgen.errors import SkillgenError, fault
+from skillgen.errors import RequiredSkill, SkillgenError
 from skillgen.model.pack import Draft, Pack
 from skillgen.resolver.selection import Selection
 from skillgen.templating.render import Renderer
@@ -61,4 +61,5 @@ def _refusal(pack: Pack, skill: Draft, said: Draft, selection: Selection) -> Ski
         named, wrong, remedy = selection.listed[0], '"skills" leaves it out', "add it to the list"
     place = (named.path, named.line) if named.path else (said.path, said.head.values.line("required"))
     fix = f'{remedy}, or write "required: false" in an overlay: .skillgen/overlays/{skill.id}.md'
-    return fault(*place, f'"{skill.id}" is required by the pack "{pack.name}", and {wrong}', fix)
+    cause = f'"{skill.id}" is required by the pack "{pack.name}", and {wrong}'
+    return SkillgenError(RequiredSkill(*place, cause, fix))

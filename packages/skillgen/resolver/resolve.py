@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 
 from attrs import evolve, frozen
 
-from skillgen.errors import Problem, Report, SkillgenError, fault, suggest
+from skillgen.errors import IdClash, Problem, Report, SkillgenError, fault, suggest
 from skillgen.files.tree import same_tree
 from skillgen.loader.damage import resource_conflicts
 from skillgen.model.credit import Credit
@@ -188,7 +188,7 @@ def _defined_twice(one: Resolved, other: Resolved) -> SkillgenError:
         fix = (
             f"exclude {first}/{skill_id} or {second}/{skill_id}, or define it in .skillgen/skills/{skill_id}/"
         )
-    return fault(other.skill.path, other.skill.line("name"), cause, fix)
+    return SkillgenError(IdClash(other.skill.path, other.skill.line("name"), cause, fix))
 
 
 def _has_skill_to_change(pack: Pack, overlay: Draft, defined: PackDrafts, selection: Selection) -> bool:

@@ -13,7 +13,7 @@ from collections.abc import Callable, Iterable
 from functools import partial
 from typing import cast
 
-from skillgen.errors import Report, SkillgenError, fault, os_fault
+from skillgen.errors import Report, SkillgenError, entry_fault, fault, os_fault
 from skillgen.files.atomic import replace
 from skillgen.limits import ARCHIVE_BYTES, ARCHIVE_ENTRIES
 from skillgen.model.pack import PACK_FILE
@@ -253,7 +253,7 @@ class Checkout:
 
     def _clash(self, name: str) -> SkillgenError:
         cause = f'this disk cannot tell the entry "{name}" from another'
-        return fault(self.source.key, None, cause, "ask its author to rename one")
+        return entry_fault(self.source.key, name, cause, "ask its author to rename one")
 
     def _warn(self, name: str, cause: str) -> None:
         self.report.warn(f"{self.source.key}/{name}", None, cause, _USE_AN_ARCHIVE)

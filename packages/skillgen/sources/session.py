@@ -103,7 +103,8 @@ class Session:
         """The problems as the user should see them: each once, and with sources in place of cache paths."""
         shown = self.shown
         found = (
-            Problem(it.path and shown(it.path), it.line, shown(it.cause), shown(it.fix)) for it in problems
+            it._replace(path=it.path and shown(it.path), cause=shown(it.cause), fix=shown(it.fix))
+            for it in problems
         )
         return tuple(dict.fromkeys(found))
 

@@ -7,7 +7,7 @@ from collections.abc import Callable, Iterable
 from pathlib import Path
 from typing import Literal, NamedTuple
 
-from skillgen.errors import SkillgenError, fault, os_fault
+from skillgen.errors import SkillgenError, entry_fault, fault, os_fault
 from skillgen.files.tree import File, Stored
 from skillgen.limits import ARCHIVE_BYTES, ARCHIVE_ENTRIES, spell_size
 
@@ -167,4 +167,4 @@ def path_inside(root: str, path: str) -> str | None:
 
 
 def _refused(label: str, name: str, why: str) -> SkillgenError:
-    return fault(label, None, f'the entry "{name}" {why}', _REPACK)
+    return entry_fault(label, name, f'the entry "{name}" {why}', _REPACK)

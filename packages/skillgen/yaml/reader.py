@@ -11,7 +11,7 @@ from typing import Any
 
 import yaml
 
-from skillgen.errors import Problem, SkillgenError, fault
+from skillgen.errors import Problem, RepeatedKey, SkillgenError, fault
 from skillgen.limits import FRONTMATTER_BYTES, YAML_DEPTH, spell_size
 
 Parser = getattr(yaml, "CBaseLoader", yaml.BaseLoader)
@@ -178,7 +178,7 @@ class _Builder:
                 raise self.syntax(event, "a list or mapping stands where a key should be")
             if key in found:
                 cause = f'the key "{key}" is given twice (first on line {found.line(key)})'
-                raise fault(self.path, self.line(event), cause, "keep one of them")
+                raise SkillgenError(RepeatedKey(self.path, self.line(event), cause, "keep one of them"))
             merges |= key == "<<" and isinstance(key, Plain)
             found[key := sys.intern(str(key))] = self.value(self.next_event(), depth)
             mark = event.start_mark

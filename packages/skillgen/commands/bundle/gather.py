@@ -10,7 +10,7 @@ from skillgen.commands.bundle.contents import Contents
 from skillgen.commands.bundle.formats import Format
 from skillgen.commands.bundle.licences import folder_above, licences_of_skills
 from skillgen.commands.bundle.source import local_packs
-from skillgen.commands.bundle.withheld import is_authored, without_internal
+from skillgen.commands.bundle.withheld import Withheld, is_authored, without_internal
 from skillgen.commands.lint.load import LintInput
 from skillgen.commands.lint.silence import silenced
 from skillgen.commands.stand_ins import with_stand_ins
@@ -44,7 +44,7 @@ def gather(run: Run, loaded: Loaded, ignoring: Report, chosen: Format, scratch: 
     refuse_lint_errors(lint_input, loaded.selection, off.union(chosen.waived_rules), report)
     report.raise_errors()
     if not (built if chosen.target else any(it.skills for it in loaded.packs)):
-        report.errors += [it for it in report.warnings if it.cause.startswith("left out the skill")]
+        report.errors += [it for it in report.warnings if isinstance(it, Withheld)]
         report.error(pack.location.folder, None, "there is no skill to bundle", "add or select one")
         report.raise_errors()
     skills = built if chosen.target else []

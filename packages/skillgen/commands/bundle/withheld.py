@@ -6,7 +6,7 @@ from collections.abc import Callable, Collection
 from attrs import evolve
 
 from skillgen.commands.pack_files import files_of_draft, files_of_pack, stored_paths, with_builds
-from skillgen.errors import Report, fault
+from skillgen.errors import Problem, Report, fault
 from skillgen.files.tree import Tree
 from skillgen.loader.repository import is_internal
 from skillgen.model.pack import PACK_FILE, Draft, Pack, each_changed
@@ -29,6 +29,10 @@ def unignored(pack: Pack, files: Tree, report: Report) -> Tree:
     ignored = ignored_by_git(stored_paths(files.values())) if is_authored(pack) else frozenset()
     _warn_of(ignored, pack, report)
     return {name: file for name, file in files.items() if file.stored_at not in ignored}
+
+
+class Withheld(Problem):
+    """A skill is kept out of the bundle."""
 
 
 def load_unignored(run: Run, notes: Report, keeps_ignored_packs: bool = False) -> Loaded:
@@ -72,7 +76,7 @@ def without_internal(loaded: Loaded, built: Collection[Built], report: Report) -
             keys.add(draft.key)
             if loaded.selection.has(draft.id) and draft.key not in loaded.selection.excluded:
                 cause = f'left out the skill "{draft.id}": it is marked metadata.internal'
-                report.warn(draft.path, None, cause, "to publish it, remove the mark")
+                report.warnings.append(Withheld(draft.path, None, cause, "to publish it, remove the mark"))
     return _without_skills(loaded, lambda draft: draft.key in keys) if keys else loaded
 
 
@@ -94,7 +98,8 @@ def _ignored_skills(
     for draft in found:
         if draft.id in asked:
             raise fault(draft.path, None, f'git ignores the skill "{draft.id}"', _STOP_IGNORING)
-        notes.warn(draft.path, None, f'left out the skill "{draft.id}": git ignores it', _STOP_IGNORING)
+        cause = f'left out the skill "{draft.id}": git ignores it'
+        notes.warnings.append(Withheld(draft.path, None, cause, _STOP_IGNORING))
     return found
 
 

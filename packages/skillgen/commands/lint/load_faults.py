@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 from itertools import chain
 
 from skillgen.commands.lint.rules import FileHit, Hit
-from skillgen.errors import Problem, Report
+from skillgen.errors import LeftOut, NotRead, Problem, Report
 from skillgen.loader.damage import refuse_damaged_partial, resource_conflicts
 from skillgen.model.pack import Pack
 from skillgen.sources.shapes import is_remote
@@ -23,9 +23,9 @@ def load_faults(
         # What a fetched pack holds is not this author's to fix.
         if is_remote(problem.path or ""):
             continue
-        if problem.cause.startswith("left out"):
+        if isinstance(problem, LeftOut):
             yield problem.path or folder, skill_id, Hit("left-out", None, problem.cause, problem.fix)
-        elif problem.cause.endswith("is not read"):
+        elif isinstance(problem, NotRead):
             yield problem.path or folder, skill_id, Hit("not-read", None, problem.cause, problem.fix)
 
 

@@ -1,6 +1,7 @@
 """`add`: lists packs in `skillgen.yaml`, with what is taken from each, and pins them."""
 
 import os
+import re
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 
 from attrs import evolve
@@ -16,7 +17,7 @@ from skillgen.commands.packs.changes import (
 )
 from skillgen.commands.packs.fit_entries import fit_entries
 from skillgen.commands.packs.offered import offered_by
-from skillgen.errors import Problem, Report, SkillgenError, fault
+from skillgen.errors import NoSuchSkill, Problem, Report, SkillgenError, fault
 from skillgen.loader.graph import PackReference
 from skillgen.model.names import ID_RULE, is_id
 from skillgen.model.pack import CONFIG_FILE, LOCK_FILE
@@ -171,8 +172,8 @@ def _the_one_skill(picks: Sequence[str], source: str, run: Run) -> str:
 
 def _with_pin_named(problem: Problem, run: Run) -> Problem:
     """A source that the project has already is read at its pin, which may be older than the skill."""
-    source, is_missing, _ = problem.cause.partition(" has no skill ")
-    if is_missing and (pin := run.sources.pinned(source.partition("#")[0])):
+    source = re.split("[# ]", problem.cause)[0]
+    if isinstance(problem, NoSuchSkill) and (pin := run.sources.pinned(source)):
         fix = f"{problem.fix}. If the skill is new, first run `{run.project.command('update')}`"
         return problem._replace(cause=f"{problem.cause} at its pin, {pin.revision[:12]}", fix=fix)
     return problem

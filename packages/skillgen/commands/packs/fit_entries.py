@@ -10,7 +10,7 @@ from skillgen.commands.packs.changes import (
     pack_of,
 )
 from skillgen.commands.packs.obstacles import Newcomers, Step
-from skillgen.errors import Report, SkillgenError, fault
+from skillgen.errors import HeldBack, Report, SkillgenError, fault
 from skillgen.model.output import Output
 from skillgen.model.pack_entry import EVERY, PackEntry
 from skillgen.project.edit import with_item
@@ -48,9 +48,7 @@ def fit_entries(run: Run, edit: Edit, places: Sequence[int]) -> tuple[Run, list[
     for place, them in newcomers.items():
         edit.replace(place, _tidied(them))
     # The warnings about what a source holds back are settled now, and the notes say the same.
-    specs = [them.pack.location.spec for them in newcomers.values()]
-    settled = tuple(f"`skillgen add {spec}{end}" for spec in specs for end in ("`", " --list`"))
-    run.report.warnings += (it for it in trial.report.warnings if not it.fix.startswith(settled))
+    run.report.warnings += (it for it in trial.report.warnings if not isinstance(it, HeldBack))
     notes = [*(note for them in newcomers.values() for note in them.pack.offer.notes), *map(str, steps)]
     return evolve(run, project=as_edited(run.project, edit.text)), outputs, notes
 

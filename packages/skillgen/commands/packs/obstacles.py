@@ -7,7 +7,7 @@ from collections.abc import Iterator, Sequence
 
 from attrs import evolve, frozen
 
-from skillgen.errors import Problem, Report
+from skillgen.errors import IdClash, Problem, Report
 from skillgen.files.tree import File, stored_file
 from skillgen.files.walk import is_within
 from skillgen.loader.repository import is_internal, path_in
@@ -147,7 +147,7 @@ class Newcomers:
             ]
             if rivals:
                 resolver.for_targets(draft.id, targets, report := Report())
-                if any("differently" in problem.cause for problem in report.errors):
+                if any(isinstance(problem, IdClash) for problem in report.errors):
                     owner = "its source" if rivals[0] is self.pack else f'the pack "{rivals[0].name}"'
                     yield draft, f"{owner} has another skill of that id"
                     continue

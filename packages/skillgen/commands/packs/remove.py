@@ -15,7 +15,7 @@ from skillgen.commands.packs.changes import (
     entries_of,
     save_changes,
 )
-from skillgen.errors import Report, SkillgenError, fault, suggest
+from skillgen.errors import Report, RequiredSkill, SkillgenError, fault, suggest
 from skillgen.loader.graph import PackReference
 from skillgen.loader.repository import path_in
 from skillgen.model.pack import CONFIG_FILE, LOCK_FILE
@@ -82,7 +82,7 @@ def remove(
             }
             list(edited.resolve(evolve(loaded, selection=evolve(loaded.selection, only=overlaid))))
         # These stop the next emit: an overlay, a variable or an exclusion that names the removed pack.
-        if skills and (refusals := [it for it in edited.report.errors if "is required by" in it.cause]):
+        if skills and (refusals := [it for it in edited.report.errors if isinstance(it, RequiredSkill)]):
             raise SkillgenError(*(it._replace(path=None, line=None) for it in refusals))
         run.report.warnings += edited.report.errors
         found = Review(before, {key: it for key, it in before.items() if key not in unused}, ())
