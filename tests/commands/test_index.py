@@ -112,6 +112,17 @@ def test_markers_in_a_code_fence_are_an_example_and_a_lone_one_is_an_error(cli):
     assert "AGENTS.md:2: the markers of the index do not pair up" in cli("emit", code=2).stderr
 
 
+@pytest.mark.parametrize(
+    "own", ["```\nNever closed.\n", "\ufeff```\n```\n", "- ```\n  a\n  ```\n", "```a```\n"]
+)
+def test_the_block_is_found_again_whatever_fences_stand_around_it(cli, own):
+    AGENTS.write_text(own, encoding="utf-8")
+    cli("emit")
+    AGENTS.write_bytes(written := AGENTS.read_bytes() + b"\n~~~\nMore.\n~~~\n")
+    cli("emit")
+    assert AGENTS.read_bytes() == written
+
+
 def test_it_never_writes_outside_the_project(cli):
     os.symlink(Path.home() / "notes.md", AGENTS)
     assert "skillgen.yaml:2:" in cli("emit", code=2).stderr

@@ -24,6 +24,7 @@ def test_a_conflict_that_git_writes_is_found(tmp_path, style, newline):
         ("\ufeff" + CONFLICT.rstrip(), 1),
         (f"```\n{CONFLICT}```\n{CONFLICT}", 8),
         (f"```\n<<<<<<< HEAD\n```\n{CONFLICT}", 4),
+        ("1. ```\n<<<<<<< HEAD\n   one\n=======\n   two\n>>>>>>> other\n   ```\n", 2),
         (f"```code``` is no fence\n{CONFLICT}", 2),
         ("<<<<<<< HEAD\n```sh\n=======\n```bash\n>>>>>>> other\nls\n```\n", 1),
         ("```\n<<<<<<< HEAD\none\n```\n=======\ntwo\n```\n>>>>>>> other\n", 2),
@@ -47,7 +48,7 @@ def test_a_conflict_that_is_not_whole_inside_one_fence_is_found(text, line):
         f"<example>\n```diff\n{CONFLICT}```\n</example>\n",
         f"~~~\n```\n{CONFLICT}~~~\n",
         f"````md\n```\n{CONFLICT}```\n````\n",
-        f"1. ```\n{CONFLICT}   ```\n",
+        "1. ```\n   " + CONFLICT.replace("\n", "\n   ") + "```\n",
         f"<!-- {ALLOW_MARKERS} -->\n{CONFLICT}",
     ],
 )

@@ -1,7 +1,6 @@
 """Finds the paths that a skill's text refers to."""
 
 import re
-from bisect import bisect_right
 from collections.abc import Iterator
 from typing import Literal
 from urllib.parse import quote, unquote
@@ -9,6 +8,7 @@ from urllib.parse import quote, unquote
 from attrs import frozen
 
 from skillgen.loader.texts import PLUGIN_ROOT
+from skillgen.markdown.fences import fence_around, fences
 
 _LINK = re.compile(
     r"""\]\([ \t]*+(?:<([^<>\n#]++)|((?:[^\s()<>#?]|\([^\s()]*+\))++))"""
@@ -23,7 +23,6 @@ _CLIMB = re.compile(
 )
 _DOWNWARD = re.compile(rf"(?<![\w./}}~-])[\w.-]++/{_NAMES}")
 _IN_PLUGIN = re.compile(rf"""(?:\$\{{{PLUGIN_ROOT}(?::-[^{{}}\n]*+)?\}}|\${PLUGIN_ROOT}\b)(?:/({_NAMES}))?""")
-_LINE = re.compile(r"(?m)^([ \t>]*+)(`{3,}+|~{3,}+)?(.*+)$")
 _NOT_A_PATH = re.compile(r"[A-Za-z][\w+.-]*:|//|[$~{]")
 
 Kind = Literal["link", "mention", "downward", "plugin"]
@@ -96,26 +95,11 @@ def _in_plugin(text: str) -> Iterator[Reference]:
 
 def _links(text: str) -> Iterator[Reference]:
     """A link inside a code fence is an example, and so only a mention."""
-    fences = None
+    code = None
     for match in _matches(_LINK, text, "](", "]:", "src=", "href="):
         group = match.lastindex or 0
         if _NOT_A_PATH.match(typed := match[group]) or not unquote(typed).isprintable():
             continue
-        fences = _fence_edges(text) if fences is None else fences
-        if bisect_right(fences, match.start()) % 2 == 0:
+        code = fences(text) if code is None else code
+        if not fence_around(code, match.start()):
             yield Reference(*match.span(group), unquote(typed), "link", is_url=group != 1)
-
-
-def _fence_edges(text: str) -> list[int]:
-    """Where each code fence starts and ends. One in a list item ends with the item, closed or not."""
-    edges, opened, is_indented = [], "", False
-    for line in _LINE.finditer(text) if "```" in text or "~~~" in text else ():
-        indent, marks, rest = line[1], line[2] or "", line[3]
-        is_closing = bool(opened) and marks.startswith(opened) and not rest.strip()
-        if is_closing or (opened and is_indented and not indent and (marks or rest.strip())):
-            edges.append(line.start())
-            opened = ""
-        if marks and not (opened or is_closing or "`" in rest):
-            edges.append(line.start())
-            opened, is_indented = marks, len(indent) > 1
-    return edges

@@ -3,16 +3,12 @@
 import re
 
 from skillgen.errors import Problem, SkillgenError
+from skillgen.markdown.fences import fence_around, fences
 
 ALLOW_MARKERS = "skillgen-allow-conflict-markers"
 """A file that holds this word anywhere, such as in a comment, has its markers on purpose."""
 
-# Fences are found by their lines alone. Skills often put one straight after a tag such as <example>,
-# where a CommonMark parser would see HTML and no fence.
-_LINE = re.compile(
-    rb"(?m)^(?:(?P<marker><{7,}+|={7,}+|>{7,}+)(?P<label> .*)?$"
-    rb"|[ \t]*+(?:(?:[-*+]|[0-9]+[.)]) +)?(?P<fence>`{3,}+(?!.*`)|~{3,}+)(?P<info>.*))"
-)
+_MARKER = r"(?m)^(?P<marker><{7,}+|={7,}+|>{7,}+)(?P<label> .*)?$"
 
 
 def conflict_line(content: str | bytes) -> int | None:
@@ -22,33 +18,29 @@ def conflict_line(content: str | bytes) -> int | None:
     """
     if not ("<<<<<<<" in content if isinstance(content, str) else b"<<<<<<<" in content):
         return None
-    data = content.encode(errors="replace") if isinstance(content, str) else content
-    if ALLOW_MARKERS.encode() in data:
+    text = content if isinstance(content, str) else content.decode(errors="replace")
+    if ALLOW_MARKERS in text:
         return None
-    data = data.removeprefix(b"\xef\xbb\xbf").replace(b"\r\n", b"\n").replace(b"\r", b"\n")
-    fence: bytes | None = None
-    opening: re.Match[bytes] | None = None
-    is_divided = is_example = False
-    for line in _LINE.finditer(data):
-        if line["fence"]:
-            if not fence:
-                fence = line["fence"]
-            elif line["fence"].startswith(fence) and not line["info"].strip():
-                fence, is_example = None, False
-        elif line["marker"].startswith(b"<"):
+    text = text.removeprefix("\ufeff").replace("\r\n", "\n").replace("\r", "\n")
+    code = fences(text)
+    opening: re.Match[str] | None = None
+    is_divided = False
+    for line in re.finditer(_MARKER, text):
+        if line["marker"].startswith("<"):
             # SEARCH and REPLACE blocks are an edit format for models, which borrows git's look.
-            is_edit_block = (line["label"] or b"").strip() == b"SEARCH"
+            is_edit_block = (line["label"] or "").strip() == "SEARCH"
             # The versions of a conflict can hold another conflict, with longer markers.
             is_nested = opening and len(line["marker"]) > len(opening["marker"])
             if not (is_edit_block or is_nested):
-                opening, is_divided, is_example = line, False, fence is not None
+                opening, is_divided = line, False
         elif opening and len(line["marker"]) == len(opening["marker"]):
-            if line["marker"].startswith(b"="):
+            if line["marker"].startswith("="):
                 is_divided = True
-            elif not is_example and (is_divided or (opening["label"] and line["label"])):
-                return data.count(b"\n", 0, opening.start()) + 1
-            else:
-                opening = None
+                continue
+            is_example = line.start() in (fence_around(code, opening.start()) or ())
+            if not is_example and (is_divided or (opening["label"] and line["label"])):
+                return text.count("\n", 0, opening.start()) + 1
+            opening = None
     return None
 
 

@@ -3,14 +3,15 @@
 import re
 from bisect import bisect_right
 from functools import cached_property
+from itertools import accumulate
 
 from skillgen.files.line_diff import Lines
+from skillgen.markdown.fences import fence_around, fences
 from skillgen.markdown.outline import outline
 from skillgen.markdown.sections import Trail
 
 OPENING = -1
 """Stands for the heading of the text above the first heading."""
-FENCE = re.compile(r"[ \t]*(?:(?:[-*+]|[0-9]+[.)]) +)?(`{3,}(?!.*`)|~{3,})(.*)")
 _RULE = re.compile(r" {0,3}(?:-{3,}|\*{3,}|_{3,})\s*\Z")
 
 
@@ -67,16 +68,8 @@ class Layout:
     @cached_property
     def fences(self) -> list[str | None]:
         """For the top of each line, and for the end: the line that opened the code fence around it."""
-        found: list[str | None] = [None]
-        marks = ""
-        for line in self.lines:
-            fence = FENCE.match(line)
-            if fence and not marks:
-                marks = fence[1]
-                found.append(line.strip())
-            elif fence and fence[1].startswith(marks) and not fence[2].strip():
-                marks = ""
-                found.append(None)
-            else:
-                found.append(found[-1])
-        return found
+        body = self.lines[self.start :]
+        tops, found = [0, *accumulate(map(len, body))], fences("".join(body))
+        openings = {top: line.strip() for top, line in zip(tops, body, strict=False)}
+        around = (fence_around(found, top) for top in tops)
+        return [None] * self.start + [openings[fence.start] if fence else None for fence in around]

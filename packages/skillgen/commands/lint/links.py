@@ -3,42 +3,29 @@
 import re
 from bisect import bisect_left
 from collections.abc import Iterator
+from itertools import pairwise
 from typing import Any
 from urllib.parse import unquote
 
 from markdown_it import MarkdownIt
 
+from skillgen.markdown.fences import fence_around, fences
+
 _BLOCKS = MarkdownIt("commonmark").disable("inline")
 _INLINE = MarkdownIt("commonmark")
 _PARAGRAPH_CHARS = 20_000
 _SECTION_START = re.compile(r"(?m)^(?=#{1,6} )")
-_FENCE = re.compile(r"(?m)^(?: {0,3}|[-*] |[0-9]\. )(`{3,}+|~{3,}+)([^`\n]*+)$")
 
 
 def links(body: str, near: list[int]) -> Iterator[tuple[int, str]]:
     """The links in each section that holds one of the sorted positions: lines above, and target."""
-    line = end = 0
-    for section in _sections(body):
-        start, end = end, end + len(section)
+    line, code = 0, fences(body)
+    # No block goes on past a heading, so a section can be parsed alone.
+    cuts = [it.start() for it in _SECTION_START.finditer(body) if not fence_around(code, it.start())]
+    for start, end in pairwise([0, *cuts, len(body)]):
         if bisect_left(near, start) < bisect_left(near, end):
-            yield from ((line + above, target) for above, target in _parsed_links(section))
-        line += section.count("\n")
-
-
-def _sections(body: str) -> Iterator[str]:
-    """Cut at each heading outside a fence. No block goes on past one, so a section can be parsed alone."""
-    parts, fence = [], ""
-    for part in _SECTION_START.split(body):
-        parts.append(part)
-        for marks, label in _FENCE.findall(part):
-            if not fence:
-                fence = marks
-            elif marks.startswith(fence) and not label.strip():
-                fence = ""
-        if not fence:
-            yield "".join(parts)
-            parts = []
-    yield "".join(parts)
+            yield from ((line + above, target) for above, target in _parsed_links(body[start:end]))
+        line += body.count("\n", start, end)
 
 
 def _parsed_links(text: str) -> Iterator[tuple[int, str]]:

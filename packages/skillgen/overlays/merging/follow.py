@@ -7,7 +7,8 @@ import re
 from collections import Counter
 
 from skillgen.files.line_diff import Hunk, Lines
-from skillgen.markdown.layout import FENCE, OPENING, Layout
+from skillgen.markdown.fences import looks_like_fence
+from skillgen.markdown.layout import OPENING, Layout
 from skillgen.markdown.sections import continues
 from skillgen.overlays.merging.matching import TELLING, Matching, has_words
 from skillgen.overlays.merging.placed import Clash, Placed
@@ -113,7 +114,7 @@ class Follower:
 
     def _inserted(self, hunk: Hunk) -> Hunk | None:
         base, text = self.base, _words(hunk.new)
-        if not text or (base.fences[hunk.start] and any(map(FENCE.match, text))):
+        if not text or (base.fences[hunk.start] and any(map(looks_like_fence, text))):
             return None
         above, below = base.above(hunk.start), base.from_(hunk.end)
         gap_above = above < hunk.start - 1 or hunk.new[0].isspace()
@@ -238,7 +239,7 @@ class Follower:
         if not text:
             return Hunk(region.end, region.end, ())
         if fence := self.base.fences[hunk.start]:
-            text = [f"{fence}\n", *text, re.sub(r"^[^`~]*([`~]+).*", r"\1\n", fence)]
+            text = [f"{fence}\n", *text, _closing(fence)]
         own = self.base.section_of(self.base.above(hunk.start))
         if (section := self.section(own)) is not None and not _levels(text):
             return self._spaced(today.last_words(section) + 1, text, True, True)
@@ -265,6 +266,12 @@ def _levels(lines: Lines) -> list[int]:
     if not any(map(_HEADING.match, lines)):
         return []
     return [trail[-1].level for trail in Layout([*_BLANK, *lines]).trails.values()]
+
+
+def _closing(opening: str) -> str:
+    """The line that closes a fence. It stays in the quote or the list item that the opening line starts."""
+    margin, marks = re.split("(`+|~+)", opening, maxsplit=1)[:2]
+    return re.sub("[^>]", " ", margin) + marks + "\n"
 
 
 def _indent(line: str) -> int:

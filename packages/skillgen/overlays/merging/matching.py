@@ -7,6 +7,7 @@ from difflib import get_close_matches
 from itertools import islice
 
 from skillgen.files.line_diff import Hunk, Lines
+from skillgen.markdown.fences import looks_like_fence
 
 TELLING = 16
 """A shorter line, such as "Example:", may turn up elsewhere by chance."""
@@ -14,7 +15,7 @@ _COMPARED_LINES, _COMPARED_CHARS = 2000, 300
 
 
 def has_words(line: str) -> bool:
-    return bool(re.search(r"\w", line)) and not line.lstrip().startswith(("```", "~~~"))
+    return bool(re.search(r"\w", line)) and not looks_like_fence(line)
 
 
 class Matching:
