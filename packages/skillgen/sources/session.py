@@ -75,7 +75,7 @@ class Session:
         self.remote = {key: fetched for key, fetched in self.remote.items() if key not in self.unpinned}
         self.failures.clear()
 
-    def save(self) -> None:
+    def save(self, keep_files: bool = True) -> None:
         """Puts what was fetched in the cache. A cache that cannot be written only costs the next run time."""
         if unsaved := [fetched for fetched in self.by_entry.values() if fetched.scratch]:
             from skillgen.sources.cache import cache_folder, store
