@@ -22,7 +22,13 @@ def in_turn(*parts):
     return st.tuples(*parts).map("".join)
 
 
-EXPRESSIONS = st.sampled_from(["who", "'}}'", '"%} \\" {{"', "{'a': {'b': 1}}.a.b", "5 % 3", "who\n| upper"])
+EXPRESSIONS = st.sampled_from(
+    [
+        *("who", "{'a': {'b': 1}}.a.b", "5 % 3", "who\n| upper"),
+        *("'}}'", '"%} \\" {{"', "'1'", "''", "'a' \"b\"\n'c'", "'é\\n\\u00e9\\\\'", "'a\nb' ~ '\\\n0'"),
+        *("who['upper']()", "who | replace('o', \"'\")", "'x' if who is eq 'you' else 'y'"),
+    ]
+)
 LEAVES = st.one_of(
     PROSE,
     st.builds(lambda left, it, right: f"{{{{{left} {it} {right}}}}}", SIGN, EXPRESSIONS, DASH),
@@ -58,6 +64,24 @@ def test_templates_that_differ_in_their_prose_are_compiled_once(here, monkeypatc
     texts = {f"s{n}": f"A{n}{{% for x in range(2) %}} b{n}\n{{% endfor %}}c{n}" for n in range(20)}
     assert bodies(pack("p", texts)) == {f"s{n}": f"A{n} b{n}\n b{n}\nc{n}" for n in range(20)}
     assert len(compiled) == 1
+
+
+def test_blocks_that_differ_in_their_strings_are_compiled_once(here, monkeypatch):
+    compiled, code = [], Sandbox.code
+    monkeypatch.setattr(Sandbox, "code", lambda *args: compiled.append(args[1]) or code(*args))
+    texts = {
+        f"s{n}": f"A{{%{'-' * (n % 2)} if '{n}' < '2' %}}{{{{ 'b{n}' }}}}{{% endif %}}" for n in range(4)
+    }
+    assert bodies(pack("p", texts)) == {"s0": "Ab0", "s1": "Ab1", "s2": "A", "s3": "A"}
+    assert len(compiled) == 1
+
+
+@pytest.mark.parametrize("fault", ["{{ 'a\nb' }}{{ nope }}", "{{\n'\\xZZ' }}"])
+def test_a_fault_in_or_after_a_string_has_its_line(cli, fault):
+    assert (
+        "SKILL.md.jinja:3: "
+        in cli("emit", "--pack", pack("p", {"a": f"A\n{{% if 1 %}}{fault}{{% endif %}}"}), code=2).stderr
+    )
 
 
 def test_blocks_stand_apart_unless_one_may_set_a_name():

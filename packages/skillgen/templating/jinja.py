@@ -2,7 +2,7 @@
 
 import re
 import traceback
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Hashable, Mapping, Sequence
 from functools import lru_cache, partial
 from typing import Any, TypeVar
 
@@ -26,10 +26,9 @@ from skillgen.templating.budget import LimitError, UsageError
 from skillgen.templating.data import DataFiles
 from skillgen.templating.destination import Destination
 from skillgen.templating.families import Family
-from skillgen.templating.metering import PROSE
 from skillgen.templating.names import BUILT_IN_NAMES, Names
 from skillgen.templating.printing import Rendered, joined
-from skillgen.templating.sandbox import MissingKeyError, Sandbox
+from skillgen.templating.sandbox import PART, MissingKeyError, Sandbox
 from skillgen.templating.shapes import Part, cut
 from skillgen.templating.variables import VariableIndex, identifier
 from skillgen.yaml.reader import as_flag
@@ -54,8 +53,8 @@ class Jinja:
         self.variables, self.names = variables, Names(pack, variables)
         self.destination: Destination | None = None
         """That of the text which is being rendered."""
-        self.results: dict[str, str] = {}
-        """What each shape without prose gave, if it read nothing of its destination and so always holds."""
+        self.results: dict[Hashable, str] = {}
+        """What each part without prose gave, by its code, unless it read something of its destination."""
         self.items_of: dict[str, Sequence[Any]] = {}
         self.partials: dict[str, tuple[str, bytes]] = {}
         for owner in (*pack.ancestors, pack):
@@ -76,17 +75,17 @@ class Jinja:
         whole = destination.item is not None
         pieces = self._as_user_error(lambda: self.cut(source, whole), path, lambda at: line + at - 1)
         texts: list[str] = []
-        failed: set[str] = set()
+        failed: set[Hashable] = set()
         for piece in pieces:
             if isinstance(piece, str):
                 texts.append(piece)
-            elif piece.shape in self.results:
-                texts.append(self.results[piece.shape])
-            elif piece.shape not in failed and len(failed) < _MOST_FAULTS:
+            elif piece.code in self.results:
+                texts.append(self.results[piece.code])
+            elif piece.code not in failed and len(failed) < _MOST_FAULTS:
                 try:
                     texts.append(self._part(piece, destination))
                 except Exception as error:
-                    failed.add(piece.shape)
+                    failed.add(piece.code)
                     report.errors += self._problems(error, path, partial(_line, piece, source, line))
         report.raise_errors()
         return self._as_user_error(lambda: _encodable(joined(texts)), path, lambda _: line)
@@ -100,12 +99,12 @@ class Jinja:
         template = self.compiled(part.shape, _ANY_TEMPLATE, part.prose is not None)
         apart = Destination(destination.draft, destination.target, set(), destination.item)
         try:
-            text = self._run(lambda: template.render({PROSE: part.prose}), apart)
+            text = self._run(lambda: template.render({PART: part}), apart)
         finally:
             # A fault, too, may hold for one target only.
             destination.read.update(apart.read)
         if not (apart.read or part.prose is None or any(part.prose)):
-            self.results[part.shape] = text
+            self.results[part.code] = text
         return text
 
     def holds(self, expression: str, path: str, line: int, destination: Destination) -> bool:

@@ -1,7 +1,7 @@
 """Rewrites a template as it is compiled, so that its budget sees all that it does."""
 
 from collections.abc import Iterator
-from typing import Any
+from typing import Any, TypeGuard
 
 from jinja2 import nodes
 from jinja2.ext import Extension
@@ -15,8 +15,12 @@ AS_TEXT = "_as_text"
 """The filters that charge a value to the budget. The second also turns it into text, as `{{ }}` does."""
 OWN_TEXT = "_own_text"
 """The filter that marks text as typed by the template's author."""
-PROSE = "_skillgen_prose"
-"""The name under which a shape is given its prose."""
+PROSE = "_prose"
+STRING = "_string"
+"""The filters that give the text which a number in a shape stands for."""
+
+_REPEATS = (nodes.For, nodes.Macro, nodes.CallBlock, nodes.Block)
+_MAKES_A_VALUE = (nodes.Concat, nodes.List, nodes.Dict, nodes.Compare, nodes.Test)
 
 
 class TokenLimit(Extension):
@@ -36,48 +40,53 @@ class Metering(NodeTransformer):
         self.is_shape = is_shape
         self.repeats = 0
 
-    def generic_visit(self, node: nodes.Node, *args: Any, **kwargs: Any) -> nodes.Node:
+    def visit(self, node: nodes.Node, *args: Any, **kwargs: Any) -> nodes.Node | None:
         if self.is_shape and isinstance(node, nodes.TemplateData):
-            return _prose(node)
-        repeats = isinstance(node, nodes.For | nodes.Macro | nodes.CallBlock | nodes.Block)
+            return _looked_up(node.data, PROSE, node.lineno) if node.data.strip() else None
+        if self.is_shape and _is_string(node):
+            return _looked_up(node.value, STRING, node.lineno)
+        repeats = isinstance(node, _REPEATS)
         self.repeats += repeats
-        super().generic_visit(node)
+        self.generic_visit(node)
         self.repeats -= repeats
         if isinstance(node, nodes.For):
             node.body.insert(
-                0, nodes.ExprStmt(_spent(nodes.Const("", lineno=node.lineno)), lineno=node.lineno)
+                0, nodes.ExprStmt(_filtered(nodes.Const("", lineno=node.lineno), SPEND), lineno=node.lineno)
             )
             if node.test:
-                node.test = _spent(node.test)
+                node.test = _filtered(node.test, SPEND)
         elif isinstance(node, nodes.Concat):
-            node.nodes = [_spent(part, AS_TEXT) for part in node.nodes]
+            node.nodes = [_filtered(part, AS_TEXT) for part in node.nodes]
         elif isinstance(node, nodes.Output):
+            if not node.nodes:
+                return None
             node.nodes = list(map(_with_own_text, node.nodes))
         elif isinstance(node, nodes.FilterBlock):
-            node.filter = _spent(node.filter, AS_TEXT)
+            node.filter = _filtered(node.filter, AS_TEXT)
         makes_a_value = (
-            isinstance(node, nodes.Concat | nodes.List | nodes.Dict | nodes.Compare | nodes.Test)
+            isinstance(node, _MAKES_A_VALUE)
             or (isinstance(node, nodes.Tuple) and node.ctx == "load")
             or (isinstance(node, nodes.Getitem) and isinstance(node.arg, nodes.Slice))
             or (isinstance(node, nodes.TemplateData) and self.repeats)
         )
-        return _spent(node) if makes_a_value else node
+        return _filtered(node, SPEND) if makes_a_value else node
 
 
-def _prose(placeholder: nodes.TemplateData) -> nodes.Expr:
-    if not (number := placeholder.data.strip()):
-        return nodes.TemplateData("", lineno=placeholder.lineno)
-    text = nodes.Getitem(nodes.Name(PROSE, "load"), nodes.Const(int(number)), "load")
-    text.set_lineno(placeholder.lineno)
-    return _spent(text, OWN_TEXT)
+def _looked_up(number: str, by: str, line: int) -> nodes.Filter:
+    return _filtered(nodes.Const(int(number), lineno=line), by)
+
+
+def _is_string(node: nodes.Node) -> TypeGuard[nodes.Const]:
+    return isinstance(node, nodes.Const) and isinstance(node.value, str)
 
 
 def _with_own_text(node: nodes.Expr) -> nodes.Expr:
     """A string that is printed as it was typed, as in `{{ "a: b" if c }}`, is the author's own text."""
     if isinstance(node, nodes.CondExpr):
         node.expr1, node.expr2 = _with_own_text(node.expr1), node.expr2 and _with_own_text(node.expr2)
-    return _spent(node, OWN_TEXT) if isinstance(node, nodes.Const) and isinstance(node.value, str) else node
+    is_typed = _is_string(node) or (isinstance(node, nodes.Filter) and node.name == STRING)
+    return _filtered(node, OWN_TEXT) if is_typed else node
 
 
-def _spent(node: nodes.Node, by: str = SPEND) -> nodes.Filter:
+def _filtered(node: nodes.Node, by: str) -> nodes.Filter:
     return nodes.Filter(node, by, [], [], None, None, lineno=node.lineno)

@@ -25,8 +25,11 @@ from skillgen.templating.comments import refuse_false_comments
 from skillgen.templating.data import DataFiles
 from skillgen.templating.filters import OWN_FILTERS
 from skillgen.templating.growth import check_call, check_method, check_operator
-from skillgen.templating.metering import AS_TEXT, OWN_TEXT, SPEND, Metering, TokenLimit
+from skillgen.templating.metering import AS_TEXT, OWN_TEXT, PROSE, SPEND, STRING, Metering, TokenLimit
 from skillgen.templating.printing import Rendered, joined, printed
+
+PART = "the part"
+"""The name under which a shape is given its text. With its space, no template can read or set it."""
 
 _FILTERS = {
     *("batch", "center", "indent", "join", "replace", "round", "trim", "wordwrap"),
@@ -111,6 +114,8 @@ class Sandbox(ImmutableSandboxedEnvironment):
         offered = {name: self.filters[name] for name in _FILTERS} | OWN_FILTERS
         self.filters = {name: self._bounded(name, run) for name, run in offered.items()}
         self.filters[OWN_TEXT] = pass_context(lambda _, text: Rendered(text))
+        self.filters[PROSE] = pass_context(lambda context, number: Rendered(context[PART].prose[number]))
+        self.filters[STRING] = pass_context(lambda context, number: context[PART].strings[number])
         self.filters[SPEND] = pass_context(lambda _, value: self.budget.spend(value))
         self.filters[AS_TEXT] = self.finalize
         # Jinja's own use `%`, which on text is formatting that no budget sees. `+n` refuses text.
@@ -121,14 +126,15 @@ class Sandbox(ImmutableSandboxedEnvironment):
         }
 
     def build(self, source: str | nodes.Template, path: str, is_shape: bool = False) -> Template:
-        """The text of a shape, as `shapes.py` makes it, is numbers that stand for prose."""
+        """In a shape, as `shapes.py` makes it, numbers stand for the prose and the strings."""
         return self.template_class.from_code(self, self.code(source, path, path, is_shape), {})
 
     def code(self, source: str | nodes.Template, name: str, path: str, is_shape: bool = False) -> CodeType:
         if isinstance(source, str):
             self.check_comments(source, path)
             source = self.parse(source, name, path)
-        return self.compile(Metering(is_shape).visit(source).set_environment(self), name, path)
+        Metering(is_shape).visit(source)
+        return self.compile(source, name, path)
 
     def check_comments(self, source: str, path: str) -> None:
         if "{#" in source:

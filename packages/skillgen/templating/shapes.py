@@ -1,16 +1,18 @@
-"""Separates a template's tags from its prose, so that each distinct run of tags is compiled only once.
+"""Takes the prose and the quoted strings out of a template. What is left, its shape, is compiled only once.
 
-Compiling costs about a hundred times what rendering does, and many skills differ in their prose alone.
+Compiling costs about a hundred times what rendering does, and many blocks differ in nothing but that text.
 """
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from typing import NamedTuple
 
 from skillgen.model.pack import TAG
 from skillgen.templating.budget import TOKENS, too_many_tokens
 
 _STRING = r"""'(?:[^'\\]|\\.)*+'|"(?:[^"\\]|\\.)*+\""""
+_STRINGS = re.compile(rf"(?:{_STRING})(?:\s*+(?:{_STRING}))*+", re.DOTALL)
+"""Jinja joins strings that follow each other, as Python does."""
 _TOKEN = re.compile(
     r"\{%[-+]?\s*raw\s*(?:-%\}\s*+|%\})(?P<raw>.*?)\{%(?P<end_of_raw>[-+]?)\s*endraw\s*[-+]?%\}"
     r"|(?P<comment>\{#.*?#\})"
@@ -18,12 +20,14 @@ _TOKEN = re.compile(
     r"|\{%[-+]?\s*(?!raw\b|autoescape\b)(?P<word>\w++)(?:[^'\"{}%]++|%(?!\})|" + _STRING + r")*+%\}",
     re.DOTALL,
 )
+_SIGNS = re.compile(r"\A(\{%)- | -(%\})\Z")
 # The statements that leave no name behind them, and how each changes the depth of nesting.
 _DEPTHS = {"": 0, "include": 0, "elif": 0, "else": 0, "if": 1, "for": 1, "endif": -1, "endfor": -1}
 
 
 class Tag(NamedTuple):
     text: str
+    """Without the signs that strip the white space around it, since the prose is already stripped."""
     word: str
     """The first word of a statement; empty for `{{ }}`."""
     start: int
@@ -34,10 +38,17 @@ class Part(NamedTuple):
     """Jinja that can be rendered by itself."""
 
     shape: str
-    """The tags, each starting a line, with a number wherever an entry of `prose` goes."""
+    """The tags, each starting a line. A number stands for each entry of `prose`, and a quoted number for each
+    entry of `strings`."""
     prose: tuple[str, ...] | None = None
     """None if `shape` is the source as it was typed."""
+    strings: tuple[str, ...] = ()
     tags: Sequence[Tag] = ()
+
+    @property
+    def code(self) -> tuple[str, tuple[str, ...]]:
+        """Parts with equal code differ at most in their prose."""
+        return self.shape, self.strings
 
     def line_in(self, source: str, line_in_shape: int) -> int:
         if not self.tags:
@@ -57,12 +68,16 @@ def cut(source: str, whole: bool) -> list[str | Part]:
         return [Part(source)]
     tags, prose = found
     blocks = None if whole else _top_level_blocks(tags)
-    if blocks is None:
-        return [_part(tags, prose)]
-    pieces: list[str | Part] = [prose[0]]
-    for start, end in blocks:
-        pieces += _part(tags[start:end], ["", *prose[start + 1 : end], ""]), prose[end]
-    return pieces
+    try:
+        if blocks is None:
+            return [_part(tags, prose)]
+        pieces: list[str | Part] = [prose[0]]
+        for start, end in blocks:
+            pieces += _part(tags[start:end], ["", *prose[start + 1 : end], ""]), prose[end]
+        return pieces
+    except UnicodeDecodeError:
+        # A string has a faulty escape, which Jinja will report with its line.
+        return [Part(source)]
 
 
 def _tags_and_prose(source: str) -> tuple[list[Tag], list[str]] | None:
@@ -82,7 +97,7 @@ def _tags_and_prose(source: str) -> tuple[list[Tag], list[str]] | None:
         if token["raw"] is not None:
             prose[-1].append(token["raw"].rstrip() if token["end_of_raw"] == "-" else token["raw"])
         elif not token["comment"]:
-            tags.append(Tag(typed, token["word"] or "", token.start()))
+            tags.append(Tag(_SIGNS.sub(r"\1 \2", typed), token["word"] or "", token.start()))
             prose.append([])
             # Each part is compiled alone, so the compiler never sees the total. A tag has 3 tokens or more.
             if 3 * len(tags) > TOKENS:
@@ -105,11 +120,17 @@ def _top_level_blocks(tags: Sequence[Tag]) -> list[tuple[int, int]] | None:
 
 
 def _part(tags: Sequence[Tag], prose: Sequence[str]) -> Part:
-    return Part("".join(_shape(tags, prose)), tuple(prose), tags)
+    strings: list[str] = []
+
+    def numbered(found: re.Match[str]) -> str:
+        strings.append("".join(map(_value_of, re.findall(_STRING, found[0], re.DOTALL))))
+        return f'"{len(strings) - 1}"' + "\n" * found[0].count("\n")
+
+    lines = [f"{number}\n" if text else "\n" for number, text in enumerate(prose)]
+    shape = "".join(line + tag.text for line, tag in zip(lines, tags, strict=False)) + lines[-1]
+    return Part(_STRINGS.sub(numbered, shape), tuple(prose), tuple(strings), tags)
 
 
-def _shape(tags: Sequence[Tag], prose: Sequence[str]) -> Iterator[str]:
-    for number, text in enumerate(prose):
-        yield f"{number}\n" if text else "\n"
-        if number < len(tags):
-            yield tags[number].text
+def _value_of(quoted: str) -> str:
+    """Jinja reads escapes as Python does."""
+    return quoted[1:-1].encode("ascii", "backslashreplace").decode("unicode-escape")
