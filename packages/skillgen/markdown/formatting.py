@@ -10,16 +10,13 @@ from skillgen.errors import SkillgenError
 from skillgen.files.line_diff import Lines, diff
 from skillgen.markdown.frontmatter import split
 from skillgen.markdown.layout import Layout
+from skillgen.markdown.scripts import LANGUAGES, script_meaning
 from skillgen.markdown.text import is_markdown
 from skillgen.yaml.reader import read_yaml
 
 _PARSER = MarkdownIt("commonmark").enable(["table", "strikethrough"])
-_SCRIPTS = ("js", "mjs", "cjs", "jsx", "javascript", "ts", "tsx", "typescript", "json", "jsonc", "json5")
-_REFORMATTED = (*_SCRIPTS, "css", "scss", "less", "graphql", "html", "vue")
-"""Languages in which spaces, the kind of quote and closing punctuation are a formatter's to choose."""
-# A trailing comma, the slash of <br/>, the parentheses of `(x) =>`, and the last zeros of 0.50.
-_OPTIONAL = r",(?=[)\]}]|/[/*])|/(?=>)|\((\w+)\)(?==>)|(\.\d+?)0+\b"
-_STRING = r"""("(?:[^"\\\n]|\\.)*+"|'(?:[^'\\\n]|\\.)*+'|`(?:[^`\\]|\\.)*+`)"""
+_DATA = (*LANGUAGES, "yaml", "yml")
+"""What a formatter rewrites besides Markdown, in a file or in a code fence."""
 
 
 def is_only_reformatted(name: str, one: bytes, other: bytes) -> bool:
@@ -27,11 +24,9 @@ def is_only_reformatted(name: str, one: bytes, other: bytes) -> bool:
     try:
         texts = [data.decode("utf-8-sig").replace("\r\n", "\n") for data in (one, other)]
         if is_markdown(name):
-            return bool(_meaning(texts[0]) == _meaning(texts[1]))
+            return _meaning(texts[0]) == _meaning(texts[1])
         language = name.rpartition(".")[2].lower()
-        return language in (*_REFORMATTED, "yaml", "yml") and _code(language, texts[0]) == _code(
-            language, texts[1]
-        )
+        return language in _DATA and _code(language, texts[0]) == _code(language, texts[1])
     except (SkillgenError, UnicodeDecodeError, RecursionError):
         return False
 
@@ -73,7 +68,7 @@ def _pieces(lines: Lines) -> Iterator[tuple[str, range]]:
     while at < len(lines):
         line, end, fence = lines[at], at + 1, fences[at] if fences[at + 1] else None
         language = re.sub(r"^[^`~]*[`~]+\s*(\w*).*", r"\1", fence or "").lower()
-        if language in (*_REFORMATTED, "yaml", "yml", "md", "markdown"):
+        if language in (*_DATA, "md", "markdown"):
             while end < len(lines) and fences[end + 1]:
                 end += 1
             yield repr(_code(language, "".join(lines[at:end]))), range(at, end)
@@ -86,15 +81,19 @@ def _pieces(lines: Lines) -> Iterator[tuple[str, range]]:
         at = end
 
 
-def _meaning(text: str, depth: int = 0) -> Any:
+def _meaning(text: str, is_nested: bool = False) -> object:
     head, body, _, _ = split(text, "")
-    found: list[Any] = [_plain(head.values), re.findall(r"(?<!\S)#.*\w", head.text)]
+    return _plain(head.values), re.findall(r"(?<!\S)#.*\w", head.text), _body_meaning(body, is_nested)
+
+
+def _body_meaning(body: str, is_nested: bool) -> object:
+    found: list[object] = []
     for token in _PARSER.parse(body):
         if token.type == "inline":
             found.append(" ".join(_PARSER.renderer.render([token], _PARSER.options, {}).split()))
         elif token.type == "fence":
             language = token.info.strip().partition(" ")[0].lower()
-            found.append((token.info.strip(), _code(language, token.content, depth)))
+            found.append((token.info.strip(), _code(language, token.content, is_nested)))
         else:
             # Numbers count: a user who adds a step renumbers the rest, though a browser would do that too.
             found.append((token.type, token.tag, token.attrs, token.info, token.content.split()))
@@ -102,23 +101,26 @@ def _meaning(text: str, depth: int = 0) -> Any:
     return found, re.sub(r"[\s\\*_+\-=#|:;,./0'\"()`~<>]+", "", body)
 
 
-def _code(language: str, text: str, depth: int = 0) -> Any:
-    try:
-        if language in ("yaml", "yml"):
-            return _plain(read_yaml(text, "")), [it.strip() for it in re.findall(r"(?<!\S)#.*", text)]
-        if language in ("md", "markdown") and not depth:
-            return _meaning(text, 1)
-    except SkillgenError:
-        pass
+def _code(language: str, text: str, is_nested: bool = False) -> object:
+    """`is_nested` says that the text is inside a Markdown example."""
+    if language in LANGUAGES:
+        return script_meaning(language, text)
     if language in ("yaml", "yml"):
-        return re.sub(r"(?<=\S) +", " ", text).replace("'", '"').split("\n")
-    if language not in _REFORMATTED:
-        return [line.rstrip() for line in text.rstrip().split("\n")]
-    parts = re.split(_STRING, text)
-    parts[::2] = (re.sub(r"[\s;]+", "", code) for code in parts[::2])
-    parts[::2] = (re.sub(_OPTIONAL, r"\1\2", code) for code in parts[::2])
-    parts[1::2] = (re.sub(r"\\(['\"])", r"\1", string[1:-1]) for string in parts[1::2])
-    return parts
+        return [_yaml_meaning(document) for document in re.split(r"(?m)^--- *$", text) if document.strip()]
+    if language in ("md", "markdown") and not is_nested:
+        try:
+            return _meaning(text, is_nested=True)
+        except SkillgenError:  # The example opens with a rule, or with frontmatter that is only a sketch.
+            return _body_meaning(text, is_nested=True)
+    return [line.rstrip() for line in text.rstrip().split("\n")]
+
+
+def _yaml_meaning(text: str) -> object:
+    try:
+        return _plain(read_yaml(text, "")), [it.strip() for it in re.findall(r"(?<!\S)#.*", text)]
+    except SkillgenError:
+        lines = re.sub(r"(?<=\S) +", " ", text).replace("'", '"').split("\n")
+        return [line.rstrip() for line in lines if line.strip()]
 
 
 def _plain(value: Any) -> Any:
