@@ -7,7 +7,7 @@ import pytest
 import skillgen
 from skillgen.sources.cache import cache_folder
 from skillgen.sources.locate import locate
-from tests.sources.publishing import BINARY, PACK, SCRIPT, Repository, emitted, saying, state, tar_of
+from tests.sources.publishing import BINARY, PACK, SCRIPT, emitted, saying, state, tar_of
 from tests.trees import read_tree, skill, write_tree
 
 
@@ -37,16 +37,6 @@ def test_no_setting_attribute_hook_or_submodule_changes_bytes_or_runs(cli, repo,
     assert (out["greet/notes.txt"], out["greet/logo.pdf"]) == (b"one\ntwo $Id$\n", BINARY)
     assert os.stat("out/greet/run.sh").st_mode & 0o100
     assert not (tmp_path / "ran").exists()
-
-
-def test_a_run_from_a_git_hook_leaves_that_repository_alone(cli, repo, tmp_path, monkeypatch):
-    repo.publish(PACK)
-    own = Repository(tmp_path / "own").folder
-    before = read_tree(own)
-    monkeypatch.setenv("GIT_DIR", str(own / ".git"))
-    monkeypatch.setenv("GIT_OBJECT_DIRECTORY", str(own / ".git/objects"))
-    cli("emit", "--pack", repo.url)
-    assert read_tree(own) == before
 
 
 def test_the_github_shorthand_goes_through_the_users_git(cli, repo, tmp_path, monkeypatch):

@@ -5,7 +5,6 @@ committed, and a fetched source comes with a listing.
 """
 
 import os
-import subprocess
 from collections.abc import Callable
 from functools import cache
 from pathlib import Path
@@ -17,6 +16,7 @@ from skillgen.errors import fault
 from skillgen.files import tree
 from skillgen.files.tree import File, Stored
 from skillgen.model.pack import Location
+from skillgen.sources.git_command import run_git
 from skillgen.sources.locate import BUILT_IN
 
 
@@ -92,12 +92,8 @@ def _listed(root: str) -> dict[str, Committed]:
 def _index_entries(folder: str, pathspec: str) -> list[str]:
     if not any((above / ".git").exists() for above in Path(folder, "file").parents):
         return []
-    git = ["git", "-C", folder, "-c", "core.fsmonitor=false"]
-    command = [*git, "ls-files", "-z", "--stage", "--eol", pathspec]
-    # In a git hook, the other GIT_ variables describe the caller's repository and folder.
-    env = {k: v for k, v in os.environ.items() if not k.startswith("GIT_") or k.startswith("GIT_CONFIG")}
     try:
-        listing = subprocess.run(command, stdin=subprocess.DEVNULL, capture_output=True, env=env).stdout
+        listing = run_git(folder, "ls-files", "-z", "--stage", "--eol", pathspec).stdout
     except OSError:
         return []
     return os.fsdecode(listing).split("\0")[:-1]

@@ -7,22 +7,17 @@ import sys
 import tempfile
 import time
 from contextlib import suppress
-from typing import IO
+from threading import Thread
 from urllib.parse import unquote, urlsplit
 
 from skillgen.errors import SkillgenError, fault
 from skillgen.limits import ARCHIVE_BYTES, MIB
+from skillgen.sources.git_command import Stream, start_git
 from skillgen.sources.spec import STALL_SECONDS, Source
 from skillgen.sources.unpack import too_large
 
 REMOTE = "skillgen"
 """The source's name in the scratch repository. It is set for each command, so no login is written down."""
-
-# A git hook that runs skillgen passes on these, which point at the user's own repository.
-_OF_ANOTHER_REPOSITORY = re.compile(
-    "GIT_(DIR|WORK_TREE|COMMON_DIR|INDEX_FILE|NAMESPACE|PREFIX|SHALLOW_FILE|GRAFT_FILE|QUARANTINE_PATH"
-    "|OBJECT_DIRECTORY|ALTERNATE_OBJECT_DIRECTORIES)"
-)
 
 
 class Git:
@@ -36,8 +31,8 @@ class Git:
     def start(
         self,
         *arguments: str,
-        stdin: int | IO[bytes] = subprocess.DEVNULL,
-        stdout: int | IO[bytes] = subprocess.DEVNULL,
+        stdin: Stream = subprocess.DEVNULL,
+        stdout: Stream = subprocess.DEVNULL,
         more_settings: tuple[str, ...] = (),
     ) -> "subprocess.Popen[bytes]":
         settings = (
@@ -47,17 +42,14 @@ class Git:
             *more_settings,
         )
         options = [word for setting in settings for word in ("-c", setting)]
-        env = {
-            name: value for name, value in os.environ.items() if not _OF_ANOTHER_REPOSITORY.fullmatch(name)
-        }
-        env |= {"GIT_DIR": self.repository, "GIT_DEFAULT_HASH": self.algorithm}
-        env |= {"GIT_NO_LAZY_FETCH": "1", "LC_ALL": "C"}
+        variables = {"GIT_DIR": self.repository, "GIT_DEFAULT_HASH": self.algorithm}
         if not self.can_prompt:
-            env["GIT_TERMINAL_PROMPT"] = "0"
+            variables["GIT_TERMINAL_PROMPT"] = "0"
         with open(self.log, "wb") as log:
             try:
-                command = ["git", "--no-replace-objects", *options, *arguments]
-                return subprocess.Popen(command, stdin=stdin, stdout=stdout, stderr=log, env=env)
+                return start_git(
+                    ["--no-replace-objects", *options, *arguments], stdin, stdout, log, variables
+                )
             except OSError as error:
                 cause = f"cannot run git: {error.strerror}"
                 raise fault(self.source.key, None, cause, "install git, or use an archive") from None
@@ -90,11 +82,15 @@ class Git:
             stdin.write(given.encode())
             stdin.seek(0)
             process = self.start(*arguments, stdin=stdin, stdout=stdout, more_settings=settings)
+        # `process.wait` with a timeout polls, and would notice the end up to 50 ms late.
+        waiter = Thread(target=process.wait, daemon=True)
         with process:
             try:
+                waiter.start()
                 while True:
-                    with suppress(subprocess.TimeoutExpired):
-                        return process.wait(0.5) == 0
+                    waiter.join(0.5)
+                    if not waiter.is_alive():
+                        return process.returncode == 0
                     if (size := self._size()) > ARCHIVE_BYTES:
                         raise too_large(self.source.key)
                     # At a terminal, silence may be the user typing a password.

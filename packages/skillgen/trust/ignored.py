@@ -1,14 +1,11 @@
 """Asks git which files it ignores: what an author keeps out of a repository is not for copying."""
 
 import os
-import subprocess
 from collections.abc import Collection, Iterable
 from functools import cache
 
 from skillgen.errors import fault
-
-# A git hook that runs skillgen passes these on. They would override the work tree that holds the files.
-_OF_THE_CALLER = ("GIT_DIR", "GIT_WORK_TREE", "GIT_COMMON_DIR", "GIT_INDEX_FILE", "GIT_PREFIX")
+from skillgen.sources.git_command import run_git
 
 
 def ignored_by_git(paths: Iterable[str]) -> frozenset[str]:
@@ -57,10 +54,8 @@ def _check_ignore(root: str, names: Collection[str]) -> list[str]:
 
 
 def _git(root: str, arguments: list[str], listing: bytes = b"") -> list[str]:
-    command = ["git", "-C", root, "-c", "core.fsmonitor=false", *arguments]
-    env = {name: value for name, value in os.environ.items() if name not in _OF_THE_CALLER}
     try:
-        done = subprocess.run(command, input=listing, capture_output=True, env=env | {"LC_ALL": "C"})
+        done = run_git(root, *arguments, given=listing)
     except OSError as error:
         cause = f"cannot run git to learn which files it ignores: {error.strerror}"
         raise fault(root, None, cause, "install git") from None

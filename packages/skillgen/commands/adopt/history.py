@@ -9,6 +9,7 @@ from collections.abc import Collection
 from skillgen.files.tree import File
 from skillgen.limits import TEXT_BYTES
 from skillgen.manifest.records import MANIFEST
+from skillgen.sources.git_command import run_git, start_git
 
 _LOG = "log --all --full-history --root -m --raw --no-abbrev --no-renames --no-show-signature --relative"
 _MOST_VERSIONS = 200
@@ -26,7 +27,7 @@ def versions_in_git(folder: str, paths: Collection[str]) -> dict[str, list[File]
     )
     log = _git(folder, f"{_LOG} -z --format= --", *wanted)
     committed = re.findall(rb":\d+ \d+ \w+ (\w+) [AMT]\0([^\0]+)", log)
-    with _start(folder, "cat-file --batch") as git:
+    with start_git(["-C", folder, "cat-file", "--batch"], stderr=subprocess.DEVNULL) as git:
         assert git.stdin
         assert git.stdout
         for blob, name in dict.fromkeys(staged + committed):
@@ -49,19 +50,5 @@ def was_generated(folder: str, file: File) -> bool:
     )
 
 
-def _start(folder: str, words: str, *paths: str) -> "subprocess.Popen[bytes]":
-    # A hook's GIT_DIR would make git take `folder` for the top of the checkout.
-    env = {name: value for name, value in os.environ.items() if name not in ("GIT_DIR", "GIT_INDEX_FILE")}
-    return subprocess.Popen(
-        ["git", "--literal-pathspecs", *words.split(), *paths],
-        cwd=folder,
-        env=env | {"GIT_NO_LAZY_FETCH": "1"},
-        stdin=subprocess.PIPE,
-        stdout=subprocess.PIPE,
-        stderr=subprocess.DEVNULL,
-    )
-
-
 def _git(folder: str, words: str, *paths: str) -> bytes:
-    with _start(folder, words, *paths) as git:
-        return git.communicate()[0]
+    return run_git(folder, "--literal-pathspecs", *words.split(), *paths).stdout
