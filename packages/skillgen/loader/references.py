@@ -2,34 +2,28 @@
 
 import re
 from collections.abc import Iterator
-from typing import Literal
-from urllib.parse import quote, unquote
-
-from attrs import frozen
+from typing import Literal, NamedTuple
 
 from skillgen.loader.texts import PLUGIN_ROOT
 from skillgen.markdown.fences import fence_around, fences
 
-_LINK = re.compile(
-    r"""\]\([ \t]*+(?:<([^<>\n#]++)|((?:[^\s()<>#?]|\([^\s()]*+\))++))"""
+# The patterns are compiled on first use, since few texts need them all.
+_LINK = (
+    r"""(?m)\]\([ \t]*+(?:<([^<>\n#]++)|((?:[^\s()<>#?]|\([^\s()]*+\))++))"""
     r"""|^ {0,3}\[(?!\^)[^\]\n]{1,200}+\]:[ \t]*+<?([^\s<>#?]++)"""
-    r"""|\b(?:src|href)=["']([^"'\n#?]++)""",
-    re.MULTILINE,
+    r"""|\b(?:src|href)=["']([^"'\n#?]++)"""
 )
 _NAMES = r"[\w.@+/-]*+"
 # A path that climbs, alone or after a variable such as ${CLAUDE_SKILL_DIR} or $(dirname "$0").
-_CLIMB = re.compile(
-    rf"""(?:(?<![\w./-])|(?P<anchor>[$<{{][\w{{-]++[}}>]?|[)}}])"?/)(?P<path>(?:\./)?\.\./{_NAMES})"""
-)
-_DOWNWARD = re.compile(rf"(?<![\w./}}~-])[\w.-]++/{_NAMES}")
-_IN_PLUGIN = re.compile(rf"""(?:\$\{{{PLUGIN_ROOT}(?::-[^{{}}\n]*+)?\}}|\${PLUGIN_ROOT}\b)(?:/({_NAMES}))?""")
-_NOT_A_PATH = re.compile(r"[A-Za-z][\w+.-]*:|//|[$~{]")
+_CLIMB = rf"""(?:(?<![\w./-])|(?P<anchor>[$<{{][\w{{-]++[}}>]?|[)}}])"?/)(?P<path>(?:\./)?\.\./{_NAMES})"""
+_DOWNWARD = rf"(?<![\w./}}~-])[\w.-]++/{_NAMES}"
+_IN_PLUGIN = rf"""(?:\$\{{{PLUGIN_ROOT}(?::-[^{{}}\n]*+)?\}}|\${PLUGIN_ROOT}\b)(?:/({_NAMES}))?"""
+_NOT_A_PATH = r"[A-Za-z][\w+.-]*:|//|[$~{]"
 
 Kind = Literal["link", "mention", "downward", "plugin"]
 
 
-@frozen
-class Reference:
+class Reference(NamedTuple):
     start: int
     end: int
     path: str
@@ -47,7 +41,11 @@ class Reference:
     def spelled(self, path: str) -> str:
         """Another path, as it is written in this place."""
         path += "/" if self.path.endswith("/") else ""
-        return quote(path, safe="/@+") if self.is_url and re.search(r"[\s()%#?]", path) else path
+        if not (self.is_url and re.search(r"[\s()%#?]", path)):
+            return path
+        from urllib.parse import quote
+
+        return quote(path, safe="/@+")
 
 
 def references(text: str, is_markdown: bool, with_downward: bool = False) -> list[Reference]:
@@ -59,7 +57,7 @@ def references(text: str, is_markdown: bool, with_downward: bool = False) -> lis
         if is_from_skill or not (anchor and is_markdown):
             found.append(_trimmed(match.start("path"), match["path"], "mention", is_from_skill))
     if with_downward and is_markdown:
-        found += (_trimmed(match.start(), match[0], "downward") for match in _DOWNWARD.finditer(text))
+        found += (_trimmed(match.start(), match[0], "downward") for match in re.finditer(_DOWNWARD, text))
     kept: list[Reference] = []
     for reference in sorted(found, key=lambda it: it.start):
         if not kept or reference.start >= kept[-1].end:
@@ -67,7 +65,7 @@ def references(text: str, is_markdown: bool, with_downward: bool = False) -> lis
     return kept
 
 
-def _matches(pattern: re.Pattern[str], text: str, *marks: str) -> Iterator[re.Match[str]]:
+def _matches(pattern: str, text: str, *marks: str) -> Iterator[re.Match[str]]:
     """For a pattern whose matches lie within a line and hold one of the marks. Other lines are not tried."""
     lines: set[tuple[int, int]] = set()
     for mark in marks:
@@ -76,7 +74,7 @@ def _matches(pattern: re.Pattern[str], text: str, *marks: str) -> Iterator[re.Ma
             end = text.find("\n", at) + 1 or len(text)
             lines.add((text.rfind("\n", 0, at) + 1, end))
     for start, end in sorted(lines):
-        yield from pattern.finditer(text, start, end)
+        yield from re.compile(pattern).finditer(text, start, end)
 
 
 def _trimmed(start: int, path: str, kind: Kind, is_from_skill: bool = False) -> Reference:
@@ -86,7 +84,7 @@ def _trimmed(start: int, path: str, kind: Kind, is_from_skill: bool = False) -> 
 
 
 def _in_plugin(text: str) -> Iterator[Reference]:
-    for match in _IN_PLUGIN.finditer(text) if PLUGIN_ROOT in text else ():
+    for match in re.finditer(_IN_PLUGIN, text) if PLUGIN_ROOT in text else ():
         typed = match[1] or ""
         path = typed.rstrip(".")
         end = match.end() - (len(typed) - len(path) if path else len(typed) + (match[1] is not None))
@@ -98,8 +96,16 @@ def _links(text: str) -> Iterator[Reference]:
     code = None
     for match in _matches(_LINK, text, "](", "]:", "src=", "href="):
         group = match.lastindex or 0
-        if _NOT_A_PATH.match(typed := match[group]) or not unquote(typed).isprintable():
+        if re.match(_NOT_A_PATH, match[group]) or not (path := _unquoted(match[group])).isprintable():
             continue
         code = fences(text) if code is None else code
         if not fence_around(code, match.start()):
-            yield Reference(*match.span(group), unquote(typed), "link", is_url=group != 1)
+            yield Reference(*match.span(group), path, "link", is_url=group != 1)
+
+
+def _unquoted(url: str) -> str:
+    if "%" not in url:
+        return url
+    from urllib.parse import unquote  # It is slow to import.
+
+    return unquote(url)
