@@ -84,9 +84,9 @@ class Follower:
         """The user's new lines in place of nearly the same ones, which upstream has added at that place."""
         text, near = _words(hunk.new), range(region.start, region.end)
         own = [line for line in text if has_words(line)]
-        if not own or (own[0], own[-1]) != (text[0], text[-1]) or len(own[0].strip()) < TELLING:
+        if not own or (own[0], own[-1]) != (text[0], text[-1]):
             return None
-        first, last = (self.matching.reworded(line, near, _ALIKE) for line in (own[0], own[-1]))
+        first, last = (self._upstreams_version(line, near) for line in (own[0], own[-1]))
         if first is None or last is None or not 0 <= last - first < 2 * len(text):
             return None
         # It may be upstream's rewording of a line that the user's only resembles.
@@ -94,6 +94,17 @@ class Follower:
         if any(self.matching.reworded(line, [first], _ALIKE) is not None for line in gone):
             return None
         return Hunk(first, last + 1, tuple(text))
+
+    def _upstreams_version(self, line: str, among: range) -> int | None:
+        """A new line that is nearly this one, or that starts with all of its words."""
+        # Short lines are alike by chance.
+        likeness = _ALIKE if len(line.strip()) >= TELLING else 0.9
+        if (alike := self.matching.reworded(line, among, likeness)) is not None:
+            return alike
+        words = re.findall(r"\w+", line.casefold())
+        new = (at for at in among if at not in self.matching.found)
+        lines = ((at, re.findall(r"\w+", self.today.lines[at].casefold())) for at in new)
+        return next((at for at, theirs in lines if theirs[: len(words)] == words), None)
 
     def _replaced(self, hunk: Hunk, start: int, end: int) -> Hunk | None:
         """The lines from `start` up to `end` are the hunk's, less the blank ones at its edges."""
