@@ -293,3 +293,19 @@ def test_memory_does_not_grow_with_the_resources(here, team, fmt):
         assert tracemalloc.get_traced_memory()[1] < 8 * MIB
     finally:
         tracemalloc.stop()
+
+
+def test_a_page_that_another_highlighter_coloured_is_kept_until_its_text_changes(
+    cli, here, team, monkeypatch
+):
+    site, script = ("bundle", team, "--format", "site", "--out", "site"), "skills/deploy/scripts/run.sh"
+    with monkeypatch.context() as other_version:
+        other_version.setattr("skillgen.commands.bundle.catalogue.code._class_of", lambda kind: "k")
+        cli(*site)
+    cli("bundle", team, "--format", "site", "--out", "fresh")
+    assert (before := read_tree("site")) != read_tree("fresh")
+    cli(*site, "--check")
+    cli(*site)
+    assert read_tree("site") == before
+    (team / script).write_text("#!/bin/sh\necho no\n")
+    assert "deploy--scripts-run-sh.html" in cli(*site, "--check", code=1).stdout

@@ -99,7 +99,7 @@ def bundle(
         run.report.raise_errors()
         diff, backup = "", None
         with locked([folder], writing=not check):
-            plan = plan_delivery(folder, _name(format, own), files, scratch)
+            plan = plan_delivery(folder, _name(format, own), files, chosen, scratch)
             if check:
                 changes = stale(plan)
                 diff = "".join(diff_of(change, folder, scratch) for change in changes)

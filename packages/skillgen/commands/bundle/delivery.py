@@ -4,6 +4,7 @@ import os
 import re
 
 from skillgen.commands.bundle.archives import unpacked
+from skillgen.commands.bundle.formats import Format
 from skillgen.commands.bundle.licences import README
 from skillgen.errors import ConflictError, Problem
 from skillgen.files import tree as tree_module
@@ -22,16 +23,11 @@ from skillgen.writer.plan import Change, Plan
 _README = re.compile(rf"{README}(?:\.(?:md|markdown|rst|txt))?", re.IGNORECASE)
 
 
-def plan_delivery(folder: str, name: str, tree: Tree, scratch: str) -> Plan:
+def plan_delivery(folder: str, name: str, tree: Tree, chosen: Format, scratch: str) -> Plan:
     """`name` is the bundle's, in the folder's manifest."""
     tree = _without_the_authors_own(folder, tree)
     plan = plan_bundle(folder, name, tree)
-    # Another build of zlib gives other bytes for the same files, which is no reason to replace an archive.
-    same = {
-        change.path: change.old
-        for change in plan.changes
-        if change.old and not _is_served(change.path) and _changed_members(change, scratch) == []
-    }
+    same = {it.path: it.old for it in plan.changes if it.old and _may_stay(it, chosen, scratch)}
     return plan_bundle(folder, name, tree | same) if same else plan
 
 
@@ -96,6 +92,13 @@ def _without_the_authors_own(folder: str, tree: Tree) -> Tree:
         return bool(source and os.path.realpath(source) == os.path.realpath(os.path.join(folder, name)))
 
     return {name: file for name, file in tree.items() if not is_there(name, file)}
+
+
+def _may_stay(change: Change, chosen: Format, scratch: str) -> bool:
+    if change.conflict or not (change.old and change.new) or _is_served(change.path):
+        return False
+    # Another build of zlib gives other bytes for the same files, which is no reason to replace an archive.
+    return chosen.is_as_good(change.path, change.old, change.new) or _changed_members(change, scratch) == []
 
 
 def _is_left_by_a_merge(change: Change, plan: Plan) -> bool:

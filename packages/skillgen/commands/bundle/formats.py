@@ -6,11 +6,11 @@ from attrs import evolve, frozen
 
 from skillgen.commands.bundle.contents import Contents
 from skillgen.commands.bundle.plugin import SKILLS, plugin, plugin_files
-from skillgen.commands.bundle.site import site
+from skillgen.commands.bundle.site import differs_only_in_colour, site
 from skillgen.commands.bundle.source import source_archive, source_files
 from skillgen.commands.bundle.uploads import uploads
 from skillgen.errors import Report
-from skillgen.files.tree import Tree
+from skillgen.files.tree import File, Tree
 from skillgen.model.pack import Pack
 from skillgen.model.targets import TARGETS, Target
 
@@ -26,6 +26,8 @@ class Format:
     """The folders that it makes below the output folder."""
     waived_rules: tuple[str, ...] = ()
     """Lint errors that none of its clients minds."""
+    is_as_good: Callable[[str, File, File], bool] = lambda path, old, new: False
+    """Whether a file that an earlier build wrote may stay, though its bytes are not the new one's."""
 
 
 # A client keeps an upload or a plugin wherever it likes. `skill.folder` is then "../ID", which is right
@@ -50,5 +52,6 @@ FORMATS = {
         evolve(TARGETS["agents"], survives_long_description=True),
         folders=("catalogue", ".well-known"),
         waived_rules=_LONG_FIELDS,
+        is_as_good=differs_only_in_colour,
     ),
 }

@@ -41,6 +41,13 @@ def site(contents: Contents, report: Report) -> Tree:
     return below(DISCOVERY, served) | catalogue(contents, downloads) | {".nojekyll": File(b"")}
 
 
+def differs_only_in_colour(path: str, old: File, new: File) -> bool:
+    """Another version of Pygments colours code differently, which is no reason to replace a page."""
+    from skillgen.commands.bundle.catalogue.code import without_colours
+
+    return path.endswith(".html") and without_colours(old.read()) == without_colours(new.read())
+
+
 def _for_the_index(description: str) -> str:
     """`skills add` passes over an entry with a longer one. It counts in UTF-16, where an emoji is two."""
     text = on_one_line(description)

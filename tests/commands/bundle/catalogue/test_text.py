@@ -1,4 +1,5 @@
 import pytest
+from markupsafe import Markup
 
 from skillgen.commands.bundle.catalogue.text import shown
 
@@ -13,7 +14,7 @@ from skillgen.commands.bundle.catalogue.text import shown
     ],
 )
 def test_invisible_characters_are_replaced_by_a_mark(text, seen):
-    assert shown(text).striptags() == seen
+    assert Markup(shown(text)).striptags() == seen
     assert "<mark " in shown(text)
 
 

@@ -2,9 +2,7 @@
 
 import posixpath
 import re
-from collections.abc import Iterator
 from functools import cache
-from itertools import groupby
 
 from markupsafe import Markup
 from pygments.lexer import Lexer
@@ -38,18 +36,19 @@ _CLASSES = [
     (Token.Generic.Heading, "f"),
     (Token.Generic.Subheading, "f"),
 ]
+_COLOURED = re.compile(rb'<span class="[a-z]">(.*?)</span>')
 _INTERPRETER = re.compile(r"#! ?\S*/(?:env\s+(?:-\S+\s+)*)?([a-z]+)")
 _OTHER_NAMES = {"node": "javascript", "jsonc": "json"}
 
 
 def highlighted(code: str, language: str) -> Markup:
     """`language` is a name or a file suffix; code in an unknown one stays plain."""
-    return Markup("\n").join(_lines(code.removesuffix("\n"), language))
+    return Markup(_html(code.removesuffix("\n"), language))
 
 
 def numbered(code: str, language: str) -> Markup:
     """With each line in an element of its own, which a link can name as `#L12`."""
-    lines = enumerate(_lines(code.removesuffix("\n"), language), 1)
+    lines = enumerate(_html(code.removesuffix("\n"), language).split("\n"), 1)
     return Markup("".join(f'<span id="L{number}">{line}\n</span>' for number, line in lines))
 
 
@@ -60,31 +59,33 @@ def language_of(path: str, text: str) -> str:
     return suffix[1:] or (interpreter[1] if interpreter else name)
 
 
-def _lines(code: str, language: str) -> list[str]:
-    lines: list[list[str]] = [[]]
-    for style, text in _styled(code, language):
-        for index, part in enumerate(str(shown(text)).split("\n")):
-            if index:
-                lines.append([])
-            lines[-1].append(f'<span class="{style}">{part}</span>' if style and part else part)
-    return [Markup("".join(line)) for line in lines]
+def without_colours(page: bytes) -> bytes:
+    """A page as it would be if no code were highlighted."""
+    return _COLOURED.sub(rb"\1", page)
 
 
-def _styled(code: str, language: str) -> Iterator[tuple[str, str]]:
-    """Runs of text, each with its class. Together they are exactly `code`."""
+def _html(code: str, language: str) -> str:
+    """No element runs past the end of a line."""
     name = _lexer_names().get(language.lower())
-    if name and len(code) <= HIGHLIGHTED_CHARS and max(map(len, code.split("\n"))) <= _LONGEST_LINE:
-        # Lexers expect a final newline.
-        tokens = _lexer(name).get_tokens_unprocessed(code + "\n")
-        grouped = groupby(tokens, lambda token: _class_of(token[1]))
-        runs = [(style, "".join(token[2] for token in run)) for style, run in grouped]
-        runs = [run for run in runs if run[1]]
-        # A reader must see what the model will, so colour is given up if a lexer drops or changes anything.
-        if "".join(text for _, text in runs) == code + "\n":
-            *others, (style, last) = runs
-            yield from [*others, (style, last[:-1])]
-            return
-    yield "", code
+    if not name or len(code) > HIGHLIGHTED_CHARS or max(map(len, code.split("\n"))) > _LONGEST_LINE:
+        return shown(code)
+    runs: list[tuple[str, list[str]]] = [("", [])]
+    # Lexers expect a final newline.
+    for _, kind, text in _lexer(name).get_tokens_unprocessed(code + "\n"):
+        if (style := _class_of(kind)) != runs[-1][0]:
+            runs.append((style, []))
+        runs[-1][1].append(text)
+    texts = ["".join(tokens) for _, tokens in runs]
+    # A reader must see what the model will, so colour is given up if a lexer drops or changes anything.
+    if "".join(texts) != code + "\n":
+        return shown(code)
+    return "".join(_coloured(shown(text), style) for text, (style, _) in zip(texts, runs, strict=True))[:-1]
+
+
+def _coloured(html: str, style: str) -> str:
+    if not style:
+        return html
+    return "\n".join([line and f'<span class="{style}">{line}</span>' for line in html.split("\n")])
 
 
 @cache

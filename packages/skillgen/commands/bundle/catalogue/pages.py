@@ -103,7 +103,11 @@ def _environment(contents: Contents, license_files: list[str]) -> Environment:
         keep_trailing_newline=True,
     )
     environment.filters.update(
-        number="{:,}".format, shown=shown, tokens=tokens_in, roughly=_roughly, size=_size
+        number="{:,}".format,
+        shown=lambda text: Markup(shown(text)),
+        tokens=tokens_in,
+        roughly=_roughly,
+        size=_size,
     )
     environment.globals.update(about=contents.about, pack=contents.pack, license_files=license_files)
     return environment

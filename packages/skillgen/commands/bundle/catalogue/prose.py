@@ -43,7 +43,7 @@ class _Renderer(RendererHTML):
     """markdown-it calls the method that is named after a token's type."""
 
     def text(self, tokens: Tokens, idx: int, options: OptionsDict, env: EnvType) -> str:
-        return str(shown(tokens[idx].content))
+        return shown(tokens[idx].content)
 
     def code_inline(self, tokens: Tokens, idx: int, options: OptionsDict, env: EnvType) -> str:
         """Most skills name their files in backticks, not in links."""

@@ -4,8 +4,6 @@ import re
 from html import escape
 from itertools import groupby
 
-from markupsafe import Markup
-
 from skillgen.commands.lint.leaks import invisible_runs
 
 # Control characters and line separators, which a browser draws as nothing or as a space.
@@ -15,17 +13,17 @@ _TAGS = range(0xE0020, 0xE007F)
 _TAG_OFFSET = 0xE0000
 
 
-def shown(text: str) -> Markup:
+def shown(text: str) -> str:
     """For the content of an element, not an attribute. A mark takes the place of each invisible run."""
     if text.isascii() and not _CONTROLS.search(text):
-        return Markup(escape(text, quote=False))
+        return escape(text, quote=False)
     parts, position = [], 0
     for run in sorted([*invisible_runs(text), *_CONTROLS.finditer(text)], key=re.Match.span):
         if run.end() > position:
             start = max(run.start(), position)
             parts += [escape(text[position:start], quote=False), _mark(text[start : run.end()])]
             position = run.end()
-    return Markup("".join([*parts, escape(text[position:], quote=False)]))
+    return "".join([*parts, escape(text[position:], quote=False)])
 
 
 def _mark(run: str) -> str:
