@@ -5,7 +5,7 @@ Compiling costs about a hundred times what rendering does, and many blocks diffe
 
 import re
 from collections.abc import Sequence
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from skillgen.model.pack import TAG
 from skillgen.templating.budget import TOKENS, too_many_tokens
@@ -49,6 +49,10 @@ class Part(NamedTuple):
     def code(self) -> tuple[str, tuple[str, ...]]:
         """Parts with equal code differ at most in their prose."""
         return self.shape, self.strings
+
+    def value_of(self, constant: Any) -> Any:
+        """What a constant in the parsed shape stands for."""
+        return self.strings[int(constant)] if self.strings and isinstance(constant, str) else constant
 
     def line_in(self, source: str, line_in_shape: int) -> int:
         if not self.tags:

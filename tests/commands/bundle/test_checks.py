@@ -24,6 +24,20 @@ def test_a_lint_error_is_refused(cli, here, team, fmt):
     assert "synced/SKILL.md:2: " in refused(cli, here, team, "--format", fmt)
 
 
+def test_a_resource_whose_link_is_repaired_is_checked_where_it_is_saved(cli, here, team, fmt):
+    guide, shared = "team/skills/deploy/guide.md", "team/notes/shared.md"
+    texts = {
+        guide: "See [the notes](../../notes/shared.md).\n",
+        shared: "Back to [it](../skills/deploy/guide.md).\n",
+    }
+    write_tree(here, texts)
+    cli("lint", "team")
+    cli("bundle", "team", "--format", fmt, "--out", "clean")
+    write_tree(here, {path: f"{text}{TOKEN}\n" for path, text in texts.items()})
+    for said in (cli("lint", "team", code=1).stdout, refused(cli, here, "team", "--format", fmt)):
+        assert re.findall(r"(?m)^(\S+):2: .*GitHub token", said) == [shared, guide]
+
+
 def test_a_format_may_exceed_the_limits_of_clients_that_never_read_it(cli, here, team):
     long = skill("long", description="x" * 1025, more=f"compatibility: {'y' * 501}\n")
     write_tree(team, {"skills/long/SKILL.md": long})

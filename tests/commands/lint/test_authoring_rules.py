@@ -31,6 +31,8 @@ def _in_an_empty_folder(here):
         ("{{ item.name }}", "invalid", "item"),
         ("{% if target == 'codx' %}x{% endif %}", "unknown-target", 'did you mean "codex"'),
         ("{% if target in ['claude-code'] %}x{% endif %}", "unknown-target", 'did you mean "claude"'),
+        ("{{ 1 is evn }}", "invalid", "evn"),
+        ("{{ 'a' ~ 'b' }}{% include 'go' 'ne.md' %}", "invalid", 'no partial "gone.md"'),
     ],
 )
 def test_a_branch_that_the_defaults_skip_is_checked(code, rule, words):

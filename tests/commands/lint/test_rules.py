@@ -2,6 +2,7 @@ import re
 
 import pytest
 
+import skillgen
 from skillgen.commands.lint.command import lint
 from skillgen.commands.lint.rules import RULES
 from skillgen.commands.lint.similar import alike
@@ -130,6 +131,17 @@ def test_what_only_looks_like_a_fault_gives_no_finding(here, text, described):
 )
 def test_a_fault_of_a_folder_or_a_pack_gives_one_finding(here, files, expected):
     assert found(files) == [expected]
+
+
+@pytest.mark.parametrize("rule", [name for name, rule in RULES.items() if rule.in_pack == "error"])
+def test_bundle_applies_each_rule_that_is_an_error_in_a_pack(here, rule):
+    texts = {name: text for name, _, _, text in CASES} | {"reserved-name": skill("synced")}
+    with pytest.raises(skillgen.SkillgenError, match=rf"\[{rule}\]"):
+        skillgen.bundle(
+            write_tree("p", {"pack.yaml": "name: p", "skills/a/SKILL.md": texts[rule]}),
+            format="zip",
+            out="dist",
+        )
 
 
 def test_in_a_pack_what_emit_repairs_is_no_error(here):

@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from skillgen.commands.bundle.contents import Contents
 from skillgen.commands.bundle.source import local_packs
 from skillgen.commands.bundle.withheld import is_authored
-from skillgen.commands.lint.findings import findings
+from skillgen.commands.lint.findings import findings, gating_hits
 from skillgen.commands.lint.leaks import invisible_characters, secrets
 from skillgen.commands.lint.load import LintInput
 from skillgen.commands.lint.pack_rules import logins
@@ -30,8 +30,7 @@ def refuse_lint_errors(
 ) -> None:
     """Lints the pack as it is already loaded. `report` has the faults of rendering, which are shown too."""
     pack = lint_input.pack
-    assert pack
-    found = findings(lint_input, pack.location.folder, True)
+    found = findings(gating_hits(lint_input), is_pack=True)
     errors = [it for it in found if it.severity == "error" and not is_silenced(it, off)]
     if selection.only or selection.excluded:
         drafts = (*pack.skills, *pack.overlays)
@@ -43,7 +42,7 @@ def refuse_lint_errors(
         ignored = ignored_by_git(it.path for it in errors)
         errors = [it for it in errors if it.path not in ignored]
     if errors:
-        places = {(it.path, it.line) for it in errors}
+        places = {(os.path.normpath(it.path), it.line) for it in errors}
         others = [it for it in report.errors if (os.path.normpath(it.path or ""), it.line) not in places]
         _refuse([*(it.problem for it in errors), *others])
 

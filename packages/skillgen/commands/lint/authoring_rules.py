@@ -27,8 +27,8 @@ def placeholders(draft: Draft) -> Iterator[Hit]:
 
 
 def unrendered_files(draft: Draft, skill: SkillTemplate | None) -> Iterator[tuple[str, Hit]]:
-    """Resources that are named like templates, each with its path."""
-    for name, file in draft.resources.items():
+    """Resources that are named like templates, each with its name."""
+    for name in draft.resources:
         stem, suffix = posixpath.splitext(name)
         # A skill may ship templates for its own scripts to fill in. It then names them.
         if suffix not in (TEMPLATE_SUFFIX, *_OTHER_SUFFIXES) or _is_named(name, draft, skill):
@@ -43,7 +43,7 @@ def unrendered_files(draft: Draft, skill: SkillTemplate | None) -> Iterator[tupl
             fix = f"to have it rendered, name it {posixpath.basename(stem)}{TEMPLATE_SUFFIX}"
         else:
             continue
-        yield file.stored_at or draft.path, Hit("unrendered-template", None, "it will ship unrendered", fix)
+        yield name, Hit("unrendered-template", None, "it will ship unrendered", fix)
 
 
 def _is_named(path: str, draft: Draft, skill: SkillTemplate | None) -> bool:

@@ -2,13 +2,16 @@
 
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
+from functools import cache
+from typing import TYPE_CHECKING
 
 from attrs import evolve, frozen
-from jinja2 import TemplateError, nodes
+from jinja2 import TemplateError
 
 from skillgen.commands.lint.authoring_rules import comments_in_code
-from skillgen.commands.lint.load import own_drafts
 from skillgen.commands.lint.rules import FileHit, Hit
+from skillgen.commands.lint.source_files import own_drafts, resource_path
+from skillgen.commands.lint.uses import Uses, uses_in
 from skillgen.errors import SkillgenError, suggest
 from skillgen.files.read import decode
 from skillgen.limits import TEXT_BYTES
@@ -16,12 +19,15 @@ from skillgen.model.agent_folders import OTHER_NAMES
 from skillgen.model.pack import TAG, TEMPLATE_SUFFIX, Draft, Pack
 from skillgen.model.targets import TARGETS
 from skillgen.templating.render import Engines, Renderer
-from skillgen.templating.variables import Values
+from skillgen.templating.shapes import Part
 from skillgen.yaml.reader import texts_in
 
+if TYPE_CHECKING:
+    from skillgen.templating.jinja import Jinja
+
 _ALWAYS_LOCAL = frozenset(["loop", "caller", "varargs", "kwargs", "self", "super"])
-_LISTS = (nodes.List, nodes.Tuple)
-_GUARDS = ("defined", "undefined", "default", "d")
+
+Parsed = list[tuple[Part, Uses]]
 
 
 @frozen
@@ -34,30 +40,38 @@ class _Text:
     draft: Draft
     is_partial: bool = False
 
+    def line_of(self, part: Part, line_in_shape: int) -> int:
+        return self.line + part.line_in(self.source, line_in_shape) - 1
+
 
 def all_branches(pack: Pack, engines: Engines) -> Iterator[FileHit]:
     drafts = [draft for draft in own_drafts(pack) if not draft.errors]
     texts = [text for text in _texts(pack, drafts) if TAG.search(text.source)]
     if not texts:
         return
-    renderer, trees = Renderer(pack, engines), []
+    renderer, jinja = Renderer(pack, engines), engines.of(pack)
+    uses_of = cache(lambda shape: uses_in(jinja.sandbox.parse(shape)))
+    parsed: list[tuple[_Text, Parsed]] = []
     for text in texts:
         yield from ((text.path, text.draft.id, hit) for hit in comments_in_code(text.source, text.line))
         try:
-            trees.append((text, engines.of(pack).sandbox.parse(text.source)))
+            pieces = jinja.cut(text.source, False)
+            parsed.append((text, [(it, uses_of(it.shape)) for it in pieces if isinstance(it, Part)]))
         except (TemplateError, RecursionError):
-            yield from ((text.path, None, hit) for hit in _faults(text.source, text, renderer, text.line))
+            yield from ((text.path, None, hit) for hit in _faults(text.source, text, renderer))
     # A partial also sees the names that its includer has set.
-    set_anywhere = {name for _, tree in trees for name in _local_names(tree)} | {"item"}
+    set_anywhere = _local_names([it for _, parts in parsed for it in parts]) | {"item"}
     families = {draft.path for draft in pack.family_templates}
-    for text, tree in trees:
-        local = set_anywhere if text.is_partial else _local_names(tree)
+    is_target_hidden = any(variable.name == "target" for variable in engines.values)
+    for text, parts in parsed:
+        local = set_anywhere if text.is_partial else _local_names(parts)
         if text.draft.path in families:
             local = local | {"item"}
-        for hit in (*_unknown_names(tree, local, text, renderer), *_unknown_targets(tree, engines.values)):
-            line = hit.line and hit.line + text.line - 1
-            is_shared = text.is_partial or hit.rule == "invalid"
-            yield text.path, None if is_shared else text.draft.id, hit._replace(line=line)
+        for probe, (part, line) in _probes(parts, local, jinja).items():
+            for hit in _faults(probe, text, renderer):
+                yield text.path, None, hit._replace(line=text.line_of(part, line))
+        for hit in () if is_target_hidden else _unknown_targets(text, parts):
+            yield text.path, None if text.is_partial else text.draft.id, hit
 
 
 def _texts(pack: Pack, drafts: Sequence[Draft]) -> Iterator[_Text]:
@@ -69,90 +83,63 @@ def _texts(pack: Pack, drafts: Sequence[Draft]) -> Iterator[_Text]:
             )
         if not draft.templated:
             continue
-        for key in values.keys() - {"when"}:
+        for key in (key for key in values if key != "when"):
             yield from (_Text(it, draft.path, values.line(key) or 1, draft) for it in texts_in(values[key]))
         yield _Text(draft.body, draft.path, draft.body_line, draft)
         for name, file in draft.resources.items():
             if name.endswith(TEMPLATE_SUFFIX) and file.size <= TEXT_BYTES:
                 with suppress(SkillgenError):
-                    yield _Text(decode(file.read(), name), file.stored_at or draft.path, 1, draft)
+                    yield _Text(decode(file.read(), name), resource_path(draft, name), 1, draft)
     # A partial is checked as if some template had included it, so that `skill.id` has a value.
-    for draft in [draft for draft in drafts if draft.templated][:1]:
+    if includer := next((draft for draft in drafts if draft.templated), None):
         for path, data in pack.partials.values():
             with suppress(SkillgenError):
-                yield _Text(decode(data, path), path, 1, draft, is_partial=True)
+                yield _Text(decode(data, path), path, 1, includer, is_partial=True)
 
 
-def _local_names(tree: nodes.Template) -> set[str]:
-    names = {it.name for it in tree.find_all(nodes.Name) if it.ctx != "load"}
-    names |= {it.name for it in tree.find_all(nodes.Macro)} | {
-        it.target for it in tree.find_all(nodes.Import)
-    }
-    for statement in tree.find_all(nodes.FromImport):
-        names |= {name if isinstance(name, str) else name[1] for name in statement.names}
-    return names | _ALWAYS_LOCAL
+def _local_names(parts: Parsed) -> frozenset[str]:
+    return _ALWAYS_LOCAL.union(*(uses.local for _, uses in parts))
 
 
-def _unknown_names(tree: nodes.Template, local: set[str], text: _Text, renderer: Renderer) -> Iterator[Hit]:
-    """Each name is tried alone in the real sandbox, so that the words are those that `emit` would give."""
-    jinja = renderer.engines.of(renderer.pack)
-    guarded = {_dotted(it.node) for it in tree.find_all((nodes.Test, nodes.Filter)) if it.name in _GUARDS}
-    probes: dict[str, int] = {}
-    for name, line in _dotted_names(tree):
-        root = name.partition(".")[0]
-        if root not in local and not any(f"{name}.".startswith(f"{it}.") for it in guarded if it):
-            # The keys of an item or of a data file may be there only where the branch is taken.
-            checked = root if root == "item" else ".".join(name.split(".")[:2])
-            probes.setdefault(f"{{% if {checked} %}}{{% endif %}}", line)
-    for node in tree.find_all((nodes.Include, nodes.Import, nodes.FromImport)):
-        partial = getattr(node.template, "value", None)  # type: ignore[attr-defined]
-        if (
-            isinstance(partial, str)
-            and partial not in jinja.partials
-            and not getattr(node, "ignore_missing", False)
-        ):
-            probes.setdefault(f"{{% include {partial!r} %}}", node.lineno)
-    for used in tree.find_all(nodes.Filter):
-        if used.name not in jinja.sandbox.filters:
-            probes.setdefault(f"{{{{ 0 | {used.name} }}}}", used.lineno)
-    for probe, line in probes.items():
-        yield from (hit._replace(line=line) for hit in _faults(probe, text, renderer, 1))
+def _probes(parts: Parsed, local: frozenset[str], jinja: "Jinja") -> dict[str, tuple[Part, int]]:
+    """For each use that may fail, a template that holds it alone, and the place where it is first used.
+
+    Rendering these in the real sandbox gives the words that `emit` would.
+    """
+    guarded = tuple(f"{name}." for _, uses in parts for name in uses.guarded)
+    probes: dict[str, tuple[Part, int]] = {}
+    for part, uses in parts:
+        for name, line in uses.names:
+            steps = name.split(".")
+            if steps[0] not in local and not f"{name}.".startswith(guarded):
+                # The keys of an item or of a data file may be there only where the branch is taken.
+                checked = ".".join(steps[: 1 if steps[0] == "item" else 2])
+                probes.setdefault(f"{{% if {checked} %}}{{% endif %}}", (part, line))
+        for constant, line in uses.partials:
+            if (name := part.value_of(constant)) not in jinja.partials:
+                probes.setdefault(f"{{% include {name!r} %}}", (part, line))
+        for name, line in uses.filters:
+            if name not in jinja.sandbox.filters:
+                probes.setdefault(f"{{{{ 0 | {name} }}}}", (part, line))
+        for name, line in uses.tests:
+            if name not in jinja.sandbox.tests:
+                probes.setdefault(f"{{{{ 0 is {name} }}}}", (part, line))
+    return probes
 
 
-def _faults(source: str, text: _Text, renderer: Renderer, first_line: int) -> list[Hit]:
+def _faults(source: str, text: _Text, renderer: Renderer) -> list[Hit]:
+    draft = text.draft if text.draft.templated else evolve(text.draft, templated=True)
+    renderer.engines.of(renderer.pack).restart()
     try:
-        renderer.text(source, evolve(text.draft, templated=True), text.path, first_line)
+        renderer.text(source, draft, text.path, text.line)
     except SkillgenError as error:
         return [Hit("invalid", it.line, it.cause, it.fix) for it in error.problems]
     return []
 
 
-def _dotted_names(node: nodes.Node) -> Iterator[tuple[str, int]]:
-    """Each longest name such as `data.tools.first`, less a method that is called on it."""
-    if name := _dotted(node):
-        yield name, node.lineno
-        return
-    for child in node.iter_child_nodes():
-        is_method = isinstance(node, nodes.Call) and child is node.node and isinstance(child, nodes.Getattr)
-        yield from _dotted_names(child.node if is_method else child)  # type: ignore[attr-defined]
-
-
-def _dotted(node: nodes.Node | None) -> str | None:
-    if isinstance(node, nodes.Getattr):
-        return (owner := _dotted(node.node)) and f"{owner}.{node.attr}"
-    return node.name if isinstance(node, nodes.Name) and node.ctx == "load" else None
-
-
-def _unknown_targets(tree: nodes.Template, values: Values) -> Iterator[Hit]:
-    if any(variable.name == "target" for variable in values):
-        return
-    for test in tree.find_all(nodes.Compare):
-        sides = [test.expr, *(operand.expr for operand in test.ops)]
-        # `"code" in target` and `target in "claude codex"` look for a part of a text.
-        is_search = any(it.op in ("in", "notin") and not isinstance(it.expr, _LISTS) for it in test.ops)
-        if "target" in map(_dotted, sides) and not is_search:
-            lists = (side.items if isinstance(side, _LISTS) else [side] for side in sides)
-            for name in (it.value for items in lists for it in items if isinstance(it, nodes.Const)):
-                if name not in TARGETS:
-                    fix = suggest(OTHER_NAMES.get(name, str(name)), TARGETS)
-                    yield Hit("unknown-target", test.lineno, f'"target" is never "{name}"', fix)
+def _unknown_targets(text: _Text, parts: Parsed) -> Iterator[Hit]:
+    for part, uses in parts:
+        for constant, line in uses.targets:
+            if (name := part.value_of(constant)) not in TARGETS:
+                fix = suggest(OTHER_NAMES.get(name, str(name)), TARGETS)
+                yield Hit("unknown-target", text.line_of(part, line), f'"target" is never "{name}"', fix)

@@ -1,16 +1,24 @@
 """`lint`: what would break or mislead a client."""
 
 import os
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from typing import Any
 
 from attrs import frozen
 
-from skillgen.commands.lint.findings import findings
-from skillgen.commands.lint.load import find_lint_path, load_pack, load_tree, pack_request
+from skillgen.commands.lint.findings import findings, gating_hits, other_hits
+from skillgen.commands.lint.load import (
+    LintInput,
+    LintPath,
+    find_lint_path,
+    load_pack,
+    load_tree,
+    pack_request,
+)
+from skillgen.commands.lint.load_faults import invalid, load_warnings
 from skillgen.commands.lint.rules import Finding
 from skillgen.commands.lint.silence import is_silenced, silenced
-from skillgen.errors import Report, fault
+from skillgen.errors import Problem, Report, fault
 from skillgen.files.walk import is_within
 from skillgen.model.pack import Pack
 from skillgen.project.config import personal_project
@@ -50,29 +58,43 @@ def lint(
     lint_path = find_lint_path(personal_project().own_pack.folder if global_ else os.fspath(path))
     if lint_path.is_pack:
         with open_run(pack_request(lint_path, vars or {})) as run:
-            lint_input = load_pack(lint_path, run)
-            found = findings(
-                lint_input, lint_path.folder, True, run.sources.reworded(run.report.errors), run.warnings
-            )
+            checked = load_pack(lint_path, run)
+            found = _findings(checked, lint_path, run.sources.reworded(run.report.errors), run.warnings)
     elif vars:
         raise fault(
             lint_path.folder, None, "a folder of skills has no variables", "give a pack, or drop --var"
         )
     else:
-        lint_input = load_tree(lint_path, report := Report())
-        found = findings(lint_input, lint_path.folder, False, report.errors, report.warnings)
-    off = silenced(lint_input.pack, lint_path.folder, as_list(ignore))
+        checked = load_tree(lint_path, report := Report())
+        found = _findings(checked, lint_path, report.errors, report.warnings)
+    pack = checked.pack if checked else None
+    off = silenced(pack, lint_path.folder, as_list(ignore))
 
     def asked(file: str) -> bool:
         return not lint_path.within or is_within(os.path.realpath(file), lint_path.within)
 
     # A pack that did not load says nothing of the part that was asked about, which must not pass for clean.
-    found = [finding for finding in found if not lint_input.pack or asked(finding.path)]
+    found = [finding for finding in found if not pack or asked(finding.path)]
     return LintResult(
-        _skill_count(lint_input.pack, asked) if lint_input.pack else 0,
+        _skill_count(pack, asked) if pack else 0,
         tuple(finding for finding in found if not is_silenced(finding, off)),
         tuple(finding for finding in found if is_silenced(finding, off)),
     )
+
+
+def _findings(
+    checked: LintInput | None, lint_path: LintPath, errors: Sequence[Problem], warnings: Sequence[Problem]
+) -> list[Finding]:
+    """`errors` and `warnings` are what loading found."""
+    folder, is_pack = lint_path.folder, lint_path.is_pack
+    hits = [*invalid(errors, folder), *load_warnings(checked.pack if checked else None, warnings, folder)]
+    if checked:
+        hits += [*gating_hits(checked), *other_hits(checked, is_pack)]
+    if checked and checked.engines:
+        from skillgen.commands.lint.branches import all_branches
+
+        hits += all_branches(checked.pack, checked.engines)
+    return findings(hits, is_pack)
 
 
 def _skill_count(pack: Pack, asked: Callable[[str], bool]) -> int:

@@ -18,6 +18,7 @@ _NOBODY = re.compile(
 _INVISIBLE = re.compile(
     "[\u200b-\u200f\u202a-\u202e\u2060-\u2064\u2066-\u2069\ufeff\U000e0000-\U000e007f\U000e0100-\U000e01ef]+"
 )
+_ASCII = bytes(range(128))
 # Emoji, Persian and other scripts need these between letters of their own.
 _JOINERS = re.compile("[\u200c-\u200f\U000e0100-\U000e01ef]")
 _FLAG = re.compile("\U0001f3f4[\U000e0061-\U000e007a]{4,6}\U000e007f")
@@ -50,7 +51,8 @@ def personal_paths(data: bytes) -> Iterator[Hit]:
 
 def invisible_characters(data: bytes) -> Iterator[Hit]:
     """The first in the file."""
-    if data.isascii():
+    # Most files are nearly all ASCII, which is far quicker to drop than to search.
+    if not _INVISIBLE.search(data.translate(None, _ASCII).decode(errors="replace")):
         return
     text = data.decode("utf-8-sig", "replace")
     if match := next(invisible_runs(text), None):

@@ -1,17 +1,18 @@
 """Loads what is to be linted: a pack through the pipeline, or a tree of skills one file at a time."""
 
 import os
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
 from attrs import evolve, frozen
 
+from skillgen.commands.lint.source_files import template_sources
 from skillgen.commands.stand_ins import with_stand_ins
 from skillgen.errors import Report, fault
 from skillgen.loader.pack import read_pack
 from skillgen.loader.repository import pack_below
-from skillgen.model.pack import PACK_FILE, PARTS, PROJECT_PACK, TEMPLATE_SUFFIX, Draft, Location, Pack
+from skillgen.model.pack import PACK_FILE, PARTS, PROJECT_PACK, Location, Pack
 from skillgen.model.skill import SkillTemplate
 from skillgen.model.targets import DEFAULT_TARGET, TARGETS, Target
 from skillgen.request import Request, make_request
@@ -44,14 +45,17 @@ class LintPath:
 class LintInput:
     """What the rules are applied to."""
 
-    pack: Pack | None
-    """None when a fault kept it from loading."""
+    pack: Pack
     skills: list[SkillTemplate]
     """All that a user of the pack gets, the skills of the packs that it extends included."""
     other_builds: Sequence[tuple[str, SkillTemplate]] = ()
     """Each skill again for each further target, by that target's name, if its templates read `target`."""
     engines: Engines | None = None
     """The packs' Jinja, if the branches that no render took are to be checked too."""
+
+    @property
+    def all_builds(self) -> list[SkillTemplate]:
+        return [*self.skills, *(skill for _, skill in self.other_builds)]
 
 
 def find_lint_path(path: str) -> LintPath:
@@ -109,8 +113,8 @@ def pack_request(lint_path: LintPath, variables: Mapping[str, Any]) -> Request:
     )
 
 
-def load_pack(lint_path: LintPath, run: Run) -> LintInput:
-    """Resolved and emitted, so that each fault which `emit` would meet is met here."""
+def load_pack(lint_path: LintPath, run: Run) -> LintInput | None:
+    """Emits the pack, so as to meet each fault that `emit` would. None if the pack does not load."""
     with run.report.collecting():
         loaded = run.load()
         if lint_path.is_project:
@@ -125,26 +129,10 @@ def load_pack(lint_path: LintPath, run: Run) -> LintInput:
             if skills.setdefault(built.skill.id, built.skill) is not built.skill:
                 other_builds.append((built.folder, built.skill))
         return LintInput(pack, list(skills.values()), other_builds, Resolver(loaded).engines)
-    return LintInput(None, [])
+    return None
 
 
 def _named_targets(pack: Pack) -> list[Target]:
     """The targets that the pack names in quotes, as in `target == "codex"`, and so is meant to serve."""
     text = b"".join(it for it in template_sources(pack) if b"target" in it).replace(b"'", b'"')
     return [target for name, target in TARGETS.items() if f'"{name}"'.encode() in text]
-
-
-def template_sources(pack: Pack) -> Iterator[bytes]:
-    """Each file of the pack that may hold Jinja, once."""
-    yield from (data for _, data in pack.partials.values())
-    for draft in own_drafts(pack):
-        if draft.templated or draft.is_overlay:
-            yield draft.source
-        if draft.templated:
-            yield from (it.read() for name, it in draft.resources.items() if name.endswith(TEMPLATE_SUFFIX))
-
-
-def own_drafts(pack: Pack) -> list[Draft]:
-    """One for each file. A member stands for its family, or the template does if it has no members."""
-    drafts = (*pack.family_templates, *pack.skills, *pack.overlays)
-    return list({draft.path: draft for draft in drafts}.values())

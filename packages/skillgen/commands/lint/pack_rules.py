@@ -1,11 +1,11 @@
 """The rules that look at a pack or tree as a whole."""
 
 import re
-from collections.abc import Collection, Iterator
+from collections.abc import Iterator
 
-from skillgen.commands.lint.load import own_drafts, template_sources
 from skillgen.commands.lint.rules import FileHit, Hit
 from skillgen.commands.lint.similar import alike
+from skillgen.commands.lint.source_files import own_drafts, template_sources
 from skillgen.emitter.describe import describe, listing_cost, on_one_line
 from skillgen.limits import LISTING_CHARS
 from skillgen.model.pack import Pack
@@ -15,8 +15,8 @@ from skillgen.sources.shapes import is_remote
 _FIXED_REF = re.compile(r"\A[0-9a-f]{7,64}\Z|(?:\A|[@_-]|/v)v?[0-9]+(?:\.[0-9]+)*(?:[-+.]?[a-z]{2}[\w.]*)?\Z")
 
 
-def listing(pack: Pack, skills: list[SkillTemplate], own: Collection[str]) -> Iterator[FileHit]:
-    """`own` are the paths of the pack's skills; the others are its ancestors'."""
+def listing(pack: Pack, skills: list[SkillTemplate]) -> Iterator[FileHit]:
+    own = {draft.path for draft in pack.skills}
     # Of two alike the later one is reported, which must be the one that this author can change.
     unique = {skill.id: skill for skill in skills if skill.model_invocable}
     listed = sorted(unique.values(), key=lambda skill: skill.path in own)
