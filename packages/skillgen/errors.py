@@ -1,8 +1,7 @@
 """Problems as data, and the errors that carry them."""
 
 import os
-from collections.abc import Iterable, Iterator
-from contextlib import contextmanager
+from collections.abc import Iterable
 from typing import NamedTuple
 
 
@@ -125,13 +124,18 @@ class Report:
     def leave_out(self, path: str, why: str, fix: str) -> None:
         self.warnings.append(LeftOut(path, None, f"left out: {why}", fix))
 
-    @contextmanager
-    def collecting(self) -> Iterator[None]:
-        """Notes an error raised in the block, and carries on after it."""
-        try:
-            yield
-        except SkillgenError as error:
-            self.errors += error.problems
+    def collecting(self) -> "Report":
+        """Notes an error raised in the `with` block, and carries on after it."""
+        return self
+
+    def __enter__(self) -> None:
+        pass
+
+    def __exit__(self, kind: object, error: BaseException | None, trace: object) -> bool | None:
+        if not isinstance(error, SkillgenError):
+            return False
+        self.errors += error.problems
+        return True
 
     def raise_errors(self) -> None:
         if self.errors:

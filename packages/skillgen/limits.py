@@ -14,6 +14,9 @@ DATA_FOLDER_BYTES = 32 * MIB
 FAMILY_MEMBERS = 50_000
 RENDER_SECONDS = 5
 
+HELD_BYTES = 8 * MIB
+"""Not a refusal: `emit` and `check` keep this much of the packs in memory, and read the rest again."""
+
 DESCRIPTION_CHARS = 1024
 LISTING_CHARS = 8000
 

@@ -13,6 +13,7 @@ from skillgen.emitter.describe import describe, listing_cost
 from skillgen.emitter.emit import emit_skill
 from skillgen.emitter.limiting_fields import ignored_limits, limiting_fields
 from skillgen.errors import Problem, Report, SkillgenError
+from skillgen.files.allowance import Allowance
 from skillgen.files.folder_lock import locked
 from skillgen.files.tree import Tree
 from skillgen.files.walk import is_within
@@ -80,13 +81,13 @@ class Run:
         self,
         references: Sequence[PackReference] | None = None,
         unread: Collection[str] = (),
-        by_reference: bool = False,
+        allowance: Allowance | None = None,
     ) -> Loaded:
         """Reads the packs. Raises if one is missing, since all that follows from that would be noise.
 
         The files `unread` are left out, as if their packs ignored them.
 
-        With `by_reference`, ready-made skills stay in their files, so that memory does not grow with them.
+        Past an `allowance`, ready-made skills stay in their files, so that memory does not grow with them.
         Those files must then last, unchanged, for as long as the result is used.
         """
         inputs, not_input = self.request.inputs, self.request.destinations.not_input
@@ -96,7 +97,7 @@ class Run:
         errors_before = len(self.report.errors)
         skills, exclude = self.request.scope.named(self.project, bool(inputs.packs))
         named, excluded = {it.name for it in skills}, [it.name for it in exclude]
-        needs = Needs(list(self.folders.values()), named, excluded, by_reference)
+        needs = Needs(list(self.folders.values()), named, excluded, allowance)
         packs = load_packs(references, own_pack, self.sources.locate, outputs, self.report, needs, unread)
         if len(self.report.errors) > errors_before:
             self.report.raise_errors()
@@ -159,7 +160,7 @@ class Run:
         pinned = {
             pack for pack in loaded.packs if self.project.config and self.sources.keys_of(pack.location)
         }
-        owners = [evolve(owner_of(pack, folder), is_pinned=pack in pinned) for pack in loaded.packs]
+        owners = [owner_of(pack, folder)._replace(is_pinned=pack in pinned) for pack in loaded.packs]
         only = loaded.selection.only if self.request.scope.skills else None
         return Output(folder, self.folders[folder], skills, owners, self.is_whole, only)
 

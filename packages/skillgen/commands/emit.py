@@ -9,6 +9,7 @@ from skillgen.commands.places import remember_places
 from skillgen.commands.result import Result, file_changes, folder_results
 from skillgen.commands.unsettled import raise_unsettled, sparing_unsettled
 from skillgen.errors import ConflictError
+from skillgen.files.allowance import Allowance
 from skillgen.model.output import Output
 from skillgen.model.pack import LOCK_FILE
 from skillgen.model.powers import Ask, Grant
@@ -87,7 +88,7 @@ def check(
 
 def _build(run: Run, progress: Progress | None) -> tuple[list[Output], Values]:
     """The packs are let go when this returns, so that planning can use their memory."""
-    loaded = run.load(by_reference=True)
+    loaded = run.load(allowance=Allowance())
     outputs = run.build(loaded, progress)
     warn_if_over_budget(outputs, run.report)
     return outputs, loaded.values

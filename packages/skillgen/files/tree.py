@@ -11,6 +11,7 @@ from skillgen.errors import fault, os_fault
 from skillgen.limits import MIB
 
 IS_WINDOWS = os.name == "nt"
+_READ = os.O_RDONLY | getattr(os, "O_BINARY", 0)
 
 
 class Stored(NamedTuple):
@@ -20,6 +21,8 @@ class Stored(NamedTuple):
     size: int
     as_lf: bool = False
     """Whether each CRLF in the file is read as LF. `size` is then that of what is read."""
+    held: bytes | None = None
+    """The bytes as they were first read, if the run has room for them. The file is then not read again."""
 
 
 class Checked(NamedTuple):
@@ -35,7 +38,7 @@ class Checked(NamedTuple):
         return False
 
     def read(self) -> bytes:
-        data = b"".join(_read(self))
+        data = b"".join(_read(self.path, self.size))
         if hashlib.sha256(data).hexdigest() != self.sha256:
             raise fault(self.path, None, "it changed while skillgen was running", "run the command again")
         return data
@@ -58,15 +61,24 @@ class File:
 
     @property
     def stored_at(self) -> str | None:
-        """The path from which its bytes come as they are now; None if they are fixed."""
+        """The path of the file that it stands for; None if its bytes were made or validated."""
         return self.data.path if isinstance(self.data, Stored) else None
 
-    def chunks(self) -> Iterable[bytes]:
+    @property
+    def in_memory(self) -> bytes | None:
         if isinstance(self.data, bytes):
-            return (self.data,)
-        if isinstance(self.data, Checked):
-            return (self.data.read(),)
-        return _read_as_lf(self.data) if self.data.as_lf else _read(self.data)
+            return self.data
+        return self.data.held if isinstance(self.data, Stored) else None
+
+    def chunks(self) -> Iterable[bytes]:
+        data = self.data
+        if isinstance(data, bytes):
+            return (data,)
+        if isinstance(data, Checked):
+            return (data.read(),)
+        if data.held is not None:
+            return (data.held,)
+        return _read_as_lf(data.path) if data.as_lf else _read(data.path, data.size)
 
     def read(self) -> bytes:
         return b"".join(self.chunks())
@@ -121,25 +133,25 @@ def exact_content(file: File | None) -> tuple[str, bool] | None:
     return (file.digest(exact=True), file.executable) if file else None
 
 
-def _read_as_lf(stored: Stored) -> Iterator[bytes]:
+def _read_as_lf(path: str) -> Iterator[bytes]:
     try:
-        with open(stored.path, "rb") as file:
+        with open(path, "rb") as file:
             while lines := file.readlines(MIB):
                 yield b"".join(lines).replace(b"\r\n", b"\n")
     except OSError as error:
-        raise os_fault(error, stored.path, "read") from None
+        raise os_fault(error, path, "read") from None
 
 
-def _read(stored: Stored | Checked) -> Iterator[bytes]:
+def _read(path: str, size: int) -> Iterator[bytes]:
     try:
-        descriptor = os.open(stored.path, os.O_RDONLY | getattr(os, "O_BINARY", 0))
+        descriptor = os.open(path, _READ)
         try:
-            while chunk := os.read(descriptor, min(stored.size + 1, MIB)):
+            while chunk := os.read(descriptor, min(size + 1, MIB)):
                 yield chunk
                 # Asked for one byte more than the file has, and got just the file.
-                if len(chunk) == stored.size < MIB:
+                if len(chunk) == size < MIB:
                     break
         finally:
             os.close(descriptor)
     except OSError as error:
-        raise os_fault(error, stored.path, "read") from None
+        raise os_fault(error, path, "read") from None

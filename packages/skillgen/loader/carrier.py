@@ -4,8 +4,9 @@ import os
 import posixpath
 import re
 from collections.abc import Iterator
+from typing import NamedTuple
 
-from attrs import evolve, frozen
+from attrs import evolve
 
 from skillgen.errors import Problem, Report
 from skillgen.files.tree import File
@@ -27,8 +28,7 @@ _AFTER_A_VARIABLE = re.compile(rf"""[$<]\{{?(?!{PLUGIN_ROOT})\w++[}}>]?"?/([A-Za
 _IN_CLAUDE = "${CLAUDE_SKILL_DIR}"
 
 
-@frozen
-class _Text:
+class _Text(NamedTuple):
     """A file of the skill in which to look for references."""
 
     name: str

@@ -2,8 +2,7 @@
 
 import posixpath
 from collections.abc import Sequence
-
-from attrs import frozen
+from typing import NamedTuple
 
 from skillgen.errors import NoSuchSkill, Report, suggest
 from skillgen.model.names import ID_RULE, is_id
@@ -11,8 +10,7 @@ from skillgen.model.offer import Candidate, Choice
 from skillgen.model.pack import Location
 
 
-@frozen
-class Chosen:
+class Chosen(NamedTuple):
     """Candidates, by their places in the list."""
 
     taken: dict[int, str]

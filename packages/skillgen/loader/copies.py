@@ -1,8 +1,7 @@
 """Tells copies of one skill from different skills that share an id, and chooses among the copies."""
 
 from collections.abc import Collection, Sequence
-
-from attrs import frozen
+from typing import NamedTuple
 
 from skillgen.model.targets import TARGETS, Target
 
@@ -10,8 +9,7 @@ _SHARED = "agents"
 _LONGER_NAMES = {"claude-code": "claude", "gemini-cli": "gemini", "github": "copilot", "factory": "droid"}
 
 
-@frozen
-class Copies:
+class Copies(NamedTuple):
     """The paths of one skill in its source."""
 
     main: str

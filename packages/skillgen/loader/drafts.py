@@ -27,12 +27,10 @@ _OVERLAY_KEYS = ("replace", "remove", "append", "before", "based-on", *_COMMON_K
 NO_FRONTMATTER = Frontmatter("", "", "", Map())
 
 
-def read_skill_draft(
-    found: Found, bounds: Bounds, pack: Pack | None = None, by_reference: bool = False
-) -> Draft:
+def read_skill_draft(found: Found, bounds: Bounds, pack: Pack | None = None) -> Draft:
     """Never raises: the draft carries its faults. `pack` says how a template is to be read.
 
-    With `by_reference`, a ready-made skill stays in its file if neither its text nor its links need repair.
+    Past the run's allowance, a ready-made skill stays in its file, unless its text or its links need repair.
     """
     source: bytes | Checked
     report = Report()
@@ -62,7 +60,8 @@ def read_skill_draft(
             document, source, resaved = _parse(data, path)
             skill_id = found.id or _ready_made_id(found, document, path)
             _note_other_repairs(document, entry.name, resaved)
-            if by_reference and not (document.repairs or may_leave(data, path)):
+            has_room = not bounds.allowance or bounds.allowance.take(len(data))
+            if not (has_room or document.repairs or may_leave(data, path)):
                 source = checked(path, data)
         _warn_of_repairs(document, path, report)
     except SkillgenError as error:

@@ -62,7 +62,9 @@ def load_packs(
             if os.path.isdir(overlays := os.path.join(project.folder, "overlays"))
             else ()
         )
-        graph.needs = evolve(graph.needs, named={*graph.needs.named, *(it.partition(".")[0] for it in names)})
+        graph.needs = graph.needs._replace(
+            named={*graph.needs.named, *(it.partition(".")[0] for it in names)}
+        )
     for reference in references:
         graph.load(reference, {})
     if project:
@@ -99,7 +101,7 @@ class _Graph:
     def visit(self, location: Location, choice: Choice | None, trail: dict[str, Pack]) -> _Key:
         if (named := os.path.realpath(location.folder)) not in self.opened:
             self.opened[named] = open_pack(
-                location, self.outputs, self.unread, self.report, by_reference=self.needs.by_reference
+                location, self.outputs, self.unread, self.report, allowance=self.needs.allowance
             )
         opened = self.opened[named]
         real = opened.shelf.bounds.pack

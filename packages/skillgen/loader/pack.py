@@ -3,11 +3,13 @@
 import os
 from collections.abc import Collection, Sequence
 from functools import cache
+from typing import NamedTuple
 
-from attrs import evolve, frozen
+from attrs import evolve
 
 from skillgen.errors import Problem, Report, SkillgenError, fault
 from skillgen.files import tree
+from skillgen.files.allowance import Allowance
 from skillgen.files.read import exists, read_bytes
 from skillgen.files.tree import Tree
 from skillgen.files.walk import entries_of, is_within
@@ -25,8 +27,7 @@ from skillgen.model.names import ID_RULE, is_id
 from skillgen.model.pack import PACK_FILE, PARTS, Draft, Location, Pack
 
 
-@frozen
-class Opened:
+class Opened(NamedTuple):
     """A pack whose skills have been found, and not yet read."""
 
     shelf: Shelf
@@ -62,7 +63,7 @@ def open_pack(
     unread: Collection[str],
     report: Report,
     may_be_below: bool = True,
-    by_reference: bool = False,
+    allowance: Allowance | None = None,
 ) -> Opened:
     """If the folder has no `pack.yaml`, the pack `may_be_below` it. `unread` is as for `bounds_of`."""
     pack = _described(location, bounds_of(Pack(location)))
@@ -78,7 +79,7 @@ def open_pack(
         )
         found = list(search)
     if may_be_below and not structured and (folder := only_pack(packs, location.folder)):
-        opened = open_pack(_moved_to(folder, location), outputs, unread, report, by_reference=by_reference)
+        opened = open_pack(_moved_to(folder, location), outputs, unread, report, allowance=allowance)
         _warn_of_skills_beside(opened.shelf, found, location, opened.noted)
         return opened
     for output in outputs:
@@ -92,7 +93,7 @@ def open_pack(
         raise SkillgenError(
             *noted.errors, Problem(location.folder, None, "no skills were found in this folder", fix)
         )
-    return Opened(Shelf(pack, found, bounds, by_reference), top, noted)
+    return Opened(Shelf(pack, found, bounds._replace(allowance=allowance)), top, noted)
 
 
 def with_other_parts(pack: Pack, opened: Opened, report: Report) -> Pack:

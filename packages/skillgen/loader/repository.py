@@ -2,9 +2,7 @@
 
 import os
 from collections.abc import Mapping, Sequence
-from typing import Any
-
-from attrs import frozen
+from typing import Any, NamedTuple
 
 from skillgen.errors import Report
 from skillgen.files.read import exists, read_bytes
@@ -25,8 +23,7 @@ _SAMPLES = frozenset([*_TESTS, "example", "examples", "template", "templates"])
 _DOCS = ("doc", "docs")
 
 
-@frozen
-class OnOffer:
+class OnOffer(NamedTuple):
     candidate: Candidate
     copies: Copies
 

@@ -1,4 +1,4 @@
-"""Lists the files that travel with a skill, without holding their bytes."""
+"""Lists the files that travel with a skill."""
 
 import errno
 import os
@@ -7,6 +7,7 @@ from collections.abc import Callable, Collection
 from typing import NamedTuple
 
 from skillgen.errors import Report, fault, os_fault
+from skillgen.files.allowance import Allowance
 from skillgen.files.read import check_size
 from skillgen.files.tree import File, Tree, stored_file
 from skillgen.files.walk import JUNK, entries_of, is_within
@@ -32,6 +33,8 @@ class Bounds(NamedTuple):
     """Whether a path, which is a folder's or not, is to be left out without a word."""
     restore: Callable[[File], File] | None = None
     """On Windows: gives a file the exec bit and the line endings that it has elsewhere."""
+    allowance: Allowance | None = None
+    """If set, files are held in memory as far as it goes. If not, every SKILL.md is, and no resource."""
 
     @property
     def boundary(self) -> str:
@@ -66,14 +69,18 @@ def read_resources(folder: str, entries: list[os.DirEntry[str]], bounds: Bounds,
                 report.leave_out(entry.path, "the symlink leads nowhere", "fix or remove it")
                 continue
             with report.collecting():
-                real = checked_target(entry.path, bounds) if is_link else os.path.join(trail[-1], name)
+                real = checked_target(entry.path, bounds) if is_link else f"{trail[-1]}{os.sep}{name}"
                 status = _status(entry)
                 if is_link and bounds.ignores and bounds.ignores(real, stat.S_ISDIR(status.st_mode)):
                     continue
                 if not stat.S_ISDIR(status.st_mode):
-                    if _is_wanted(entry.path, real if is_link else None, status, report):
-                        file = stored_file(entry.path, status)
-                        tree[prefix + name] = bounds.restore(file) if bounds.restore else file
+                    file = _file_at(entry.path, status, bounds)
+                    if kind := secret_kind(entry.path, file.size, file.in_memory) or (
+                        is_link and secret_kind(real, file.size)
+                    ):
+                        report.leave_out(entry.path, f"it is {kind}", "keep secrets outside skills")
+                    else:
+                        tree[prefix + name] = file
                 elif is_link and real == bounds.pack == trail[0] and prefix.startswith("."):
                     # A repository that is one skill, and installs itself for its own agents.
                     continue
@@ -123,10 +130,11 @@ def _status(entry: os.DirEntry[str]) -> os.stat_result:
         raise os_fault(error, entry.path, "read") from None
 
 
-def _is_wanted(path: str, target: str | None, status: os.stat_result, report: Report) -> bool:
+def _file_at(path: str, status: os.stat_result, bounds: Bounds) -> File:
     if not stat.S_ISREG(status.st_mode):
         raise fault(path, None, "not a regular file", "remove it from the skill")
     check_size(status.st_size, RESOURCE_BYTES, path)
-    if kind := secret_kind(path, status.st_size) or (target and secret_kind(target, status.st_size)):
-        report.leave_out(path, f"it is {kind}", "keep secrets outside skills")
-    return not kind
+    file = stored_file(path, status)
+    if bounds.restore:
+        file = bounds.restore(file)
+    return bounds.allowance.hold(file) if bounds.allowance else file

@@ -21,12 +21,9 @@ from skillgen.model.pack import Draft, Pack
 class Shelf:
     """The skills that were found in one pack, by their paths from its folder. Each is read on demand."""
 
-    def __init__(
-        self, pack: Pack, found: Iterable[Found], bounds: Bounds, by_reference: bool = False
-    ) -> None:
+    def __init__(self, pack: Pack, found: Iterable[Found], bounds: Bounds) -> None:
         self.pack, self.location, self.bounds = pack, pack.location, bounds
         self.found = {path_in(it.folder, pack.location.folder): it for it in found}
-        self.by_reference = by_reference
         self.notes: list[str] = []
         self._heads: dict[str, Draft] = {}
 
@@ -92,7 +89,7 @@ class Shelf:
 
     def _read(self, found: Found) -> Draft:
         alone = found._replace(others=[]) if found.others else found
-        return read_skill_draft(alone, self.bounds, self.pack, self.by_reference)
+        return read_skill_draft(alone, self.bounds, self.pack)
 
     def _bring(self, paths: Collection[str]) -> dict[str, tuple[Problem, ...]]:
         """Has the skills' files fetched. Returns the faults of each skill for which that fails."""

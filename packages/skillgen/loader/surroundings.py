@@ -3,9 +3,8 @@
 import os
 from collections.abc import Iterable, Iterator, Mapping
 from functools import cached_property
+from typing import NamedTuple
 from urllib.parse import quote
-
-from attrs import frozen
 
 from skillgen.errors import Report
 from skillgen.files.tree import Tree
@@ -20,8 +19,7 @@ from skillgen.model.skill import SKILL_FILE
 from skillgen.sources.shapes import is_remote
 
 
-@frozen
-class Sibling:
+class Sibling(NamedTuple):
     folder: str
     id: str
     is_taken: bool

@@ -2,10 +2,12 @@
 
 import posixpath
 from collections.abc import Collection, Iterable, Sequence
+from typing import NamedTuple
 
-from attrs import evolve, frozen
+from attrs import evolve
 
 from skillgen.errors import HeldBack, Report
+from skillgen.files.allowance import Allowance
 from skillgen.loader.choosing import Chosen, Finder, as_paths, choose
 from skillgen.loader.copies import Copies
 from skillgen.loader.repository import OnOffer, on_offer, summary
@@ -17,8 +19,7 @@ from skillgen.model.pack_entry import EVERY
 from skillgen.model.targets import Target
 
 
-@frozen
-class Needs:
+class Needs(NamedTuple):
     """What the run as a whole asks of every pack."""
 
     targets: Sequence[Target] = ()
@@ -26,8 +27,8 @@ class Needs:
     """The ids that the project or the caller selects, or has an overlay for."""
     excluded: Collection[str] = ()
     """The project's and the caller's exclusions."""
-    by_reference: bool = False
-    """Whether skills may stay in their files, as `read_skill_draft` describes."""
+    allowance: Allowance | None = None
+    """As in `Bounds`."""
 
 
 def take_all(shelf: Shelf) -> Pack:
@@ -61,7 +62,7 @@ def take_offered(shelf: Shelf, choice: Choice, needs: Needs, report: Report, war
     kept: list[str] = []
     if is_unaware:
         named, kept = _in_use(candidates, shelf, choice, needs)
-        choice = evolve(choice, entry=evolve(choice.entry, skills=[EVERY, *named, *kept]))
+        choice = choice._replace(entry=evolve(choice.entry, skills=[EVERY, *named, *kept]))
     chosen = choose(choice, finder, report)
     ids = {
         path: skill_id
@@ -145,7 +146,7 @@ def _offers_for(shelf: Shelf, choice: Choice, needs: Needs) -> list[OnOffer]:
     for place, offer in enumerate(offers):
         if path := next((it for it in offer.candidate.paths if it in picked), None):
             others = tuple(it for it in offer.candidate.paths if it != path)
-            offers[place] = OnOffer(evolve(offer.candidate, paths=(path, *others)), Copies(path, others))
+            offers[place] = OnOffer(offer.candidate._replace(paths=(path, *others)), Copies(path, others))
     return offers + [OnOffer(Candidate(shelf.head(it).id, (it,)), Copies(it)) for it in sorted(apart)]
 
 

@@ -1,7 +1,8 @@
 """What `.skillgen-manifest.json` says: which files of an output folder are ours, and who made each."""
 
 import os
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
+from typing import NamedTuple
 
 from attrs import Factory, evolve, field, frozen
 
@@ -91,11 +92,10 @@ def files_of(records: Iterable[Record]) -> Iterator[tuple[str, Recorded]]:
             yield record.file, Recorded(record.sha256)
 
 
-@frozen
-class Reading:
+class Reading(NamedTuple):
     """What could be read of a manifest. After a merge in git, a skill or a file may have several records."""
 
-    records: list[Record] = Factory(list)
+    records: Sequence[Record] = ()
     damage: Problem | None = None
     """A warning, if records may have been lost."""
     is_old_format: bool = False

@@ -1,6 +1,7 @@
 """What a source offers, and what was chosen from it."""
 
 from collections.abc import Mapping
+from typing import NamedTuple
 
 from attrs import Factory, frozen
 
@@ -8,8 +9,7 @@ from skillgen.files.tree import File
 from skillgen.model.pack_entry import PackEntry
 
 
-@frozen
-class Choice:
+class Choice(NamedTuple):
     """An entry of `packs` or `extends`, and where it was written."""
 
     entry: PackEntry
@@ -19,8 +19,7 @@ class Choice:
     """The folder of the pack that extends the source; None if the project or the caller names it."""
 
 
-@frozen
-class Candidate:
+class Candidate(NamedTuple):
     """A skill that an entry can name."""
 
     id: str

@@ -1,6 +1,7 @@
 """What a run wants in an output folder."""
 
 from collections.abc import Collection
+from typing import NamedTuple
 
 from attrs import frozen
 
@@ -9,8 +10,7 @@ from skillgen.model.powers import SkillPowers
 from skillgen.model.targets import Target
 
 
-@frozen
-class Owner:
+class Owner(NamedTuple):
     """A pack, as the manifest tells it from others."""
 
     name: str
@@ -20,8 +20,7 @@ class Owner:
     """Whether a lock chooses its version, so that going back to an older one is the user's wish."""
 
 
-@frozen
-class Emitted:
+class Emitted(NamedTuple):
     owner: Owner
     triggers: tuple[str, ...]
     roles: tuple[str, ...]

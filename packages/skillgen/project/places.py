@@ -4,8 +4,7 @@ The agents' usual places need no record, so most projects have no such file.
 """
 
 import os
-
-from attrs import frozen
+from typing import NamedTuple
 
 from skillgen.files.read import exists, read_text
 from skillgen.files.tree import File
@@ -16,8 +15,7 @@ INDEX = "index"
 _HEADER = "# Written by skillgen, to clean up what leaves skillgen.yaml. Commit it.\n"
 
 
-@frozen(order=True)
-class Place:
+class Place(NamedTuple):
     kind: str
     """A target's name, or INDEX."""
     path: str

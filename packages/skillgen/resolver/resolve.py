@@ -1,6 +1,7 @@
 """Merges packs into one set of skills."""
 
 from collections.abc import Iterator, Sequence
+from typing import NamedTuple
 
 from attrs import evolve, frozen
 
@@ -36,8 +37,7 @@ class SkillDrafts:
     overlays: PackDrafts = ()
 
 
-@frozen
-class Resolved:
+class Resolved(NamedTuple):
     skill: SkillTemplate
     pack: Pack
     """The pack that defines it."""

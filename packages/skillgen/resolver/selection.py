@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Iterable, Sequence
+from typing import NamedTuple
 
 from attrs import frozen
 
@@ -9,8 +10,7 @@ from skillgen.errors import Report, suggest
 from skillgen.model.pack import Draft, Pack
 
 
-@frozen
-class Named:
+class Named(NamedTuple):
     """A skill that the user named, and where."""
 
     name: str

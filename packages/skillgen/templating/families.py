@@ -1,9 +1,7 @@
 """The families that a pack declares, and the items that each has."""
 
 from collections.abc import Mapping, Sequence
-from typing import Any
-
-from attrs import frozen
+from typing import Any, NamedTuple
 
 from skillgen.errors import Problem, fault
 from skillgen.limits import FAMILY_MEMBERS
@@ -13,8 +11,7 @@ from skillgen.model.pack import Pack
 _NAMING_KEYS = ("name", "id", "key", "path", "title")
 
 
-@frozen
-class Family:
+class Family(NamedTuple):
     """An entry of `families`, and where its parts stand in `pack.yaml`."""
 
     name: str

@@ -3,9 +3,9 @@
 import os
 import re
 from collections.abc import Iterable, Sequence
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, NamedTuple
 
-from attrs import evolve, frozen
+from attrs import frozen
 
 from skillgen.errors import Report, fault, suggest
 from skillgen.model.pack import Pack
@@ -25,8 +25,7 @@ _WORDS = {
 }
 
 
-@frozen
-class Setting:
+class Setting(NamedTuple):
     """A value given for a variable, and where."""
 
     name: str
@@ -143,7 +142,7 @@ def _declare(pack: Pack, setting: Setting) -> tuple[Declared, Any]:
     declared = Declared(pack, setting.name, variable.type or _implied_type(variable), choices)
     if variable.default is None:
         return declared, None
-    return declared, _typed(declared, evolve(setting, value=variable.default))
+    return declared, _typed(declared, setting._replace(value=variable.default))
 
 
 def _implied_type(variable: "Variable") -> str:

@@ -115,7 +115,7 @@ def _delete(plan: Plan) -> None:
 
 
 def _write(plan: Plan, change: Change) -> tuple[str, bool] | None:
-    """If the bytes came from another file, returns the `measure` of those that were written."""
+    """If the bytes are read from another file only now, returns the `measure` of those that were written."""
     assert change.new
     path, mode = _real(plan, change.path), None
     if not change.old:
@@ -125,7 +125,8 @@ def _write(plan: Plan, change: Change) -> tuple[str, bool] | None:
         if change.new.executable:
             mode |= (mode & 0o444) >> 2
     with beside(path, change.new, mode) as temporary:
-        written = stored_file(temporary, os.stat(temporary)).measure() if change.new.stored_at else None
+        is_read_now = change.new.stored_at and change.new.in_memory is None
+        written = stored_file(temporary, os.stat(temporary)).measure() if is_read_now else None
         if plan.is_users:
             flush(temporary)
         if change.old:

@@ -3,8 +3,9 @@
 import io
 import re
 from collections.abc import Iterable, Mapping
+from typing import NamedTuple
 
-from attrs import evolve, frozen
+from attrs import evolve
 
 from skillgen.files import tree
 from skillgen.files.tree import File, Tree
@@ -17,8 +18,7 @@ from skillgen.writer.plan import Change, Conflict
 _MARKER = re.compile(rb"(<{7}|\|{7}|={7}|>{7})(?: .*)?\r?\n?")
 
 
-@frozen
-class Comparison:
+class Comparison(NamedTuple):
     disk: Disk
     known: Mapping[str, Recorded]
     """The owner's files, by path."""
@@ -55,7 +55,8 @@ class Comparison:
             seen = fingerprint(f"{self.disk.folder}/{old.path}")
             return Change("create", path, new, None, seen, "foreign", old)
         # Comparing bytes is quicker than hashing them.
-        is_identical = isinstance(new.data, bytes) and old.size == len(new.data) and old.read() == new.data
+        data = new.in_memory
+        is_identical = data is not None and old.size == len(data) and old.read() == data
         seen, crlf = (wanted.sha256, wanted.crlf) if is_identical else old.measure()
         if seen != wanted.sha256:
             conflict = self._conflict(path, old, seen, wanted.sha256)

@@ -5,8 +5,9 @@ They disagree after a merge in git, and after a run that stopped with its next m
 
 import os
 from collections import defaultdict
+from typing import NamedTuple
 
-from attrs import evolve, frozen
+from attrs import evolve
 
 from skillgen.errors import Problem
 from skillgen.files.read import exists
@@ -25,8 +26,7 @@ from skillgen.manifest.records import (
 from skillgen.writer.disk import Disk
 
 
-@frozen
-class Ownership:
+class Ownership(NamedTuple):
     records: Records
     rivals: dict[str, set[str]]
     """If any records disagree: by path, every digest that some record gives."""
