@@ -2,7 +2,7 @@
 
 import hashlib
 import os
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterator, Sequence
 from contextlib import contextmanager
 from functools import cache, partial
 from typing import TYPE_CHECKING, Literal
@@ -65,6 +65,8 @@ class Run:
     folders: dict[str, Target]
     abandoned: dict[str, Target]
     """Folders that hold generated files, though none of the project's targets uses them any more."""
+    lock: "Callable[[], Lock]"
+    """Gives `skillgen.lock`, which is read once, when it is first needed."""
     sources: Session
     report: Report
 
@@ -210,7 +212,7 @@ def open_run(request: Request, access: Access = "look", keep_files: bool = False
                 raise type(error)(*run.sources.reworded(error.problems)) from None
             raise
         if not run.report.errors:
-            run.sources.save()
+            run.sources.save(keep_files)
         if not keep_files:
             run.sources.discard()
 
@@ -247,7 +249,8 @@ def _prepared(request: Request) -> Run:
         return read_lock(project.lock_path) if project.config else {}
 
     sources = Session(lambda key: lock()[key].pin if key in lock() else None, report)
-    return Run(request, project, folders, request.destinations.abandoned(project, folders), sources, report)
+    abandoned = request.destinations.abandoned(project, folders)
+    return Run(request, project, folders, abandoned, lock, sources, report)
 
 
 def owner_of(pack: Pack, folder: str) -> Owner:

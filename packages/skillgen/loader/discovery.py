@@ -4,7 +4,7 @@ import errno
 import os
 import re
 from collections import deque
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import suppress
 from typing import NamedTuple
 
@@ -13,6 +13,7 @@ from skillgen.files.read import read_bytes
 from skillgen.files.walk import JUNK, entries_of, is_within
 from skillgen.limits import FRONTMATTER_BYTES
 from skillgen.loader.resources import is_dead
+from skillgen.loader.unfetched import entries_with, names_to_come
 from skillgen.manifest.records import MANIFEST, PENDING, generated_ids
 from skillgen.model.pack import PACK_FILE, PROJECT_PACK
 
@@ -41,13 +42,14 @@ def find_skills(
     below_root: bool = False,
     packs: list[str] | None = None,
     ignores: Callable[[str, bool], bool] | None = None,
+    unfetched: Iterable[str] = (),
 ) -> Iterator[Found]:
     """Each skill once, in a fixed order. No link is followed out of `boundary`, a real path.
 
     With `below_root`, the search goes on where `top` is itself a skill. `packs` gets each folder on the way
-    that has a `pack.yaml`. `ignores` is as in `Bounds`.
+    that has a `pack.yaml`. `ignores` is as in `Bounds`, and `unfetched` as in `Location`.
     """
-    real_top = os.path.realpath(top)
+    real_top, to_come = os.path.realpath(top), names_to_come(unfetched)
     waiting = deque([(top, real_top, False)])
     links: deque[tuple[str, bool]] = deque()
     searched: set[str] = set()
@@ -64,7 +66,7 @@ def find_skills(
         searched.add(real)
         skill_files: list[os.DirEntry[str]] = []
         others: list[os.DirEntry[str]] = []
-        for entry in entries_of(folder):
+        for entry in entries_with(folder, to_come[real]) if real in to_come else entries_of(folder):
             if ignores and ignores(f"{real}{os.sep}{entry.name}", entry.is_dir(follow_symlinks=False)):
                 continue
             is_its_file = entry.name.lower() in _SKILL_FILES and not entry.is_dir(follow_symlinks=False)

@@ -75,7 +75,13 @@ def open_pack(
     noted, found = Report(), []
     if top:
         search = find_skills(
-            top, noted, bounds.boundary, below_root=below_root, packs=packs, ignores=bounds.ignores
+            top,
+            noted,
+            bounds.boundary,
+            below_root=below_root,
+            packs=packs,
+            ignores=bounds.ignores,
+            unfetched=location.unfetched,
         )
         found = list(search)
     if may_be_below and not structured and (folder := only_pack(packs, location.folder)):

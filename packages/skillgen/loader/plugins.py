@@ -2,7 +2,7 @@
 
 import json
 import os
-from collections.abc import Iterable, Iterator
+from collections.abc import Collection, Iterable, Iterator
 from typing import Any
 
 from skillgen.errors import Problem, SkillgenError
@@ -21,11 +21,14 @@ _MARKETPLACES = (".claude-plugin/marketplace.json", ".github/plugin/marketplace.
 class Plugins:
     """The plugins at and below `top`. A manifest that cannot be read says nothing, and is in `warnings`."""
 
-    def __init__(self, top: str, bare: Iterable[str] = ()) -> None:
-        """`bare` are folders that are known to hold no manifest, which saves looking in each skill."""
+    def __init__(self, top: str, bare: Iterable[str] = (), unfetched: Collection[str] = ()) -> None:
+        """`bare` are folders that are known to hold no manifest, which saves looking in each skill.
+
+        `unfetched` is as in `Location`.
+        """
         self.top = os.path.abspath(top)
         self.warnings: list[Problem] = []
-        self._spelled = top
+        self._spelled, self._unfetched = top, unfetched
         self._in_marketplace: dict[str, list[list[str]]] = {}
         self._lists: dict[str, list[list[str]]] = {}
         self._listed: dict[str, set[str]] = {}
@@ -55,7 +58,8 @@ class Plugins:
         if root not in self._listed:
             typed = {path for listed in self._lists_of(root) for path in listed}
             real = {os.path.realpath(path) for path in typed if is_within(path, self.top)}
-            self._listed[root] = typed | real if any(map(is_skill, real)) else set()
+            lists_a_skill = any(path in self._unfetched or is_skill(path) for path in real)
+            self._listed[root] = typed | real if lists_a_skill else set()
         listed = self._listed[root]
         return bool(listed) and all(
             listed.isdisjoint(_upward(spell(skill_folder))) for spell in (os.path.abspath, os.path.realpath)

@@ -15,6 +15,7 @@ from skillgen.loader.drafts import read_skill_draft, with_resources
 from skillgen.loader.plugins import Plugins, may_hold_manifest
 from skillgen.loader.repository import path_in
 from skillgen.loader.resources import Bounds, read_resources
+from skillgen.loader.unfetched import Unfetched
 from skillgen.model.pack import Draft, Pack
 
 
@@ -26,20 +27,27 @@ class Shelf:
         self.found = {path_in(it.folder, pack.location.folder): it for it in found}
         self.notes: list[str] = []
         self._heads: dict[str, Draft] = {}
+        self._unfetched = {
+            path for path, it in self.found.items() if isinstance(it.skill_files[0], Unfetched)
+        }
 
     def head(self, path: str) -> Draft:
         """The skill without its resources."""
         if path not in self._heads:
+            if path in self._unfetched:
+                # Whoever reads a skill that no pick names reads them all, and one request is quickest.
+                self._bring_pages(self._unfetched)
             self._heads[path] = self._read(self.found[path])
         return self._heads[path]
 
-    def meant_by(self, names: Iterable[str]) -> list[str]:
+    def meant_by(self, names: Collection[str]) -> list[str]:
         """The paths that these picks can mean. A skill's folder is usually named after it."""
+        named = {name: self._by_folder_name.get(name, []) for name in names}
+        below = {name: self._at_path(name) for name in names}
+        self._bring_pages(path for name in names for path in (*named[name], *below[name]))
         meant: set[str] = set()
         for name in names:
-            found = [path for path in self._by_folder_name.get(name, ()) if self.head(path).id == name]
-            for folder in as_paths(name, self.location) if "/" in name or name == "." else ():
-                found += [path for path in self.found if f"{path}/".startswith(f"{folder}/")]
+            found = [path for path in named[name] if self.head(path).id == name] + below[name]
             # Another name takes all the skills, to find it or to suggest one that is there.
             meant.update(found or self.found)
         return [path for path in self.found if path in meant]
@@ -70,7 +78,8 @@ class Shelf:
     @cached_property
     def plugins(self) -> Plugins:
         listed = (it for it in self.found.values() if not it.is_outside)
-        return Plugins(self.location.folder, {it.folder for it in listed if not may_hold_manifest(it.others)})
+        bare = {it.folder for it in listed if not may_hold_manifest(it.others)}
+        return Plugins(self.location.folder, bare, self.location.unfetched)
 
     @cached_property
     def is_repository(self) -> bool:
@@ -86,6 +95,16 @@ class Shelf:
         for path in self.found:
             paths.setdefault(posixpath.basename(path), []).append(path)
         return paths
+
+    def _at_path(self, name: str) -> list[str]:
+        """The skills at or below a pick that is a path."""
+        folders = as_paths(name, self.location) if "/" in name or name == "." else ()
+        return [path for folder in folders for path in self.found if f"{path}/".startswith(f"{folder}/")]
+
+    def _bring_pages(self, paths: Iterable[str]) -> None:
+        if lacking := self._unfetched.intersection(paths):
+            self.location.bring([self.found[path].skill_files[0].path for path in lacking])
+            self._unfetched -= lacking
 
     def _read(self, found: Found) -> Draft:
         alone = found._replace(others=[]) if found.others else found

@@ -43,6 +43,8 @@ class Location:
     """The top of the repository or archive that holds it, anywhere in which a link may lead."""
     bring: Callable[[Iterable[str]], None] = field(default=lambda paths: None, eq=False, repr=False)
     """Puts files or folders of a repository on disk. Until then only those that describe skills are there."""
+    unfetched: frozenset[str] = field(default=frozenset(), eq=False, repr=False)
+    """The real paths of the skill folders whose SKILL.md must be brought too, before it can be read."""
 
 
 @frozen
