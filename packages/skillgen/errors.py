@@ -5,6 +5,11 @@ from collections.abc import Iterable
 from typing import NamedTuple
 
 
+def slashed(path: str) -> str:
+    """A path as messages show it: with forward slashes on every system, as in git."""
+    return path.replace(os.sep, "/")
+
+
 class Problem(NamedTuple):
     """One fault or warning: where it is, what is wrong, and how to put it right."""
 
@@ -14,8 +19,7 @@ class Problem(NamedTuple):
     fix: str = ""
 
     def __str__(self) -> str:
-        # Forward slashes on every system, as git shows paths.
-        path = self.path and self.path.replace(os.sep, "/")
+        path = self.path and slashed(self.path)
         place = f"{path}:{self.line}: " if self.line else f"{path}: "
         return (place if self.path else "") + self.cause + (f"\n  {self.fix}" if self.fix else "")
 

@@ -43,7 +43,7 @@ def test_what_is_held_in_memory_makes_no_difference_to_the_output(monkeypatch):
     }
     write_tree("p", files | {"b/SKILL.md": skill("b", "See [it](../a/crlf.txt).\n"), "b/.env": "KEY=1"})
     trees = []
-    for room in (0, 90, 1_000_000):
+    for room in (0, 6 * 1024 + 90, 1_000_000):
         monkeypatch.setattr("skillgen.files.allowance.HELD_BYTES", room)
         skillgen.emit(packs="p", out=f"out{room}")
         trees.append(read_tree(f"out{room}", manifest=True))

@@ -5,7 +5,7 @@ from collections.abc import Iterable
 from contextlib import suppress
 
 from skillgen.emitter.describe import describe, listing_cost
-from skillgen.errors import Report, SkillgenError
+from skillgen.errors import Report, SkillgenError, slashed
 from skillgen.files.walk import entries_of
 from skillgen.limits import LISTING_CHARS
 from skillgen.loader.ready_made import read_skill
@@ -36,5 +36,5 @@ def warn_if_over_budget(outputs: Iterable[Output], report: Report) -> None:
         if used > LISTING_CHARS:
             cause = f"the skill listing has {used:,} characters, and agents cut it at about {LISTING_CHARS:,}"
             if others:
-                cause += f"; {others:,} of them are from other skills in {output.folder}"
+                cause += f"; {others:,} of them are from other skills in {slashed(output.folder)}"
             report.warn(None, None, cause, "see `skillgen list`, and exclude the skills that you do not need")

@@ -5,7 +5,7 @@ from collections.abc import Callable, Sequence
 
 from attrs import frozen
 
-from skillgen.errors import Problem, Report
+from skillgen.errors import Problem, Report, slashed
 from skillgen.model.output import Output
 from skillgen.model.powers import Grant
 from skillgen.writer.plan import Change, Plan
@@ -61,7 +61,9 @@ def folder_results(
         report.warnings += plan.warnings
         changes = file_changes([plan], diff)
         folders.append(
-            FolderResult(plan.folder, output.target.name, len(output.skills), plan.unchanged, changes)
+            FolderResult(
+                slashed(plan.folder), output.target.name, len(output.skills), plan.unchanged, changes
+            )
         )
     return tuple(folders)
 
@@ -69,7 +71,11 @@ def folder_results(
 def file_changes(
     plans: Sequence[Plan], diff: Callable[[Change, str], str] | None = None
 ) -> tuple[FileChange, ...]:
-    found = ((change, posixpath.join(plan.folder, change.path)) for plan in plans for change in plan.changes)
+    found = (
+        (change, slashed(posixpath.join(plan.folder, change.path)))
+        for plan in plans
+        for change in plan.changes
+    )
     return tuple(
         FileChange(it.action, path, it.conflict, diff(it, path) if diff else "") for it, path in found
     )

@@ -29,9 +29,11 @@ def emit_skill(skill: SkillTemplate, description: str, target: Target, report: R
 
 
 def _skill_file(skill: SkillTemplate, description: str, target: Target) -> bytes | Checked:
-    source = skill.spelling.source if skill.spelling else None
-    if skill.spelling and source is not None:
-        head = ready_made_frontmatter(skill, skill.spelling.head, description, target)
+    if (typed := skill.spelling) and typed.source is not None:
+        head = ready_made_frontmatter(skill, typed.head, description, target)
+        if skill.content == typed.body and head == str(typed.head):
+            # An unchanged skill needs no copy of the pack's bytes.
+            return typed.on_disk or typed.source
         text = (head if head.endswith("\n") or not skill.content else f"{head}\n") + skill.content
     else:
         from skillgen.emitter.layouts import lay_out
@@ -47,9 +49,6 @@ def _skill_file(skill: SkillTemplate, description: str, target: Target) -> bytes
         if data.find(b"\n---") > FRONTMATTER_BYTES + 4:
             cause = f"the rendered frontmatter is over the limit of {spell_size(FRONTMATTER_BYTES)}"
             raise fault(skill.path, 1, cause, "move the long text into the body")
-    if skill.spelling and data == source:
-        # An unchanged skill needs no copy of the pack's bytes.
-        return skill.spelling.on_disk or source
     return data
 
 

@@ -2,7 +2,9 @@
 
 from skillgen.errors import SkillgenError
 from skillgen.files.tree import File, Stored
-from skillgen.limits import HELD_BYTES
+from skillgen.limits import HELD_BYTES, KIB
+
+_RECORD_BYTES = 3 * KIB
 
 
 class Allowance:
@@ -10,6 +12,10 @@ class Allowance:
 
     def __init__(self) -> None:
         self.left = HELD_BYTES
+
+    def set_aside_for(self, skills: int) -> None:
+        """The records of the skills come first, since the run needs those whatever their number."""
+        self.left = max(self.left - skills * _RECORD_BYTES, 0)
 
     def take(self, size: int) -> bool:
         """Whether there is room for that many more bytes, which then count as used."""

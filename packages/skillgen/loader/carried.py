@@ -22,8 +22,8 @@ CARRIED = "_source"
 FURTHER_FILES, FURTHER_BYTES = 500, 10 * MIB
 """How much is carried that the skill does not name itself. A README can lead to a whole repository."""
 
-_LOOKS_UPWARD = re.compile(rf"""\.\.[/"']|\.parent\.parent|\.parents\[|dirname.*dirname|{PLUGIN_ROOT}""")
-_FOLDER_NAME = re.compile(r"""(?<=["'/`])[A-Za-z_][\w-]{1,40}+(?=["'/])""")
+_LOOKS_UPWARD = rf"""\.\.[/"']|\.parent\.parent|\.parents\[|dirname.*dirname|{PLUGIN_ROOT}"""
+_FOLDER_NAME = r"""(?<=["'/`])[A-Za-z_][\w-]{1,40}+(?=["'/])"""
 _NEVER_NEEDED = frozenset(["skills", "src", "test", "tests", "docs", "evals"])
 
 
@@ -100,7 +100,7 @@ class SkillFiles:
                 continue
             wanted[folder] = None
             text = self.tree[self.name_for(script)].read().decode(errors="replace")
-            if _LOOKS_UPWARD.search(text):
+            if re.search(_LOOKS_UPWARD, text):
                 wanted |= dict.fromkeys(_folders_named_in(text, os.path.dirname(folder)))
         paths = [it for it in wanted if self.around.holds(it) and not is_within(self.folder, it)]
         if paths:
@@ -113,7 +113,7 @@ class SkillFiles:
 
 def _folders_named_in(text: str, above: str) -> list[str]:
     """The paths in `above` of all that the text spells like a folder. Few of them exist."""
-    return [os.path.join(above, name) for name in sorted(set(_FOLDER_NAME.findall(text)) - _NEVER_NEEDED)]
+    return [os.path.join(above, name) for name in sorted(set(re.findall(_FOLDER_NAME, text)) - _NEVER_NEEDED)]
 
 
 def _folders_above(name: str) -> Iterator[str]:

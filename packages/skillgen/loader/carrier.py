@@ -23,8 +23,8 @@ from skillgen.model.pack import TEMPLATE_SUFFIX, Draft
 from skillgen.model.skill import SKILL_FILE
 
 # Outside a link, such a name more likely means the file of the user's own project.
-_IN_ANY_PROJECT = re.compile(r"(?i)(?:readme|agents|claude|changelog)\.md|(?:package|tsconfig)\.json|\.env.*")
-_AFTER_A_VARIABLE = re.compile(rf"""[$<]\{{?(?!{PLUGIN_ROOT})\w++[}}>]?"?/([A-Za-z_][\w-]*+)""")
+_IN_ANY_PROJECT = r"(?i)(?:readme|agents|claude|changelog)\.md|(?:package|tsconfig)\.json|\.env.*"
+_AFTER_A_VARIABLE = rf"""[$<]\{{?(?!{PLUGIN_ROOT})\w++[}}>]?"?/([A-Za-z_][\w-]*+)"""
 _IN_CLAUDE = "${CLAUDE_SKILL_DIR}"
 
 
@@ -120,7 +120,7 @@ class Carrier:
         root = self.around.plugin_root(self.folder)
         paths = {os.path.normpath(os.path.join(root, it.path)) for it in found} - {root}
         # A skill that keeps the bare root in a variable of its own names the folders that it wants there.
-        names = _AFTER_A_VARIABLE.findall("\n".join(pages)) if any(not it.path for it in found) else []
+        names = re.findall(_AFTER_A_VARIABLE, "\n".join(pages)) if any(not it.path for it in found) else []
         folders = [os.path.join(root, name) for name in sorted(set(names) - {"skills"})]
         folders = [it for it in folders if not is_within(self.folder, it)]
         yield [*folders, *(it for it in paths if self.around.holds(it) and not is_within(self.folder, it))]
@@ -202,7 +202,7 @@ class Carrier:
             return inner if sibling.id == self.draft.id else posixpath.normpath(f"../{sibling.id}/{inner}")
         if is_template or reference.kind == "downward" or is_within(self.folder, path):
             return None
-        is_vague = os.path.isdir(path) or _IN_ANY_PROJECT.fullmatch(os.path.basename(path))
+        is_vague = os.path.isdir(path) or re.fullmatch(_IN_ANY_PROJECT, os.path.basename(path))
         if reference.kind == "mention" and is_vague:
             return None
         files.carry(path, text.is_carried)

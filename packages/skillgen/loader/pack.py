@@ -99,6 +99,8 @@ def open_pack(
         raise SkillgenError(
             *noted.errors, Problem(location.folder, None, "no skills were found in this folder", fix)
         )
+    if allowance:
+        allowance.set_aside_for(len(found))
     return Opened(Shelf(pack, found, bounds._replace(allowance=allowance)), top, noted)
 
 

@@ -21,8 +21,8 @@ _MARKETPLACES = (".claude-plugin/marketplace.json", ".github/plugin/marketplace.
 class Plugins:
     """The plugins at and below `top`. A manifest that cannot be read says nothing, and is in `warnings`."""
 
-    def __init__(self, top: str, bare: Iterable[str] = (), unfetched: Collection[str] = ()) -> None:
-        """`bare` are folders that are known to hold no manifest, which saves looking in each skill.
+    def __init__(self, top: str, bare: Collection[str] = (), unfetched: Collection[str] = ()) -> None:
+        """`bare` are the paths from `top` of skills that hold no manifest, which saves looking in each.
 
         `unfetched` is as in `Location`.
         """
@@ -33,7 +33,8 @@ class Plugins:
         self._lists: dict[str, list[list[str]]] = {}
         self._listed: dict[str, set[str]] = {}
         """By plugin: the paths that it lists, as typed and as real paths; none unless one is a skill's."""
-        self._bare = {os.path.abspath(folder) for folder in bare}
+        self._roots: dict[str, str | None] = {}
+        self._bare, self._prefix = bare, os.path.join(self.top, "")
         for name in _MARKETPLACES:
             marketplace = self._read(os.path.join(self.top, name))
             base = _mapping(marketplace.get("metadata")).get("pluginRoot")
@@ -45,15 +46,16 @@ class Plugins:
 
     def root_of(self, skill_folder: str) -> str | None:
         """The nearest folder, from the skill's own upward, that is a plugin."""
-        folder = os.path.abspath(skill_folder)
-        return self._root_at(folder) if is_within(folder, self.top) else None
+        return self._root_at(os.path.abspath(skill_folder))
 
     def is_root(self, folder: str) -> bool:
         return bool(self._lists_of(os.path.abspath(folder)))
 
-    def leave_out(self, skill_folder: str) -> bool:
-        """Whether the skill's plugin lists skills by path, and not this one."""
-        if not (root := self.root_of(skill_folder)):
+    def leave_out(self, path: str) -> bool:
+        """Whether the plugin of the skill at that path from `top` lists skills by path, and not this one."""
+        folder = self.top if path == "." else self._prefix + path.replace("/", os.sep)
+        is_no_plugin = path in self._bare and folder != self.top and folder not in self._in_marketplace
+        if not (root := self._root_at(os.path.dirname(folder) if is_no_plugin else folder)):
             return False
         if root not in self._listed:
             typed = {path for listed in self._lists_of(root) for path in listed}
@@ -62,20 +64,17 @@ class Plugins:
             self._listed[root] = typed | real if lists_a_skill else set()
         listed = self._listed[root]
         return bool(listed) and all(
-            listed.isdisjoint(_upward(spell(skill_folder))) for spell in (os.path.abspath, os.path.realpath)
+            listed.isdisjoint(_upward(it)) for it in (folder, os.path.realpath(folder))
         )
 
-    def _root_at(self, folder: str) -> str | None:
-        while not self._lists_of(folder):
-            if folder == self.top:
-                return None
-            folder = os.path.dirname(folder)
-        return folder
+    def _root_at(self, start: str) -> str | None:
+        if start not in self._roots:
+            inside = (folder for folder in _upward(start) if is_within(folder, self.top))
+            self._roots[start] = next(filter(self._lists_of, inside), None)
+        return self._roots[start]
 
     def _lists_of(self, folder: str) -> list[list[str]]:
         """The `skills` of each manifest that describes the folder."""
-        if folder in self._bare:
-            return self._in_marketplace.get(folder, [])
         if folder not in self._lists:
             paths = (os.path.join(folder, name) for name in MANIFESTS)
             own = [_skills_of(self._read(path), folder) for path in paths if os.path.isfile(path)]

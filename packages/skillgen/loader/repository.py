@@ -84,21 +84,25 @@ def on_offer(
         is_build = path.startswith(".") and folder != draft.id and folder in ids
         by_id.setdefault(folder if is_build else draft.id, []).append(path)
 
+    unlisted = set(filter(plugins.leave_out, heads)) if len(paths) > 1 else set()
+
+    def why_held_back(path: str, same_id: Sequence[str]) -> str:
+        if is_internal(heads[path].head.values):
+            return INTERNAL
+        if path in samples:
+            return SAMPLE
+        if path not in unlisted:
+            return ""
+        # A manifest names one agent's build, and so stands for the others too.
+        is_listed = any(it not in unlisted and it not in samples for it in same_id)
+        return "" if is_listed and path.startswith(".") else UNLISTED
+
     offers = []
     for skill_id, same_id in by_id.items():
-        reasons = {path: SAMPLE if path in samples else "" for path in same_id}
-        unlisted = {
-            it for it in same_id if len(paths) > 1 and plugins.leave_out(os.path.join(plugins.top, it))
-        }
-        is_listed = any(path not in unlisted and path not in samples for path in same_id)
+        by_reason: dict[str, list[str]] = {}
         for path in same_id:
-            if is_internal(heads[path].head.values):
-                reasons[path] = INTERNAL
-            # A manifest names one agent's build, and so stands for the others too.
-            elif path in unlisted and not (reasons[path] or (is_listed and path.startswith("."))):
-                reasons[path] = UNLISTED
-        for reason in dict.fromkeys(reasons.values()):
-            group = [path for path in same_id if reasons[path] == reason]
+            by_reason.setdefault(why_held_back(path, same_id), []).append(path)
+        for reason, group in by_reason.items():
             for copies in sort_out(group, targets, shunned) if len(group) > 1 else [Copies(group[0])]:
                 offers.append(OnOffer(Candidate(skill_id, (copies.main, *copies.others), reason), copies))
     return offers

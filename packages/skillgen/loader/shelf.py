@@ -77,8 +77,11 @@ class Shelf:
 
     @cached_property
     def plugins(self) -> Plugins:
-        listed = (it for it in self.found.values() if not it.is_outside)
-        bare = {it.folder for it in listed if not may_hold_manifest(it.others)}
+        bare = {
+            path
+            for path, it in self.found.items()
+            if not (it.is_outside or (it.others and may_hold_manifest(it.others)))
+        }
         return Plugins(self.location.folder, bare, self.location.unfetched)
 
     @cached_property

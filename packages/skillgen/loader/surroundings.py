@@ -4,7 +4,6 @@ import os
 from collections.abc import Iterable, Iterator, Mapping
 from functools import cached_property
 from typing import NamedTuple
-from urllib.parse import quote
 
 from skillgen.errors import Report
 from skillgen.files.tree import Tree
@@ -44,13 +43,19 @@ class Surroundings:
 
     def web_address(self, path: str, is_image: bool) -> str | None:
         """Where a reader finds the path on the web; None for a source that has no such pages."""
-        return self._pages and f"{self._pages[is_image]}/{quote(path_in(path, self.top))}".removesuffix("/.")
+        if not self._pages:
+            return None
+        from urllib.parse import quote
+
+        return f"{self._pages[is_image]}/{quote(path_in(path, self.top))}".removesuffix("/.")
 
     @cached_property
     def _pages(self) -> tuple[str, str] | None:
         """The addresses below which the source's files are shown, and served as they are."""
         if not is_remote(spec := self.pack.location.spec):
             return None
+        from urllib.parse import quote
+
         from skillgen.sources.spec import parse_remote
 
         source = parse_remote(spec)

@@ -1,6 +1,7 @@
 """A quick look at a skill's files, which spares most skills the search for references."""
 
 import os
+import re
 
 from skillgen.files.tree import File
 from skillgen.limits import TEXT_BYTES
@@ -8,6 +9,9 @@ from skillgen.model.pack import Draft
 
 PLUGIN_ROOT = "CLAUDE_PLUGIN_ROOT"
 SCRIPTS = (".py", ".js", ".cjs", ".mjs", ".ts", ".cts", ".mts", ".sh", ".bash", ".zsh", ".rb", ".ps1")
+_PLUGIN_ROOT = PLUGIN_ROOT.encode()
+# "../" or "](/". Looking for the slash first is several times quicker.
+_OUTWARD = re.compile(rb"/(?:(?<=\.\./)|(?<=\]\(/))")
 
 
 def is_text(name: str, file: File) -> bool:
@@ -17,9 +21,9 @@ def is_text(name: str, file: File) -> bool:
 
 def may_leave(data: bytes, path: str | None) -> bool:
     """Whether a text may refer to something outside its skill. Behind a symlink, any link does."""
-    if b"../" in data or PLUGIN_ROOT.encode() in data:
+    if _OUTWARD.search(data) or _PLUGIN_ROOT in data:
         return True
-    return b"](" in data and (b"](/" in data or os.path.islink(path or ""))
+    return b"]" in data and os.path.islink(path or "") and b"](" in data
 
 
 def may_need_repair(draft: Draft) -> bool:

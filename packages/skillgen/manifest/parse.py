@@ -13,7 +13,7 @@ from skillgen.model.names import is_id
 
 _UNREADABLE = (AttributeError, KeyError, RecursionError, TypeError, ValueError)
 _FIX = "the next run that writes to this folder mends it, from the records that can be read"
-_DIGEST = re.compile(r'"[0-9a-f]{64}"')
+_DIGEST = r'"[0-9a-f]{64}"'
 _ESCAPES = re.compile(r"(?:^|/)[. ]*(?:/|\Z)|[\\:\x00\ud800-\udc7f\udd00-\udfff]")
 
 
@@ -79,6 +79,6 @@ def _salvaged(text: str) -> Iterator[dict[str, Any]]:
         with suppress(*_UNREADABLE):
             yield decoder.raw_decode(part)[0]
     # In format 1, each is a key and its value, on one line.
-    for line in filter(_DIGEST.search, text.split("\n")):
+    for line in (it for it in text.split("\n") if re.search(_DIGEST, it)):
         with suppress(*_UNREADABLE):
             yield from _upgraded(decoder.raw_decode(f"{{{line.strip().removesuffix(',')}}}")[0])

@@ -1,7 +1,7 @@
 """The records of consent. A power is something that a skill can do beyond being read."""
 
 from collections.abc import Callable, Sequence
-from typing import Literal
+from typing import Literal, NamedTuple
 
 from attrs import field, frozen
 
@@ -36,8 +36,7 @@ class Power:
         return on_one_line(self.path)
 
 
-@frozen
-class SkillPowers:
+class SkillPowers(NamedTuple):
     """The powers of one skill that come from remote sources."""
 
     sources: tuple[str, ...]

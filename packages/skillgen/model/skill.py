@@ -24,6 +24,8 @@ class Spelling(NamedTuple):
 
     head: Frontmatter
     source: bytes | None = None
+    body: str = ""
+    """What follows `head` in `source`."""
     on_disk: Checked | None = None
     """Stands for `source` in a tree, where the run leaves unchanged skills in their files."""
 

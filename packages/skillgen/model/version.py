@@ -2,11 +2,11 @@
 
 import re
 
-_VERSION = re.compile(r"[0-9]{1,18}(?:\.[0-9]{1,18})*")
+_VERSION = r"[0-9]{1,18}(?:\.[0-9]{1,18})*"
 
 
 def is_version(text: str) -> bool:
-    return bool(_VERSION.fullmatch(text))
+    return bool(re.fullmatch(_VERSION, text))
 
 
 class Version(str):

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any
 from attrs import evolve, frozen
 
 from skillgen import __version__
-from skillgen.errors import Problem, fault
+from skillgen.errors import Problem, fault, slashed
 from skillgen.files.read import decode, exists, read_bytes
 from skillgen.limits import TEXT_BYTES
 from skillgen.markdown.conflict_markers import refuse_conflict
@@ -106,7 +106,7 @@ class Project:
             return
         if self.config:
             raise fault(self.config_path, 1, 'there is no "packs"', "add a line such as: packs: [base]")
-        missing = self.config_path if self.is_personal else CONFIG_FILE
+        missing = slashed(self.config_path) if self.is_personal else CONFIG_FILE
         fix = f"run `{self.command('init')}`, or name one with --pack: a folder, or one of "
         raise fault(
             None, None, f"no pack is named, and there is no {missing}", fix + ", ".join(built_in_names())
@@ -163,7 +163,7 @@ def personal_project() -> Project:
 def unread_in_home(personal: Project) -> list[Problem]:
     """Project files in the home folder look like personal settings, but `--global` does not read them."""
     paths = (os.path.join(os.path.expanduser("~"), name) for name in (CONFIG_FILE, PROJECT_PACK))
-    fix = f"if it is for your personal skills, move it to {personal.root}"
+    fix = f"if it is for your personal skills, move it to {slashed(personal.root)}"
     return [Problem(path, None, "--global does not read this", fix) for path in paths if exists(path)]
 
 

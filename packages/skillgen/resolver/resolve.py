@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from attrs import evolve, frozen
 
-from skillgen.errors import IdClash, Problem, Report, SkillgenError, fault, suggest
+from skillgen.errors import IdClash, Problem, Report, SkillgenError, fault, slashed, suggest
 from skillgen.files.tree import same_tree
 from skillgen.loader.damage import resource_conflicts
 from skillgen.model.credit import Credit
@@ -177,14 +177,15 @@ def _same(one: SkillTemplate, other: SkillTemplate) -> bool:
 def _defined_twice(one: Resolved, other: Resolved) -> SkillgenError:
     skill_id = one.skill.id
     if one.pack is other.pack:
-        cause = f'the skill "{skill_id}" is also defined, differently, in {one.skill.path}'
+        cause = f'the skill "{skill_id}" is also defined, differently, in {slashed(str(one.skill.path))}'
         first, second = (folder_in_pack(r.pack, str(r.skill.path)) for r in (one, other))
         fix = f"rename one, or exclude {first} or {second}"
     else:
         first, second = (
             r.pack.location.spec if one.pack.name == other.pack.name else r.pack.name for r in (one, other)
         )
-        cause = f'packs "{first}" ({one.skill.path}) and "{second}" define "{skill_id}" differently'
+        path = slashed(str(one.skill.path))
+        cause = f'packs "{first}" ({path}) and "{second}" define "{skill_id}" differently'
         fix = (
             f"exclude {first}/{skill_id} or {second}/{skill_id}, or define it in .skillgen/skills/{skill_id}/"
         )

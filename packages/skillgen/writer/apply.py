@@ -11,7 +11,7 @@ from collections.abc import Callable, Iterable, Sequence
 from contextlib import suppress
 from functools import partial
 
-from skillgen.errors import os_fault
+from skillgen.errors import os_fault, slashed
 from skillgen.files.atomic import TEMPORARY, beside, flush, move_if_absent, patiently, replace, write_file
 from skillgen.files.tree import stored_file
 from skillgen.manifest.dump import ATTRIBUTES, MERGE_RULE, dump_manifest
@@ -35,7 +35,7 @@ def carry_out(plans: Sequence[Plan], progress: Progress | None = None) -> str | 
     if any(change.conflict for plan in plans for change in plan.changes):
         from skillgen.writer.backup import save_conflicts
 
-        backup = save_conflicts(plans)
+        backup = slashed(save_conflicts(plans))
     for plan in plans:
         try:
             if plan.ownership:

@@ -15,7 +15,7 @@ from skillgen.markdown.conflict_markers import conflict_line
 from skillgen.writer.disk import Disk, Obstacle, fingerprint
 from skillgen.writer.plan import Change, Conflict
 
-_MARKER = re.compile(rb"(<{7}|\|{7}|={7}|>{7})(?: .*)?\r?\n?")
+_MARKER = rb"(<{7}|\|{7}|={7}|>{7})(?: .*)?\r?\n?"
 
 
 class Comparison(NamedTuple):
@@ -96,7 +96,7 @@ def _sides(data: bytes) -> list[bytes]:
     ours, theirs, last = [], [], b">"
     follows = {b"<": b">", b"|": b"<", b"=": b"<|", b">": b"="}
     for line in io.BytesIO(data):
-        if _MARKER.fullmatch(line) and last in follows[line[:1]]:
+        if re.fullmatch(_MARKER, line) and last in follows[line[:1]]:
             last = line[:1]
             continue
         if last in b"><":

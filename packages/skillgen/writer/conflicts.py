@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 
-from skillgen.errors import ConflictError, Problem
+from skillgen.errors import ConflictError, Problem, slashed
 from skillgen.writer.plan import Change, Plan
 
 _OR_FORCE = "or drop it with --force, which saves a copy"
@@ -16,6 +16,7 @@ def changed_meanwhile(*paths: str) -> ConflictError:
 def reformatted(folder: str, paths: Sequence[str]) -> Problem:
     """`paths` are inside the output folder."""
     others = f", here and in {len(paths) - 1:,} more of the folder's files" if len(paths) > 1 else ""
+    folder = slashed(folder)
     fix = f"keep your formatter off the generated skills: for Prettier, add {folder} to .prettierignore"
     return Problem(
         f"{folder}/{paths[0]}", None, f"only the formatting was changed{others}; that is not kept", fix

@@ -5,7 +5,7 @@ import shutil
 from collections.abc import Iterable
 from contextlib import suppress
 
-from skillgen.errors import fault, os_fault
+from skillgen.errors import fault, os_fault, slashed
 from skillgen.files.atomic import flush, flush_tree, patiently, replace, write_tree
 from skillgen.files.tree import File, stored_file
 from skillgen.files.walk import is_within
@@ -71,4 +71,4 @@ def check_inside(folder: str, names: Iterable[str]) -> None:
     """A journal or a symlink may have come with a clone, so neither may lead a write to another folder."""
     for path in (os.path.join(folder, name) for name in names):
         if not is_within(os.path.realpath(path), os.path.realpath(folder)):
-            raise fault(path, None, f"a symlink leads out of {folder}", "remove the symlink")
+            raise fault(path, None, f"a symlink leads out of {slashed(folder)}", "remove the symlink")

@@ -13,10 +13,10 @@ import yaml
 from skillgen.errors import fault
 from skillgen.yaml.reader import Map, Parser
 
-_ODD_CHARACTER = re.compile("[\x85\u2028\u2029\ufeff\r]")
+_ODD_CHARACTERS = "\x85\u2028\u2029\ufeff\r"
 # Between the words of a plain description, a line separator is white space to one parser and text to another.
-_HARMLESS_LINE = re.compile(r"(?m)^description: \w(?:[^\n\r:#\x85\u2028\u2029\ufeff]|[\u2028\u2029] )*+$")
-_ODD_TAB = re.compile(r"(?m)^[ -]*+\t")
+_HARMLESS_LINE = rf"(?m)^description: \w(?:[^\n:#{_ODD_CHARACTERS}]|[\u2028\u2029] )*+$"
+_ODD_TAB = r"(?m)^[ -]*+\t"
 _ONE_LINE_ENTRY = r""" *+(?:\w[\w-]*+:|-)(?: (?:\w[^\n]*+|"[^"\\\n]*+"|'[^'\n]*+'))?\n"""
 _TOP_LEVEL_BLOCK = r"\w[\w-]*+: [|>]-?\n(?:(?:  [^\n]*+)?\n)*+"
 # Nearly all frontmatter is made of these, which spares it a second pass.
@@ -34,9 +34,10 @@ _RARE: dict[type, str] = {
 
 def ambiguity(text: str) -> tuple[int, str] | None:
     """The first such place in valid YAML: its line, counted from 0, and what stands there."""
-    if _ODD_CHARACTER.search(text) and (found := _ODD_CHARACTER.search(_HARMLESS_LINE.sub("", text))):
+    has_odd_character = any(map(text.__contains__, _ODD_CHARACTERS))
+    if has_odd_character and (found := re.search(f"[{_ODD_CHARACTERS}]", re.sub(_HARMLESS_LINE, "", text))):
         return found.string.count("\n", 0, found.start()), f"the character U+{ord(found[0]):04X}"
-    if found := _ODD_TAB.search(text):
+    if "\t" in text and (found := re.search(_ODD_TAB, text)):
         return text.count("\n", 0, found.start()), "a tab among the indentation"
     if _SIMPLE_LINES.fullmatch(text):
         return None

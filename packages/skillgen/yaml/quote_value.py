@@ -10,11 +10,11 @@ PROSE_KEYS = ("description", "when_to_use", "title", "compatibility", "argument-
 LIST_KEYS = ("allowed-tools", "auto-load-triggers", "preloaded-by", "disallowed-tools", "paths", "arguments")
 KEY = r"([\w.-]+):(?=\s|\Z)"
 
-_BLOCK_SCALAR = re.compile(r"\s*[|>][-+0-9]*\s*(?:#.*)?")
+_BLOCK_SCALAR = r"\s*[|>][-+0-9]*\s*(?:#.*)?"
 _QUOTED = r""""(?:[^"\\]|\\.)*+"|'(?:[^']|'')*+'"""
 # Commas count for nothing inside (parentheses), {{ Jinja }} and {globs}.
 _GROUP = r"\((?:[^()]|\([^()]*+\))*+\)|\{\{[^{}]*+\}\}|\{[^{}: ]*+\}"
-_ITEM = re.compile(rf"""\s*+(?:({_QUOTED})\s*+|((?:{_GROUP}|[^][{{}}(),"'])++))(?:,|\Z)""")
+_ITEM = rf"""\s*+(?:({_QUOTED})\s*+|((?:{_GROUP}|[^][{{}}(),"'])++))(?:,|\Z)"""
 
 
 def with_pairs_joined(text: str) -> str:
@@ -34,7 +34,7 @@ def quote_value(key: str, rest: str) -> str | None:
     lines = [first, *(line for line in others if not line.startswith("#"))]
     # Anything at the margin, or a key under a field that is not prose, may be a mistyped field.
     stray = r"\S|\s+(?:name|[a-z]+(?:-[a-z]+)+):\s" if key in PROSE_KEYS else rf"\S|\s+{KEY}"
-    if _BLOCK_SCALAR.fullmatch(first) or any(re.match(stray, line) for line in lines[1:]):
+    if re.fullmatch(_BLOCK_SCALAR, first) or any(re.match(stray, line) for line in lines[1:]):
         return None
     words = " ".join(filter(None, map(_without_comment, lines)))
     value = quoted(words) if key in PROSE_KEYS else _quoted_or_list(words, key in LIST_KEYS)
@@ -60,7 +60,7 @@ def _quoted_or_list(words: str, is_list: bool) -> str | None:
 def _items(text: str) -> list[str] | None:
     items, position, text = [], 0, text.rstrip()
     while position < len(text):
-        if not (item := _ITEM.match(text, position)):
+        if not (item := re.compile(_ITEM).match(text, position)):
             return None
         items.append(item[1] or quoted(item[2].strip()))
         position = item.end()

@@ -10,16 +10,16 @@ from yaml.resolver import Resolver
 from skillgen.yaml.reader import Plain
 
 _INDICATORS = "-?:,[]{}#&*!|>'\"%@` "
-_SIGNED = re.compile(r"-[\w.]")
+_SIGNED = r"-[\w.]"
 _NEWER_NUMBER = re.compile(r"[-+]?(?:0o[0-7]+|\.?[0-9][0-9_.]*(?:[eE][-+]?[0-9]+)?)")
 # Claude Code ends the frontmatter at any "---", even inside quotes.
-_ESCAPED = re.compile("-(?=--)|[\x7f-\x9f\u2028\u2029\ufeff\ufffe\uffff]")
-_UNPRINTABLE = re.compile("[\x00-\x08\x0b-\x1f]")
+_ESCAPED = "-(?=--)|[\x7f-\x9f\u2028\u2029\ufeff\ufffe\uffff]"
+_UNPRINTABLE = "[\x00-\x08\x0b-\x1f]"
 
 
 def quoted(text: str) -> str:
     """One double-quoted line."""
-    return _ESCAPED.sub(_escape, json.dumps(text, ensure_ascii=False))
+    return re.sub(_ESCAPED, _escape, json.dumps(text, ensure_ascii=False))
 
 
 def _escape(match: re.Match[str]) -> str:
@@ -39,7 +39,7 @@ def reads_as_text(text: str) -> bool:
 
 def fits_block(text: str) -> bool:
     """Whether the text can stand in a `|` block."""
-    return not (text[:1].isspace() or _ESCAPED.search(text) or _UNPRINTABLE.search(text))
+    return not (text[:1].isspace() or re.search(_ESCAPED, text) or re.search(_UNPRINTABLE, text))
 
 
 def scalar(value: object) -> str:
@@ -49,7 +49,7 @@ def scalar(value: object) -> str:
     if not value:
         return "null" if isinstance(value, Plain) else '""'
     bare = (
-        (value[0] not in _INDICATORS or _SIGNED.match(value))
+        (value[0] not in _INDICATORS or re.match(_SIGNED, value))
         and value[-1] not in " :"
         and value.isprintable()
         and not any(trap in value for trap in (": ", " #", "---"))
