@@ -92,7 +92,7 @@ def _print(result: "Adoption", as_json: bool, options: dict[str, Any], if_nothin
         click.echo(printable(_diffs(skill)) if options["dry_run"] else _summary(skill))
     if not result.skills:
         click.echo(if_nothing)
-    print_result(Result(result.folders, (), result.backup), as_json=False)
+    print_result(Result(result.folders, (), result.backup, index=result.index), as_json=False)
 
 
 def _summary(skill: "Adopted") -> str:

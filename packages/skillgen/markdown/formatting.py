@@ -31,6 +31,10 @@ def is_only_reformatted(name: str, one: bytes, other: bytes) -> bool:
         return False
 
 
+def mean_the_same(name: str, one: Lines, other: Lines) -> bool:
+    return is_only_reformatted(name, *("".join(it).encode(errors="surrogateescape") for it in (one, other)))
+
+
 def without_formatting(name: str, original: Lines, edited: Lines) -> Lines:
     """`edited`, with each stretch that was only reformatted spelled as in `original` again."""
     if not is_markdown(name):
@@ -49,8 +53,7 @@ def without_formatting(name: str, original: Lines, edited: Lines) -> Lines:
             result += edited[_below(news, start) : _top(news, start + len(hunk.new), len(edited))]
             position = _top(olds, hunk.end, len(original))
     result += original[position:]
-    encoded = ("".join(lines).encode(errors="surrogateescape") for lines in (result, edited))
-    return result if result != edited and is_only_reformatted(name, *encoded) else edited
+    return result if result != edited and mean_the_same(name, result, edited) else edited
 
 
 def _below(pieces: list[tuple[str, range]], count: int) -> int:

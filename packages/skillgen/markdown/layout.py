@@ -55,11 +55,11 @@ class Layout:
             at -= 1
         return at
 
-    def above(self, at: int) -> int:
+    def filled_above(self, at: int) -> int:
         """The nearest line above this one that is not blank, or -1."""
         return next((it for it in range(at - 1, -1, -1) if not self.lines[it].isspace()), -1)
 
-    def from_(self, at: int) -> int:
+    def filled_from(self, at: int) -> int:
         """The first line from this one on that is not blank, or the end of the file."""
         return next(
             (it for it in range(at, len(self.lines)) if not self.lines[it].isspace()), len(self.lines)

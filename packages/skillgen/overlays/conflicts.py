@@ -13,7 +13,7 @@ from skillgen.overlays.edits import Edit, FieldEdit, FieldName, FileEdit, Sectio
 
 
 @frozen
-class Conflict:
+class Rivalry:
     edit: Edit
     rival: Edit
     """Its part is the same as the edit's, or a section around it. Replacing that part settles it."""
@@ -36,11 +36,11 @@ class _Claims:
         return [claim for part in address.lineage() for claim in self.by_part.get(part, ())]
 
 
-def settle(edits: Sequence[Edit]) -> tuple[list[Edit], list[Conflict]]:
+def ordered_edits(edits: Sequence[Edit]) -> tuple[list[Edit], list[Rivalry]]:
     """The edits in the order to apply them, and the conflicts between claims, whose edits are left out."""
     live = _not_overridden(edits)
     claims, position = _Claims(live), {edit: index for index, edit in enumerate(live)}
-    conflicts: list[Conflict] = []
+    conflicts: list[Rivalry] = []
     left_out: set[Edit] = set()
     turn = {edit: (index, False) for edit, index in position.items()}
     for edit in live:
@@ -55,13 +55,13 @@ def settle(edits: Sequence[Edit]) -> tuple[list[Edit], list[Conflict]]:
                 left_out |= {edit, rival}
                 # Two claims on one part each find the other. Report them once.
                 if rival.part != edit.part or not is_later:
-                    conflicts.append(Conflict(edit, rival))
+                    conflicts.append(Rivalry(edit, rival))
             elif not is_later:
                 left_out.add(edit)
     return sorted((edit for edit in live if edit not in left_out), key=turn.__getitem__), conflicts
 
 
-def opposed_changes(edits: Sequence[Edit]) -> Iterator[Conflict]:
+def opposed_changes(edits: Sequence[Edit]) -> Iterator[Rivalry]:
     """Unrelated changes to one field that undo each other, unless a pack that extends both decides."""
     fields = [edit for edit in edits if isinstance(edit, FieldEdit)]
     for one, other in combinations([edit for edit in fields if edit.action == "change"], 2):
@@ -69,10 +69,10 @@ def opposed_changes(edits: Sequence[Edit]) -> Iterator[Conflict]:
             both = {one.origin.pack, other.origin.pack}
             above = [it for it in fields if it.part == one.part and both <= {*it.origin.pack.ancestors}]
             if not any(is_claim(edit) or items <= {*edit.added, *edit.removed} for edit in above):
-                yield Conflict(other, one)
+                yield Rivalry(other, one)
 
 
-def conflict_problem(skill_id: str, edit: Edit, part_name: str, rival: Pack, rival_path: str) -> Problem:
+def rival_problem(skill_id: str, edit: Edit, part_name: str, rival: Pack, rival_path: str) -> Problem:
     pack, verb = edit.origin.pack, "replace" if is_claim(edit) else "change"
     return edit.origin.problem(
         f'packs "{rival.name}" ({rival_path}) and "{pack.name}" '

@@ -9,7 +9,7 @@ from skillgen.model.credit import Credit
 from skillgen.model.pack import Draft, Pack
 from skillgen.model.skill import SkillTemplate
 from skillgen.overlays.apply import apply_edits
-from skillgen.overlays.conflicts import conflict_problem, opposed_changes, settle
+from skillgen.overlays.conflicts import opposed_changes, ordered_edits, rival_problem
 from skillgen.overlays.edits import Edit, is_claim
 from skillgen.overlays.parse import parse_overlay, replaces_body
 from skillgen.templating.render import Renderer
@@ -76,21 +76,21 @@ def _apply_together(
                         draft.path, draft.head.values.line("replace"), cause, "replace single sections"
                     )
                 own.warnings += draft.warnings
-                inherited, _ = settle([edit for edit in edits if pack.sees(edit.origin.pack)])
+                inherited, _ = ordered_edits([edit for edit in edits if pack.sees(edit.origin.pack)])
                 seen = apply_edits(skill, body, inherited, Report(), earlier)
                 edits += parse_overlay(renderer, draft, seen.skill, seen.body, own)
     report.warnings += own.warnings
 
-    ordered, conflicts = settle(edits)
+    ordered, conflicts = ordered_edits(edits)
     for conflict in (*conflicts, *opposed_changes(edits)):
         rival = conflict.rival
         own.errors.append(
-            conflict_problem(skill.id, conflict.edit, rival.name, rival.origin.pack, rival.origin.path)
+            rival_problem(skill.id, conflict.edit, rival.name, rival.origin.pack, rival.origin.path)
         )
     for edit in ordered:
         # An unrelated pack has replaced the whole skill that this claim was written for.
         if is_claim(edit) and not any(map(edit.origin.pack.sees, definers)):
-            own.errors.append(conflict_problem(skill.id, edit, edit.name, definers[0], str(skill.path)))
+            own.errors.append(rival_problem(skill.id, edit, edit.name, definers[0], str(skill.path)))
     own.raise_errors()
 
     applying = Report()

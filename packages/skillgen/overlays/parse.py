@@ -12,7 +12,7 @@ from skillgen.overlays.base import check_has_bases, has_base
 from skillgen.overlays.edits import FILE, WHOLE_BODY, Edit, FileEdit, Origin, field_values
 from skillgen.overlays.parse_fields import field_edits
 from skillgen.overlays.parse_sections import SectionParser
-from skillgen.overlays.unsettled import HeldBack
+from skillgen.overlays.unsettled import StaleReplacement
 from skillgen.templating.render import Renderer
 
 SECTION_KEYS = ("replace", "remove", "append", "before", "based-on")
@@ -84,5 +84,5 @@ def _compare_fingerprints(
             if origin.pack.location.kind != "project":
                 fix = "ask the author of the pack to bring the overlay up to date"
             report.warnings.append(
-                HeldBack(*origin.problem(cause, fix)).about(skill.id, origin.pack, selector)
+                StaleReplacement(*origin.problem(cause, fix)).about(skill.id, origin.pack, selector)
             )

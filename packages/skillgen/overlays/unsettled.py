@@ -29,5 +29,5 @@ class Unsettled(OpenQuestion):
     """An edit and upstream changed the same lines. Meanwhile the skill is resolved with the edit's lines."""
 
 
-class HeldBack(OpenQuestion):
+class StaleReplacement(OpenQuestion):
     """An overlay with no base text replaces a part that upstream has changed since."""

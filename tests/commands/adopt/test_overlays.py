@@ -388,3 +388,38 @@ def test_the_index_gets_an_adopted_description(project):
     project.edit("Reviews a change.", "Reviews our way.")
     project.adopt()
     assert "Reviews our way." in project.read("AGENTS.md")
+
+
+def test_a_generated_files_path_stands_for_its_skill(project):
+    project.edit("Be kind.", "Be warm.")
+    assert project.adopt(project.page).stdout.startswith("review: kept in an overlay")
+    assert 'unknown skill "team/x"' in project.cli("adopt", "team/x", code=2).stderr
+
+
+def test_the_index_is_brought_up_to_date_and_in_order(project):
+    write_tree(".", {"skillgen.yaml": "packs: [./team]\nindex: [AGENTS.md]\n"})
+    project.cli("emit")
+    project.edit("Ships.", "Ships it.", ".claude/skills/deploy/SKILL.md")
+    assert "AGENTS.md: index updated" in project.adopt().stdout
+    Path("team/skills/deploy/SKILL.md").unlink()
+    project.adopt()
+    assert "Ships it." in project.read("AGENTS.md")
+
+
+def test_a_new_folder_that_adopt_fills_is_pruned_once_its_target_is_dropped(project):
+    write_tree(".", {"skillgen.yaml": "packs: [./team]\ntargets: [claude, {name: cursor, out: ours}]\n"})
+    project.edit("Be kind.", "Be warm.")
+    project.cli("adopt")
+    assert Path("ours/review/SKILL.md").exists()
+    write_tree(".", {"skillgen.yaml": "packs: [./team]\n"})
+    project.cli("emit")
+    assert not Path("ours/review").exists()
+
+
+@pytest.mark.parametrize(("line", "code"), [("four", 0), ("one", 1)])
+def test_edits_of_one_file_in_two_targets_are_merged_unless_they_clash(project, line, code):
+    ours, theirs = (page.replace("SKILL.md", "notes.txt") for page in (project.page, project.other_page))
+    project.edit("one", "1", ours)
+    project.edit(line, "4", theirs)
+    said = project.cli("adopt", code=code).stderr
+    assert "review: notes.txt" in said if code else project.read(ours) == "1\ntwo\nthree\n4\n"

@@ -1,5 +1,6 @@
 """An edit and upstream changed the same thing."""
 
+import subprocess
 from pathlib import Path
 
 import pytest
@@ -139,3 +140,32 @@ def test_an_edit_made_before_an_update_is_adopted_after_it_without_git(repo, cli
     cli("update")
     cli("adopt")
     assert emitted().endswith("Mine.\n\nTheirs.\n")
+
+
+@pytest.mark.parametrize("style", ["merge", "diff3"])
+@pytest.mark.parametrize("is_edited_too", [False, True])
+def test_gits_conflict_between_generated_texts_is_no_edit(project, style, is_edited_too):
+    def git(*args):
+        who = ["-c", "user.name=Tester", "-c", "user.email=tester@example.com"]
+        subprocess.run(["git", *who, "-c", f"merge.conflictStyle={style}", *args], capture_output=True)
+
+    project.commit()
+    git("checkout", "-b", "edit")
+    project.edit("Tests pass", "CI is green")
+    project.adopt()
+    project.commit()
+    git("checkout", "-")
+    project.edit("Tests pass", "All tests pass", project.source)
+    project.edit("Be kind.", "Be warm.", project.source)
+    project.cli("emit")
+    project.commit()
+    git("merge", "edit")
+    assert "<<<<<<<" in project.read()
+    if is_edited_too:
+        project.edit("Be brief.", "Be short.")
+        assert "git conflict markers" in project.cli("settle", "--mine", code=2).stderr
+        return
+    project.cli("settle", "--mine")
+    project.cli("check")
+    assert "- CI is green.\n- Names" in project.read()
+    assert "Be warm." in project.read()

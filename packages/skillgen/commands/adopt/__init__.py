@@ -1,5 +1,5 @@
 """Turns hand edits of generated files into files of the project's own pack.
 
-copies (what is on disk) -> wanted (the edits, merged into today's render) -> a candidate (source, overlay
-or whole skill) -> verify (the proof) -> store. Only `store` writes to a pack.
+copies (what is on disk) -> merge_edits (what the skill should become) -> choose (its source, an overlay or
+the whole skill) -> verify (the proof) -> store -> refresh. Only the last two write.
 """

@@ -5,9 +5,9 @@ from collections.abc import Iterator
 from typing import Any
 
 from skillgen.commands.adopt.derive import Claim, Delta, derive
+from skillgen.commands.adopt.merge_edits import Wanted
 from skillgen.commands.adopt.own_file import OwnFile, TemplateLineError, flow
 from skillgen.commands.adopt.verify import Candidate, Verifier
-from skillgen.commands.adopt.wanted import Wanted
 from skillgen.files.line_diff import lines_of
 from skillgen.files.tree import Tree, same_file
 from skillgen.loader.drafts import NO_FRONTMATTER
@@ -38,7 +38,7 @@ class OverlayWriter:
         self.own = OwnFile.of(draft, verifier.renderer(verifier.home))
         self.lacks_upstream = not verifier.upstream
         """Whether the skill fails to render without the overlay. Its own text then serves as upstream's."""
-        self.upstream = verifier.upstream.skill if verifier.upstream else skill
+        self.upstream = verifier.upstream or skill
         stored = read_page_base(draft) if draft.source else None
         self.has_moved = bool(verifier.is_outdated or (stored and stored.lines != page_of(self.upstream)))
         self.root = outline(self.upstream.content)

@@ -4,9 +4,9 @@ import os
 from collections.abc import Sequence
 
 from skillgen.commands.adopt.copies import Copy
+from skillgen.commands.adopt.merge_edits import Wanted, edited_differently, read_page
 from skillgen.commands.adopt.own_file import OwnFile
 from skillgen.commands.adopt.verify import Candidate, Verifier
-from skillgen.commands.adopt.wanted import Wanted, edited_differently, read_page
 from skillgen.errors import fault
 from skillgen.files.line_diff import lines_of
 from skillgen.files.tree import File, same_file
@@ -70,7 +70,9 @@ def whole_folder(copies: Sequence[Copy]) -> Wanted:
 
 def as_whole_skill(wanted: Wanted, copies: Sequence[Copy], verifier: Verifier) -> Candidate:
     """An overlay keeps the triggers, roles and `required` flag, which a finished SKILL.md does not show."""
-    unseen: tuple[object, ...] = next(((it.entry.triggers, it.entry.roles) for it in copies if it.entry), ())
+    unseen: tuple[object, ...] = next(
+        ((it.record.triggers, it.record.roles) for it in copies if it.record), ()
+    )
     if skill := verifier.current():
         unseen = skill.auto_load_triggers, skill.preloaded_by, skill.required
     keys = ("auto-load-triggers", "preloaded-by", "required")

@@ -8,9 +8,9 @@ from attrs import evolve, frozen
 from skillgen.commands.adopt.as_overlay import OverlayWriter
 from skillgen.commands.adopt.as_source import as_whole_skill, in_source, whole_folder
 from skillgen.commands.adopt.copies import Copy
+from skillgen.commands.adopt.merge_edits import Wanted, Wishes, wanted_from
 from skillgen.commands.adopt.own_file import TemplateLineError, template_line_error
 from skillgen.commands.adopt.verify import Candidate, Verifier, files_for
-from skillgen.commands.adopt.wanted import Wanted, Wishes, wanted_from
 from skillgen.errors import Problem, SkillgenError, fault
 from skillgen.files.line_diff import Lines
 from skillgen.files.tree import same_tree
@@ -113,8 +113,7 @@ def _for_target(
         if own.overlay and own.overlay.base:
             fix += f", and delete its `based-on` line and .skillgen/{FOLDER}/{own.id}"
         raise fault(None, None, cause, fix)
-    if skill:
-        files_for(skill, target)
+    files_for(skill, target)
     return skill
 
 

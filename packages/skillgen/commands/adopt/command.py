@@ -10,29 +10,26 @@ from attrs import evolve, frozen
 from skillgen.commands.adopt.copies import check_sizes
 from skillgen.commands.adopt.decide import Asked, Decided, Keep, decide
 from skillgen.commands.adopt.markers import write_markers
-from skillgen.commands.adopt.scope import as_emitted, held_back, orphaned
+from skillgen.commands.adopt.refresh import plan_refresh, rebuilt
+from skillgen.commands.adopt.scope import as_emitted, orphaned, skill_ids
 from skillgen.commands.adopt.store import open_store, store
 from skillgen.commands.adopt.upgrade import with_found_bases
 from skillgen.commands.adopt.user_choices import UserChoices
-from skillgen.commands.adopt.verify import files_for, workspace
+from skillgen.commands.adopt.verify import workspace
 from skillgen.commands.index import index_refusals, plan_index
 from skillgen.commands.pinning import consent, plan_lock, warn_of_new_powers
-from skillgen.commands.result import FileChange, FolderResult, folder_results
-from skillgen.commands.unsettled import open_questions, sparing_unsettled
+from skillgen.commands.places import remember_places
+from skillgen.commands.result import FileChange, FolderResult, file_changes, folder_results
 from skillgen.errors import Problem, fault
-from skillgen.files.tree import same_tree
-from skillgen.model.output import Output
 from skillgen.model.pack import CONFIG_FILE, LOCK_FILE, PROJECT_PACK
 from skillgen.model.powers import Ask, Grant
 from skillgen.overlays.base import FOLDER
 from skillgen.request import Options, as_list, make_request
-from skillgen.resolver.resolve import Loaded
-from skillgen.run import Run, open_run
+from skillgen.run import open_run
 from skillgen.writer.apply import carry_out
 from skillgen.writer.diff import unified_diff
 from skillgen.writer.edits import look_at
-from skillgen.writer.plan import Plan
-from skillgen.writer.skills import plan_skills, sparing
+from skillgen.writer.skills import plan_skills
 
 
 @frozen
@@ -59,6 +56,8 @@ class Adoption:
     accepted: tuple[Grant, ...] = ()
     to_edit: tuple[str, ...] = ()
     """The generated files that now hold conflict markers."""
+    index: tuple[FileChange, ...] = ()
+    """The files whose index of skills changed."""
 
 
 def adopt(
@@ -113,8 +112,10 @@ def _run(asked: Asked, options: Options) -> Adoption:
         root, own = run.project.root, run.project.own_pack
         seen_lock = look_at(root, [LOCK_FILE])
         seen_pack = {} if asked.dry_run else open_store(own.folder)
-        only_adopted = not (run.project.config or run.project.is_pack or request.inputs.packs)
+        # With nothing to say which flags the other skills were emitted with, those must stay as they are.
+        only_decided = not (run.project.config or run.project.is_pack or request.inputs.packs)
         run, loaded = as_emitted(run)
+        asked = evolve(asked, ids=skill_ids(asked.ids, run.folders))
         check_sizes(run.folders, asked.ids)
         orphans = orphaned(run, loaded)
         ignored = loaded.selection.ignored_overlays.union(orphans)
@@ -124,21 +125,34 @@ def _run(asked: Asked, options: Options) -> Adoption:
         plans = [plan_skills(output) for output in outputs]
         decided = decide(run, outputs, plans, orphans, asked, workspace(loaded, run.project, scratch))
         skills = tuple(_described(skill_id, it, own.folder) for skill_id, it in decided.items())
-        result = Adoption((), (), ())
         if asked.dry_run:
             warn_of_new_powers(run, outputs, plans, asked.locked)
-        elif decided or any(plan.before for plan in plans):
-            # Consent comes first: once in an override, a pack's new powers would pass for the user's.
-            accepted, review = consent(run, outputs, plans, asked.locked, asked.yes, asked.ask)
-            lock = plan_lock(root, review, seen_lock)
-            # The pack comes first: until it has an edit, the edited file is the only place that does.
-            store((it.update for it in decided.values()), own.folder, seen_pack)
-            carry_out([lock])
-            result = _refresh(run, loaded, outputs, plans, decided, asked, only_adopted)
-            marked = {path: file for it in decided.values() for path, file in it.marked.items()}
-            write_markers(marked)
-            result = evolve(result, accepted=(*accepted, *result.accepted), to_edit=tuple(marked))
-    return evolve(result, skills=skills, warnings=run.warnings)
+        if asked.dry_run or not (decided or any(plan.before for plan in plans)):
+            return Adoption(skills, (), run.warnings)
+
+        # Consent comes first: once in an override, a pack's new powers would pass for the user's.
+        accepted, review = consent(run, outputs, plans, asked.locked, asked.yes, asked.ask)
+        lock = plan_lock(root, review, seen_lock)
+        # The pack is written first: until it has an edit, the edited file is the only place that does.
+        store((it.update for it in decided.values()), own.folder, seen_pack)
+        carry_out([lock])
+
+        outputs = rebuilt(run, loaded, outputs, decided)
+        plans = plan_refresh(run, outputs, plans, decided, only_decided)
+        index = plan_index(run, loaded.values, outputs)
+        if refused := index_refusals(index):
+            run.report.warnings += refused
+            index = []
+        review, seen_lock = None, look_at(root, [LOCK_FILE])
+        if run.project.config:
+            # Upstream's side of a conflict, or a deleted script, changes which powers a remote pack has.
+            more, review = consent(run, outputs, plans, asked.locked, asked.yes, asked.ask)
+            accepted += more
+        backup = carry_out([*plans, *index, remember_places(run), plan_lock(root, review, seen_lock)])
+        marked = {path: file for it in decided.values() for path, file in it.marked.items()}
+        write_markers(marked)
+        folders = folder_results(outputs, plans, run.report)
+    return Adoption(skills, folders, run.warnings, backup, accepted, tuple(marked), file_changes(index))
 
 
 def _described(skill_id: str, decided: Decided, own: str) -> Adopted:
@@ -152,60 +166,3 @@ def _described(skill_id: str, decided: Decided, own: str) -> Adopted:
             changes.append(FileChange(change.action, path, None, unified_diff(change, path)))
     aside = tuple(f"{own}/{name}" for name in decided.update.kept_aside)
     return Adopted(skill_id, decided.choice.candidate.how, tuple(changes), aside, tuple(bases))
-
-
-def _refresh(
-    run: Run,
-    loaded: Loaded,
-    built: list[Output],
-    earlier: list[Plan],
-    decided: dict[str, Decided],
-    asked: Asked,
-    only_adopted: bool,
-) -> Adoption:
-    """Brings the output folders up to date with the packs, which now have the edits."""
-    report, root = run.report, run.project.root
-    run = evolve(run, project=evolve(run.project, has_own_pack=os.path.isdir(run.project.own_pack.folder)))
-    # What was said of the old overlays may no longer be true.
-    old_paths = {it.path for pack in loaded.packs for it in pack.overlays if it.id in decided}
-    stale = [it for it in open_questions(run) if it.skill_id in decided]
-    report.warnings = [it for it in report.warnings if it.path not in old_paths and it not in stale]
-    outputs = built
-    if decided:
-        again = run.load()
-        selection = evolve(
-            again.selection, only=frozenset(decided), ignored_overlays=loaded.selection.ignored_overlays
-        )
-        fresh = run.build(evolve(again, selection=selection))
-        outputs = [_with_fresh(old, new, decided) for old, new in zip(built, fresh, strict=True)]
-    plans = [plan_skills(output) for output in outputs]
-    spared = held_back(plans, earlier, {skill_id: it.copies for skill_id, it in decided.items()})
-    for skill_id in sorted(spared):
-        report.warn(
-            None, None, f'"{skill_id}" still has edits', f"run `{run.project.command('adopt')} {skill_id}`"
-        )
-    if only_adopted:
-        # The flags that the other skills were emitted with are not known.
-        spared |= {skill_id for plan in plans for skill_id in (*plan.before, *plan.after)} - decided.keys()
-    plans = sparing_unsettled([sparing(plan, spared) for plan in plans], run)
-    # A file that was just adopted may differ from its new render by blank lines. No formatter did that.
-    adopted = {copy.path(name) for it in decided.values() for copy in it.copies for name in copy.changed}
-    plans = [evolve(plan, warnings=[it for it in plan.warnings if it.path not in adopted]) for plan in plans]
-    index = plan_index(run, loaded.values, outputs)
-    report.warnings += (refused := index_refusals(index))
-    accepted, review, seen = tuple[Grant, ...](), None, look_at(root, [LOCK_FILE])
-    if run.project.config:
-        # Upstream's side of a conflict, or a deleted script, changes which powers a remote pack has.
-        accepted, review = consent(run, outputs, plans, asked.locked, asked.yes, asked.ask)
-    backup = carry_out([*plans, *([] if refused else index), plan_lock(root, review, seen)])
-    return Adoption((), folder_results(outputs, plans, report), (), backup, accepted)
-
-
-def _with_fresh(old: Output, new: Output, decided: dict[str, Decided]) -> Output:
-    for skill_id, it in decided.items():
-        if new.owners and new.target in it.choice.skills:
-            emitted, skill = new.skills.get(skill_id), it.choice.skills[new.target]
-            if not same_tree(emitted.files if emitted else {}, files_for(skill, new.target) if skill else {}):
-                cause = "the pack does not give the edit that was just saved in it, so this is untouched"
-                raise fault(f"{new.folder}/{skill_id}", None, cause, "run adopt again")
-    return evolve(old, skills=old.skills | new.skills, owners=new.owners)

@@ -1,11 +1,14 @@
 """Finds what the user changed in the output folders."""
 
 import os
-from collections.abc import Collection, Iterable, Sequence
+import re
+from collections.abc import Collection, Iterable, Mapping, Sequence
 
 from attrs import evolve, frozen
 
-from skillgen.errors import Problem, Report
+from skillgen.commands.adopt.history import versions_in_git
+from skillgen.errors import Report
+from skillgen.files.line_diff import Lines, lines_of
 from skillgen.files.read import check_size
 from skillgen.files.tree import File, Tree
 from skillgen.files.walk import JUNK
@@ -24,6 +27,8 @@ from skillgen.trust.secrets import is_editor_file, secret_kind
 from skillgen.writer.disk import Disk
 from skillgen.writer.plan import Plan
 
+_MARKERS_AND_BASE = r"(?m)^(?:\|{7} .*\n(?:(?!={7}\n|\|{7} ).*\n)*+)?={7}\n|^(?:<{7}|>{7}) .*\n"
+
 
 @frozen
 class Copy:
@@ -32,7 +37,7 @@ class Copy:
     folder: str
     id: str
     target: Target
-    entry: SkillRecord | None
+    record: SkillRecord | None
     files: Tree
     changed: dict[str, str]
     """The files that are not as skillgen wrote them, each with its digest."""
@@ -47,7 +52,7 @@ class Copy:
 
     def recorded(self, name: str) -> str | None:
         """The digest of a file as it was last generated."""
-        return self.entry.files[name].sha256 if self.entry and name in self.entry.files else None
+        return self.record.files[name].sha256 if self.record and name in self.record.files else None
 
 
 def edited_skills(plans: Sequence[Plan]) -> set[str]:
@@ -70,6 +75,7 @@ def find_copies(
     for output, plan in zip(outputs, plans, strict=True):
         disk = Disk(plan.folder)
         conflicts = {change.path for change in plan.changes if change.holds_work}
+        rivals = plan.ownership.rivals if plan.ownership else {}
         for change in plan.changes:
             if change.obstacle and change.skill_id in ids:
                 cause = f"a {change.obstacle.kind} is in the way, and only files can be adopted"
@@ -80,7 +86,8 @@ def find_copies(
             if os.path.isdir(folder) and not os.path.islink(folder):
                 rendered = output.skills[skill_id].files if skill_id in output.skills else {}
                 copy = Copy(plan.folder, skill_id, output.target, plan.before.get(skill_id), {}, {})
-                found.append(_filled(copy, disk, rendered, conflicts, own, report))
+                copy = _with_files(copy, disk, rendered, conflicts, own, report)
+                found.append(_without_markers(copy, rivals, report))
     return copies
 
 
@@ -93,8 +100,10 @@ def check_sizes(folders: Iterable[str], ids: Collection[str]) -> None:
                 check_size(file.size, RESOURCE_BYTES, f"{folder}/{path}")
 
 
-def _filled(copy: Copy, disk: Disk, rendered: Tree, conflicts: set[str], own: str, report: Report) -> Copy:
-    files, changed, recorded = {}, {}, copy.entry.files if copy.entry else {}
+def _with_files(
+    copy: Copy, disk: Disk, rendered: Tree, conflicts: set[str], own: str, report: Report
+) -> Copy:
+    files, changed, recorded = {}, {}, copy.record.files if copy.record else {}
     found = {path.partition("/")[2]: disk.look(path) for path in sorted(disk.files(f"{copy.id}/"))}
     # Some mounts call every file executable.
     page = found.get(SKILL_FILE)
@@ -117,8 +126,6 @@ def _filled(copy: Copy, disk: Disk, rendered: Tree, conflicts: set[str], own: st
             gained_bit = record and files[name].executable and not record.executable
             if name in new or gained_bit or f"{copy.id}/{name}" in conflicts:
                 changed[name] = file.digest()
-                if is_text(file):
-                    report.errors += _markers(file, copy.path(name))
     # A clone never had the files that git ignores.
     return evolve(copy, files=files, changed=changed, deleted=frozenset(missing - ignored))
 
@@ -151,9 +158,29 @@ def _belongs(name: str, file: object, path: str, is_ignored: bool, report: Repor
     return False
 
 
-def _markers(file: File, path: str) -> list[Problem]:
-    """Those that `settle` wrote count even inside a code fence, where others would be an example."""
-    if (opening := f"{OPENS_CONFLICT}\n") in (lines := lines_in(file)):
-        fix = "keep the right text, delete the <<<<<<<, ======= and >>>>>>> lines, and run this again"
-        return [Problem(path, lines.index(opening) + 1, "this conflict is not settled yet", fix)]
-    return list(filter(None, [conflict_problem(file.read(), path)]))
+def _without_markers(copy: Copy, rivals: Mapping[str, set[str]], report: Report) -> Copy:
+    """Git's conflict between two generated texts holds no edit. Any other conflict is an error.
+
+    `rivals` has the digests that the two branches' manifests give each file.
+    """
+    files = dict(copy.files)
+    for name in (it for it in copy.changed if is_text(files[it]) and b"<<<<<<<" in files[it].read()):
+        path, lines = f"{copy.id}/{name}", lines_in(files[name])
+        in_git = versions_in_git(copy.folder, rivals.keys() & {path}).get(path, [])
+        versions = {it.digest(): it for it in in_git if it.digest() in rivals[path]}
+        if (recorded := versions.get(copy.recorded(name) or "")) and _is_made_of(lines, versions.values()):
+            files[name] = evolve(recorded, executable=files[name].executable)
+        # The markers that `settle` wrote count even inside a code fence, where others would be an example.
+        elif (opening := f"{OPENS_CONFLICT}\n") in lines:
+            fix = "keep the right text, delete the <<<<<<<, ======= and >>>>>>> lines, and run this again"
+            report.error(copy.path(name), lines.index(opening) + 1, "this conflict is not settled yet", fix)
+        elif problem := conflict_problem(files[name].read(), copy.path(name)):
+            report.errors.append(problem)
+    return evolve(copy, files=files)
+
+
+def _is_made_of(lines: Lines, versions: Iterable[File]) -> bool:
+    """Whether, git's markers aside, it has only lines of these versions, and all that they share."""
+    own = set(lines_of(re.sub(_MARKERS_AND_BASE, "", "".join(lines))))
+    others = [set(lines_of(re.sub(_MARKERS_AND_BASE, "", "".join(lines_in(it))))) for it in versions]
+    return set.intersection(*others) <= own <= set.union(*others)

@@ -8,12 +8,12 @@ from attrs import frozen
 from skillgen.commands.adopt.choose import Choice, choose
 from skillgen.commands.adopt.copies import Copy, edited_skills, find_copies
 from skillgen.commands.adopt.markers import both_sides, check_no_new_powers, marked_files
+from skillgen.commands.adopt.merge_edits import UndecidedError, Wishes
 from skillgen.commands.adopt.originals import Originals
 from skillgen.commands.adopt.scope import check_not_left_out
 from skillgen.commands.adopt.store import Update, plan_update
 from skillgen.commands.adopt.user_choices import UserChoices
 from skillgen.commands.adopt.verify import Candidate, Verifier, Workspace
-from skillgen.commands.adopt.wanted import UndecidedError, Wishes
 from skillgen.commands.unsettled import open_questions, to_settle
 from skillgen.errors import ConflictError, SkillgenError, fault, suggest
 from skillgen.files.tree import Tree
@@ -32,11 +32,13 @@ class Decided:
     choice: Choice
     update: Update
     marked: Tree
-    """By their full paths."""
+    """The generated files that get conflict markers, by their full paths."""
 
 
 @frozen
 class Asked:
+    """The arguments of `adopt` or `settle`."""
+
     ids: list[str]
     names: UserChoices
     keep: Keep | None
@@ -54,14 +56,16 @@ def decide(
     asked: Asked,
     space: Workspace,
 ) -> dict[str, Decided]:
-    report, targets = run.report, list(run.folders.values())
+    report = run.report
     known = {skill_id: None for plan in plans for skill_id in (*plan.after, *plan.before)}
     for skill_id in (it for it in asked.ids if it not in known):
         report.error(None, None, f'unknown skill "{skill_id}"', suggest(skill_id, known, "Skills"))
-    outdated = {it.skill_id for it in open_questions(run) if asked.keep}
-    outdated |= {it.skill_id for it in report.warnings if isinstance(it, Absorbed) and not asked.keep}
+    # These overlays are rewritten even if no generated file was edited.
+    notes = open_questions(run) if asked.keep else [it for it in report.warnings if isinstance(it, Absorbed)]
+    outdated = {it.skill_id for it in notes}
+    # A base that is stored nowhere was found a moment ago, for an overlay of an earlier release.
     upgraded = {
-        it.id for it in space.project.overlays if any(not file.stored_at for file in it.base.values())
+        it.id for it in space.project.overlays if not all(file.stored_at for file in it.base.values())
     }
     ids = {*orphans, *(asked.ids or edited_skills(plans) | outdated | upgraded)}
     found = find_copies(outputs, plans, ids, space.project.location.folder, report)
@@ -77,29 +81,13 @@ def decide(
     decided: dict[str, Decided] = {}
     failures: dict[str, SkillgenError] = {}
     for skill_id, copies in found.items():
-        verifiers = [
-            Verifier(space, skill_id, it) for it in (*(it.target for it in copies if it.is_edited), *targets)
-        ]
         try:
-            verifier = next((it for it in verifiers if it.questions), verifiers[0])
+            verifier = _verifier(skill_id, copies, run, space)
             if skill_id in edited or skill_id in outdated:
-                if copies:
-                    check_not_left_out(copies[0], run)
-                choice = choose(copies, targets, verifier, wishes)
+                decided[skill_id] = _decided(copies, verifier, wishes, run, asked)
             elif skill_id in upgraded:
-                choice = Choice(Candidate("overlay", verifier.files), {})
-            else:
-                continue
-            marked: Tree = {}
-            if asked.keep in ("upstream", "markers") and choice.skills and choice.candidate.how != "override":
-                mine, theirs = both_sides(copies, verifier, wishes)
-                if run.sources.remote and not asked.yes:
-                    check_no_new_powers(mine, theirs)
-                if asked.keep == "markers":
-                    folder = next((at for at, it in run.folders.items() if it == verifier.target), None)
-                    marked = marked_files(mine, theirs, folder, verifier.target) if folder else {}
-            update = plan_update(choice.candidate, verifier, copies)
-            decided[skill_id] = Decided(copies, choice, update, marked)
+                same = Candidate("overlay", verifier.files)
+                decided[skill_id] = Decided(copies, Choice(same, {}), plan_update(same, verifier, copies), {})
         except SkillgenError as error:
             failures[skill_id] = error
     if failures:
@@ -108,3 +96,25 @@ def decide(
             problems.append(to_settle(undecided, run, "nothing was adopted"))
         raise type(max(failures.values(), key=lambda failure: failure.exit_code))(*problems)
     return decided
+
+
+def _verifier(skill_id: str, copies: list[Copy], run: Run, space: Workspace) -> Verifier:
+    """For a target whose render has a conflict; else for the one whose copy was edited."""
+    targets = [*(it.target for it in copies if it.is_edited), *run.folders.values()]
+    verifiers = [Verifier(space, skill_id, target) for target in dict.fromkeys(targets)]
+    return next((it for it in verifiers if it.questions), verifiers[0])
+
+
+def _decided(copies: list[Copy], verifier: Verifier, wishes: Wishes, run: Run, asked: Asked) -> Decided:
+    if copies:
+        check_not_left_out(copies[0], run)
+    choice = choose(copies, run.folders.values(), verifier, wishes)
+    marked: Tree = {}
+    if asked.keep in ("upstream", "markers") and choice.candidate.how != "override":
+        mine, theirs = both_sides(copies, verifier, wishes)
+        if run.sources.remote and not asked.yes:
+            check_no_new_powers(mine, theirs)
+        folders = [folder for folder, target in run.folders.items() if target == verifier.target]
+        if asked.keep == "markers" and folders:
+            marked = marked_files(mine, theirs, folders[0], verifier.target)
+    return Decided(copies, choice, plan_update(choice.candidate, verifier, copies), marked)

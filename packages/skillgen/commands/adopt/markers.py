@@ -6,8 +6,8 @@ from collections.abc import Sequence
 from attrs import evolve
 
 from skillgen.commands.adopt.copies import Copy
+from skillgen.commands.adopt.merge_edits import Wishes, wanted_from
 from skillgen.commands.adopt.verify import Verifier, files_for
-from skillgen.commands.adopt.wanted import Wishes, wanted_from
 from skillgen.errors import fault
 from skillgen.files.tree import File, Tree, same_file
 from skillgen.model.skill import SkillTemplate

@@ -57,15 +57,15 @@ def _at_hand(copy: Copy, name: str, others: Sequence[Copy], verifier: Verifier) 
     yield (edited := copy.files[name])
     below, overlay = verifier.upstream, verifier.overlay
     # Upstream's is the one when the overlay is newer than the last emit.
-    for skill in (verifier.current(), below.skill if below else None):
+    for skill in (verifier.current(), below):
         with suppress(SkillgenError):
-            if skill and name in (files := files_for(skill, copy.target)):
+            if name in (files := files_for(skill, copy.target)):
                 yield files[name]
     if overlay and name in overlay.resources:
         yield overlay.resources[name]
     if overlay and below and (base := read_page_base(overlay)):
         with suppress(SkillgenError):
-            old = with_page(below.skill, base.lines, overlay.path)
+            old = with_page(below, base.lines, overlay.path)
             yield from files_for(verifier.with_overlay(old), copy.target).values()
     # Another agent's copy has the same text, below frontmatter in its own layout.
     for twin in (it.files[name] for it in others if name in it.files and name not in it.changed):

@@ -1,7 +1,7 @@
-"""Which packs, folders and skills a run of `adopt` is about, and which files it may then bring up to date."""
+"""Which packs, folders and skills a run of `adopt` is about."""
 
 import os
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable
 
 from attrs import evolve
 
@@ -13,7 +13,6 @@ from skillgen.model.pack import CONFIG_FILE
 from skillgen.resolver.resolve import Loaded
 from skillgen.run import Run
 from skillgen.sources.locate import built_in_names
-from skillgen.writer.plan import Plan
 
 
 def as_emitted(run: Run) -> tuple[Run, Loaded]:
@@ -47,28 +46,15 @@ def check_not_left_out(copy: Copy, run: Run) -> None:
         raise fault(f"{copy.folder}/{copy.id}", None, cause, fix)
 
 
-def held_back(
-    plans: Sequence[Plan], earlier: Sequence[Plan], adopted: Mapping[str, Sequence[Copy]]
-) -> set[str]:
-    """The skills with edits that were not adopted, such as one that was saved again a moment ago."""
-    # A file that equalled the earlier render has no edit, even if no manifest says so.
-    seen = {
-        f"{plan.folder}/{skill_id}/{name}": record.sha256
-        for plan in earlier
-        for skill_id in adopted.keys() & plan.after.keys()
-        for name, record in plan.after[skill_id].files.items()
-    } | {
-        copy.path(name): digest
-        for found in adopted.values()
-        for copy in found
-        for name, digest in copy.changed.items()
-    }
-    return {
-        change.skill_id
-        for plan in plans
-        for change in plan.changes
-        if change.holds_work and not (change.old and seen.get(f"{plan.folder}/{change.path}") == change.seen)
-    }
+def skill_ids(names: Iterable[str], folders: Iterable[str]) -> list[str]:
+    """A path inside a generated skill stands for that skill, since messages name files by their paths."""
+    tops = [os.path.join(os.path.realpath(folder), "") for folder in folders]
+
+    def skill_id(name: str) -> str:
+        path = os.path.realpath(name) if os.path.dirname(name) else ""
+        return next((path[len(top) :].split(os.sep)[0] for top in tops if path.startswith(top)), name)
+
+    return list(map(skill_id, names))
 
 
 def orphaned(run: Run, loaded: Loaded) -> list[str]:

@@ -19,7 +19,7 @@ from skillgen.overlays.edits import FILE
 from skillgen.overlays.merging.matching import has_words
 from skillgen.overlays.on_base import apply_on_base
 from skillgen.overlays.page import page_of, with_page
-from skillgen.overlays.unsettled import HeldBack
+from skillgen.overlays.unsettled import StaleReplacement
 from skillgen.resolver.resolve import Loaded
 from skillgen.run import Run
 from skillgen.writer.edits import look_at, plan_edits
@@ -61,18 +61,18 @@ def _found(verifier: Verifier, after: Verifier, run: Run) -> Tree:
     marks = draft.head.values.get("based-on", {}) if draft else None
     if not (draft and below and after.upstream and isinstance(marks, dict)):
         return {}
-    now = _sections(after.upstream.skill, draft, verifier)
+    now = _sections(after.upstream, draft, verifier)
     if not (marks or now is None or "added" in now):
         return {}
     base: Tree = {}
     for name in (it for it in draft.resources if FILE + it in marks and not has_base(draft, it)):
-        versions = _versions(name, below.skill.resources.get(name), verifier, run)
+        versions = _versions(name, below.resources.get(name), verifier, run)
         if old := next((it for it in versions if fingerprint(it) == marks[FILE + name]), None):
             base |= file_base(name, old, draft.resources[name])
-    today = page_of(below.skill)
+    today = page_of(below)
     for file in _versions(SKILL_FILE, File("".join(today).encode()), verifier, run):
         page = [*today[: body_start(today)], *(lines := lines_in(file))[body_start(lines) :]]
-        then = _sections(with_page(below.skill, page, draft.path), draft, verifier, today)
+        then = _sections(with_page(below, page, draft.path), draft, verifier, today)
         if then is not None and (marks or then.count("appended") > (now or []).count("appended")):
             return base | {PAGE: page_base(page, verifier.renderer(verifier.home).body(draft, Report()))}
     return base
@@ -88,7 +88,9 @@ def _sections(skill: SkillTemplate, draft: Draft, verifier: Verifier, today: Lin
         edited, credits = apply_on_base(skill, (), verifier.renderer(verifier.home), draft, report)
         page = page_of(skill)
         added = {line for hunk in diff(page, page_of(edited)) for line in hunk.new if has_words(line)}
-        is_changed = any(isinstance(it, HeldBack) and not it.part.startswith(FILE) for it in report.warnings)
+        is_changed = any(
+            isinstance(it, StaleReplacement) and not it.part.startswith(FILE) for it in report.warnings
+        )
         if not is_changed and added.isdisjoint({*page} - {*(today or page)}):
             return [it.action for it in credits if it.kind == "section"]
     return None

@@ -53,8 +53,8 @@ def workspace(loaded: Loaded, project: Project, scratch: str = "") -> Workspace:
     return Workspace(Resolver(evolve(loaded, packs=packs)), packs[-1], next(here, None), scratch)
 
 
-def files_for(skill: SkillTemplate, target: Target) -> Tree:
-    return emit_skill(skill, describe(skill), target, Report())
+def files_for(skill: SkillTemplate | None, target: Target) -> Tree:
+    return emit_skill(skill, describe(skill), target, Report()) if skill else {}
 
 
 class Verifier:
@@ -105,11 +105,15 @@ class Verifier:
         return folder, name
 
     @cached_property
-    def upstream(self) -> Resolved | None:
-        """What the overlay is applied to. None where the overlay settles a conflict between packs."""
+    def _below(self) -> Resolved | None:
         with suppress(SkillgenError):
             return self._resolved(self.definition, None, Report())
         return None
+
+    @property
+    def upstream(self) -> SkillTemplate | None:
+        """What the overlay is applied to. None where the overlay settles a conflict between packs."""
+        return self._below.skill if self._below else None
 
     @cached_property
     def _now(self) -> tuple[SkillTemplate | None, list[EditWarning]]:
@@ -129,12 +133,12 @@ class Verifier:
     def current(self, side: Side = "mine") -> SkillTemplate | None:
         if side == "mine" or not (self.questions and self.upstream and self.overlay):
             return self._now[0]
-        return self.with_overlay(self.upstream.skill, side)
+        return self.with_overlay(self.upstream, side)
 
     def with_overlay(self, skill: SkillTemplate, side: Side = "mine") -> SkillTemplate:
         """`skill` is some version of upstream's."""
         assert self.overlay
-        credits = self.upstream.credits if self.upstream else ()
+        credits = self._below.credits if self._below else ()
         return apply_on_base(skill, credits, self.renderer(self.home), self.overlay, Report(), side)[0]
 
     def with_files(self, files: Tree) -> tuple[SkillTemplate | None, list[OpenQuestion]]:

@@ -29,7 +29,7 @@ class Follower:
 
     def place(self, hunk: Hunk, stretch: range, region: Hunk) -> Placed | None:
         """None if upstream made the change too. The contested lines were `stretch`, and are `region`."""
-        start, end = self.base.from_(hunk.start), self.base.above(hunk.end) + 1
+        start, end = self.base.filled_from(hunk.start), self.base.filled_above(hunk.end) + 1
         is_insertion = start >= end
         theirs = self.today.lines[region.start : region.end]
         if is_insertion and _holds(theirs, hunk.new) and not _holds(_at(self.base, stretch), hunk.new):
@@ -111,8 +111,8 @@ class Follower:
         if (there := self.matching.together(start, end)) is None:
             return None
         lines, stop = self.today.lines, there + end - start
-        after = self.today.from_(stop)
-        if after < len(lines) and after != self.to.get(self.base.from_(end)):
+        after = self.today.filled_from(stop)
+        if after < len(lines) and after != self.to.get(self.base.filled_from(end)):
             # What now follows must not lose its heading or its list item, nor come under a new heading.
             was = [level for at in range(start, end) if (level := self.base.level(at))]
             now = [] if self.base.fences[start] else _levels(hunk.new)
@@ -120,14 +120,14 @@ class Follower:
                 return None
             if not _words(hunk.new) and _indent(lines[after]) > _indent(lines[there]):
                 return None
-        first = max(there - (start - hunk.start), self.today.above(there) + 1)
+        first = max(there - (start - hunk.start), self.today.filled_above(there) + 1)
         return Hunk(first, min(stop + hunk.end - end, after), hunk.new)
 
     def _inserted(self, hunk: Hunk) -> Hunk | None:
         base, text = self.base, _words(hunk.new)
         if not text or (base.fences[hunk.start] and any(map(looks_like_fence, text))):
             return None
-        above, below = base.above(hunk.start), base.from_(hunk.end)
+        above, below = base.filled_above(hunk.start), base.filled_from(hunk.end)
         gap_above = above < hunk.start - 1 or hunk.new[0].isspace()
         gap_below = below > hunk.end or hunk.new[-1].isspace()
         is_at_end = above >= base.last_words(base.section_of(above))
@@ -160,7 +160,7 @@ class Follower:
                 while (today.level(at) or 0) > level:
                     at = today.next_heading(at)
             if (today.level(at) or 0) <= level or at == self.to.get(below):
-                return at if base.level(below) is not None else today.above(at) + 1
+                return at if base.level(below) is not None else today.filled_above(at) + 1
         if opens_with_heading and not parents and below in base.trails:
             section = self.section(below)
             if section is not None and (today.level(section) or 0) <= level:
@@ -251,7 +251,7 @@ class Follower:
             return Hunk(region.end, region.end, ())
         if fence := self.base.fences[hunk.start]:
             text = [f"{fence}\n", *text, _closing(fence)]
-        own = self.base.section_of(self.base.above(hunk.start))
+        own = self.base.section_of(self.base.filled_above(hunk.start))
         if (section := self.section(own)) is not None and not _levels(text):
             return self._spaced(today.last_words(section) + 1, text, True, True)
         if not _HEADING.match(text[0]) and (self.base.level(own) or 0) > 1:

@@ -13,17 +13,17 @@ from skillgen.files.line_diff import Lines, lines_of
 from skillgen.files.read import check_size, decode
 from skillgen.files.tree import File, Tree, same_file
 from skillgen.limits import TEXT_BYTES
-from skillgen.markdown.formatting import is_only_reformatted, without_formatting
+from skillgen.markdown.formatting import mean_the_same, without_formatting
 from skillgen.markdown.frontmatter import split
 from skillgen.markdown.layout import Layout, body_start
-from skillgen.model.skill import SKILL_FILE, SkillTemplate
+from skillgen.model.skill import SKILL_FILE
 from skillgen.overlays.base import is_text, lines_in, with_lines
 from skillgen.overlays.edits import FILE
 from skillgen.overlays.merging.merge import kind_of, merge
 from skillgen.overlays.merging.placed import Placed, Side, joined
 from skillgen.overlays.merging.show import clashes_in
 from skillgen.overlays.page import page_of
-from skillgen.overlays.unsettled import HeldBack
+from skillgen.overlays.unsettled import StaleReplacement
 from skillgen.writer.conflicts import reformatted
 
 
@@ -33,6 +33,8 @@ class UndecidedError(ConflictError):
 
 @frozen
 class Wanted:
+    """What a skill should become."""
+
     page: Lines
     resources: Tree
 
@@ -79,8 +81,8 @@ def _today(verifier: Verifier, side: Side | None) -> Wanted:
     assert skill
     page, resources = page_of(skill), dict(skill.resources)
     if side == "upstream" and verifier.upstream:
-        below = verifier.upstream.skill
-        for part in (it.part for it in verifier.questions if isinstance(it, HeldBack)):
+        below = verifier.upstream
+        for part in (it.part for it in verifier.questions if isinstance(it, StaleReplacement)):
             if part.startswith(FILE):
                 resources[part.removeprefix(FILE)] = below.resources[part.removeprefix(FILE)]
             else:
@@ -91,7 +93,7 @@ def _today(verifier: Verifier, side: Side | None) -> Wanted:
 class _EditedCopy:
     def __init__(self, copy: Copy, copies: Sequence[Copy], verifier: Verifier, wishes: Wishes) -> None:
         self.copy, self.copies, self.verifier, self.wishes = copy, copies, verifier, wishes
-        self.rendered = self._files(verifier.current(wishes.side or "mine"))
+        self.rendered = files_for(verifier.current(wishes.side or "mine"), copy.target)
         self.clashes: list[Problem] = []
 
     def merged_into(self, today: Wanted) -> Wanted:
@@ -109,9 +111,6 @@ class _EditedCopy:
             raise UndecidedError(*self.clashes)
         return Wanted(page, resources)
 
-    def _files(self, skill: SkillTemplate | None) -> Tree:
-        return files_for(skill, self.copy.target) if skill else {}
-
     def _original(self, name: str) -> File | None:
         return self.wishes.originals.last_generated(self.copy, name, self.copies, self.verifier)
 
@@ -125,7 +124,7 @@ class _EditedCopy:
             parts = names.parts(mine, now)
             others = [part for part in differing(mine, now) if part not in parts]
             if others and not parts:
-                raise cannot_tell(copy.path(), others, bool(copy.entry))
+                raise cannot_tell(copy.path(), others, bool(copy.record))
             if others:
                 words = ", ".join(f'the {it.kind} "{it.name}"' for it in others)
                 self.wishes.report.warn(copy.path(), None, f"not named, so taken from the pack: {words}")
@@ -141,9 +140,9 @@ class _EditedCopy:
     def _file(self, name: str) -> File | None:
         copy, now = self.copy, self.rendered.get(name)
         file, recorded = copy.files[name], copy.recorded(name)
-        if now and recorded and copy.entry and copy.entry.files[name].executable == file.executable:
+        if now and recorded and copy.record and copy.record.files[name].executable == file.executable:
             file = evolve(file, executable=now.executable)
-        if not now or (copy.entry and not recorded):
+        if not now or (copy.record and not recorded):
             return file
         original = self._original(name)
         if original and all(map(is_text, (original, file, now))):
@@ -152,17 +151,16 @@ class _EditedCopy:
         if now.digest() in (recorded, copy.changed[name]):
             return file
         if is_text(file) and name not in self.wishes.names.files:
-            raise cannot_tell(copy.path(name), [Part("file", name)], bool(copy.entry))
+            raise cannot_tell(copy.path(name), [Part("file", name)], bool(copy.record))
         return file if self._is_mine(name, f'you and upstream both changed "{name}"') else None
 
     def _merged(self, name: str, last: Lines, mine: Lines, now: Lines) -> Lines:
         copy, wishes = self.copy, self.wishes
-        data = ("".join(lines).encode(errors="surrogateescape") for lines in (last, mine))
-        if last != mine and is_only_reformatted(name, *data):
+        if last != mine and mean_the_same(name, last, mine):
             wishes.report.warnings.append(reformatted(copy.folder, [f"{copy.id}/{name}"]))
             return now
         mine = without_formatting(name, last, mine)
-        below = self._files(self.verifier.upstream.skill if self.verifier.upstream else None).get(name)
+        below = files_for(self.verifier.upstream, copy.target).get(name)
         older = wishes.originals.pasted(copy, name, last, mine, lines_in(below) if below else now)
         cause = "this was saved from an older generated version, so keeping it would undo upstream's changes"
         if older is not None and not self._is_mine(name, cause):
