@@ -227,3 +227,14 @@ def test_skills_that_skillgen_wrote_are_not_copied_unless_named(cli, here):
     assert "left out 1 skill that skillgen wrote" in cli("import", ".claude/skills", "--out", "x").stderr
     cli("import", ".claude/skills", "--out", "y", "--skill", "a")
     assert (list(rendered("x")), list(rendered("y"))) == (["mine/SKILL.md"], ["a/SKILL.md"])
+
+
+@pytest.mark.parametrize("templates", [False, True])
+def test_a_skill_that_links_outside_its_folder_still_works_in_the_pack(here, templates):
+    files = {
+        "skills/a/SKILL.md": skill("a", "Read [this](../../tools/guide.md).\n"),
+        "tools/guide.md": "Hi.\n",
+    }
+    import_skills(write_tree("source", files), "pack", templates=templates)
+    assert rendered("pack") == rendered("source")
+    assert b"(_source/tools/guide.md)" in rendered("pack")["a/SKILL.md"]

@@ -2,7 +2,7 @@
 
 import os
 import shutil
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from functools import cache
 
 from attrs import frozen
@@ -51,22 +51,40 @@ def originals(skills: Sequence[Built], generated: Mapping[str, SkillRecord]) -> 
 
 
 def write_skills(folder: str, skills: Sequence[Original], verbatim: bool) -> set[str]:
-    """Returns the ids that became templates. `folder` has its pack.yaml already."""
+    """Writes each in the first form that gives the same files. Returns the ids that became templates.
+
+    `folder` has its pack.yaml already.
+    """
+    templates = _write_proved(folder, skills, _verbatim_files if verbatim else _typed_files)
+    others = [it for it in skills if it.skill.id not in templates]
+    as_saved = _write_proved(folder, others, _files_as_saved)
+    for original in others:
+        if original.skill.id not in as_saved:
+            write_tree(folder, _ready_made_files(original, original.emitted))
+    return templates
+
+
+def _write_proved(folder: str, skills: Sequence[Original], files_of: Callable[[Original], Tree]) -> set[str]:
+    """Returns the ids of those that `emit` gives back unchanged. The others are taken out again."""
     tried: dict[str, Original] = {}
     for original in skills:
-        if files := _verbatim_files(original) if verbatim else _typed_files(original):
+        if files := files_of(original):
             tried[original.skill.id] = original
             write_tree(folder, files)
     proved = _proved(folder, tried) if tried else set()
-    for original in skills:
-        skill = original.skill
-        if skill.id not in proved:
-            for part in ("skills", "overlays") if skill.id in tried else ():
-                shutil.rmtree(os.path.join(folder, part, skill.id), ignore_errors=True)
-            # The file as it was typed, so that each target gets what a direct emit would give it.
-            data = read_bytes(str(skill.path)) if skill.ready_made else original.emitted
-            write_tree(folder, _ready_made_files(original, data))
+    for skill_id in tried.keys() - proved:
+        for part in ("skills", "overlays"):
+            shutil.rmtree(os.path.join(folder, part, skill_id), ignore_errors=True)
     return proved
+
+
+def _files_as_saved(original: Original) -> Tree:
+    """With the author's own bytes each target gets what a direct emit gives it, unless a link was repaired.
+
+    Empty if those are the emitted bytes, which need no proof.
+    """
+    data = read_bytes(str(original.skill.path)) if original.skill.ready_made else original.emitted
+    return {} if data == original.emitted else _ready_made_files(original, data)
 
 
 def _verbatim_files(original: Original) -> Tree:
@@ -108,7 +126,7 @@ def _hints_overlay(original: Original) -> Tree:
 
 
 def _proved(folder: str, tried: dict[str, Original]) -> set[str]:
-    """Reads the templates back and renders them, as `emit` will. One with a fault is not proved."""
+    """Reads the skills back and renders them, as `emit` will. One with a fault is not proved."""
     options = Options(packs=os.path.abspath(folder), project=None, skills=list(tried))
     with open_run(make_request(options, not_input=())) as run:
         return {
