@@ -3,6 +3,7 @@ import os
 import pytest
 
 import skillgen
+from skillgen.sources.locate import BUILT_IN
 from tests.trees import read_tree, skill, write_tree
 
 PACK = {
@@ -80,3 +81,18 @@ def test_a_pack_that_overlays_its_own_skill_is_listed_once(cli):
         ".", {"pack.yaml": "name: team\n", "skills/a/SKILL.md": skill("a"), "overlays/a.md": "More.\n"}
     )
     assert cli("list").stdout.count("team") == 1
+
+
+@pytest.mark.parametrize("command", ["show", "explain"])
+def test_a_skill_that_is_not_written_says_why(cli, command):
+    only_codex = "---\nwhen: target == 'codex'\n---\nGo.\n"
+    write_tree("p", PACK | {"skills/b/SKILL.md.jinja": only_codex})
+    write_tree(".", {"skillgen.yaml": "packs:\n  - {source: ./p, exclude: [a]}\n"})
+    assert 'skillgen.yaml:2: "a" is excluded' in cli(command, "a", code=2).stderr
+    assert '"b" is not written for claude' in cli(command, "b", code=2).stderr
+
+
+def test_explain_names_the_folder_of_the_built_in_packs_once(cli):
+    said = cli("explain", "api-design", "--pack", "base").stdout
+    assert "  BUILT-IN/base/skills/api-design/SKILL.md.jinja\n" in said
+    assert said.count(BUILT_IN) == 1

@@ -30,6 +30,7 @@ def candidates(kind: str, ctx: click.Context, typed: str) -> list[Any]:
     names = {"target": list(TARGETS), "pack": built_in_names()}.get(kind, [])
     if kind == "skill":
         with suppress(SkillgenError):
-            names = [skill.id for skill in skillgen.resolve(packs=ctx.params.get("packs") or ())]
+            packs, global_ = ctx.params.get("packs") or (), bool(ctx.params.get("global_"))
+            names = [skill.id for skill in skillgen.resolve(packs=packs, global_=global_)]
     matching = [name for name in names if name.startswith(typed)]
-    return matching or [CompletionItem(typed, "dir")] * (kind == "pack")
+    return [CompletionItem(typed, "dir")] if kind == "pack" and not matching else matching

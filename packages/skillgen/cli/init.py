@@ -9,6 +9,7 @@ import skillgen
 from skillgen.cli.consent import asker, print_accepted
 from skillgen.cli.options import global_option, json_option, yes_option
 from skillgen.cli.printing import count, print_json, print_warnings, printable, styled
+from skillgen.files.slashes import with_slashes
 
 if TYPE_CHECKING:
     from skillgen.commands.init.command import Setup
@@ -55,9 +56,12 @@ def init(ctx: click.Context, /, as_json: bool, **options: Any) -> None:
                 f"to take over {count(len(left), 'installed skill')}, run `skillgen init --import{flag}`"
             )
         if setup.index and not options["index"]:
-            lines.append(f"to list the skills in {', '.join(setup.index)}, uncomment `index` in the file")
+            lines.append(
+                f"to list the skills in {', '.join(setup.index)}, uncomment `index` in skillgen.yaml"
+            )
         if setup.text or setup.imported.ids:
-            lines.append(f"wrote {setup.path}; next, run `skillgen emit{flag}`")
+            where = " in that folder" if options["folder"] not in ("", ".") else ""
+            lines.append(f"wrote {with_slashes(setup.path)}; next, run `skillgen emit{flag}`{where}")
         else:
             lines.append("no skill was imported")
         click.echo("\n".join(lines))

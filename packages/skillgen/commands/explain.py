@@ -5,7 +5,8 @@ from typing import Unpack
 
 from attrs import evolve, frozen
 
-from skillgen.errors import Problem, fault
+from skillgen.commands.absent_skill import absent_skill
+from skillgen.errors import Problem
 from skillgen.markdown.outline import outline
 from skillgen.markdown.sections import label
 from skillgen.model.credit import Credit
@@ -30,9 +31,9 @@ def explain(skill_id: str, **options: Unpack[Options]) -> Explanation:
     """Which pack and file each field, section and resource of a skill came from."""
     options["skills"] = [skill_id]
     with open_run(make_request(options)) as run:
-        found = list(run.resolve(run.load()))
-    if not found:
-        raise fault(None, None, f'"{skill_id}" is excluded, or its "when" is false', "see `skillgen list`")
+        loaded = run.load()
+        if not (found := list(run.resolve(loaded))):
+            raise absent_skill(skill_id, loaded, " or ".join(it.name for it in run.folders.values()))
     skill, pack, shown = found[0].skill, found[0].pack.name, run.sources.shown
     history = {(credit.kind, credit.name): [credit] for credit in _as_defined(skill, pack)}
     for credit in found[0].credits:

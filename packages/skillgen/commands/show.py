@@ -4,6 +4,7 @@ from typing import Unpack
 
 from attrs import evolve, frozen
 
+from skillgen.commands.absent_skill import absent_skill
 from skillgen.errors import Problem, fault, suggest
 from skillgen.files.tree import Tree
 from skillgen.model.skill import SKILL_FILE
@@ -34,8 +35,8 @@ def show(skill_id: str, **options: Unpack[Options]) -> Shown:
         if target.folder == "skills":
             # Nothing is written, so it does no harm that this is where a pack keeps its sources.
             run = evolve(run, request=make_request(options, not_input=()))
-        skills = evolve(run, folders={folder: target}).build(run.load())[0].skills
-    if skill_id not in skills:
-        cause = f'"{skill_id}" is excluded, or for {target.name} its "when" is false or it renders to nothing'
-        raise fault(None, None, cause, "see `skillgen list`")
+        loaded = run.load()
+        skills = evolve(run, folders={folder: target}).build(loaded)[0].skills
+        if skill_id not in skills:
+            raise absent_skill(skill_id, loaded, target.name)
     return Shown(skill_id, target.name, skills[skill_id].files, run.warnings)

@@ -13,7 +13,6 @@ from skillgen.yaml.writer import quoted, scalar
 
 _LINE_END = re.compile(r"\r\n|\r|\n|\Z")
 
-
 Key = str | tuple[str | int, ...]
 """A key of the file, or the way to one further in, such as `("packs", 0, "skills")`."""
 
@@ -58,7 +57,6 @@ def with_item_as_mapping(text: str, key: str, index: int, name: str, path: str) 
 
 
 def without_item(text: str, key: Key, index: int, path: str) -> str:
-    """Comments stay, also one that stood after the item."""
     items, node = _items(text, key, path), _node(_compose(text), key)
     del items[index]
     if not isinstance(node, yaml.SequenceNode):
@@ -148,11 +146,14 @@ def _end(node: Any) -> int:
     """A block's own end lies past the comments that follow it."""
     while isinstance(node, yaml.CollectionNode) and not node.flow_style:
         node = node.value[-1][1] if isinstance(node, yaml.MappingNode) else node.value[-1]
-    return int(node.end_mark.index) - (getattr(node, "style", None) in ("|", ">"))
+    end = int(node.end_mark.index)
+    # A block scalar includes the line break that ends it.
+    return end - 1 if getattr(node, "style", None) in ("|", ">") else end
 
 
 def _line_after(text: str, index: int, line: str) -> str:
-    found = _LINE_END.search(text, index - text.startswith("\r\n", index - 1))
+    is_inside_crlf = text.startswith("\r\n", index - 1)
+    found = _LINE_END.search(text, index - 1 if is_inside_crlf else index)
     assert found
     return f"{text[: found.start()]}{_newline(text)}{line}{text[found.start() :]}"
 
@@ -165,7 +166,8 @@ def _newline(text: str) -> str:
 def _replaced(text: str, node: Any, spelled: str) -> str:
     before = text[: node.start_mark.index]
     # An empty value stands right at its key's colon.
-    return before + " " * before.endswith(":") + spelled + text[_end(node) :]
+    space = " " if before.endswith(":") else ""
+    return before + space + spelled + text[_end(node) :]
 
 
 def _spelled(item: str, in_flow: bool) -> str:

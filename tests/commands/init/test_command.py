@@ -5,7 +5,7 @@ import pytest
 import yaml
 
 from skillgen.commands.init.command import init
-from tests.trees import write_tree
+from tests.trees import skill, write_tree
 
 
 def package(scripts=(), dependencies=(), **more):
@@ -167,10 +167,10 @@ def test_a_manifest_of_the_wrong_shape_names_nothing(here, text):
     assert init().vars == ()
 
 
-@pytest.mark.parametrize("name", ["skillgen.yaml", "skillgen.yml"])
-def test_it_never_overwrites(cli, here, name):
+@pytest.mark.parametrize(("name", "fix"), [("skillgen.yaml", "skillgen add"), ("skillgen.yml", "rename it")])
+def test_it_never_overwrites(cli, here, name, fix):
     write_tree(here, {name: "mine"})
-    assert "init never overwrites" in cli("init", code=2).stderr
+    assert fix in cli("init", code=2).stderr
     assert [(path.name, path.read_text()) for path in here.iterdir()] == [(name, "mine")]
 
 
@@ -213,6 +213,7 @@ def test_the_rules_of_a_named_pack_are_used(cli, here):
         (["--target", "clade"], 'did you mean "claude"?'),
         (["--pack", "github:example/skills"], "git cannot fetch it"),
         (["missing"], "no such folder"),
+        (["python"], "write --pack python"),
     ],
 )
 def test_bad_usage_writes_nothing(cli, here, args, message):
@@ -253,3 +254,21 @@ def test_the_generic_target_gives_way_to_an_agent_that_writes_its_folder(cli, he
 
 def test_a_personal_index_is_not_silently_left_out(cli):
     assert "index: [~/.claude/CLAUDE.md]" in cli("init", "--global", "--index", code=2).stderr
+
+
+def test_a_packs_path_starts_from_the_current_folder_and_is_saved_from_the_projects(cli, here):
+    write_tree(here, {"app/tools/ours/a/SKILL.md": skill("a"), "kit/b/SKILL.md": skill("b")})
+    assert "in that folder" in cli("init", "app", "--pack", here / "app/tools/ours", "--pack", "kit").stdout
+    assert "  - ./tools/ours  # you asked for it\n  - ../kit  #" in Path("app/skillgen.yaml").read_text()
+
+
+def test_the_file_names_no_place_outside_the_project(cli, here):
+    write_tree(here, {"app/.claude/skills/api-design/SKILL.md": skill("api-design")})
+    cli("init", here / "app")
+    assert "# you have .claude/skills/api-design\n" in Path("app/skillgen.yaml").read_text()
+
+
+def test_a_project_inside_another_gets_a_warning(cli, here):
+    (here / "docs").mkdir()
+    assert not cli("init").stderr
+    assert "lies inside this one" in cli("init", "docs").stderr

@@ -10,20 +10,21 @@ from skillgen.commands.init.installed import Installed, installed_skills
 from skillgen.commands.init.move_in import MovedIn, move_in
 from skillgen.errors import Problem, Report, fault
 from skillgen.files.read import read_bytes, read_text
+from skillgen.files.slashes import with_slashes
 from skillgen.files.tree import File
-from skillgen.loader.graph import PackReference, load_packs
 from skillgen.model.pack import CONFIG_FILE, PROJECT_PACK, Pack
 from skillgen.model.pack_entry import PackEntry
 from skillgen.model.powers import Ask, Grant
 from skillgen.model.targets import DEFAULT_TARGET, TARGETS, choose_targets
-from skillgen.project.config import Project, find_project, is_home, personal_project
+from skillgen.project.config import Project, find_project, folders_above, is_home, personal_project
 from skillgen.project.detect import Chosen, detect_pack, detect_targets, project_folders
 from skillgen.project.edit_entries import with_entry_added
 from skillgen.project.init_file import config_text
 from skillgen.project.listed_packs import saved_spelling
-from skillgen.request import StrPath, as_list
+from skillgen.request import StrPath, as_list, make_request
+from skillgen.run import open_run
 from skillgen.sources.address import Pasted, read_address
-from skillgen.sources.locate import built_in_names, locate
+from skillgen.sources.locate import built_in_names
 from skillgen.sources.shapes import is_remote
 from skillgen.writer.apply import carry_out
 from skillgen.writer.edits import create_files, look_at, plan_edits
@@ -31,7 +32,7 @@ from skillgen.writer.plan import Plan
 from skillgen.yaml.reader import as_flag
 
 _ASKED = "you asked for it"
-_START_AGAIN = "edit it; with --dry-run, init prints what it detects now"
+_START_AGAIN = "add packs with `skillgen add`, or edit it; `init --dry-run` prints what is detected now"
 
 
 @frozen
@@ -71,13 +72,14 @@ def init(
     project, report = _project_at(os.path.expanduser(folder), global_), Report()
     existing = tuple(installed_skills(project, report))
     if index and project.is_personal:
-        fix = f"run init without it, then add `index: [~/.claude/CLAUDE.md]` to {project.config_path}"
+        path = with_slashes(project.config_path)
+        fix = f"run init without it, then add `index: [~/.claude/CLAUDE.md]` to {path}"
         raise fault(None, None, "--index knows only a project's instructions files", fix)
     if import_ and os.path.lexists(project.config_path) and not (packs or targets or index):
         setup = Setup(project.config_path, "", (), (), (), ())
     else:
         if not dry_run:
-            _refuse_configured(project)
+            _check_unconfigured(project, report)
         pasted = {text: read_address(text, report) for text in as_list(packs)}
         remote = {text: it for text, it in pasted.items() if is_remote(it.source)}
         local = [text for text in pasted if text not in remote]
@@ -103,16 +105,23 @@ def _project_at(folder: str, is_personal: bool) -> Project:
     if is_personal and folder:
         raise fault(None, None, "a folder and --global both say which project", "give one of them")
     if folder and not os.path.isdir(folder):
-        raise fault(folder, None, "no such folder", "create it, or give the project's folder")
+        is_pack = folder in built_in_names()
+        fix = f"for the pack, write --pack {folder}" if is_pack else "create it, or give the project's folder"
+        raise fault(folder, None, "no such folder", fix)
     if is_personal or (is_home(folder) and find_project(folder).is_personal):
         return personal_project()
     return Project(folder)
 
 
-def _refuse_configured(project: Project) -> None:
-    for name in (CONFIG_FILE, "skillgen.yml"):
-        if os.path.lexists(path := os.path.join(project.root, name)):
-            raise fault(path, None, "it exists, and init never overwrites", _START_AGAIN)
+def _check_unconfigured(project: Project, report: Report) -> None:
+    if os.path.lexists(project.config_path):
+        raise fault(project.config_path, None, "it exists, and init never overwrites", _START_AGAIN)
+    if os.path.lexists(path := os.path.join(project.root, "skillgen.yml")):
+        raise fault(path, None, "this file is not read", f"rename it to {CONFIG_FILE}")
+    above = [] if project.is_personal else list(folders_above(project.root))[1:]
+    if outer := next(filter(os.path.isfile, (os.path.join(it, CONFIG_FILE) for it in above)), None):
+        cause = "the new project lies inside this one, and takes none of its settings"
+        report.warn(outer, None, cause, f"if you meant this one, delete the new {CONFIG_FILE}")
 
 
 def _detected(
@@ -129,40 +138,46 @@ def _detected(
     else:
         agents = detect_targets(os.path.expanduser("~") if project.is_personal else root, project.is_personal)
     agents = agents or [Chosen(DEFAULT_TARGET.name, "the default: no agent was found")]
-    if project.is_personal:
-        asked = [saved_spelling(spec, root, False) for spec in asked]
-    loaded, folders = _load(asked, root), project_folders(root, report)
+    loaded, folders = _load(asked), project_folders(root, report)
     found = {pack: detect_pack(pack, folders) for pack in loaded}
-    needed = [pack for pack in loaded if pack.location.spec in ("base", *asked) or found[pack][0]]
+    # A pack that one of these extends comes with it, and is not listed.
+    listable = [pack for pack in loaded if pack.location.spec in (*built_in_names(), *asked)]
+    needed = [pack for pack in listable if pack.location.spec in ("base", *asked) or found[pack][0]]
     used = [pack for pack in loaded if any(other.sees(pack) for other in needed)]
     chosen = [Chosen("base", "for any project")]
-    chosen += (Chosen(it.location.spec, found[it][0] or _ASKED) for it in needed if it.name != "base")
+    for pack in (it for it in needed if it.location.spec != "base"):
+        source = saved_spelling(pack.location.spec, root, not project.is_personal)
+        chosen.append(Chosen(source, found[pack][0] or _ASKED))
     variables = [variable for pack in used for variable in found[pack][1]]
     files = () if project.is_personal else _index_files(root, agents)
-    text = config_text(chosen, agents, variables, _in_the_way(used, existing, report), files, index)
+    excluded = _in_the_way(project, used, existing, report)
+    text = config_text(chosen, agents, variables, excluded, files, index)
     return Setup(project.config_path, text, tuple(chosen), tuple(agents), tuple(variables), (), files)
 
 
-def _load(asked: list[str], root: str) -> tuple[Pack, ...]:
-    own = Report()
-    packs = load_packs(
-        [PackReference(spec, root) for spec in (*built_in_names(), *asked)], None, locate, (), own
-    )
-    own.raise_errors()
-    return packs
+def _load(asked: list[str]) -> Sequence[Pack]:
+    """Every built-in pack, and those asked for."""
+    request = make_request({"packs": [*built_in_names(), *asked], "project": None}, not_input=())
+    with open_run(request) as run:
+        return run.load().packs
 
 
-def _in_the_way(packs: Sequence[Pack], existing: Sequence[Installed], report: Report) -> list[Chosen]:
+def _in_the_way(
+    project: Project, packs: Sequence[Pack], existing: Sequence[Installed], report: Report
+) -> list[Chosen]:
     """The packs' skills that would replace one that the project has already."""
     paths, excluded = {skill.id: skill.paths[0] for skill in existing}, []
     # A built-in skill is written by us alone, but a local pack may be where these skills came from.
-    for pack in (pack for pack in packs if pack.name in built_in_names()):
+    for pack in (pack for pack in packs if pack.location.spec in built_in_names()):
         for draft in (draft for draft in (*pack.skills, *pack.overlays) if draft.id in paths):
             if as_flag(draft.head.values.get("required")):
                 cause = f'the pack "{pack.name}" requires its own skill of this name'
                 report.warn(paths[draft.id], None, cause, "rename yours, or keep it with `skillgen adopt`")
             else:
-                excluded.append(Chosen(f"{pack.name}/{draft.id}", f"you have {paths[draft.id]}"))
+                place = paths[draft.id]
+                if not project.is_personal:
+                    place = with_slashes(os.path.relpath(place, project.root or os.curdir))
+                excluded.append(Chosen(f"{pack.name}/{draft.id}", f"you have {place}"))
     return excluded
 
 
