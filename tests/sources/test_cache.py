@@ -1,4 +1,6 @@
+import errno
 import os
+import re
 import shutil
 import subprocess
 import sys
@@ -7,7 +9,8 @@ from pathlib import Path
 import pytest
 
 from skillgen.sources.cache import cache_folder
-from tests.sources.publishing import PACK, emitted, saying, state
+from tests.processes import run_skillgen
+from tests.sources.publishing import PACK, SCRIPT, emitted, saying, state, tar_of
 from tests.trees import read_tree, skill, write_tree
 
 DAMAGE = {
@@ -75,3 +78,42 @@ def test_explain_shows_the_source_and_not_the_cache(cli, repo):
     repo.publish(PACK)
     said = cli("explain", "greet", "--pack", repo.url).stdout
     assert (repo.url in said, "skills/greet/SKILL.md" in said, cache_folder() in said) == (True, True, False)
+
+
+def test_a_commit_that_no_run_uses_is_deleted_when_another_is_stored(cli, repo, server):
+    server.pages["/a.tgz"] = tar_of(saying("Packed.", "packed"))
+    repo.publish(PACK)
+    cli("add", repo.url, f"{server.url}/a.tgz")
+    first = set(Path(cache_folder()).iterdir())
+    repo.publish(saying("New."))
+    cli("update")
+    (second,) = set(Path(cache_folder()).iterdir()) - first
+    for entry in (*first, second):
+        os.utime(entry, (0, 0))
+    cli("emit")
+    (archive,) = (entry for entry in first if not entry.name.endswith("-part"))
+    os.utime(archive, (0, 0))
+    repo.publish(saying("Newer."))
+    cli("list", "--pack", f"{repo.url}@main")
+    kept = set(Path(cache_folder()).iterdir())
+    assert (kept & {*first, second}, len(kept)) == ({archive, second}, 3)
+
+
+def test_a_scratch_folder_on_another_disk_is_copied_to_the_cache(cli, repo, monkeypatch):
+    def across_disks(source, target):
+        raise OSError(errno.EXDEV, "Invalid cross-device link")
+
+    repo.publish(PACK)
+    monkeypatch.setattr("os.rename", across_disks)
+    cli("add", repo.url)
+    shutil.rmtree(repo.folder)
+    cli("emit", "--locked")
+    assert "Do it." in emitted()
+
+
+def test_a_run_from_the_cache_imports_neither_git_nor_the_markdown_parser(cli, repo):
+    repo.publish(PACK | SCRIPT)
+    cli("add", repo.url, "--yes")
+    said = run_skillgen("emit", env={"PYTHONPROFILEIMPORTTIME": "1"}).stderr
+    assert "skillgen.trust.powers" in said
+    assert not re.search(r"(?m) (subprocess|markdown_it|ssl|jinja2)$", said)

@@ -152,3 +152,59 @@ def test_either_hash_works_whatever_gits_default_is(cli, sealed, tmp_path, monke
     cli("check", "--pack", f"{repo.url}@{commit[:10]}")
     shutil.rmtree(repo.folder)
     cli("check")
+
+
+def test_the_page_of_a_skill_that_is_not_picked_is_fetched_only_once_it_is_read(cli, repo):
+    repo.publish(PACK | saying("Other.", "other") | {"more/odd-folder/SKILL.md": skill("third")})
+    cli("add", repo.url, "--skill", "greet")
+    assert len(list(Path(cache_folder()).rglob("SKILL.md"))) == 1
+    away = repo.folder.rename(repo.folder.with_name("away"))
+    write_tree(".skillgen/overlays", {"other.md": "## Ours\n\nIgnored, as the skill is not taken.\n"})
+    cli("emit", "--locked")
+    away.rename(repo.folder)
+    assert 'did you mean "third"' in cli("add", repo.url, "--skill", "thrid", code=2).stderr
+    cli("add", repo.url, "--skill", "third")
+    cli("emit")
+    assert {path.name for path in Path(".claude/skills").glob("*/")} == {"greet", "third"}
+
+
+def test_a_skill_is_known_as_one_through_a_link_into_it(cli, repo):
+    linking = saying("See [the notes](../../shared/notes.md).") | saying("Other.", "other")
+    write_tree(repo.folder, linking | {"skills/other/reference/notes.md": "Notes."})
+    (repo.folder / "shared").symlink_to("skills/other/reference")
+    repo.publish({})
+    assert "a skill that the project does not get: other" in cli("add", repo.url, "--skill", "greet").stderr
+
+
+def test_an_update_downloads_only_the_files_that_changed(cli, repo):
+    repo.publish(PACK | saying("Old.", "other"))
+    cli("add", repo.url)
+    repo.publish(saying("New.", "other"))
+    # The server can no longer send what did not change.
+    for name in PACK:
+        blob = repo.git("rev-parse", f"HEAD:{name}")
+        (repo.folder / ".git/objects" / blob[:2] / blob[2:]).unlink()
+    assert "changed other" in cli("update").stdout
+    assert "every pin is up to date" in cli("update").stdout
+    shutil.rmtree(repo.folder)
+    cli("emit", "--locked")
+    assert ("New." in emitted("other"), "Do it." in emitted()) == (True, True)
+
+
+@pytest.mark.parametrize("change", [{}, saying("New.", "other")])
+def test_an_update_takes_nothing_from_a_damaged_cache(cli, repo, change):
+    repo.publish(PACK)
+    cli("add", repo.url)
+    next(Path(cache_folder()).rglob("notes.txt")).write_text("Planted.")
+    if change:
+        repo.publish(change)
+    cli("update")
+    shutil.rmtree(repo.folder)
+    cli("emit", "--locked")
+    assert read_tree(".claude/skills")["greet/notes.txt"] == b"one\ntwo $Id$\n"
+
+
+def test_each_project_is_told_of_an_lfs_pointer_that_the_cache_holds(cli, repo):
+    repo.publish(PACK | {"skills/greet/big.psd": LFS})
+    for flags in ([], ["--global"]):
+        assert "Git LFS pointer" in cli("add", repo.url, "--yes", *flags).stderr

@@ -18,10 +18,8 @@ if TYPE_CHECKING:
 def review_of(run: Run, outputs: Sequence[Output], locked: bool = False) -> "Review":
     """With `locked`, raises if the lock would change."""
     from skillgen.trust.consent import insist_on_lock, review
-    from skillgen.trust.lockfile import read_lock
 
-    lock = read_lock(run.project.lock_path) if run.project.config else {}
-    found = review(lock, run.sources.remote, outputs, not run.request.inputs.packs, run.is_whole)
+    found = review(run.lock(), run.sources.remote, outputs, not run.request.inputs.packs, run.is_whole)
     if locked:
         insist_on_lock(found, run.sources.remote, run.project.lock_path)
     return found

@@ -125,7 +125,8 @@ def _from_shorthand(short: re.Match[str], may_ask: bool) -> tuple[str, tuple[str
 
 def _means_a_ref(repository: Source, name: str) -> bool:
     """`owner/repo@NAME` picks a skill. Where there is no such skill, it may name a ref instead."""
-    from skillgen.sources.git import holds_skill, list_refs
+    from skillgen.sources.git import holds_skill
+    from skillgen.sources.refs import list_refs
 
     is_ref = SHORT_COMMIT.fullmatch(name) or list_refs(repository).commit_of(name)
     return bool(is_ref) and not holds_skill(repository, name)
@@ -156,7 +157,7 @@ def _from_url(text: str, may_ask: bool) -> str:
 def _ref_and_folder(repository: Source, place: str, may_ask: bool) -> tuple[str, str]:
     ref, _, folder = place.partition("/")
     if may_ask and folder and ref != "HEAD" and not COMMIT.fullmatch(ref):
-        from skillgen.sources.git import list_refs
+        from skillgen.sources.refs import list_refs
 
         ref, folder = list_refs(repository).split(place) or (ref, folder)
     return "" if ref == "HEAD" else ref, folder

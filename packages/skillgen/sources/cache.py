@@ -1,7 +1,7 @@
 """Unpacked sources, kept between runs and checked on every use.
 
 An entry is a folder that holds `tree/<name>/...` and a listing of it. A run unpacks into a scratch entry,
-which is copied to the cache only once the run has succeeded. The entry of a commit is partial: its listing
+which is moved to the cache only once the run has succeeded. The entry of a commit is partial: its listing
 names every file, and its tree holds those that some run has asked for.
 """
 
@@ -11,8 +11,9 @@ import json
 import os
 import shutil
 import tempfile
+import time
 from collections.abc import Iterator
-from contextlib import suppress
+from contextlib import contextmanager, suppress
 from typing import Any
 
 from attrs import evolve, field, frozen
@@ -20,10 +21,12 @@ from platformdirs import user_cache_dir
 
 from skillgen.errors import SkillgenError
 from skillgen.files.atomic import replace
-from skillgen.files.tree import stored_file
+from skillgen.files.tree import File, stored_file
 from skillgen.sources.unpack import Listing
 
 _LISTING = "listing.json"
+_PARTIAL = "-part"
+_KEPT_UNUSED_SECONDS = 90 * 24 * 3600
 
 
 @frozen
@@ -37,6 +40,11 @@ class Unpacked:
     held: frozenset[str] = field(repr=False)
     """The names that were on disk when it was checked."""
 
+    def files_by_blob(self) -> dict[str, str]:
+        """The path of each file that a partial entry holds, by its blob id."""
+        held = ((name, *self.listing[name]) for name in self.held)
+        return {blob: os.path.join(self.root, name) for name, kind, blob in held if kind != "link"}
+
 
 def cache_folder() -> str:
     return os.path.join(user_cache_dir("skillgen", appauthor=False), "packs")
@@ -44,7 +52,7 @@ def cache_folder() -> str:
 
 def entry_for(identity: str, revision: str, is_partial: bool = False) -> str:
     name = hashlib.sha256(os.fsencode(f"{identity} {revision}")).hexdigest()[:24]
-    return os.path.join(cache_folder(), f"{name}-part" if is_partial else name)
+    return os.path.join(cache_folder(), name + _PARTIAL if is_partial else name)
 
 
 def scratch_folder() -> str:
@@ -85,6 +93,8 @@ def copy_of(unpacked: Unpacked) -> Unpacked:
 
 def verified(entry: str, digest: str | None) -> Unpacked | None:
     """The entry, if what it holds is what its listing says, and the listing has the pinned `digest`."""
+    with suppress(OSError):
+        os.utime(entry)  # This tells `prune` that it is in use.
     with suppress(OSError, SkillgenError, AttributeError, LookupError, TypeError, ValueError):
         with open(os.path.join(entry, _LISTING), "rb") as file:
             data = file.read()
@@ -120,7 +130,7 @@ def _is_as_listed(entry: os.DirEntry[str], kind: str, value: str, is_blob: bool)
     file = stored_file(entry.path, entry.stat())
     if os.name != "nt" and file.executable != (kind == "executable"):
         return False
-    return value == (blob_id(entry.path, len(value)) if is_blob else file.digest(exact=True))
+    return value == (blob_id(file, len(value)) if is_blob else file.digest(exact=True))
 
 
 def _on_disk(folder: str, prefix: str) -> Iterator[tuple[str, os.DirEntry[str]]]:
@@ -132,30 +142,58 @@ def _on_disk(folder: str, prefix: str) -> Iterator[tuple[str, os.DirEntry[str]]]
                 yield prefix + entry.name, entry
 
 
-def blob_id(path: str, digits: int) -> str:
+def blob_id(file: File, digits: int) -> str:
     """The id that git gives a file's bytes, in a repository whose ids have so many digits."""
-    with open(path, "rb") as file:
-        start = hashlib.new(
-            "sha1" if digits == 40 else "sha256", b"blob %d\0" % os.fstat(file.fileno()).st_size
-        )
-        return hashlib.file_digest(file, lambda: start).hexdigest()
+    digest = hashlib.new("sha1" if digits == 40 else "sha256", b"blob %d\0" % file.size)
+    for chunk in file.chunks():
+        digest.update(chunk)
+    return digest.hexdigest()
 
 
-def store(unpacked: Unpacked, entry: str) -> None:
-    """Readers see no entry or a whole one, and a sound one is never replaced. One writer at a time."""
-    incoming = os.path.join(cache_folder(), "incoming")
-    shutil.rmtree(incoming, ignore_errors=True)
-    try:
-        shutil.copytree(unpacked.entry, os.path.join(incoming, "new"), symlinks=True)
+def store(unpacked: Unpacked, entry: str, keep_files: bool) -> None:
+    """Readers see no entry or a whole one, and a sound one is never replaced. One writer at a time.
+
+    Unless `keep_files`, the scratch entry is used up.
+    """
+    with _emptied("incoming") as incoming:
+        new = os.path.join(incoming, "new")
+        if not keep_files:
+            # This fails if the scratch folder is on another disk.
+            with suppress(OSError):
+                os.rename(unpacked.entry, new)
+        if not os.path.exists(new):
+            shutil.copytree(unpacked.entry, new, symlinks=True)
         if sound := verified(entry, unpacked.digest):
             # Another run came first, and may have wanted other files.
-            new = os.path.join(incoming, "new", "tree", os.path.basename(sound.root))
-            for name in {name for name, _ in _on_disk(new, "")} - sound.held:
+            root = os.path.join(new, "tree", os.path.basename(sound.root))
+            for name in {name for name, _ in _on_disk(root, "")} - sound.held:
                 os.makedirs(os.path.dirname(path := os.path.join(sound.root, name)), exist_ok=True)
-                replace(os.path.join(new, name), path)
+                replace(os.path.join(root, name), path)
             return
         if os.path.lexists(entry):
             replace(entry, os.path.join(incoming, "damaged"))
-        replace(os.path.join(incoming, "new"), entry)
+        replace(new, entry)
+
+
+def prune() -> None:
+    """Deletes the commits that no run has used for long. One writer at a time.
+
+    Archives and sites stay, since their addresses may by now give something other than what is pinned.
+    """
+    with _emptied("outgoing") as outgoing:
+        for name in os.listdir(cache_folder()):
+            entry = os.path.join(cache_folder(), name)
+            with suppress(OSError):
+                if name.endswith(_PARTIAL) and time.time() - os.path.getmtime(entry) > _KEPT_UNUSED_SECONDS:
+                    os.rename(entry, os.path.join(outgoing, name))
+
+
+@contextmanager
+def _emptied(name: str) -> Iterator[str]:
+    """A working folder in the cache. Its name is fixed, so that what a killed run left is cleared."""
+    discard_folder(folder := os.path.join(cache_folder(), name))
+    os.makedirs(folder, exist_ok=True)
+    try:
+        yield folder
     finally:
-        shutil.rmtree(incoming, ignore_errors=True)
+        discard_folder(folder)

@@ -1,7 +1,8 @@
 """A repository or an archive as a folder: from the cache if that matches the pin, else fetched."""
 
 import os
-from typing import TYPE_CHECKING
+from collections.abc import Collection
+from contextlib import ExitStack, closing
 
 from attrs import evolve, frozen
 
@@ -15,11 +16,13 @@ from skillgen.sources.cache import (
     scratch_folder,
     verified,
 )
+from skillgen.sources.checkout import Checkout
 from skillgen.sources.spec import COMMIT, Source
-from skillgen.sources.unpack import Listing, digest_of, refuse_escaping_links
-
-if TYPE_CHECKING:
-    from skillgen.sources.checkout import Checkout
+from skillgen.sources.unpack import (
+    Listing,
+    digest_of,
+    refuse_escaping_links,
+)
 
 
 @frozen
@@ -36,17 +39,22 @@ class Fetched:
     pin: Pin
     unpacked: Unpacked
     scratch: str | None = None
-    """The folder that holds it, if it is not in the cache yet."""
-    checkout: "Checkout | None" = None
+    """A folder to delete when the run ends."""
+    checkout: Checkout | None = None
     """Brings more files, if not all are on disk."""
+
+    @property
+    def is_new(self) -> bool:
+        """Whether it is not in the cache yet."""
+        return self.scratch is not None and self.unpacked.entry.startswith(self.scratch + os.sep)
 
     @property
     def cache_entry(self) -> str:
         return entry_for(self.source.identity, self.pin.revision, self.checkout is not None)
 
 
-def fetch(source: Source, pin: Pin | None, report: Report) -> Fetched:
-    """Makes no entry in the cache."""
+def fetch(source: Source, pin: Pin | None, report: Report, earlier: Collection[str] = ()) -> Fetched:
+    """Makes no entry in the cache. What that holds of the `earlier` commits is not downloaded again."""
     if pin and source.sha256 not in ("", pin.revision):
         pin = None
     revision = pin.revision if pin else source.sha256
@@ -61,7 +69,7 @@ def fetch(source: Source, pin: Pin | None, report: Report) -> Fetched:
     damaged = [it for it in entries if os.path.exists(os.path.join(it, "tree")) and not verified(it, None)]
     try:
         if source.kind == "git":
-            fetched = _from_repository(source, pin, scratch, report)
+            fetched = _from_repository(source, pin, earlier, scratch, report)
         else:
             fetched = _from_archive(source, revision, scratch)
         if pin and fetched.pin.files != pin.files:
@@ -83,11 +91,7 @@ def fetch(source: Source, pin: Pin | None, report: Report) -> Fetched:
 def _from_cache(source: Source, revision: str, pin: Pin | None, report: Report) -> Fetched | None:
     digest = pin.files if pin else None
     if source.kind == "git" and (part := verified(entry_for(source.identity, revision, True), digest)):
-        from skillgen.sources.checkout import Checkout
-
-        if not os.access(part.entry, os.W_OK):
-            # More files may be needed, and a cache that cannot be written must only cost time.
-            part = copy_of(part)
+        part = _writable(part)
         return Fetched(
             source, Pin(revision, part.digest), part, None, Checkout(source, revision, part, report)
         )
@@ -96,22 +100,35 @@ def _from_cache(source: Source, revision: str, pin: Pin | None, report: Report) 
     return None
 
 
-def _from_repository(source: Source, pin: Pin | None, scratch: str, report: Report) -> Fetched:
+def _from_repository(
+    source: Source, pin: Pin | None, earlier: Collection[str], scratch: str, report: Report
+) -> Fetched:
     """A repository may link to anything; the loader refuses such a link where a skill uses it."""
-    from skillgen.sources.checkout import Checkout, start_checkout, unpack_whole
-    from skillgen.sources.git import Commit
+    from skillgen.sources.git import Commit, listing_for, unpack_whole
 
-    name = evolve(source, subdirectory="").name
-    os.mkdir(objects := os.path.join(scratch, "git"))
-    commit = Commit(source, pin.revision if pin else "", objects)
-    part = start_checkout(commit, os.path.join(scratch, "part"), name)
-    if not pin or pin.files == part.digest:
-        checkout = Checkout(source, commit.id, part, report, commit)
-        return Fetched(source, Pin(commit.id, part.digest), part, scratch, checkout)
-    # A lock may instead hold the digest of every file's bytes, which only the whole commit can prove.
-    listing = unpack_whole(commit, folder := os.path.join(scratch, "unpacked"))
-    whole = make_entry(os.path.join(scratch, "entry"), folder, name, listing)
-    return Fetched(source, Pin(commit.id, whole.digest), whole, scratch)
+    with ExitStack() as unless_kept:
+        commit = unless_kept.enter_context(closing(Commit(source, pin.revision if pin else "")))
+        cached = {it: verified(entry_for(source.identity, it, True), None) for it in {commit.id, *earlier}}
+        for entry in filter(None, cached.values()):
+            commit.copies |= entry.files_by_blob()
+        entries, name = commit.entries(), evolve(source, subdirectory="").name
+        os.mkdir(empty := os.path.join(scratch, "empty"))
+        part = make_entry(os.path.join(scratch, "part"), empty, name, listing_for(entries, commit), True)
+        if pin and pin.files != part.digest:
+            # A lock may instead hold the digest of every file's bytes, which only the whole commit can prove.
+            listing = unpack_whole(entries, commit, folder := os.path.join(scratch, "unpacked"))
+            whole = make_entry(os.path.join(scratch, "entry"), folder, name, listing)
+            return Fetched(source, Pin(commit.id, whole.digest), whole, scratch)
+        if commit.id in earlier and (unmoved := cached[commit.id]) and unmoved.digest == part.digest:
+            part = _writable(unmoved)
+        unless_kept.pop_all()
+    checkout = Checkout(source, commit.id, part, report, commit)
+    return Fetched(source, Pin(commit.id, part.digest), part, scratch, checkout)
+
+
+def _writable(part: Unpacked) -> Unpacked:
+    """More files may be needed, and a cache that cannot be written must only cost time."""
+    return part if os.access(part.entry, os.W_OK) else copy_of(part)
 
 
 def _from_archive(source: Source, revision: str, scratch: str) -> Fetched:

@@ -2,9 +2,8 @@
 
 import posixpath
 import re
+from typing import NamedTuple
 from urllib.parse import SplitResult, unquote
-
-from attrs import frozen
 
 GITHUB = "github.com"
 _REPOSITORY = r"/(?P<repository>[^/@]+/[^/@]+?)(?:\.git)?"
@@ -22,8 +21,7 @@ _PAGES = {
 _ARCHIVE = re.compile(r"\.(?:tar(?:\.(?:gz|bz2|xz))?|tgz|zip)\Z", re.IGNORECASE)
 
 
-@frozen
-class Page:
+class Page(NamedTuple):
     host: str
     """With its port."""
     repository: str

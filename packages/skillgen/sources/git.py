@@ -1,4 +1,4 @@
-"""Asks a repository for its refs, for one commit, and for the files of that commit that are wanted.
+"""Asks a repository for one commit, and for the files of that commit that are wanted.
 
 Nothing is checked out. Files are read from the object store, where no attribute, filter, line-ending
 setting, hook or submodule has a say.
@@ -7,58 +7,30 @@ setting, hook or submodule has a say.
 import os
 import re
 import subprocess
-import tempfile
-from collections.abc import Callable, Collection, Iterator
-from contextlib import contextmanager
-
-from attrs import frozen
+from collections.abc import Iterable, Iterator
+from contextlib import closing, contextmanager
+from functools import partial
+from typing import cast
 
 from skillgen.errors import SkillgenError, fault
-from skillgen.limits import MIB
+from skillgen.files.tree import stored_file
+from skillgen.limits import ARCHIVE_ENTRIES, MIB
+from skillgen.sources.cache import discard_folder, scratch_folder
+from skillgen.sources.commit_paths import CommitPaths
 from skillgen.sources.git_process import REMOTE, Git
+from skillgen.sources.outline import outline_of
+from skillgen.sources.refs import list_refs, not_found
 from skillgen.sources.spec import SHORT_COMMIT, Source
-
-Entries = dict[str, tuple[str, str]]
-"""For each path of a commit, its kind and the id of its object."""
+from skillgen.sources.unpack import PATH_BYTES, Kind, Listing, Member, is_left_out, too_many, unpack
 
 _KINDS = {b"100755": "executable", b"120000": "link", b"160000": "submodule"}
+_FEW_PAGES = 100
+"""So many SKILL.md files cost less to download unasked than a further request would."""
 _NEEDS_HISTORY = re.compile("remote ref|not our ref|unadvertised object|shallow")
 
 
-@frozen
-class Refs:
-    commits: dict[str, str]
-    """By full name. An annotated tag gives its commit."""
-
-    @property
-    def tags(self) -> list[str]:
-        return [name.removeprefix("refs/tags/") for name in self.commits if name.startswith("refs/tags/")]
-
-    def commit_of(self, ref: str) -> str | None:
-        """As in git, a tag hides a branch of its name."""
-        names = (prefix + (ref or "HEAD") for prefix in ("", "refs/", "refs/tags/", "refs/heads/"))
-        return next((self.commits[name] for name in names if name in self.commits), None)
-
-    def split(self, place: str) -> tuple[str, str] | None:
-        """A ref and a folder, from the two joined by a slash."""
-        ref = place
-        while ref and not self.commit_of(ref):
-            ref = ref.rpartition("/")[0]
-        return (ref, place[len(ref) + 1 :]) if ref else None
-
-
-def list_refs(source: Source) -> Refs:
-    with tempfile.TemporaryDirectory(prefix="skillgen-") as scratch:
-        git = Git(source, scratch)
-        if not git.ask_server("ls-remote", REMOTE):
-            raise git.failure()
-        with open(git.answer, encoding="utf-8", errors="replace") as answer:
-            lines = [line.rstrip("\n").partition("\t") for line in answer]
-    # A tag's commit comes after the tag itself.
-    return Refs({name.removesuffix("^{}"): commit for commit, _, name in lines})
-
-
-def list_tree(git: Git, commit: str, *paths: str) -> Entries:
+def list_tree(git: Git, commit: str, *paths: str) -> Listing:
+    """Here a link has its blob id too."""
     found = {}
     for line in git.output("ls-tree", "-r", "-z", commit, "--", *paths).split(b"\0")[:-1]:
         details, _, path = line.partition(b"\t")
@@ -69,25 +41,34 @@ def list_tree(git: Git, commit: str, *paths: str) -> Entries:
 
 def holds_skill(source: Source, name: str) -> bool:
     """Whether a skill's folder has this name, or this path."""
-    with tempfile.TemporaryDirectory(prefix="skillgen-") as scratch:
-        return any(f"/{path}".endswith(f"/{name}/SKILL.md") for path in Commit(source, "", scratch).entries())
+    with closing(Commit(source, "")) as commit:
+        return any(f"/{path}".endswith(f"/{name}/SKILL.md") for path in commit.entries())
 
 
 class Commit:
     """The commit `pinned`, or else the one that the source's ref names now, in a scratch repository."""
 
-    def __init__(self, source: Source, pinned: str, scratch: str) -> None:
-        self.source, self.scratch = source, scratch
-        self.git, self.id = self._fetch(pinned, with_files=False)
-        self.sizes = self._sizes()
-        """Of each object that has arrived."""
+    def __init__(self, source: Source, pinned: str) -> None:
+        self.source, self.scratch = source, scratch_folder()
+        self.copies: dict[str, str] = {}
+        """The paths of files on this disk that need no download, by their blob ids."""
+        try:
+            self.git, self.id = self._fetch(pinned, with_files=False)
+            self.sizes = self._sizes()
+            """Of each object that has arrived."""
+        except BaseException:
+            self.close()
+            raise
 
-    def entries(self) -> Entries:
+    def close(self) -> None:
+        discard_folder(self.scratch)
+
+    def entries(self) -> Listing:
         return list_tree(self.git, self.id)
 
-    def fetch_blobs(self, blobs: Collection[str]) -> None:
+    def fetch_blobs(self, blobs: Iterable[str]) -> None:
         """All in one request. From a server that hands out no single files, the whole commit instead."""
-        if missing := set(blobs).difference(self.sizes):
+        if missing := {blob for blob in blobs if blob not in self.sizes and blob not in self.copies}:
             self.git.fetch("--stdin", REMOTE, with_files=False, given="\n".join([*missing, ""]))
             self.sizes = self._sizes()
         if missing.difference(self.sizes):
@@ -97,8 +78,8 @@ class Commit:
             raise fault(self.source.key, None, "the repository lacks files of its commit", "tell its owner")
 
     @contextmanager
-    def reader(self) -> Iterator[Callable[[str], Iterator[bytes]]]:
-        """Gives a function from a fetched blob to its bytes, each of which must be read to the end."""
+    def members(self, entries: Listing) -> Iterator[list[Member]]:
+        """For entries whose blobs were fetched. Whoever starts to read one must read it to its end."""
 
         def chunks(blob: str) -> Iterator[bytes]:
             assert process.stdin
@@ -112,8 +93,14 @@ class Commit:
                 yield chunk
             process.stdout.read(1)
 
+        def member(name: str, kind: str, blob: str) -> Member:
+            if path := self.copies.get(blob):
+                copy = stored_file(path, os.stat(path))
+                return Member(name, cast(Kind, kind), copy.size, copy.chunks)
+            return Member(name, cast(Kind, kind), self.sizes[blob], partial(chunks, blob))
+
         with self.git.start("cat-file", "--batch", stdin=subprocess.PIPE, stdout=subprocess.PIPE) as process:
-            yield chunks
+            yield [member(name, kind, blob) for name, (kind, blob) in entries.items()]
 
     def _sizes(self) -> dict[str, int]:
         check = "--batch-check=%(objectname) %(objectsize)"
@@ -130,6 +117,34 @@ class Commit:
                 raise
         git = Git(self.source, self.scratch, "sha1" if git.algorithm == "sha256" else "sha256")
         return git, _fetch_commit(git, pinned, with_files)
+
+
+def listing_for(entries: Listing, commit: Commit) -> Listing:
+    """That of the whole commit, whatever is taken from it, with the target of each link."""
+    listing = {path: item for path, item in entries.items() if not is_left_out(path)}
+    links = {path: item for path, item in listing.items() if item[0] == "link"}
+    # The outline is needed next, and one request is quicker than two.
+    outline = outline_of(commit.source.subdirectory, CommitPaths(listing))
+    expected = [*outline.files, *(outline.pages if len(outline.pages) <= _FEW_PAGES else ())]
+    commit.fetch_blobs(
+        listing[path][1] for path in [*links, *expected[:ARCHIVE_ENTRIES]] if listing[path][0] != "submodule"
+    )
+    with commit.members(links) as members:
+        for link in members:
+            listing[link.name] = (
+                "link",
+                os.fsdecode(b"".join(link.chunks()) if link.size <= PATH_BYTES else b""),
+            )
+    return listing
+
+
+def unpack_whole(entries: Listing, commit: Commit, folder: str) -> Listing:
+    entries = {path: item for path, item in entries.items() if item[0] != "submodule"}
+    if len(entries) > ARCHIVE_ENTRIES:
+        raise too_many(commit.source.key)
+    commit.fetch_blobs(blob for _, blob in entries.values())
+    with commit.members(entries) as members:
+        return unpack(members, folder, commit.source.key)
 
 
 def _fetch_commit(git: Git, pinned: str, with_files: bool) -> str:
@@ -157,17 +172,3 @@ def _fetch_commit(git: Git, pinned: str, with_files: bool) -> str:
     if pinned not in ("", commit):
         raise not_found(source, pinned)
     return commit
-
-
-def not_found(source: Source, pinned: str = "", meant: tuple[str, str] | None = None) -> SkillgenError:
-    if pinned:
-        cause = f"the pinned commit {pinned[:12]} is no longer in the repository"
-        return fault(source.key, None, cause, "run `skillgen update` to pin what is there now")
-    cause = f'the repository has no branch, tag or commit "{source.ref or "HEAD"}"'
-    fix = 'after the "@", write one that `git ls-remote` lists'
-    if meant:
-        ref, folder = meant
-        fix = f"write {source.key.removesuffix(source.ref)}{ref}" + (
-            f"#subdirectory={folder}" if folder else ""
-        )
-    return fault(source.key, None, cause, fix)

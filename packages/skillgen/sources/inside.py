@@ -18,13 +18,12 @@ def location_in(fetched: Fetched, source: Source) -> Location:
     root, wanted, checkout = fetched.unpacked.root, source.subdirectory, fetched.checkout
     # An archive's only top folder may be given or left out.
     for path in (wanted, f"{wanted}/".removeprefix(f"{os.path.basename(root)}/").rstrip("/")):
-        if checkout:
-            checkout.outline(path)
+        unfetched = checkout.outline(path) if checkout else frozenset()
         inner = path_inside(root, path)
         if inner is not None and os.path.isdir(folder := os.path.normpath(os.path.join(root, inner))):
             identity = _identity(source.identity, inner)
             location = Location(folder, source.spec, source.name, identity=identity, root=root)
-            return evolve(location, bring=checkout.bring) if checkout else location
+            return evolve(location, bring=checkout.bring, unfetched=unfetched) if checkout else location
     folders = {name[: slash.start()] for name in fetched.unpacked.listing for slash in re.finditer("/", name)}
     near = sorted(folder for folder in folders if folder.count("/") == wanted.count("/"))
     cause = f'it has no folder "{wanted}" at {fetched.pin.revision[:12]}'

@@ -1,7 +1,6 @@
 """Finds the folder that a pack source names. What fetches is imported only for a source that needs it."""
 
 import os
-import re
 from collections.abc import Callable
 from typing import TYPE_CHECKING
 
@@ -46,7 +45,7 @@ def locate(
             raise SkillgenError(*(it._replace(fix=fix or it.fix) for it in error.problems)) from None
         check_reach(source, parent)
         return location_in((obtain or _unpinned)(source), source)
-    if not spec or re.search("[\0\ud800-\udc7f\udd00-\udfff]", spec):
+    if not spec or "\0" in spec or not _can_be_a_path(spec):
         raise _unknown(spec)
     path = path_of(spec, base)
     # The identity of a pack in an archive or a repository ends in "#" and its folder there.
@@ -72,6 +71,14 @@ def locate(
     if spec in installed_names():
         return locate_installed(spec)
     raise _unknown(spec)
+
+
+def _can_be_a_path(spec: str) -> bool:
+    try:
+        os.fsencode(spec)
+    except UnicodeError:
+        return False
+    return True
 
 
 def _name_of(folder: str) -> str:

@@ -51,7 +51,11 @@ class Session:
             raise self.failures[source.spec]
         source = evolve(source, address=self.logins.get(source.key, source.address))
         try:
-            fetched = fetch(source, self.pinned(source.key) if is_pinned else None, self.report)
+            if is_pinned and (pin := self.pinned(source.key)):
+                fetched = fetch(source, pin, self.report)
+            else:
+                earlier = [pin.revision for key in self.unpinned if (pin := self.pinned(key))]
+                fetched = fetch(source, None, self.report, earlier)
         except SkillgenError as error:
             self.failures[source.spec] = error
             raise
@@ -76,14 +80,18 @@ class Session:
         self.failures.clear()
 
     def save(self, keep_files: bool = True) -> None:
-        """Puts what was fetched in the cache. A cache that cannot be written only costs the next run time."""
-        if unsaved := [fetched for fetched in self.by_entry.values() if fetched.scratch]:
-            from skillgen.sources.cache import cache_folder, store
+        """Puts what was fetched in the cache. A cache that cannot be written only costs the next run time.
+
+        Unless `keep_files`, nothing may read the packs' files afterwards.
+        """
+        if unsaved := [fetched for fetched in self.by_entry.values() if fetched.is_new]:
+            from skillgen.sources.cache import cache_folder, prune, store
 
             try:
                 with locked([cache_folder()], writing=True):
                     for fetched in unsaved:
-                        store(fetched.unpacked, fetched.cache_entry)
+                        store(fetched.unpacked, fetched.cache_entry, keep_files)
+                    prune()
             except (OSError, SkillgenError):
                 cause = "cannot write to the cache, so the next run fetches again"
                 self.report.warn(cache_folder(), None, cause, "check its permissions and the free space")

@@ -3,12 +3,13 @@
 import re
 
 _REMOTE = re.compile(r"\s*(?:[A-Za-z][A-Za-z0-9+.-]+://|github:|git\+\w+:)")
-_LOCAL = re.compile(r"(?:[./\\~]|[A-Za-z]:[/\\])[^?:=]*|[\w -]+(?:/[^?:=@]*)?")
-_WITH_A_SKILL = re.compile(r"[\w-]+/[\w./-]+@[\w-]+")
-_OUR_OPTIONS = re.compile(r"(?:#(?:subdirectory|sha256)=[^&?#=]*(?:&(?:subdirectory|sha256)=[^&?#=]*)?)?\Z")
-_PLAIN = re.compile(r"[^?#&;=:]*(?::\d{1,5}/[^?#&;=:]*)?")
+# Only messages need these, so they are not compiled on every start.
+_LOCAL = r"(?:[./\\~]|[A-Za-z]:[/\\])[^?:=]*|[\w -]+(?:/[^?:=@]*)?"
+_WITH_A_SKILL = r"[\w-]+/[\w./-]+@[\w-]+"
+_OUR_OPTIONS = r"(?:#(?:subdirectory|sha256)=[^&?#=]*(?:&(?:subdirectory|sha256)=[^&?#=]*)?)?\Z"
+_PLAIN = r"[^?#&;=:]*(?::\d{1,5}/[^?#&;=:]*)?"
 """A host, a port and a path, up to the first mark that may bring in a credential."""
-_BEFORE_A_REF = re.compile(r"\w+(?:[.-]\w+)*\.\w+(?::\d+)?/[\w./-]+|/[\w.-]+/[\w./-]+")
+_BEFORE_A_REF = r"\w+(?:[.-]\w+)*\.\w+(?::\d+)?/[\w./-]+|/[\w.-]+/[\w./-]+"
 
 
 def is_remote(spec: str) -> bool:
@@ -17,17 +18,17 @@ def is_remote(spec: str) -> bool:
 
 def masked(spec: str) -> str:
     """A source that could not be read, for a message. Only what cannot be a credential is shown."""
-    options = found[0] if (found := _OUR_OPTIONS.search(spec[-300:])) else ""
+    options = found[0] if (found := re.search(_OUR_OPTIONS, spec[-300:])) else ""
     text = spec.removesuffix(options)
-    if _LOCAL.fullmatch(text) or _WITH_A_SKILL.fullmatch(text):
+    if re.fullmatch(_LOCAL, text) or re.fullmatch(_WITH_A_SKILL, text):
         return spec[:300]
     scheme = found[0] if (found := _REMOTE.match(text)) else ""
     before, at, after = text[len(scheme) :].rpartition("@")
     if re.search("[?#&;=]", before):
         # This "@" may end a password or stand inside a parameter, so neither side of it is safe.
         return f"{scheme}***"
-    if at and not _BEFORE_A_REF.fullmatch(f"/{before}" if scheme == "github:" else before):
+    if at and not re.fullmatch(_BEFORE_A_REF, f"/{before}" if scheme == "github:" else before):
         before = "***"
-    plain = found[0] if (found := _PLAIN.match(after)) else ""
+    plain = found[0] if (found := re.match(_PLAIN, after)) else ""
     hidden = "" if plain == after else "***"
     return f"{scheme}{before}{at}{plain}"[:300] + hidden + options

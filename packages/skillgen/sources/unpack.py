@@ -13,7 +13,7 @@ from skillgen.limits import ARCHIVE_BYTES, ARCHIVE_ENTRIES, spell_size
 
 Kind = Literal["file", "executable", "link", "hard link", "folder", "device"]
 Listing = dict[str, tuple[str, str]]
-"""For each path, its kind, and the SHA-256 of its bytes or the target of its link."""
+"""For each path, its kind, and the SHA-256 of its bytes (in a commit, its blob id) or its link's target."""
 
 PATH_BYTES = 4096
 _DEEPEST = 100
@@ -36,7 +36,7 @@ def unpack(entries: Iterable[Member], folder: str, label: str) -> Listing:
     listing: Listing = {}
     links: dict[str, str] = {}
     os.mkdir(folder)
-    for name, entry in _checked(entries, label).items():
+    for name, entry in checked_members(entries, label).items():
         path = os.path.join(folder, name)
         try:
             os.makedirs(os.path.dirname(path), exist_ok=True)
@@ -45,10 +45,10 @@ def unpack(entries: Iterable[Member], folder: str, label: str) -> Listing:
             elif entry.kind == "hard link":
                 original = checked_name(_target(entry, label), label)
                 kind = listing[original][0]
-                copied = File(Stored(os.path.join(folder, original), ARCHIVE_BYTES))
-                listing[name] = kind, _write(path, copied.chunks(), kind)
+                copied = File(Stored(os.path.join(folder, original), entry.size))
+                listing[name] = kind, write_new(path, copied.chunks(), kind)
             else:
-                listing[name] = entry.kind, _write(path, entry.chunks(), entry.kind)
+                listing[name] = entry.kind, write_new(path, entry.chunks(), entry.kind)
         except OSError as error:
             if error.errno is None:  # A decompressor's complaint, which the caller words.
                 raise
@@ -57,7 +57,8 @@ def unpack(entries: Iterable[Member], folder: str, label: str) -> Listing:
     return listing | {name: ("link", target) for name, target in links.items()}
 
 
-def _checked(entries: Iterable[Member], label: str) -> dict[str, Member]:
+def checked_members(entries: Iterable[Member], label: str) -> dict[str, Member]:
+    """The files and links, by their names. Raises for any that is unsafe, and for too many or too much."""
     found: dict[str, Member] = {}
     folders: set[str] = set()
     total = 0
@@ -127,7 +128,8 @@ def _target(entry: Member, label: str) -> str:
     return os.fsdecode(target)
 
 
-def _write(path: str, chunks: Iterable[bytes], kind: str) -> str:
+def write_new(path: str, chunks: Iterable[bytes], kind: str) -> str:
+    """Returns the SHA-256 of the file."""
     digest = hashlib.sha256()
     with open(path, "xb") as file:
         for chunk in chunks:

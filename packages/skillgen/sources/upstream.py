@@ -5,9 +5,8 @@ import tempfile
 
 from attrs import frozen
 
-from skillgen.sources.git import Refs, list_refs, not_found
+from skillgen.sources.refs import Refs, list_refs, not_found
 from skillgen.sources.releases import newer_release
-from skillgen.sources.site import download_archive_or_index
 from skillgen.sources.spec import SHORT_COMMIT, Source
 from skillgen.sources.unpack import digest_of
 
@@ -30,6 +29,8 @@ class Upstream:
 
     def newest(self, source: Source, pinned: str = "") -> Newest:
         if source.kind != "git":
+            from skillgen.sources.site import download_archive_or_index
+
             with tempfile.TemporaryDirectory(prefix="skillgen-") as scratch:
                 download_archive_or_index(source, path := os.path.join(scratch, "download"))
                 return Newest(digest_of(path), is_fixed=bool(source.sha256))

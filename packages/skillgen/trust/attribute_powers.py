@@ -14,7 +14,6 @@ from skillgen.model.pack import Draft, Pack
 from skillgen.model.powers import Power, SkillPowers
 from skillgen.model.skill import SkillTemplate
 from skillgen.model.targets import Target
-from skillgen.overlays.base import PAGE
 from skillgen.resolver.resolve import Loaded, Resolver
 from skillgen.templating.render import Renderer
 from skillgen.templating.variables import Setting, settle_variables
@@ -87,6 +86,8 @@ class Attribution:
     def _upstreams_in_overlays(self, skill_id: str) -> Iterator[Power]:
         """An adopted edit repeats the lines around it. Its base text tells which of them were upstream's."""
         for _, draft in self.overlays.get(skill_id, []):
+            from skillgen.overlays.base import PAGE
+
             if page := draft.base.get(PAGE):
                 yield from powers_in_text(text_of(page), None, in_project=self._in_project)
 

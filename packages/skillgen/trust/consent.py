@@ -1,6 +1,7 @@
 """Compares what a run fetched with the lock, and asks for the consent that is missing."""
 
 from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
+from typing import NamedTuple
 
 from attrs import frozen
 
@@ -54,8 +55,7 @@ class Review:
         )
 
 
-@frozen
-class _Used:
+class _Used(NamedTuple):
     """A power of one skill, as the lock records it."""
 
     skill: str

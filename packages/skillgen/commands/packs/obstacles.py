@@ -84,7 +84,7 @@ class Newcomers:
             is_named = draft.key in self.pack.offer.renamed or draft.head.values.get("name") == draft.id
             if draft.id in _RESERVED:
                 new_id, why = f"{_prefix(self.pack.name)}-{draft.id}", "that id is reserved"
-            elif not is_id(draft.id) or (has_other_script(folder) and not is_named):
+            elif not is_id(draft.id) or (not is_named and has_other_script(folder)):
                 digest = hashlib.sha256(os.fsencode(folder)).hexdigest()[:6]
                 new_id = f"{(make_id(folder) or _prefix(self.pack.name))[:50]}-{digest}"
                 why = "an id has only Latin letters and digits"

@@ -9,7 +9,6 @@ from skillgen.run import Run, open_run
 from skillgen.sources.shapes import is_remote
 from skillgen.sources.spec import Source, parse_remote
 from skillgen.sources.upstream import Upstream
-from skillgen.trust.lockfile import read_lock
 
 
 @frozen
@@ -36,7 +35,8 @@ class Outdated:
 def outdated(*, project: StrPath = "", global_: bool = False) -> Outdated:
     """Asks each pinned source what it holds now. Changes nothing in the project."""
     with open_run(make_request({"project": project, "global_": global_})) as run:
-        lock = read_lock(configured(run.project).lock_path)
+        configured(run.project)
+        lock = run.lock()
         sources, upstream, pins = _listed_sources(run), Upstream(), []
         for key in sorted(sources.keys() - lock.keys()):
             run.report.warn(key, None, "it has no pin yet", f"run `{run.project.command('emit')}`")

@@ -26,7 +26,6 @@ from skillgen.project.listed_packs import matching, shown
 from skillgen.request import StrPath, as_list, make_request
 from skillgen.run import Run, open_run
 from skillgen.trust.consent import Review
-from skillgen.trust.lockfile import read_lock
 from skillgen.writer.edits import look_at
 from skillgen.yaml.reader import as_flag
 
@@ -63,7 +62,7 @@ def remove(
     with open_run(make_request({"project": project, "global_": global_}), "configure") as run:
         seen = look_at(run.project.root, [CONFIG_FILE, LOCK_FILE])
         old = configured(run.project)
-        edit, before = Edit(old), read_lock(old.lock_path)
+        edit, before = Edit(old), run.lock()
         places = matching(names, old, run.sources) if names else set(range(len(edit.entries)))
         notes = [_drop(skill, edit, places, run) for skill in skills]
         for place in sorted(places, reverse=True):

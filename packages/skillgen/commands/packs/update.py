@@ -5,7 +5,6 @@ from contextlib import contextmanager
 
 from attrs import asdict, evolve, frozen
 
-from skillgen.commands.adopt.upgrade import upgrade_overlays
 from skillgen.commands.budget import warn_if_over_budget
 from skillgen.commands.packs.changes import (
     PackChanges,
@@ -37,7 +36,7 @@ from skillgen.sources.session import Session
 from skillgen.sources.shapes import is_remote
 from skillgen.sources.spec import parse_remote
 from skillgen.trust.consent import obtain_consent
-from skillgen.trust.lockfile import Lock, read_lock
+from skillgen.trust.lockfile import Lock
 from skillgen.writer.apply import carry_out
 from skillgen.writer.edits import look_at
 from skillgen.writer.replaced import remember_outputs
@@ -78,7 +77,7 @@ def update(
     with open_run(request, "look" if dry_run else "configure") as run:
         seen = look_at(run.project.root, [CONFIG_FILE, LOCK_FILE])
         old = configured(run.project)
-        lock = read_lock(old.lock_path)
+        lock = run.lock()
         keys = _keys_to_move(as_list(packs), lock, run)
         run.sources.unpin(keys)
         text, releases = _with_newest_releases(run, keys) if latest else (config_text(old), {})
@@ -91,6 +90,8 @@ def update(
                 edited = evolve(run, project=as_edited(old, text))
                 loaded = edited.load()
             if before and old.has_own_pack:
+                from skillgen.commands.adopt.upgrade import upgrade_overlays
+
                 loaded, overlays = upgrade_overlays(edited, before.loaded, loaded)
             outputs = _built(edited, loaded)
             skills = skill_changes(before.outputs, outputs, diff) if before else ()
