@@ -24,6 +24,8 @@ def test_every_command_has_help(cli, command):
     ("args", "guess"),
     [
         (["emitt"], "emit"),
+        (["install", "owner/repo"], "add"),
+        (["sync"], "emit"),
         (["emit", "--pack", "bse"], "base"),
         (["check", "--pack", "base", "--target", "codx"], "codex"),
         (["emit", "--pack", "base", "--skill", "api-desing"], "api-design"),
@@ -34,6 +36,17 @@ def test_every_command_has_help(cli, command):
 def test_a_mistyped_name_gets_a_suggestion(cli, args, guess):
     assert f'did you mean "{guess}"' in cli(*args, code=2).stderr
     assert os.listdir() == []
+
+
+def test_help_lists_the_commands_by_job(cli):
+    said = cli("--help").stdout
+    places = [said.index(it) for it in ("Get skills:", "  add ", "Change skills:", "  adopt ", "  bundle ")]
+    assert places == sorted(places)
+
+
+def test_g_is_short_for_global(cli):
+    cli("add", "base", "-g"), cli("emit", "-g")
+    assert (os.listdir(), os.path.isdir(os.path.expanduser("~/.claude/skills/api-design"))) == ([], True)
 
 
 def test_with_no_pack_and_no_project_it_says_how_to_start(cli):

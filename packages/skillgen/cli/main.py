@@ -11,32 +11,52 @@ import click
 
 from skillgen import __version__
 from skillgen.cli.printing import print_error
-from skillgen.errors import SkillgenError, os_fault, suggest
+from skillgen.errors import SkillgenError, nearest, os_fault
 
-_COMMANDS = {
-    "emit": "skillgen.cli.emit:emit",
-    "check": "skillgen.cli.emit:check",
-    "clean": "skillgen.cli.emit:clean",
-    "list": "skillgen.cli.list_:list_",
-    "show": "skillgen.cli.list_:show",
-    "explain": "skillgen.cli.list_:explain",
-    "targets": "skillgen.cli.list_:targets",
-    "init": "skillgen.cli.init:init",
-    "adopt": "skillgen.cli.adopt:adopt",
-    "settle": "skillgen.cli.adopt:settle",
-    "add": "skillgen.cli.packs:add",
-    "remove": "skillgen.cli.packs:remove",
-    "update": "skillgen.cli.update:update",
-    "outdated": "skillgen.cli.update:outdated",
-    "new": "skillgen.cli.new:new",
-    "import": "skillgen.cli.import_:import_",
-    "lint": "skillgen.cli.lint:lint",
-    "schema": "skillgen.cli.schema:schema",
-    "bundle": "skillgen.cli.bundle:bundle",
-    "search": "skillgen_agents.cli.search:search",
-    "serve": "skillgen_agents.cli.serve:serve",
-    "agent": "skillgen_agents.cli.agent:agent",
-    "completion": "skillgen.cli.completion:completion",
+_BY_JOB = {
+    "Get skills": {
+        "init": "skillgen.cli.init:init",
+        "add": "skillgen.cli.packs:add",
+        "remove": "skillgen.cli.packs:remove",
+        "outdated": "skillgen.cli.update:outdated",
+        "update": "skillgen.cli.update:update",
+        "emit": "skillgen.cli.emit:emit",
+        "check": "skillgen.cli.emit:check",
+        "clean": "skillgen.cli.emit:clean",
+        "list": "skillgen.cli.list_:list_",
+        "show": "skillgen.cli.list_:show",
+        "targets": "skillgen.cli.list_:targets",
+    },
+    "Change skills": {
+        "adopt": "skillgen.cli.adopt:adopt",
+        "settle": "skillgen.cli.adopt:settle",
+        "explain": "skillgen.cli.list_:explain",
+    },
+    "Write and publish skills": {
+        "new": "skillgen.cli.new:new",
+        "import": "skillgen.cli.import_:import_",
+        "lint": "skillgen.cli.lint:lint",
+        "bundle": "skillgen.cli.bundle:bundle",
+        "schema": "skillgen.cli.schema:schema",
+    },
+    "Other commands": {
+        "search": "skillgen_agents.cli.search:search",
+        "serve": "skillgen_agents.cli.serve:serve",
+        "agent": "skillgen_agents.cli.agent:agent",
+        "completion": "skillgen.cli.completion:completion",
+    },
+}
+_COMMANDS = {name: place for commands in _BY_JOB.values() for name, place in commands.items()}
+# What people type who know other tools.
+_MEANT = {
+    "install": "add",
+    "uninstall": "remove",
+    "rm": "remove",
+    "upgrade": "update",
+    "sync": "emit",
+    "build": "emit",
+    "generate": "emit",
+    "help": "--help",
 }
 
 
@@ -48,10 +68,20 @@ class _LazyGroup(click.Group):
         if cmd_name not in _COMMANDS:
             if ctx.resilient_parsing:
                 return None
-            ctx.fail(f'No such command "{cmd_name}": {suggest(cmd_name, _COMMANDS, "Commands")}')
+            meant = _MEANT.get(cmd_name) or nearest(cmd_name, _COMMANDS)
+            ctx.fail(f'No such command "{cmd_name}"' + (f': did you mean "{meant}"?' if meant else "."))
         module, _, name = _COMMANDS[cmd_name].partition(":")
         command: click.Command = getattr(import_module(module), name)
         return command
+
+    def format_commands(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
+        column = max(map(len, _COMMANDS))
+        for job, names in _BY_JOB.items():
+            commands = {name: command for name in names if (command := self.get_command(ctx, name))}
+            with formatter.section(job):
+                formatter.write_dl(
+                    [(name.ljust(column), it.get_short_help_str(100)) for name, it in commands.items()]
+                )
 
     def invoke(self, ctx: click.Context) -> Any:
         """The one place where errors are printed."""
@@ -70,9 +100,9 @@ class _LazyGroup(click.Group):
 @click.group(cls=_LazyGroup, context_settings={"help_option_names": ["-h", "--help"]})
 @click.version_option(__version__, prog_name="skillgen", message="%(prog)s %(version)s")
 def main() -> None:
-    """Compile packs of Agent Skills into the SKILL.md trees that coding agents read.
+    """Get Agent Skills, change them, and publish your own.
 
-    Start with `skillgen emit --pack base`, or `skillgen init` in a project.
+    Start with `skillgen init` or `skillgen add OWNER/REPO`, then run `skillgen emit`.
     """
 
 

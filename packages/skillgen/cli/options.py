@@ -42,7 +42,7 @@ var_option = click.option(
     "--var", "vars", multiple=True, metavar="NAME=VALUE", callback=_variables, help="Set a variable."
 )
 global_option = click.option(
-    "--global", "global_", is_flag=True, help="Use your personal skills instead of this project's."
+    "--global", "-g", "global_", is_flag=True, help="Use your personal skills instead of this project's."
 )
 _yes = click.option("--yes", "-y", is_flag=True, help="Accept the new powers of remote packs.")
 _diff = click.option(

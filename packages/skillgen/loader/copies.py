@@ -3,10 +3,11 @@
 from collections.abc import Collection, Sequence
 from typing import NamedTuple
 
+from skillgen.model.agent_folders import OTHER_NAMES
 from skillgen.model.targets import TARGETS, Target
 
 _SHARED = "agents"
-_LONGER_NAMES = {"claude-code": "claude", "gemini-cli": "gemini", "github": "copilot", "factory": "droid"}
+_OTHER_NAMES = OTHER_NAMES | {"github": "copilot"}
 
 
 class Copies(NamedTuple):
@@ -56,13 +57,13 @@ def _agent_of(path: str) -> str:
     above = path.split("/")[:-1]
     for name, below in reversed(list(zip(above, [*above[1:], ""], strict=True)) if above else []):
         bare = name.lstrip(".").removesuffix("-plugin")
-        if (name.startswith(".") and below == "skills") or bare in TARGETS or bare in _LONGER_NAMES:
+        if (name.startswith(".") and below == "skills") or bare in TARGETS or bare in _OTHER_NAMES:
             return _canonical(bare)
     return ""
 
 
 def _canonical(agent: str) -> str:
-    return _LONGER_NAMES.get(agent, agent)
+    return _OTHER_NAMES.get(agent, agent)
 
 
 def _is_hidden(path: str) -> bool:

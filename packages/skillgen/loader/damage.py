@@ -5,8 +5,8 @@ from collections.abc import Mapping
 from skillgen.errors import Problem, fault
 from skillgen.files.tree import File, looks_like_text
 from skillgen.markdown.conflict_markers import conflict_problem, refuse_conflict
+from skillgen.model.names import TEST_FOLDERS
 
-_FIXTURE_FOLDERS = frozenset(["test", "tests", "__tests__", "testdata", "fixtures", "__fixtures__", "evals"])
 _PATCHES = (".diff", ".patch")
 
 
@@ -31,7 +31,7 @@ def resource_conflicts(resources: Mapping[str, File]) -> list[Problem]:
     """A problem for each stored text file with conflict markers. Test data and patches may have them."""
     problems: list[Problem] = []
     for name, file in resources.items():
-        is_exempt = name.endswith(_PATCHES) or not _FIXTURE_FOLDERS.isdisjoint(name.split("/")[:-1])
+        is_exempt = name.endswith(_PATCHES) or not TEST_FOLDERS.isdisjoint(name.split("/")[:-1])
         if file.stored_at and not is_exempt and _may_have_markers(file):
             problems += filter(None, [conflict_problem(file.read(), file.stored_at)])
     return problems

@@ -10,7 +10,7 @@ from attrs import evolve
 from skillgen.errors import Problem, Report, SkillgenError, fault
 from skillgen.files import tree
 from skillgen.files.allowance import Allowance
-from skillgen.files.read import exists, read_bytes
+from skillgen.files.read import decode, exists, read_bytes
 from skillgen.files.tree import Tree
 from skillgen.files.walk import entries_of, is_within
 from skillgen.loader.damage import refuse_damaged
@@ -173,10 +173,11 @@ def _described(location: Location, bounds: Bounds) -> Pack:
             raise fault(misnamed, None, "this file is not read", f"rename it to {PACK_FILE}")
         return Pack(location)
     from skillgen.model.pack_file import PackFile
-    from skillgen.yaml.schema import load
+    from skillgen.yaml.schema import read_settings, structure_file
 
-    refuse_damaged(read_bytes(path), path, "write a name or a comment in it")
-    file, raw = load(path, PackFile)
+    refuse_damaged(data := read_bytes(path), path, "write a name or a comment in it")
+    raw = read_settings(text := decode(data, path), path)
+    file = structure_file(raw, PackFile, text, path)
     if file.name and not is_id(file.name):
         raise fault(path, raw.line("name"), f'"{file.name}" is not a valid pack name', ID_RULE)
     return Pack(location, file, raw)

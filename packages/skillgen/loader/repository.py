@@ -9,6 +9,7 @@ from skillgen.files.read import exists, read_bytes
 from skillgen.loader.copies import Copies, sort_out
 from skillgen.loader.discovery import find_skills
 from skillgen.loader.plugins import Plugins
+from skillgen.model.names import TEST_FOLDERS
 from skillgen.model.offer import Candidate
 from skillgen.model.pack import PACK_FILE, Draft
 from skillgen.model.targets import Target
@@ -18,8 +19,7 @@ INTERNAL = "internal"
 SAMPLE = "among tests, examples or docs"
 UNLISTED = "not in the plugin manifest"
 
-_TESTS = ("test", "tests", "__tests__", "testdata", "fixtures", "__fixtures__", "test-fixtures", "evals")
-_SAMPLES = frozenset([*_TESTS, "example", "examples", "template", "templates"])
+_SAMPLES = frozenset([*TEST_FOLDERS, "example", "examples", "template", "templates"])
 _DOCS = ("doc", "docs")
 
 
@@ -114,7 +114,7 @@ def _is_among_samples(path: str, plugins: Plugins, has_skills_folder: bool) -> b
     if not above:
         return has_skills_folder and name in _SAMPLES
     for depth, folder in enumerate(above):
-        if folder in _TESTS or folder in ("example", "examples"):
+        if folder in TEST_FOLDERS or folder in ("example", "examples"):
             return True
         is_topic = "skills" in above[:depth]
         if folder in (*_SAMPLES, *_DOCS) and not is_topic:

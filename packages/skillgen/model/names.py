@@ -6,6 +6,10 @@ from collections.abc import Iterable, Iterator
 
 ID_RULE = "use 1 to 64 lower-case letters, digits and single hyphens, such as my-skill"
 
+TEST_FOLDERS = frozenset(
+    ["test", "tests", "__tests__", "testdata", "fixtures", "__fixtures__", "test-fixtures", "evals"]
+)
+
 _ID = re.compile(r"[a-z0-9]+(?:-[a-z0-9]+)*")
 _NOT_ON_WINDOWS = re.compile(r'[<>:"|?*\\\x00-\x1f]|[. ]\Z')
 DEVICE_NAMES = frozenset(

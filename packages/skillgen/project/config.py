@@ -10,13 +10,12 @@ from attrs import evolve, frozen
 
 from skillgen import __version__
 from skillgen.errors import Problem, fault, slashed
-from skillgen.files.read import decode, exists, read_bytes
-from skillgen.limits import TEXT_BYTES
+from skillgen.files.read import exists, read_text
 from skillgen.markdown.conflict_markers import refuse_conflict
 from skillgen.model.pack import CONFIG_FILE, LOCK_FILE, PACK_FILE, PROJECT_PACK, Location
 from skillgen.model.targets import Target, choose_targets
 from skillgen.sources.locate import SOURCE_FOLDER, built_in_names
-from skillgen.yaml.reader import Items, Map, is_null, read_yaml
+from skillgen.yaml.reader import Items, Map, is_null
 
 if TYPE_CHECKING:
     from skillgen.project.config_file import ConfigFile
@@ -107,10 +106,9 @@ class Project:
         if self.config:
             raise fault(self.config_path, 1, 'there is no "packs"', "add a line such as: packs: [base]")
         missing = slashed(self.config_path) if self.is_personal else CONFIG_FILE
-        fix = f"run `{self.command('init')}`, or name one with --pack: a folder, or one of "
-        raise fault(
-            None, None, f"no pack is named, and there is no {missing}", fix + ", ".join(built_in_names())
-        )
+        start = f"run `{self.command('init')}` or `{self.command('add')} SOURCE`"
+        fix = f"{start}, or give --pack a folder or one of {', '.join(built_in_names())}"
+        raise fault(None, None, f"no pack is named, and there is no {missing}", fix)
 
 
 def find_project(start: str = "", or_pack: bool = False) -> Project:
@@ -167,14 +165,13 @@ def unread_in_home(personal: Project) -> list[Problem]:
     return [Problem(path, None, "--global does not read this", fix) for path in paths if exists(path)]
 
 
-def _check_version(data: bytes, path: str) -> None:
+def _check_version(raw: Map, path: str) -> None:
     """This comes before the other keys are read, since a newer skillgen may know more of them."""
     from packaging.specifiers import InvalidSpecifier, SpecifierSet
 
-    raw = read_yaml(decode(data, path), path, limit=TEXT_BYTES)
-    if not isinstance(raw, Map) or is_null(wanted := raw.get("requires")):
-        return
-    wanted = f">={wanted}" if str(wanted)[:1].isdigit() else str(wanted)
+    wanted = str(raw["requires"])
+    if wanted[:1].isdigit():
+        wanted = f">={wanted}"
     try:
         is_met = __version__ in SpecifierSet(wanted)
     except InvalidSpecifier:
@@ -199,11 +196,13 @@ def _read_project(root: str) -> Project:
     if not exists(project.config_path):
         return evolve(project, is_pack=_holds_pack(root))
     from skillgen.project.config_file import ConfigFile
-    from skillgen.yaml.schema import load
+    from skillgen.yaml.schema import read_settings, structure_file
 
-    refuse_conflict(data := read_bytes(project.config_path), project.config_path)
-    if b"requires" in data:
-        _check_version(data, project.config_path)
-    config, raw = load(project.config_path, ConfigFile)
-    is_empty = not raw and b"#" not in data
+    path = project.config_path
+    refuse_conflict(text := read_text(path), path)
+    raw = read_settings(text, path)
+    if isinstance(raw, Map) and not is_null(raw.get("requires")):
+        _check_version(raw, path)
+    config = structure_file(raw, ConfigFile, text, path)
+    is_empty = not raw and "#" not in text
     return evolve(project, config=config, raw=raw, is_empty=is_empty)

@@ -31,12 +31,27 @@ class InvalidValueError(ValueError):
 
 def load(path: str, cls: type[T], converter: cattrs.Converter | None = None) -> tuple[T, Map]:
     """The record in a file, and the raw values, which know their lines."""
-    text = read_text(path)
+    raw = read_settings(text := read_text(path), path)
+    return structure_file(raw, cls, text, path, converter), raw
+
+
+def read_settings(text: str, path: str) -> Any:
+    """The raw values of a file that people type."""
     try:
         raw = read_yaml(text, path, limit=TEXT_BYTES)
         if "#" in text and (cut := list(prose_cut_at_hash(raw, text, path))):
             raise SkillgenError(*cut)
-        return structure(raw, cls, path, converter), raw
+    except SkillgenError as error:
+        raise explained(error, text, path) from None
+    return raw
+
+
+def structure_file(
+    raw: Any, cls: type[T], text: str, path: str, converter: cattrs.Converter | None = None
+) -> T:
+    """Like `structure`, and names any slip in the file's `text` that may have caused a fault."""
+    try:
+        return structure(raw, cls, path, converter)
     except SkillgenError as error:
         raise explained(error, text, path) from None
 
