@@ -14,6 +14,7 @@ from skillgen.cli.printing import (
     progress_line,
     styled,
 )
+from skillgen.errors import slashed
 
 if TYPE_CHECKING:
     from skillgen.commands.bundle.command import Bundled
@@ -52,7 +53,7 @@ def bundle(ctx: click.Context, /, as_json: bool, **options: Any) -> None:
     print_warnings(result.warnings)
     is_stale = options["check"] and not result.up_to_date
     if result.backup:
-        click.echo(f"saved what was overwritten in {result.backup}", err=True)
+        click.echo(f"saved what was overwritten in {printable(slashed(result.backup))}", err=True)
     if as_json:
         print_json(result, up_to_date=result.up_to_date)
     elif is_stale:
@@ -67,5 +68,5 @@ def bundle(ctx: click.Context, /, as_json: bool, **options: Any) -> None:
 def _print_summary(result: "Bundled") -> None:
     changes = {"written": result.written, "deleted": result.deleted}
     done = ", ".join(f"{count(len(paths), 'file')} {verb}" for verb, paths in changes.items() if paths)
-    place = styled(printable(result.path), bold=True)
+    place = styled(printable(slashed(result.path)), bold=True)
     click.echo(f"{place}: {count(result.skills, 'skill')}, {done or 'up to date'}")

@@ -6,6 +6,7 @@ import click
 
 from skillgen.cli.options import exclude_option, json_option, skill_option
 from skillgen.cli.printing import count, print_json, print_warnings, printable, styled
+from skillgen.errors import slashed
 
 
 @click.command("import")
@@ -32,6 +33,5 @@ def import_(as_json: bool, **options: Any) -> None:
         print_json(result)
         return
     parts = [count(len(result.templates), "template"), count(len(result.ready_made), "ready-made skill")]
-    click.echo(
-        f"{styled(printable(result.folder), bold=True)}: {printable(', '.join([*parts, *result.licences]))}"
-    )
+    place = styled(printable(slashed(result.folder)), bold=True)
+    click.echo(f"{place}: {printable(', '.join([*parts, *result.licences]))}")

@@ -56,20 +56,16 @@ def lint(
 
     as_json = ctx.meta["json"] = as_json or form == "json"
     result = lint(path, ignore=ignore, vars=vars, global_=global_)
-    tally = Counter(finding.severity for finding in result.findings)
+    tally = Counter[str](finding.severity for finding in result.findings)
     if as_json:
         print_json({"skills": result.skills, "findings": result.findings, "silenced": len(result.silenced)})
     else:
         spell = _annotation if form == "github" else _text
-        counts = [count(number, severity) for severity, number in sorted(tally.items(), key=_by_weight)]
+        counts = [count(tally[severity], severity) for severity in _COLOURS if tally[severity]]
         summary = f"{count(result.skills, 'skill')}: {', '.join(counts) or 'no findings'}"
         summary += f" ({len(result.silenced):,} silenced)" if result.silenced else ""
         click.echo("\n".join([*map(spell, _folded(result.findings)), summary]))
     ctx.exit(1 if tally["error"] or (strict and tally["warning"]) else 0)
-
-
-def _by_weight(item: tuple[str, int]) -> int:
-    return list(_COLOURS).index(item[0])
 
 
 def _folded(findings: Sequence["Finding"]) -> Iterator["Finding"]:
@@ -78,11 +74,16 @@ def _folded(findings: Sequence["Finding"]) -> Iterator["Finding"]:
 
     groups: dict[object, list[Finding]] = {}
     for finding in findings:
-        key = finding.path if finding.rule == "broken-link" else finding
-        groups.setdefault((finding.message,) if finding.severity == "note" else key, []).append(finding)
+        groups.setdefault(_group_of(finding), []).append(finding)
     for first, *others in groups.values():
         more = f" (and {count(len(others), 'more skill' if first.severity == 'note' else 'more link')})"
         yield evolve(first, message=first.message + more) if others else first
+
+
+def _group_of(finding: "Finding") -> object:
+    if finding.severity == "note":
+        return finding.rule, finding.message
+    return (finding.rule, finding.path) if finding.rule == "broken-link" else finding
 
 
 def _text(finding: "Finding") -> str:
@@ -93,7 +94,7 @@ def _text(finding: "Finding") -> str:
 
 def _annotation(finding: "Finding") -> str:
     level = "notice" if finding.severity == "note" else finding.severity
-    file = finding.path.replace("\\", "/").translate(_IN_PROPERTY)
+    file = finding.path.translate(_IN_PROPERTY)
     line = f",line={finding.line}" if finding.line else ""
     message = f"{finding.message}\n{finding.fix}".rstrip().translate(_IN_MESSAGE)
     return printable(f"::{level} file={file}{line},title={finding.rule}::{message}")

@@ -7,6 +7,7 @@ import click
 
 from skillgen.cli.options import global_option
 from skillgen.cli.printing import printable
+from skillgen.errors import slashed
 
 
 @click.group()
@@ -54,4 +55,4 @@ def skill(skill_id: str, **options: Any) -> None:
 
 
 def _shown(path: str) -> str:
-    return printable(path.replace(os.sep, "/"))
+    return printable(slashed(path))

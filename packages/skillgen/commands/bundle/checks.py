@@ -53,7 +53,7 @@ def check_leaks(contents: Contents, as_sources: bool, off: frozenset[str], repor
     That includes extended packs and variables. Of what `off` silences, only a fingerprint allows a secret.
     """
     packs = local_packs(contents.pack) if as_sources else []
-    found = [_problem(path, hit) for pack in packs for path, _, hit in logins(pack)]
+    found = [hit.as_problem(path) for pack in packs for path, _, hit in logins(pack)]
     for origin, name, file, skill_id in _published(contents, as_sources):
         data = file.read()
         found += [_placed(hit, origin, name, file) for hit in secrets(data, off)]
@@ -87,13 +87,9 @@ def _published(contents: Contents, as_sources: bool) -> Iterator[tuple[str | Non
 
 def _placed(hit: Hit, origin: str | None, name: str, file: File) -> Problem:
     if file.stored_at:
-        return _problem(file.stored_at, hit)
+        return hit.as_problem(file.stored_at)
     place = f"line {hit.line} of the rendered {name}: " if name else ""
-    return _problem(origin, hit._replace(line=None, message=place + hit.message))
-
-
-def _problem(path: str | None, hit: Hit) -> Problem:
-    return Problem(path, hit.line, f"{hit.message} [{hit.rule}]", hit.fix)
+    return hit._replace(line=None, message=place + hit.message).as_problem(origin)
 
 
 def _refuse(problems: list[Problem]) -> None:

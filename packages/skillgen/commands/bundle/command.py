@@ -73,7 +73,7 @@ def bundle(
     if format not in FORMATS:
         raise fault(None, None, f'unknown format "{format}"', suggest(format, FORMATS))
     chosen = FORMATS[format]
-    if not chosen.target and (vars or skills or exclude):
+    if chosen.holds_sources and (vars or skills or exclude):
         cause = "--var, --skill and --exclude do not apply to the pack format, which holds the whole pack"
         raise fault(None, None, cause, "change the pack itself, or let its users give these options")
     if check and force:
@@ -104,14 +104,14 @@ def bundle(
                 changes = stale(plan)
                 diff = "".join(diff_of(change, folder, scratch) for change in changes)
             else:
-                if not chosen.target:
+                if chosen.holds_sources:
                     refuse_new_content(plan, archive_name(own), scratch)
                 if not force:
                     refuse_conflicts(plan)
                 changes, backup = plan.changes, carry_out([plan], progress)
                 run.report.warnings += lost_exec_bits(plan)
         run.report.warnings += plan.warnings
-    path = folder if chosen.target else os.path.join(folder, archive_name(own))
+    path = os.path.join(folder, archive_name(own)) if chosen.holds_sources else folder
     written = tuple(change.path for change in changes if change.new)
     deleted = tuple(change.path for change in changes if not change.new)
     return Bundled(format, path, count, written, deleted, run.warnings, diff, backup)

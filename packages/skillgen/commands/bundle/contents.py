@@ -22,7 +22,7 @@ class Contents:
     licences: Tree
     """Those of the skills' packs."""
     files: Tree
-    """What the format's own `gather` found."""
+    """What the format's `own_files` found."""
     scratch: str
     """A folder for large archives, which lasts until the bundle is written."""
 

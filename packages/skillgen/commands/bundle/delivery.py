@@ -6,7 +6,7 @@ import re
 from skillgen.commands.bundle.archives import unpacked
 from skillgen.commands.bundle.formats import Format
 from skillgen.commands.bundle.licences import README
-from skillgen.errors import ConflictError, Problem
+from skillgen.errors import ConflictError, Problem, slashed
 from skillgen.files import tree as tree_module
 from skillgen.files.read import exists
 from skillgen.files.tree import File, Tree, exact_content
@@ -72,7 +72,7 @@ def stale(plan: Plan) -> list[Change]:
 
 def diff_of(change: Change, folder: str, scratch: str) -> str:
     """Of an archive, the diff of the files in it."""
-    path = change.path if folder == os.curdir else f"{folder}/{change.path}"
+    path = change.path if folder == os.curdir else f"{slashed(folder)}/{change.path}"
     if members := _changed_members(change, scratch):
         return "".join(unified_diff(it, f"{path}/{it.path}", exact=True) for it in members)
     return unified_diff(change, path, exact=_is_served(change.path))

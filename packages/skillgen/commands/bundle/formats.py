@@ -20,7 +20,7 @@ class Format:
     build: Callable[[Contents, Report], Tree]
     target: Target | None
     """What its skills are emitted for; None where they stay sources."""
-    gather: Callable[[Pack, Report], Tree] | None = None
+    own_files: Callable[[Pack, Report], Tree] | None = None
     """Finds the files of the pack that it publishes as they are, which become `Contents.files`."""
     folders: tuple[str, ...] = ()
     """The folders that it makes below the output folder."""
@@ -28,6 +28,10 @@ class Format:
     """Lint errors that none of its clients minds."""
     is_as_good: Callable[[str, File, File], bool] = lambda path, old, new: False
     """Whether a file that an earlier build wrote may stay, though its bytes are not the new one's."""
+
+    @property
+    def holds_sources(self) -> bool:
+        return self.target is None
 
 
 # A client keeps an upload or a plugin wherever it likes. `skill.folder` is then "../ID", which is right

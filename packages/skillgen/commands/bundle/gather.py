@@ -29,12 +29,12 @@ def gather(run: Run, loaded: Loaded, ignoring: Report, chosen: Format, scratch: 
     """
     report, everything = run.report, loaded
     report.warnings += ignoring.warnings
-    if not chosen.target:
+    if chosen.holds_sources:
         # An archive may leave a variable to its users.
         loaded = with_stand_ins(loaded)
     loaded, built = _rendered(run, loaded)
     pack = loaded.packs[-1]
-    if not chosen.target:
+    if chosen.holds_sources:
         _refuse_split_families(everything, loaded)
     if report.errors:
         # A template may have failed for want of a file that was withheld.
@@ -43,19 +43,19 @@ def gather(run: Run, loaded: Loaded, ignoring: Report, chosen: Format, scratch: 
     lint_input = LintInput(pack, [it.skill for it in built])
     refuse_lint_errors(lint_input, loaded.selection, off.union(chosen.waived_rules), report)
     report.raise_errors()
-    if not (built if chosen.target else any(it.skills for it in loaded.packs)):
+    if not (any(it.skills for it in loaded.packs) if chosen.holds_sources else built):
         report.errors += [it for it in report.warnings if isinstance(it, Withheld)]
         report.error(pack.location.folder, None, "there is no skill to bundle", "add or select one")
         report.raise_errors()
-    skills = built if chosen.target else []
-    licences = licences_of_skills(pack, skills, report) if chosen.target else {}
+    skills = [] if chosen.holds_sources else built
+    licences = {} if chosen.holds_sources else licences_of_skills(pack, skills, report)
     files = {}
-    if chosen.gather:
+    if chosen.own_files:
         # Of a repository, the loader has fetched only what the skills need.
         pack.location.bring([pack.location.folder])
-        files = chosen.gather(pack, report)
+        files = chosen.own_files(pack, report)
     contents = Contents(pack, about(pack, report), skills, licences, files, scratch)
-    check_leaks(contents, not chosen.target, off, report)
+    check_leaks(contents, chosen.holds_sources, off, report)
     report.raise_errors()
     return _as_committed(contents, everything.packs), len(built)
 

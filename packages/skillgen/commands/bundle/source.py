@@ -8,7 +8,7 @@ from skillgen.commands.bundle.archives import tarred
 from skillgen.commands.bundle.contents import Contents, below
 from skillgen.commands.bundle.licences import licences, readmes
 from skillgen.commands.bundle.plugin_parts import read_parts
-from skillgen.errors import Report, fault
+from skillgen.errors import Report, fault, slashed
 from skillgen.files.read import check_size, read_text
 from skillgen.files.tree import File, Stored, Tree
 from skillgen.files.walk import is_within
@@ -72,7 +72,7 @@ def sources_of(pack: Pack, report: Report) -> Tree:
     stored += [*pack.offer.originals, *(File(Stored(path, os.path.getsize(path))) for path in paths)]
     tree = licences(pack, report) | readmes(pack, report)
     for file in filter(lambda file: file.stored_at, stored):
-        name = os.path.relpath(str(file.stored_at), folder).replace(os.sep, "/")
+        name = slashed(os.path.relpath(str(file.stored_at), folder))
         if name.startswith("../"):
             cause = "a skill uses this file, which lies outside the pack's folder"
             report.error(
@@ -110,7 +110,7 @@ def _places(pack: Pack) -> dict[Pack, str]:
     places = {}
     for number, member in enumerate(local_packs(pack)):
         real = os.path.realpath(member.location.folder)
-        inside = os.path.relpath(real, top).replace(os.sep, "/") if is_within(real, top) else None
+        inside = slashed(os.path.relpath(real, top)) if is_within(real, top) else None
         places[member] = inside or f"{_CARRIED}/{number}/{member.name}"
     return places
 

@@ -36,9 +36,7 @@ def unrendered_files(draft: Draft, skill: SkillTemplate | None) -> Iterator[tupl
         if os.path.isdir(draft.path):
             fix = f"to have it rendered, add a file {draft.id}.md{TEMPLATE_SUFFIX} to overlays/"
         elif not draft.templated:
-            fix = (
-                f"to have it rendered, add {TEMPLATE_SUFFIX} to the name of {posixpath.basename(draft.path)}"
-            )
+            fix = f"to have it rendered, add {TEMPLATE_SUFFIX} to the name of {os.path.basename(draft.path)}"
         elif suffix != TEMPLATE_SUFFIX:
             fix = f"to have it rendered, name it {posixpath.basename(stem)}{TEMPLATE_SUFFIX}"
         else:

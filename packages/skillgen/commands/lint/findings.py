@@ -11,6 +11,7 @@ from skillgen.commands.lint.load import LintInput
 from skillgen.commands.lint.load_faults import load_faults
 from skillgen.commands.lint.rules import RULES, FileHit, Finding, Hit
 from skillgen.commands.lint.source_files import as_saved, one_for_each_file, resource_path, source_files
+from skillgen.errors import slashed
 from skillgen.files.tree import looks_like_text
 from skillgen.model.pack import Draft
 from skillgen.model.skill import SKILL_FILE, SkillTemplate
@@ -64,7 +65,7 @@ def other_hits(checked: LintInput, is_pack: bool) -> Iterator[FileHit]:
 
 
 def _tidied(path: str) -> str:
-    return path if is_remote(path) else os.path.normpath(path).replace(os.sep, "/")
+    return path if is_remote(path) else slashed(os.path.normpath(path))
 
 
 def _with_their_skills(checked: LintInput) -> Iterator[tuple[Draft, SkillTemplate | None]]:

@@ -7,6 +7,7 @@ from skillgen.commands.lint.rules import FileHit, Hit
 from skillgen.commands.lint.similar import alike
 from skillgen.commands.lint.source_files import own_drafts, template_sources
 from skillgen.emitter.describe import describe, listing_cost, on_one_line
+from skillgen.errors import slashed
 from skillgen.limits import LISTING_CHARS
 from skillgen.model.pack import Pack
 from skillgen.model.skill import SkillTemplate
@@ -40,7 +41,7 @@ def duplicates(skills: list[SkillTemplate]) -> Iterator[FileHit]:
     for skill in skills:
         other = first.setdefault(skill.id, skill)
         if skill.path and skill is not other and _words(skill) != _words(other):
-            message = f'{other.path} is a different skill with the name "{skill.id}"'
+            message = f'{slashed(str(other.path))} is a different skill with the name "{skill.id}"'
             hit = Hit(
                 "duplicate-id", skill.line("name"), message, "rename one, so that both can be installed"
             )

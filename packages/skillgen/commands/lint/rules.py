@@ -73,6 +73,9 @@ class Hit(NamedTuple):
     fix: str
     fingerprint: str | None = None
 
+    def as_problem(self, path: str | None) -> Problem:
+        return Problem(path, self.line, f"{self.message} [{self.rule}]", self.fix)
+
 
 FileHit = tuple[str, str | None, Hit]
 """The path of a file, the id of the skill that it belongs to, and a hit in it."""
@@ -92,4 +95,4 @@ class Finding:
 
     @property
     def problem(self) -> Problem:
-        return Problem(self.path, self.line, f"{self.message} [{self.rule}]", self.fix)
+        return Hit(self.rule, self.line, self.message, self.fix).as_problem(self.path)

@@ -4,6 +4,7 @@ import os
 from collections.abc import Iterator
 
 from skillgen.commands.lint.rules import Hit
+from skillgen.errors import slashed
 from skillgen.files.read import decode
 from skillgen.markdown.frontmatter import split
 from skillgen.model.names import ID_RULE, is_id
@@ -78,21 +79,22 @@ def tool_list(draft: Draft) -> Iterator[Hit]:
     fix = "write one line, with spaces between the tools"
     if isinstance(typed, list):
         yield Hit("tools-as-list", line, 'ADK and Agent Framework refuse "allowed-tools" as a list', fix)
-    elif isinstance(typed, str) and "," in typed and "/.claude/skills/" not in _slashed(draft.path):
+    elif isinstance(typed, str) and "," in typed and "/.claude/skills/" not in _full_path(draft):
         yield Hit("tools-with-commas", line, "Strands takes each comma for part of a tool's name", fix)
 
 
 def hidden_skill(draft: Draft) -> Iterator[Hit]:
     """Only in an agent's own folder: installers flatten the categories of a repository."""
-    folder = os.path.dirname(path := _slashed(draft.path))
-    if any(it in f"{os.path.dirname(folder)}/" for it in _AGENT_FOLDERS):
-        if not f"{os.path.dirname(folder)}/".endswith(_AGENT_FOLDERS):
-            message = "several clients do not look below a category folder"
-            yield Hit("hidden-skill", 1, message, "move the skill's folder up, beside the other skills")
-        elif os.path.islink(os.path.dirname(path)):
+    folder = os.path.dirname(_full_path(draft))
+    above = f"{os.path.dirname(folder)}/"
+    if above.endswith(_AGENT_FOLDERS):
+        if os.path.islink(folder):
             message = "several clients do not follow a symlinked skill folder"
             yield Hit("hidden-skill", 1, message, "put a copy of the folder here")
+    elif any(it in above for it in _AGENT_FOLDERS):
+        message = "several clients do not look below a category folder"
+        yield Hit("hidden-skill", 1, message, "move the skill's folder up, beside the other skills")
 
 
-def _slashed(path: str) -> str:
-    return os.path.abspath(path).replace(os.sep, "/")
+def _full_path(draft: Draft) -> str:
+    return slashed(os.path.abspath(draft.path))
