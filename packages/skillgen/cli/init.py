@@ -9,7 +9,7 @@ import skillgen
 from skillgen.cli.consent import asker, print_accepted
 from skillgen.cli.options import global_option, json_option, yes_option
 from skillgen.cli.printing import count, print_json, print_warnings, printable, styled
-from skillgen.files.slashes import with_slashes
+from skillgen.errors import slashed
 
 if TYPE_CHECKING:
     from skillgen.commands.init.command import Setup
@@ -61,7 +61,7 @@ def init(ctx: click.Context, /, as_json: bool, **options: Any) -> None:
             )
         if setup.text or setup.imported.ids:
             where = " in that folder" if options["folder"] not in ("", ".") else ""
-            lines.append(f"wrote {with_slashes(setup.path)}; next, run `skillgen emit{flag}`{where}")
+            lines.append(f"wrote {slashed(setup.path)}; next, run `skillgen emit{flag}`{where}")
         else:
             lines.append("no skill was imported")
         click.echo("\n".join(lines))

@@ -10,7 +10,7 @@ import click
 import skillgen
 from skillgen.cli.options import complete_skill, json_option, selection_options
 from skillgen.cli.printing import count, print_json, print_warnings, printable, styled
-from skillgen.files.slashes import with_slashes
+from skillgen.errors import slashed
 from skillgen.limits import LISTING_CHARS
 
 _BAR = 30
@@ -58,14 +58,14 @@ def explain(skill_id: str, as_json: bool, **options: Any) -> None:
     from skillgen.sources.locate import BUILT_IN
 
     # The place where skillgen is installed would fill most of each line, so it is given once.
-    paths = [with_slashes(it.path.replace(BUILT_IN + os.sep, "BUILT-IN/", 1)) for it in explanation.parts]
+    paths = [slashed(it.path.replace(BUILT_IN + os.sep, "BUILT-IN/", 1)) for it in explanation.parts]
     rows = [
         (part.kind, part.name or "(body)", part.action, part.pack, path)
         for part, path in zip(explanation.parts, paths, strict=True)
     ]
     _print_table(("PART", "NAME", "HOW", "PACK", "FILE"), rows, "<<<<<")
     if any(path.startswith("BUILT-IN/") for path in paths):
-        click.echo(f"\nBUILT-IN is {with_slashes(BUILT_IN)}")
+        click.echo(f"\nBUILT-IN is {slashed(BUILT_IN)}")
 
 
 @click.command()
@@ -89,7 +89,7 @@ def targets(as_json: bool) -> None:
     if as_json:
         print_json({"targets": found})
         return
-    home = with_slashes(os.path.expanduser("~")) + "/"
+    home = slashed(os.path.expanduser("~")) + "/"
     rows = [
         (", ".join([it.name, *it.other_names]), it.folder, (it.user_folder or "-").replace(home, "~/", 1))
         for it in found

@@ -2,7 +2,7 @@
 
 from attrs import frozen
 
-from skillgen.files.slashes import with_slashes
+from skillgen.errors import slashed
 from skillgen.model.agent_folders import OTHER_NAMES
 from skillgen.model.targets import TARGETS
 from skillgen.project.folders import user_folder
@@ -26,7 +26,7 @@ def list_targets() -> list[ListedTarget]:
             name,
             tuple(other for other, meant in OTHER_NAMES.items() if meant == name),
             target.folder,
-            (folder := user_folder(target)) and with_slashes(folder),
+            (folder := user_folder(target)) and slashed(folder),
             target.layout,
             target.is_tested,
         )

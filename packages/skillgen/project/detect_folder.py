@@ -11,9 +11,8 @@ from typing import Any
 
 from attrs import frozen
 
-from skillgen.errors import Report, SkillgenError
+from skillgen.errors import Report, SkillgenError, slashed
 from skillgen.files.read import decode, read_bytes
-from skillgen.files.slashes import with_slashes
 from skillgen.limits import RESOURCE_BYTES, TEXT_BYTES
 from skillgen.yaml.reader import is_null, read_yaml
 
@@ -61,7 +60,7 @@ class Folder:
     def files(self, pattern: str) -> list[str]:
         if pattern not in self._files:
             names = glob.glob(pattern, root_dir=os.path.join(self.root, self.path) or None, recursive=True)
-            paths = (with_slashes(f"{self.path}/{name}").lstrip("/") for name in names)
+            paths = (slashed(f"{self.path}/{name}").lstrip("/") for name in names)
             self._files[pattern] = sorted(paths)
         return self._files[pattern]
 

@@ -8,9 +8,8 @@ from attrs import Factory, evolve, frozen
 from skillgen.commands.init.formatters import plan_ignores
 from skillgen.commands.init.installed import Installed, installed_skills
 from skillgen.commands.init.move_in import MovedIn, move_in
-from skillgen.errors import Problem, Report, fault
+from skillgen.errors import Problem, Report, fault, slashed
 from skillgen.files.read import read_bytes, read_text
-from skillgen.files.slashes import with_slashes
 from skillgen.files.tree import File
 from skillgen.model.pack import CONFIG_FILE, PROJECT_PACK, Pack
 from skillgen.model.pack_entry import PackEntry
@@ -72,7 +71,7 @@ def init(
     project, report = _project_at(os.path.expanduser(folder), global_), Report()
     existing = tuple(installed_skills(project, report))
     if index and project.is_personal:
-        path = with_slashes(project.config_path)
+        path = slashed(project.config_path)
         fix = f"run init without it, then add `index: [~/.claude/CLAUDE.md]` to {path}"
         raise fault(None, None, "--index knows only a project's instructions files", fix)
     if import_ and os.path.lexists(project.config_path) and not (packs or targets or index):
@@ -176,7 +175,7 @@ def _in_the_way(
             else:
                 place = paths[draft.id]
                 if not project.is_personal:
-                    place = with_slashes(os.path.relpath(place, project.root or os.curdir))
+                    place = slashed(os.path.relpath(place, project.root or os.curdir))
                 excluded.append(Chosen(f"{pack.name}/{draft.id}", f"you have {place}"))
     return excluded
 

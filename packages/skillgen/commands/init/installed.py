@@ -9,9 +9,8 @@ from typing import Any
 
 from attrs import frozen
 
-from skillgen.errors import Report, SkillgenError
+from skillgen.errors import Report, SkillgenError, slashed
 from skillgen.files.read import exists, read_text
-from skillgen.files.slashes import with_slashes
 from skillgen.files.walk import entries_of
 from skillgen.loader.discovery import find_skills
 from skillgen.manifest.records import generated_ids
@@ -56,7 +55,7 @@ def installed_skills(project: Project, report: Report) -> list[Installed]:
             ours = generated_ids(folder)
             for entry in entries_of(folder):
                 if entry.name not in ours and os.path.isfile(os.path.join(entry.path, SKILL_FILE)):
-                    paths.setdefault(entry.name, []).append(with_slashes(entry.path))
+                    paths.setdefault(entry.name, []).append(slashed(entry.path))
     locked = dict(_from_npx_lock(project, report)) if paths else {}
     return [
         Installed(name, tuple(found), locked.get(name) or _from_gh_metadata(found[0]))
@@ -101,7 +100,7 @@ def _folder_named(name: str, top: str) -> str | None:
     with suppress(SkillgenError):
         for found in find_skills(top, Report()):
             if os.path.basename(found.folder) == name and found.folder != top:
-                return with_slashes(os.path.relpath(found.folder, top))
+                return slashed(os.path.relpath(found.folder, top))
     return None
 
 
