@@ -5,6 +5,7 @@ Compiling costs about a hundred times what rendering does, and many blocks diffe
 
 import re
 from collections.abc import Sequence
+from functools import lru_cache
 from typing import Any, NamedTuple
 
 from skillgen.model.pack import TAG
@@ -21,13 +22,13 @@ _TOKEN = re.compile(
     re.DOTALL,
 )
 _SIGNS = re.compile(r"\A(\{%)- | -(%\})\Z")
+_KEPT_SHAPES = 512
 # The statements that leave no name behind them, and how each changes the depth of nesting.
 _DEPTHS = {"": 0, "include": 0, "elif": 0, "else": 0, "if": 1, "for": 1, "endif": -1, "endfor": -1}
 
 
 class Tag(NamedTuple):
     text: str
-    """Without the signs that strip the white space around it, since the prose is already stripped."""
     word: str
     """The first word of a statement; empty for `{{ }}`."""
     start: int
@@ -101,7 +102,7 @@ def _tags_and_prose(source: str) -> tuple[list[Tag], list[str]] | None:
         if token["raw"] is not None:
             prose[-1].append(token["raw"].rstrip() if token["end_of_raw"] == "-" else token["raw"])
         elif not token["comment"]:
-            tags.append(Tag(_SIGNS.sub(r"\1 \2", typed), token["word"] or "", token.start()))
+            tags.append(Tag(typed, token["word"] or "", token.start()))
             prose.append([])
             # Each part is compiled alone, so the compiler never sees the total. A tag has 3 tokens or more.
             if 3 * len(tags) > TOKENS:
@@ -124,15 +125,23 @@ def _top_level_blocks(tags: Sequence[Tag]) -> list[tuple[int, int]] | None:
 
 
 def _part(tags: Sequence[Tag], prose: Sequence[str]) -> Part:
+    shape, strings = _shape_and_strings(tuple([tag.text for tag in tags]), tuple(map(bool, prose)))
+    return Part(shape, tuple(prose), strings, tags)
+
+
+@lru_cache(_KEPT_SHAPES)
+def _shape_and_strings(tags: tuple[str, ...], has_prose: tuple[bool, ...]) -> tuple[str, tuple[str, ...]]:
     strings: list[str] = []
 
     def numbered(found: re.Match[str]) -> str:
         strings.append("".join(map(_value_of, re.findall(_STRING, found[0], re.DOTALL))))
         return f'"{len(strings) - 1}"' + "\n" * found[0].count("\n")
 
-    lines = [f"{number}\n" if text else "\n" for number, text in enumerate(prose)]
-    shape = "".join(line + tag.text for line, tag in zip(lines, tags, strict=False)) + lines[-1]
-    return Part(_STRINGS.sub(numbered, shape), tuple(prose), tuple(strings), tags)
+    lines = [f"{number}\n" if is_there else "\n" for number, is_there in enumerate(has_prose)]
+    # The prose is stripped already, so `{%- if x %}` can have the shape of `{% if x %}`.
+    plain = [_SIGNS.sub(r"\1 \2", tag) for tag in tags]
+    shape = "".join(line + tag for line, tag in zip(lines, [*plain, ""], strict=True))
+    return _STRINGS.sub(numbered, shape), tuple(strings)
 
 
 def _value_of(quoted: str) -> str:
