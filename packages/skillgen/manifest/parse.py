@@ -14,7 +14,7 @@ from skillgen.model.names import is_id
 _UNREADABLE = (AttributeError, KeyError, RecursionError, TypeError, ValueError)
 _FIX = "the next run that writes to this folder mends it, from the records that can be read"
 _DIGEST = r'"[0-9a-f]{64}"'
-_ESCAPES = re.compile(r"(?:^|/)[. ]*(?:/|\Z)|[\\:\x00\ud800-\udc7f\udd00-\udfff]")
+_ESCAPES = re.compile(r"(?:^|/)[. ]*(?:/|\Z)|[\\:\x00]")
 
 
 def parse_manifest(data: bytes, path: str) -> Reading:
@@ -51,14 +51,20 @@ def _record(raw: dict[str, Any]) -> Record:
             name: Recorded(str(file["sha256"]), bool(file.get("executable")), bool(file.get("crlf")))
             for name, file in raw["files"].items()
         }
-        if is_id(raw["skill"]) and not any(map(_ESCAPES.search, files)):
+        if is_id(raw["skill"]) and all(map(_is_safe, files)):
             return SkillRecord(raw["skill"], str(raw["pack"]), source, triggers, roles, files=files)
     elif "file" in raw:
-        if not _ESCAPES.search(raw["file"]):
+        if _is_safe(raw["file"]):
             return BundledFile(raw["file"], str(raw["bundle"]), str(raw["sha256"]))
     else:
         return PackVersion(str(raw["pack"]), str(raw["version"]), source)
     raise ValueError("a path leads out of the folder")
+
+
+def _is_safe(path: str) -> bool:
+    """Whether it stays inside the folder. Raises ValueError if no file can have that name."""
+    path.encode(errors="surrogateescape")
+    return not _ESCAPES.search(path)
 
 
 def _upgraded(entries: dict[str, Any]) -> Iterator[dict[str, Any]]:
