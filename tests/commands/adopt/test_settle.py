@@ -160,6 +160,7 @@ def test_gits_conflict_between_generated_texts_is_no_edit(project, style, is_edi
     project.cli("emit")
     project.commit()
     git("merge", "edit")
+    project.cli("emit", code=1)
     assert "<<<<<<<" in project.read()
     if is_edited_too:
         project.edit("Be brief.", "Be short.")

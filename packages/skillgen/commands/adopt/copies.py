@@ -2,13 +2,13 @@
 
 import os
 import re
-from collections.abc import Collection, Iterable, Mapping, Sequence
+from collections.abc import Collection, Iterable, Sequence
 
 from attrs import evolve, frozen
 
-from skillgen.commands.adopt.history import versions_in_git
+from skillgen.commands.adopt.history import versions_in_git, was_generated
 from skillgen.errors import Report
-from skillgen.files.line_diff import Lines, lines_of
+from skillgen.files.line_diff import Lines
 from skillgen.files.read import check_size
 from skillgen.files.tree import File, Tree
 from skillgen.files.walk import JUNK
@@ -27,7 +27,7 @@ from skillgen.trust.secrets import is_editor_file, secret_kind
 from skillgen.writer.disk import Disk
 from skillgen.writer.plan import Plan
 
-_MARKERS_AND_BASE = r"(?m)^(?:\|{7} .*\n(?:(?!={7}\n|\|{7} ).*\n)*+)?={7}\n|^(?:<{7}|>{7}) .*\n"
+_MARKER = r"(?:<{7}|\|{7}|={7}|>{7})(?: .*)?\n"
 
 
 @frozen
@@ -75,7 +75,6 @@ def find_copies(
     for output, plan in zip(outputs, plans, strict=True):
         disk = Disk(plan.folder)
         conflicts = {change.path for change in plan.changes if change.holds_work}
-        rivals = plan.ownership.rivals if plan.ownership else {}
         for change in plan.changes:
             if change.obstacle and change.skill_id in ids:
                 cause = f"a {change.obstacle.kind} is in the way, and only files can be adopted"
@@ -87,7 +86,7 @@ def find_copies(
                 rendered = output.skills[skill_id].files if skill_id in output.skills else {}
                 copy = Copy(plan.folder, skill_id, output.target, plan.before.get(skill_id), {}, {})
                 copy = _with_files(copy, disk, rendered, conflicts, own, report)
-                found.append(_without_markers(copy, rivals, report))
+                found.append(_without_markers(copy, report))
     return copies
 
 
@@ -158,18 +157,14 @@ def _belongs(name: str, file: object, path: str, is_ignored: bool, report: Repor
     return False
 
 
-def _without_markers(copy: Copy, rivals: Mapping[str, set[str]], report: Report) -> Copy:
-    """Git's conflict between two generated texts holds no edit. Any other conflict is an error.
-
-    `rivals` has the digests that the two branches' manifests give each file.
-    """
+def _without_markers(copy: Copy, report: Report) -> Copy:
+    """Git's conflict between generated texts holds no edit. Any other conflict is an error."""
     files = dict(copy.files)
     for name in (it for it in copy.changed if is_text(files[it]) and b"<<<<<<<" in files[it].read()):
-        path, lines = f"{copy.id}/{name}", lines_in(files[name])
-        in_git = versions_in_git(copy.folder, rivals.keys() & {path}).get(path, [])
-        versions = {it.digest(): it for it in in_git if it.digest() in rivals[path]}
-        if (recorded := versions.get(copy.recorded(name) or "")) and _is_made_of(lines, versions.values()):
-            files[name] = evolve(recorded, executable=files[name].executable)
+        lines = lines_in(files[name])
+        is_marked = any(re.fullmatch(_MARKER, line) for line in lines)
+        if is_marked and (generated := _before_git_merged(copy, name, lines)):
+            files[name] = evolve(generated, executable=files[name].executable)
         # The markers that `settle` wrote count even inside a code fence, where others would be an example.
         elif (opening := f"{OPENS_CONFLICT}\n") in lines:
             fix = "keep the right text, delete the <<<<<<<, ======= and >>>>>>> lines, and run this again"
@@ -179,8 +174,15 @@ def _without_markers(copy: Copy, rivals: Mapping[str, set[str]], report: Report)
     return evolve(copy, files=files)
 
 
-def _is_made_of(lines: Lines, versions: Iterable[File]) -> bool:
-    """Whether, git's markers aside, it has only lines of these versions, and all that they share."""
-    own = set(lines_of(re.sub(_MARKERS_AND_BASE, "", "".join(lines))))
-    others = [set(lines_of(re.sub(_MARKERS_AND_BASE, "", "".join(lines_in(it))))) for it in versions]
-    return set.intersection(*others) <= own <= set.union(*others)
+def _before_git_merged(copy: Copy, name: str, lines: Lines) -> File | None:
+    """The file as it was last generated, if all that happened since is a merge of generated versions."""
+    path = f"{copy.id}/{name}"
+    # During a merge, the newest three are the two sides and their ancestor.
+    versions = [it for it in versions_in_git(copy.folder, [path])[path][:3] if was_generated(copy.folder, it)]
+    own, *others = (
+        {line for line in text if not re.fullmatch(_MARKER, line)}
+        for text in (lines, *map(lines_in, versions))
+    )
+    if len(others) < 2 or not set.intersection(*others) <= own <= set.union(*others):
+        return None
+    return next((it for it in versions if it.digest() == copy.recorded(name)), None)
