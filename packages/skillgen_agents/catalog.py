@@ -6,6 +6,8 @@ from contextlib import contextmanager
 from functools import cached_property
 from typing import Any, Self
 
+from attrs import evolve
+
 import skillgen
 from skillgen.commands.search.index import SearchIndex
 from skillgen.errors import Problem, Report, SkillgenError, fault, suggest
@@ -34,7 +36,7 @@ class Catalog:
         problems: Iterable[Problem] = (),
         warnings: Iterable[Problem] = (),
     ) -> None:
-        self._entries = {entry.name: entry for entry in sorted(entries)}
+        self._entries = {entry.name: entry for entry in sorted(entries, key=lambda entry: entry.name)}
         self._records = records
         self.offered = tuple(entry for entry in self if entry.model_invocable)
         """The skills that a model may see: all but those with `disable-model-invocation`."""
@@ -107,11 +109,11 @@ class Catalog:
             return load_record(self._records[name])
         with _loading():
             skill = load_folder(entry.path)
-        kept = skill.entry._replace(triggers=entry.triggers, roles=entry.roles, source=entry.source)
+        kept = evolve(skill.entry, triggers=entry.triggers, roles=entry.roles, source=entry.source)
         if kept.name != name:
             cause = f'"{name}" has been renamed to "{kept.name}"'
             raise SkillLoadError(Problem(entry.path, None, cause, "open the catalogue again"))
-        return skill._replace(entry=kept)
+        return evolve(skill, entry=kept)
 
     def unknown(self, name: str) -> SkillLoadError:
         """The error for a name that is not on offer. It gives away no hidden skill."""

@@ -1,6 +1,7 @@
 """Keeps a long-running host's catalogue in step with the folders that it was read from."""
 
 import os
+import time
 from collections.abc import Callable, Iterable
 from functools import reduce
 from pathlib import Path
@@ -15,20 +16,26 @@ from skillgen_agents.reading.folders import each_found
 SkillSource = Catalog | Folder | SkillTemplate
 Skills = SkillSource | Iterable[SkillSource]
 
+_TICK_NS = 2_000_000_000
+"""The coarsest that a file system keeps times. Two writes within one tick can leave the same time."""
+
 
 class LiveCatalog:
     """The skills of some folders, together with others that do not change.
 
-    A skill with a fault raises, unless there is an `on_skip` to tell.
+    `folders` is asked each time, since a project can gain or lose one. A skill with a fault raises, unless
+    there is an `on_skip` to tell.
     """
 
     def __init__(
-        self, folders: Iterable[Folder], fixed: Catalog, on_skip: Callable[[Problem], None] | None = None
+        self,
+        folders: Callable[[], Iterable[Folder]],
+        fixed: Catalog,
+        on_skip: Callable[[Problem], None] | None = None,
     ) -> None:
-        self._folders = absolute_folders(folders)
-        self._fixed = fixed
-        self._on_skip = on_skip
+        self._folders, self._fixed, self._on_skip = folders, fixed, on_skip
         self._seen: int | None = None
+        self._told: list[Problem] = []
         self.latest = fixed
         self.current()
 
@@ -51,19 +58,24 @@ class LiveCatalog:
                 raise SkillLoadError(Problem(None, None, cause, fix))
         if records or not catalogs:
             catalogs.append(Catalog.from_records(records))
-        _refuse_skills_with_no_file(absolute_folders(folders))
-        return cls(folders, reduce(Catalog.joined, catalogs))
+        _refuse_skills_with_no_file(tops := absolute_folders(folders))
+        return cls(lambda: tops, reduce(Catalog.joined, catalogs))
 
     def current(self) -> Catalog:
         """Reads the folders again only if a SKILL.md or manifest was added, removed or written."""
-        if self._folders and (seen := _fingerprint(self._folders)) != self._seen:
-            found = Catalog.from_paths(self._folders, skip_invalid=self._on_skip is not None)
-            self.latest, self._seen = found.joined(self._fixed), seen
-            if self._on_skip:
-                for problem in found.problems:
-                    self._on_skip(problem._replace(cause=f"left out: {problem.cause}"))
-                for problem in found.warnings:
-                    self._on_skip(problem)
+        seen = _fingerprint(folders := absolute_folders(self._folders()))
+        if seen is not None and seen == self._seen:
+            return self.latest
+        found = Catalog.from_paths(folders, skip_invalid=self._on_skip is not None)
+        self.latest, self._seen = found.joined(self._fixed) if folders else self._fixed, seen
+        if self._on_skip:
+            problems = [
+                *(it._replace(cause=f"left out: {it.cause}") for it in found.problems),
+                *found.warnings,
+            ]
+            told, self._told = set(self._told), problems
+            for problem in (it for it in problems if it not in told):
+                self._on_skip(problem)
         return self.latest
 
 
@@ -82,17 +94,17 @@ def _refuse_skills_with_no_file(folders: list[str]) -> None:
         raise SkillLoadError(*problems)
 
 
-def _fingerprint(folders: list[str]) -> int:
-    report = Report()
+def _fingerprint(folders: list[str]) -> int | None:
+    """None if a file was written so recently that another write might not show."""
+    report, now, stamps = Report(), time.time_ns(), []
     paths = [file.path for found in each_found(folders, report) for file in found.skill_files]
     parents = {path.rsplit(os.sep, 2)[0] for path in paths}
-    manifests = [os.path.join(parent, MANIFEST) for parent in sorted(parents)]
-    return hash((*report.errors, *((path, _stamp(path)) for path in paths + manifests)))
-
-
-def _stamp(path: str) -> tuple[int, ...]:
-    try:
-        status = os.stat(path)
-    except OSError:
-        return ()
-    return status.st_ino, status.st_size, status.st_mtime_ns, status.st_ctime_ns
+    for path in (*paths, *(os.path.join(parent, MANIFEST) for parent in sorted(parents))):
+        try:
+            status = os.stat(path)
+        except OSError:
+            continue
+        if abs(now - status.st_mtime_ns) < _TICK_NS:
+            return None
+        stamps.append((path, status.st_ino, status.st_size, status.st_mtime_ns, status.st_ctime_ns))
+    return hash((*report.errors, *stamps))

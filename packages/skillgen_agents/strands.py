@@ -86,7 +86,8 @@ class SkillsPlugin(Plugin):
             offset: For the next page of read_file.
         """
         if action == "read_file":
-            return _reply(SkillLoader(self.catalog).execute(action, None, skill_name, file_path, offset))
+            loader = SkillLoader(self.catalog)
+            return _reply(loader.execute(action, skill_name=skill_name, file_path=file_path, offset=offset))
         change = self._activate if action == "activate" else self._deactivate
         try:
             return _reply(ToolResult(change(tool_context.agent, skill_name)))

@@ -5,7 +5,7 @@ from itertools import combinations
 
 from attrs import frozen
 
-from skillgen.errors import Problem
+from skillgen.errors import Problem, slashed
 from skillgen.files.tree import same_file
 from skillgen.model.pack import Pack
 from skillgen.overlays.address import Address
@@ -75,7 +75,7 @@ def opposed_changes(edits: Sequence[Edit]) -> Iterator[Rivalry]:
 def rival_problem(skill_id: str, edit: Edit, part_name: str, rival: Pack, rival_path: str) -> Problem:
     pack, verb = edit.origin.pack, "replace" if is_claim(edit) else "change"
     return edit.origin.problem(
-        f'packs "{rival.name}" ({rival_path}) and "{pack.name}" '
+        f'packs "{rival.name}" ({slashed(rival_path)}) and "{pack.name}" '
         f'both {verb} the {edit.kind} "{part_name}" of {skill_id}, differently',
         f"replace it yourself in .skillgen/overlays/{skill_id}.md, "
         f"or exclude {rival.name}/{skill_id} or {pack.name}/{skill_id}",

@@ -2,7 +2,7 @@
 
 import os
 
-from skillgen.errors import Report, suggest
+from skillgen.errors import Report, slashed, suggest
 from skillgen.model.names import ID_RULE, is_id
 from skillgen_agents.agent.claude_skills import Installed, installed_skills, plugin_ids, skill_roots
 from skillgen_agents.agent.plan import ClaudeSkills
@@ -72,7 +72,11 @@ def _check_values(spec: AgentSpec, settings: ClaudeSettings, report: Report) -> 
                 ("setting_sources", index), f'unknown setting source "{source}"', suggest(source, _SOURCES)
             )
     if not os.path.isdir(folder := spec.locate(settings.working_directory)):
-        refuse(("working_directory",), f"{folder} is not a folder", "give its path relative to this file")
+        refuse(
+            ("working_directory",),
+            f"{slashed(folder)} is not a folder",
+            "give its path relative to this file",
+        )
     for index, name in enumerate(settings.builtin_tools):
         if name not in _BUILTIN_TOOLS:
             refuse(("builtin_tools", index), f'unknown built-in tool "{name}"', suggest(name, _BUILTIN_TOOLS))

@@ -8,16 +8,16 @@ from contextlib import suppress
 
 from attrs import frozen
 
-from skillgen.errors import Problem, Report, SkillgenError
+from skillgen.errors import Problem, Report, SkillgenError, slashed
 from skillgen.files.read import read_text
 from skillgen.files.walk import JUNK, entries_of
 from skillgen.loader.ready_made import read_skill
-from skillgen.manifest.records import read_records
 from skillgen.markdown.frontmatter import split
 from skillgen.model.names import ID_RULE
 from skillgen.model.skill import SKILL_FILE, SkillTemplate
 from skillgen.project.config import folders_above
 from skillgen.trust.powers import find_powers
+from skillgen_agents.reading.folders import manifest_in
 
 # Claude manages `synced` itself.
 _NOT_SKILLS = JUNK | {"synced"}
@@ -90,7 +90,7 @@ def plugin_ids(roots: Sequence[SkillRoot]) -> list[str]:
 def _warn_of_shadow(name: str, found: Installed, winner: SkillRoot, report: Report) -> None:
     folder = os.path.join(winner.folder, name)
     if not os.path.samefile(found.folder, folder):
-        cause = f'the project skill "{name}" is shadowed by the {winner.source} skill in {folder}'
+        cause = f'the project skill "{name}" is shadowed by the {winner.source} skill in {slashed(folder)}'
         other_way = ', or write "setting_sources: [project]"' if winner.source == "user" else ""
         report.warn(found.skill.path, 1, cause, f"rename one{other_way}")
 
@@ -100,26 +100,21 @@ def _read_root(root: SkillRoot, report: Report) -> dict[str, Installed | None]:
     # A broken skill in someone's home folder must not stop every agent on their machine.
     invalid = report.warnings if root.source == "user" else report.errors
     installed: dict[str, Installed | None] = {}
-    manifest = {}
-    try:
-        reading = read_records(root.folder)
-        manifest = reading.skills
-        if reading.damage:
-            report.warnings.append(reading.damage)
-    except SkillgenError as error:
-        invalid += error.problems
+    manifest = manifest_in(root.folder, reading := Report())
+    invalid += reading.errors
+    report.warnings += reading.warnings
     for entry in entries_of(root.folder):
         if entry.name.startswith(".") or entry.name in _NOT_SKILLS or os.path.isfile(entry.path):
             continue
         if not os.path.isfile(os.path.join(entry.path, SKILL_FILE)):
-            fix = f"Claude finds only {os.path.join(root.folder, 'NAME', SKILL_FILE)}"
+            fix = f"Claude finds only {slashed(root.folder)}/NAME/{SKILL_FILE}"
             report.warn(entry.path, None, f"not loaded: it holds no {SKILL_FILE}", fix)
         elif not _FOLDER_NAME.fullmatch(entry.name):
             invalid.append(Problem(entry.path, None, "the SDK cannot enable a skill of this name", ID_RULE))
         else:
             try:
                 skill = read_skill(entry.path)
-                report.warnings += _slips(skill, os.path.join(entry.path, SKILL_FILE))
+                report.warnings += _misreadings(skill, os.path.join(entry.path, SKILL_FILE))
             except SkillgenError as error:
                 invalid += error.problems
                 installed[entry.name] = None
@@ -129,19 +124,19 @@ def _read_root(root: SkillRoot, report: Report) -> dict[str, Installed | None]:
     return installed
 
 
-def _slips(skill: SkillTemplate, path: str) -> list[Problem]:
-    """What we read past, but Claude meets as it stands on disk."""
+def _misreadings(skill: SkillTemplate, path: str) -> list[Problem]:
+    """Mistakes that our reader repairs. Claude reads the file as it stands, with no repair."""
     document = split(read_text(path), path)
-    slips = [
+    problems = [
         Problem(path, line, "Claude may misread this frontmatter", f"as read here: {repair}")
         for line, repair in document.repairs
     ]
     if "---" in document.head.text:
-        slips.append(
+        problems.append(
             Problem(path, 1, 'Claude ends the frontmatter at the "---" inside it', "reword that value")
         )
     if not skill.description:
-        slips.append(
+        problems.append(
             Problem(path, 1, "the skill has no description", 'add "description: ..." to its frontmatter')
         )
-    return slips
+    return problems

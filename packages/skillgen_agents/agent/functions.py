@@ -14,7 +14,7 @@ from collections.abc import Callable
 from types import ModuleType
 from typing import Any
 
-from skillgen.errors import Report, SkillgenError, fault, suggest
+from skillgen.errors import Report, SkillgenError, fault, slashed, suggest
 from skillgen.files.read import read_text
 from skillgen_agents.agent.spec import AgentSpec, FunctionTool, Place
 
@@ -36,7 +36,7 @@ def check_reference(spec: AgentSpec, place: Place, tool: FunctionTool) -> None:
         return
     path = spec.locate(source)
     if not os.path.isfile(path):
-        raise refusal(f"there is no file {path}", "give its path relative to this file")
+        raise refusal(f"there is no file {slashed(path)}", "give its path relative to this file")
     code = read_text(path)
     try:
         names = symtable.symtable(code, path, "exec").get_identifiers()
@@ -66,7 +66,7 @@ def import_functions(spec: AgentSpec) -> Functions:
                 frame for frame in traceback.extract_tb(error.__traceback__) if frame.filename == source
             ]
             cause = f"cannot load {tool.function}: {type(error).__name__}: {error}"
-            fix = f"see {source}:{frames[-1].lineno}" if frames else "check that it names a function"
+            fix = f"see {slashed(source)}:{frames[-1].lineno}" if frames else "check that it names a function"
             report.errors.append(spec.problem(("tools", index, "function"), cause, fix))
     report.raise_errors()
     return functions

@@ -2,7 +2,8 @@
 
 import warnings
 from collections.abc import Mapping
-from typing import NamedTuple
+
+from attrs import frozen
 
 from skillgen.errors import Problem, SkillgenError, suggest
 from skillgen.files.read import check_size, decode
@@ -13,7 +14,8 @@ from skillgen_agents.agent.spec import AgentSpec
 _LISTED_FILES = 100
 
 
-class SkillAgent(NamedTuple):
+@frozen
+class SkillAgent:
     """The sub-agent that a skill tool runs as. An inline skill has no `folder`."""
 
     name: str
@@ -44,7 +46,8 @@ class SkillAgent(NamedTuple):
             return f"Error: {name}: {error.problems[0].cause}"
 
 
-class ClaudeSkills(NamedTuple):
+@frozen
+class ClaudeSkills:
     folders: Mapping[str, str]
     """Each skill in the loaded setting sources, by the name that Claude calls it."""
     preloads: Mapping[str, list[str]]
@@ -54,7 +57,8 @@ class ClaudeSkills(NamedTuple):
     disabled_plugins: tuple[str, ...] = ()
 
 
-class Plan(NamedTuple):
+@frozen
+class Plan:
     spec: AgentSpec
     skills: list[SkillAgent]
     """Each after the skills that it may call."""

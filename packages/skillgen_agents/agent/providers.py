@@ -3,7 +3,6 @@
 import os
 import re
 from collections.abc import Mapping
-from typing import NamedTuple
 
 from skillgen.errors import fault, suggest
 from skillgen_agents.extras import is_installed
@@ -18,18 +17,12 @@ _KEYS = {
 _VERTEX_SWITCHES = ("GOOGLE_GENAI_USE_ENTERPRISE", "GOOGLE_GENAI_USE_VERTEXAI")
 
 
-class Choice(NamedTuple):
-    provider: str
-    model: str | None
-    """None for the provider's default."""
-
-
-def choose(name: str | None, default: str) -> Choice:
-    """Reads `provider/model`, or tells the provider from a well-known family such as `gpt-`."""
+def choose(name: str | None, default: str) -> tuple[str, str | None]:
+    """The provider and the model: from `provider/model`, or from a well-known family such as `gpt-`."""
     if match := re.fullmatch("([a-z_]+)/(.+)", name or ""):
-        return Choice(match[1], match[2])
+        return match[1], match[2]
     families = (provider for provider, start in _FAMILIES.items() if re.match(start, name or ""))
-    return Choice(next(families, default), name)
+    return next(families, default), name
 
 
 def require_provider(provider: str, modules: Mapping[str, str]) -> None:

@@ -4,7 +4,7 @@ import os
 import re
 from graphlib import CycleError, TopologicalSorter
 
-from skillgen.errors import Problem, Report, SkillgenError, suggest
+from skillgen.errors import Problem, Report, SkillgenError, slashed, suggest
 from skillgen.loader.ready_made import read_skill
 from skillgen.model.skill import SKILL_FILE, SkillTemplate
 from skillgen.yaml.reader import is_null
@@ -123,13 +123,14 @@ def _skill_agent(spec: AgentSpec, place: Place, tool: SkillKeys, report: Report)
 def _read_folder(spec: AgentSpec, place: Place, folder: str, report: Report) -> SkillTemplate:
     if not os.path.isdir(folder):
         fix = f"give the folder that holds the {SKILL_FILE}, relative to this file"
-        raise SkillgenError(spec.problem(place, f"{folder} is not a folder", fix))
+        raise SkillgenError(spec.problem(place, f"{slashed(folder)} is not a folder", fix))
     skill = read_skill(folder)
     if skill.spelling and is_null(skill.spelling.head.values.get("name")):
         report.error(
             skill.path, 1, 'the frontmatter has no "name"', f'add "name: {skill.id}" between "---" lines'
         )
     if not skill.model_invocable:
-        cause = f"{skill.path} sets disable-model-invocation, but the model can call any tool of the agent"
+        path = slashed(str(skill.path))
+        cause = f"{path} sets disable-model-invocation, but the model can call any tool of the agent"
         report.warnings.append(spec.problem(place, cause, "remove the tool, or that field"))
     return skill

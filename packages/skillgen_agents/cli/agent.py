@@ -6,6 +6,7 @@ import click
 
 from skillgen.cli.options import json_option
 from skillgen.cli.printing import print_json, print_warnings, printable
+from skillgen.errors import slashed
 
 if TYPE_CHECKING:
     from skillgen_agents.agent.plan import Plan
@@ -44,7 +45,7 @@ def check(file: str, as_json: bool) -> None:
         else:
             click.echo(f"  function {tool.name}")
     for name, folder in plan.claude.folders.items():
-        click.echo(f"  Claude skill {name}, from {folder}")
+        click.echo(f"  Claude skill {name}, from {slashed(folder)}")
     for name, preloads in plan.claude.preloads.items():
         click.echo(f"  sub-agent {name}, preloading {', '.join(preloads) or 'nothing'}")
 

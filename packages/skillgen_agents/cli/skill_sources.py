@@ -27,9 +27,8 @@ def open_skills(folders: Sequence[str], packs: Sequence[str]) -> "LiveCatalog":
     from skillgen_agents.live import LiveCatalog
     from skillgen_agents.reading.project import emitted_folders
 
-    folders = folders if folders or packs else emitted_folders(os.getcwd())
-    fixed = Catalog.from_packs(packs) if packs else Catalog.from_records([])
-    skills = LiveCatalog(folders, fixed, _warn)
+    fixed, start = Catalog.from_packs(packs) if packs else Catalog.from_records([]), os.getcwd()
+    skills = LiveCatalog(lambda: folders if folders or packs else emitted_folders(start), fixed, _warn)
     if not skills.latest:
         cause = f"no skills in {', '.join([*folders, *packs]) or 'this project'}"
         raise fault(None, None, cause, "run `skillgen emit`, or give a folder of skills or --pack")

@@ -1,7 +1,8 @@
 """What the catalogue knows of a skill, before and after its body is read."""
 
 from collections.abc import Mapping
-from typing import NamedTuple
+
+from attrs import frozen
 
 from skillgen.commands.search.terms import triggers_of
 from skillgen.emitter.describe import describe
@@ -9,7 +10,8 @@ from skillgen.files.tree import File
 from skillgen.model.skill import SkillTemplate
 
 
-class SkillEntry(NamedTuple):
+@frozen
+class SkillEntry:
     """A skill's metadata."""
 
     name: str
@@ -24,7 +26,8 @@ class SkillEntry(NamedTuple):
     """Its folder. None for a skill that exists only in memory."""
 
 
-class LoadedSkill(NamedTuple):
+@frozen
+class LoadedSkill:
     entry: SkillEntry
     body: str
     files: Mapping[str, File]

@@ -4,7 +4,9 @@ import os
 from collections.abc import Iterable, Iterator
 from functools import cache
 
-from skillgen.errors import Report, SkillgenError, fault
+from attrs import evolve
+
+from skillgen.errors import Report, SkillgenError, fault, slashed
 from skillgen.loader.discovery import Found, find_skills
 from skillgen.loader.drafts import read_skill_draft
 from skillgen.loader.ready_made import ready_made_record
@@ -19,7 +21,7 @@ _NO_PACK = "folder"
 def read_entries(tops: Iterable[str], report: Report) -> list[SkillEntry]:
     """The skills in and below these folders. A skill with a fault is left out and reported."""
     entries: dict[str, SkillEntry] = {}
-    manifest_of = cache(lambda folder: _manifest(folder, report))
+    manifest_of = cache(lambda folder: manifest_in(folder, report))
     for found in each_found(tops, report):
         try:
             manifest = manifest_of(found.folder.rpartition(os.sep)[0])
@@ -45,15 +47,15 @@ def load_folder(folder: str) -> LoadedSkill:
     skill = load_record(_record(found))
     # Secrets and links that leave the folder are left out. Neither is a reason to withhold the skill.
     files = read_resources(folder, found.others, Bounds(os.path.realpath(folder)), Report())
-    return LoadedSkill(skill.entry._replace(path=folder), skill.body, files)
+    return LoadedSkill(evolve(skill.entry, path=folder), skill.body, files)
 
 
 def _entry(skill: SkillTemplate, folder: str, manifest: Manifest) -> SkillEntry:
     """With the triggers, roles and pack that `emit` moves from the frontmatter to the manifest."""
-    entry = entry_of(skill)._replace(source=_NO_PACK, path=folder)
+    entry = evolve(entry_of(skill), source=_NO_PACK, path=folder)
     if emitted := manifest.get(skill.id):
         triggers = tuple(dict.fromkeys(emitted.triggers + entry.triggers))
-        return entry._replace(triggers=triggers, roles=emitted.roles, source=emitted.pack)
+        return evolve(entry, triggers=triggers, roles=emitted.roles, source=emitted.pack)
     return entry
 
 
@@ -71,7 +73,8 @@ def _record(found: Found) -> SkillTemplate:
     return ready_made_record(draft)
 
 
-def _manifest(folder: str, report: Report) -> Manifest:
+def manifest_in(folder: str, report: Report) -> Manifest:
+    """Empty if there is none, or if it cannot be read, which is reported."""
     with report.collecting():
         reading = read_records(folder)
         if reading.damage:
@@ -82,7 +85,7 @@ def _manifest(folder: str, report: Report) -> Manifest:
 
 def _refuse_if_different(first: SkillEntry, second: SkillEntry) -> None:
     if _meaning(first) != _meaning(second):
-        cause = f'a different skill named "{second.name}" is in {first.path}'
+        cause = f'a different skill named "{second.name}" is in {slashed(str(first.path))}'
         raise fault(second.path, None, cause, "rename one of them, or leave its folder out")
 
 

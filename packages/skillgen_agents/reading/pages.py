@@ -1,7 +1,6 @@
 """Cuts a skill's text file into pages that a model can take in."""
 
 from codecs import getincrementaldecoder
-from typing import NamedTuple
 
 from skillgen.errors import fault, os_fault
 from skillgen.files.read import with_lf
@@ -11,13 +10,8 @@ PAGE_BYTES = 16_000
 _CONTINUATION_BYTES = bytes(range(0x80, 0xC0))
 
 
-class Page(NamedTuple):
-    text: str
-    next_offset: int | None
-
-
-def read_page(file: File, name: str, offset: int) -> Page:
-    """Offsets count bytes, so that a page costs the same wherever it lies in a large file."""
+def read_page(file: File, name: str, offset: int) -> tuple[str, int | None]:
+    """The text, and the next page's offset. Offsets count bytes, so that every page costs the same."""
     if offset and offset >= file.size:
         raise fault(name, None, f"offset {offset} is past the end ({file.size} bytes)", "start from offset 0")
     data = _window(file, offset)
@@ -33,7 +27,7 @@ def read_page(file: File, name: str, offset: int) -> Page:
         text = None
     if text is None or not looks_like_text(data):
         raise fault(name, None, f"not UTF-8 text ({file.size:,} bytes)", "open it with another tool")
-    return Page(with_lf(text), None if is_last else end - len(decoder.getstate()[0]))
+    return with_lf(text), None if is_last else end - len(decoder.getstate()[0])
 
 
 def _window(file: File, offset: int) -> bytes:

@@ -1,11 +1,17 @@
 import os
 
+import attrs
 import pytest
 
 import skillgen
 from skillgen import SkillgenError, SkillTemplate
 from skillgen_agents import Catalog, SkillLoadError
 from tests.trees import skill, write_tree
+
+
+def anywhere(entry):
+    """Without what says where it was read from."""
+    return attrs.evolve(entry, source="", path=None)
 
 
 def names(entries):
@@ -46,7 +52,7 @@ def test_an_emitted_folder_reads_as_its_pack_does_with_triggers_and_roles_from_t
     emitted, resolved = Catalog.from_paths(["out"]), Catalog.from_packs([pack])
     entry = emitted.get("repairs")
     assert (entry.triggers, entry.roles, entry.source) == (("wobbly chair",), ("builder",), "team")
-    assert entry._replace(path=None) == resolved.get("repairs")
+    assert attrs.evolve(entry, path=None) == resolved.get("repairs")
     assert emitted.load("repairs").body == resolved.load("repairs").body
     assert names(emitted.search("my chair wobbles")) == ["repairs"]
     assert Catalog.from_paths(["out/repairs"]).get("repairs") == entry
@@ -85,7 +91,7 @@ def test_two_different_records_with_one_name_are_refused():
 def test_metadata_is_the_same_whether_or_not_the_body_was_read(here, text):
     catalog = Catalog.from_paths([write_tree(here, {"forms/SKILL.md": text})])
     [resolved] = Catalog.from_packs([here])
-    assert catalog.get("forms")[:6] == catalog.load("forms").entry[:6] == resolved[:6]
+    assert anywhere(catalog.get("forms")) == anywhere(catalog.load("forms").entry) == anywhere(resolved)
 
 
 @pytest.mark.parametrize("line", ["triggers: [invoice, tax return]", "tags: invoice, tax return"])
@@ -167,7 +173,7 @@ def test_a_skill_is_offered_only_if_emit_takes_it_and_then_it_loads(here, text):
         resolved, problems = Catalog.from_packs([library]), ()
     except SkillLoadError as error:
         resolved, problems = [], error.problems
-    assert [catalog.load(entry.name).entry[:6] for entry in catalog] == [entry[:6] for entry in resolved]
+    assert [anywhere(catalog.load(entry.name).entry) for entry in catalog] == list(map(anywhere, resolved))
     assert [problem.cause for problem in catalog.problems] == [problem.cause for problem in problems]
 
 

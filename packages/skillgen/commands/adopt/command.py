@@ -20,7 +20,7 @@ from skillgen.commands.index import index_refusals, plan_index
 from skillgen.commands.pinning import consent, plan_lock, warn_of_new_powers
 from skillgen.commands.places import remember_places
 from skillgen.commands.result import FileChange, FolderResult, file_changes, folder_results
-from skillgen.errors import Problem, fault
+from skillgen.errors import Problem, fault, slashed
 from skillgen.model.pack import CONFIG_FILE, LOCK_FILE, PROJECT_PACK
 from skillgen.model.powers import Ask, Grant
 from skillgen.overlays.base import FOLDER
@@ -151,18 +151,18 @@ def _run(asked: Asked, options: Options) -> Adoption:
         backup = carry_out([*plans, *index, remember_places(run), plan_lock(root, review, seen_lock)])
         marked = {path: file for it in decided.values() for path, file in it.marked.items()}
         write_markers(marked)
-        folders = folder_results(outputs, plans, run.report)
-    return Adoption(skills, folders, run.warnings, backup, accepted, tuple(marked), file_changes(index))
+        to_edit, folders = tuple(map(slashed, marked)), folder_results(outputs, plans, run.report)
+    return Adoption(skills, folders, run.warnings, backup, accepted, to_edit, file_changes(index))
 
 
 def _described(skill_id: str, decided: Decided, own: str) -> Adopted:
     changes: list[FileChange] = []
     bases: list[FileChange] = []
     for folder, change in decided.update.changes:
-        path = os.path.normpath(os.path.join(folder, change.path)).replace(os.sep, "/")
+        path = slashed(os.path.normpath(os.path.join(folder, change.path)))
         if change.path.startswith(FOLDER):
             bases.append(FileChange(change.action, path, None))
         else:
             changes.append(FileChange(change.action, path, None, unified_diff(change, path)))
-    aside = tuple(f"{own}/{name}" for name in decided.update.kept_aside)
+    aside = tuple(slashed(f"{own}/{name}") for name in decided.update.kept_aside)
     return Adopted(skill_id, decided.choice.candidate.how, tuple(changes), aside, tuple(bases))

@@ -8,7 +8,7 @@ from skillgen.commands.adopt.copies import Copy
 from skillgen.commands.adopt.originals import Originals
 from skillgen.commands.adopt.user_choices import Part, UserChoices, cannot_tell, differing, parts_of, taken
 from skillgen.commands.adopt.verify import Verifier, files_for
-from skillgen.errors import ConflictError, Problem, Report, fault
+from skillgen.errors import ConflictError, Problem, Report, fault, slashed
 from skillgen.files.line_diff import Lines, lines_of
 from skillgen.files.read import check_size, decode
 from skillgen.files.tree import File, Tree, same_file
@@ -219,6 +219,6 @@ def _together(today: Wanted, mine: Wanted, theirs: Wanted, copies: list[Copy]) -
 
 
 def edited_differently(copies: Sequence[Copy], parts: Sequence[str]) -> ConflictError:
-    *earlier, last = (f"{copy.folder}/{copy.id}" for copy in copies)
+    *earlier, last = (slashed(f"{copy.folder}/{copy.id}") for copy in copies)
     cause = f"edited differently here and in {', '.join(earlier)}: {', '.join(dict.fromkeys(parts))}"
     return ConflictError(Problem(last, None, cause, "make the copies agree, or delete the one not needed"))

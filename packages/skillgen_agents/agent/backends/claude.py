@@ -26,6 +26,8 @@ from pydantic import TypeAdapter, validate_call
 from pydantic_core import to_json
 
 from skillgen.errors import fault
+from skillgen.files.atomic import write_tree
+from skillgen.files.tree import File
 from skillgen.model.skill import SKILL_FILE
 from skillgen.yaml.writer import quoted
 from skillgen_agents.agent.backends.claude_guard import Guard, Reach
@@ -155,13 +157,8 @@ def _depth(skills: list[SkillAgent]) -> int:
 def _copy_skill(skill: SkillAgent, plugin: Path) -> str:
     """Loaded as a plugin itself, the folder could bring hooks, MCP servers, a model and tool grants."""
     folder = plugin / "skills" / skill.name
-    folder.mkdir(parents=True)
     head = f"---\nname: {quoted(skill.name)}\ndescription: {quoted(skill.description)}\n---\n"
-    (folder / SKILL_FILE).write_bytes(f"{head}\n{skill.instructions}\n".encode())
-    for name, file in skill.files.items():
-        (folder / name).parent.mkdir(parents=True, exist_ok=True)
-        with open(folder / name, "wb") as copy:
-            copy.writelines(file.chunks())
+    write_tree(str(folder), {SKILL_FILE: File(f"{head}\n{skill.instructions}\n".encode()), **skill.files})
     return str(folder)
 
 

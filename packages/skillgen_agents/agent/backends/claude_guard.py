@@ -2,7 +2,7 @@
 
 import os
 from collections.abc import Iterable
-from typing import Any, NamedTuple
+from typing import Any
 
 from attrs import field, frozen
 
@@ -11,7 +11,8 @@ from skillgen.files.walk import is_within
 from skillgen.trust.secrets import secret_kind
 
 
-class Reach(NamedTuple):
+@frozen
+class Reach:
     """What a limited sub-agent may read and call."""
 
     folders: tuple[str, ...]
