@@ -2,7 +2,7 @@
 
 import os
 
-from skillgen.errors import Problem, Report, SkillgenError, fault
+from skillgen.errors import Problem, Report, SkillgenError, fault, slashed
 from skillgen.files.read import check_size, exists, read_bytes
 from skillgen.files.walk import entries_of
 from skillgen.limits import DATA_FOLDER_BYTES
@@ -48,7 +48,7 @@ def _read_folder(folder: str, bounds: Bounds) -> Data:
         name, path = os.path.splitext(file_name)[0], os.path.join(folder, file_name)
         try:
             if paths.setdefault(name, path) != path:
-                raise fault(path, None, f"{paths[name]} is data.{name} too", "rename one of the two")
+                raise fault(path, None, f"{slashed(paths[name])} is data.{name} too", "rename one of the two")
             data = read_bytes(path)
             refuse_damaged(data, path, "write [] or {} in it, or a comment in TOML")
             values[name] = parse_data(data, path)

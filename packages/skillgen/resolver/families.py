@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator, Sequence
 
 from attrs import evolve
 
-from skillgen.errors import Report, fault, suggest
+from skillgen.errors import Report, fault, slashed, suggest
 from skillgen.model.names import ID_RULE, is_id, make_id
 from skillgen.model.pack import Draft, Member, Pack, each_changed
 from skillgen.templating.families import Family, families_of
@@ -72,6 +72,6 @@ def _members(family: Family, template: Draft, pack: Pack, engines: Engines) -> I
 
 def _described(draft: Draft, pack: Pack, engines: Engines) -> str:
     if not draft.member:
-        return f"the skill in {os.path.dirname(draft.path)}"
+        return f"the skill in {slashed(os.path.dirname(draft.path))}"
     family, index = families_of(pack)[draft.member.family], draft.member.index
     return family.describe(index, engines.of(pack).items(family, draft)[index])

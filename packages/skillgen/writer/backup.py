@@ -17,7 +17,7 @@ from skillgen.writer.plan import Plan
 
 def save_conflicts(plans: Sequence[Plan]) -> str:
     """Returns a new folder, outside the project so that no agent loads the copies and nobody commits them."""
-    backups = os.path.join(user_state_dir("skillgen"), "backups")
+    backups = os.path.join(user_state_dir("skillgen", appauthor=False), "backups")
     plans = [plan for plan in plans if not plan.is_users or any(it.conflict for it in plan.changes)]
     try:
         os.makedirs(backups, exist_ok=True)

@@ -58,4 +58,4 @@ def replaced_versions(output: str, paths: Collection[str]) -> dict[str, list[Fil
 
 def _folder_for(output: str) -> str:
     key = hashlib.sha256(os.fsencode(os.path.realpath(output))).hexdigest()[:16]
-    return os.path.join(user_state_dir("skillgen"), "replaced", key)
+    return os.path.join(user_state_dir("skillgen", appauthor=False), "replaced", key)
