@@ -5,6 +5,7 @@ partial, a variable or a data file, so a power is the user's own only if it is t
 """
 
 import os
+import re
 from collections.abc import Iterator, Mapping, Sequence
 
 from attrs import evolve
@@ -74,7 +75,10 @@ class Attribution:
         return SkillPowers(tuple(sources), powers)
 
     def _in_project(self, path: str) -> bool:
-        return self.root is not None and os.path.isfile(os.path.join(self.root, os.path.normpath(path)))
+        if self.root is None:
+            # Personal skills serve every project, and any of those may have a file at such a path.
+            return re.fullmatch(r"[\w.-]+(?:/[\w.-]+)+", path) is not None
+        return os.path.isfile(os.path.join(self.root, os.path.normpath(path)))
 
     def _own_parts(self, skill_id: str, definer: Pack, target: Target) -> Iterator[SkillTemplate]:
         for pack, draft in self.overlays.get(skill_id, []):
