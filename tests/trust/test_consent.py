@@ -126,7 +126,7 @@ def test_an_update_forgets_the_versions_that_it_leaves_behind(cli, repo):
     repo.publish(PACK | SCRIPT)
     cli("add", repo.url, "--yes")
     repo.publish({"skills/greet/run.sh": "echo two"})
-    assert f"changed script greet/run.sh of {repo.url}" in cli("update", "--yes").stdout
+    assert "greet: changed script run.sh" in cli("update", "--yes").stderr
     repo.publish(SCRIPT)
     assert asked(cli("update", code=2)) == ["greet: changed script run.sh"]
 
@@ -354,3 +354,11 @@ def test_an_adopted_edit_is_ones_own_and_what_it_repeats_or_merges_is_upstreams(
     repo.publish({"skills/greet/run.sh": script.replace("two", "theirs")})
     [line] = asked(cli("update", code=2))
     assert line.endswith("script run.sh")
+
+
+def test_a_personal_skill_is_asked_about_a_path_that_any_project_may_have(cli, repo):
+    repo.publish(saying("Read @private/notes and ask @octocat about it."))
+    assert asked(cli("add", repo.url, "--global", code=2)) == ["greet: attachment private/notes"]
+    cli("add", repo.url)
+    write_tree(".", {"private/notes": "Mine."})
+    assert asked(cli("emit", code=2)) == ["greet: attachment private/notes"]

@@ -53,10 +53,13 @@ def _ask(grants: "Sequence[Grant]") -> bool:
 
 
 def _show_and_refuse(grants: "Sequence[Grant]") -> bool:
+    from attrs import evolve
+
     from skillgen.trust.question import listed
 
     _print_diffs(grants)
-    raise SkillgenError(*(it._replace(fix=it.fix.partition(";")[0]) for it in listed(grants)))
+    # Without their diffs, the error does not offer --diff again.
+    raise SkillgenError(*listed(evolve(grant, diff="") for grant in grants))
 
 
 def _is_given(flag: str) -> bool:

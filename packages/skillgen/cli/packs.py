@@ -36,11 +36,21 @@ def _skill_option(about: str) -> Callable[[Any], Any]:
 @click.option("--list", "lists", is_flag=True, help="Show what the source offers, and write nothing.")
 @exclude_option
 @var_option
+@click.option(
+    "--target",
+    "targets",
+    multiple=True,
+    metavar="AGENT",
+    callback=comma_separated,
+    help="Write skills for this agent from now on, such as claude or codex. Repeatable.",
+)
 @yes_option
 @global_option
 @json_option
 def add(as_json: bool, lists: bool, **options: Any) -> None:
-    """List a pack, or some of its skills, in skillgen.yaml, and pin it.
+    """Add a pack, or some of its skills.
+
+    Lists it in skillgen.yaml and pins it. The next `skillgen emit` writes the skills.
 
     \b
     SOURCE is a built-in or installed pack's name, a folder, an archive, or
@@ -53,7 +63,9 @@ def add(as_json: bool, lists: bool, **options: Any) -> None:
         changes = skillgen.add(ask=asker(), **options)
         print_changes(changes, as_json, options["yes"], options["global_"], "already listed")
         return
-    if len(options["sources"]) > 1 or any(options[it] for it in ("skills", "name", "exclude", "vars")):
+    if len(options["sources"]) > 1 or any(
+        options[it] for it in ("skills", "name", "exclude", "vars", "targets")
+    ):
         raise click.UsageError("--list takes one source, and no option that changes skillgen.yaml")
     from skillgen.commands.packs.offered import list_offered
 
@@ -85,7 +97,8 @@ def _print_offering(offering: "Offering", as_json: bool) -> None:
     width, reason = min(max(map(len, names), default=0), 40), ""
     for name, skill in zip(names, offering.skills, strict=True):
         if skill.held_back != reason:
-            click.echo(f"\nonly by name, as {(reason := skill.held_back)}:")
+            reason = skill.held_back
+            click.echo(f"\nnot added unless you name them with --skill ({reason}):")
         about = f"cannot be read: {skill.fault}" if skill.fault else skill.description
         about = about if len(about) <= 80 else f"{about[:77].rstrip()}..."
         click.echo(printable(f"{name:<{width}}  {about}"))
@@ -101,7 +114,9 @@ def print_changes(changes: "PackChanges", as_json: bool, yes: bool, global_: boo
     lines += changes.notes
     if changes.entries and not lines:
         lines.append("saved packs in skillgen.yaml")
-    lines += (f"saved {key} in skillgen.yaml" for key in changes.settings)
+    # For a removal, the notes name each setting that went with it.
+    if changes.added or not changes.removed:
+        lines += (f"saved {key} in skillgen.yaml" for key in changes.settings)
     for pin in changes.pins:
         source, old, new = pin.source, pin.old, pin.new
         if new:
@@ -110,7 +125,6 @@ def print_changes(changes: "PackChanges", as_json: bool, yes: bool, global_: boo
             )
         elif not any(spec.partition("#")[0] == source for spec in changes.removed):
             lines.append(f"unpinned {source}")
-    lines += (f"changed script {it.script} of {it.source}" for it in changes.changed_scripts)
     click.echo(printable("\n".join(lines)) or otherwise)
     if lines:
         flag = " --global" if global_ else ""

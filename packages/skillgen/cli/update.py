@@ -90,7 +90,6 @@ def _print_update(result: "Updated", is_preview: bool, flag: str) -> None:
         )
         lines.append(f"  {skill.action:<7} {skill.id}" + (f" ({files})" if skill.action == "changed" else ""))
     lines += result.notes
-    lines += (f"changed script {it.script} of {it.source}" for it in result.changed_scripts)
     click.echo(printable("\n".join(lines)))
     if diff := "".join(skill.diff for skill in result.skills):
         print_diff(diff)

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 
 from attrs import evolve
 
-from skillgen.errors import Problem, Report, SkillgenError
+from skillgen.errors import Problem, Report, SkillgenError, slashed
 from skillgen.files.folder_lock import locked
 from skillgen.model.pack import Location
 from skillgen.sources.locate import locate
@@ -79,7 +79,7 @@ class Session:
         self.remote = {key: fetched for key, fetched in self.remote.items() if key not in self.unpinned}
         self.failures.clear()
 
-    def save(self, keep_files: bool = True) -> None:
+    def save(self, keep_files: bool) -> None:
         """Puts what was fetched in the cache. A cache that cannot be written only costs the next run time.
 
         Unless `keep_files`, nothing may read the packs' files afterwards.
@@ -104,7 +104,8 @@ class Session:
     def shown(self, text: str) -> str:
         """Names fetched files by their source, since a cache or scratch path tells nothing."""
         for fetched in self.by_entry.values():
-            text = text.replace(fetched.unpacked.root, fetched.source.key)
+            for root in {fetched.unpacked.root, slashed(fetched.unpacked.root)}:
+                text = text.replace(root, fetched.source.key)
         return text
 
     def reworded(self, problems: Iterable[Problem]) -> tuple[Problem, ...]:

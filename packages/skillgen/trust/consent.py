@@ -162,6 +162,7 @@ def insist_on_lock(found: Review, fetched: Collection[str], path: str) -> None:
         if new or found.after[key] != found.before[key]:
             causes.append(f"{key} has powers that the lock does not list{skill_lines(new)}")
     if causes:
-        fix = "list the source in skillgen.yaml, run `skillgen emit` without --locked, and commit the lock"
-        fix = fix if {*fetched} - {*found.after} else fix.partition(", ")[2]
+        fix = "run `skillgen emit` without --locked, and commit the lock"
+        if any(key not in found.after for key in fetched):
+            fix = f"list the source in skillgen.yaml, {fix}"
         raise ConflictError(*(Problem(path, None, f"--locked: {cause}", fix) for cause in causes))

@@ -21,7 +21,10 @@ FORMAT = 1
 _HEADER = f"# Written by skillgen. Commit it beside {CONFIG_FILE}; `skillgen update` moves the pins.\n"
 _FOOTER = "# End of the lock.\n"
 _SHA1, _SHA256 = "[0-9a-f]{40}", "[0-9a-f]{64}"
-_MERGE = "keep one whole entry for each source, from either side, then run `skillgen emit`"
+_MERGE = (
+    "keep one whole entry for each source, or take one side with `git checkout --ours skillgen.lock`; "
+    "`skillgen emit` then pins afresh whatever is missing"
+)
 _FIX = "restore it from git, or delete it to pin every source afresh"
 
 Powers = dict[str, frozenset[str]]

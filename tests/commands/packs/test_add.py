@@ -145,7 +145,7 @@ def test_list_shows_the_offer_and_writes_nothing(cli):
         "a  Does it.",
         "b  cannot be read: the frontmatter is never closed",
         "",
-        "only by name, as among tests, examples or docs:",
+        "not added unless you name them with --skill (among tests, examples or docs):",
         "c  Does it.",
     ]
     listed = json.loads(cli("add", "python", "--list", "--json").stdout)["skills"]
@@ -219,7 +219,7 @@ def test_a_rename_says_which_files_of_an_overlay_must_follow(cli, picks):
 
 def test_a_packs_internal_skill_comes_only_by_name(cli, hub, emitted):
     hub.publish(THREE | {"pack.yaml": "name: kit\n", "skills/x/SKILL.md": skill("x", more=INTERNAL)})
-    assert "only by name, as internal:\nx " in cli("add", "acme/kit", "--list").stdout
+    assert "with --skill (internal):\nx " in cli("add", "acme/kit", "--list").stdout
     assert "excluded x: it is marked metadata.internal" in cli("add", "acme/kit").stdout
     assert emitted() == ["a", "b", "c"]
     cli("add", "acme/kit@x")
@@ -301,3 +301,37 @@ def test_update_leaves_out_an_internal_skill_that_a_pack_has_gained(cli, hub, em
     hub.publish({"skills/x/SKILL.md": skill("x", more=INTERNAL), "skills/d/SKILL.md": skill("d")})
     assert "excluded x: it is marked metadata.internal" in cli("update").stdout
     assert emitted() == ["a", "b", "c", "d"]
+
+
+@pytest.mark.parametrize(
+    ("config", "saved"),
+    [
+        (None, ["codex"]),
+        ("packs: []\n", ["claude", "codex"]),
+        ("packs: []\ntargets: [windsurf]\n", ["windsurf", "codex"]),
+        ("packs: []\ntargets: [codex]\n", ["codex"]),
+    ],
+)
+def test_a_target_is_saved_and_takes_no_agents_skills_away(cli, config, saved):
+    write_tree(".", {"p/a/SKILL.md": skill("a")} | ({"skillgen.yaml": config} if config else {}))
+    cli("add", "p", "--target", "codex")
+    cli("emit")
+    assert yaml.safe_load(CONFIG.read_text())["targets"] == saved
+    assert Path(".agents/skills/a/SKILL.md").exists()
+    assert Path(".claude/skills/a").exists() == ("claude" in saved)
+
+
+def test_a_skill_is_fitted_to_the_folder_of_a_new_target(cli):
+    write_tree(".", {"p/a/SKILL.md": skill("a"), ".agents/skills/a/SKILL.md": skill("a", "Mine.\n")})
+    assert 'did you mean "codex"' in cli("add", "p", "--target", "codx", code=2).stderr
+    assert not CONFIG.exists()
+    assert "renamed a to p-a" in cli("add", "p", "--target", "codex").stdout
+
+
+def test_a_skills_name_in_place_of_a_packs_gets_the_right_command(cli):
+    write_tree("p", THREE)
+    assert "write --skill b" in cli("add", "p", "b", code=2).stderr
+    cli("add", "p")
+    assert "run `skillgen remove --skill b`" in cli("remove", "b", code=2).stderr
+    assert "run `skillgen update p`" in cli("update", "b", code=2).stderr
+    assert cli("remove", "zzz", code=2).stderr.endswith("Its packs: p\n")

@@ -141,7 +141,7 @@ def test_remove_warns_of_an_overlay_that_has_lost_its_skill(cli):
     cli("add", "base", "./p")
     write_tree(".skillgen/overlays", {"greet.md": "Ours.\n", "api-design.md": "Ours.\n"})
     warnings = cli("remove", "p").stderr
-    assert 'overlays/greet.md:1: no skill "greet"' in warnings
+    assert 'overlays/greet.md: the project no longer gets "greet"' in warnings
     assert "overlays/api-design.md" not in warnings
 
 

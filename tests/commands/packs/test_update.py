@@ -106,3 +106,5 @@ def test_a_conflict_with_an_adopted_edit_moves_the_pins_and_keeps_that_skill(cli
     assert "skillgen settle" in result.stderr
     cli("emit", code=1)
     assert ("Do it my way." in emitted(), "New." in emitted("fresh")) == (True, True)
+    said = cli("add", "base", "--skill", "api-design").stderr
+    assert ("edits conflict with upstream in greet" in said, "my way" in said) == (True, False)

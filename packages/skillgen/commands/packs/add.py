@@ -6,23 +6,29 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 
 from attrs import evolve
 
+from skillgen.commands.budget import warn_if_over_budget
 from skillgen.commands.packs.changes import (
     Edit,
     PackChanges,
+    as_edited,
     changes_made,
-    consented,
     entries_of,
     pack_of,
     save_changes,
 )
 from skillgen.commands.packs.fit_entries import fit_entries
 from skillgen.commands.packs.offered import offered_by
-from skillgen.errors import NoSuchSkill, Problem, Report, SkillgenError, fault
+from skillgen.commands.pinning import review_of
+from skillgen.commands.unsettled import open_questions, to_settle
+from skillgen.errors import NoSuchSkill, Problem, Report, SkillgenError, fault, slashed
 from skillgen.loader.graph import PackReference
+from skillgen.manifest.records import generated_ids
+from skillgen.model.agent_folders import OTHER_NAMES
 from skillgen.model.names import ID_RULE, is_id
 from skillgen.model.pack import CONFIG_FILE, LOCK_FILE
 from skillgen.model.pack_entry import EVERY, PackEntry
 from skillgen.model.powers import Ask
+from skillgen.model.targets import DEFAULT_TARGET, choose_targets
 from skillgen.project.config import Project
 from skillgen.project.edit import with_item, with_value
 from skillgen.project.listed_packs import identity_of, saved_spelling, shown
@@ -32,6 +38,7 @@ from skillgen.sources.address import read_address
 from skillgen.sources.locate import path_of
 from skillgen.sources.shapes import is_remote
 from skillgen.sources.spec import parse_remote
+from skillgen.trust.consent import obtain_consent
 from skillgen.writer.edits import look_at
 
 
@@ -43,6 +50,7 @@ def add(
     name: str | None = None,
     exclude: str | Iterable[str] = (),
     vars: Mapping[str, str] | None = None,
+    targets: str | Iterable[str] = (),
     yes: bool = False,
     ask: Ask | None = None,
     project: StrPath = "",
@@ -52,7 +60,8 @@ def add(
 
     `skills` are picks, which extend those of a listed source. `rename` maps a skill to its new id, and `name`
     is the new id of the one skill that is picked. Of a source that is taken whole, what would stop `emit` is
-    renamed or excluded. Another ref of a listed source takes its place. `exclude` and `vars` are saved too.
+    renamed or excluded. Another ref of a listed source takes its place. `exclude`, `vars` and `targets` are
+    saved too.
     """
     specs, picks = as_list(sources), as_list(skills)
     if len(specs) > 1 and (picks or rename or name):
@@ -62,10 +71,16 @@ def add(
         old, edit = run.project, Edit(run.project)
         if old.is_pack:
             edit.append(PackEntry("."))
-        places = [
-            _list_source(edit, run, spec, picks, dict(rename or {}), name, widens=not (exclude or vars))
-            for spec in specs
-        ]
+        places: list[int] = []
+        widens = not (exclude or vars or targets)
+        for spec in specs:
+            source, picked = _as_saved(spec, run, may_be_a_skill=bool(places))
+            places.append(
+                _list_source(edit, run, source, [*picked, *picks], dict(rename or {}), name, widens)
+            )
+        if targets:
+            _list_targets(edit, run, as_list(targets))
+            run = evolve(run, folders=run.request.destinations.folders(as_edited(run, edit.text).project))
         for skill in dict.fromkeys(as_list(exclude)):
             if skill not in dict(old.listed("exclude")):
                 edit.text = with_item(edit.text, "exclude", skill, old.config_path)
@@ -75,7 +90,10 @@ def add(
             edited, outputs, notes = fit_entries(run, edit, list(dict.fromkeys(places)))
         except SkillgenError as error:
             raise type(error)(*(_with_pin_named(problem, run) for problem in error.problems)) from None
-        found = consented(edited, outputs, yes, ask)
+        warn_if_over_budget(outputs, run.report)
+        _sum_up_conflicts(edited)
+        found = review_of(edited, outputs)
+        obtain_consent(found.new, yes, ask)
         save_changes(old, edit.text, found, seen)
     return changes_made(old, edited, found, [*_news(entries_of(old), edit.entries), *notes])
 
@@ -90,14 +108,50 @@ def _news(before: Sequence[PackEntry], after: Sequence[PackEntry]) -> Iterator[s
             yield f"picked {pick}" + (f" as {entry.rename[pick]}" if pick in entry.rename else "")
 
 
+def _sum_up_conflicts(run: Run) -> None:
+    """Edits that conflict with upstream have nothing to do with `add`, so one line reminds of them all."""
+    if conflicts := open_questions(run):
+        run.report.warnings = [it for it in run.report.warnings if it not in conflicts]
+        run.report.warnings.append(to_settle({it.skill_id for it in conflicts}, run))
+
+
+def _list_targets(edit: Edit, run: Run, names: list[str]) -> None:
+    """A project that has only had the default target keeps it, or the next `emit` would delete its skills."""
+    choose_targets(names)
+    listed = [it if isinstance(it, str) else it.name for it, _ in run.project.listed("targets")]
+    if not listed and (run.project.config or any(map(generated_ids, run.folders))):
+        names = [DEFAULT_TARGET.name, *names]
+    has = {OTHER_NAMES.get(name, name) for name in listed}
+    for name in dict.fromkeys(OTHER_NAMES.get(name, name) for name in names):
+        if name not in has:
+            edit.text = with_item(edit.text, "targets", name, edit.path)
+
+
+def _as_saved(spec: str, run: Run, may_be_a_skill: bool) -> tuple[str, tuple[str, ...]]:
+    """The source as `skillgen.yaml` spells it, and the skills that its address picks."""
+    pasted = read_address(spec, run.report)
+    run.sources.use_login(pasted)
+    try:
+        return saved_spelling(pasted.source, run.project.root, not run.project.is_personal), pasted.skills
+    except SkillgenError as error:
+        if may_be_a_skill and is_id(spec):
+            problem = error.problems[0]
+            fix = f"if it is a skill, write --skill {spec}\n  {problem.fix}"
+            raise SkillgenError(problem._replace(fix=fix)) from None
+        raise
+
+
 def _list_source(
-    edit: Edit, run: Run, spec: str, picks: list[str], rename: dict[str, str], name: str | None, widens: bool
+    edit: Edit,
+    run: Run,
+    source: str,
+    picks: list[str],
+    rename: dict[str, str],
+    name: str | None,
+    widens: bool,
 ) -> int:
     """Returns the entry's place. If it `widens`, a source that is given bare ends its entry's picks."""
-    root, pasted = run.project.root, read_address(spec, run.report)
-    run.sources.use_login(pasted)
-    source = saved_spelling(pasted.source, root, not run.project.is_personal)
-    picks = list(dict.fromkeys([*pasted.skills, *picks]))
+    root, picks = run.project.root, list(dict.fromkeys(picks))
     if name is not None:
         rename[_the_one_skill(picks, source, run)] = name
     for new_id in rename.values():
@@ -148,7 +202,7 @@ def _refuse_stranded_overlays(old: PackEntry, rename: Mapping[str, str], project
         if was == now or not is_id(was) or not is_given:
             continue
         names = (f"{was}.md", f"{was}.md.jinja", was, os.path.join(".base", was))
-        if paths := [path for name in names if os.path.exists(path := os.path.join(folder, name))]:
+        if paths := [slashed(path) for name in names if os.path.exists(path := os.path.join(folder, name))]:
             fix = f'first rename these from "{was}" to "{now}", then run this again: {", ".join(paths)}'
             raise fault(None, None, f'"{was}" has an overlay, which would be left behind', fix)
 

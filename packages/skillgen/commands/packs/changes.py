@@ -4,16 +4,14 @@ from collections.abc import Sequence
 
 from attrs import evolve, frozen
 
-from skillgen.commands.budget import warn_if_over_budget
-from skillgen.commands.pinning import plan_lock, review_of
-from skillgen.errors import Problem, fault
+from skillgen.commands.pinning import plan_lock
+from skillgen.errors import Problem, fault, slashed
 from skillgen.files.read import read_bytes
 from skillgen.files.tree import File
 from skillgen.limits import TEXT_BYTES
-from skillgen.model.output import Output
 from skillgen.model.pack import CONFIG_FILE, Pack
 from skillgen.model.pack_entry import PackEntry, as_entry
-from skillgen.model.powers import Ask, Grant
+from skillgen.model.powers import Grant
 from skillgen.project.config import Project
 from skillgen.project.config_file import ConfigFile
 from skillgen.project.edit import without_item
@@ -21,7 +19,7 @@ from skillgen.project.edit_entries import with_entry_added, with_entry_changed
 from skillgen.project.listed_packs import shown
 from skillgen.resolver.resolve import Loaded
 from skillgen.run import Run
-from skillgen.trust.consent import Changed, Moved, Review, obtain_consent
+from skillgen.trust.consent import Changed, Moved, Review
 from skillgen.writer.apply import carry_out
 from skillgen.writer.edits import Seen, plan_edits
 from skillgen.yaml.reader import read_yaml
@@ -80,16 +78,9 @@ def pack_of(entry: PackEntry, loaded: Loaded) -> Pack | None:
     return next(named, None)
 
 
-def consented(run: Run, outputs: Sequence[Output], yes: bool, ask: Ask | None) -> Review:
-    warn_if_over_budget(outputs, run.report)
-    found = review_of(run, outputs)
-    obtain_consent(found.new, yes, ask)
-    return found
-
-
 def configured(project: Project) -> Project:
     if not project.config:
-        missing = project.config_path if project.is_personal else f"{CONFIG_FILE} here or above"
+        missing = slashed(project.config_path) if project.is_personal else f"{CONFIG_FILE} here or above"
         raise fault(None, None, f"there is no {missing}", f"start with `{project.command('add')} SOURCE`")
     project.check_not_empty()
     return project
@@ -99,10 +90,11 @@ def config_text(project: Project) -> str:
     return read_bytes(project.config_path).decode().removeprefix(_BOM) if project.config else ""
 
 
-def as_edited(project: Project, text: str) -> Project:
-    raw = read_yaml(text, project.config_path, limit=TEXT_BYTES)
-    config = structure(raw, ConfigFile, project.config_path)
-    return evolve(project, config=config, raw=raw, is_empty=False, is_pack=False)
+def as_edited(run: Run, text: str) -> Run:
+    """The run as it would be if `skillgen.yaml` held this text."""
+    raw = read_yaml(text, run.project.config_path, limit=TEXT_BYTES)
+    config = structure(raw, ConfigFile, run.project.config_path)
+    return evolve(run, project=evolve(run.project, config=config, raw=raw, is_empty=False, is_pack=False))
 
 
 def save_changes(old: Project, text: str | None, found: Review, seen: Seen) -> None:
@@ -123,7 +115,7 @@ def changes_made(old: Project, run: Run, found: Review, notes: Sequence[str] = (
     return PackChanges(
         tuple(spec for spec in after if spec not in before),
         tuple(spec for spec in before if spec not in after),
-        tuple(key for key in ("skills", "exclude", "vars") if was.get(key) != now.get(key)),
+        tuple(key for key in ("targets", "skills", "exclude", "vars") if was.get(key) != now.get(key)),
         found.moved,
         found.new,
         found.changed,

@@ -4,11 +4,7 @@ from collections.abc import Mapping, Sequence
 
 from attrs import evolve
 
-from skillgen.commands.packs.changes import (
-    Edit,
-    as_edited,
-    pack_of,
-)
+from skillgen.commands.packs.changes import Edit, as_edited, pack_of
 from skillgen.commands.packs.obstacles import Newcomers, Step
 from skillgen.errors import HeldBack, Report, SkillgenError, fault
 from skillgen.model.output import Output
@@ -25,7 +21,7 @@ def fit_entries(run: Run, edit: Edit, places: Sequence[int]) -> tuple[Run, list[
     """Changes the entries at `places` until the project builds. Returns its run, its outputs and notes."""
     steps: list[Step] = []
     for rounds_left in reversed(range(_MOST_ROUNDS)):
-        trial = evolve(run, project=as_edited(run.project, edit.text), report=Report())
+        trial = evolve(as_edited(run, edit.text), report=Report())
         loaded, before = _loaded(trial, places), edit.text
         newcomers = {
             place: Newcomers(edit.entries[place], pack, loaded, trial)
@@ -50,7 +46,7 @@ def fit_entries(run: Run, edit: Edit, places: Sequence[int]) -> tuple[Run, list[
     # The warnings about what a source holds back are settled now, and the notes say the same.
     run.report.warnings += (it for it in trial.report.warnings if not isinstance(it, HeldBack))
     notes = [*(note for them in newcomers.values() for note in them.pack.offer.notes), *map(str, steps)]
-    return evolve(run, project=as_edited(run.project, edit.text)), outputs, notes
+    return as_edited(run, edit.text), outputs, notes
 
 
 def _next_steps(newcomers: Mapping[int, Newcomers], edit: Edit) -> list[Step]:

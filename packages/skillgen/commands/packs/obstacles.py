@@ -7,7 +7,7 @@ from collections.abc import Iterator, Sequence
 
 from attrs import evolve, frozen
 
-from skillgen.errors import IdClash, Problem, Report
+from skillgen.errors import IdClash, Problem, Report, slashed
 from skillgen.files.tree import File, stored_file
 from skillgen.files.walk import is_within
 from skillgen.loader.repository import is_internal, path_in
@@ -153,7 +153,7 @@ class Newcomers:
                     continue
             for folder, ids in generated.items():
                 if draft.id not in ids and _is_another(os.path.join(folder, draft.id, SKILL_FILE), draft):
-                    yield draft, f"{os.path.join(folder, draft.id)} is a skill that skillgen did not write"
+                    yield draft, f"{slashed(folder)}/{draft.id} is a skill that skillgen did not write"
                     break
 
     def _name_of(self, draft: Draft) -> str:

@@ -15,6 +15,7 @@ from skillgen.commands.packs.changes import (
     entries_of,
     save_changes,
 )
+from skillgen.commands.packs.named_packs import places_of
 from skillgen.errors import Report, RequiredSkill, SkillgenError, fault, suggest
 from skillgen.loader.graph import PackReference
 from skillgen.loader.repository import path_in
@@ -22,8 +23,9 @@ from skillgen.model.pack import CONFIG_FILE, LOCK_FILE
 from skillgen.model.pack_entry import PackEntry
 from skillgen.project.config import Project
 from skillgen.project.edit import without_item, without_value
-from skillgen.project.listed_packs import matching, shown
+from skillgen.project.listed_packs import shown
 from skillgen.request import StrPath, as_list, make_request
+from skillgen.resolver.resolve import Loaded
 from skillgen.run import Run, open_run
 from skillgen.trust.consent import Review
 from skillgen.writer.edits import look_at
@@ -63,30 +65,44 @@ def remove(
         seen = look_at(run.project.root, [CONFIG_FILE, LOCK_FILE])
         old = configured(run.project)
         edit, before = Edit(old), run.lock()
-        places = matching(names, old, run.sources) if names else set(range(len(edit.entries)))
+        places = places_of(names, run, "remove --skill {skill}") if names else set(range(len(edit.entries)))
         notes = [_drop(skill, edit, places, run) for skill in skills]
         for place in sorted(places, reverse=True):
             if not skills or (edit.entries[place].skills == [] and entries_of(old)[place].skills != []):
                 edit.remove(place)
         if len(edit.entries) < len(entries_of(old)):
             notes += _drop_settings(edit, run)
-        edited = evolve(run, project=as_edited(old, edit.text), report=Report())
+        edited = evolve(as_edited(run, edit.text), report=Report())
         unused = _keys(old) - _keys(edited.project)
         with edited.report.collecting():
             loaded = edited.load()
             unused = before.keys() - {key for it in loaded.packs for key in run.sources.keys_of(it.location)}
-            overlaid = frozenset(draft.id for pack in loaded.packs for draft in pack.overlays)
-            overlaid |= {
-                draft.id for pack in loaded.packs for draft in pack.skills if draft.key in pack.offer.excluded
-            }
-            list(edited.resolve(evolve(loaded, selection=evolve(loaded.selection, only=overlaid))))
-        # These stop the next emit: an overlay, a variable or an exclusion that names the removed pack.
+            _check_what_is_left(edited, loaded)
         if skills and (refusals := [it for it in edited.report.errors if isinstance(it, RequiredSkill)]):
             raise SkillgenError(*(it._replace(path=None, line=None) for it in refusals))
+        # These stop the next emit: an overlay, a variable or an exclusion that names the removed pack.
         run.report.warnings += edited.report.errors
         found = Review(before, {key: it for key, it in before.items() if key not in unused}, ())
         save_changes(old, edit.text, found, seen)
     return changes_made(old, evolve(run, project=edited.project), found, notes)
+
+
+def _check_what_is_left(run: Run, loaded: Loaded) -> None:
+    """Resolves only the skills that a removal can break: those with an overlay, and the excluded ones."""
+    ids = {draft.id for pack in loaded.packs for draft in pack.skills}
+    ids |= loaded.selection.ignored_overlays
+    at_risk = {it.id for pack in loaded.packs for it in pack.skills if it.key in pack.offer.excluded}
+    for pack in loaded.packs:
+        for overlay in pack.overlays:
+            if overlay.id in ids or pack.location.kind != "project":
+                at_risk.add(overlay.id)
+                continue
+            fix = "delete this overlay"
+            if overlay.base:
+                fix += f", or keep the skill as your own with `{run.project.command('adopt')}`"
+            cause = f'the project no longer gets "{overlay.id}", so this overlay would stop `emit`'
+            run.report.error(overlay.path, None, cause, fix)
+    list(run.resolve(evolve(loaded, selection=evolve(loaded.selection, only=frozenset(at_risk)))))
 
 
 def _drop_settings(edit: Edit, run: Run) -> list[str]:
@@ -99,7 +115,7 @@ def _drop_settings(edit: Edit, run: Run) -> list[str]:
     try:
         before, after = (
             {pack.name for pack in evolve(run, project=project, report=Report()).load().packs}
-            for project in (run.project, as_edited(run.project, edit.text))
+            for project in (run.project, as_edited(run, edit.text).project)
         )
     except SkillgenError:
         return []

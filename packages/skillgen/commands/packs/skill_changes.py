@@ -1,11 +1,11 @@
 """How two builds of one project differ, skill by skill."""
 
-import os
 from collections.abc import Iterator, Sequence
 from typing import Literal
 
 from attrs import frozen
 
+from skillgen.errors import slashed
 from skillgen.files.tree import Tree, exact_content
 from skillgen.model.output import Output
 from skillgen.writer.diff import unified_diff
@@ -58,4 +58,4 @@ def _differences(before: Tree, after: Tree) -> Iterator[tuple[tuple[object, ...]
 
 
 def _path(folder: str, skill_id: str, change: Change) -> str:
-    return f"{folder.replace(os.sep, '/').lstrip('/')}/{skill_id}/{change.path}"
+    return f"{slashed(folder).lstrip('/')}/{skill_id}/{change.path}"

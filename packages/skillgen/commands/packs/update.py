@@ -16,9 +16,10 @@ from skillgen.commands.packs.changes import (
     pack_of,
     save_changes,
 )
+from skillgen.commands.packs.named_packs import places_of
 from skillgen.commands.packs.obstacles import Newcomers
 from skillgen.commands.packs.skill_changes import SkillChange, skill_changes
-from skillgen.commands.pinning import review_of, warn_of_new_powers
+from skillgen.commands.pinning import review_of
 from skillgen.commands.unsettled import raise_unsettled
 from skillgen.errors import ConflictError, Problem, Report, SkillgenError
 from skillgen.model.output import Output
@@ -26,7 +27,6 @@ from skillgen.model.pack import CONFIG_FILE, LOCK_FILE
 from skillgen.model.powers import Ask
 from skillgen.project.edit import with_item_replaced, without_item
 from skillgen.project.edit_entries import with_entry_changed
-from skillgen.project.listed_packs import matching
 from skillgen.request import StrPath, as_list, make_request
 from skillgen.resolver.resolve import Loaded
 from skillgen.resolver.selection import DraftFinder
@@ -37,6 +37,7 @@ from skillgen.sources.shapes import is_remote
 from skillgen.sources.spec import parse_remote
 from skillgen.trust.consent import obtain_consent
 from skillgen.trust.lockfile import Lock
+from skillgen.trust.question import listed
 from skillgen.writer.apply import carry_out
 from skillgen.writer.edits import look_at
 from skillgen.writer.replaced import remember_outputs
@@ -87,7 +88,7 @@ def update(
             if before:
                 text, notes = _without_new_internal_skills(text, edited, before.loaded, loaded)
             if notes:
-                edited = evolve(run, project=as_edited(old, text))
+                edited = as_edited(run, text)
                 loaded = edited.load()
             if before and old.has_own_pack:
                 from skillgen.commands.adopt.upgrade import upgrade_overlays
@@ -98,7 +99,7 @@ def update(
             warn_if_over_budget(outputs, run.report)
             found = review_of(edited, outputs)
             if dry_run:
-                warn_of_new_powers(edited, outputs, [], False)
+                run.report.warnings += listed(found.new)
                 found = evolve(found, new=())
             else:
                 obtain_consent(found.new, yes, ask)
@@ -113,13 +114,13 @@ def update(
 
 
 def _keys_to_move(names: list[str], lock: Lock, run: Run) -> set[str]:
-    listed = [spec for spec, _ in run.project.listed("packs")]
+    specs = [spec for spec, _ in run.project.listed("packs")]
     if not names:
-        return {*lock, *(_key_of(spec) for spec in listed)}
+        return {*lock, *(_key_of(spec) for spec in specs)}
     # A source that only another pack extends is named as the lock names it.
     keys = {name for name in names if name in lock}
-    for index in matching([name for name in names if name not in keys], run.project, run.sources):
-        if not is_remote(spec := listed[index]):
+    for index in places_of([name for name in names if name not in keys], run, "update {pack}"):
+        if not is_remote(spec := specs[index]):
             run.report.warn(None, None, f'"{spec}" is not a remote pack, so it has no pin to move')
         keys.add(_key_of(spec))
     return keys - {""}
@@ -146,7 +147,7 @@ def _with_newest_releases(run: Run, keys: set[str]) -> tuple[str, dict[str, str]
 
 def _load_without_gone_exclusions(run: Run, text: str) -> tuple[str, Run, Loaded]:
     """An exclusion that matches nothing would stop every later `emit`, so it leaves `skillgen.yaml`."""
-    edited = evolve(run, project=as_edited(run.project, text))
+    edited = as_edited(run, text)
     loaded, path = edited.load(), run.project.config_path
     finder, excluded = DraftFinder(loaded.packs), list(enumerate(edited.project.listed("exclude")))
     if not (gone := [(index, name) for index, (name, _) in excluded if not finder.find(name)]):
@@ -155,7 +156,7 @@ def _load_without_gone_exclusions(run: Run, text: str) -> tuple[str, Run, Loaded
         text = without_item(text, "exclude", index, path)
         run.report.warn(path, None, f'there is no skill "{name}" any more, so its exclusion is dropped')
     run.report.errors.clear()
-    edited = evolve(run, project=as_edited(run.project, text))
+    edited = as_edited(run, text)
     return text, edited, edited.load()
 
 

@@ -1,0 +1,78 @@
+"""Tells which of the project's packs a name on the command line means."""
+
+import os
+import posixpath
+from collections.abc import Sequence
+from contextlib import suppress
+from functools import cache
+from typing import NamedTuple
+
+from skillgen.errors import Report, SkillgenError, suggest
+from skillgen.loader.pack import open_pack
+from skillgen.project.listed_packs import identity_of, shown
+from skillgen.run import Run
+from skillgen.sources.address import read_address
+from skillgen.sources.locate import path_of
+from skillgen.sources.shapes import is_remote
+from skillgen.sources.spec import parse_remote
+
+
+class _Glance(NamedTuple):
+    """What is known of a pack before any of its skills is read."""
+
+    name: str
+    skill_folders: frozenset[str] = frozenset()
+
+
+def places_of(names: Sequence[str], run: Run, for_a_skill: str) -> set[int]:
+    """The places under `packs` of those that `names` mean. Packs are opened only if no source matches.
+
+    `for_a_skill` is the command to suggest where a name is a skill's, with `{skill}` or `{pack}` in it.
+    """
+    project, report = run.project, Report()
+    specs = [spec for spec, _ in project.listed("packs")]
+    line = project.raw.line("packs") if project.raw else None
+
+    @cache
+    def packs() -> list[_Glance]:
+        return [_glance_at(spec, run) for spec in specs]
+
+    places: set[int] = set()
+    for name in names:
+        found = [n for n, spec in enumerate(specs) if name == spec or shown(name) == shown(spec)]
+        if not found:
+            meant = identity_of(_as_source(name), "")
+            found = [n for n, spec in enumerate(specs) if identity_of(spec, project.root) == meant]
+        found = found or [n for n, pack in enumerate(packs()) if pack.name == name]
+        if not found:
+            known = [pack.name or shown(spec) for pack, spec in zip(packs(), specs, strict=True)]
+            fix = suggest(name, known, "Its packs")
+            if holder := next((pack.name for pack in packs() if name in pack.skill_folders), None):
+                command = project.command(for_a_skill.format(skill=name, pack=holder))
+                fix = f"that is a skill of the pack {holder}: run `{command}`"
+            report.error(project.config_path, line, f'it lists no pack "{shown(name)}"', fix)
+        elif len(spellings := dict.fromkeys(shown(specs[n]) for n in found)) > 1:
+            fix = f"give its source: {' or '.join(spellings)}"
+            report.error(project.config_path, line, f'"{shown(name)}" could mean several packs', fix)
+        places.update(found)
+    report.raise_errors()
+    return places
+
+
+def _as_source(name: str) -> str:
+    with suppress(SkillgenError):
+        return read_address(name, Report()).source
+    return name
+
+
+def _glance_at(spec: str, run: Run) -> _Glance:
+    """A pack that cannot be read goes by the name that its source suggests."""
+    root = run.project.root
+    with suppress(SkillgenError):
+        shelf = open_pack(run.sources.locate(spec, root, None), (), (), Report()).shelf
+        return _Glance(shelf.pack.name, frozenset(map(posixpath.basename, shelf.found)))
+    with suppress(SkillgenError):
+        if is_remote(spec):
+            return _Glance(parse_remote(spec).name)
+        return _Glance(os.path.basename(path_of(shown(spec), root)))
+    return _Glance("")
