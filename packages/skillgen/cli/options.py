@@ -34,6 +34,7 @@ def _completing(kind: str) -> Callable[[click.Context, click.Parameter, str], li
 
 
 complete_skill = _completing("skill")
+complete_target = _completing("target")
 
 json_option = click.option(
     "--json", "as_json", is_flag=True, callback=_remember_json, help="Print the result as JSON."
@@ -85,7 +86,7 @@ _SELECTION = [
         "targets",
         multiple=True,
         metavar="AGENT",
-        shell_complete=_completing("target"),
+        shell_complete=complete_target,
         help="claude (the default), codex or any other in `skillgen targets`. Repeatable.",
     ),
     skill_option,

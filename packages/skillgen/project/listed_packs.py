@@ -1,15 +1,10 @@
-"""The `packs` of `skillgen.yaml`: how a source is spelled there, and which one a name means."""
+"""The `packs` of `skillgen.yaml`: how a source is spelled there, and when two are the same."""
 
 import os
-from collections.abc import Sequence
 from contextlib import suppress
 
-from skillgen.errors import Report, SkillgenError, suggest
-from skillgen.loader.pack import open_pack
-from skillgen.project.config import Project
-from skillgen.sources.address import read_address
+from skillgen.errors import SkillgenError
 from skillgen.sources.locate import built_in_names, locate, path_of
-from skillgen.sources.session import Session
 from skillgen.sources.shapes import is_remote, masked
 from skillgen.sources.spec import parse_archive, parse_remote
 
@@ -59,43 +54,3 @@ def identity_of(spec: str, root: str) -> tuple[str, str]:
                 source := parse_archive(path_of(name, root), spec, fragment)
             ).identity, source.subdirectory
     return spec, ""
-
-
-def matching(names: Sequence[str], project: Project, sources: Session) -> set[int]:
-    """The places in the list of the packs that `names` mean. Packs are read only if no source matches."""
-    specs, report = [spec for spec, _ in project.listed("packs")], Report()
-    places: set[int] = set()
-    known: list[str] = []
-    for name in names:
-        found = [n for n, spec in enumerate(specs) if name == spec or shown(name) == shown(spec)]
-        if not found:
-            meant = identity_of(_as_source(name), "")
-            found = [n for n, spec in enumerate(specs) if identity_of(spec, project.root) == meant]
-        if not found:
-            known = known or [_pack_name(spec, project.root, sources) for spec in specs]
-            found = [n for n, pack_name in enumerate(known) if pack_name == name]
-        line = project.raw.line("packs") if project.raw else None
-        if not found:
-            fix = suggest(name, [*filter(None, known), *map(shown, specs)], "Its packs")
-            report.error(project.config_path, line, f'it lists no pack "{shown(name)}"', fix)
-        elif len(spellings := dict.fromkeys(shown(specs[n]) for n in found)) > 1:
-            fix = f"give its source: {' or '.join(spellings)}"
-            report.error(project.config_path, line, f'"{shown(name)}" could mean several packs', fix)
-        places.update(found)
-    report.raise_errors()
-    return places
-
-
-def _as_source(name: str) -> str:
-    with suppress(SkillgenError):
-        return read_address(name, Report()).source
-    return name
-
-
-def _pack_name(spec: str, root: str, sources: Session) -> str:
-    """A pack that cannot be read goes by the name that its source suggests."""
-    with suppress(SkillgenError):
-        return open_pack(sources.locate(spec, root, None), (), (), Report()).shelf.pack.name
-    with suppress(SkillgenError):
-        return parse_remote(spec).name if is_remote(spec) else os.path.basename(path_of(shown(spec), root))
-    return ""
