@@ -20,6 +20,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from click.testing import CliRunner
+from markdown_it import MarkdownIt
 
 from skillgen.cli.main import main as skillgen
 from tests.trees import skill, write_tree
@@ -27,6 +28,7 @@ from tests.trees import skill, write_tree
 KINDS = ("append", "change", "delete", "section", "insert", "description", "append")
 OUTCOMES = ("same as git", "merged", "stopped", "behind git", "wrong")
 MARK = "OUR-OWN-RULE"
+PARSER = MarkdownIt("commonmark", {"html": False}).disable("inline")
 
 
 class Edit(NamedTuple):
@@ -59,15 +61,12 @@ def histories(clone):
 
 def scan(lines):
     """For each line of prose below the frontmatter, the line of its heading. Code is left out."""
-    found, fence, heading = {}, None, None
+    found, heading = {}, None
     start = lines.index("---\n", 1) + 1 if lines[0] == "---\n" and "---\n" in lines[1:] else 0
+    fences = (token.map for token in PARSER.parse("".join(lines[start:])) if token.type == "fence")
+    code = {start + at for fence in fences for at in range(*fence)}
     for at, line in enumerate(lines[start:], start):
-        marks = re.match(r"\s*(`{3,}|~{3,})(.*)", line)
-        if fence:
-            fence = None if marks and marks[1].startswith(fence) and not marks[2].strip() else fence
-        elif marks:
-            fence = marks[1]
-        elif line.strip():
+        if line.strip() and at not in code:
             heading = at if re.match("#{1,6} ", line) else heading
             found[at] = heading
     return found
@@ -177,6 +176,8 @@ def replay(name, old, new, kind, is_remote, chance):
     if not (base[-1].endswith("\n") and (edit := make_edit(kind, base, chance))):
         return None
     mine = base[: edit.at] + edit.new + base[edit.at + len(edit.old) :]
+    # Drawn whatever the outcome, so that two versions of skillgen meet the same cases.
+    way = chance.choice(["--mine", "--upstream"])
     path.write_text("".join(mine), encoding="utf-8")
     adopted = run("adopt")
     if adopted.exit_code or words(lines_of(path)) != words(mine):
@@ -203,7 +204,6 @@ def replay(name, old, new, kind, is_remote, chance):
         if any(step.exit_code != 1 for step in steps) or words(result) != words(mine):
             return "wrong", steps[0].output
         # Each way out must work too.
-        way = chance.choice(["--mine", "--upstream"])
         settled, checked = run("settle", way, "--yes"), run("check")
         is_kept = (
             words(lines_of(path)) == words(theirs)

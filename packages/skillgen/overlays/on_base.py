@@ -30,9 +30,9 @@ from skillgen.overlays.base import (
 from skillgen.overlays.edits import FileEdit
 from skillgen.overlays.merging.fields import changed_fields
 from skillgen.overlays.merging.matching import has_words
-from skillgen.overlays.merging.merge import kind_of, merge
 from skillgen.overlays.merging.placed import Placed, Side, joined
 from skillgen.overlays.merging.show import clashes_in
+from skillgen.overlays.merging.three_way import kind_of, merge
 from skillgen.overlays.page import fields_of, page_of, with_page
 from skillgen.overlays.parse import parse_overlay, replaces_body
 from skillgen.overlays.unsettled import Absorbed, Unsettled

@@ -22,7 +22,7 @@ from skillgen.model.skill import SkillTemplate
 from skillgen.overlays.base import FOLDER, NEEDS_BASE, PAGE, base_names, file_base, page_base, read_page_base
 from skillgen.overlays.edits import FILE, INTRO, WHOLE_BODY
 from skillgen.overlays.merging.fields import TOOLS, changed_fields
-from skillgen.overlays.merging.merge import with_changes
+from skillgen.overlays.merging.three_way import with_changes
 from skillgen.overlays.page import comments_added, fields_of, page_of, with_page
 from skillgen.overlays.parse import replaces_body
 

@@ -16,7 +16,7 @@ from skillgen.markdown.frontmatter import split
 from skillgen.markdown.text import OPENING_TITLE, trimmed
 from skillgen.model.pack import TEMPLATE_SUFFIX
 from skillgen.model.skill import SKILL_FILE, SkillTemplate
-from skillgen.overlays.merging.merge import with_changes
+from skillgen.overlays.merging.three_way import with_changes
 from skillgen.overlays.page import comments_added, fields_of, page_of, with_page
 
 

@@ -19,9 +19,9 @@ from skillgen.markdown.layout import Layout, body_start
 from skillgen.model.skill import SKILL_FILE
 from skillgen.overlays.base import is_text, lines_in, with_lines
 from skillgen.overlays.edits import FILE
-from skillgen.overlays.merging.merge import kind_of, merge
 from skillgen.overlays.merging.placed import Placed, Side, joined
 from skillgen.overlays.merging.show import clashes_in
+from skillgen.overlays.merging.three_way import kind_of, merge
 from skillgen.overlays.page import page_of
 from skillgen.overlays.unsettled import StaleReplacement
 from skillgen.writer.conflicts import reformatted

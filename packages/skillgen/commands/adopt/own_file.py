@@ -17,7 +17,7 @@ from skillgen.model.fields import CLAUDE_KEYS, SPEC_KEYS
 from skillgen.model.pack import TAG, TEMPLATE_SUFFIX, Draft
 from skillgen.overlays.edits import list_items
 from skillgen.overlays.merging.fields import TOOLS, changed_fields, comparable
-from skillgen.overlays.merging.merge import with_changes
+from skillgen.overlays.merging.three_way import with_changes
 from skillgen.templating.literal import literal
 from skillgen.templating.render import Renderer
 from skillgen.yaml.reader import Items

@@ -11,7 +11,7 @@ from skillgen.commands.adopt.verify import Candidate, Verifier
 from skillgen.errors import Problem, SkillgenError, fault
 from skillgen.files.tree import File, Tree, same_file
 from skillgen.overlays.base import FOLDER, is_text, lines_in, with_lines
-from skillgen.overlays.merging.merge import with_changes
+from skillgen.overlays.merging.three_way import with_changes
 from skillgen.trust.secret_scan import secrets_in
 from skillgen.writer.apply import carry_out
 from skillgen.writer.disk import Disk, Obstacle

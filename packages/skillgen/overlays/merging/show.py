@@ -7,8 +7,8 @@ from skillgen.files.line_diff import Lines
 from skillgen.markdown.layout import Layout
 from skillgen.markdown.sections import label
 from skillgen.overlays.merging.fields import entries_of
-from skillgen.overlays.merging.merge import kind_of
 from skillgen.overlays.merging.placed import Placed
+from skillgen.overlays.merging.three_way import kind_of
 
 _MOST_LINES = 20
 

@@ -6,8 +6,8 @@ import subprocess
 import pytest
 
 from skillgen.files.line_diff import lines_of
-from skillgen.overlays.merging.merge import merge
 from skillgen.overlays.merging.placed import joined, with_markers
+from skillgen.overlays.merging.three_way import merge
 
 BASE = (
     "# Title//## Setup//Install the tools first./Then sign in to the registry.//"
