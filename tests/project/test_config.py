@@ -67,6 +67,7 @@ def test_skills_selects_and_prunes_the_rest(cli):
         ("packs:\n  - a: b", "skillgen.yaml:2: packs[0] must be text"),
         ("packs: base\nvars: [x]", "skillgen.yaml:2: vars must be a mapping"),
         ("packs:\u00a0[base]", "skillgen.yaml:1: a no-break space"),
+        ("packs:\n- source:\u00a0base\n  skills: [a]", "skillgen.yaml:2: a no-break space"),
         ("```yaml\npacks: [base]\n```", "skillgen.yaml:1: a Markdown code fence"),
         (
             "packs: go #ours\nvars:\n  test_command: ask in #dev",

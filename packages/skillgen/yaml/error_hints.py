@@ -12,7 +12,7 @@ _HASH = re.compile(r"[ \t]+#\S")
 _WRAPPED_HASH = re.compile(r"(?:[ \t]*+\n)++( ++)#[^\s#]")
 _PASTED = [
     (
-        r"(?m)^ *(?:[\w.-]+:|-)?\u00a0",
+        r"(?m)^ *(?:- +)?(?:[\w.-]+:|-)?\u00a0",
         "a no-break space (U+00A0) stands where YAML needs a space",
         "retype it",
     ),
