@@ -85,6 +85,8 @@ def repository(folder, size, commands):
         for number in range(max(size // 10, 10)) if tag == "old" else ():
             page = folder / f"skills/skill-{number}/SKILL.md"
             page.write_bytes(page.read_bytes().replace(b"## Procedure\n\n", b"## Procedure\n\nNew.\n\n"))
+    # A real server keeps packs. Compressing loose objects for each fetch would be counted as our time.
+    project.git("gc")
     return folder
 
 

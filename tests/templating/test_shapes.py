@@ -84,6 +84,19 @@ def test_a_fault_in_or_after_a_string_has_its_line(cli, fault):
     )
 
 
+def test_a_string_keeps_its_value_in_a_macro_a_block_and_a_partial(here):
+    partials = {
+        "partials/page.md": "<{% block text %}{% endblock %}{{ 'page' }}>",
+        "partials/box.md": "{% macro box(edge='|') %}{{ edge }}{{ caller('inner') }}{% endmacro %}",
+    }
+    write_tree("p", partials)
+    template = (
+        "{% extends 'page.md' %}{% block text %}{% from 'box.md' import box %}"
+        "{% call(word) box() %}{{ word ~ '!' }}{% endcall %}{% endblock %}"
+    )
+    assert bodies(pack("p", {"a": template})) == {"a": "<|inner!page>"}
+
+
 def test_blocks_stand_apart_unless_one_may_set_a_name():
     source = "a{{ x }}b{% if y %}c{% endif %}d"
     assert [isinstance(it, Part) for it in cut(source, False)] == [False, True, False, True, False]
