@@ -10,7 +10,7 @@ LANGUAGES = (*_JSON, *_SCRIPTS, "css", "scss", "less", "graphql", "gql", "html",
 _TOKEN = re.compile(
     r"(?P<comment>(?<!:)//.*|/\*(?s:.*?)(?:\*/|\Z))"
     r"""|(?P<string>"(?:[^"\\\n]|\\.)*+"|'(?:[^'\\\n]|\\.)*+'|`(?:[^`\\]|\\.)*+`)"""
-    r"|\w+|=>|[=!<>]=+|\S"
+    r"|\w+|=>|[=!<>]=+|\\?\S"
 )
 _STRING = "\0"
 """Stands for a string's quotes."""
