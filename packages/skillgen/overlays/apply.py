@@ -6,6 +6,7 @@ from typing import Any
 from attrs import evolve, frozen
 
 from skillgen.errors import Report
+from skillgen.files.tree import Tree
 from skillgen.markdown.outline import Section
 from skillgen.markdown.text import trimmed, with_title
 from skillgen.model.credit import Credit
@@ -32,13 +33,8 @@ def apply_edits(
     for edit in edits:
         if isinstance(edit, FieldEdit):
             credits.append(_apply_to_fields(edit, fields))
-        elif isinstance(edit, FileEdit) and not edit.file:
-            credits.append(credit_for(edit, "removed"))
-            resources.pop(edit.name, None)
         elif isinstance(edit, FileEdit):
-            assert edit.file
-            credits.append(credit_for(edit, "replaced" if edit.name in resources else "added"))
-            resources[edit.name] = edit.file
+            credits.append(_apply_to_files(edit, resources))
         else:
             editor.apply(edit)
             if edit.action == "remove" and edit.part in editor.removed:
@@ -75,6 +71,14 @@ def _apply_to_fields(edit: FieldEdit, fields: dict[FieldName, Any]) -> Credit:
         items = [*list_items(edit.name, current, edit.origin.path, edit.origin.line), *edit.added]
         fields[edit.part] = [item for item in dict.fromkeys(items) if item not in edit.removed]
     return credit_for(edit, "changed")
+
+
+def _apply_to_files(edit: FileEdit, resources: Tree) -> Credit:
+    old = resources.pop(edit.name, None)
+    if not edit.file:
+        return credit_for(edit, "removed")
+    resources[edit.name] = edit.file
+    return credit_for(edit, "replaced" if old else "added")
 
 
 def _content(skill: SkillTemplate, text: str, title: str) -> str:

@@ -63,7 +63,7 @@ def choose(copies: Sequence[Copy], targets: Collection[Target], verifier: Verifi
 def _smallest_first(
     skill: SkillTemplate, wanted: Wanted, verifier: Verifier
 ) -> Iterator[tuple[Candidate, bool]]:
-    """Each with whether it must give the very blank lines that are wanted, which Jinja often does not."""
+    """Each comes with whether its blank lines must be exactly as wanted. Jinja often changes those."""
     is_same = wanted.page == page_of(skill) and same_tree(wanted.resources, dict(skill.resources))
     if is_same and not verifier.is_outdated:
         yield Candidate("overlay", verifier.files), True
@@ -118,7 +118,7 @@ def _for_target(
 
 
 def _is_version_of(skill: SkillTemplate | None, copy: Copy) -> bool:
-    """Output that lost its manifest is not the user's own: taken whole, it would undo upstream's work."""
+    """Whether a file that no manifest lists is the pack's skill. Taken whole, that would stop its updates."""
     if not skill or skill.source == "project":
         return False
     lines = {line.strip() for line in skill.content.encode().splitlines()} - {b""}
@@ -129,7 +129,7 @@ def _is_version_of(skill: SkillTemplate | None, copy: Copy) -> bool:
 def _retiring_unseen(
     candidate: Candidate, copies: Sequence[Copy], wishes: Wishes, verifier: Verifier
 ) -> Candidate:
-    """Sets aside each file of the user's that loses lines, unless the user deleted them in the edit."""
+    """Keeps a copy of each file in the user's pack that loses lines which the user did not delete."""
     foreign = tuple(f"/{name}" for copy in copies for name in copy.changed if not copy.recorded(name))
     is_all_unseen = any(wishes.names) or wishes.side == "upstream"
     retired = list(candidate.retired)

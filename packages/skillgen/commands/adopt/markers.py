@@ -29,7 +29,7 @@ def both_sides(copies: Sequence[Copy], verifier: Verifier, wishes: Wishes) -> li
 
 
 def check_no_new_powers(mine: SkillTemplate, theirs: SkillTemplate) -> None:
-    """The user's lines have hidden upstream's from consent. In an overlay, they would pass for the user's."""
+    """Consent never saw the lines of upstream's that the user's replaced, so their powers need it now."""
     scripts = (
         it.path
         for it in find_powers(theirs)

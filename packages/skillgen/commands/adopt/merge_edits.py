@@ -60,7 +60,7 @@ def wanted_from(copies: Sequence[Copy], verifier: Verifier, wishes: Wishes) -> W
         )
     merged: list[Copy] = []
     for copy in (it for it in copies if it.is_edited):
-        # Each copy meets upstream alone first, so that a clash is laid at the right door.
+        # Each copy is merged with upstream first, so that a clash names the two sides that caused it.
         own = _EditedCopy(copy, copies, verifier.for_target(copy.target), wishes).merged_into(today)
         wanted = _together(today, own, wanted, [*merged, copy]) if merged else own
         merged.append(copy)

@@ -54,9 +54,10 @@ class Originals:
 
 
 def _at_hand(copy: Copy, name: str, others: Sequence[Copy], verifier: Verifier) -> Iterator[File]:
+    """Texts that may be the one last generated, and that need no history to find."""
     yield (edited := copy.files[name])
     below, overlay = verifier.upstream, verifier.overlay
-    # Upstream's is the one when the overlay is newer than the last emit.
+    # If the overlay is newer than the last emit, that emit wrote upstream's text.
     for skill in (verifier.current(), below):
         with suppress(SkillgenError):
             if name in (files := files_for(skill, copy.target)):

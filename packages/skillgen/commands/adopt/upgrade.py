@@ -81,7 +81,8 @@ def _found(verifier: Verifier, after: Verifier, run: Run) -> Tree:
 def _sections(skill: SkillTemplate, draft: Draft, verifier: Verifier, today: Lines = ()) -> list[str] | None:
     """What the overlay does to each section, or None if it does not fit the skill.
 
-    With `today`, a skill that already has lines of the overlay's does not fit: it was generated with them.
+    An old version that has the overlay's own lines, where `today` has not, was generated with the overlay.
+    It is no base, and so does not fit.
     """
     report = Report()
     with report.collecting():

@@ -32,7 +32,7 @@ class Follower:
         start, end = self.base.filled_from(hunk.start), self.base.filled_above(hunk.end) + 1
         is_insertion = start >= end
         theirs = self.today.lines[region.start : region.end]
-        if is_insertion and _holds(theirs, hunk.new) and not _holds(_at(self.base, stretch), hunk.new):
+        if is_insertion and _holds(theirs, hunk.new) and not _holds(_lines_at(self.base, stretch), hunk.new):
             return None
         if is_insertion and (rival := self._rival_section(hunk) or self._rival_lines(hunk, region)):
             return Placed(rival, Clash((), hunk.new, self.today.lines[rival.start : rival.end]))
@@ -41,7 +41,7 @@ class Follower:
         if found and self._is_fenced_alike(hunk, found):
             return Placed(found)
         # Blank lines are no edit to stop for, and an overlay makes some of its own at a seam.
-        if is_insertion and not _words(hunk.new):
+        if is_insertion and not _trimmed(hunk.new):
             return None
         if not is_insertion and self._is_done(hunk, start, end, stretch, theirs):
             return None
@@ -71,7 +71,7 @@ class Follower:
 
     def _rival_section(self, hunk: Hunk) -> Hunk | None:
         """The user's new section in place of one that upstream has added under the same title."""
-        text = _words(hunk.new)
+        text = _trimmed(hunk.new)
         if self.base.fences[hunk.start] or not _levels(text[:1]):
             return None
         title = _plain(text[0])
@@ -82,7 +82,7 @@ class Follower:
 
     def _rival_lines(self, hunk: Hunk, region: Hunk) -> Hunk | None:
         """The user's new lines in place of nearly the same ones, which upstream has added at that place."""
-        text, near = _words(hunk.new), range(region.start, region.end)
+        text, near = _trimmed(hunk.new), range(region.start, region.end)
         own = [line for line in text if has_words(line)]
         if not own or (own[0], own[-1]) != (text[0], text[-1]):
             return None
@@ -118,13 +118,13 @@ class Follower:
             now = [] if self.base.fences[start] else _levels(hunk.new)
             if was != now and (self.today.level(after) or 7) > min(was + now):
                 return None
-            if not _words(hunk.new) and _indent(lines[after]) > _indent(lines[there]):
+            if not _trimmed(hunk.new) and _indent(lines[after]) > _indent(lines[there]):
                 return None
         first = max(there - (start - hunk.start), self.today.filled_above(there) + 1)
         return Hunk(first, min(stop + hunk.end - end, after), hunk.new)
 
     def _inserted(self, hunk: Hunk) -> Hunk | None:
-        base, text = self.base, _words(hunk.new)
+        base, text = self.base, _trimmed(hunk.new)
         if not text or (base.fences[hunk.start] and any(map(looks_like_fence, text))):
             return None
         above, below = base.filled_above(hunk.start), base.filled_from(hunk.end)
@@ -214,13 +214,13 @@ class Follower:
 
     def _is_done(self, hunk: Hunk, start: int, end: int, stretch: range, theirs: Lines) -> bool:
         """Whether upstream made this very change, or removed the lines that the user removed."""
-        old, was = [it for it in self.base.lines[start:end] if has_words(it)], _at(self.base, stretch)
+        old, was = [it for it in self.base.lines[start:end] if has_words(it)], _lines_at(self.base, stretch)
         if not old or any(at in self.to and has_words(self.base.lines[at]) for at in range(start, end)):
             return False
-        if _words(hunk.new):
+        if _trimmed(hunk.new):
             return _holds(theirs, hunk.new) and not _holds(was, hunk.new) and set(old).isdisjoint(theirs)
         everywhere = range(len(self.today.lines))
-        is_only_removal = {*_words(theirs)} <= {*was, *_BLANK}
+        is_only_removal = {*_trimmed(theirs)} <= {*was, *_BLANK}
         return is_only_removal and all(self.matching.reworded(it, everywhere, 0.6) is None for it in old[:20])
 
     def _over_rewording(self, hunk: Hunk, start: int, end: int, stretch: range, region: Hunk) -> Hunk | None:
@@ -236,7 +236,7 @@ class Follower:
                 for at in (start, end - 1)
             )
             if first is not None and last is not None and 0 <= last - first < 2 * (end - start) + 3:
-                return Hunk(first, last + 1, tuple(_words(hunk.new)))
+                return Hunk(first, last + 1, tuple(_trimmed(hunk.new)))
         if max(len(stretch), region.end - region.start) > end - start + _NEARBY:
             return None
         if region.end - region.start == len(stretch):
@@ -246,7 +246,7 @@ class Follower:
 
     def _set_beside(self, hunk: Hunk, region: Hunk) -> Hunk:
         """For a change whose place is gone: it ends its section, which comes back if that is gone too."""
-        today, text = self.today, _words(hunk.new)
+        today, text = self.today, _trimmed(hunk.new)
         if not text:
             return Hunk(region.end, region.end, ())
         if fence := self.base.fences[hunk.start]:
@@ -259,18 +259,18 @@ class Follower:
         return self._spaced(today.next_heading(region.end - 1), text, True, True)
 
 
-def _at(layout: Layout, stretch: range) -> Lines:
+def _lines_at(layout: Layout, stretch: range) -> Lines:
     return layout.lines[stretch.start : stretch.stop]
 
 
-def _words(lines: Lines) -> Lines:
+def _trimmed(lines: Lines) -> Lines:
     """Without the blank lines at either end."""
     filled = [at for at, line in enumerate(lines) if not line.isspace()]
     return lines[filled[0] : filled[-1] + 1] if filled else ()
 
 
 def _holds(lines: Lines, part: Lines) -> bool:
-    return any(map(has_words, part)) and "".join(["\n", *_words(part)]) in "".join(["\n", *lines])
+    return any(map(has_words, part)) and "".join(["\n", *_trimmed(part)]) in "".join(["\n", *lines])
 
 
 def _levels(lines: Lines) -> list[int]:

@@ -19,8 +19,11 @@ def has_words(line: str) -> bool:
 
 
 class Matching:
-    """A diff pairs up blanks and fences by chance. Here a line counts only if it is the one such line in
-    both texts, or is joined to such a line by others that are unchanged."""
+    """`to` gives today's place of each base line that was found, and `found` holds those places.
+
+    A diff pairs up blanks and fences by chance. So a line is found only if it stands once in each text, or
+    if unchanged lines join it to such a line.
+    """
 
     def __init__(self, base: Lines, today: Lines, theirs: Sequence[Hunk]) -> None:
         self.base, self.today = base, today

@@ -26,7 +26,7 @@ def kind_of(name: str) -> Kind:
 
 
 def merge(base: Lines, mine: Lines, today: Lines, kind: Kind) -> list[Placed]:
-    return in_order(today, Merger(base, today, kind).place(diff(base, mine)))
+    return in_order(today, _Merger(base, today, kind).place(diff(base, mine)))
 
 
 def with_changes(text: Lines, before: Lines, after: Lines, kind: Kind = "markdown") -> list[str]:
@@ -34,7 +34,7 @@ def with_changes(text: Lines, before: Lines, after: Lines, kind: Kind = "markdow
     return joined(text, merge(before, after, text, kind))
 
 
-class Merger:
+class _Merger:
     def __init__(self, base: Lines, today: Lines, kind: Kind) -> None:
         self.base, self.today, self.kind = base, today, kind
         self.theirs = diff(base, today)
