@@ -15,7 +15,9 @@ PAGES = [ROOT / "README.md", ROOT / "CHANGELOG.md", *DOCS, *sorted(ROOT.glob("ad
     "page",
     [
         "README.md",
-        "docs/commands.md",
+        "docs/python.md",
+        "docs/detection.md",
+        "docs/ready-made.md",
         "docs/projects.md",
         "docs/overlays.md",
         "docs/packs.md",

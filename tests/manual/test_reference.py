@@ -1,4 +1,4 @@
-"""docs/commands.md lists exactly the commands, flags and functions that there are."""
+"""The manual lists exactly the commands, flags and functions that there are."""
 
 import inspect
 import re
@@ -9,7 +9,8 @@ import skillgen
 from skillgen.cli.main import main
 from tests.trees import ROOT
 
-COMMANDS, PYTHON = (ROOT / "docs/commands.md").read_text(encoding="utf-8").split("\n## Python\n")
+COMMANDS = (ROOT / "docs/commands.md").read_text(encoding="utf-8")
+PYTHON = (ROOT / "docs/python.md").read_text(encoding="utf-8")
 
 
 def commands(group, prefix=""):
