@@ -10,6 +10,7 @@ import skillgen
 from skillgen.cli.consent import asker, print_accepted
 from skillgen.cli.options import (
     comma_separated,
+    complete_target,
     exclude_option,
     global_option,
     json_option,
@@ -42,6 +43,7 @@ def _skill_option(about: str) -> Callable[[Any], Any]:
     multiple=True,
     metavar="AGENT",
     callback=comma_separated,
+    shell_complete=complete_target,
     help="Write skills for this agent from now on, such as claude or codex. Repeatable.",
 )
 @yes_option

@@ -12,6 +12,7 @@ from skillgen.yaml.reader import is_null, read_yaml
 from skillgen.yaml.writer import quoted, scalar
 
 _LINE_END = re.compile(r"\r\n|\r|\n|\Z")
+_REST_OF_LINE = re.compile(rf"(?:#[^\r\n]*)?(?:{_LINE_END.pattern})")
 
 Key = str | tuple[str | int, ...]
 """A key of the file, or the way to one further in, such as `("packs", 0, "skills")`."""
@@ -84,7 +85,10 @@ def without_value(text: str, key: Key, name: str, path: str) -> str:
 
 
 def _cut(text: str, collection: Any, start: int, end: int) -> str:
-    """Takes one member out of a list or a mapping, with its dash or comma, and its line if that is all."""
+    """Takes one member out of a list or a mapping, with its dash or comma.
+
+    If it had a line to itself, that goes too, with the comment at its end, which was about that member.
+    """
     before, after = text[:start], text[end:]
     if not collection.flow_style:
         if isinstance(collection, yaml.SequenceNode):
@@ -95,7 +99,7 @@ def _cut(text: str, collection: Any, start: int, end: int) -> str:
         before = re.sub(r",[ \t]*\Z", "", before)
     if before.rstrip(" \t").endswith(("\n", "\r")):
         after = after.lstrip(" \t")
-        if line_end := _LINE_END.match(after):
+        if line_end := _REST_OF_LINE.match(after):
             before, after = before.rstrip(" \t"), after[line_end.end() :]
     return before + after
 

@@ -35,7 +35,7 @@ REMOVED = [
     ("packs: go\n", "packs: []\n"),
     ("packs: [\n  go,\n  base, # a\n]\n", "packs: [\n  base, # a\n]\n"),
     ("packs:\n  - go\n  # a\n  - base\n", "packs:\n  # a\n  - base\n"),
-    ("packs:\n  - go # a\n  - base\n", "packs:\n  # a\n  - base\n"),
+    ("packs:\n  - go # a\n  - base\n", "packs:\n  - base\n"),
     ("packs:\n  - go\n", "packs:\n"),
 ]
 
