@@ -1,4 +1,5 @@
 import json
+import re
 import shutil
 from pathlib import Path
 
@@ -6,7 +7,7 @@ import pytest
 
 from skillgen.sources.cache import cache_folder
 from tests.sources.publishing import PACK, emitted, granting, repo, saying, sealed
-from tests.trees import read_tree, write_tree
+from tests.trees import read_tree, skill, write_tree
 
 __all__ = ["repo", "sealed"]
 
@@ -108,3 +109,15 @@ def test_a_conflict_with_an_adopted_edit_moves_the_pins_and_keeps_that_skill(cli
     assert ("Do it my way." in emitted(), "New." in emitted("fresh")) == (True, True)
     said = cli("add", "base", "--skill", "api-design").stderr
     assert ("edits conflict with upstream in greet" in said, "my way" in said) == (True, False)
+
+
+@pytest.mark.parametrize("newcomer", ["aa", "zz"])
+def test_the_advice_on_a_new_skill_with_a_taken_id_keeps_the_old_one(cli, repo, newcomer):
+    repo.publish({"plugins/mm/skills/run/SKILL.md": skill("run", "Old.\n")})
+    cli("add", repo.url)
+    repo.publish({f"plugins/{newcomer}/skills/run/SKILL.md": skill("run", "New.\n")})
+    advice = re.search(r"add `(exclude: .*)` to", cli("update", code=2).stderr)[1]
+    write_tree(".", {"skillgen.yaml": f"packs:\n  - source: {repo.url}\n    {advice}\n"})
+    cli("update")
+    cli("emit")
+    assert "Old." in emitted("run")

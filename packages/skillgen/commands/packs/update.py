@@ -19,6 +19,7 @@ from skillgen.commands.packs.changes import (
 from skillgen.commands.packs.named_packs import places_of
 from skillgen.commands.packs.obstacles import Newcomers
 from skillgen.commands.packs.skill_changes import SkillChange, skill_changes
+from skillgen.commands.packs.way_past import build_or_advise
 from skillgen.commands.pinning import review_of
 from skillgen.commands.unsettled import raise_unsettled
 from skillgen.errors import ConflictError, Problem, Report, SkillgenError
@@ -94,7 +95,7 @@ def update(
                 from skillgen.commands.adopt.upgrade import upgrade_overlays
 
                 loaded, overlays = upgrade_overlays(edited, before.loaded, loaded)
-            outputs = _built(edited, loaded)
+            outputs = build_or_advise(edited, loaded, before.loaded if before else None)
             skills = skill_changes(before.outputs, outputs, diff) if before else ()
             warn_if_over_budget(outputs, run.report)
             found = review_of(edited, outputs)
@@ -172,22 +173,6 @@ def _without_new_internal_skills(text: str, run: Run, old: Loaded, new: Loaded) 
                 entry = changed
                 notes.append(str(step))
     return text, notes
-
-
-def _built(run: Run, loaded: Loaded) -> list[Output]:
-    """The user cannot mend a source's own files, so the error also names the way past such a skill."""
-    try:
-        return run.build(loaded)
-    except SkillgenError as error:
-        paths = {problem.path for problem in error.problems}
-        fetched = (pack for pack in loaded.packs if run.sources.keys_of(pack.location))
-        if not (
-            ids := sorted({draft.id for pack in fetched for draft in pack.skills if draft.path in paths})
-        ):
-            raise
-        fix = f"to move on, add `exclude: [{', '.join(ids)}]` to the source's entry"
-        way_on = Problem(run.project.config_path, None, f"no pin has moved, because of {', '.join(ids)}", fix)
-        raise type(error)(*error.problems, way_on) from None
 
 
 @contextmanager
