@@ -18,11 +18,7 @@ from skillgen.sources.cache import (
 )
 from skillgen.sources.checkout import Checkout
 from skillgen.sources.spec import COMMIT, Source
-from skillgen.sources.unpack import (
-    Listing,
-    digest_of,
-    refuse_escaping_links,
-)
+from skillgen.sources.unpack import Listing, digest_of, refuse_escaping_links
 
 
 @frozen
@@ -119,6 +115,7 @@ def _from_repository(
             listing = unpack_whole(entries, commit, folder := os.path.join(scratch, "unpacked"))
             whole = make_entry(os.path.join(scratch, "entry"), folder, name, listing)
             return Fetched(source, Pin(commit.id, whole.digest), whole, scratch)
+        # A pin that does not move keeps its entry. A new one is unpacked, and so gives its warnings.
         if commit.id in earlier and (unmoved := cached[commit.id]) and unmoved.digest == part.digest:
             part = _writable(unmoved)
         unless_kept.pop_all()

@@ -30,7 +30,7 @@ _NEEDS_HISTORY = re.compile("remote ref|not our ref|unadvertised object|shallow"
 
 
 def list_tree(git: Git, commit: str, *paths: str) -> Listing:
-    """Here a link has its blob id too."""
+    """Gives the blob id of a link too, and not its target."""
     found = {}
     for line in git.output("ls-tree", "-r", "-z", commit, "--", *paths).split(b"\0")[:-1]:
         details, _, path = line.partition(b"\t")
@@ -120,7 +120,7 @@ class Commit:
 
 
 def listing_for(entries: Listing, commit: Commit) -> Listing:
-    """That of the whole commit, whatever is taken from it, with the target of each link."""
+    """The listing that a pin's digest is made from: all `entries` but junk, with the target of each link."""
     listing = {path: item for path, item in entries.items() if not is_left_out(path)}
     links = {path: item for path, item in listing.items() if item[0] == "link"}
     # The outline is needed next, and one request is quicker than two.
@@ -129,12 +129,12 @@ def listing_for(entries: Listing, commit: Commit) -> Listing:
     commit.fetch_blobs(
         listing[path][1] for path in [*links, *expected[:ARCHIVE_ENTRIES]] if listing[path][0] != "submodule"
     )
+    if not links:
+        return listing
     with commit.members(links) as members:
         for link in members:
-            listing[link.name] = (
-                "link",
-                os.fsdecode(b"".join(link.chunks()) if link.size <= PATH_BYTES else b""),
-            )
+            target = b"".join(link.chunks()) if link.size <= PATH_BYTES else b""
+            listing[link.name] = "link", os.fsdecode(target)
     return listing
 
 
