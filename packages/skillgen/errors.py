@@ -1,7 +1,7 @@
 """Problems as data, and the errors that carry them."""
 
 import os
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
 
@@ -103,12 +103,16 @@ def nearest(word: str, options: Iterable[str]) -> str | None:
     return next((folded[match] for match in get_close_matches(word.casefold()[:200], folded, 1)), None)
 
 
+def first_few(names: Sequence[str], most: int = 5) -> str:
+    """Such as `a, b and 7 more`."""
+    return ", ".join(names[:most]) + (f" and {len(names) - most:,} more" if len(names) > most else "")
+
+
 def suggest(word: str, options: Iterable[str], label: str = "Choose from") -> str:
     """A fix for an unknown name: the nearest option, then the list."""
     names = list(dict.fromkeys(options))
     guess = nearest(word, names)
-    more = f" and {len(names) - 30} more" if len(names) > 30 else ""
-    listing = f"{label}: {', '.join(names[:30]) or 'none'}{more}"
+    listing = f"{label}: {first_few(names, 30) or 'none'}"
     return f'did you mean "{guess}"? {listing}' if guess else listing
 
 

@@ -2,12 +2,10 @@
 
 from collections.abc import Iterator, Mapping
 
-from skillgen.errors import Problem
+from skillgen.errors import Problem, first_few
 from skillgen.model.skill import SkillTemplate
 from skillgen.model.targets import LIMITING_FIELDS, TARGETS, Target
 from skillgen.yaml.reader import as_flag, is_null
-
-_NAMED = 5
 
 
 def limiting_fields(skill: SkillTemplate) -> list[str]:
@@ -27,6 +25,5 @@ def ignored_limits(target: Target, skills: Mapping[str, list[str]]) -> Iterator[
     readers = [TARGETS[name] for name in (target.name, *target.also_for) if name != "agents"]
     for key, ids in skills.items():
         if names := [reader.name for reader in readers if key not in reader.honours]:
-            shown = ", ".join(ids[:_NAMED]) + (f" and {len(ids) - _NAMED} more" if len(ids) > _NAMED else "")
-            cause = f'"{key}" is ignored by {", ".join(names)}, so it does not limit {shown} there'
+            cause = f'"{key}" is ignored by {", ".join(names)}, so it does not limit {first_few(ids)} there'
             yield Problem(None, None, cause, "exclude a skill that is not safe without it")

@@ -16,7 +16,7 @@ from skillgen.loader.drafts import unportable_files
 from skillgen.loader.references import Reference, references
 from skillgen.loader.repository import path_in
 from skillgen.loader.surroundings import Sibling, Surroundings
-from skillgen.loader.texts import PLUGIN_ROOT, SCRIPTS, is_text, may_leave
+from skillgen.loader.texts import PLUGIN_ROOT, SCRIPTS, SKILL_DIR, is_text, may_leave
 from skillgen.markdown.frontmatter import split
 from skillgen.model.names import is_id
 from skillgen.model.pack import TEMPLATE_SUFFIX, Draft
@@ -25,7 +25,6 @@ from skillgen.model.skill import SKILL_FILE
 # Outside a link, such a name more likely means the file of the user's own project.
 _IN_ANY_PROJECT = r"(?i)(?:readme|agents|claude|changelog)\.md|(?:package|tsconfig)\.json|\.env.*"
 _AFTER_A_VARIABLE = rf"""[$<]\{{?(?!{PLUGIN_ROOT})\w++[}}>]?"?/([A-Za-z_][\w-]*+)"""
-_IN_CLAUDE = "${CLAUDE_SKILL_DIR}"
 
 
 class _Text(NamedTuple):
@@ -216,7 +215,7 @@ class Carrier:
             before, position = text.text[position : reference.start], reference.end
             plain += [before, new]
             # Claude Code fills this in, but only in SKILL.md. Other agents start such a path at the skill.
-            in_claude = _IN_CLAUDE if new == "." else f"{_IN_CLAUDE}/{new}"
+            in_claude = SKILL_DIR if new == "." else f"{SKILL_DIR}/{new}"
             for_claude += [before, in_claude if reference.kind == "plugin" else new]
         repaired = self._with_new_id("".join([*plain, text.text[position:]]))
         if text.name == SKILL_FILE:
@@ -254,7 +253,7 @@ class Carrier:
         for reference in references(head.text, True) if self._in_head else ():
             spans = head.values.spans.items()
             key = next((key for key, (_, start, end) in spans if start <= reference.start < end), None)
-            variable = {"allowed-tools": _IN_CLAUDE, "hooks": f"${{{PLUGIN_ROOT}}}"}.get(key or "")
+            variable = {"allowed-tools": SKILL_DIR, "hooks": f"${{{PLUGIN_ROOT}}}"}.get(key or "")
             if variable and reference.kind == "plugin" and reference.path in self._in_head:
                 new = reference.spelled(f"{variable}/{self._in_head[reference.path]}".removesuffix("/."))
                 # A quote or a line break in a folder's name must not become YAML.

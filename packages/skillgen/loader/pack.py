@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from attrs import evolve
 
-from skillgen.errors import Problem, Report, SkillgenError, fault
+from skillgen.errors import Problem, Report, SkillgenError, fault, first_few
 from skillgen.files import tree
 from skillgen.files.allowance import Allowance
 from skillgen.files.read import decode, exists, read_bytes
@@ -162,7 +162,7 @@ def _warn_of_skills_beside(shelf: Shelf, found: Sequence[Found], location: Locat
     ]
     if beside:
         inner = path_in(shelf.location.folder, location.folder)
-        cause = f"only the pack in {inner}/ is read, and not {', '.join(beside[:5])}"
+        cause = f"only the pack in {inner}/ is read, and not {first_few(beside)}"
         report.warn(location.folder, None, cause, "for those, name their folder as another source")
 
 

@@ -4,7 +4,7 @@ import os
 from collections.abc import Mapping, Sequence
 from typing import Any, NamedTuple
 
-from skillgen.errors import Report
+from skillgen.errors import Report, first_few
 from skillgen.files.read import exists, read_bytes
 from skillgen.loader.copies import Copies, sort_out
 from skillgen.loader.discovery import find_skills
@@ -127,8 +127,7 @@ def summary(held_back: Sequence[Candidate], copies: int) -> str:
     parts = []
     for reason in dict.fromkeys(it.held_back for it in held_back):
         names = [it.id for it in held_back if it.held_back == reason]
-        more = ", ..." if len(names) > 5 else ""
-        parts.append(f"{len(names)} {reason} ({', '.join(names[:5])}{more})")
+        parts.append(f"{len(names)} {reason} ({first_few(names)})")
     if copies:
         parts.append(f"{copies} further {'copy' if copies == 1 else 'copies'}")
     return f"left out: {'; '.join(parts)}" if parts else ""

@@ -7,7 +7,7 @@ from functools import cached_property
 
 from attrs import evolve
 
-from skillgen.errors import EntryError, Problem, Report
+from skillgen.errors import EntryError, Problem, Report, first_few
 from skillgen.files.walk import JUNK, entries_of
 from skillgen.loader.choosing import as_paths
 from skillgen.loader.discovery import Found
@@ -147,6 +147,5 @@ class Shelf:
         dropped = [it.name for it in found.others if it not in kept and it.name not in JUNK | has_skills]
         # Files such as .gitignore are not worth a line.
         if dropped := [name for name in dropped if name == ".github" or not name.startswith(".")]:
-            more = f" and {len(dropped) - 8} more" if len(dropped) > 8 else ""
-            self.notes.append(f'left out of the skill "{draft.id}": {", ".join(dropped[:8])}{more}')
+            self.notes.append(f'left out of the skill "{draft.id}": {first_few(dropped, 8)}')
         return found._replace(others=kept), bounds

@@ -8,6 +8,7 @@ from skillgen.limits import TEXT_BYTES
 from skillgen.model.pack import Draft
 
 PLUGIN_ROOT = "CLAUDE_PLUGIN_ROOT"
+SKILL_DIR = "${CLAUDE_SKILL_DIR}"
 SCRIPTS = (".py", ".js", ".cjs", ".mjs", ".ts", ".cts", ".mts", ".sh", ".bash", ".zsh", ".rb", ".ps1")
 _PLUGIN_ROOT = PLUGIN_ROOT.encode()
 # "../" or "](/". Looking for the slash first is several times quicker.

@@ -238,3 +238,26 @@ def test_a_skill_that_links_outside_its_folder_still_works_in_the_pack(here, tem
     import_skills(write_tree("source", files), "pack", templates=templates)
     assert rendered("pack") == rendered("source")
     assert b"(_source/tools/guide.md)" in rendered("pack")["a/SKILL.md"]
+
+
+@pytest.mark.parametrize("templates", [False, True])
+def test_a_path_from_the_plugins_root_works_for_every_agent(here, templates):
+    files = {
+        "skills/a/SKILL.md": skill("a", "Run `${CLAUDE_PLUGIN_ROOT}/tools/go.sh`.\n"),
+        "tools/go.sh": "true\n",
+    }
+    import_skills(write_tree("source", files), "pack", templates=templates)
+    for target, path in [
+        ("claude", "${CLAUDE_SKILL_DIR}/_source/tools/go.sh"),
+        ("codex", "_source/tools/go.sh"),
+    ]:
+        tree = skillgen.render_tree(packs="pack", targets=target)
+        assert sorted(tree) == ["a/SKILL.md", "a/_source/tools/go.sh"]
+        assert f"Run `{path}`." in tree["a/SKILL.md"].read().decode()
+
+
+def test_of_a_build_for_each_agent_it_says_which_it_took(here):
+    files = {f".{agent}/skills/a/SKILL.md": skill("a", f"For {agent}.\n") for agent in ("claude", "cursor")}
+    [warning] = import_skills(write_tree("source", files), "pack").warnings
+    assert warning.cause == "took the copy that Claude Code gets of: a"
+    assert b"For claude." in rendered("pack")["a/SKILL.md"]

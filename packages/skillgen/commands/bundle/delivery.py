@@ -6,7 +6,7 @@ import re
 from skillgen.commands.bundle.archives import unpacked
 from skillgen.commands.bundle.formats import Format
 from skillgen.commands.bundle.licences import README
-from skillgen.errors import ConflictError, Problem, slashed
+from skillgen.errors import ConflictError, Problem, first_few, slashed
 from skillgen.files import tree as tree_module
 from skillgen.files.read import exists
 from skillgen.files.tree import File, Tree, exact_content
@@ -39,7 +39,7 @@ def refuse_new_content(plan: Plan, archive: str, scratch: str) -> None:
         members = _changed_members(change, scratch)
         # Without a conflict, one that cannot be unpacked is the empty file that a crash leaves.
         if members or change.conflict:
-            which = f" ({', '.join(it.path for it in members[:5])})" if members else ""
+            which = f" ({first_few([it.path for it in members])})" if members else ""
             cause = f"this archive exists with other content{which}, and users may have pinned its digest"
             fix = (
                 "give the pack a new version in pack.yaml; or, if it was never published, delete the archive"

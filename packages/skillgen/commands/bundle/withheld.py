@@ -6,7 +6,7 @@ from collections.abc import Callable, Collection
 from attrs import evolve
 
 from skillgen.commands.pack_files import files_of_draft, files_of_pack, stored_paths, with_builds
-from skillgen.errors import Problem, Report, fault
+from skillgen.errors import Problem, Report, fault, first_few
 from skillgen.files.tree import Tree
 from skillgen.loader.repository import is_internal
 from skillgen.model.pack import PACK_FILE, Draft, Pack, each_changed
@@ -129,6 +129,5 @@ def _warn_of(ignored: Collection[str], pack: Pack, report: Report) -> None:
     for folder, name in map(os.path.split, sorted(ignored)):
         names.setdefault(folder or pack.location.folder, []).append(name)
     for folder, found in names.items():
-        more = f" and {len(found) - _NAMES_SHOWN:,} more" if len(found) > _NAMES_SHOWN else ""
-        cause = f"left out what git ignores: {', '.join(found[:_NAMES_SHOWN])}{more}"
+        cause = f"left out what git ignores: {first_few(found, _NAMES_SHOWN)}"
         report.warn(folder, None, cause, _STOP_IGNORING)

@@ -2,7 +2,7 @@
 
 import os
 import tempfile
-from collections.abc import Iterable, Mapping
+from collections.abc import Collection, Iterable, Mapping
 from pathlib import Path
 
 from attrs import evolve, frozen
@@ -11,11 +11,11 @@ from skillgen.commands.bundle.licences import licences
 from skillgen.commands.import_.convert import generated_among, originals, write_skills
 from skillgen.commands.new import scaffold
 from skillgen.commands.new.command import ELSEWHERE, typed_path
-from skillgen.errors import Problem, Report, fault
+from skillgen.errors import Problem, Report, fault, first_few
 from skillgen.files.atomic import write_tree
 from skillgen.files.walk import is_within
 from skillgen.manifest.records import SkillRecord
-from skillgen.model.pack import PACK_FILE
+from skillgen.model.pack import PACK_FILE, Pack
 from skillgen.request import Options, StrPath, make_request
 from skillgen.resolver.resolve import Loaded
 from skillgen.run import open_run
@@ -61,6 +61,7 @@ def import_skills(
         refuse_existing(out, [PACK_FILE, "skills"], ELSEWHERE)
         generated = generated_among(pack.skills)
         found = originals(list(run.skills(_without_generated(loaded, generated, run.report))), generated)
+        _warn_of_copies(pack, {it.skill.path for it in found}, run.report)
         notices = licences(pack, run.report)
         run.report.raise_errors()
         with tempfile.TemporaryDirectory(prefix="skillgen-") as scratch:
@@ -90,6 +91,15 @@ def _without_generated(loaded: Loaded, generated: Mapping[str, SkillRecord], rep
     skills = "1 skill" if len(generated) == 1 else f"{len(generated):,} skills"
     report.warn(pack.location.spec, None, f"left out {skills} that skillgen wrote, from: {owners}", fix)
     return evolve(loaded, selection=evolve(selection, only=own))
+
+
+def _warn_of_copies(pack: Pack, taken: Collection[str | None], report: Report) -> None:
+    """A repository may have a build of a skill for each agent, but a pack has one."""
+    ids = [it.id for it in pack.skills if it.path in taken and it.key in pack.offer.copies]
+    if ids:
+        cause = f"took the copy that Claude Code gets of: {first_few(ids)}"
+        fix = "if other agents' copies differ, write those differences with `target` in a template"
+        report.warn(pack.location.spec, None, cause, fix)
 
 
 def _holds(folder: str, name: str, data: bytes) -> bool:

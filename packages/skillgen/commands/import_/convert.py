@@ -12,6 +12,7 @@ from skillgen.commands.new.scaffold import TEMPLATE_FILE
 from skillgen.files.atomic import write_tree
 from skillgen.files.read import read_bytes
 from skillgen.files.tree import File, Tree
+from skillgen.loader.texts import PLUGIN_ROOT, SKILL_DIR
 from skillgen.manifest.records import SkillRecord, read_manifest
 from skillgen.model.pack import TEMPLATE_SUFFIX, Draft
 from skillgen.model.skill import SKILL_FILE, SkillTemplate
@@ -55,6 +56,8 @@ def write_skills(folder: str, skills: Sequence[Original], verbatim: bool) -> set
 
     `folder` has its pack.yaml already.
     """
+    by_target = _write_proved(folder, skills, _files_with_plugin_root)
+    skills = [it for it in skills if it.skill.id not in by_target]
     templates = _write_proved(folder, skills, _verbatim_files if verbatim else _typed_files)
     others = [it for it in skills if it.skill.id not in templates]
     as_saved = _write_proved(folder, others, _files_as_saved)
@@ -76,6 +79,19 @@ def _write_proved(folder: str, skills: Sequence[Original], files_of: Callable[[O
         for part in ("skills", "overlays"):
             shutil.rmtree(os.path.join(folder, part, skill_id), ignore_errors=True)
     return proved
+
+
+def _files_with_plugin_root(original: Original) -> Tree:
+    """A path from the plugin's root is emitted in another spelling for each agent, so it stays such a path.
+
+    Empty for a skill that has none.
+    """
+    skill = original.skill
+    if SKILL_DIR not in skill.content or PLUGIN_ROOT.encode() not in read_bytes(str(skill.path)):
+        return {}
+    head = original.emitted.decode().removesuffix(skill.content)
+    body = skill.content.replace(SKILL_DIR, f"${{{PLUGIN_ROOT}}}/skills/{skill.id}")
+    return _ready_made_files(original, (head + body).encode())
 
 
 def _files_as_saved(original: Original) -> Tree:
