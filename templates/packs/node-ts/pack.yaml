@@ -100,12 +100,14 @@ detect:
       - {dependency: mocha, above: true, value: "{_exec} mocha"}
       - {given: {package_manager: bun}, value: bun test}
       - {given: {package_manager: [npm, pnpm, yarn]}, value: ""}
+      - {file: package.json, key: name, value: ""}
     lint_command:
       - {script: lint, value: "{_run} lint"}
       - {dependency: eslint, above: true, value: "{_exec} eslint ."}
       - {dependency: "@biomejs/biome", above: true, value: "{_exec} biome lint ."}
       - {dependency: oxlint, above: true, value: "{_exec} oxlint"}
       - {given: {package_manager: [npm, pnpm, yarn, bun]}, value: ""}
+      - {file: package.json, key: name, value: ""}
     typecheck_command:
       - {script: typecheck, value: "{_run} typecheck"}
       - {script: type-check, value: "{_run} type-check"}
@@ -116,3 +118,4 @@ detect:
       - {file: tsconfig.json, value: "{_exec} tsc --noEmit"}
       - {dependency: typescript, value: "{_exec} tsc --noEmit"}
       - {given: {package_manager: [npm, pnpm, yarn, bun]}, value: ""}
+      - {file: package.json, key: name, value: ""}

@@ -272,3 +272,11 @@ def test_a_project_inside_another_gets_a_warning(cli, here):
     (here / "docs").mkdir()
     assert not cli("init").stderr
     assert "lies inside this one" in cli("init", "docs").stderr
+
+
+def test_a_javascript_package_with_no_lock_file_gets_no_command_for_a_tool_that_it_lacks(cli, here):
+    write_tree(here, {"package.json": package(["test"], ["react"], name="app")})
+    cli("init")
+    for pack in ("node-ts", "react"):
+        commands = [config()["vars"][f"{pack}.{job}_command"] for job in ("test", "lint", "typecheck")]
+        assert commands == ["npm test", "", ""]
