@@ -82,7 +82,8 @@ def _chosen(scope: Scope, packs: Sequence[Pack], folders: Collection[str]) -> se
             return {by_pack.get(name, name)}
         if ids := {draft.id for draft in finder.find(name)}:
             return ids
-        # A plain id that is gone already is no mistake. A longer name may mean skills that we cannot tell.
+        # An unknown id may have been cleaned already, so it is an error only if it looks like a typo.
+        # An unknown PACK/ID is always one, since we cannot tell which skills it was meant to cover.
         if "/" in name:
             fix = f"give its id, or name its pack with --pack. {suggest(name, sorted(by_pack), 'Skills')}"
             report.error(None, None, f'no generated skill "{name}"', fix)
@@ -105,13 +106,8 @@ def _sparing_edits(plan: Plan, report: Report) -> Plan:
             skill_id, _, name = change.path.partition("/")
             entry = after.setdefault(skill_id, evolve(plan.before[skill_id], files={}))
             entry.files[name] = plan.before[skill_id].files[name]
-            report.warn(
-                f"{plan.folder}/{change.path}",
-                None,
-                "kept: it was edited by hand"
-                if change.conflict == "edited"
-                else "kept: it holds a git conflict",
-                "delete it yourself if it is not needed",
-            )
+            why = "it was edited by hand" if change.conflict == "edited" else "it holds a git conflict"
+            fix = "delete it yourself if it is not needed"
+            report.warn(f"{plan.folder}/{change.path}", None, f"kept: {why}", fix)
     changes = [change for change in plan.changes if not change.conflict]
     return evolve(plan, changes=changes, records=evolve(plan.records, skills=after))

@@ -110,3 +110,11 @@ def test_a_skill_keeps_the_id_that_its_installer_gave_it(cli, repo):
     cli("init", "--import")
     assert "name: my-tool" in Path(".agents/skills/my-tool/SKILL.md").read_text()
     assert not Path(".agents/skills/tool").exists()
+
+
+def test_a_skill_whose_powers_are_refused_does_not_hold_back_the_others_of_its_source(cli, repo):
+    installed_by_npx(repo, BODY)
+    also_installed(repo, "bold", "bold", skill("bold", more="allowed-tools: Bash\n"))
+    assert ": bold not imported: it asks for powers" in cli("init", "--import", code=1).stderr
+    assert "skills/greet" in Path("skillgen.yaml").read_text()
+    assert "bold" not in Path("skillgen.yaml").read_text()

@@ -46,10 +46,10 @@ class EditFinder:
         for tree_id, files in self._of_source(origin):
             if SKILL_FILE in files:
                 pair = files, _as_spelled_in(files, mine, skill.paths[0])
+                if origin.digest in (tree_id, _npx_digest(files)):
+                    return pair
                 # With a digest, equal text proves nothing: the user may have undone upstream's change.
-                if origin.digest in (tree_id, _npx_digest(files)) or not (
-                    origin.digest or differing_lines(*pair)
-                ):
+                if not origin.digest and not differing_lines(*pair):
                     return pair
                 candidates.append(pair)
         if not candidates:
@@ -70,12 +70,11 @@ class EditFinder:
         if not os.path.isdir(folder := os.path.normpath(os.path.join(origin.source, origin.folder or ""))):
             return
         yield None, _files_in(folder)
-        if os.path.exists(os.path.join(top := [*folders_above(folder)][-1], ".git")):
+        *_, top = folders_above(folder)
+        if os.path.exists(os.path.join(top, ".git")):
+            inside = "/".join(Path(folder).relative_to(top).parts)
             with suppress(SkillgenError):
-                inside = Path(folder).relative_to(top).as_posix()
-                yield from self._history(f"git+{Path(top).as_uri()}").versions(
-                    "" if inside == "." else inside
-                )
+                yield from self._history(f"git+{Path(top).as_uri()}").versions(inside)
 
     def _history(self, source: str) -> History:
         if source not in self.histories:

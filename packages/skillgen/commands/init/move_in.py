@@ -9,7 +9,7 @@ from attrs import frozen
 
 from skillgen.commands.init.installed import Installed, Origin
 from skillgen.commands.init.local_edits import EditFinder, differing_lines
-from skillgen.errors import ConflictError, Problem, Report, SkillgenError
+from skillgen.errors import ConflictError, Problem, Report, SkillgenError, slashed
 from skillgen.files.read import decode
 from skillgen.files.tree import File, Tree
 from skillgen.manifest.records import read_manifest
@@ -53,16 +53,16 @@ class _Ready:
     @property
     def needs_rename(self) -> bool:
         """Whether the installer gave it another id than we would, as it does for `name: My Skill`."""
-        name = split(decode(self.installed[SKILL_FILE].read(), SKILL_FILE), SKILL_FILE).head.values.get(
-            "name"
-        )
-        return self.skill.id != (
-            name if isinstance(name, str) and is_id(name) else os.path.basename(self.pick)
-        )
+        page = split(decode(self.installed[SKILL_FILE].read(), SKILL_FILE), SKILL_FILE)
+        name = page.head.values.get("name")
+        our_id = name if isinstance(name, str) and is_id(name) else os.path.basename(self.pick)
+        return self.skill.id != our_id
 
     def is_named_by(self, problem: Problem) -> bool:
+        """A wrong guess loses nothing: a skill that is not imported stays as it is."""
         in_quotes = any(f'"{name}"' in problem.cause for name in (self.pick, self.skill.id))
-        return in_quotes or f"/{self.pick}/" in (problem.path or "").replace(os.sep, "/")
+        needs_consent = f"\n    {self.skill.id}: " in problem.cause
+        return in_quotes or needs_consent or f"/{self.pick}/" in slashed(problem.path or "")
 
 
 def move_in(
@@ -132,8 +132,9 @@ def _without_faulty(group: Sequence[_Ready], error: SkillgenError, report: Repor
     if not faulty:
         _leave([it.skill for it in group], error.problems, report)
         return []
-    for it in faulty:
-        _leave([it.skill], filter(it.is_named_by, error.problems), report)
+    for problem in error.problems:
+        if named := [it.skill for it in faulty if it.is_named_by(problem)]:
+            _leave(named, [problem], report)
     return [it for it in group if it not in faulty]
 
 
