@@ -45,9 +45,10 @@ def versions_in_git(folder: str, paths: Collection[str]) -> dict[str, list[File]
 
 def was_generated(folder: str, file: File) -> bool:
     """Whether a committed manifest ever had the file, which tells it from a committed hand edit."""
-    return bool(
-        _git(folder, f"log --all --no-show-signature -n1 --format=%h -S{file.digest()} -- {MANIFEST}")
-    )
+    # What `git pull URL BRANCH` is merging is on no branch of this repository.
+    commits = "--ignore-missing --all MERGE_HEAD"
+    search = f"-n1 --format=%h -S{file.digest()} -- {MANIFEST}"
+    return bool(_git(folder, f"log --no-show-signature {commits} {search}"))
 
 
 def _git(folder: str, words: str, *paths: str) -> bytes:
