@@ -104,7 +104,7 @@ class Run:
         if len(self.report.errors) > errors_before:
             self.report.raise_errors()
         packs = expand_families(packs, inputs.settings(self.project), self.report)
-        packs = carry_files(apply_choices(packs, self.report), outputs, unread)
+        packs = carry_files(apply_choices(packs, self.report), outputs, unread, allowance)
         packs, empty_overlays = set_aside_empty(packs)
         values = settle_variables(packs, inputs.settings(self.project), self.report)
         selection = select(packs, skills, exclude, self.report)

@@ -170,3 +170,10 @@ def test_a_skills_own_folder_is_taken_whole(cli, repo):
 def test_a_root_skill_hides_no_fault_from_lint(cli):
     write_tree("p", {"SKILL.md": skill("p"), "skills/b/SKILL.md": "---\nname: b\n"})
     assert "never closed" in cli("lint", "p", code=1).stdout
+
+
+def test_a_word_in_a_script_takes_both_the_folder_and_the_module_of_that_name(cli, repo):
+    used = {"scripts/go.js": "require('../tools')\n", "tools.js": "", "tools/more.js": ""}
+    repo.publish({"SKILL.md": skill("tool"), "go.mod": "", **used})
+    cli("add", repo.url, "--yes"), cli("emit")
+    assert set(read_tree(".claude/skills/tool")) == {"SKILL.md", *used}

@@ -3,7 +3,7 @@
 import os
 import posixpath
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
 from attrs import evolve
@@ -19,7 +19,7 @@ from skillgen.loader.surroundings import Sibling, Surroundings
 from skillgen.loader.texts import PLUGIN_ROOT, SCRIPTS, SKILL_DIR, is_text, may_leave
 from skillgen.markdown.frontmatter import split
 from skillgen.model.names import is_id
-from skillgen.model.pack import TEMPLATE_SUFFIX, Draft
+from skillgen.model.pack import Draft
 from skillgen.model.skill import SKILL_FILE
 
 # Outside a link, such a name more likely means the file of the user's own project.
@@ -53,14 +53,14 @@ class Carrier:
         self._unpicked: dict[Sibling, None] = {}
         self._plugin: str | None = None
 
-    def steps(self) -> Iterator[list[str]]:
+    def steps(self) -> Iterator[Iterable[str]]:
         """Yields the paths that must be on disk before it can go on."""
         texts = list(self._own_texts())
         if not self.draft.templated:
             yield from self._find_plugin(texts)
         while texts:
             found = [(text, self._references(text)) for text in texts]
-            yield [it for text, its in found for reference in its for it in self._to_bring(text, reference)]
+            yield (it for text, its in found for reference in its for it in self._to_bring(text, reference))
             for text, its in found:
                 with self.report.collecting():
                     self._repair(text, its)
@@ -98,7 +98,11 @@ class Carrier:
                 yield _Text(name, _decoded(data), tuple(dict.fromkeys(folders)))
 
     def _references(self, text: _Text) -> list[Reference]:
-        found = references(text.text, text.name.endswith(".md"), self.is_root and not text.is_carried)
+        is_markdown = text.name.endswith(".md")
+        if text.is_carried:
+            found = self.around.references(text.text, is_markdown)
+        else:
+            found = references(text.text, is_markdown, self.is_root)
         return [it for it in found if (self._plugin if it.kind == "plugin" else not self._works(text, it))]
 
     def _works(self, text: _Text, reference: Reference) -> bool:
@@ -147,8 +151,7 @@ class Carrier:
         if reference.kind in ("mention", "downward") and not text.is_carried:
             starts.append((self.folder, ""))
         for folder, start in starts:
-            path = os.path.normpath(os.path.join(folder, reference.path.lstrip("/")))
-            if self.around.holds(path):
+            if path := self.around.path_from(folder, reference.path):
                 yield path, start
 
     def _to_bring(self, text: _Text, reference: Reference) -> Iterator[str]:
@@ -178,10 +181,7 @@ class Carrier:
         """Where what it refers to will be, from the skill's folder, and the folder that it starts from."""
         for path, start in self._meanings(text, reference):
             # A template's page is a SKILL.md only once it is emitted.
-            is_there = os.path.exists(path) or (
-                self.draft.templated and os.path.exists(path + TEMPLATE_SUFFIX)
-            )
-            if is_there and self.around.holds(real := os.path.realpath(path)):
+            if real := self.around.real_path(path, self.draft.templated):
                 place = self._place_of(real, text, reference)
                 return (place, start) if place else None
         return None

@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING
 from attrs import evolve
 
 from skillgen.errors import SkillgenError
+from skillgen.files.allowance import Allowance
 from skillgen.files.tree import File
 from skillgen.loader.pack import bounds_of
 from skillgen.loader.texts import may_need_repair
@@ -19,9 +20,9 @@ _CLAUDE = "claude"
 
 
 def carry_files(
-    packs: tuple[Pack, ...], outputs: Collection[str] = (), unread: Collection[str] = ()
+    packs: tuple[Pack, ...], outputs: Collection[str], unread: Collection[str], allowance: Allowance | None
 ) -> tuple[Pack, ...]:
-    """`outputs` and `unread` are as for `load_packs`. The project's own skills stay as written."""
+    """The other arguments are as in `Run.load`. The project's own skills stay as written."""
     has_renames = any(pack.offer.renamed for pack in packs)
     drafts = {
         pack: [it for it in _taken(pack) if (has_renames or not it.templated) and _needs_a_look(it, pack)]
@@ -40,7 +41,7 @@ def carry_files(
     }
 
     def with_repairs(pack: Pack) -> Pack:
-        around = Surroundings(pack, bounds_of(pack, outputs, unread), taken)
+        around = Surroundings(pack, bounds_of(pack, outputs, unread)._replace(allowance=allowance), taken)
         repaired, originals = _repaired(drafts.get(pack, ()), around)
         return evolve(
             pack,

@@ -3,6 +3,7 @@
 import os
 import re
 from collections.abc import Callable, Sequence
+from functools import cache, partial
 
 from skillgen.files.tree import Tree, looks_like_text
 from skillgen.files.walk import JUNK
@@ -31,43 +32,57 @@ def own_entries(entries: Sequence[Entry], page: str, files_of: Callable[[Entry],
 
     Tests and CI stay behind. Beside an application, so does all that the skill's own files do not name.
     """
-    waiting = {it.name: it for it in entries if it.name not in JUNK}
-    is_application = any(_SHOWS_AN_APPLICATION.fullmatch(name.lower()) for name in waiting)
-    kept: list[Entry] = []
-    named = _named_in(page, False, waiting) | {
+    top = {it.name: it for it in entries if it.name not in JUNK}
+    is_application = any(_SHOWS_AN_APPLICATION.fullmatch(name.lower()) for name in top)
+    in_page, in_script = (cache(partial(meant_by, top)) for meant_by in (_meant_in_page, _meant_in_script))
+    named = _named_in(page, in_page) | {
         name
-        for name in waiting
+        for name in top
         if _OF_A_SKILL.fullmatch(name.lower()) or not (is_application or _OF_A_REPOSITORY.fullmatch(name))
     }
-    while named:
-        if not (entry := waiting.pop(named.pop(), None)):
-            continue
-        kept.append(entry)
-        for path, file in files_of(entry).items():
+    kept: set[str] = set()
+    while waiting := named - kept:
+        kept |= waiting
+        for path, file in (it for name in sorted(waiting) for it in files_of(top[name]).items()):
             is_script = path.endswith(SCRIPTS)
             if is_script:
-                named.update(filter(_DEPENDENCIES.fullmatch, waiting))
+                named.update(filter(_DEPENDENCIES.fullmatch, top))
             # A README speaks of the whole repository.
             is_page = path.endswith(".md") and not os.path.basename(path).lower().startswith("readme")
             if (is_script or is_page) and file.size <= TEXT_BYTES and looks_like_text(data := file.read()):
-                named |= _named_in(data.decode(errors="replace"), is_script, waiting)
-    return sorted(kept, key=lambda entry: entry.name)
+                named |= _named_in(data.decode(errors="replace"), in_script if is_script else in_page)
+    return [top[name] for name in sorted(kept)]
 
 
-def _named_in(text: str, is_script: bool, entries: dict[str, Entry]) -> set[str]:
-    """A script names a module by a bare word. Prose must give a real path: its "src/" may be the user's."""
-    stems = {os.path.splitext(name)[0]: name for name in entries if is_script and name.endswith(SCRIPTS)}
-    found = set()
-    for word in set(_WORD.findall(text)):
-        parts = [part for part in word.rstrip(".").split("/") if part not in (".", "..")]
-        for start, name in enumerate(parts):
-            module = name.partition(".")[0] if is_script else name
-            name = name if name in entries else stems.get(module, module)
-            if name not in entries or _OF_A_REPOSITORY.fullmatch(name):
-                continue
-            inner = [part for part in parts[start + 1 :] if part]
-            is_common = bool(_SHOWS_AN_APPLICATION.fullmatch(name.lower()))
-            is_real = bool(inner) and os.path.exists(os.path.join(entries[name].path, *inner))
-            if is_script or is_real or not (is_common or (entries[name].is_dir() and len(parts) == 1)):
-                found.add(name)
+def _named_in(text: str, meant_by: Callable[[str], list[str]]) -> set[str]:
+    names = {name for word in set(_WORD.findall(text)) for name in meant_by(word)}
+    return {name for name in names if not _OF_A_REPOSITORY.fullmatch(name)}
+
+
+def _meant_in_script(top: dict[str, Entry], word: str) -> list[str]:
+    """A script names a module by a bare word, or with a name of that module's after a dot."""
+    found: list[str] = []
+    for part in _parts(word):
+        module = part.partition(".")[0]
+        spellings = (part, module, *(module + suffix for suffix in SCRIPTS))
+        found += top.keys() & spellings
     return found
+
+
+def _meant_in_page(top: dict[str, Entry], word: str) -> list[str]:
+    """Prose must give a real path: its "src/" may be the user's."""
+    found, parts = [], _parts(word)
+    for start, name in enumerate(parts):
+        if name in top:
+            inner = [part for part in parts[start + 1 :] if part]
+            is_real = bool(inner) and os.path.exists(os.path.join(top[name].path, *inner))
+            is_vague = _SHOWS_AN_APPLICATION.fullmatch(name.lower()) or (
+                top[name].is_dir() and len(parts) == 1
+            )
+            if is_real or not is_vague:
+                found.append(name)
+    return found
+
+
+def _parts(word: str) -> list[str]:
+    return [part for part in word.rstrip(".").split("/") if part not in (".", "..")]

@@ -2,7 +2,7 @@
 
 import os
 from collections.abc import Iterable, Iterator, Mapping
-from functools import cached_property
+from functools import cache, cached_property
 from typing import NamedTuple
 
 from skillgen.errors import Report
@@ -11,9 +11,10 @@ from skillgen.files.walk import JUNK, entries_of, is_within
 from skillgen.loader.discovery import find_skills, is_skill
 from skillgen.loader.drafts import read_skill_draft
 from skillgen.loader.plugins import MANIFESTS, Plugins
+from skillgen.loader.references import references
 from skillgen.loader.repository import path_in
 from skillgen.loader.resources import Bounds, read_resources
-from skillgen.model.pack import Pack
+from skillgen.model.pack import TEMPLATE_SUFFIX, Pack
 from skillgen.model.skill import SKILL_FILE
 from skillgen.sources.shapes import is_remote
 
@@ -25,13 +26,20 @@ class Sibling(NamedTuple):
 
 
 class Surroundings:
-    """All paths here are real. `taken` gives the id of each skill that the run has, by its folder."""
+    """All paths here are real. `taken` gives the id of each skill that the run has, by its folder.
+
+    Many skills may refer to the same shared files, so each of those is looked at once.
+    """
 
     def __init__(self, pack: Pack, bounds: Bounds, taken: Mapping[str, str]) -> None:
         self.pack, self.bounds, self.taken = pack, bounds, taken
         self.top = bounds.boundary
         self._siblings: dict[str, Sibling | None] = {}
         self._entries: dict[str, dict[str, os.DirEntry[str]]] = {}
+        self._files: dict[str, tuple[Tree, Report]] = {}
+        self.path_from = cache(self._path_from)
+        self.real_path = cache(self._real_path)
+        self.references = cache(references)
 
     @cached_property
     def ids(self) -> frozenset[str]:
@@ -76,15 +84,29 @@ class Surroundings:
         return os.path.normpath(os.path.join(location.root or location.folder, path_in(path, self.top)))
 
     def bring(self, paths: Iterable[str]) -> None:
+        """Has them fetched, and forgets what was seen on disk before."""
         if self.pack.location.root:
             self.pack.location.bring([self.spelled(path) for path in dict.fromkeys(paths)])
             self._entries.clear()
+            self._files.clear()
+            self.real_path.cache_clear()
 
     def holds(self, path: str) -> bool:
         """Whether the path is inside the source, and in no folder that is never read."""
         if not is_within(path, self.top) or any(is_within(path, it) for it in self.bounds.outputs):
             return False
         return JUNK.isdisjoint(path[len(self.top) :].split(os.sep))
+
+    def _path_from(self, folder: str, typed: str) -> str | None:
+        """Where a relative path leads, if the source holds that."""
+        path = os.path.normpath(os.path.join(folder, typed.lstrip("/")))
+        return path if self.holds(path) else None
+
+    def _real_path(self, path: str, or_template: bool) -> str | None:
+        """None if nothing is there, or if a symlink leads out of the source."""
+        if not (os.path.exists(path) or (or_template and os.path.exists(path + TEMPLATE_SUFFIX))):
+            return None
+        return real if self.holds(real := os.path.realpath(path)) else None
 
     def upward(self, path: str) -> Iterator[str]:
         """The path and the folders above it, less the top of the source."""
@@ -117,6 +139,14 @@ class Surroundings:
 
     def files_at(self, path: str, report: Report) -> Tree:
         """The file, or those below the folder, by their real paths. No skill or plugin comes along."""
+        if path not in self._files:
+            self._files[path] = self._read_files(path, noted := Report()), noted
+        files, noted = self._files[path]
+        report.errors += noted.errors
+        report.warnings += noted.warnings
+        return files
+
+    def _read_files(self, path: str, report: Report) -> Tree:
         folder, name = os.path.split(path)
         if folder not in self._entries:
             self._entries[folder] = {it.name: it for it in entries_of(self.spelled(folder))}
