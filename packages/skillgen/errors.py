@@ -33,7 +33,7 @@ class NotRead(Problem):
     """A file would be read if it had another name or place."""
 
 
-class HeldBack(Problem):
+class NotOffered(Problem):
     """A repository has more than it offers."""
 
 

@@ -5,7 +5,7 @@ import os
 from collections.abc import Callable, Collection, Iterator, Sequence
 from contextlib import contextmanager
 from functools import cache, partial
-from typing import TYPE_CHECKING, Literal
+from typing import TYPE_CHECKING, Literal, NamedTuple
 
 from attrs import evolve, frozen
 
@@ -46,8 +46,7 @@ Access = Literal["look", "compare", "write", "configure"]
 or changes `skillgen.yaml` and the lock."""
 
 
-@frozen
-class Built:
+class Built(NamedTuple):
     """One skill, for one output folder."""
 
     folder: str

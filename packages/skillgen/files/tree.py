@@ -1,9 +1,10 @@
 """Files as values."""
 
 import hashlib
+import io
 import os
 from collections.abc import Iterable, Iterator
-from typing import NamedTuple
+from typing import BinaryIO, NamedTuple
 
 from attrs import field, frozen
 
@@ -31,11 +32,6 @@ class Checked(NamedTuple):
     path: str
     size: int
     sha256: str
-
-    @property
-    def as_lf(self) -> bool:
-        """As for `Stored`."""
-        return False
 
     def read(self) -> bytes:
         data = b"".join(_read(self.path, self.size))
@@ -82,6 +78,12 @@ class File:
 
     def read(self) -> bytes:
         return b"".join(self.chunks())
+
+    def open(self) -> BinaryIO:
+        """For a reader that seeks, or that takes a piece at a time."""
+        if isinstance(self.data, Stored) and not self.data.as_lf and self.data.held is None:
+            return open(self.data.path, "rb")
+        return io.BytesIO(self.read())
 
     def digest(self, exact: bool = False) -> str:
         """SHA-256. Unless `exact`, the CRLF of text counts as LF: git may check a file out either way."""

@@ -13,7 +13,7 @@ from skillgen.files.walk import is_within
 from skillgen.limits import MIB
 from skillgen.loader.repository import path_in
 from skillgen.loader.surroundings import Surroundings
-from skillgen.loader.texts import PLUGIN_ROOT, SCRIPTS, is_text
+from skillgen.loader.texts import PLUGIN_ROOT, SCRIPTS, is_page_or_script
 from skillgen.model.pack import Draft
 from skillgen.model.skill import SKILL_FILE
 
@@ -81,7 +81,7 @@ class SkillFiles:
             self.tree[name := self.name_for(real)] = file
             self._folders.update(_folders_above(name))
             self.originals.append(file)
-            if is_text(name, file):
+            if is_page_or_script(name, file):
                 self.new_texts.append((name, real))
                 if name.endswith(SCRIPTS):
                     self._scripts.append(real)

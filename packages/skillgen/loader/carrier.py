@@ -16,7 +16,7 @@ from skillgen.loader.drafts import unportable_files
 from skillgen.loader.references import Reference, references
 from skillgen.loader.repository import path_in
 from skillgen.loader.surroundings import Sibling, Surroundings
-from skillgen.loader.texts import PLUGIN_ROOT, SCRIPTS, SKILL_DIR, is_text, may_leave
+from skillgen.loader.texts import PLUGIN_ROOT, SCRIPTS, SKILL_DIR, is_page_or_script, may_leave
 from skillgen.markdown.frontmatter import split
 from skillgen.model.names import is_id
 from skillgen.model.pack import Draft
@@ -89,7 +89,7 @@ class Carrier:
     def _own_texts(self) -> Iterator[_Text]:
         pack_folder = os.path.abspath(self.around.pack.location.folder)
         for name, file in {SKILL_FILE: File(self.page.encode()), **self.draft.resources}.items():
-            if not is_text(name, file):
+            if not is_page_or_script(name, file):
                 continue
             data, path = file.read(), file.stored_at or self.draft.path
             if self.is_root or self._old_ids or may_leave(data, path):

@@ -2,8 +2,9 @@
 
 import os
 from collections.abc import Callable, Collection, Iterable
+from typing import NamedTuple
 
-from attrs import evolve, frozen
+from attrs import evolve
 
 from skillgen.errors import Report, SkillgenError, fault
 from skillgen.loader.pack import Opened, open_pack, with_other_parts
@@ -22,8 +23,7 @@ _Key = tuple[str, str]
 _DEEPEST = 100
 
 
-@frozen
-class PackReference:
+class PackReference(NamedTuple):
     """A source string, where it was written, and what is taken from it."""
 
     spec: str

@@ -122,7 +122,7 @@ def _is_among_samples(path: str, plugins: Plugins, has_skills_folder: bool) -> b
     return False
 
 
-def summary(held_back: Sequence[Candidate], copies: int) -> str:
+def held_back_note(held_back: Sequence[Candidate], copies: int) -> str:
     """One line that counts what is not on offer; empty if all is."""
     parts = []
     for reason in dict.fromkeys(it.held_back for it in held_back):

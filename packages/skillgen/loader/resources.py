@@ -75,9 +75,7 @@ def read_resources(folder: str, entries: list[os.DirEntry[str]], bounds: Bounds,
                     continue
                 if not stat.S_ISDIR(status.st_mode):
                     file = _file_at(entry.path, status, bounds)
-                    if kind := secret_kind(entry.path, file.size, file.in_memory) or (
-                        is_link and secret_kind(real, file.size)
-                    ):
+                    if kind := secret_kind(entry.path, file) or (is_link and secret_kind(real, file)):
                         report.leave_out(entry.path, f"it is {kind}", "keep secrets outside skills")
                     else:
                         tree[prefix + name] = file

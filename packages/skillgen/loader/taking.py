@@ -6,11 +6,11 @@ from typing import NamedTuple
 
 from attrs import evolve
 
-from skillgen.errors import HeldBack, Report
+from skillgen.errors import NotOffered, Report
 from skillgen.files.allowance import Allowance
 from skillgen.loader.choosing import Chosen, Finder, as_paths, choose
 from skillgen.loader.copies import Copies
-from skillgen.loader.repository import OnOffer, on_offer, summary
+from skillgen.loader.repository import OnOffer, held_back_note, on_offer
 from skillgen.loader.shelf import Shelf
 from skillgen.manifest.records import read_manifest
 from skillgen.model.offer import Candidate, Choice, Offer
@@ -93,7 +93,7 @@ def take_offered(shelf: Shelf, choice: Choice, needs: Needs, report: Report, war
         left_out=(*left_out, *_unread(shelf, {path for it in candidates for path in it.paths})),
         copies=copies,
         renamed=frozenset(renamed),
-        notes=(*shelf.notes, *filter(None, [summary(held, spare)])),
+        notes=(*shelf.notes, *filter(None, [held_back_note(held, spare)])),
         holds_back=bool(held or shelf.notes),
         only_by_name=tuple(pick for pick in choice.entry.picks if _adds_to_the_offer(pick, finder)),
     )
@@ -160,8 +160,8 @@ def _warn_of(offer: Offer, kept: Sequence[str], choice: Choice, spec: str, repor
         fix = f"`skillgen add {spec} --list` shows all; --skill takes one by name"
         if choice.path:
             fix += f'. To end this warning, give the entry skills: ["{EVERY}"], as `skillgen add` does'
-        report.warnings += (HeldBack(choice.path, choice.line, f"{spec}: {it}", fix) for it in offer.notes)
+        report.warnings += (NotOffered(choice.path, choice.line, f"{spec}: {it}", fix) for it in offer.notes)
     if kept:
         cause = f"{spec} holds back skills that stay only because they were emitted before: {', '.join(kept)}"
         fix = f"`skillgen add {spec}` saves them as picks; `skillgen remove --skill ID` drops one"
-        report.warnings.append(HeldBack(choice.path, choice.line, cause, fix))
+        report.warnings.append(NotOffered(choice.path, choice.line, cause, fix))

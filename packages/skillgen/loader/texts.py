@@ -15,7 +15,7 @@ _PLUGIN_ROOT = PLUGIN_ROOT.encode()
 _OUTWARD = re.compile(rb"/(?:(?<=\.\./)|(?<=\]\(/))")
 
 
-def is_text(name: str, file: File) -> bool:
+def is_page_or_script(name: str, file: File) -> bool:
     """Whether it is a page or a script, in which references are looked for."""
     return name.endswith((".md", *SCRIPTS)) and file.size <= TEXT_BYTES
 
@@ -32,5 +32,7 @@ def may_need_repair(draft: Draft) -> bool:
     if not draft.on_disk and may_leave(draft.source, draft.path):
         return True
     return any(
-        may_leave(it.read(), it.stored_at) for name, it in draft.resources.items() if is_text(name, it)
+        may_leave(it.read(), it.stored_at)
+        for name, it in draft.resources.items()
+        if is_page_or_script(name, it)
     )

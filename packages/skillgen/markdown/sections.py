@@ -18,7 +18,7 @@ def label(trail: Trail) -> str:
     return " > ".join(section.title for section in trail)
 
 
-def fingerprint(part: Section | str | File) -> str:
+def part_digest(part: Section | str | File) -> str:
     """What an overlay's `based-on` holds, to notice that a part it replaces has changed upstream."""
     if isinstance(part, File):
         return part.digest()[:12]

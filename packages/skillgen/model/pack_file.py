@@ -24,7 +24,7 @@ class Variable:
 
 
 @frozen
-class Family:
+class FamilyEntry:
     for_each: str = field(metadata={"key": "for-each"})
     """A Jinja expression that gives the items, such as `data.recipes`."""
     id: str
@@ -81,7 +81,7 @@ class PackFile:
     """Files and folders that are no part of the pack, as patterns in the syntax of .gitignore."""
     layout: Literal["typed", "verbatim"] = "typed"
     """Whether skillgen lays out each template's frontmatter and title, or the template decides every byte."""
-    families: dict[str, Family] = Factory(dict)
+    families: dict[str, FamilyEntry] = Factory(dict)
     """The folders of skills/ that each yield one skill for every item of a list."""
     vars: dict[str, Any] = Factory(dict)
     """A mapping declares a variable; anything else sets one of a pack that this one extends."""

@@ -13,7 +13,7 @@ PowerKind = Literal[
 """In the order in which they are shown: first what acts with the least prompting."""
 
 
-def on_one_line(text: str) -> str:
+def printable_line(text: str) -> str:
     return text if text.isprintable() else "".join(c if c.isprintable() else ascii(c)[1:-1] for c in text)
 
 
@@ -33,7 +33,7 @@ class Power:
 
     @property
     def printable_path(self) -> str:
-        return on_one_line(self.path)
+        return printable_line(self.path)
 
 
 class SkillPowers(NamedTuple):

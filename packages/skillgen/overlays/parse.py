@@ -4,7 +4,7 @@ from typing import Any
 
 from skillgen.errors import Report, nearest, suggest
 from skillgen.markdown.outline import Section
-from skillgen.markdown.sections import fingerprint
+from skillgen.markdown.sections import part_digest
 from skillgen.model.fields import text_list
 from skillgen.model.pack import Draft
 from skillgen.model.skill import SKILL_FILE, SkillTemplate
@@ -76,7 +76,7 @@ def _compare_fingerprints(
             now = None if has_base(draft, SKILL_FILE) else sections.fingerprint(selector)
         else:
             is_replaced = name in skill.resources and name in draft.resources
-            now = fingerprint(skill.resources[name]) if is_replaced and not has_base(draft, name) else None
+            now = part_digest(skill.resources[name]) if is_replaced and not has_base(draft, name) else None
         if now and now != mark:
             cause = f'"{name}" of {skill.id} has changed upstream, but this overlay replaces it'
             fix = f"run `skillgen adopt {skill.id}`, which merges the two if git has the old text; "

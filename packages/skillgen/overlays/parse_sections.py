@@ -6,7 +6,7 @@ from attrs import evolve
 
 from skillgen.errors import Report, fault, suggest
 from skillgen.markdown.outline import Section, missing_end, outline
-from skillgen.markdown.sections import Index, Trail, fingerprint, label, moved
+from skillgen.markdown.sections import Index, Trail, label, moved, part_digest
 from skillgen.model.pack import Draft, Pack
 from skillgen.overlays.address import Address, addresses
 from skillgen.overlays.edits import INTRO, Origin, SectionEdit
@@ -60,7 +60,7 @@ class SectionParser:
         """Of the section that the selector names, if it names exactly one."""
         parent, is_intro = _without_intro(selector)
         found = [trail[-1] for trail in self.index.find(parent)] if parent else [self.root]
-        return fingerprint(found[0].text if is_intro else found[0]) if len(found) == 1 else None
+        return part_digest(found[0].text if is_intro else found[0]) if len(found) == 1 else None
 
     def read(self, text: str) -> list[SectionEdit]:
         path = self.draft.path

@@ -1,14 +1,13 @@
 """Merges packs into one set of skills."""
 
 from collections.abc import Iterator, Sequence
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 from attrs import evolve, frozen
 
 from skillgen.errors import IdClash, Problem, Report, SkillgenError, fault, slashed, suggest
 from skillgen.files.tree import same_tree
 from skillgen.loader.damage import resource_conflicts
-from skillgen.model.credit import Credit
 from skillgen.model.pack import Draft, Pack
 from skillgen.model.skill import SkillTemplate
 from skillgen.model.targets import Target
@@ -16,6 +15,9 @@ from skillgen.resolver.required import check_not_required, mentions_required
 from skillgen.resolver.selection import Selection, folder_in_pack
 from skillgen.templating.render import Engines, Renderer
 from skillgen.templating.variables import Values
+
+if TYPE_CHECKING:
+    from skillgen.model.credit import Credit
 
 PackDrafts = Sequence[tuple[Pack, Draft]]
 
@@ -29,8 +31,7 @@ class Loaded:
     selection: Selection
 
 
-@frozen
-class SkillDrafts:
+class SkillDrafts(NamedTuple):
     """What the packs hold for one skill id, in load order."""
 
     definitions: PackDrafts = ()
@@ -41,7 +42,7 @@ class Resolved(NamedTuple):
     skill: SkillTemplate
     pack: Pack
     """The pack that defines it."""
-    credits: tuple[Credit, ...] = ()
+    credits: "tuple[Credit, ...]" = ()
     """The parts that overlays changed. Every other part is from `skill.path`."""
 
 

@@ -18,7 +18,7 @@ from typing import IO, Any, Self
 from skillgen.errors import fault
 from skillgen.limits import ARCHIVE_BYTES, ARCHIVE_ENTRIES, KIB, MIB
 from skillgen.model.pack import PACK_FILE
-from skillgen.sources.unpack import Kind, Listing, Member, too_large, too_many, unpack
+from skillgen.sources.unpack import ArchiveEntry, Kind, Listing, too_large, too_many, unpack
 
 _DECOMPRESSORS: dict[bytes, Callable[[Any], Any]] = {
     b"\x1f\x8b": gzip.open,
@@ -68,13 +68,13 @@ def _chunks(opener: Callable[[], IO[bytes] | None]) -> Iterator[bytes]:
         yield from iter(partial(stream.read, MIB), b"")
 
 
-def _zip_entries(archive: zipfile.ZipFile) -> Iterator[Member]:
+def _zip_entries(archive: zipfile.ZipFile) -> Iterator[ArchiveEntry]:
     for member in archive.infolist():
         # Windows PowerShell writes backslashes.
         name, mode = _zip_name(member).replace("\\", "/"), member.external_attr >> 16
         kind: Kind = "executable" if mode & 0o100 else "file"
         kind = "folder" if name.endswith("/") else "link" if stat.S_ISLNK(mode) else kind
-        yield Member(name, kind, member.file_size, partial(_chunks, partial(archive.open, member)))
+        yield ArchiveEntry(name, kind, member.file_size, partial(_chunks, partial(archive.open, member)))
 
 
 def _zip_name(member: zipfile.ZipInfo) -> str:
@@ -121,7 +121,7 @@ def _unpack_tar(stream: IO[bytes], folder: str, label: str) -> Listing:
         return unpack(_tar_entries(archive, bounded), folder, label)
 
 
-def _tar_entries(archive: tarfile.TarFile, stream: _Bounded) -> Iterator[Member]:
+def _tar_entries(archive: tarfile.TarFile, stream: _Bounded) -> Iterator[ArchiveEntry]:
     for number, member in enumerate(archive, 1):
         # Large headers must be rare, and global ones small: tarfile copies those into every entry.
         stream.allowance = min(stream.allowance + 16 * KIB, _ONE_HEADER_BYTES)
@@ -132,11 +132,15 @@ def _tar_entries(archive: tarfile.TarFile, stream: _Bounded) -> Iterator[Member]
             raise too_many(stream.label)
         if member.issym() or member.islnk():
             target = os.fsencode(member.linkname)
-            yield Member(member.name, "link" if member.issym() else "hard link", len(target), [target].copy)
+            yield ArchiveEntry(
+                member.name, "link" if member.issym() else "hard link", len(target), [target].copy
+            )
             continue
         kind: Kind = "executable" if member.mode & 0o100 else "file"
         kind = kind if member.isreg() else "folder" if member.isdir() else "device"
-        yield Member(member.name, kind, member.size, partial(_chunks, partial(archive.extractfile, member)))
+        yield ArchiveEntry(
+            member.name, kind, member.size, partial(_chunks, partial(archive.extractfile, member))
+        )
     stream.allowance = math.inf
     # A compressed stream's checksum is at its very end.
     while stream.read(MIB):

@@ -19,8 +19,8 @@ from skillgen.sources.commit_paths import CommitPaths
 from skillgen.sources.outline import outline_of
 from skillgen.sources.spec import Source
 from skillgen.sources.unpack import (
+    ArchiveEntry,
     Listing,
-    Member,
     checked_members,
     checked_name,
     make_link,
@@ -136,7 +136,7 @@ class Checkout:
             for member in members:
                 self._put_file(member, os.path.join(staging, "file"))
 
-    def _put_file(self, member: Member, staged: str) -> None:
+    def _put_file(self, member: ArchiveEntry, staged: str) -> None:
         name, (_, blob) = member.name, self.listing[member.name]
         self._make_folder(posixpath.dirname(name))
         if not os.path.lexists(path := os.path.join(self.unpacked.root, name)):

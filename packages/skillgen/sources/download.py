@@ -16,7 +16,7 @@ from skillgen import __version__
 from skillgen.errors import Problem, SkillgenError, fault
 from skillgen.limits import ARCHIVE_BYTES, KIB, MIB
 from skillgen.sources.spec import STALL_SECONDS, Source, is_loopback
-from skillgen.sources.unpack import digest_of, too_large
+from skillgen.sources.unpack import archive_digest, too_large
 
 _AGAIN = "check the address and the network, then run again"
 _PASSING = (408, 429, 500, 502, 503, 504)
@@ -50,7 +50,7 @@ def download(source: Source, path: str) -> None:
 def digest_at(source: Source) -> str:
     with tempfile.TemporaryDirectory(prefix="skillgen-") as folder:
         download(source, path := os.path.join(folder, "download"))
-        return digest_of(path)
+        return archive_digest(path)
 
 
 def _download_once(source: Source, path: str) -> None:

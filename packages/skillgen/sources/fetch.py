@@ -18,7 +18,7 @@ from skillgen.sources.cache import (
 )
 from skillgen.sources.checkout import Checkout
 from skillgen.sources.spec import COMMIT, Source
-from skillgen.sources.unpack import Listing, digest_of, refuse_escaping_links
+from skillgen.sources.unpack import Listing, archive_digest, refuse_escaping_links
 
 
 @frozen
@@ -155,7 +155,7 @@ def _only_folder(listing: Listing) -> str | None:
 
 def _checked_digest(path: str, source: Source, expected: str) -> str:
     try:
-        found = digest_of(path)
+        found = archive_digest(path)
     except OSError as error:
         raise os_fault(error, source.key, "read") from None
     if expected not in ("", found):

@@ -21,7 +21,7 @@ from skillgen.sources.git_process import REMOTE, Git
 from skillgen.sources.outline import outline_of
 from skillgen.sources.refs import list_refs, not_found
 from skillgen.sources.spec import SHORT_COMMIT, Source
-from skillgen.sources.unpack import PATH_BYTES, Kind, Listing, Member, is_left_out, too_many, unpack
+from skillgen.sources.unpack import PATH_BYTES, ArchiveEntry, Kind, Listing, is_left_out, too_many, unpack
 
 _KINDS = {b"100755": "executable", b"120000": "link", b"160000": "submodule"}
 _FEW_PAGES = 100
@@ -78,7 +78,7 @@ class Commit:
             raise fault(self.source.key, None, "the repository lacks files of its commit", "tell its owner")
 
     @contextmanager
-    def members(self, entries: Listing) -> Iterator[list[Member]]:
+    def members(self, entries: Listing) -> Iterator[list[ArchiveEntry]]:
         """For entries whose blobs were fetched. Whoever starts to read one must read it to its end."""
 
         def chunks(blob: str) -> Iterator[bytes]:
@@ -93,11 +93,11 @@ class Commit:
                 yield chunk
             process.stdout.read(1)
 
-        def member(name: str, kind: str, blob: str) -> Member:
+        def member(name: str, kind: str, blob: str) -> ArchiveEntry:
             if path := self.copies.get(blob):
                 copy = stored_file(path, os.stat(path))
-                return Member(name, cast(Kind, kind), copy.size, copy.chunks)
-            return Member(name, cast(Kind, kind), self.sizes[blob], partial(chunks, blob))
+                return ArchiveEntry(name, cast(Kind, kind), copy.size, copy.chunks)
+            return ArchiveEntry(name, cast(Kind, kind), self.sizes[blob], partial(chunks, blob))
 
         with self.git.start("cat-file", "--batch", stdin=subprocess.PIPE, stdout=subprocess.PIPE) as process:
             yield [member(name, kind, blob) for name, (kind, blob) in entries.items()]

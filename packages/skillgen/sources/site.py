@@ -16,7 +16,7 @@ from skillgen.sources.archive import unpack_archive
 from skillgen.sources.download import Refused, download
 from skillgen.sources.forges import names_an_archive, site_of
 from skillgen.sources.spec import Source, is_loopback
-from skillgen.sources.unpack import Listing, digest_of, too_large, too_many
+from skillgen.sources.unpack import Listing, archive_digest, too_large, too_many
 
 _INDEX = "/.well-known/agent-skills/index.json"
 _AT_ONCE = 8
@@ -132,7 +132,7 @@ def _source_of(skill: _Listed, site: Source) -> Source:
 
 
 def _unpack_skill(skill: _Listed, path: str, folder: str, label: str) -> Listing:
-    digest = digest_of(path)
+    digest = archive_digest(path)
     if f"sha256:{digest}" != skill.digest.lower():
         cause = "its file does not have the digest that the site's index gives"
         raise fault(label, None, cause, f"the site may be changing: run again, or {_TELL_OWNER}")

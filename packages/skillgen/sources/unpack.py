@@ -23,7 +23,7 @@ _NARROW = "take fewer skills of a repository, or use a source that holds only th
 _REPACK = "ask its author to pack it again without that entry"
 
 
-class Member(NamedTuple):
+class ArchiveEntry(NamedTuple):
     name: str
     kind: Kind
     size: int
@@ -31,7 +31,7 @@ class Member(NamedTuple):
     """Its bytes; for a link, those of its target's path."""
 
 
-def unpack(entries: Iterable[Member], folder: str, label: str) -> Listing:
+def unpack(entries: Iterable[ArchiveEntry], folder: str, label: str) -> Listing:
     """Every name and size is checked before the first byte is written. `label` names the source."""
     listing: Listing = {}
     links: dict[str, str] = {}
@@ -57,9 +57,9 @@ def unpack(entries: Iterable[Member], folder: str, label: str) -> Listing:
     return listing | {name: ("link", target) for name, target in links.items()}
 
 
-def checked_members(entries: Iterable[Member], label: str) -> dict[str, Member]:
+def checked_members(entries: Iterable[ArchiveEntry], label: str) -> dict[str, ArchiveEntry]:
     """The files and links, by their names. Raises for any that is unsafe, and for too many or too much."""
-    found: dict[str, Member] = {}
+    found: dict[str, ArchiveEntry] = {}
     folders: set[str] = set()
     total = 0
     for number, entry in enumerate(entries, 1):
@@ -87,7 +87,7 @@ def checked_members(entries: Iterable[Member], label: str) -> dict[str, Member]:
     return found
 
 
-def digest_of(path: str) -> str:
+def archive_digest(path: str) -> str:
     with open(path, "rb") as file:
         return hashlib.file_digest(file, "sha256").hexdigest()
 
@@ -121,7 +121,7 @@ def checked_name(written: str, label: str) -> str:
     return "/".join(parts)
 
 
-def _target(entry: Member, label: str) -> str:
+def _target(entry: ArchiveEntry, label: str) -> str:
     target = b"".join(entry.chunks()) if entry.size <= PATH_BYTES else b""
     if not target or b"\0" in target:
         raise _refused(label, entry.name, "is a link with no valid target")

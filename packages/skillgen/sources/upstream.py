@@ -8,7 +8,7 @@ from attrs import frozen
 from skillgen.sources.refs import Refs, list_refs, not_found
 from skillgen.sources.releases import newer_release
 from skillgen.sources.spec import SHORT_COMMIT, Source
-from skillgen.sources.unpack import digest_of
+from skillgen.sources.unpack import archive_digest
 
 
 @frozen
@@ -33,7 +33,7 @@ class Upstream:
 
             with tempfile.TemporaryDirectory(prefix="skillgen-") as scratch:
                 download_archive_or_index(source, path := os.path.join(scratch, "download"))
-                return Newest(digest_of(path), is_fixed=bool(source.sha256))
+                return Newest(archive_digest(path), is_fixed=bool(source.sha256))
         refs, release = self._refs_of(source), self.release(source)
         if commit := refs.commit_of(source.ref) or (release and refs.commit_of(release)):
             return Newest(commit, release)

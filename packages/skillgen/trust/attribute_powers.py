@@ -99,7 +99,7 @@ class Attribution:
         """If a local overlay cannot be applied without a remote pack, this is the skill with no overlays."""
         drafts = self.alone.drafts_of(skill_id)
         found = self.alone.merge(drafts, target, Report()) or self.alone.merge(
-            evolve(drafts, overlays=()), target, Report()
+            drafts._replace(overlays=()), target, Report()
         )
         return found.skill if found else None
 

@@ -10,7 +10,7 @@ from typing import Any, get_args
 from skillgen.errors import SkillgenError
 from skillgen.files.tree import File
 from skillgen.markdown.frontmatter import split
-from skillgen.model.powers import Power, PowerKind, on_one_line
+from skillgen.model.powers import Power, PowerKind, printable_line
 from skillgen.model.skill import SKILL_FILE, SkillTemplate
 from skillgen.model.tool_list import split_tools
 from skillgen.trust.attachments import PLACEHOLDER, InProject, attachments, imports
@@ -106,14 +106,14 @@ def _with_resources(
         elif role == "instructions":
             instructions.append(path)
         else:
-            whole.setdefault(path, Power(role, on_one_line(f"file {path}"), path, file=resources[path]))
+            whole.setdefault(path, Power(role, printable_line(f"file {path}"), path, file=resources[path]))
     found += _of_instructions(instructions, resources)
     named = _names_in(found, whole.values())
     for path, file in resources.items():
         if is_script(path, file):
-            found.append(Power("script", on_one_line(path), path, file=file))
+            found.append(Power("script", printable_line(path), path, file=file))
         elif path not in whole and named and _words(posixpath.basename(path)) <= named:
-            found.append(Power("file", on_one_line(path), path, file=file))
+            found.append(Power("file", printable_line(path), path, file=file))
     unique = dict.fromkeys([*found, *whole.values()])
     return tuple(sorted(unique, key=lambda power: (_ORDER.index(power.kind), power.detail)))
 
@@ -224,11 +224,11 @@ def _as_json(value: object) -> str:
 
 
 def _power(kind: PowerKind, detail: str, path: str, line: int | None) -> Power:
-    return Power(kind, on_one_line(detail) + _place(path), path, line)
+    return Power(kind, printable_line(detail) + _place(path), path, line)
 
 
 def _place(path: str) -> str:
-    return "" if path == SKILL_FILE else f" (in {on_one_line(path)})"
+    return "" if path == SKILL_FILE else f" (in {printable_line(path)})"
 
 
 def _line_finder(text: str, first_line: int | None) -> Callable[[int], int | None]:

@@ -3,7 +3,7 @@
 import os
 import re
 
-from skillgen.files.tree import File, Stored
+from skillgen.files.tree import File
 
 _ENVIRONMENT = re.compile(r"\.env(?:rc|[-._~].*)?|.*\.env|\.dev\.vars")
 _EXAMPLE = re.compile("example|sample|template|dist|defaults")
@@ -51,14 +51,14 @@ def secret_by_name(path: str) -> str | None:
     return None
 
 
-def secret_kind(path: str, size: int, held: bytes | None = None) -> str | None:
+def secret_kind(path: str, file: File) -> str | None:
     """What kind of secret the file is, in words; None for an ordinary file."""
     if kind := secret_by_name(path):
         return kind
     name = os.path.basename(path).lower().removesuffix(".jinja")
-    if size > _LARGEST_KEY or name.endswith(_PROSE):
+    if file.size > _LARGEST_KEY or name.endswith(_PROSE):
         return None
-    data = File(Stored(path, size, held=held)).read()
+    data = file.read()
     if b"PRIVATE KEY" not in data:
         return None
     in_json = rb'"private_key":\s*"' + _KEY_BLOCK + rb"\\n[A-Za-z0-9+/]{20}"

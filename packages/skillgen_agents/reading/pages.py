@@ -31,11 +31,9 @@ def read_page(file: File, name: str, offset: int) -> tuple[str, int | None]:
 
 
 def _window(file: File, offset: int) -> bytes:
-    if isinstance(file.data, bytes) or file.data.as_lf:
-        return file.read()[offset : offset + PAGE_BYTES]
     try:
-        with open(file.data.path, "rb") as stream:
+        with file.open() as stream:
             stream.seek(offset)
             return stream.read(PAGE_BYTES)
     except OSError as error:
-        raise os_fault(error, file.data.path, "read") from None
+        raise os_fault(error, str(file.stored_at), "read") from None

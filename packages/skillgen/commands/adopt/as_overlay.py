@@ -7,7 +7,7 @@ from typing import Any
 from skillgen.commands.adopt.derive import Claim, Delta, derive
 from skillgen.commands.adopt.merge_edits import Wanted
 from skillgen.commands.adopt.own_file import OwnFile, TemplateLineError, flow
-from skillgen.commands.adopt.verify import Candidate, Verifier
+from skillgen.commands.adopt.verify import Proposal, Verifier
 from skillgen.files.line_diff import lines_of
 from skillgen.files.tree import Tree, same_file
 from skillgen.loader.drafts import NO_FRONTMATTER
@@ -51,7 +51,7 @@ class OverlayWriter:
         self.refusal: TemplateLineError | None = None
         """Why a candidate was passed over, if one was."""
 
-    def by_section(self) -> Iterator[Candidate]:
+    def by_section(self) -> Iterator[Proposal]:
         if self.new.ready_made != self.upstream.ready_made:
             return
         old, content = (self._under_upstream_title(it) for it in (self.skill, self.new))
@@ -76,14 +76,14 @@ class OverlayWriter:
                 yield from self._candidate(entries, "".join(lines))
             yield from self._candidate(entries, after.text)
 
-    def whole(self) -> Iterator[Candidate]:
+    def whole(self) -> Iterator[Proposal]:
         """For what no heading can name. With its base, it follows upstream like any other."""
         entries = self._fields(self.upstream.name) | self._selectors("remove", [])
         entries |= {"replace": flow([WHOLE_BODY]), "before": DROP, "append": DROP}
         if not self.lacks_upstream:
             yield from self._candidate(entries, self.whole_body)
 
-    def _candidate(self, entries: dict[str, Any], body: str) -> Iterator[Candidate]:
+    def _candidate(self, entries: dict[str, Any], body: str) -> Iterator[Proposal]:
         draft, files = self.own.draft, dict(self.files)
         typed = self.own.typed
         has_entries = any(it is not DROP for key, it in {**typed, **entries}.items() if key != "based-on")
@@ -105,7 +105,7 @@ class OverlayWriter:
             files[name] = file
             if edits_page and not self.lacks_upstream:
                 files[base] = page_base(page_of(self.upstream), body)
-        yield Candidate("overlay", files)
+        yield Proposal("overlay", files)
 
     def _based_on(self, edits_page: bool) -> Any:
         """Names each base that a merge needs, so that its loss is noticed."""

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from skillgen.commands.adopt.copies import Copy
 from skillgen.commands.adopt.merge_edits import Wanted, edited_differently, read_page
 from skillgen.commands.adopt.own_file import OwnFile
-from skillgen.commands.adopt.verify import Candidate, Verifier
+from skillgen.commands.adopt.verify import Proposal, Verifier
 from skillgen.errors import fault
 from skillgen.files.line_diff import lines_of
 from skillgen.files.tree import File, same_file
@@ -20,7 +20,7 @@ from skillgen.overlays.merging.three_way import with_changes
 from skillgen.overlays.page import comments_added, fields_of, page_of, with_page
 
 
-def in_source(skill: SkillTemplate, wanted: Wanted, verifier: Verifier) -> Candidate:
+def in_source(skill: SkillTemplate, wanted: Wanted, verifier: Verifier) -> Proposal:
     """An overlay on the user's own skill would only split it in two."""
     draft = verifier.definition
     assert draft
@@ -34,12 +34,12 @@ def in_source(skill: SkillTemplate, wanted: Wanted, verifier: Verifier) -> Candi
             stored, file = own.resource(name, file)
             files[f"{folder}/{stored}"] = file
     if (page := page_of(skill)) == wanted.page:
-        return Candidate("source", files)
+        return Proposal("source", files)
     if skill.ready_made:
         source = lines_of(own.body if draft.verbatim else draft.source.decode())
         text = "".join(with_changes(source, page, wanted.page, "page"))
         files[path] = own.rewritten("", text) if draft.verbatim else File(text.encode())
-        return Candidate("source", files)
+        return Proposal("source", files)
     new, body = with_page(skill, wanted.page, draft.path), split("".join(wanted.page), draft.path).body
     has_own_title = "title" not in own.typed and OPENING_TITLE.match(own.body)
     now = fields_of(skill) | {"title": skill.name}
@@ -48,7 +48,7 @@ def in_source(skill: SkillTemplate, wanted: Wanted, verifier: Verifier) -> Candi
     head = changed_head(draft.head, entries, comments_added(page, wanted.page))
     margin = own.body[: len(own.body) - len(own.body.lstrip("\n"))]
     files[path] = own.rewritten(head, margin + (trimmed(body) if has_own_title else new.content))
-    return Candidate("source", files)
+    return Proposal("source", files)
 
 
 def whole_folder(copies: Sequence[Copy]) -> Wanted:
@@ -68,7 +68,7 @@ def whole_folder(copies: Sequence[Copy]) -> Wanted:
     return Wanted(page, resources)
 
 
-def as_whole_skill(wanted: Wanted, copies: Sequence[Copy], verifier: Verifier) -> Candidate:
+def as_whole_skill(wanted: Wanted, copies: Sequence[Copy], verifier: Verifier) -> Proposal:
     """An overlay keeps the triggers, roles and `required` flag, which a finished SKILL.md does not show."""
     unseen: tuple[object, ...] = next(
         ((it.record.triggers, it.record.roles) for it in copies if it.record), ()
@@ -80,4 +80,4 @@ def as_whole_skill(wanted: Wanted, copies: Sequence[Copy], verifier: Verifier) -
     files = {f"skills/{verifier.id}/{name}": file for name, file in own.items()}
     if entries := {key: value for key, value in zip(keys, unseen, strict=False) if value}:
         files[f"overlays/{verifier.id}.md"] = File(changed_head(NO_FRONTMATTER, entries).encode())
-    return Candidate("override", files, tuple(verifier.files))
+    return Proposal("override", files, tuple(verifier.files))

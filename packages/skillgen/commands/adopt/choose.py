@@ -10,7 +10,7 @@ from skillgen.commands.adopt.as_source import as_whole_skill, in_source, whole_f
 from skillgen.commands.adopt.copies import Copy
 from skillgen.commands.adopt.merge_edits import Wanted, Wishes, wanted_from
 from skillgen.commands.adopt.own_file import TemplateLineError, template_line_error
-from skillgen.commands.adopt.verify import Candidate, Verifier, files_for
+from skillgen.commands.adopt.verify import Proposal, Verifier, files_for
 from skillgen.errors import Problem, SkillgenError, fault
 from skillgen.files.line_diff import Lines
 from skillgen.files.tree import same_tree
@@ -24,13 +24,13 @@ from skillgen.overlays.page import fields_of, page_of, with_page
 
 
 @frozen
-class Choice:
-    candidate: Candidate
+class Proven:
+    candidate: Proposal
     skills: dict[Target, SkillTemplate | None]
     """What it renders to for each output folder."""
 
 
-def choose(copies: Sequence[Copy], targets: Collection[Target], verifier: Verifier, wishes: Wishes) -> Choice:
+def choose(copies: Sequence[Copy], targets: Collection[Target], verifier: Verifier, wishes: Wishes) -> Proven:
     skill = verifier.current()
     place = next(
         (it.path() for it in copies if it.is_edited), verifier.overlay.path if verifier.overlay else None
@@ -51,7 +51,7 @@ def choose(copies: Sequence[Copy], targets: Collection[Target], verifier: Verifi
             result, questions = verifier.with_files(candidate.files)
             if result and not questions and _gives(result, wanted, is_exact):
                 skills = {it: _for_target(result, candidate, it, verifier) for it in targets}
-                return Choice(_retiring_unseen(candidate, copies, wishes, verifier), skills)
+                return Proven(_retiring_unseen(candidate, copies, wishes, verifier), skills)
         except SkillgenError as error:
             # The verifier's own files are gone by the time that the user reads this.
             problems = [
@@ -62,11 +62,11 @@ def choose(copies: Sequence[Copy], targets: Collection[Target], verifier: Verifi
 
 def _smallest_first(
     skill: SkillTemplate, wanted: Wanted, verifier: Verifier
-) -> Iterator[tuple[Candidate, bool]]:
+) -> Iterator[tuple[Proposal, bool]]:
     """Each comes with whether its blank lines must be exactly as wanted. Jinja often changes those."""
     is_same = wanted.page == page_of(skill) and same_tree(wanted.resources, dict(skill.resources))
     if is_same and not verifier.is_outdated:
-        yield Candidate("overlay", verifier.files), True
+        yield Proposal("overlay", verifier.files), True
     if draft := verifier.definition:
         try:
             yield in_source(skill, wanted, verifier), False
@@ -101,7 +101,7 @@ def _body(page: Lines, is_exact: bool) -> str:
 
 
 def _for_target(
-    result: SkillTemplate, candidate: Candidate, target: Target, own: Verifier
+    result: SkillTemplate, candidate: Proposal, target: Target, own: Verifier
 ) -> SkillTemplate | None:
     """Raises if the target refuses the skill, or if the edit would undo what a template says to its agent."""
     skill, questions = (
@@ -127,8 +127,8 @@ def _is_version_of(skill: SkillTemplate | None, copy: Copy) -> bool:
 
 
 def _retiring_unseen(
-    candidate: Candidate, copies: Sequence[Copy], wishes: Wishes, verifier: Verifier
-) -> Candidate:
+    candidate: Proposal, copies: Sequence[Copy], wishes: Wishes, verifier: Verifier
+) -> Proposal:
     """Keeps a copy of each file in the user's pack that loses lines which the user did not delete."""
     foreign = tuple(f"/{name}" for copy in copies for name in copy.changed if not copy.recorded(name))
     is_all_unseen = any(wishes.names) or wishes.side == "upstream"

@@ -144,7 +144,7 @@ def _belongs(name: str, file: object, path: str, is_ignored: bool, report: Repor
         return False
     if not isinstance(file, File):
         why = "it is not a regular file"
-    elif kind := secret_kind(path, file.size):
+    elif kind := secret_kind(path, file):
         why = f"it is {kind}"
     elif is_ignored:
         why = "git ignores it"

@@ -5,7 +5,7 @@ from typing import Literal
 
 from attrs import frozen
 
-from skillgen.commands.adopt.choose import Choice, choose
+from skillgen.commands.adopt.choose import Proven, choose
 from skillgen.commands.adopt.copies import Copy, edited_skills, find_copies
 from skillgen.commands.adopt.markers import both_sides, check_no_new_powers, marked_files
 from skillgen.commands.adopt.merge_edits import UndecidedError, Wishes
@@ -13,7 +13,7 @@ from skillgen.commands.adopt.originals import Originals
 from skillgen.commands.adopt.scope import check_not_left_out
 from skillgen.commands.adopt.store import Update, plan_update
 from skillgen.commands.adopt.user_choices import UserChoices
-from skillgen.commands.adopt.verify import Candidate, Verifier, Workspace
+from skillgen.commands.adopt.verify import Proposal, Verifier, Workspace
 from skillgen.commands.unsettled import open_questions, to_settle
 from skillgen.errors import ConflictError, SkillgenError, fault, suggest
 from skillgen.files.tree import Tree
@@ -29,7 +29,7 @@ Keep = Literal["mine", "upstream", "markers"]
 @frozen
 class Decided:
     copies: list[Copy]
-    choice: Choice
+    choice: Proven
     update: Update
     marked: Tree
     """The generated files that get conflict markers, by their full paths."""
@@ -86,8 +86,8 @@ def decide(
             if skill_id in edited or skill_id in outdated:
                 decided[skill_id] = _decided(copies, verifier, wishes, run, asked)
             elif skill_id in upgraded:
-                same = Candidate("overlay", verifier.files)
-                decided[skill_id] = Decided(copies, Choice(same, {}), plan_update(same, verifier, copies), {})
+                same = Proposal("overlay", verifier.files)
+                decided[skill_id] = Decided(copies, Proven(same, {}), plan_update(same, verifier, copies), {})
         except SkillgenError as error:
             failures[skill_id] = error
     if failures:

@@ -6,7 +6,14 @@ from attrs import evolve, frozen
 
 from skillgen.commands.adopt.copies import Copy
 from skillgen.commands.adopt.originals import Originals
-from skillgen.commands.adopt.user_choices import Part, UserChoices, cannot_tell, differing, parts_of, taken
+from skillgen.commands.adopt.user_choices import (
+    PagePart,
+    UserChoices,
+    cannot_tell,
+    differing,
+    parts_of,
+    taken,
+)
 from skillgen.commands.adopt.verify import Verifier, files_for
 from skillgen.errors import ConflictError, Problem, Report, fault, slashed
 from skillgen.files.line_diff import Lines, lines_of
@@ -151,7 +158,7 @@ class _EditedCopy:
         if now.digest() in (recorded, copy.changed[name]):
             return file
         if is_text(file) and name not in self.wishes.names.files:
-            raise cannot_tell(copy.path(name), [Part("file", name)], bool(copy.record))
+            raise cannot_tell(copy.path(name), [PagePart("file", name)], bool(copy.record))
         return file if self._is_mine(name, f'you and upstream both changed "{name}"') else None
 
     def _merged(self, name: str, last: Lines, mine: Lines, now: Lines) -> Lines:

@@ -7,7 +7,7 @@ from itertools import count
 from attrs import frozen
 
 from skillgen.commands.adopt.copies import Copy
-from skillgen.commands.adopt.verify import Candidate, Verifier
+from skillgen.commands.adopt.verify import Proposal, Verifier
 from skillgen.errors import Problem, SkillgenError, fault
 from skillgen.files.tree import File, Tree, same_file
 from skillgen.overlays.base import FOLDER, is_text, lines_in, with_lines
@@ -34,7 +34,7 @@ def open_store(folder: str) -> Seen:
     return look_at(folder, Disk(folder).files())
 
 
-def plan_update(candidate: Candidate, verifier: Verifier, copies: Sequence[Copy]) -> Update:
+def plan_update(candidate: Proposal, verifier: Verifier, copies: Sequence[Copy]) -> Update:
     changes, kept_aside = [], {}
     aside = _free_folder(verifier.space.project.location.folder, f"retired/{verifier.id}")
     for name in sorted(candidate.files | verifier.files, key=lambda it: (it.startswith(FOLDER), it)):

@@ -11,7 +11,7 @@ from skillgen.errors import Report
 from skillgen.files.line_diff import Lines, diff
 from skillgen.files.tree import File, Tree
 from skillgen.markdown.layout import body_start
-from skillgen.markdown.sections import fingerprint
+from skillgen.markdown.sections import part_digest
 from skillgen.model.pack import Draft
 from skillgen.model.skill import SKILL_FILE, SkillTemplate
 from skillgen.overlays.base import FOLDER, PAGE, file_base, has_base, lines_in, page_base
@@ -67,7 +67,7 @@ def _found(verifier: Verifier, after: Verifier, run: Run) -> Tree:
     base: Tree = {}
     for name in (it for it in draft.resources if FILE + it in marks and not has_base(draft, it)):
         versions = _versions(name, below.resources.get(name), verifier, run)
-        if old := next((it for it in versions if fingerprint(it) == marks[FILE + name]), None):
+        if old := next((it for it in versions if part_digest(it) == marks[FILE + name]), None):
             base |= file_base(name, old, draft.resources[name])
     today = page_of(below)
     for file in _versions(SKILL_FILE, File("".join(today).encode()), verifier, run):

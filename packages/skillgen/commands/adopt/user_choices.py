@@ -11,10 +11,10 @@ from skillgen.files.line_diff import Lines
 from skillgen.markdown.layout import OPENING, Layout
 from skillgen.markdown.sections import Index, label
 from skillgen.overlays.edits import INTRO
-from skillgen.overlays.merging.fields import entries_of, value_in
+from skillgen.overlays.merging.fields import field_ranges, value_in
 
 
-class Part(NamedTuple):
+class PagePart(NamedTuple):
     """A field, or a heading with its own text."""
 
     kind: str
@@ -28,9 +28,9 @@ class UserChoices(NamedTuple):
     fields: Sequence[str] = ()
     files: Sequence[str] = ()
 
-    def parts(self, *pages: Lines) -> set[Part]:
+    def parts(self, *pages: Lines) -> set[PagePart]:
         """A named section comes with its subsections."""
-        found = {Part("field", key) for key in self.fields}
+        found = {PagePart("field", key) for key in self.fields}
         for layout in map(Layout, pages if self.sections else ()):
             index = Index(layout.root)
             named = {trail[-1] for it in self.sections for trail in index.find(it)}
@@ -49,36 +49,38 @@ class UserChoices(NamedTuple):
     def check(self, path: str, pages: Sequence[Lines], files: Collection[str]) -> None:
         parts = [part for page in pages for part in parts_of(Layout(page))]
         unknown = [("section", it) for it in self.sections if not UserChoices([it]).parts(*pages)]
-        unknown += (("field", it) for it in self.fields if Part("field", it) not in parts)
+        unknown += (("field", it) for it in self.fields if PagePart("field", it) not in parts)
         unknown += (("file", it) for it in self.files if it not in files)
         for kind, name in unknown:
             known = files if kind == "file" else [it.name for it in parts if it.kind == kind and it.name]
             raise fault(path, None, f'no {kind} "{name}"', suggest(name, known, f"Its {kind}s"))
 
 
-def parts_of(layout: Layout) -> dict[Part, range]:
+def parts_of(layout: Layout) -> dict[PagePart, range]:
     """In order. The title is left out of the names, so that changing it does not rename every section."""
-    parts = {Part("field", key): lines for key, lines in entries_of(layout.lines).items() if layout.start}
+    parts = {
+        PagePart("field", key): lines for key, lines in field_ranges(layout.lines).items() if layout.start
+    }
     seen: Counter[str] = Counter()
     for start, end in pairwise(layout.headings):
         trail = layout.trails.get(start, ())
         name = label(trail[1:] if trail and trail[0].level == 1 else trail) or INTRO
         seen[name] += 1
-        parts[Part("section", name, seen[name])] = range(layout.start if start == OPENING else start, end)
+        parts[PagePart("section", name, seen[name])] = range(layout.start if start == OPENING else start, end)
     return parts
 
 
-def differing(one: Lines, other: Lines) -> list[Part]:
+def differing(one: Lines, other: Lines) -> list[PagePart]:
     ones, others = _texts(one), _texts(other)
 
-    def meaning(part: Part, lines: Lines) -> object:
+    def meaning(part: PagePart, lines: Lines) -> object:
         return value_in(part.name, lines) if part.kind == "field" else "".join(lines).strip()
 
     parts = [it for it in ones | others if meaning(it, ones.get(it, ())) != meaning(it, others.get(it, ()))]
     return sorted(parts, key=lambda part: part.kind == "field")
 
 
-def taken(into: Lines, source: Lines, parts: Collection[Part]) -> list[str]:
+def taken(into: Lines, source: Lines, parts: Collection[PagePart]) -> list[str]:
     """`into`, with those parts as `source` has them, or lacks them."""
     kept, given = _texts(into), _texts(source)
     order = [part for part in kept if part in given or part not in parts]
@@ -94,11 +96,11 @@ def taken(into: Lines, source: Lines, parts: Collection[Part]) -> list[str]:
     return ["---\n", *head, "---\n", *body]
 
 
-def _texts(page: Lines) -> dict[Part, Lines]:
+def _texts(page: Lines) -> dict[PagePart, Lines]:
     return {part: page[lines.start : lines.stop] for part, lines in parts_of(Layout(page)).items()}
 
 
-def cannot_tell(path: str, parts: Iterable[Part], is_recorded: bool) -> ConflictError:
+def cannot_tell(path: str, parts: Iterable[PagePart], is_recorded: bool) -> ConflictError:
     flags = " ".join(dict.fromkeys(f"--{it.kind} {shlex.quote(it.name)}" for it in parts))
     cause = "the pack has changed since this was generated, and git does not have the generated text"
     fix = f"run again with the skill's id and those of these that you edited: {flags}"

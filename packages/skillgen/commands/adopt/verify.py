@@ -27,7 +27,7 @@ from skillgen.templating.render import Renderer
 
 
 @frozen
-class Candidate:
+class Proposal:
     how: Literal["overlay", "override", "source"]
     files: Tree
     """All of the user's files for the skill, named as in `Verifier.files`."""

@@ -36,22 +36,16 @@ def unpacked(name: str, archive: File, scratch: str) -> Tree | None:
 
     try:
         if name.endswith(".zip"):
-            with _opened(archive) as data, zipfile.ZipFile(data) as zip_:
+            with archive.open() as data, zipfile.ZipFile(data) as zip_:
                 return {it.filename: kept(zip_.open(it), it.external_attr >> 16) for it in zip_.infolist()}
         if name.endswith(".tar.gz"):
-            with _opened(archive) as data, tarfile.open(fileobj=data, mode="r|gz", encoding="utf-8") as tar:
+            with archive.open() as data, tarfile.open(fileobj=data, mode="r|gz", encoding="utf-8") as tar:
                 return {it.name: kept(tar.extractfile(it), it.mode) for it in tar}
     except (tarfile.TarError, zipfile.BadZipFile):
         return None
     except OSError as error:
         raise os_fault(error, error.filename or scratch, "unpack an archive with") from None
     return None
-
-
-def _opened(file: File) -> BinaryIO:
-    if isinstance(file.data, bytes) or file.data.as_lf:
-        return io.BytesIO(file.read())
-    return open(file.data.path, "rb")
 
 
 def _archive(write: Callable[[Tree, BinaryIO], None], tree: Tree, scratch: str) -> File:
@@ -90,5 +84,5 @@ def _write_tar(tree: Tree, stream: BinaryIO) -> None:
         for path, file in sorted(tree.items()):
             member = tarfile.TarInfo(path)
             member.size, member.mode, member.mtime = file.size, _mode(file), _EPOCH_SECONDS
-            with _opened(file) as data:
+            with file.open() as data:
                 archive.addfile(member, data)

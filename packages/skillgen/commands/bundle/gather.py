@@ -93,5 +93,5 @@ def _as_committed(contents: Contents, packs: Sequence[Pack]) -> Contents:
     def mended(files: Tree) -> Tree:
         return {name: restored(file, known) for name, file in files.items()}
 
-    skills = [evolve(it, files=mended(it.files)) for it in contents.skills]
+    skills = [it._replace(files=mended(it.files)) for it in contents.skills]
     return evolve(contents, skills=skills, licences=mended(contents.licences), files=mended(contents.files))

@@ -109,7 +109,7 @@ def _for_codex_too(built: Built) -> Built:
     """Codex ignores `disable-model-invocation`, and reads a file of its own."""
     if built.skill.model_invocable:
         return built
-    return evolve(built, files=built.files | {POLICY_FILE: with_policy(built.files.get(POLICY_FILE))})
+    return built._replace(files=built.files | {POLICY_FILE: with_policy(built.files.get(POLICY_FILE))})
 
 
 def _version(pack: Pack, about: str, manifest: File, files: Tree) -> str:

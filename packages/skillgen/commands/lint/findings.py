@@ -10,7 +10,7 @@ from skillgen.commands.lint.field_values import misspelt_values
 from skillgen.commands.lint.load import LintInput
 from skillgen.commands.lint.load_faults import load_faults
 from skillgen.commands.lint.rules import RULES, FileHit, Finding, Hit
-from skillgen.commands.lint.source_files import as_saved, one_for_each_file, resource_path, source_files
+from skillgen.commands.lint.source_files import as_saved, files_to_scan, one_for_each_file, resource_path
 from skillgen.errors import slashed
 from skillgen.files.tree import looks_like_text
 from skillgen.model.pack import Draft
@@ -35,7 +35,7 @@ def gating_hits(checked: LintInput) -> Iterator[FileHit]:
     """Applies every rule that is an error in a pack. `bundle` needs no others."""
     pack = checked.pack
     yield from load_faults(pack)
-    for path, skill_id, data in source_files(pack):
+    for path, skill_id, data in files_to_scan(pack):
         yield from ((path, skill_id, hit) for hit in leaks.secrets(data))
     yield from pack_rules.logins(pack)
     yield from _in_fields(checked)
@@ -43,7 +43,7 @@ def gating_hits(checked: LintInput) -> Iterator[FileHit]:
 
 def other_hits(checked: LintInput, is_pack: bool) -> Iterator[FileHit]:
     pack, skills = checked.pack, checked.skills
-    for path, skill_id, data in source_files(pack):
+    for path, skill_id, data in files_to_scan(pack):
         if looks_like_text(data):
             hits = chain(leaks.personal_paths(data), leaks.invisible_characters(data))
             yield from ((path, skill_id, hit) for hit in hits)

@@ -9,7 +9,7 @@ from skillgen.files.read import read_bytes
 from skillgen.model.pack import TEMPLATE_SUFFIX, Draft, Pack
 
 
-def source_files(pack: Pack) -> Iterator[tuple[str, str | None, bytes]]:
+def files_to_scan(pack: Pack) -> Iterator[tuple[str, str | None, bytes]]:
     """Each file's path, the id of its skill if it has one, and its bytes."""
     # The loader repairs the links in some resources, and then keeps their saved bytes apart.
     originals = {file.stored_at: file for file in pack.offer.originals}

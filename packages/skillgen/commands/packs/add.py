@@ -12,7 +12,7 @@ from skillgen.commands.packs.changes import (
     PackChanges,
     as_edited,
     changes_made,
-    entries_of,
+    listed_entries,
     pack_of,
     save_changes,
 )
@@ -95,7 +95,7 @@ def add(
         found = review_of(edited, outputs)
         obtain_consent(found.new, yes, ask)
         save_changes(old, edit.text, found, seen)
-    return changes_made(old, edited, found, [*_news(entries_of(old), edit.entries), *notes])
+    return changes_made(old, edited, found, [*_news(listed_entries(old), edit.entries), *notes])
 
 
 def _news(before: Sequence[PackEntry], after: Sequence[PackEntry]) -> Iterator[str]:

@@ -49,7 +49,11 @@ class Edit:
     """The text of `skillgen.yaml` as it is being changed, and its entries."""
 
     def __init__(self, project: Project) -> None:
-        self.path, self.text, self.entries = project.config_path, config_text(project), entries_of(project)
+        self.path, self.text, self.entries = (
+            project.config_path,
+            config_text(project),
+            listed_entries(project),
+        )
 
     def append(self, entry: PackEntry) -> int:
         """Returns its place."""
@@ -66,7 +70,7 @@ class Edit:
         del self.entries[place]
 
 
-def entries_of(project: Project) -> list[PackEntry]:
+def listed_entries(project: Project) -> list[PackEntry]:
     return [as_entry(entry) for entry in project.config.entries] if project.config else []
 
 
@@ -110,8 +114,8 @@ def changes_made(old: Project, run: Run, found: Review, notes: Sequence[str] = (
     new = run.project
     before, after = ([shown(spec) for spec, _ in project.listed("packs")] for project in (old, new))
     was, now = (dict(project.raw or ()) for project in (old, new))
-    chosen = [evolve(entry, source=shown(entry.source)) for entry in entries_of(old)]
-    entries = [evolve(entry, source=shown(entry.source)) for entry in entries_of(new)]
+    chosen = [evolve(entry, source=shown(entry.source)) for entry in listed_entries(old)]
+    entries = [evolve(entry, source=shown(entry.source)) for entry in listed_entries(new)]
     return PackChanges(
         tuple(spec for spec in after if spec not in before),
         tuple(spec for spec in before if spec not in after),

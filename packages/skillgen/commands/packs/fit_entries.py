@@ -5,8 +5,8 @@ from collections.abc import Mapping, Sequence
 from attrs import evolve
 
 from skillgen.commands.packs.changes import Edit, as_edited, pack_of
-from skillgen.commands.packs.obstacles import Newcomers, Step
-from skillgen.errors import HeldBack, Report, SkillgenError, fault
+from skillgen.commands.packs.obstacles import Adjustment, Newcomers
+from skillgen.errors import NotOffered, Report, SkillgenError, fault
 from skillgen.model.output import Output
 from skillgen.model.pack_entry import EVERY, PackEntry
 from skillgen.project.edit import with_item
@@ -19,7 +19,7 @@ _MOST_ROUNDS = 8
 
 def fit_entries(run: Run, edit: Edit, places: Sequence[int]) -> tuple[Run, list[Output], list[str]]:
     """Changes the entries at `places` until the project builds. Returns its run, its outputs and notes."""
-    steps: list[Step] = []
+    steps: list[Adjustment] = []
     for rounds_left in reversed(range(_MOST_ROUNDS)):
         trial = evolve(as_edited(run, edit.text), report=Report())
         loaded, before = _loaded(trial, places), edit.text
@@ -44,12 +44,12 @@ def fit_entries(run: Run, edit: Edit, places: Sequence[int]) -> tuple[Run, list[
     for place, them in newcomers.items():
         edit.replace(place, _tidied(them))
     # The warnings about what a source holds back are settled now, and the notes say the same.
-    run.report.warnings += (it for it in trial.report.warnings if not isinstance(it, HeldBack))
+    run.report.warnings += (it for it in trial.report.warnings if not isinstance(it, NotOffered))
     notes = [*(note for them in newcomers.values() for note in them.pack.offer.notes), *map(str, steps)]
     return as_edited(run, edit.text), outputs, notes
 
 
-def _next_steps(newcomers: Mapping[int, Newcomers], edit: Edit) -> list[Step]:
+def _next_steps(newcomers: Mapping[int, Newcomers], edit: Edit) -> list[Adjustment]:
     """One kind of change to one entry, since each can alter what the others need."""
     for kind in (Newcomers.for_internal, Newcomers.for_ids, Newcomers.for_faults, Newcomers.for_clashes):
         # Of two new sources with one id, the first keeps it.
@@ -83,11 +83,11 @@ def _loaded(trial: Run, places: Sequence[int]) -> Loaded:
     """An entry that is not saved yet has no line for a message to point to."""
     references = trial.request.inputs.references(trial.project)
     for place in places:
-        references[place] = evolve(references[place], path=None, line=None)
+        references[place] = references[place]._replace(path=None, line=None)
     return trial.load(references)
 
 
-def _apply(steps: list[Step], edit: Edit, place: int) -> list[Step]:
+def _apply(steps: list[Adjustment], edit: Edit, place: int) -> list[Adjustment]:
     entry = edit.entries[place]
     for step in steps:
         entry = step.applied_to(entry)

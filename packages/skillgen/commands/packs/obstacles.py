@@ -26,7 +26,7 @@ _SAYS_NOTHING = ("skills", "skill", "agent", "plugins", "plugin")
 
 
 @frozen
-class Step:
+class Adjustment:
     """One change to an entry. With no `new_id`, the skill is excluded."""
 
     name: str
@@ -60,7 +60,7 @@ class Newcomers:
         self._count = Counter(it.id for it in pack.offer.left_out if it.paths[0] not in copies)
         self._count.update(draft.id for draft in pack.skills)
 
-    def for_internal(self) -> list[Step]:
+    def for_internal(self) -> list[Adjustment]:
         """Excludes what a pack's author marked as internal. With no `pack.yaml`, it is held back already.
 
         The project's own packs give all their skills, and a skill that the project has already stays.
@@ -71,12 +71,12 @@ class Newcomers:
         marked = [it for it in self._unasked if it.id in self.internal]
         had = {skill_id for it in self.run.folders if marked for skill_id in generated_ids(it)}
         return [
-            Step(self._name_of(it), "", "it is marked metadata.internal")
+            Adjustment(self._name_of(it), "", "it is marked metadata.internal")
             for it in marked
             if it.id not in had and not as_flag(it.head.values.get("required"))
         ]
 
-    def for_ids(self) -> list[Step]:
+    def for_ids(self) -> list[Adjustment]:
         """Renames each skill whose id cannot be used."""
         steps = []
         for draft in (it for it in self.pack.skills if it.key not in self.loaded.selection.excluded):
@@ -92,10 +92,10 @@ class Newcomers:
                 continue
             if not draft.templated:
                 name = self._name_of(draft) if draft.id in (folder, *_RESERVED) else self.path_of(draft)
-                steps.append(Step(name, self._unused(new_id), why))
+                steps.append(Adjustment(name, self._unused(new_id), why))
         return steps
 
-    def for_faults(self, problems: Sequence[Problem] = ()) -> list[Step]:
+    def for_faults(self, problems: Sequence[Problem] = ()) -> list[Adjustment]:
         """Excludes each skill that cannot be read, and each ready-made one that some problem is about.
 
         A template that does not render may only lack a variable, which is the user's to give.
@@ -110,11 +110,11 @@ class Newcomers:
                 faults += (problem for problem in problems if problem.path in paths)
             if faults:
                 why = str(self.run.sources.reworded(faults)[0])
-                steps.append(Step(self._name_of(draft), "", why))
+                steps.append(Adjustment(self._name_of(draft), "", why))
         # With nothing left, the faults themselves are what the user needs to see.
         return steps if len(steps) < len(self.drafts) else []
 
-    def for_clashes(self) -> list[Step]:
+    def for_clashes(self) -> list[Adjustment]:
         """Renames each skill whose id is another's. A second copy with the same page is excluded."""
         steps = []
         pages: set[tuple[str, bytes]] = set()
@@ -122,15 +122,15 @@ class Newcomers:
         versions = Counter(skill_id for skill_id, _ in {(it.id, it.source) for it, _ in clashes})
         for draft, why in clashes:
             if (draft.id, draft.source) in pages:
-                steps.append(Step(self.path_of(draft), "", f'it is a further copy of "{draft.id}"'))
+                steps.append(Adjustment(self.path_of(draft), "", f'it is a further copy of "{draft.id}"'))
             elif versions[draft.id] > 1:
                 folder = self._telling_folder(draft)
                 # Where no folder tells them apart, the first keeps the id and the others get numbers.
                 if folder or any(skill_id == draft.id for skill_id, _ in pages):
-                    steps.append(Step(self.path_of(draft), self._unused(f"{folder}-{draft.id}"), why))
+                    steps.append(Adjustment(self.path_of(draft), self._unused(f"{folder}-{draft.id}"), why))
             elif sum(it.id == draft.id for it, _ in clashes) == 1:
                 new_id = self._unused(f"{_prefix(self.pack.name)}-{draft.id}")
-                steps.append(Step(self._name_of(draft), new_id, why))
+                steps.append(Adjustment(self._name_of(draft), new_id, why))
             pages.add((draft.id, draft.source))
         return steps
 

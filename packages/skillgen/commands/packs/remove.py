@@ -12,7 +12,7 @@ from skillgen.commands.packs.changes import (
     as_edited,
     changes_made,
     configured,
-    entries_of,
+    listed_entries,
     save_changes,
 )
 from skillgen.commands.packs.named_packs import places_of
@@ -68,9 +68,9 @@ def remove(
         places = places_of(names, run, "remove --skill {skill}") if names else set(range(len(edit.entries)))
         notes = [_drop(skill, edit, places, run) for skill in skills]
         for place in sorted(places, reverse=True):
-            if not skills or (edit.entries[place].skills == [] and entries_of(old)[place].skills != []):
+            if not skills or (edit.entries[place].skills == [] and listed_entries(old)[place].skills != []):
                 edit.remove(place)
-        if len(edit.entries) < len(entries_of(old)):
+        if len(edit.entries) < len(listed_entries(old)):
             notes += _drop_settings(edit, run)
         edited = evolve(as_edited(run, edit.text), report=Report())
         unused = _keys(old) - _keys(edited.project)

@@ -12,7 +12,7 @@ from skillgen.commands.packs.changes import (
     changes_made,
     config_text,
     configured,
-    entries_of,
+    listed_entries,
     pack_of,
     save_changes,
 )
@@ -164,7 +164,7 @@ def _load_without_gone_exclusions(run: Run, text: str) -> tuple[str, Run, Loaded
 def _without_new_internal_skills(text: str, run: Run, old: Loaded, new: Loaded) -> tuple[str, list[str]]:
     """Excludes them as `add` would have. Returns the text of `skillgen.yaml`, and a note for each."""
     known, notes = {draft.id for pack in old.packs for draft in pack.skills}, []
-    for place, entry in enumerate(entries_of(run.project)):
+    for place, entry in enumerate(listed_entries(run.project)):
         pack = pack_of(entry, new)
         for step in Newcomers(entry, pack, new, run).for_internal() if pack else ():
             if step.name not in known:

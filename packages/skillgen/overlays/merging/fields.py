@@ -20,7 +20,7 @@ _KEY = re.compile(r"""(?![\s#]|- )["']?(.+?)["']?[ \t]*:\s""")
 _CLASH: Any = object()
 
 
-def entries_of(page: Lines) -> dict[str, range]:
+def field_ranges(page: Lines) -> dict[str, range]:
     """The lines of each field, with the comments below it. Those above the first field have the key ""."""
     end = max(body_start(page) - 1, 1)
     starts = [("", 1), *((key[1], at) for at in range(1, end) if (key := _KEY.match(page[at])))]
@@ -29,7 +29,7 @@ def entries_of(page: Lines) -> dict[str, range]:
 
 
 def place_fields(base: Lines, mine: Lines, today: Lines) -> Iterator[Placed]:
-    places, my_places = entries_of(today), entries_of(mine)
+    places, my_places = field_ranges(today), field_ranges(mine)
     bases, mines, theirs = (_texts(page) for page in (base, mine, today))
     end = 1
     for key in my_places | bases:
@@ -61,7 +61,7 @@ def changed_fields(before: dict[str, Any], after: dict[str, Any]) -> list[str]:
 
 
 def _texts(page: Lines) -> dict[str, Lines]:
-    return {key: page[place.start : place.stop] for key, place in entries_of(page).items()}
+    return {key: page[place.start : place.stop] for key, place in field_ranges(page).items()}
 
 
 def _hashes(lines: Lines) -> list[str]:

@@ -6,7 +6,7 @@ from functools import cache
 from skillgen.files.line_diff import Lines
 from skillgen.markdown.layout import Layout
 from skillgen.markdown.sections import label
-from skillgen.overlays.merging.fields import entries_of
+from skillgen.overlays.merging.fields import field_ranges
 from skillgen.overlays.merging.placed import Placed
 from skillgen.overlays.merging.three_way import kind_of
 
@@ -21,7 +21,7 @@ def clashes_in(today: Lines, changes: Sequence[Placed], name: str) -> Iterator[t
             continue
         at, place = change.hunk.start, f"line {change.hunk.start + 1} of {name}"
         if kind_of(name) == "page" and at < layout().start:
-            *_, key = entries_of(["---", *(clash.was or clash.mine), "---"])
+            *_, key = field_ranges(["---", *(clash.was or clash.mine), "---"])
             place = f'the field "{key}"'
         elif kind_of(name) == "page" and change.hunk.end > at:
             trail = layout().trail_of(at)

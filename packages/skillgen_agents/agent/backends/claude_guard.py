@@ -7,6 +7,7 @@ from typing import Any
 from attrs import field, frozen
 
 from skillgen.errors import SkillgenError
+from skillgen.files.tree import stored_file
 from skillgen.files.walk import is_within
 from skillgen.trust.secrets import secret_kind
 
@@ -72,7 +73,7 @@ def _is_secret(real: str, folders: Iterable[str]) -> bool:
     ):
         return True
     try:
-        return os.path.isfile(real) and secret_kind(real, os.path.getsize(real)) is not None
+        return os.path.isfile(real) and secret_kind(real, stored_file(real, os.stat(real))) is not None
     except (OSError, SkillgenError):
         return True
 
