@@ -102,13 +102,14 @@ def test_a_conflict_between_two_generated_texts_is_rewritten(cli, merged, with_a
     assert_mended(cli)
 
 
-def test_a_conflict_with_a_hand_edit_in_it_is_kept_and_adopt_is_not_advised(cli, merged):
+def test_a_conflict_with_a_hand_edit_in_it_is_kept(cli, merged):
     merged("d Ours", "d Theirs")
     change("d Both")
     page = OUT / "d/SKILL.md"
     page.write_bytes(edited := page.read_bytes().replace(b"Ours.\n", b"Ours.\nMine.\n"))
-    stderr = cli("emit", code=1).stderr
-    assert ("conflict markers" in stderr, "adopt" in stderr + cli("check", code=1).stderr) == (True, False)
+    assert "conflict markers" in cli("emit", code=1).stderr
+    assert "conflict markers" in cli("adopt", code=2).stderr
+    assert page.read_bytes() == edited
     assert read_tree(cli("emit", "--force").stderr.split()[-1]) == {"d/SKILL.md": edited}
 
 

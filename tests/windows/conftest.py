@@ -56,7 +56,7 @@ def python(sealed):
 @pytest.fixture
 def windows(python):
     """Runs `skillgen` on Windows."""
-    return lambda *args, **options: python("from skillgen.cli.main import run; run()", *args, **options)
+    return lambda *args, **options: python("from skillgen.__main__ import run; run()", *args, **options)
 
 
 @pytest.fixture

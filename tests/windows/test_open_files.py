@@ -10,7 +10,7 @@ from tests.trees import MANIFEST, read_tree, skill, write_tree
 # The file is closed during skillgen's first pause, so that no clock decides the test.
 HOLDING = """
 import sys, time
-from skillgen.cli.main import run
+from skillgen.__main__ import run
 held, lets_go = open(sys.argv.pop(1)), sys.argv.pop(1) == "True"
 def pause(seconds):
     print("paused")

@@ -1,9 +1,6 @@
 """The `skillgen` command. Each subcommand's module is imported only when it runs."""
 
-import gc
-import io
 import os
-import sys
 from importlib import import_module
 from typing import Any
 
@@ -104,23 +101,3 @@ def main() -> None:
 
     Start with `skillgen init` or `skillgen add OWNER/REPO`, then run `skillgen emit`.
     """
-
-
-def run() -> None:
-    """The entry point of a process, which may change settings that a library must leave alone."""
-    if sys.getfilesystemencoding() != "utf-8" and not sys.flags.utf8_mode:
-        # File names in a manifest must not depend on the locale.
-        os.execv(sys.executable, [sys.executable, "-X", "utf8", *sys.orig_argv[1:]])
-    if sys.platform == "win32":
-        # Otherwise a git.exe that came with a cloned project would be run in place of the user's.
-        os.environ["NODEFAULTCURRENTDIRECTORYINEXEPATH"] = "1"
-    for stream in (sys.stdout, sys.stderr):
-        if isinstance(stream, io.TextIOWrapper):
-            stream.reconfigure(encoding="utf-8", errors="backslashreplace")
-    # A run builds many records that all live to its end, so frequent collections find nothing.
-    gc.set_threshold(50_000)
-    try:
-        # On Windows click would expand $NAME, %NAME%, ~ and globs, even in quotes and in a variable's value.
-        main(prog_name="skillgen", windows_expand_args=False)
-    finally:
-        gc.freeze()

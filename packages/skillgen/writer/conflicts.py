@@ -47,7 +47,8 @@ def refusals(plan: Plan, adopt: str) -> list[Problem]:
         if change.conflict == "edited":
             fix = f"keep the edit with `{adopt} {change.skill_id}`, {_OR_FORCE}"
         elif change.conflict == "unmerged":
-            fix = f"run `{adopt} {change.skill_id}`, settle the conflict in the file, {_OR_FORCE}"
+            fix = f"if nobody edited the file by hand, run `{adopt} {change.skill_id}`. Otherwise resolve "
+            fix += f"the conflict in the file, {_OR_FORCE}"
         else:
             fix = f"move it, keep it with `{adopt}`, {_OR_FORCE}"
         problems.append(problem._replace(fix=fix))

@@ -73,7 +73,7 @@ def test_a_refused_key_is_an_error_and_not_an_answer(sdk, project, monkeypatch):
     command = [
         sys.executable,
         "-c",
-        "from skillgen.cli.main import run; run()",
+        "from skillgen.__main__ import run; run()",
         "agent",
         "run",
         file,

@@ -16,7 +16,7 @@ from tests.trees import MANIFEST, read_tree, skill, write_tree
 
 ELSEWHERE = """
 import contextlib, os, time
-from skillgen.cli.main import run
+from skillgen.__main__ import run
 os.umask(0o077)
 time.time = lambda: 2_000_000_000.0
 scandir, listdir = os.scandir, os.listdir
