@@ -117,3 +117,15 @@ def test_a_run_from_the_cache_imports_neither_git_nor_the_markdown_parser(cli, r
     said = run_skillgen("emit", env={"PYTHONPROFILEIMPORTTIME": "1"}).stderr
     assert "skillgen.trust.powers" in said
     assert not re.search(r"(?m) (subprocess|markdown_it|ssl|jinja2)$", said)
+
+
+@pytest.mark.parametrize("spelling", ["{}//cache", "{}/./cache", "{}/cache/../cache"])
+def test_a_later_pick_arrives_whole_however_the_cache_folder_is_spelled(
+    cli, repo, tmp_path, monkeypatch, spelling
+):
+    monkeypatch.setenv("XDG_CACHE_HOME", spelling.format(tmp_path))
+    repo.publish(PACK | saying("Other.", "other"))
+    cli("add", repo.url, "--skill", "other")
+    cli("add", repo.url, "--skill", "greet")
+    cli("emit")
+    assert "greet/notes.txt" in read_tree(".claude/skills")

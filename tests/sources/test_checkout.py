@@ -208,3 +208,35 @@ def test_each_project_is_told_of_an_lfs_pointer_that_the_cache_holds(cli, repo):
     repo.publish(PACK | {"skills/greet/big.psd": LFS})
     for flags in ([], ["--global"]):
         assert "Git LFS pointer" in cli("add", repo.url, "--yes", *flags).stderr
+
+
+def test_a_linked_skill_is_found_in_a_cache_entry_that_two_projects_filled(cli, repo):
+    write_tree(repo.folder, PACK | {"vendor/lent/SKILL.md": skill("lent"), "more/a/SKILL.md": skill("a")})
+    (repo.folder / "skills/lent").symlink_to("../vendor/lent")
+    repo.publish({})
+    cli("add", f"{repo.url}#subdirectory=more", "--global")
+    cli("add", f"{repo.url}#subdirectory=skills", "--skill", "greet")
+    cli("add", f"{repo.url}#subdirectory=skills")
+    cli("emit")
+    assert "Do it." in emitted("lent")
+
+
+@pytest.mark.parametrize("page", ["SKILL.md", "SKILL.md.jinja"])
+def test_what_another_project_left_in_the_cache_does_not_change_a_skill(cli, repo, page):
+    tools = "allowed-tools: Bash(${CLAUDE_PLUGIN_ROOT}/skills/other/run.sh)\n"
+    greet = skill("greet").replace("description:", f"{tools}description:")
+    other = {f"skills/other/{page}": skill("other"), "skills/other/run.sh": "echo\n"}
+    repo.publish({"skills/greet/SKILL.md": greet} | other)
+    added = cli("add", f"{repo.url}#subdirectory=skills/greet", "--yes")
+    assert "a skill that the project does not get: other" in added.stderr
+    cli("emit")
+    cli("add", repo.url, "--list")
+    cli("check", "--locked")
+
+
+def test_a_submodule_is_warned_of_in_a_skill_that_has_only_its_page(cli, repo):
+    commit = repo.publish(saying("Run lib/tool."))
+    repo.git("update-index", "--add", "--cacheinfo", f"160000,{commit},skills/greet/lib")
+    repo.git("commit", "-m", "Add a submodule")
+    assert "submodules are not fetched" in cli("add", repo.url).stderr
+    assert "submodules" not in cli("emit").stderr

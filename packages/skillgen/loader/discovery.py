@@ -136,6 +136,8 @@ def _followed(link: str, boundary: str | None, report: Report) -> str | None:
 
 
 def is_skill(folder: str) -> bool:
-    return any(
-        os.path.isfile(os.path.join(folder, name)) for name in ("SKILL.md", "skill.md", "SKILL.md.jinja")
-    )
+    return any(map(os.path.isfile, possible_pages(folder)))
+
+
+def possible_pages(folder: str) -> list[str]:
+    return [os.path.join(folder, name) for name in ("SKILL.md", "skill.md", "SKILL.md.jinja")]

@@ -8,7 +8,7 @@ from typing import NamedTuple
 from skillgen.errors import Report
 from skillgen.files.tree import Tree
 from skillgen.files.walk import JUNK, entries_of, is_within
-from skillgen.loader.discovery import find_skills, is_skill
+from skillgen.loader.discovery import find_skills, is_skill, possible_pages
 from skillgen.loader.drafts import read_skill_draft
 from skillgen.loader.plugins import MANIFESTS, Plugins
 from skillgen.loader.references import references
@@ -34,12 +34,12 @@ class Surroundings:
     def __init__(self, pack: Pack, bounds: Bounds, taken: Mapping[str, str]) -> None:
         self.pack, self.bounds, self.taken = pack, bounds, taken
         self.top = bounds.boundary
-        self._siblings: dict[str, Sibling | None] = {}
         self._entries: dict[str, dict[str, os.DirEntry[str]]] = {}
         self._files: dict[str, tuple[Tree, Report]] = {}
         self.path_from = cache(self._path_from)
         self.real_path = cache(self._real_path)
         self.references = cache(references)
+        self._skill_in = cache(self._read_sibling)
 
     @cached_property
     def ids(self) -> frozenset[str]:
@@ -115,7 +115,7 @@ class Surroundings:
             path = os.path.dirname(path)
 
     def skill_files_above(self, path: str) -> list[str]:
-        """What must be on disk for `sibling_at`."""
+        """What `sibling_at` will read, for a caller that fetches it for many paths at once."""
         return [os.path.join(folder, SKILL_FILE) for folder in self.upward(path)]
 
     def manifests_above(self, folder: str) -> list[str]:
@@ -159,14 +159,13 @@ class Surroundings:
             if not (inner.startswith(skills) or "-plugin/plugin.json" in inner)
         }
 
-    def _skill_in(self, folder: str) -> Sibling | None:
-        if folder not in self._siblings:
-            sibling = None
-            if folder in self.taken:
-                sibling = Sibling(folder, self.taken[folder], True)
-            elif is_skill(folder) and (found := next(find_skills(folder, Report(), self.top), None)):
-                # Another pack may give a skill of that id, such as one that overrides this.
-                skill_id = read_skill_draft(found._replace(others=[]), self.bounds, self.pack).id
-                sibling = Sibling(folder, skill_id, skill_id in self.ids)
-            self._siblings[folder] = sibling
-        return self._siblings[folder]
+    def _read_sibling(self, folder: str) -> Sibling | None:
+        if folder in self.taken:
+            return Sibling(folder, self.taken[folder], True)
+        # The answer must not depend on what earlier runs left in the cache.
+        self.pack.location.bring(possible_pages(self.spelled(folder)))
+        if not (is_skill(folder) and (found := next(find_skills(folder, Report(), self.top), None))):
+            return None
+        # Another pack may give a skill of that id, such as one that overrides this.
+        skill_id = read_skill_draft(found._replace(others=[]), self.bounds, self.pack).id
+        return Sibling(folder, skill_id, skill_id in self.ids)

@@ -47,7 +47,7 @@ class Unpacked:
 
 
 def cache_folder() -> str:
-    return os.path.join(user_cache_dir("skillgen", appauthor=False), "packs")
+    return os.path.abspath(os.path.join(user_cache_dir("skillgen", appauthor=False), "packs"))
 
 
 def entry_for(identity: str, revision: str, is_partial: bool = False) -> str:

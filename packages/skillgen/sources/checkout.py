@@ -5,7 +5,7 @@ Limits, warnings and the rules for names apply to what is brought, and to nothin
 
 import os
 import posixpath
-from collections.abc import Collection, Iterable, Iterator
+from collections.abc import Iterable
 from tempfile import TemporaryDirectory
 from typing import TYPE_CHECKING
 
@@ -50,8 +50,8 @@ class Checkout:
         self.commit = commit
         """None until a file is needed that the cache lacks."""
         self.listing, self.paths = unpacked.listing, CommitPaths(unpacked.listing)
-        self.held = set(unpacked.held)
-        self.waiting_pages: set[str] = set()
+        # A link is put again on every run, since the cache may lack the empty folder that it leads to.
+        self.held = {name for name in unpacked.held if self.listing[name][0] != "link"}
         self.folders_made = {""}
         self.brought_bytes = 0
 
@@ -67,7 +67,6 @@ class Checkout:
             set(filter(self._can_be_held, it - self.held)) for it in (outline.files, outline.pages)
         )
         self._put(files, is_outline=True)
-        self.waiting_pages |= pages
         self._put(outline.pack_parts)
         if real := self.paths.folder_at(folder):
             self._make_folder(real)
@@ -78,12 +77,8 @@ class Checkout:
         """Puts files and whole folders on disk, with all that their links lead to."""
         top = self.unpacked.root + os.sep
         full = (os.path.abspath(path) + os.sep for path in paths)
-        names = self.paths.reached(it[len(top) :].replace(os.sep, "/") for it in full if it.startswith(top))
-        if self.waiting_pages:
-            # The loader tells by the disk which skill a file belongs to.
-            names |= self.waiting_pages.intersection(_pages_above(names))
-        self._put(names)
-        self.waiting_pages -= names
+        names = (it[len(top) :].replace(os.sep, "/") for it in full if it.startswith(top))
+        self._put(self.paths.reached(names))
 
     def close(self) -> None:
         if self.commit:
@@ -110,7 +105,7 @@ class Checkout:
         except OSError as error:
             raise os_fault(error, self.source.key, "unpack") from None
         for name, (kind, target) in lacking.items():
-            if kind == "submodule" and files and not is_outline:
+            if kind == "submodule" and self.brought_bytes and not is_outline:
                 self._warn(name, "left out: submodules are not fetched")
             elif kind == "link":
                 try:
@@ -193,10 +188,3 @@ class Checkout:
 
     def _warn(self, name: str, cause: str) -> None:
         self.report.warn(f"{self.source.key}/{name}", None, cause, _USE_AN_ARCHIVE)
-
-
-def _pages_above(names: Collection[str]) -> Iterator[str]:
-    for folder in {name.rpartition("/")[0] for name in names}:
-        while folder:
-            yield f"{folder}/{SKILL_FILE}"
-            folder = folder.rpartition("/")[0]
