@@ -27,7 +27,7 @@ if TYPE_CHECKING:
     from skillgen.files.tree import File
     from skillgen.model.skill import SkillTemplate
 
-__version__ = "0.2.0"
+__version__ = "0.3.0"
 __all__ = [
     "ConflictError",
     "File",
