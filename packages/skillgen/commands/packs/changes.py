@@ -49,11 +49,8 @@ class Edit:
     """The text of `skillgen.yaml` as it is being changed, and its entries."""
 
     def __init__(self, project: Project) -> None:
-        self.path, self.text, self.entries = (
-            project.config_path,
-            config_text(project),
-            listed_entries(project),
-        )
+        self.path, self.text = project.config_path, config_text(project)
+        self.entries = listed_entries(project)
 
     def append(self, entry: PackEntry) -> int:
         """Returns its place."""
