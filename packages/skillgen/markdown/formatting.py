@@ -12,7 +12,8 @@ from skillgen.markdown.frontmatter import split
 from skillgen.markdown.layout import Layout
 from skillgen.markdown.scripts import LANGUAGES, script_meaning
 from skillgen.markdown.text import is_markdown
-from skillgen.yaml.reader import read_yaml
+from skillgen.yaml.reader import Plain, read_yaml
+from skillgen.yaml.writer import reads_as_text
 
 _PARSER = MarkdownIt("commonmark").enable(["table", "strikethrough"])
 _DATA = (*LANGUAGES, "yaml", "yml")
@@ -86,22 +87,25 @@ def _pieces(lines: Lines) -> Iterator[tuple[str, range]]:
 
 def _meaning(text: str, is_nested: bool = False) -> object:
     head, body, _, _ = split(text, "")
-    return _plain(head.values), re.findall(r"(?<!\S)#.*\w", head.text), _body_meaning(body, is_nested)
+    return _yaml_values(head.values, head.text), _body_meaning(body, is_nested)
 
 
 def _body_meaning(body: str, is_nested: bool) -> object:
     found: list[object] = []
     for token in _PARSER.parse(body):
         if token.type == "inline":
-            found.append(" ".join(_PARSER.renderer.render([token], _PARSER.options, {}).split()))
+            found.append(_PARSER.renderer.render([token], _PARSER.options, {}).split())
+            found += (it.content for it in token.children or () if it.type == "code_inline")
         elif token.type == "fence":
             language = token.info.strip().partition(" ")[0].lower()
             found.append((token.info.strip(), _code(language, token.content, is_nested)))
         else:
             # Numbers count: a user who adds a step renumbers the rest, though a browser would do that too.
-            found.append((token.type, token.tag, token.attrs, token.info, token.content.split()))
+            found.append((token.type, token.tag, token.attrs, token.info, _code("", token.content)))
     # An agent also reads what the parser drops, such as a link's definition or a cell too many in a table.
-    return found, re.sub(r"[\s\\*_+\-=#|:;,./0'\"()`~<>]+", "", body)
+    rest = re.sub(r"[\s\\*_+\-=#|:;,./0'\"()`~<>]+", "", body)
+    # A backslash keeps Claude Code from putting an argument in the place of $1.
+    return found, rest, re.findall(r"\\?\$(?:\d|ARGUMENTS)", body)
 
 
 def _code(language: str, text: str, is_nested: bool = False) -> object:
@@ -120,13 +124,21 @@ def _code(language: str, text: str, is_nested: bool = False) -> object:
 
 def _yaml_meaning(text: str) -> object:
     try:
-        return _plain(read_yaml(text, "")), [it.strip() for it in re.findall(r"(?<!\S)#.*", text)]
+        return _yaml_values(read_yaml(text, ""), text)
     except SkillgenError:
         lines = re.sub(r"(?<=\S) +", " ", text).replace("'", '"').split("\n")
         return [line.rstrip() for line in lines if line.strip()]
 
 
+def _yaml_values(values: Any, text: str) -> object:
+    """The values alone would not show the comments, nor the order of the keys."""
+    return _plain(values), re.findall(r"(?<!\S)#.*\S|\w+", text)
+
+
 def _plain(value: Any) -> Any:
     if isinstance(value, dict):
         return {key: _plain(item) for key, item in value.items()}
-    return [_plain(item) for item in value] if isinstance(value, list) else str(value).strip()
+    if isinstance(value, list):
+        return [_plain(item) for item in value]
+    # Quotes count where they make text of a number or a flag, such as "3.10".
+    return str(value), isinstance(value, Plain) and not reads_as_text(value)
