@@ -44,3 +44,21 @@ def test_the_edit_and_the_update_both_arrive(cli, here, monkeypatch, changed, co
     cli("check")
     assert "- Run tox.\n" in EMITTED.read_text()
     assert EMITTED.read_text().endswith("Three.\n")
+
+
+@pytest.mark.parametrize("other", ["b.txt", "SKILL.md"])
+def test_branches_that_edit_different_files_of_a_skill_merge_cleanly(cli, here, other):
+    files = {"SKILL.md": skill("release", STEPS), "a.txt": STEPS, "b.txt": STEPS}
+    write_tree("team/release", files)
+    write_tree(".", {"skillgen.yaml": "packs: [./team]\n"})
+    git("init", "-qb", "main")
+    cli("emit")
+    commit()
+    for name in ("a.txt", other):
+        git("checkout", "-qb", name, "main")
+        EMITTED.with_name(name).write_text(files[name].replace("the tests", "tox"))
+        cli("adopt")
+        commit()
+    git("merge", "-q", "a.txt")
+    cli("check")
+    assert all("Run tox" in EMITTED.with_name(name).read_text() for name in ("a.txt", other))

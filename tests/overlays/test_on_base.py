@@ -102,25 +102,6 @@ def test_a_damaged_base_is_refused(project, text, said):
     assert said in project.cli("emit", code=2).stderr.partition(f"{BASE}:1:")[2]
 
 
-@pytest.mark.parametrize("with_page", [False, True])
-def test_a_file_that_has_lost_its_base_is_refused(project, with_page):
-    adopted(project, "one", "ONE", NOTES)
-    if with_page:
-        adopted(project, "Tests pass", "CI is green")
-    assert Path(BASE).exists() == with_page
-    Path(BASE).with_name("notes.txt.txt").unlink()
-    assert "is missing: overlays/.base/review/notes.txt" in project.cli("emit", code=2).stderr
-    Path(".skillgen/overlays/review/notes.txt").unlink()
-    project.cli("emit")
-    assert project.read(NOTES).startswith("one")
-
-
-def test_taking_back_the_edit_of_a_file_leaves_nothing_behind(project):
-    adopted(project, "one", "ONE", NOTES)
-    adopted(project, "ONE", "one", NOTES)
-    assert read_tree(".skillgen") == {}
-
-
 def test_a_hand_written_overlay_can_remove_a_file(project):
     write_tree(".", {project.overlay: "---\nremove: [(file) notes.tx]\n---\n"})
     assert 'did you mean "notes.txt"?' in project.cli("emit", code=2).stderr

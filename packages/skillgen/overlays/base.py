@@ -6,7 +6,6 @@ that the overlay adds or removes, is kept as its digest, in NAME.sha256.
 
 import json
 import re
-from collections.abc import Iterable
 
 from attrs import frozen
 
@@ -18,14 +17,12 @@ from skillgen.limits import TEXT_BYTES
 from skillgen.loader.damage import refuse_damaged
 from skillgen.markdown.layout import Layout, body_start
 from skillgen.markdown.outline import Section, outline
-from skillgen.model.pack import TEMPLATE_SUFFIX, Draft
+from skillgen.model.pack import Draft
 from skillgen.model.skill import SKILL_FILE
-from skillgen.overlays.edits import FILE
 
 FOLDER = "overlays/.base"
 NEEDS_BASE = ".base"
-"""Under `based-on`, it stands for the base of SKILL.md. Without such marks, an overlay that has lost a base
-would pass for a hand-written one."""
+"""The value of `based-on` by which an overlay that has lost its base is told from a hand-written one."""
 PAGE = f"{SKILL_FILE}.txt"
 _NOTE = "The text that the overlay was written against, kept by skillgen. Sections that the overlay adds: "
 
@@ -45,18 +42,11 @@ def has_base(draft: Draft, name: str) -> bool:
     return any(it in draft.base for it in base_names(name))
 
 
-def check_has_bases(draft: Draft, marks: Iterable[str], line: int) -> None:
-    """`marks` are the items of `based-on`. One for a file that the overlay no longer has is ignored."""
-    for mark in marks:
-        name = SKILL_FILE if mark == NEEDS_BASE else mark.removeprefix(FILE)
-        if name == mark:
-            fix = f'write "{NEEDS_BASE}" or "{FILE}PATH", or delete it'
-            raise fault(draft.path, line, f'"based-on" cannot be "{mark}"', fix)
-        is_overlaid = name == SKILL_FILE or {name, name + TEMPLATE_SUFFIX} & draft.resources.keys()
-        if is_overlaid and not has_base(draft, name):
-            cause = f"the text that this was written against is missing: {FOLDER}/{draft.id}/{name}"
-            fix = f'restore it from git, or delete "{mark}" here to apply the edit as it is, with no merge'
-            raise fault(draft.path, line, cause + (".txt" if name == SKILL_FILE else ".*"), fix)
+def check_has_base(draft: Draft, line: int) -> None:
+    if not has_base(draft, SKILL_FILE):
+        cause = f"the text that this was written against is missing: {FOLDER}/{draft.id}/{PAGE}"
+        fix = "restore it from git, or delete this line to apply the overlay as it stands, with no merge"
+        raise fault(draft.path, line, cause, fix)
 
 
 def page_base(lines: Lines, overlay_body: str) -> File:

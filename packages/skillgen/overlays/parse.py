@@ -2,13 +2,13 @@
 
 from typing import Any
 
-from skillgen.errors import Report, nearest, suggest
+from skillgen.errors import Report, fault, nearest, suggest
 from skillgen.markdown.outline import Section
 from skillgen.markdown.sections import part_digest
 from skillgen.model.fields import text_list
 from skillgen.model.pack import Draft
 from skillgen.model.skill import SKILL_FILE, SkillTemplate
-from skillgen.overlays.base import check_has_bases, has_base
+from skillgen.overlays.base import NEEDS_BASE, check_has_base, has_base
 from skillgen.overlays.edits import FILE, WHOLE_BODY, Edit, FileEdit, Origin, field_values
 from skillgen.overlays.parse_fields import field_edits
 from skillgen.overlays.parse_sections import SectionParser
@@ -40,10 +40,10 @@ def parse_overlay(
                 edits += field_edits(key, value, is_extra, origin, fields, report)
             elif key == "before":
                 sections.place(value, line)
-            elif key == "based-on" and isinstance(value, dict):
-                _compare_fingerprints(value, skill, sections, origin, report)
+            elif key == "based-on" and value == NEEDS_BASE:
+                check_has_base(draft, line)
             elif key == "based-on":
-                check_has_bases(draft, text_list(key, value, draft.path, line), line)
+                _compare_fingerprints(value, skill, sections, origin, report)
             elif not (key == "replace" and replaces_body(draft)):
                 for selector in text_list(key, value, draft.path, line):
                     with report.collecting():
@@ -66,9 +66,13 @@ def _removal(name: str, skill: SkillTemplate, draft: Draft, origin: Origin, repo
 
 
 def _compare_fingerprints(
-    known: dict[str, Any], skill: SkillTemplate, sections: SectionParser, origin: Origin, report: Report
+    known: Any, skill: SkillTemplate, sections: SectionParser, origin: Origin, report: Report
 ) -> None:
     """An earlier `adopt` kept only a fingerprint of each part that it replaced."""
+    if not isinstance(known, dict):
+        raise fault(
+            origin.path, origin.line, '"based-on" must map sections and files to fingerprints', "remove it"
+        )
     draft = sections.draft
     for selector, mark in known.items():
         name = selector.removeprefix(FILE)

@@ -87,10 +87,10 @@ class OverlayWriter:
         draft, files = self.own.draft, dict(self.files)
         typed = self.own.typed
         has_entries = any(it is not DROP for key, it in {**typed, **entries}.items() if key != "based-on")
-        edits_page = bool(has_entries or body.strip())
-        # With no upstream there is no base to name, but the fingerprints of an earlier release still hold.
-        if not (self.lacks_upstream and isinstance(typed.get("based-on"), dict)):
-            entries = entries | {"based-on": self._based_on(edits_page)}
+        if not self.lacks_upstream:
+            entries = entries | {"based-on": NEEDS_BASE if has_entries or body.strip() else DROP}
+        elif typed.get("based-on") == NEEDS_BASE:
+            entries = entries | {"based-on": DROP}
         head = changed_head(draft.head, entries, comments_added(page_of(self.skill), self.wanted.page))
         try:
             file = self.own.rewritten(head, body)
@@ -103,23 +103,9 @@ class OverlayWriter:
         files.pop(base, None)
         if file.read().strip():
             files[name] = file
-            if edits_page and not self.lacks_upstream:
+            if not self.lacks_upstream:
                 files[base] = page_base(page_of(self.upstream), body)
         yield Proposal("overlay", files)
-
-    def _based_on(self, edits_page: bool) -> Any:
-        """Names each base that a merge needs, so that its loss is noticed."""
-        if self.lacks_upstream:
-            return DROP
-        bases = f"{FOLDER}/{self.skill.id}/"
-        replaced = sorted(self.wanted.resources.keys() & self.upstream.resources.keys())
-        marks = [NEEDS_BASE] if edits_page else []
-        marks += (
-            self.own.literal(FILE + name)
-            for name in replaced
-            if any(bases + it in self.files for it in base_names(name))
-        )
-        return NEEDS_BASE if marks == [NEEDS_BASE] else flow(marks) or DROP
 
     def _resources(self) -> tuple[Tree, list[str]]:
         """The user's files with the resources and their bases up to date, and the resources to remove."""
