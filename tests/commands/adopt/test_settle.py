@@ -142,9 +142,7 @@ def test_an_edit_made_before_an_update_is_adopted_after_it_without_git(repo, cli
     assert emitted().endswith("Mine.\n\nTheirs.\n")
 
 
-@pytest.mark.parametrize("style", ["merge", "diff3"])
-@pytest.mark.parametrize("is_edited_too", [False, True])
-def test_gits_conflict_between_generated_texts_is_no_edit(project, style, is_edited_too):
+def merge_an_edit_with_an_update(project, style="merge"):
     def git(*args):
         who = ["-c", "user.name=Tester", "-c", "user.email=tester@example.com"]
         subprocess.run(["git", *who, "-c", f"merge.conflictStyle={style}", *args], capture_output=True)
@@ -160,13 +158,40 @@ def test_gits_conflict_between_generated_texts_is_no_edit(project, style, is_edi
     project.cli("emit")
     project.commit()
     git("merge", "edit")
+
+
+@pytest.mark.parametrize("style", ["merge", "diff3"])
+@pytest.mark.parametrize("further_edit", ["", "Be short.", "Be brief.\n\nBe warm."])
+def test_gits_conflict_between_generated_texts_is_no_edit(project, style, further_edit):
+    merge_an_edit_with_an_update(project, style)
     project.cli("emit", code=1)
     assert "<<<<<<<" in project.read()
-    if is_edited_too:
-        project.edit("Be brief.", "Be short.")
+    if further_edit:
+        project.edit("Be brief.", further_edit)
         assert "git conflict markers" in project.cli("settle", "--mine", code=2).stderr
         return
     project.cli("settle", "--mine")
     project.cli("check")
     assert "- CI is green.\n- Names" in project.read()
     assert "Be warm." in project.read()
+
+
+def test_lines_are_moved_in_a_skill_that_shows_conflict_markers(project):
+    project.commit()
+    project.edit("Be kind.", "```\n<<<<<<< a\n=======\n>>>>>>> b\n```\n\n- One.\n- Two.", project.source)
+    project.cli("emit")
+    project.commit()
+    project.edit("Be brief.", "Be short.", project.source)
+    project.cli("emit")
+    project.commit()
+    project.edit("- One.\n- Two.", "- Two.\n- One.")
+    project.adopt()
+    assert "- Two.\n- One." in project.read()
+
+
+@pytest.mark.parametrize(("side", "kept"), [("--mine", "CI is green"), ("--upstream", "All tests pass")])
+def test_either_side_can_be_taken_straight_after_a_git_merge(project, side, kept):
+    merge_an_edit_with_an_update(project)
+    project.cli("settle", side)
+    project.cli("check")
+    assert f"- {kept}.\n- Names" in project.read()

@@ -1,14 +1,12 @@
 """Finds what the user changed in the output folders."""
 
 import os
-import re
 from collections.abc import Collection, Iterable, Sequence
 
 from attrs import evolve, frozen
 
-from skillgen.commands.adopt.history import versions_in_git, was_generated
+from skillgen.commands.adopt.history import sides_of_conflict, was_generated
 from skillgen.errors import Report
-from skillgen.files.line_diff import Lines
 from skillgen.files.read import check_size
 from skillgen.files.tree import File, Tree
 from skillgen.files.walk import JUNK
@@ -26,8 +24,6 @@ from skillgen.trust.secret_scan import secrets_in
 from skillgen.trust.secrets import is_editor_file, secret_kind
 from skillgen.writer.disk import Disk
 from skillgen.writer.plan import Plan
-
-_MARKER = r"(?:<{7}|\|{7}|={7}|>{7})(?: .*)?\n"
 
 
 @frozen
@@ -162,8 +158,7 @@ def _without_markers(copy: Copy, report: Report) -> Copy:
     files = dict(copy.files)
     for name in (it for it in copy.changed if is_text(files[it]) and b"<<<<<<<" in files[it].read()):
         lines = lines_in(files[name])
-        is_marked = any(re.fullmatch(_MARKER, line) for line in lines)
-        if is_marked and (generated := _before_git_merged(copy, name, lines)):
+        if generated := _before_git_merged(copy, name):
             files[name] = evolve(generated, executable=files[name].executable)
         # The markers that `settle` wrote count even inside a code fence, where others would be an example.
         elif (opening := f"{OPENS_CONFLICT}\n") in lines:
@@ -174,15 +169,9 @@ def _without_markers(copy: Copy, report: Report) -> Copy:
     return evolve(copy, files=files)
 
 
-def _before_git_merged(copy: Copy, name: str, lines: Lines) -> File | None:
+def _before_git_merged(copy: Copy, name: str) -> File | None:
     """The file as it was last generated, if all that happened since is a merge of generated versions."""
-    path = f"{copy.id}/{name}"
-    # During a merge, the newest three are the two sides and their ancestor.
-    versions = [it for it in versions_in_git(copy.folder, [path])[path][:3] if was_generated(copy.folder, it)]
-    own, *others = (
-        {line for line in text if not re.fullmatch(_MARKER, line)}
-        for text in (lines, *map(lines_in, versions))
-    )
-    if len(others) < 2 or not set.intersection(*others) <= own <= set.union(*others):
+    sides = sides_of_conflict(copy.folder, f"{copy.id}/{name}", copy.files[name])
+    if not all(was_generated(copy.folder, it) for it in sides):
         return None
-    return next((it for it in versions if it.digest() == copy.recorded(name)), None)
+    return next((it for it in sides if it.digest() == copy.recorded(name)), None)

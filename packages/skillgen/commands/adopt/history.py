@@ -43,6 +43,16 @@ def versions_in_git(folder: str, paths: Collection[str]) -> dict[str, list[File]
     return found
 
 
+def sides_of_conflict(folder: str, path: str, file: File) -> list[File]:
+    """Ours and theirs, if the file is just as an unfinished merge left it."""
+    if not shutil.which("git"):
+        return []
+    left, *sides = (
+        File(_git(folder, "cat-file blob", f"{it}:./{path}")) for it in ("AUTO_MERGE", ":2", ":3")
+    )
+    return sides if left.digest() == file.digest() else []
+
+
 def was_generated(folder: str, file: File) -> bool:
     """Whether a committed manifest ever had the file, which tells it from a committed hand edit."""
     # What `git pull URL BRANCH` is merging is on no branch of this repository.

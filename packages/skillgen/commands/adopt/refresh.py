@@ -76,12 +76,17 @@ def _adopted_files(decided: Mapping[str, Decided]) -> dict[str, str]:
 def _still_edited(plans: Sequence[Plan], earlier: Sequence[Plan], decided: Mapping[str, Decided]) -> set[str]:
     """The skills with edits that were not adopted, such as one that was saved again a moment ago."""
     # A file that equalled the earlier render has no edit, even if no manifest says so.
-    seen = {
+    seen: dict[str, str | None] = {
         f"{plan.folder}/{skill_id}/{name}": record.sha256
         for plan in earlier
         for skill_id in decided.keys() & plan.after.keys()
         for name, record in plan.after[skill_id].files.items()
-    } | _adopted_files(decided)
+    }
+    # Nor has one that `emit` would have overwritten, such as git's conflict between generated texts.
+    seen |= {
+        f"{plan.folder}/{it.path}": it.seen for plan in earlier for it in plan.changes if not it.holds_work
+    }
+    seen |= _adopted_files(decided)
     return {
         change.skill_id
         for plan in plans
