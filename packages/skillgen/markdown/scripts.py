@@ -17,7 +17,7 @@ _TOKEN = re.compile(
     rf"(?P<prose>(?<!:)//.*|{_COMMENT}|{_JSX_TEXT})|{_REGEX}|(?P<template>`(?:[^`\\]|\\.)*+`)"
     rf"|(?P<bare_return>return(?=[ \t]*+(?:[;}}\n]|//|\Z)))|{_VALUE}|=>|&&|\|\||[=!<>]=+|\\?\S"
 )
-_STYLE_TOKEN = re.compile(rf"(?P<prose>{_COMMENT})|{_VALUE}|(?P<space>\s+)|\S")
+_STYLE_TOKEN = re.compile(rf"(?P<prose>{_COMMENT})|{_VALUE}|\s+|\\?\S")
 _EMBEDDED = re.compile(r"(?is)(<(script|style|pre|textarea)\b[^<>]*+>)(.*?)(?=</\2|\Z)")
 _BEFORE_EXPRESSION = ("", "=", "=>", "return", "(", "[", "{", ",", ";")
 _AFTER_EXPRESSION = ("", ")", "]", "}", ",", ";", "const", "let", "return")
