@@ -121,6 +121,10 @@ class Carrier:
             return
         yield self.around.manifests_above(self.folder)
         root = self.around.plugin_root(self.folder)
+        # Paths into the skill's own folder, as `import` writes them, hold wherever the pack lies.
+        holder = os.path.dirname(os.path.dirname(self.folder))
+        if all(is_within(os.path.normpath(os.path.join(holder, it.path)), self.folder) for it in found):
+            root = holder
         paths = {os.path.normpath(os.path.join(root, it.path)) for it in found} - {root}
         # A skill that keeps the bare root in a variable of its own names the folders that it wants there.
         names = re.findall(_AFTER_A_VARIABLE, "\n".join(pages)) if any(not it.path for it in found) else []
