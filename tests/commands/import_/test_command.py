@@ -8,6 +8,7 @@ from hypothesis import strategies as st
 import skillgen
 from skillgen.commands.import_.command import import_skills
 from skillgen.sources.locate import built_in_names
+from tests.commands.bundle.repository import git
 from tests.trees import MANIFEST, read_tree, skill, write_tree
 
 
@@ -261,3 +262,16 @@ def test_of_a_build_for_each_agent_it_says_which_it_took(here):
     [warning] = import_skills(write_tree("source", files), "pack").warnings
     assert warning.cause == "took the copy that Claude Code gets of: a"
     assert b"For claude." in rendered("pack")["a/SKILL.md"]
+
+
+def test_an_imported_pack_works_inside_another_plugins_repository(here, monkeypatch):
+    source = {"skills/a/SKILL.md": skill("a", "Read ${CLAUDE_PLUGIN_ROOT}/notes.txt\n"), "notes.txt": "Hi\n"}
+    import_skills(write_tree("source", source), "repo/packs/p")
+    write_tree("repo", {".claude-plugin/plugin.json": '{"name": "other"}'})
+    monkeypatch.chdir("repo")
+    git("init", "-q")
+    git("add", "--all")
+    git("commit", "-qm", "Add")
+    monkeypatch.chdir(here)
+    page = skillgen.render_tree(packs=f"git+{(here / 'repo').as_uri()}")["a/SKILL.md"].read()
+    assert b"Read ${CLAUDE_SKILL_DIR}/_source/notes.txt" in page
