@@ -99,7 +99,8 @@ def _summary(skill: "Adopted") -> str:
     if skill.bases and not skill.changes:
         return f"{styled(skill.id, bold=True)}: its overlay now merges with upstream"
     if not skill.changes:
-        return f"{styled(skill.id, bold=True)}: the project already has this edit"
+        why = "the project has this edit already, or only the order or spelling of fields changed"
+        return f"{styled(skill.id, bold=True)}: {why}"
     lines = [f"{styled(skill.id, bold=True)}: kept {_HOW[skill.how]}"]
     lines += (f"  {change.action}d {printable(change.path)}" for change in skill.changes)
     return "\n".join([*lines, *(f"  set aside in {printable(path)}" for path in skill.kept_aside)])

@@ -9,11 +9,11 @@ from skillgen.errors import SkillgenError
 from skillgen.files.line_diff import Hunk, Lines, diff, lines_of, patched
 from skillgen.markdown.frontmatter import split
 from skillgen.markdown.layout import body_start
-from skillgen.model.fields import text_list
+from skillgen.model.fields import ATTRIBUTES, FLAG_KEYS, text_list
 from skillgen.model.tool_list import split_tools
 from skillgen.overlays.merging.placed import Clash, Placed
-from skillgen.yaml.reader import is_null
-from skillgen.yaml.writer import entry
+from skillgen.yaml.reader import Plain, is_null
+from skillgen.yaml.writer import entry, reads_as_text
 
 TOOLS = "allowed-tools"
 _KEY = re.compile(r"""(?![\s#]|- )["']?(.+?)["']?[ \t]*:\s""")
@@ -53,7 +53,18 @@ def comparable(key: str, value: Any) -> Any:
         return None
     if key == TOOLS:
         return frozenset(_tools(value)) or None
-    return " ".join(value.split()) if key == "description" and isinstance(value, str) else value
+    if key == "description" and isinstance(value, str):
+        return " ".join(value.split())
+    return value if key in ("name", *ATTRIBUTES, *FLAG_KEYS) else _with_types(value)
+
+
+def _with_types(value: Any) -> Any:
+    """To an agent `3.10` is a number and `"3.10"` is text, though we read both as what was typed."""
+    if isinstance(value, dict):
+        return {key: _with_types(item) for key, item in value.items()}
+    if isinstance(value, list):
+        return [_with_types(item) for item in value]
+    return (value, Plain) if isinstance(value, Plain) and not reads_as_text(value) else value
 
 
 def changed_fields(before: dict[str, Any], after: dict[str, Any]) -> list[str]:
