@@ -17,7 +17,7 @@ def run() -> None:
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(encoding="utf-8", errors="backslashreplace")
     # Imports and a run make many objects that all live to the end, so frequent collections find nothing.
-    gc.set_threshold(200_000)
+    gc.set_threshold(50_000)
     from skillgen.cli.main import main
 
     try:
