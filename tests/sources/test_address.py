@@ -134,6 +134,10 @@ def test_folders_names_and_archives_stay_as_they_are(sealed, text):
     assert read(text) == (text,)
 
 
+def test_a_file_address_as_git_takes_it_is_a_repository(sealed):
+    assert read("file:///srv/kit@v1") == ("git+file:///srv/kit@v1",)
+
+
 @pytest.mark.parametrize("ref", ["v2", "lib@2.0.0", "@scope/lib@2.0.0", "a/b@c/d", "50%#1"])
 @pytest.mark.parametrize(
     "old", [f"{KIT}@lib@1{GREET}", "git+ssh://git@h/kit@v1", "git+file:///a@b/kit@v1", LAB]

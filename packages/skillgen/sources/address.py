@@ -100,6 +100,8 @@ def _spelled_out(text: str, may_ask: bool) -> tuple[str, tuple[str, ...]] | None
         text = f"git+ssh://{scp['user']}@{scp['host']}/{home}{scp['path'].lstrip('/')}"
     elif text.startswith("gitlab:"):
         text = f"https://gitlab.com/{text.removeprefix('gitlab:')}"
+    elif text.startswith("file:///") and not names_an_archive(text.partition("#")[0]):
+        text = f"git+{text}"
     elif _WITHOUT_SCHEME.fullmatch(text):
         text = f"https://{text}"
     return (_from_url(text, may_ask), ()) if is_remote(text) else None
