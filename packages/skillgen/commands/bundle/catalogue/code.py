@@ -2,7 +2,7 @@
 
 import posixpath
 import re
-from functools import cache
+from functools import cache, lru_cache
 
 from markupsafe import Markup
 from pygments.lexer import Lexer
@@ -41,6 +41,8 @@ _INTERPRETER = re.compile(r"#! ?\S*/(?:env\s+(?:-\S+\s+)*)?([a-z]+)")
 _OTHER_NAMES = {"node": "javascript", "jsonc": "json"}
 
 
+# A pack with a skill for each framework repeats most of its samples.
+@lru_cache(4096)
 def highlighted(code: str, language: str) -> Markup:
     """`language` is a name or a file suffix; code in an unknown one stays plain."""
     return Markup(_html(code.removesuffix("\n"), language))
