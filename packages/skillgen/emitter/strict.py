@@ -13,14 +13,15 @@ from skillgen.yaml.reader import is_null
 
 _COMPATIBILITY_CHARS = 500
 _UPLOAD_BYTES = 30 * MIB
+_NOT_ALLOWED = "which an upload to claude.ai (the strict target) does not allow"
 
 
 def fit_to_spec(skill: SkillTemplate, description: str) -> SkillTemplate:
     report = Report()
 
     def refuse(key: str, cause: str, remedy: str) -> None:
-        fix = f"{remedy} in an overlay (overlays/{skill.id}.md), exclude the skill, or choose another target"
-        report.error(skill.path, skill.line(key), f"{cause}, which the strict target does not allow", fix)
+        fix = f"{remedy}, in an overlay if the skill is not yours; or leave the skill out with --exclude"
+        report.error(skill.path, skill.line(key), f"{cause}, {_NOT_ALLOWED}", fix)
 
     fields: dict[str, Any] = {}
     limiting = list(limiting_fields(skill))
@@ -30,7 +31,7 @@ def fit_to_spec(skill: SkillTemplate, description: str) -> SkillTemplate:
         if is_null(value) or (key == "metadata" and isinstance(value, dict)):
             continue
         if key in limiting:
-            refuse(key, f'"{key}" limits the skill and would have to be dropped', "remove the field")
+            refuse(key, f'"{key}" limits the skill and is not in the spec', "remove the field")
         elif key in ("license", "compatibility"):
             fields[key] = as_text(value)
         elif metadata.setdefault(key, as_text(value)) != as_text(value):
@@ -40,10 +41,8 @@ def fit_to_spec(skill: SkillTemplate, description: str) -> SkillTemplate:
     if "<" in description or ">" in description:
         refuse("description", 'the description holds "<" or ">"', "reword it")
     if "claude" in skill.id or "anthropic" in skill.id:
-        cause = 'the name holds "claude" or "anthropic", which the strict target does not allow'
-        report.error(
-            skill.path, skill.line("name"), cause, "rename or exclude the skill, or choose another target"
-        )
+        cause = f'the name holds "claude" or "anthropic", {_NOT_ALLOWED}'
+        report.error(skill.path, skill.line("name"), cause, "rename it, or leave it out with --exclude")
     if len(skill.content) + sum(file.size for file in skill.resources.values()) >= _UPLOAD_BYTES:
         refuse("name", "the skill's files reach 30 MB", "replace the large ones")
     report.raise_errors()
