@@ -1,13 +1,15 @@
 """`new pack` and `new skill`."""
 
 import os
+from collections.abc import Iterable, Sequence
 from typing import Any
 
 import click
 
 from skillgen.cli.options import global_option
-from skillgen.cli.printing import printable
+from skillgen.cli.printing import count, print_warnings, printable
 from skillgen.errors import slashed
+from skillgen.files.walk import is_within
 
 
 @click.group()
@@ -28,15 +30,11 @@ def pack(folder: str, **options: Any) -> None:
     """Create a pack with one example skill."""
     from skillgen.commands.new.command import new_pack
 
-    paths = new_pack(folder, **options)
-    for path in paths:
-        click.echo(f"created {_shown(path)}")
+    paths = new_pack(folder, warn=print_warnings, **options)
     if options["repo"]:
-        from skillgen.commands.new.scaffold_repository import WORKFLOW, own_source
-
-        workflow = os.path.normpath(os.path.join(os.path.expanduser(folder), WORKFLOW))
-        if workflow in paths and not own_source():
-            click.echo(f"to do: tell CI where to get skillgen, with SKILLGEN_SOURCE in {_shown(workflow)}")
+        _print_repository(os.path.expanduser(folder), paths)
+    else:
+        _print_created(paths)
 
 
 @new.command()
@@ -51,7 +49,26 @@ def skill(skill_id: str, **options: Any) -> None:
     """
     from skillgen.commands.new.command import new_skill
 
-    click.echo(f"created {_shown(new_skill(skill_id, **options))}")
+    _print_created([new_skill(skill_id, **options)])
+
+
+def _print_repository(folder: str, paths: Sequence[str]) -> None:
+    """The built skills and their snapshot get a line each, since they may have thousands of files."""
+    from skillgen.commands.bundle.plugin import SKILLS
+    from skillgen.commands.new.scaffold_repository import SNAPSHOT, WORKFLOW, own_source
+
+    *built, workflow = (os.path.normpath(os.path.join(folder, it)) for it in (SKILLS, SNAPSHOT, WORKFLOW))
+    _print_created(path for path in paths if not any(is_within(path, it) for it in built))
+    for top in built:
+        if files := sum(is_within(path, top) for path in paths):
+            click.echo(f"built {_shown(top)}: {count(files, 'file')}")
+    if workflow in paths and not own_source():
+        click.echo(f"to do: tell CI where to get skillgen, with SKILLGEN_SOURCE in {_shown(workflow)}")
+
+
+def _print_created(paths: Iterable[str]) -> None:
+    for path in paths:
+        click.echo(f"created {_shown(path)}")
 
 
 def _shown(path: str) -> str:

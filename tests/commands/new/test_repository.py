@@ -87,6 +87,20 @@ def test_an_existing_pack_and_the_authors_files_are_kept(cli, here):
     assert list(read_tree("skills")) == list(read_tree("tests/snapshots/claude")) == ["a/SKILL.md"]
 
 
+def test_built_files_are_counted_and_what_is_left_out_is_named(cli, here):
+    files = {f"skills/a/{number}.md": "Notes.\n" for number in range(30)}
+    files |= {
+        "skills/a/SKILL.md": skill("a"),
+        "skills/b/SKILL.md": skill("b", more="metadata: {internal: true}\n"),
+    }
+    write_tree("team/.pack", files | {"pack.yaml": "name: team\n"})
+    result = cli("new", "pack", "team", "--repo")
+    assert "built team/skills: 32 files\n" in result.stdout
+    assert "/a/" not in result.stdout
+    assert "skills/b/SKILL.md" in result.stderr
+    assert "internal" in result.stderr
+
+
 def test_no_snapshot_holds_what_git_ignores(cli, here):
     files = {"pack.yaml": "name: team\n", "skills/a/SKILL.md": skill("a"), "skills/a/notes.md": "Mine."}
     write_tree(".pack", files | {".gitignore": "notes.md\n"})

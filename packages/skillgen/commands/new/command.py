@@ -1,11 +1,11 @@
 """`new pack` and `new skill`. Neither overwrites a file."""
 
 import os
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable, Sequence
 from typing import TYPE_CHECKING
 
 from skillgen.commands.new import scaffold
-from skillgen.errors import fault
+from skillgen.errors import Problem, fault
 from skillgen.model.pack import PACK_FILE, PROJECT_PACK
 from skillgen.model.skill import SkillTemplate
 from skillgen.project.config import personal_project
@@ -19,11 +19,17 @@ ELSEWHERE = "choose a new or empty folder"
 
 
 def new_pack(
-    folder: "StrPath", *, name: str | None = None, extends: str | Iterable[str] = (), repo: bool = False
+    folder: "StrPath",
+    *,
+    name: str | None = None,
+    extends: str | Iterable[str] = (),
+    repo: bool = False,
+    warn: Callable[[Sequence[Problem]], None] = lambda warnings: None,
 ) -> list[str]:
     """Creates a pack with one example skill, and returns the paths of its files.
 
-    With `repo` the folder becomes a repository to publish from, with the pack in `.pack/`.
+    With `repo` the folder becomes a repository to publish from, with the pack in `.pack/`. `warn` then
+    gets the warnings of its first build.
     """
     folder = typed_path(folder)
     source = os.path.join(folder, SOURCE_FOLDER) if repo else folder
@@ -31,7 +37,7 @@ def new_pack(
     if repo:
         from skillgen.commands.new.repository import new_repository
 
-        return new_repository(folder, name, parents)
+        return new_repository(folder, name, parents, warn)
     files = scaffold.pack_files(scaffold.pack_name(folder, name), parents)
     if os.path.lexists(os.path.join(folder, "README.md")):
         del files["README.md"]

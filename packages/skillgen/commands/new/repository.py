@@ -1,7 +1,7 @@
 """`new pack --repo`: a repository that every installer reads, built and ready to commit."""
 
 import os
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 
 from skillgen.commands.bundle.about import about
 from skillgen.commands.bundle.command import bundle
@@ -30,7 +30,9 @@ _ABOUT = """\
 _MOVE_IT = "move it away, then run again"
 
 
-def new_repository(folder: str, name: str | None, extends: Sequence[str]) -> list[str]:
+def new_repository(
+    folder: str, name: str | None, extends: Sequence[str], warn: Callable[[Sequence[Problem]], None]
+) -> list[str]:
     """Returns the new paths. A pack that is in `.pack/` already is kept, as is a README or a git setting."""
     source = os.path.join(folder, SOURCE_FOLDER)
     fix = f"move the pack's files into {SOURCE_FOLDER}/, then run again"
@@ -48,10 +50,12 @@ def new_repository(folder: str, name: str | None, extends: Sequence[str]) -> lis
     create_files(folder, files, _MOVE_IT)
     created = list(files)
     try:
-        created += bundle(source, format="plugin", out=folder).written
+        built = bundle(source, format="plugin", out=folder)
+        warn(built.warnings)
+        created += built.written
         if TEST in files:
             snapshot = below(SNAPSHOT, render_committed({"packs": source, "project": None}))
-            create_files(folder, snapshot, _MOVE_IT)
+            create_files(folder, snapshot, _MOVE_IT, is_copy=True)
             created += snapshot
     except SkillgenError as error:
         fix = f"fix that, then run `{BUILD}` and `pytest --snapshot-update` there"
