@@ -139,6 +139,7 @@ def test_a_valid_name_beats_the_folder(emit):
         (CLEAN.encode("utf-16"), ":1: not UTF-8"),
         ("---\nname: a\n", ":1: the frontmatter is never closed"),
         ("---\n- a\n---\n", ":2: the frontmatter is not a mapping"),
+        ("---\ndescription:\u00a0Does it.\n---\n", ":2: a no-break space"),
         (skill("a", more="name: b\n"), ':4: the key "name" is given twice'),
         (skill("a", description="x: y\n  z", more="k: 1\nk: 2\n"), ':6: the key "k" is given twice'),
         (skill("a", more="allowed-tools:Read\n"), ":4: not valid YAML"),

@@ -7,6 +7,7 @@ from typing import NamedTuple
 from skillgen.errors import fault
 from skillgen.limits import FRONTMATTER_BYTES, spell_size
 from skillgen.yaml.ambiguity import ambiguity, refuse_merging_keys
+from skillgen.yaml.error_hints import explained
 from skillgen.yaml.reader import Map
 from skillgen.yaml.repair import read_repaired
 
@@ -62,7 +63,8 @@ def split(text: str, path: str) -> Document:
     repaired, values = read_repaired(typed, path, line + 1, repairs)
     if not isinstance(values, Map):
         fix = 'write one "key: value" a line, with a space after the colon'
-        raise fault(path, line + 1, "the frontmatter is not a mapping", fix)
+        error = fault(path, line + 1, "the frontmatter is not a mapping", fix)
+        raise explained(error, typed, path, line + 1)
     refuse_merging_keys(values, path, line)
     if odd := ambiguity(repaired):
         values.aliased = values.ambiguous = True
