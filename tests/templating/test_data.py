@@ -70,6 +70,12 @@ def test_no_template_can_change_the_data_for_another(show):
         pytest.param("x.json", "1" * 5000, "too many digits", id="long number"),
         pytest.param("x.json", " " * 5_000_000, "over the limit of 4 MiB", id="large"),
         ("x.toml", "a = 1\nb = text\n", "x.toml:2: not valid TOML"),
+        ("x.toml", "a = 1\nb =\u00a02\n", "no-break space"),
+        ("x.toml", "a = “text”\n", "curly quotes"),
+        ("x.toml", "```toml\na = 1\n```\n", "code fence"),
+        ("x.json", '{"a":\u00a01}', "no-break space"),
+        ("x.json", "{“a”: 1}", "curly quotes"),
+        ("x.json", "```json\n{}\n```\n", "code fence"),
     ],
 )
 def test_a_bad_file_is_named_once_a_template_reads_it(show, name, text, said):
@@ -84,6 +90,31 @@ def test_a_mistyped_file_or_key_gets_a_suggestion(show):
     assert 'did you mean "tools"' in said
     assert ':2: the data has no key "nmae"' in said
     assert 'did you mean "name"' in said
+
+
+@pytest.mark.parametrize(
+    ("files", "items", "said"),
+    [
+        ({"data/x.yaml": "- {name: a, port: 1}\n- name: b\n"}, "data.x", "p/data/x.yaml:2: name;"),
+        (
+            {"data/x.json": '[{"port": 1}, {"on": [], "name": "b"}]'},
+            "data.x",
+            "p/data/x.json (name: b): on, name;",
+        ),
+        (
+            {"data/a.md": "---\nport: 1\n---\n", "data/b.md": "Text."},
+            "files('data/*.md') | map(attribute='meta')",
+            "p/data/b.md: none;",
+        ),
+    ],
+)
+def test_the_item_that_lacks_a_key_is_named(show, files, items, said):
+    assert said in refusal(show, f"{{% for it in {items} %}}{{{{ it.port }}}}{{% endfor %}}", **files)
+
+
+def test_no_template_can_print_where_its_data_lies(show):
+    template = "{{ data.x.place is defined }} {{ [data.x] | map(attribute='place', default='none') | join }}"
+    assert show(template, **{"data/x.yaml": "a: 1"}) == "false none"
 
 
 def test_two_files_of_one_name_are_refused(show):

@@ -11,14 +11,20 @@ from skillgen.files.read import decode
 from skillgen.limits import TEXT_BYTES, YAML_DEPTH
 from skillgen.model.data_values import Decimal, Record, Series
 from skillgen.yaml.error_hints import explained, prose_cut_at_hash
-from skillgen.yaml.reader import Items, Plain, is_null, read_yaml
+from skillgen.yaml.reader import Items, Map, Plain, is_null, read_yaml
 
 _FLAGS = {"true": True, "True": True, "TRUE": True, "false": False, "False": False, "FALSE": False}
 _NUMBER = re.compile(r"(0|-?[1-9][0-9]{0,17})|-?(?:0|[1-9][0-9]{0,17})\.[0-9]+")
 _HASH = re.compile(r"[ \t]+#\S")
 _LINE_BREAK = re.compile("[\n\x85\u2028\u2029]")
 """All that YAML counts lines by."""
-_TOML_PLACE = re.compile(r" \(at (?:line (\d+), column \d+|end of document)\)$")
+_TOML_PLACE = re.compile(r" \(at (?:line (\d+), column (\d+)|end of document)\)$")
+_PASTED = {
+    "\u00a0": "retype the no-break space (U+00A0) as a plain space",
+    "`": "remove the backticks: a Markdown code fence is no part of the data",
+    **dict.fromkeys("\u2018\u2019\u201c\u201d", 'retype the curly quotes as straight ones: "'),
+}
+"""The fix for each character that comes with text from a web page or a chat, if a parser stops at it."""
 
 
 def parse_data(data: bytes, path: str) -> Any:
@@ -43,7 +49,9 @@ def as_data(value: Any, path: str, depth: int = 0) -> Any:
     if depth >= YAML_DEPTH:
         raise _too_deep(path)
     if isinstance(value, dict):
-        return Record((key, as_data(item, path, depth + 1)) for key, item in value.items())
+        record = Record((key, as_data(item, path, depth + 1)) for key, item in value.items())
+        record.place = path, value.line(next(iter(value), "")) if isinstance(value, Map) else None
+        return record
     return Series(as_data(item, path, depth + 1) for item in value)
 
 
@@ -104,6 +112,7 @@ def _json(text: str, path: str) -> Any:
         return json.loads(text, object_pairs_hook=without_repeats, parse_float=Decimal)
     except json.JSONDecodeError as error:
         fix = "check the commas and the double quotes; JSON has no comments, and no comma after a last item"
+        fix = _PASTED.get(text[error.pos : error.pos + 1], fix)
         raise fault(path, error.lineno, f"not valid JSON: {error.msg}", fix) from None
 
 
@@ -120,10 +129,11 @@ def _toml(text: str, path: str) -> Any:
     try:
         return tomllib.loads(text, parse_float=Decimal)
     except tomllib.TOMLDecodeError as error:
-        place = _TOML_PLACE.search(str(error))
-        line = int(place[1]) if place and place[1] else text.rstrip().count("\n") + 1
-        cause = f"not valid TOML: {_TOML_PLACE.sub('', str(error))}"
-        raise fault(path, line, cause, 'write key = "text", with text in quotes and each key once') from None
+        line, fix = text.rstrip().count("\n") + 1, 'write key = "text", with text in quotes and each key once'
+        if (place := _TOML_PLACE.search(str(error))) and place[1]:
+            line, column = int(place[1]), int(place[2])
+            fix = _PASTED.get(text.split("\n")[line - 1][column - 1 : column], fix)
+        raise fault(path, line, f"not valid TOML: {_TOML_PLACE.sub('', str(error))}", fix) from None
 
 
 def _too_deep(path: str) -> SkillgenError:

@@ -1,6 +1,9 @@
 """The values that templates get from data files. No template can change one."""
 
+from collections.abc import Mapping
 from typing import Any, Self
+
+_NAMING_KEYS = ("name", "id", "key", "path", "title")
 
 
 class Decimal(float):
@@ -21,8 +24,16 @@ class Decimal(float):
 class Record(dict[str, Any]):
     """A mapping. The sandbox notes its `weight` once, so that passing it around costs nothing more."""
 
-    __slots__ = ("weight",)
+    __slots__ = ("place", "weight")
+    place: tuple[str, int | None]
+    """Set if it was read from a file: that file, and in YAML its first line."""
     weight: int
+
+
+def label_of(mapping: Mapping[str, Any]) -> str:
+    """The entry by which a reader would know it, such as `name: backup`; empty if it has no plain value."""
+    plain = (key for key in (*_NAMING_KEYS, *mapping) if isinstance(mapping.get(key), str | int | float))
+    return next((f"{key}: {str(mapping[key])[:60]}" for key in plain), "")
 
 
 class Series(list[Any]):

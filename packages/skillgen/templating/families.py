@@ -5,10 +5,8 @@ from typing import Any, NamedTuple
 
 from skillgen.errors import Problem, fault
 from skillgen.limits import FAMILY_MEMBERS
-from skillgen.model.data_values import Record
+from skillgen.model.data_values import Record, label_of
 from skillgen.model.pack import Pack
-
-_NAMING_KEYS = ("name", "id", "key", "path", "title")
 
 
 class Family(NamedTuple):
@@ -36,12 +34,8 @@ class Family(NamedTuple):
 
     def describe(self, index: int, item: Any) -> str:
         """Such as `item 3 of data.recipes (name: backup)`."""
-        if isinstance(item, Mapping):
-            key = next((key for key in _NAMING_KEYS if key in item), next(iter(item), None))
-            label = f"{key}: {item[key]}" if key else "empty"
-        else:
-            label = str(item)
-        return f"item {index + 1} of {self.for_each} ({label[:60]})"
+        label = label_of(item) if isinstance(item, Mapping) else str(item)[:60]
+        return f"item {index + 1} of {self.for_each}" + (f" ({label})" if label else "")
 
     def with_item_named(self, problem: Problem, index: int, item: Any) -> Problem:
         """All the items pass through the same line of a template, so its number is not enough."""

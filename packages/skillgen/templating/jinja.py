@@ -17,9 +17,10 @@ from jinja2 import (
 )
 from jinja2.parser import Parser
 
-from skillgen.errors import Problem, Report, SkillgenError, fault, suggest
+from skillgen.errors import Problem, Report, SkillgenError, fault, slashed, suggest
 from skillgen.files.read import decode, with_lf
 from skillgen.loader.damage import refuse_damaged_partial
+from skillgen.model.data_values import label_of
 from skillgen.model.pack import Draft, Pack
 from skillgen.model.targets import DEFAULT_TARGET
 from skillgen.templating.budget import LimitError, UsageError
@@ -269,5 +270,15 @@ def _refuse_if_it_varies(destination: Destination, path: str, line: int) -> None
 def _missing_key(key: str, mapping: Mapping[str, Any]) -> tuple[str, str]:
     if isinstance(mapping, DataFiles):
         return f"there is no data/{key}.yaml, .json or .toml", suggest(key, mapping, "Data files")
-    fix = f'{suggest(key, mapping, "Its keys")}; for a key that may be absent, write get("{key}")'
+    keys = f"Keys{_where(mapping)}"
+    fix = f'{suggest(key, mapping, keys)}; for a key that may be absent, write get("{key}")'
     return f'the data has no key "{key}" here', fix
+
+
+def _where(mapping: Mapping[str, Any]) -> str:
+    """One line of a template may read thousands of mappings, of which only this one lacks the key."""
+    path, line = getattr(mapping, "place", ("", None))
+    if line:
+        return f" at {slashed(path)}:{line}"
+    label = label_of(mapping)
+    return (f" in {slashed(path)}" if path else "") + (f" ({label})" if label else "")
