@@ -18,6 +18,7 @@ HELD_BYTES = 8 * MIB
 """Not a refusal: `emit` and `check` keep this much of the packs in memory, and read the rest again."""
 
 DESCRIPTION_CHARS = 1024
+COMPATIBILITY_CHARS = 500
 LISTING_CHARS = 8000
 
 

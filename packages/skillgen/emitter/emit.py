@@ -7,7 +7,7 @@ from skillgen.emitter.spec_fields import with_spec_types
 from skillgen.errors import Report, fault
 from skillgen.files.read import check_size
 from skillgen.files.tree import Checked, File, Tree
-from skillgen.limits import FRONTMATTER_BYTES, TEXT_BYTES, spell_size
+from skillgen.limits import COMPATIBILITY_CHARS, FRONTMATTER_BYTES, TEXT_BYTES, spell_size
 from skillgen.model.skill import SKILL_FILE, SkillTemplate
 from skillgen.model.targets import Target
 
@@ -23,6 +23,8 @@ def emit_skill(skill: SkillTemplate, description: str, target: Target, report: R
         skill = fit_to_spec(skill, description)
     elif target.layout == "spec" and skill.fields:
         skill = with_spec_types(skill)
+        if not target.survives_long_description:
+            _check_compatibility(skill, report)
         if not skill.model_invocable and is_read_by_codex(target):
             files[POLICY_FILE] = with_policy(files.get(POLICY_FILE))
     return {SKILL_FILE: File(_skill_file(skill, description, target)), **files}
@@ -52,13 +54,26 @@ def _skill_file(skill: SkillTemplate, description: str, target: Target) -> bytes
     return data
 
 
+def _check_compatibility(skill: SkillTemplate, report: Report) -> None:
+    if (length := len(skill.fields.get("compatibility", ""))) > COMPATIBILITY_CHARS:
+        cause = (
+            f'"compatibility" has {length:,} characters, over the limit of {COMPATIBILITY_CHARS}: '
+            "ADK and Agent Framework refuse the skill"
+        )
+        report.warn(skill.path, skill.line("compatibility"), cause, _how_to_shorten(skill))
+
+
+def _how_to_shorten(skill: SkillTemplate) -> str:
+    overlay = f".skillgen/overlays/{skill.id}.md"
+    return f"shorten it; or, if it is not yours, give a shorter one in an overlay: {overlay}"
+
+
 def _check_length(skill: SkillTemplate, description: str, target: Target, report: Report) -> None:
     length = len(description if target.survives_long_description else on_one_line(description))
     if length <= target.description_limit:
         return
     cause = f"the description has {length:,} characters, over the limit of {target.description_limit:,}"
-    overlay = f".skillgen/overlays/{skill.id}.md"
-    fix = f"shorten it; or, if it is not yours, give a shorter one in an overlay: {overlay}"
+    fix = _how_to_shorten(skill)
     if not target.survives_long_description:
         if target.name == "agents":
             fix += '. Or, under `targets`, replace "agents" with your own agents, such as codex'

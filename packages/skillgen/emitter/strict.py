@@ -7,11 +7,10 @@ from attrs import evolve
 from skillgen.emitter.limiting_fields import limiting_fields
 from skillgen.emitter.spec_fields import as_text
 from skillgen.errors import Report
-from skillgen.limits import MIB
+from skillgen.limits import COMPATIBILITY_CHARS, MIB
 from skillgen.model.skill import SkillTemplate
 from skillgen.yaml.reader import is_null
 
-_COMPATIBILITY_CHARS = 500
 _UPLOAD_BYTES = 30 * MIB
 _NOT_ALLOWED = "which an upload to claude.ai (the strict target) does not allow"
 
@@ -36,8 +35,8 @@ def fit_to_spec(skill: SkillTemplate, description: str) -> SkillTemplate:
             fields[key] = as_text(value)
         elif metadata.setdefault(key, as_text(value)) != as_text(value):
             refuse(key, f'"{key}" is both a field and a key of "metadata"', "remove one")
-    if len(fields.get("compatibility", "")) > _COMPATIBILITY_CHARS:
-        refuse("compatibility", f'"compatibility" is over {_COMPATIBILITY_CHARS} characters', "shorten it")
+    if len(fields.get("compatibility", "")) > COMPATIBILITY_CHARS:
+        refuse("compatibility", f'"compatibility" is over {COMPATIBILITY_CHARS} characters', "shorten it")
     if "<" in description or ">" in description:
         refuse("description", 'the description holds "<" or ">"', "reword it")
     if "claude" in skill.id or "anthropic" in skill.id:

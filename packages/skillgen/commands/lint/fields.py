@@ -6,12 +6,11 @@ from functools import cache
 from skillgen.commands.bundle.plugin_names import RESERVED_SKILL
 from skillgen.commands.lint.rules import Hit
 from skillgen.emitter.describe import body_tokens, describe, on_one_line
-from skillgen.limits import DESCRIPTION_CHARS
+from skillgen.limits import COMPATIBILITY_CHARS, DESCRIPTION_CHARS
 from skillgen.model.fields import CLAUDE_KEYS, SPEC_KEYS
 from skillgen.model.skill import LAYOUT_KEYS, SkillTemplate
 
 _KNOWN_KEYS = (*LAYOUT_KEYS, *SPEC_KEYS, *CLAUDE_KEYS)
-_COMPATIBILITY_CHARS = 500
 _BODY_LINES = 500
 _BODY_TOKENS = 5000
 _REFUSED = "ADK and Agent Framework refuse the skill"
@@ -47,8 +46,8 @@ def other_fields(skill: SkillTemplate) -> Iterator[Hit]:
             yield Hit(
                 "wrong-type", line, f'ADK refuses the skill unless "{key}" is {kind}', f"make it {kind}"
             )
-        elif key == "compatibility" and len(str(value)) > _COMPATIBILITY_CHARS:
-            message = f'"compatibility" is over {_COMPATIBILITY_CHARS} characters: {_REFUSED}'
+        elif key == "compatibility" and len(str(value)) > COMPATIBILITY_CHARS:
+            message = f'"compatibility" is over {COMPATIBILITY_CHARS} characters: {_REFUSED}'
             yield Hit("long-compatibility", line, message, "shorten it")
         elif key == "metadata" and not all(isinstance(item, str) for item in value.values()):
             message = 'the spec wants "metadata" to map text to text'
