@@ -2,9 +2,11 @@
 
 import posixpath
 from collections.abc import Sequence
+from functools import cached_property
 from typing import NamedTuple
 
 from skillgen.errors import NoSuchSkill, Report, suggest
+from skillgen.files.walk import by_folder
 from skillgen.model.names import ID_RULE, is_id
 from skillgen.model.offer import Candidate, Choice
 from skillgen.model.pack import Location
@@ -34,11 +36,9 @@ class Finder:
         if found := self.by_id.get(name):
             return found
         for path in as_paths(name, self.location):
-            if found := self.by_path.get(path):
+            if found := self.by_path.get(path) or self._by_folder.get(path):
                 return found
-            if found := [n for n, it in enumerate(self.candidates) if it.paths[0].startswith(f"{path}/")]:
-                return found
-        return [n for n, it in enumerate(self.candidates) if posixpath.basename(it.paths[0]) == name]
+        return self._by_folder_name.get(name, [])
 
     def picked(self, name: str) -> list[int]:
         """A name that means some skill on offer does not also mean those that are held back."""
@@ -48,6 +48,14 @@ class Finder:
     def suggestion(self, name: str) -> str:
         names = (it.paths[0] if "/" in name else it.id for it in self.candidates)
         return suggest(name, names, "Its skills")
+
+    @cached_property
+    def _by_folder(self) -> dict[str, list[int]]:
+        return by_folder((it.paths[0], place) for place, it in enumerate(self.candidates))
+
+    @cached_property
+    def _by_folder_name(self) -> dict[str, list[int]]:
+        return by_folder((posixpath.basename(it.paths[0]), place) for place, it in enumerate(self.candidates))
 
 
 def as_paths(name: str, location: Location) -> list[str]:

@@ -8,7 +8,7 @@ from functools import cached_property
 from attrs import evolve
 
 from skillgen.errors import EntryError, Problem, Report, first_few
-from skillgen.files.walk import JUNK, entries_of
+from skillgen.files.walk import JUNK, by_folder, entries_of
 from skillgen.loader.choosing import as_paths
 from skillgen.loader.discovery import Found
 from skillgen.loader.drafts import read_skill_draft, with_resources
@@ -52,6 +52,10 @@ class Shelf:
             meant.update(found or self.found)
         return [path for path in self.found if path in meant]
 
+    def within(self, folders: Iterable[str]) -> list[str]:
+        """The paths of the skills at or below these folders."""
+        return [path for folder in folders for path in self._by_folder.get(folder, ())]
+
     def whole(self, ids: dict[str, str], elsewhere: Collection[str] = ()) -> dict[str, Draft]:
         """The skills at these paths, each with its resources and that id.
 
@@ -94,15 +98,15 @@ class Shelf:
 
     @cached_property
     def _by_folder_name(self) -> dict[str, list[str]]:
-        paths: dict[str, list[str]] = {}
-        for path in self.found:
-            paths.setdefault(posixpath.basename(path), []).append(path)
-        return paths
+        return by_folder((posixpath.basename(path), path) for path in self.found)
+
+    @cached_property
+    def _by_folder(self) -> dict[str, list[str]]:
+        return by_folder((path, path) for path in self.found)
 
     def _at_path(self, name: str) -> list[str]:
         """The skills at or below a pick that is a path."""
-        folders = as_paths(name, self.location) if "/" in name or name == "." else ()
-        return [path for folder in folders for path in self.found if f"{path}/".startswith(f"{folder}/")]
+        return self.within(as_paths(name, self.location) if "/" in name or name == "." else ())
 
     def _bring_pages(self, paths: Iterable[str]) -> None:
         if lacking := self._unfetched.intersection(paths):

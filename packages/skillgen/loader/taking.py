@@ -49,7 +49,7 @@ def take_picked(shelf: Shelf, picks: Sequence[str]) -> Pack:
 def offers_of(shelf: Shelf, paths: Iterable[str], needs: Needs) -> list[OnOffer]:
     name = shelf.pack.name
     folders = [it.rstrip("/").removeprefix(f"{name}/") for it in needs.excluded if it.startswith(f"{name}/")]
-    shunned = {path for path in shelf.found for it in folders if f"{path}/".startswith(f"{it}/")}
+    shunned = set(shelf.within(folders))
     heads = {path: shelf.head(path) for path in paths}
     return on_offer(heads, list(shelf.found), shelf.plugins, needs.targets, shunned)
 
@@ -140,7 +140,7 @@ def _offers_for(shelf: Shelf, choice: Choice, needs: Needs) -> list[OnOffer]:
     paths = list(shelf.found) if entry.takes_all else shelf.meant_by(entry.picks)
     ids = {shelf.head(path).id for path in paths}
     by_path = [it for name in entry.exclude if name not in ids for it in as_paths(name, location)]
-    apart = {path for path in paths for it in by_path if f"{path}/".startswith(f"{it}/")}
+    apart = set(shelf.within(by_path)).intersection(paths)
     offers = offers_of(shelf, [path for path in paths if path not in apart], needs)
     picked = {it for name in entry.picks if name not in ids for it in as_paths(name, location)}
     for place, offer in enumerate(offers):

@@ -1,12 +1,14 @@
 """Which skills a run is about."""
 
 import os
-from collections.abc import Iterable, Sequence
+from collections.abc import Collection, Iterable, Sequence
+from functools import cached_property
 from typing import NamedTuple
 
 from attrs import frozen
 
 from skillgen.errors import Report, suggest
+from skillgen.files.walk import by_folder
 from skillgen.model.pack import Draft, Pack
 
 
@@ -63,13 +65,26 @@ class DraftFinder:
         ]
         if found or not prefix:
             return found
-        below = f"{name.rstrip('/')}/"
-        return [
-            draft
-            for pack in self.packs
-            for draft in pack.skills
-            if f"{folder_in_pack(pack, draft.path)}/".startswith(below)
-        ]
+        return self._by_folder.get(name.rstrip("/"), [])
+
+    def is_left_out(self, name: str) -> bool:
+        """Whether the name means a skill or a copy that the project does not get anyway."""
+        ids, folders = self._left_out
+        return name in ids or ("/" in name and name.rstrip("/") in folders)
+
+    @cached_property
+    def _by_folder(self) -> dict[str, list[Draft]]:
+        return by_folder((folder_in_pack(pack, it.path), it) for pack in self.packs for it in pack.skills)
+
+    @cached_property
+    def _left_out(self) -> tuple[Collection[str], Collection[str]]:
+        skills = [(pack, it) for pack in self.packs for it in pack.offer.left_out]
+        ids = {
+            prefix + it.id
+            for pack, it in skills
+            for prefix in ("", f"{pack.name}/", f"{pack.location.spec.rstrip('/')}/")
+        }
+        return ids, by_folder((f"{pack.name}/{it.paths[0]}", it) for pack, it in skills)
 
 
 def select(
@@ -97,24 +112,13 @@ def select(
     for named in exclude:
         found = finder.find(named.name)
         excluded |= {draft.key: named for draft in found}
-        if not (found or named.optional or _is_left_out(named.name, packs)):
+        if not (found or named.optional or finder.is_left_out(named.name)):
             full_names = (f"{pack.name}/{draft.id}" for pack in packs for draft in pack.skills)
             names = full_names if "/" in named.name else known
             cause = f'cannot exclude "{named.name}": no such skill'
             report.error(named.path, named.line, cause, suggest(named.name, names, "Skills"))
     listed = tuple(named for named in skills if named.path)
     return Selection(frozenset(named.name for named in skills) or None, excluded, left_out, listed)
-
-
-def _is_left_out(name: str, packs: Sequence[Pack]) -> bool:
-    """Whether an exclusion means a skill or a copy that the project does not get anyway."""
-    return any(
-        name in (it.id, f"{pack.name}/{it.id}", f"{pack.location.spec.rstrip('/')}/{it.id}")
-        or f"{pack.name}/{it.paths[0]}/".startswith(f"{name.rstrip('/')}/")
-        for pack in packs
-        for it in pack.offer.left_out
-        if name != pack.name
-    )
 
 
 def folder_in_pack(pack: Pack, path: str) -> str:
