@@ -101,11 +101,18 @@ def _summary(skill: "Adopted") -> str:
     if not skill.changes:
         why = "the project has this edit already, or only the order or spelling of fields changed"
         return f"{styled(skill.id, bold=True)}: {why}"
-    lines = [f"{styled(skill.id, bold=True)}: kept {_HOW[skill.how]}"]
+    lines = [f"{styled(skill.id, bold=True)}: {_outcome(skill)}"]
     lines += (f"  {change.action}d {printable(change.path)}" for change in skill.changes)
     return "\n".join([*lines, *(f"  set aside in {printable(path)}" for path in skill.kept_aside)])
 
 
+def _outcome(skill: "Adopted") -> str:
+    only_deletes = {change.action for change in skill.changes} == {"delete"}
+    return (
+        "taken out of the overlay" if only_deletes and skill.how == "overlay" else f"kept {_HOW[skill.how]}"
+    )
+
+
 def _diffs(skill: "Adopted") -> str:
     diffs = "".join(change.diff for change in skill.changes)
-    return f"{skill.id}: would be kept {_HOW[skill.how]}\n{diffs}".rstrip("\n")
+    return f"{skill.id}: would be {_outcome(skill)}\n{diffs}".rstrip("\n")

@@ -11,7 +11,7 @@ from skillgen.commands.adopt.copies import check_sizes
 from skillgen.commands.adopt.decide import Asked, Decided, Keep, decide
 from skillgen.commands.adopt.markers import write_markers
 from skillgen.commands.adopt.refresh import plan_refresh, rebuilt
-from skillgen.commands.adopt.scope import as_emitted, orphaned, skill_ids
+from skillgen.commands.adopt.scope import as_emitted, skill_ids, without_orphans
 from skillgen.commands.adopt.store import open_store, store
 from skillgen.commands.adopt.upgrade import with_found_bases
 from skillgen.commands.adopt.user_choices import UserChoices
@@ -117,9 +117,8 @@ def _run(asked: Asked, options: Options) -> Adoption:
         run, loaded = as_emitted(run)
         asked = evolve(asked, ids=skill_ids(asked.ids, run.folders))
         check_sizes(run.folders, asked.ids)
-        orphans = orphaned(run, loaded)
-        ignored = loaded.selection.ignored_overlays.union(orphans)
-        loaded = evolve(loaded, selection=evolve(loaded.selection, ignored_overlays=ignored))
+        loaded, overlays = without_orphans(run, loaded)
+        orphans = [it.id for it in overlays]
         loaded = with_found_bases(run, loaded, asked.ids)
         outputs = run.build(loaded)
         plans = [plan_skills(output) for output in outputs]
@@ -138,7 +137,7 @@ def _run(asked: Asked, options: Options) -> Adoption:
         carry_out([lock])
 
         outputs = rebuilt(run, loaded, outputs, decided)
-        plans = plan_refresh(run, outputs, plans, decided, only_decided)
+        plans = plan_refresh(run, outputs, plans, decided, orphans, only_decided)
         index = plan_index(run, loaded.values, outputs)
         if refused := index_refusals(index):
             run.report.warnings += refused

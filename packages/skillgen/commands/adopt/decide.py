@@ -67,7 +67,7 @@ def decide(
     upgraded = {
         it.id for it in space.project.overlays if not all(file.stored_at for file in it.base.values())
     }
-    ids = {*orphans, *(asked.ids or edited_skills(plans) | outdated | upgraded)}
+    ids = set(asked.ids) or edited_skills(plans) | outdated | upgraded | set(orphans)
     found = find_copies(outputs, plans, ids, space.project.location.folder, report)
     edited = {key for key, it in found.items() if key in orphans or any(copy.is_edited for copy in it)}
     report.raise_errors()
@@ -83,11 +83,13 @@ def decide(
     for skill_id, copies in found.items():
         try:
             verifier = _verifier(skill_id, copies, run, space)
-            if skill_id in edited or skill_id in outdated:
+            if skill_id in orphans and asked.keep == "upstream":
+                dropped = Proposal("overlay", {}, tuple(verifier.files))
+                decided[skill_id] = _unproved(dropped, copies, verifier)
+            elif skill_id in edited or skill_id in outdated:
                 decided[skill_id] = _decided(copies, verifier, wishes, run, asked)
             elif skill_id in upgraded:
-                same = Proposal("overlay", verifier.files)
-                decided[skill_id] = Decided(copies, Proven(same, {}), plan_update(same, verifier, copies), {})
+                decided[skill_id] = _unproved(Proposal("overlay", verifier.files), copies, verifier)
         except SkillgenError as error:
             failures[skill_id] = error
     if failures:
@@ -103,6 +105,11 @@ def _verifier(skill_id: str, copies: list[Copy], run: Run, space: Workspace) -> 
     targets = [*(it.target for it in copies if it.is_edited), *run.folders.values()]
     verifiers = [Verifier(space, skill_id, target) for target in dict.fromkeys(targets)]
     return next((it for it in verifiers if it.questions), verifiers[0])
+
+
+def _unproved(proposal: Proposal, copies: list[Copy], verifier: Verifier) -> Decided:
+    """For a proposal that records no edit, and so needs no render to prove it."""
+    return Decided(copies, Proven(proposal, {}), plan_update(proposal, verifier, copies), {})
 
 
 def _decided(copies: list[Copy], verifier: Verifier, wishes: Wishes, run: Run, asked: Asked) -> Decided:

@@ -42,6 +42,7 @@ def plan_refresh(
     outputs: Sequence[Output],
     earlier: Sequence[Plan],
     decided: Mapping[str, Decided],
+    orphans: Sequence[str],
     only_decided: bool,
 ) -> list[Plan]:
     """`earlier` are the plans from before the edits were saved. A skill that still has edits is spared."""
@@ -50,6 +51,8 @@ def plan_refresh(
     for skill_id in sorted(spared):
         fix = f"run `{run.project.command('adopt')} {skill_id}`"
         run.report.warn(None, None, f'"{skill_id}" still has edits', fix)
+    # Their generated files are all that is left of upstream's text.
+    spared |= {*orphans} - decided.keys()
     if only_decided:
         spared |= {skill_id for plan in plans for skill_id in (*plan.before, *plan.after)} - decided.keys()
     plans = sparing_unsettled([sparing(plan, spared) for plan in plans], run)

@@ -9,7 +9,7 @@ from skillgen.commands.adopt.copies import Copy
 from skillgen.errors import fault
 from skillgen.loader.graph import PackReference
 from skillgen.manifest.records import read_manifest
-from skillgen.model.pack import CONFIG_FILE
+from skillgen.model.pack import CONFIG_FILE, Draft
 from skillgen.resolver.resolve import Loaded
 from skillgen.run import Run
 from skillgen.sources.locate import built_in_names
@@ -57,9 +57,11 @@ def skill_ids(names: Iterable[str], folders: Iterable[str]) -> list[str]:
     return list(map(skill_id, names))
 
 
-def orphaned(run: Run, loaded: Loaded) -> list[str]:
-    """The emitted skills that the project has an overlay for, and that no pack defines any more."""
+def without_orphans(run: Run, loaded: Loaded) -> tuple[Loaded, list[Draft]]:
+    """Sets aside the project's overlays on emitted skills that no pack defines any more, and returns them."""
     defined = {draft.id for pack in loaded.packs for draft in pack.skills}
-    overlaid = (it.id for pack in loaded.packs if pack.location.kind == "project" for it in pack.overlays)
-    gone = (it for it in overlaid if run.is_whole and it not in defined)
-    return [it for it in gone if any(os.path.isdir(f"{folder}/{it}") for folder in run.folders)]
+    overlays = (it for pack in loaded.packs if pack.location.kind == "project" for it in pack.overlays)
+    gone = (it for it in overlays if run.is_whole and it.id not in defined)
+    orphans = [it for it in gone if any(os.path.isdir(f"{folder}/{it.id}") for folder in run.folders)]
+    ignored = loaded.selection.ignored_overlays.union(it.id for it in orphans)
+    return evolve(loaded, selection=evolve(loaded.selection, ignored_overlays=ignored)), orphans

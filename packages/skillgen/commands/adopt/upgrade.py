@@ -1,4 +1,4 @@
-"""Finds the base text for overlays that an earlier `adopt` wrote, which have only fingerprints."""
+"""Readies the project's overlays for newer packs. Those of release 0.1.0 need their base text found."""
 
 import os
 from collections.abc import Iterator, Mapping
@@ -6,6 +6,7 @@ from collections.abc import Iterator, Mapping
 from attrs import evolve
 
 from skillgen.commands.adopt.history import versions_in_git
+from skillgen.commands.adopt.scope import without_orphans
 from skillgen.commands.adopt.verify import Verifier, workspace
 from skillgen.errors import Report
 from skillgen.files.line_diff import Lines, diff
@@ -19,7 +20,7 @@ from skillgen.overlays.edits import FILE
 from skillgen.overlays.merging.matching import has_words
 from skillgen.overlays.on_base import apply_on_base
 from skillgen.overlays.page import page_of, with_page
-from skillgen.overlays.unsettled import StaleReplacement
+from skillgen.overlays.unsettled import StaleReplacement, Unsettled
 from skillgen.resolver.resolve import Loaded
 from skillgen.run import Run
 from skillgen.writer.edits import look_at, plan_edits
@@ -33,7 +34,17 @@ def with_found_bases(run: Run, loaded: Loaded, ids: list[str]) -> Loaded:
 
 
 def upgrade_overlays(run: Run, old: Loaded, new: Loaded) -> tuple[Loaded, Plan]:
-    """For `update`, where the old pins have the text. The plan saves it."""
+    """For `update`, where the old pins have the text. The plan saves it.
+
+    An overlay whose skill has gone is a conflict. As an error it would hold the pins where they are, and at
+    those `adopt` and `settle` find nothing to do.
+    """
+    new, orphans = without_orphans(run, new)
+    for draft in orphans:
+        cause = f"{draft.id}: you changed this skill, and upstream removed or renamed it"
+        fix = "if it has a new id, rename the overlay, and its folders in overlays/ and overlays/.base/"
+        conflict = Unsettled(draft.path, None, cause, fix)
+        run.report.warnings.append(conflict.about(draft.id, new.packs[-1], SKILL_FILE))
     space = workspace(new, run.project)
     bases = {it.id: _found(it, Verifier(space, it.id, it.target), run) for it in _overlaid(run, old)}
     files = {
