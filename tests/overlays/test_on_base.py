@@ -11,6 +11,7 @@ from tests.trees import frontmatter, read_tree, write_tree
 __all__ = ["project"]
 NOTES = ".claude/skills/review/notes.txt"
 BASE = ".skillgen/overlays/.base/review/SKILL.md.txt"
+NOTES_BASE = ".skillgen/overlays/.base/review/notes.txt.txt"
 
 
 def adopted(project, old, new, path=".claude/skills/review/SKILL.md"):
@@ -116,3 +117,18 @@ def test_append_insists_on_its_heading(project):
     project.edit("## Checklist", "## Check list", project.source)
     said = project.cli("emit", code=2).stderr
     assert 'review.md:2: no section "Checklist" to append to in review\n  did you mean "Check list"?' in said
+
+
+def test_a_files_base_with_conflict_markers_is_refused(project):
+    adopted(project, "one", "ONE", NOTES)
+    project.edit("four\n", "<<<<<<< a\nfour\n=======\n4\n>>>>>>> b\n", NOTES_BASE)
+    assert f"{NOTES_BASE}:4: git conflict markers" in project.cli("emit", code=2).stderr
+
+
+def test_an_emptied_base_does_not_put_one_text_below_the_other(project):
+    write_tree(".", {"team/skills/review/more.md": "One.\nTwo.\nThree.\nFour.\n"})
+    project.cli("emit")
+    adopted(project, "Four.", "Ours.", ".claude/skills/review/more.md")
+    write_tree(".", {".skillgen/overlays/.base/review/more.md.txt": ""})
+    assert 'you changed "more.md", and upstream changed it' in project.cli("emit", code=1).stderr
+    assert project.read(".claude/skills/review/more.md") == "One.\nTwo.\nThree.\nOurs.\n"

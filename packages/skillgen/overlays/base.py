@@ -9,12 +9,12 @@ import re
 
 from attrs import frozen
 
-from skillgen.errors import fault
+from skillgen.errors import SkillgenError, fault
 from skillgen.files.line_diff import Lines, lines_of
 from skillgen.files.read import check_size, decode
 from skillgen.files.tree import File, Tree, looks_like_text
 from skillgen.limits import TEXT_BYTES
-from skillgen.loader.damage import refuse_damaged
+from skillgen.loader.damage import refuse_damaged, resource_conflicts
 from skillgen.markdown.layout import Layout, body_start
 from skillgen.markdown.outline import Section, outline
 from skillgen.model.pack import Draft
@@ -74,6 +74,13 @@ def read_page_base(draft: Draft) -> BasePage | None:
 
 def _unquoted(text: str) -> str:
     return re.sub(r"\\(.)", r"\1", text)
+
+
+def read_file_base(draft: Draft, name: str) -> Lines:
+    file = draft.base[f"{name}.txt"]
+    if problems := resource_conflicts({name: file}):
+        raise SkillgenError(*problems)
+    return lines_in(file)
 
 
 def file_base(name: str, upstream: File | None, mine: File | None) -> Tree:

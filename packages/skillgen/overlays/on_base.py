@@ -23,6 +23,7 @@ from skillgen.overlays.base import (
     has_base,
     is_text,
     lines_in,
+    read_file_base,
     read_page_base,
     titles_in,
     with_lines,
@@ -145,18 +146,22 @@ def _merged_file(
     edit: FileEdit, draft: Draft, today: File | None, side: Side
 ) -> tuple[File | None, list[tuple[str, str]], bool]:
     """The file, its clashes, and whether upstream has made some of the edit too."""
-    name, mine, base = edit.name, edit.file, draft.base.get(f"{edit.name}.txt")
+    name, mine = edit.name, edit.file
     if mine and today:
         mine = evolve(mine, executable=mine.executable or today.executable)
     was = base_digest(draft, name)
-    if base and mine and today and is_text(mine) and is_text(today):
+    if f"{name}.txt" in draft.base and mine and today and is_text(mine) and is_text(today):
+        is_unchanged = digest_of(today) == was
         # A checkout may have changed the line endings of the overlay's file, so upstream's count.
-        if digest_of(today) == was and (b"\r\n" in mine.read()) == (b"\r\n" in today.read()):
+        if is_unchanged and (b"\r\n" in mine.read()) == (b"\r\n" in today.read()):
             return mine, [], False
-        old, edited, lines = map(lines_in, (base, mine, today))
-        changes = merge(old, edited, lines, kind_of(name))
-        merged = with_lines(evolve(today, executable=mine.executable), joined(lines, changes, side))
-        return merged, list(clashes_in(lines, changes, name)), _is_absorbed(old, edited, lines, changes)
+        edited, lines = lines_in(mine), lines_in(today)
+        old = lines if is_unchanged else read_file_base(draft, name)
+        # An empty base may be a damaged one. Merging by it would put one whole text below the other.
+        if old or is_unchanged:
+            changes = merge(old, edited, lines, kind_of(name))
+            merged = with_lines(evolve(today, executable=mine.executable), joined(lines, changes, side))
+            return merged, list(clashes_in(lines, changes, name)), _is_absorbed(old, edited, lines, changes)
     if digest_of(today) in (was, digest_of(mine)):
         return mine, [], bool(mine) and digest_of(today) != was
     yours, theirs = (
