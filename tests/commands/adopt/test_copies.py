@@ -104,3 +104,12 @@ def test_an_edit_in_a_formatted_file_is_adopted_without_the_formatting(project):
     project.edit("Be kind.\n", "Be kind.\n\nSay thanks.\n")
     project.adopt()
     assert project.recorded() == "## Notes\n\n### Tone\n\nSay thanks.\n"
+
+
+@pytest.mark.parametrize(("rule", "is_warned"), [("*.md.txt", True), (".skillgen/", False), ("*.log", False)])
+def test_a_base_that_git_would_leave_out_of_the_commit_is_named(project, rule, is_warned):
+    write_tree(".", {".gitignore": f"{rule}\n"})
+    project.commit()
+    project.edit("Tests pass", "CI is green")
+    warning = ".skillgen/overlays/.base/review/SKILL.md.txt: git ignores this file"
+    assert (warning in project.adopt().stderr) == is_warned

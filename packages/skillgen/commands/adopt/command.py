@@ -12,7 +12,7 @@ from skillgen.commands.adopt.decide import Asked, Decided, Keep, decide
 from skillgen.commands.adopt.markers import write_markers
 from skillgen.commands.adopt.refresh import plan_refresh, rebuilt
 from skillgen.commands.adopt.scope import as_emitted, skill_ids, without_orphans
-from skillgen.commands.adopt.store import open_store, store
+from skillgen.commands.adopt.store import ignored_files, open_store, store
 from skillgen.commands.adopt.upgrade import with_found_bases
 from skillgen.commands.adopt.user_choices import UserChoices
 from skillgen.commands.adopt.verify import workspace
@@ -137,6 +137,7 @@ def _run(asked: Asked, options: Options) -> Adoption:
         carry_out([lock])
 
         outputs = rebuilt(run, loaded, outputs, decided)
+        run.report.warnings += ignored_files(it.update for it in decided.values())
         plans = plan_refresh(run, outputs, plans, decided, orphans, only_decided)
         index = plan_index(run, loaded.values, outputs)
         if refused := index_refusals(index):

@@ -12,6 +12,7 @@ from skillgen.errors import Problem, SkillgenError, fault
 from skillgen.files.tree import File, Tree, same_file
 from skillgen.overlays.base import FOLDER, is_text, lines_in, with_lines
 from skillgen.overlays.merging.three_way import with_changes
+from skillgen.trust.ignored import ignored_by_git
 from skillgen.trust.secret_scan import secrets_in
 from skillgen.writer.apply import carry_out
 from skillgen.writer.disk import Disk, Obstacle
@@ -80,6 +81,20 @@ def store(updates: Iterable[Update], project: str, seen: Seen) -> None:
     carry_out_together(own)
     # No journal is kept outside the project's pack: one that came with a clone could write anywhere in it.
     carry_out(others)
+
+
+def ignored_files(updates: Iterable[Update]) -> Iterator[Problem]:
+    """Warns of the new files that a commit would leave out, unless git ignores their pack as a whole."""
+    changes = (it for update in updates for it in update.changes)
+    packs = {os.path.join(folder, it.path): folder or os.curdir for folder, it in changes if not it.old}
+    try:
+        ignored = ignored_by_git({*packs, *packs.values()})
+    except SkillgenError:  # The edit is saved, whether or not git works here.
+        return
+    for path, pack in packs.items():
+        if path in ignored and pack not in ignored:
+            cause = "git ignores this file, and other clones need it for your edit"
+            yield Problem(path, None, cause, "commit it with `git add --force`")
 
 
 def _new_secrets(changes: Sequence[Change], verifier: Verifier, copies: Sequence[Copy]) -> Iterator[Problem]:
