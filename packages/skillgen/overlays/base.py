@@ -1,11 +1,13 @@
 """The files in `overlays/.base/ID/`: what each file of the skill was when the overlay was written.
 
 A text is kept whole, as NAME.txt, which no agent or formatter takes for a skill. Any other file, and one
-that the overlay adds or removes, is kept as its digest, in NAME.sha256.
+that the overlay adds or removes, is kept as its digest, in NAME.sha256. SKILL.md.sha256 has the digests of
+the parts of SKILL.md that the overlay takes the place of.
 """
 
 import json
 import re
+from collections.abc import Iterable
 
 from attrs import frozen
 
@@ -15,8 +17,10 @@ from skillgen.files.read import check_size, decode
 from skillgen.files.tree import File, Tree, looks_like_text
 from skillgen.limits import TEXT_BYTES
 from skillgen.loader.damage import refuse_damaged, resource_conflicts
+from skillgen.markdown.frontmatter import split
 from skillgen.markdown.layout import Layout, body_start
 from skillgen.markdown.outline import Section, outline
+from skillgen.markdown.sections import part_digest
 from skillgen.model.pack import Draft
 from skillgen.model.skill import SKILL_FILE
 
@@ -24,6 +28,7 @@ FOLDER = "overlays/.base"
 NEEDS_BASE = ".base"
 """The value of `based-on` by which an overlay that has lost its base is told from a hand-written one."""
 PAGE = f"{SKILL_FILE}.txt"
+PARTS = f"{SKILL_FILE}.sha256"
 _NOTE = "The text that the overlay was written against, kept by skillgen. Sections that the overlay adds: "
 
 
@@ -39,7 +44,7 @@ def base_names(name: str) -> tuple[str, str]:
 
 
 def has_base(draft: Draft, name: str) -> bool:
-    return any(it in draft.base for it in base_names(name))
+    return any(it in draft.base for it in base_names(name) if it != PARTS)
 
 
 def check_has_base(draft: Draft, line: int) -> None:
@@ -52,6 +57,26 @@ def check_has_base(draft: Draft, line: int) -> None:
 def page_base(lines: Lines, overlay_body: str) -> File:
     added = titles_in(outline(overlay_body)) - titles_in(Layout(lines).root)
     return File("".join([f"{_NOTE}{json.dumps(sorted(added), ensure_ascii=False)}\n", *lines]).encode())
+
+
+def parts_base(lines: Lines, parts: Iterable[str]) -> File:
+    """The digests by which an overlay is known to lie beside its own base.
+
+    Git can join one branch's overlay with another's newer base, and see no conflict. The overlay's copy of a
+    part would then undo upstream's changes to that part.
+    """
+    known = _digests_in(lines)
+    return File("".join(f"{it}\n" for it in map(_words_digest, parts) if it in known).encode())
+
+
+def _digests_in(lines: Lines) -> set[str]:
+    head, body, _, _ = split("".join(lines), PAGE)
+    sections = [root := outline(body), *(trail[-1] for trail in root.walk())]
+    return set(map(_words_digest, [*head.values.values(), *sections, *(it.text for it in sections)]))
+
+
+def _words_digest(part: object) -> str:
+    return part_digest(" ".join(str(part).split()))
 
 
 def titles_in(root: Section) -> set[str]:
@@ -69,6 +94,12 @@ def read_page_base(draft: Draft) -> BasePage | None:
         raise fault(path, 1, "this is not the whole text that adopt kept", "restore it from git")
     if lines[0].rstrip() == "---":
         return BasePage(lines, frozenset())
+    parts = draft.base.get(PARTS)
+    if parts and not _digests_in(lines[1:]).issuperset(parts.read().decode("utf-8-sig", "replace").split()):
+        cause = "this was written against another text than its base now holds, as after a merge in git"
+        fix = f"take it and {FOLDER}/{draft.id}/SKILL.md.* from one branch, run `skillgen adopt`, "
+        fix += "and make again any edit that is then missing"
+        raise fault(draft.path, None, cause, fix)
     return BasePage(lines[1:], frozenset(map(_unquoted, re.findall(r'"((?:[^"\\]|\\.)*)"', lines[0]))))
 
 

@@ -1,7 +1,7 @@
 """The overlays that could record an edit, smallest first. Each is written against today's upstream."""
 
 import os
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from typing import Any
 
 from skillgen.commands.adopt.derive import Claim, Delta, derive
@@ -19,11 +19,21 @@ from skillgen.markdown.text import OPENING_TITLE, with_title
 from skillgen.model.fields import text_list
 from skillgen.model.pack import TEMPLATE_SUFFIX, Draft
 from skillgen.model.skill import SkillTemplate
-from skillgen.overlays.base import FOLDER, NEEDS_BASE, PAGE, base_names, file_base, page_base, read_page_base
+from skillgen.overlays.base import (
+    FOLDER,
+    NEEDS_BASE,
+    PAGE,
+    PARTS,
+    base_names,
+    file_base,
+    page_base,
+    parts_base,
+    read_page_base,
+)
 from skillgen.overlays.edits import FILE, INTRO, WHOLE_BODY
 from skillgen.overlays.merging.fields import TOOLS, changed_fields
 from skillgen.overlays.merging.three_way import with_changes
-from skillgen.overlays.page import comments_added, fields_of, page_of, with_page
+from skillgen.overlays.page import body_of, comments_added, fields_of, page_of, with_page
 from skillgen.overlays.parse import replaces_body
 
 
@@ -57,7 +67,10 @@ class OverlayWriter:
         old, content = (self._under_upstream_title(it) for it in (self.skill, self.new))
         fields = self._fields(self.new.name)
         if old == content and not self.has_moved:
-            yield from self._candidate(fields | self._selectors("remove", None), self.own.body)
+            names = (name for verb in ("replace", "remove") for _, name in self._listed(verb))
+            parts = self._texts(claim for name in names for claim in self._claims(name))
+            parts += [body_of(self.upstream)] if replaces_body(self.own.draft) else []
+            yield from self._candidate(fields | self._selectors("remove", None), self.own.body, parts)
         replaced = {
             claim
             for _, name in self._listed("replace")
@@ -69,21 +82,23 @@ class OverlayWriter:
             after = derive(self.root, content, replaced, appends)
             entries = fields | self._places(after) | self._selectors("replace", after.replace)
             entries |= self._selectors("remove", after.remove) | self._still_appended(after)
+            parts = self._texts([*after.replace, *after.remove])
             if self.own.body.strip() and not replaces_body(self.own.draft):
                 # First the overlay as its author laid it out, with only the difference applied.
                 before = derive(self.root, old, replaced, appends)
                 lines = with_changes(lines_of(self.own.body), lines_of(before.text), lines_of(after.text))
-                yield from self._candidate(entries, "".join(lines))
-            yield from self._candidate(entries, after.text)
+                yield from self._candidate(entries, "".join(lines), parts)
+            yield from self._candidate(entries, after.text, parts)
 
     def whole(self) -> Iterator[Proposal]:
         """For what no heading can name. With its base, it follows upstream like any other."""
         entries = self._fields(self.upstream.name) | self._selectors("remove", [])
         entries |= {"replace": flow([WHOLE_BODY]), "before": DROP, "append": DROP}
         if not self.lacks_upstream:
-            yield from self._candidate(entries, self.whole_body)
+            yield from self._candidate(entries, self.whole_body, [body_of(self.upstream)])
 
-    def _candidate(self, entries: dict[str, Any], body: str) -> Iterator[Proposal]:
+    def _candidate(self, entries: dict[str, Any], body: str, parts: list[str]) -> Iterator[Proposal]:
+        """`parts` are the texts of upstream's sections that the overlay replaces or removes."""
         draft, files = self.own.draft, dict(self.files)
         typed = self.own.typed
         has_entries = any(it is not DROP for key, it in {**typed, **entries}.items() if key != "based-on")
@@ -97,22 +112,36 @@ class OverlayWriter:
         except TemplateLineError as error:
             self.refusal = self.refusal or error
             return
-        name, base = f"overlays/{os.path.basename(draft.path)}", f"{FOLDER}/{draft.id}/{PAGE}"
+        name, bases = f"overlays/{os.path.basename(draft.path)}", f"{FOLDER}/{draft.id}/"
         # An overlay that has nothing left to say is deleted.
-        files.pop(name, None)
-        files.pop(base, None)
+        for old in (name, bases + PAGE, bases + PARTS):
+            files.pop(old, None)
         if file.read().strip():
             files[name] = file
             if not self.lacks_upstream:
-                files[base] = page_base(page_of(self.upstream), body)
+                page = page_of(self.upstream)
+                files[bases + PAGE] = page_base(page, body)
+                if (digests := parts_base(page, [*self._replaced_values(), *parts])).size:
+                    files[bases + PARTS] = digests
         yield Proposal("overlay", files)
+
+    def _texts(self, claims: Iterable[Claim]) -> list[str]:
+        sections = ((it.trail[-1] if it.trail else self.root, it.is_intro) for it in claims)
+        return [section.text if is_intro else str(section) for section, is_intro in sections]
+
+    def _replaced_values(self) -> list[str]:
+        """Upstream's, of the text fields that the overlay sets. Others are changed item by item."""
+        new = fields_of(self.new)
+        return [
+            it for key, it in fields_of(self.upstream).items() if isinstance(it, str) and it != new.get(key)
+        ]
 
     def _resources(self) -> tuple[Tree, list[str]]:
         """The user's files with the resources and their bases up to date, and the resources to remove."""
         draft, files, removed = self.own.draft, dict(self.verifier.files), []
         below, folder, bases = self.upstream.resources, f"overlays/{draft.id}/", f"{FOLDER}/{draft.id}/"
         in_question = {it.part.removeprefix(FILE) for it in self.verifier.questions}
-        with_base = {it.rpartition(".")[0] for it in draft.base if it != PAGE}
+        with_base = {it.rpartition(".")[0] for it in draft.base if it not in (PAGE, PARTS)}
         to_rewrite = with_base | in_question
         for name in sorted(
             with_base.union(below, self.skill.resources, self.wanted.resources, draft.resources)

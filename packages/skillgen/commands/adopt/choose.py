@@ -111,7 +111,7 @@ def _for_target(
         cause = f"the edit is in a part that reads differently for {target.name}, and would replace that"
         fix = f"write it in .skillgen/overlays/{own.id}.md.jinja, where it can test `target`"
         if own.overlay and own.overlay.base:
-            fix += f", and delete its `based-on` line and .skillgen/{FOLDER}/{own.id}"
+            fix += f", and delete its `based-on` line and .skillgen/{FOLDER}/{own.id}/SKILL.md.*"
         raise fault(None, None, cause, fix)
     files_for(skill, target)
     return skill
