@@ -37,7 +37,8 @@ def adopt(as_json: bool, **options: Any) -> None:
     """
     from skillgen.commands.adopt.command import adopt as run
 
-    _print(run(ask=asker(), **options), as_json, options, "nothing to adopt")
+    hint = "" if options["ids"] else "\n  if all that you did to a skill was to add a file, give its id"
+    _print(run(ask=asker(), **options), as_json, options, f"nothing to adopt{hint}")
 
 
 @click.command()

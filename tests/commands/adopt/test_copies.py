@@ -11,6 +11,13 @@ FOLDER = ".claude/skills/review"
 TOKEN = "ghp_" + "a1B2c3D4e5F6g7H8i9J0k1L2m3N4o5P6q7R8"
 
 
+def test_adopt_tells_how_to_keep_a_file_that_is_the_only_change(project):
+    write_tree(FOLDER, {"more.md": "More.\n"})
+    assert "was to add a file, give its id" in project.adopt().stdout
+    project.adopt("review")
+    assert project.read(".agents/skills/review/more.md") == "More.\n"
+
+
 def test_a_deleted_file_stays_deleted(project):
     Path(FOLDER, "notes.txt").unlink()
     project.adopt()
