@@ -4,6 +4,7 @@ import os
 from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
+from skillgen.errors import Problem, SkillgenError
 from skillgen.model.output import Output
 from skillgen.model.pack import LOCK_FILE
 from skillgen.model.powers import Ask, Grant
@@ -30,7 +31,8 @@ def warn_of_new_powers(run: Run, outputs: Sequence[Output], plans: Sequence[Plan
     if _concerns_lock(run):
         from skillgen.trust.question import listed
 
-        run.report.warnings += listed(_to_ask(review_of(run, outputs, locked), plans))
+        found = review_of(run, outputs, locked)
+        run.report.warnings += [*listed(_to_ask(found, plans)), *about_merge(run, found, is_saved=False)]
 
 
 def consent(
@@ -43,15 +45,34 @@ def consent(
 
     found = review_of(run, outputs, locked)
     obtain_consent(grants := _to_ask(found, plans), yes, ask)
+    run.report.warnings += about_merge(run, found)
     return grants, found
+
+
+def about_merge(run: Run, found: "Review", is_saved: bool = True) -> list[Problem]:
+    """Tells of a merge conflict in the lock, and of each pin of one side that gives way."""
+    if not found.is_merge:
+        return []
+    path = run.project.lock_path
+    if not is_saved:
+        fix = f"run `{run.project.command('emit')}`, which merges its two sides"
+        return [Problem(path, None, "it holds a merge conflict", fix)]
+    lines = ["it held a merge conflict, and its two sides are now merged"]
+    for key in sorted(found.before.keys() & found.after):
+        now = found.after[key].pin.revision
+        if others := " and ".join(it[:12] for it in found.before[key].sides if it != now):
+            lines.append(f"    {key} is pinned at {now[:12]}, in place of {others}")
+    return [Problem(path, None, "\n".join(lines), "mark it as resolved with `git add`")]
 
 
 def plan_lock(root: str, found: "Review | None", seen: Seen) -> Plan:
     """`seen` is from before the run first read the lock."""
     files = {}
-    if found and found.after != found.before:
+    if found and (found.after != found.before or found.is_merge):
         from skillgen.trust.lockfile import dump_lock
 
+        if disputes := [it.pin.dispute for it in found.after.values() if it.pin.dispute]:
+            raise SkillgenError(*disputes)
         files[LOCK_FILE] = dump_lock(found.after)
     return plan_edits(root, files, seen)
 

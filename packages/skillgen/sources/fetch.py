@@ -6,7 +6,7 @@ from contextlib import ExitStack, closing
 
 from attrs import evolve, frozen
 
-from skillgen.errors import Report, SkillgenError, fault, os_fault
+from skillgen.errors import Problem, Report, SkillgenError, fault, os_fault
 from skillgen.sources.cache import (
     Unpacked,
     copy_of,
@@ -27,6 +27,8 @@ class Pin:
     """A commit, or the SHA-256 of an archive or of a site's index."""
     files: str
     """A digest of what that unpacks to, against which the cache is checked with no network."""
+    dispute: Problem | None = None
+    """Set if the other side of a merge has another pin. Then neither is used until the user chooses."""
 
 
 @frozen
@@ -53,6 +55,8 @@ def fetch(source: Source, pin: Pin | None, report: Report, earlier: Collection[s
     """Makes no entry in the cache. What that holds of the `earlier` commits is not downloaded again."""
     if pin and source.sha256 not in ("", pin.revision):
         pin = None
+    if pin and pin.dispute:
+        raise SkillgenError(pin.dispute)
     revision = pin.revision if pin else source.sha256
     if source.kind == "file":
         revision = _checked_digest(source.address, source, revision)

@@ -12,7 +12,7 @@ from skillgen.sources.cache import entry_for
 from skillgen.sources.fetch import Fetched
 from skillgen.sources.spec import parse_remote
 from skillgen.trust.file_diff import EarlierCopies
-from skillgen.trust.lockfile import Digests, Lock, Locked, Powers
+from skillgen.trust.lockfile import Digests, Lock, Locked, Powers, united
 from skillgen.trust.question import listed, skill_lines
 
 
@@ -40,6 +40,11 @@ class Review:
     after: Lock
     new: tuple[Grant, ...]
     """The powers that nobody has accepted yet."""
+
+    @property
+    def is_merge(self) -> bool:
+        """Whether the file holds a merge conflict, which writing `after` ends."""
+        return any(it.sides for it in self.before.values())
 
     @property
     def moved(self) -> tuple[Moved, ...]:
@@ -81,20 +86,23 @@ def review(
         # Consent is to what a source gives, so it carries over to another ref or version of that source.
         identity = parse_remote(key).identity
         twins = [it for other, it in before.items() if parse_remote(other).identity == identity]
+        if (old := before.get(key)) and old.sides:
+            # A merge can leave two refs of a source, and what one side accepted is not for the other's pin.
+            twins = [old]
         used = _used(outputs, key)
         cached = (entry_for(identity, it.pin.revision, partial) for it in twins for partial in (True, False))
         earlier = EarlierCopies((output.folder for output in outputs), cached)
         new += _unaccepted(key, used, twins, earlier)
         now = Locked(
             source.pin,
-            _merged({it.skill: frozenset([str(it.power)])} for it in used),
-            _merged({it.name: frozenset([it.digest])} for it in used if it.digest),
+            united({it.skill: frozenset([str(it.power)])} for it in used),
+            united({it.name: frozenset([it.digest])} for it in used if it.digest),
         )
-        if (old := before.get(key)) and old.pin == source.pin:
+        if old and old.pin == source.pin:
             # Runs with other variables or targets add to the lock, and never undo each other.
-            after[key] = _joined(now, [old])
+            after[key] = now.joined([old])
         elif of_project:
-            after[key] = now if is_whole else _joined(now, twins)
+            after[key] = now if is_whole else now.joined(twins)
     return Review(before, after, tuple(new))
 
 
@@ -114,8 +122,8 @@ def _used(outputs: Sequence[Output], key: str) -> list[_Used]:
 def _unaccepted(
     key: str, used: Iterable[_Used], accepted: Sequence[Locked], earlier: EarlierCopies
 ) -> Iterator[Grant]:
-    powers: Powers = _merged(it.powers for it in accepted)
-    digests: Digests = _merged(it.digests for it in accepted)
+    powers: Powers = united(it.powers for it in accepted)
+    digests: Digests = united(it.digests for it in accepted)
     missing: dict[tuple[str, str], list[_Used]] = {}
     for it in used:
         is_listed = str(it.power) in powers.get(it.skill, ())
@@ -130,19 +138,6 @@ def _unaccepted(
         yield Grant(key, skill_id, line, bool(files and known), diff)
 
 
-def _joined(first: Locked, others: Sequence[Locked]) -> Locked:
-    parts = [first, *others]
-    return Locked(first.pin, _merged(it.powers for it in parts), _merged(it.digests for it in parts))
-
-
-def _merged(parts: Iterable[Mapping[str, frozenset[str]]]) -> dict[str, frozenset[str]]:
-    merged: dict[str, set[str]] = {}
-    for part in parts:
-        for name, values in part.items():
-            merged.setdefault(name, set()).update(values)
-    return {name: frozenset(values) for name, values in merged.items()}
-
-
 def obtain_consent(grants: Sequence[Grant], yes: bool, ask: Ask | None) -> None:
     if not grants or yes:
         return
@@ -154,6 +149,9 @@ def obtain_consent(grants: Sequence[Grant], yes: bool, ask: Ask | None) -> None:
 
 def insist_on_lock(found: Review, fetched: Collection[str], path: str) -> None:
     """What `--locked` does."""
+    if found.is_merge:
+        fix = "run `skillgen emit` without --locked, which merges its two sides, and commit the lock"
+        raise ConflictError(Problem(path, None, "--locked: it holds a merge conflict", fix))
     moved = {move.source for move in found.moved if move.new} | {*fetched} - {*found.before}
     causes = [f"{key} is not pinned as it is used" for key in sorted(moved)]
     causes += (f"{key} is pinned, but no longer used" for key in sorted(found.before.keys() - found.after))

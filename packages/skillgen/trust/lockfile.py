@@ -2,6 +2,7 @@
 
 import os
 import re
+from collections.abc import Iterable, Mapping, Sequence
 
 from attrs import Factory, asdict, frozen
 
@@ -21,10 +22,6 @@ FORMAT = 1
 _HEADER = f"# Written by skillgen. Commit it beside {CONFIG_FILE}; `skillgen update` moves the pins.\n"
 _FOOTER = "# End of the lock.\n"
 _SHA1, _SHA256 = "[0-9a-f]{40}", "[0-9a-f]{64}"
-_MERGE = (
-    "keep one whole entry for each source, or take one side with `git checkout --ours skillgen.lock`; "
-    "`skillgen emit` then pins afresh whatever is missing"
-)
 _FIX = "restore it from git, or delete it to pin every source afresh"
 
 Powers = dict[str, frozenset[str]]
@@ -38,6 +35,13 @@ class Locked:
     pin: Pin
     powers: Powers
     digests: Digests
+    sides: tuple[str, ...] = ()
+    """If it was read from a merge conflict, the revisions that the two sides pin."""
+
+    def joined(self, others: "Sequence[Locked]") -> "Locked":
+        """This pin, with what the others accept too."""
+        parts = [self, *others]
+        return Locked(self.pin, united(it.powers for it in parts), united(it.digests for it in parts))
 
 
 Lock = dict[str, Locked]
@@ -59,13 +63,26 @@ class _LockFile:
     sources: dict[str, _Entry]
 
 
+def united(parts: Iterable[Mapping[str, frozenset[str]]]) -> dict[str, frozenset[str]]:
+    found: dict[str, set[str]] = {}
+    for part in parts:
+        for name, values in part.items():
+            found.setdefault(name, set()).update(values)
+    return {name: frozenset(values) for name, values in found.items()}
+
+
 def read_lock(path: str) -> Lock:
     if not os.path.lexists(path):
         return {}
     text = decode(read_bytes(path, RESOURCE_BYTES), path)
-    if marker := re.search("(?m)^<<<<<<< ", text):
-        line = text.count("\n", 0, marker.start()) + 1
-        raise fault(path, line, "it holds a merge conflict", _MERGE)
+    if marker := re.search("(?m)^<{7,} ", text):
+        from skillgen.trust.lock_merge import merged_lock
+
+        return merged_lock(text, path, text.count("\n", 0, marker.start()) + 1)
+    return parse_lock(text, path)
+
+
+def parse_lock(text: str, path: str) -> Lock:
     try:
         raw = read_yaml(text, path, limit=RESOURCE_BYTES)
         if isinstance(raw, Map) and raw.keys() <= {"format", "sources"} and is_null(raw.get("sources")):

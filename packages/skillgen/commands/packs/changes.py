@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 from attrs import evolve, frozen
 
-from skillgen.commands.pinning import plan_lock
+from skillgen.commands.pinning import about_merge, plan_lock
 from skillgen.errors import Problem, fault, slashed
 from skillgen.files.read import read_bytes
 from skillgen.files.tree import File
@@ -107,7 +107,9 @@ def save_changes(old: Project, text: str | None, found: Review, seen: Seen) -> N
     carry_out([plan_edits(old.root, files, seen), plan_lock(old.root, found, seen)])
 
 
-def changes_made(old: Project, run: Run, found: Review, notes: Sequence[str] = ()) -> PackChanges:
+def changes_made(
+    old: Project, run: Run, found: Review, notes: Sequence[str], is_saved: bool = True
+) -> PackChanges:
     new = run.project
     before, after = ([shown(spec) for spec, _ in project.listed("packs")] for project in (old, new))
     was, now = (dict(project.raw or ()) for project in (old, new))
@@ -120,7 +122,7 @@ def changes_made(old: Project, run: Run, found: Review, notes: Sequence[str] = (
         found.moved,
         found.new,
         found.changed,
-        run.warnings,
+        (*run.warnings, *about_merge(run, found, is_saved)),
         tuple(it for it in entries if it not in chosen and (it.source in before or not it.is_plain)),
         tuple(notes),
     )

@@ -3,7 +3,7 @@
 from attrs import frozen
 
 from skillgen.commands.packs.changes import configured
-from skillgen.errors import Problem
+from skillgen.errors import Problem, SkillgenError
 from skillgen.request import StrPath, make_request
 from skillgen.run import Run, open_run
 from skillgen.sources.shapes import is_remote
@@ -46,6 +46,8 @@ def outdated(*, project: StrPath = "", global_: bool = False) -> Outdated:
             sources |= {key: fetched.source for key, fetched in run.sources.remote.items()}
         for key, locked in sorted(lock.items()):
             with run.report.collecting():
+                if locked.pin.dispute:
+                    raise SkillgenError(locked.pin.dispute)
                 pinned = locked.pin.revision
                 newest = upstream.newest(sources.get(key) or parse_remote(key), pinned)
                 is_behind = newest.revision != pinned or newest.release is not None

@@ -108,7 +108,7 @@ def update(
                 remember_outputs(before.outputs if before else [], {skill.id for skill in skills})
                 carry_out([overlays] if overlays else [])
                 save_changes(old, text, found, seen)
-    changes = changes_made(old, edited, found, notes)
+    changes = changes_made(old, edited, found, notes, is_saved=not dry_run)
     conflicts = () if dry_run else _conflicts(run)
     changes = evolve(changes, warnings=tuple(it for it in changes.warnings if it not in conflicts))
     return Updated(**asdict(changes, recurse=False), releases=releases, skills=skills, conflicts=conflicts)
@@ -180,7 +180,9 @@ def _at_old_pins(run: Run, lock: Lock) -> Iterator[_Build | None]:
     """The build that the lock gives today; none if no pin moves. Its files last as long as the block."""
     now = {key: fetched.pin.revision for key, fetched in run.sources.remote.items()}
     report, build = Report(), None
-    before = evolve(run, sources=Session(run.sources.pinned, report), report=report)
+    # Of two sides that disagree, ours stands for what the project had.
+    pins = {key: evolve(locked.pin, dispute=None) for key, locked in lock.items()}
+    before = evolve(run, sources=Session(pins.get, report), report=report)
     try:
         if now != {key: locked.pin.revision for key, locked in lock.items()}:
             try:
