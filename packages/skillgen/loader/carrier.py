@@ -58,6 +58,7 @@ class Carrier:
         texts = list(self._own_texts())
         if not self.draft.templated:
             yield from self._find_plugin(texts)
+            self._place_paths_in_head()
         while texts:
             found = [(text, self._references(text)) for text in texts]
             yield (it for text, its in found for reference in its for it in self._to_bring(text, reference))
@@ -103,7 +104,23 @@ class Carrier:
             found = self.around.references(text.text, is_markdown)
         else:
             found = references(text.text, is_markdown, self.is_root)
-        return [it for it in found if (self._plugin if it.kind == "plugin" else not self._works(text, it))]
+        return [it for it in found if self._needs_repair(text, it)]
+
+    def _needs_repair(self, text: _Text, reference: Reference) -> bool:
+        if reference.kind == "plugin":
+            return bool(self._plugin or self._in_own_folder(reference))
+        return not self._works(text, reference)
+
+    def _in_own_folder(self, reference: Reference) -> str | None:
+        """A path from the plugin's root through `skills/FOLDER`, as one from the skill's folder.
+
+        It holds wherever the pack lies and whatever else the skill shows, so `import` writes such paths.
+        """
+        names, own = reference.path.split("/"), self.folder.split(os.sep)[-2:]
+        if reference.kind != "plugin" or self.draft.templated or names[:2] != own:
+            return None
+        path = posixpath.normpath("/".join([".", *names[2:]]))
+        return None if path.startswith("../..") else path
 
     def _works(self, text: _Text, reference: Reference) -> bool:
         """Whether it leads to one of the skill's own files as it stands."""
@@ -121,10 +138,6 @@ class Carrier:
             return
         yield self.around.manifests_above(self.folder)
         root = self.around.plugin_root(self.folder)
-        # Paths into the skill's own folder, as `import` writes them, hold wherever the pack lies.
-        holder = os.path.dirname(os.path.dirname(self.folder))
-        if all(is_within(os.path.normpath(os.path.join(holder, it.path)), self.folder) for it in found):
-            root = holder
         paths = {os.path.normpath(os.path.join(root, it.path)) for it in found} - {root}
         # A skill that keeps the bare root in a variable of its own names the folders that it wants there.
         names = re.findall(_AFTER_A_VARIABLE, "\n".join(pages)) if any(not it.path for it in found) else []
@@ -135,11 +148,15 @@ class Carrier:
         real = sum(self.around.holds(it) and os.path.exists(it) for it in paths)
         if real * 2 < len(paths) or not (folders or paths):
             return
-        self._plugin, head = root, _Text(SKILL_FILE, self.draft.head.text, (self.folder,))
+        self._plugin = root
         with self.report.collecting():
             for folder in filter(self.around.holds, folders):
                 self.files.carry(folder, True)
-            for it in references(head.text, True):
+
+    def _place_paths_in_head(self) -> None:
+        head = _Text(SKILL_FILE, self.draft.head.text, (self.folder,))
+        with self.report.collecting():
+            for it in references(head.text, True) if PLUGIN_ROOT in head.text else ():
                 if it.kind == "plugin" and (place := self._place(head, it)):
                     self._in_head[it.path] = place[0]
 
@@ -147,7 +164,7 @@ class Carrier:
         """Each path of the source that it may mean, with the folder of the skill that it then starts from."""
         own_folder, starts = posixpath.dirname(text.name), []
         if reference.kind == "plugin":
-            starts.append((self._plugin or "", ""))
+            starts += [(self._plugin, "")] if self._plugin else []
         elif reference.path.startswith("/"):
             starts.append((self.around.top, own_folder))
         elif not reference.is_from_skill:
@@ -188,7 +205,7 @@ class Carrier:
             if real := self.around.real_path(path, self.draft.templated):
                 place = self._place_of(real, text, reference)
                 return (place, start) if place else None
-        return None
+        return (own, "") if (own := self._in_own_folder(reference)) else None
 
     def _place_of(self, path: str, text: _Text, reference: Reference) -> str | None:
         files, is_template = self.files, self.draft.templated
@@ -219,7 +236,7 @@ class Carrier:
             before, position = text.text[position : reference.start], reference.end
             plain += [before, new]
             # Claude Code fills this in, but only in SKILL.md. Other agents start such a path at the skill.
-            in_claude = SKILL_DIR if new == "." else f"{SKILL_DIR}/{new}"
+            in_claude = SKILL_DIR + new[1:] if new in (".", "./") else f"{SKILL_DIR}/{new}"
             for_claude += [before, in_claude if reference.kind == "plugin" else new]
         repaired = self._with_new_id("".join([*plain, text.text[position:]]))
         if text.name == SKILL_FILE:

@@ -264,6 +264,32 @@ def test_of_a_build_for_each_agent_it_says_which_it_took(here):
     assert b"For claude." in rendered("pack")["a/SKILL.md"]
 
 
+@pytest.mark.parametrize(
+    "more",
+    [
+        "It cannot expand `${CLAUDE_PLUGIN_ROOT}`, so give `${CLAUDE_PLUGIN_ROOT}/skills/a`.",
+        "List ${CLAUDE_SKILL_DIR}/guide.md, ${CLAUDE_PLUGIN_ROOT}/skills/a/<name> and ${CLAUDE_SKILL_DIR}.",
+        "Write ${CLAUDE_PLUGIN_ROOT}/out/one and ${CLAUDE_PLUGIN_ROOT}/out/two.",
+        "Read ${CLAUDE_PLUGIN_ROOT}/skills/b/SKILL.md and ${CLAUDE_PLUGIN_ROOT}/skills/a/made-later.txt.",
+    ],
+)
+def test_every_agent_gets_the_paths_that_a_direct_emit_gives(here, more):
+    files = {
+        ".claude-plugin/plugin.json": '{"name": "kit"}',
+        "skills/a/SKILL.md": skill("a", f"Read `${{CLAUDE_PLUGIN_ROOT}}/skills/a/guide.md`.\n{more}\n"),
+        "skills/a/guide.md": "See ${CLAUDE_PLUGIN_ROOT}/notes.txt.\n",
+        "skills/b/SKILL.md": skill("b"),
+        "notes.txt": "Hi\n",
+    }
+    import_skills(write_tree("source", files), "pack")
+    for target in ("claude", "codex"):
+        direct, imported = (skillgen.render_tree(packs=it, targets=target) for it in ("source", "pack"))
+        assert {it: file.read() for it, file in imported.items()} == {
+            it: file.read() for it, file in direct.items()
+        }
+    assert b"Read `guide.md`" in imported["a/SKILL.md"].read()
+
+
 def test_an_imported_pack_works_inside_another_plugins_repository(here, monkeypatch):
     source = {"skills/a/SKILL.md": skill("a", "Read ${CLAUDE_PLUGIN_ROOT}/notes.txt\n"), "notes.txt": "Hi\n"}
     import_skills(write_tree("source", source), "repo/packs/p")

@@ -14,7 +14,7 @@ from skillgen.files.read import read_bytes
 from skillgen.files.tree import File, Tree
 from skillgen.loader.texts import PLUGIN_ROOT, SKILL_DIR
 from skillgen.manifest.records import SkillRecord, read_manifest
-from skillgen.model.pack import TEMPLATE_SUFFIX, Draft
+from skillgen.model.pack import TEMPLATE_SUFFIX, Draft, Pack
 from skillgen.model.skill import SKILL_FILE, SkillTemplate
 from skillgen.request import Options, make_request
 from skillgen.run import Built, open_run
@@ -28,6 +28,8 @@ class Original:
     """The SKILL.md that a direct emit gives, which a template must give too."""
     triggers: Sequence[str]
     roles: Sequence[str]
+    body_for_others: str
+    """What agents other than Claude Code get. Empty if they get another copy of the skill."""
 
 
 def generated_among(drafts: Iterable[Draft]) -> dict[str, SkillRecord]:
@@ -40,14 +42,15 @@ def generated_among(drafts: Iterable[Draft]) -> dict[str, SkillRecord]:
     return {path: record for path, record in records.items() if record}
 
 
-def originals(skills: Sequence[Built], generated: Mapping[str, SkillRecord]) -> list[Original]:
+def originals(skills: Sequence[Built], pack: Pack, generated: Mapping[str, SkillRecord]) -> list[Original]:
     """A skill that skillgen wrote gets its triggers and roles back from the manifest beside it."""
-    found = []
+    found, drafts = [], {draft.path: draft for draft in pack.skills}
     for built in (built for built in skills if built.files):
         skill = built.skill
         record = generated.get(str(skill.path))
         hints = (record.triggers, record.roles) if record else (skill.auto_load_triggers, skill.preloaded_by)
-        found.append(Original(skill, built.files[SKILL_FILE].read(), *hints))
+        body = draft.body if (draft := drafts.get(str(skill.path))) else ""
+        found.append(Original(skill, built.files[SKILL_FILE].read(), *hints, body))
     return found
 
 
@@ -90,8 +93,19 @@ def _files_with_plugin_root(original: Original) -> Tree:
     if SKILL_DIR not in skill.content or PLUGIN_ROOT.encode() not in read_bytes(str(skill.path)):
         return {}
     head = original.emitted.decode().removesuffix(skill.content)
-    body = skill.content.replace(SKILL_DIR, f"${{{PLUGIN_ROOT}}}/skills/{skill.id}")
+    body = _from_plugin_root(skill.content, original.body_for_others, skill.id)
     return _ready_made_files(original, (head + body).encode())
+
+
+def _from_plugin_root(for_claude: str, for_others: str, skill_id: str) -> str:
+    """Respells each path that only Claude Code gets with its variable. The author's own use of that stays."""
+    text, *pieces = for_claude.split(SKILL_DIR)
+    rest = for_others.removeprefix(text)
+    for piece in pieces:
+        text += (SKILL_DIR if rest.startswith(SKILL_DIR) else f"${{{PLUGIN_ROOT}}}/skills/{skill_id}") + piece
+        spellings = (SKILL_DIR + piece, f".{piece}", piece.removeprefix("/"))
+        rest = rest.removeprefix(next(filter(rest.startswith, spellings), rest))
+    return text
 
 
 def _files_as_saved(original: Original) -> Tree:
