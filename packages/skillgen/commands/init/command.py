@@ -71,9 +71,10 @@ def init(
     project, report = _project_at(os.path.expanduser(folder), global_), Report()
     existing = tuple(installed_skills(project, report))
     if index and project.is_personal:
+        cause = "--index does not go with --global, since it knows only a project's instructions files"
         path = slashed(project.config_path)
-        fix = f"run init without it, then add `index: [~/.claude/CLAUDE.md]` to {path}"
-        raise fault(None, None, "--index knows only a project's instructions files", fix)
+        fix = f"leave it out, then name the files in {path}, as in `index: [~/.claude/CLAUDE.md]`"
+        raise fault(None, None, cause, fix)
     if import_ and os.path.lexists(project.config_path) and not (packs or targets or index):
         setup = Setup(project.config_path, "", (), (), (), ())
     else:
