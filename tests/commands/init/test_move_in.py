@@ -3,6 +3,7 @@
 import hashlib
 import json
 import os
+import re
 from pathlib import Path
 
 import pytest
@@ -118,3 +119,25 @@ def test_a_skill_whose_powers_are_refused_does_not_hold_back_the_others_of_its_s
     assert ": bold not imported: it asks for powers" in cli("init", "--import", code=1).stderr
     assert "skills/greet" in Path("skillgen.yaml").read_text()
     assert "bold" not in Path("skillgen.yaml").read_text()
+
+
+def test_a_skill_is_not_blamed_for_a_message_that_only_holds_its_name(cli, repo):
+    installed_by_npx(repo, BODY)
+    for name in ("description", "plain"):
+        also_installed(repo, name, name, skill(name))
+    also_installed(repo, "wordy", "wordy", skill("wordy", description="Word. " * 200))
+    also_installed(repo, "bold", "bold", skill("bold", more="allowed-tools: Bash\n"))
+    said = cli("init", "--import", code=1).stderr
+    assert sorted(re.findall(r": ([\w, ]+) not imported", said)) == ["bold", "wordy"]
+    assert all(
+        f"skills/{name}" in Path("skillgen.yaml").read_text() for name in ("description", "plain", "greet")
+    )
+
+
+def test_a_fault_of_the_project_is_told_once_for_all_skills(cli, repo):
+    installed_by_npx(repo, BODY)
+    for name in ("one", "two", "three"):
+        also_installed(repo, name, name, skill(name))
+    write_tree(".", {"skillgen.yaml": "packs: [./gone]\n"})
+    (names,) = re.findall(r": ([\w, ]+) not imported", cli("init", "--import", code=1).stderr)
+    assert sorted(names.split(", ")) == ["greet", "one", "three", "two"]

@@ -9,7 +9,7 @@ from attrs import frozen
 
 from skillgen.commands.init.installed import Installed, Origin
 from skillgen.commands.init.local_edits import EditFinder, differing_lines
-from skillgen.errors import ConflictError, Problem, Report, SkillgenError, slashed
+from skillgen.errors import ConflictError, Problem, Report, SkillgenError
 from skillgen.files.read import decode
 from skillgen.files.tree import File, Tree
 from skillgen.manifest.records import read_manifest
@@ -20,6 +20,7 @@ from skillgen.model.powers import Ask, Grant
 from skillgen.model.skill import SKILL_FILE
 from skillgen.project.config import Project
 from skillgen.request import Options
+from skillgen.trust.consent import obtain_consent
 from skillgen.writer.apply import carry_out
 from skillgen.writer.disk import Disk
 from skillgen.writer.edits import create_files, look_at, plan_edits
@@ -58,40 +59,73 @@ class _Ready:
         our_id = name if isinstance(name, str) and is_id(name) else os.path.basename(self.pick)
         return self.skill.id != our_id
 
-    def is_named_by(self, problem: Problem) -> bool:
-        """A wrong guess loses nothing: a skill that is not imported stays as it is."""
-        in_quotes = any(f'"{name}"' in problem.cause for name in (self.pick, self.skill.id))
-        needs_consent = f"\n    {self.skill.id}: " in problem.cause
-        return in_quotes or needs_consent or f"/{self.pick}/" in slashed(problem.path or "")
+
+class _Adder:
+    """Lists skills in `skillgen.yaml`. A skill that cannot be added does not hold back the others."""
+
+    def __init__(self, project: Project, yes: bool, ask: Ask | None, report: Report) -> None:
+        self.project, self.yes, self.ask, self.report = project, yes, ask, report
+        self.moved: list[_Ready] = []
+        self.accepted: list[Grant] = []
+
+    def add_all_that_work(self, group: Sequence[_Ready]) -> None:
+        """The skills have one source. Those at fault are found by trying each half of them in turn."""
+        failures = [(group, self._add(group))]
+        while failures:
+            group, problems = failures.pop(0)
+            halves = (group[: len(group) // 2], group[len(group) // 2 :]) if problems and group[1:] else ()
+            tried = [(half, self._add(half)) for half in halves]
+            # What stops both halves alike is no fault of one skill.
+            if tried and any(found != problems for _, found in tried):
+                failures += tried
+            else:
+                _leave([it.skill for it in group], problems, self.report)
+
+    def _add(self, group: Sequence[_Ready]) -> tuple[Problem, ...]:
+        """Adds all of them but those whose powers are refused, or else none, and then returns why."""
+        from skillgen import add
+
+        asked: list[Grant] = []
+
+        def ask(grants: Sequence[Grant]) -> bool:
+            asked.extend(grants)
+            obtain_consent(grants, False, self.ask)
+            return True
+
+        try:
+            changes = add(
+                group[0].origin.source,
+                skills=[it.pick for it in group],
+                rename={it.pick: it.skill.id for it in group if it.needs_rename},
+                yes=self.yes,
+                ask=ask,
+                project=self.project.root,
+                global_=self.project.is_personal,
+            )
+        except SkillgenError as error:
+            if not asked:
+                return error.problems
+            refused = [it for it in group if any(grant.skill == it.skill.id for grant in asked)] or group
+            _leave([it.skill for it in refused], error.problems, self.report)
+            if others := [it for it in group if it not in refused]:
+                self.add_all_that_work(others)
+        else:
+            self.report.warnings += changes.warnings
+            self.accepted += changes.accepted
+            self.moved += group
+        return ()
 
 
 def move_in(
     project: Project, skills: Sequence[Installed], yes: bool, ask: Ask | None, report: Report
 ) -> MovedIn:
     """A skill that cannot be taken over stays as it is, with a warning."""
-    from skillgen import add, emit
+    from skillgen import emit
 
-    moved: list[_Ready] = []
-    accepted: list[Grant] = []
-    for source, group in _prepared(skills, report).items():
-        while group:
-            try:
-                changes = add(
-                    source,
-                    skills=[it.pick for it in group],
-                    rename={it.pick: it.skill.id for it in group if it.needs_rename},
-                    yes=yes,
-                    ask=ask,
-                    project=project.root,
-                    global_=project.is_personal,
-                )
-            except SkillgenError as error:
-                group = _without_faulty(group, error, report)
-                continue
-            report.warnings += changes.warnings
-            accepted += changes.accepted
-            moved += group
-            break
+    adder = _Adder(project, yes, ask, report)
+    for group in _prepared(skills, report).values():
+        adder.add_all_that_work(group)
+    moved, accepted = adder.moved, adder.accepted
     if not moved:
         return MovedIn()
     if overlays := {name: file for it in moved for name, file in it.overlay.items()}:
@@ -124,18 +158,6 @@ def _prepared(skills: Sequence[Installed], report: Report) -> dict[str, list[_Re
                 except SkillgenError as error:
                     _leave([skill], error.problems, report)
     return ready
-
-
-def _without_faulty(group: Sequence[_Ready], error: SkillgenError, report: Report) -> list[_Ready]:
-    """The skills to try again. If the error names none of them, it is about their whole source."""
-    faulty = [it for it in group if any(map(it.is_named_by, error.problems))]
-    if not faulty:
-        _leave([it.skill for it in group], error.problems, report)
-        return []
-    for problem in error.problems:
-        if named := [it.skill for it in faulty if it.is_named_by(problem)]:
-            _leave(named, [problem], report)
-    return [it for it in group if it not in faulty]
 
 
 def _leave(skills: Sequence[Installed], problems: Iterable[Problem], report: Report) -> None:
