@@ -16,8 +16,20 @@ def is_remote(spec: str) -> bool:
     return _REMOTE.match(spec) is not None
 
 
+def first_token(text: str) -> tuple[str, str] | None:
+    """The kind and the value of a token of a well-known shape."""
+    # Few sources have so long a word, so few runs compile the shapes.
+    if not re.search(r"[\w-]{20}", text):
+        return None
+    from skillgen.sources.tokens import tokens_in
+
+    return next(((kind, match[0].decode()) for kind, match in tokens_in(text.encode(errors="replace"))), None)
+
+
 def masked(spec: str) -> str:
     """A source that could not be read, for a message. Only what cannot be a credential is shown."""
+    while token := first_token(spec):
+        spec = spec.replace(token[1], "***")
     options = found[0] if (found := re.search(_OUR_OPTIONS, spec[-300:])) else ""
     text = spec.removesuffix(options)
     if re.fullmatch(_LOCAL, text) or re.fullmatch(_WITH_A_SKILL, text):

@@ -12,7 +12,7 @@ from attrs import evolve, frozen
 from skillgen.errors import SkillgenError, fault, suggest
 from skillgen.model.names import make_id
 from skillgen.sources.forges import GITHUB, page_at
-from skillgen.sources.shapes import is_remote, masked
+from skillgen.sources.shapes import first_token, is_remote, masked
 
 STALL_SECONDS = 30
 """How long a server may send next to nothing."""
@@ -89,7 +89,11 @@ def parse_remote(spec: str) -> Source:
         source = evolve(_from_url(f"git+https://github.com/{short[1]}.git{short[2] or ''}", spec), key=text)
     else:
         source = _from_url(text, spec)
-    return _with_options(source, fragment, spec)
+    source = _with_options(source, fragment, spec)
+    # A login or a parameter can be left out of what is shown and saved. The rest of an address cannot.
+    if token := first_token(f"{source.spec} {_public(text.partition('?')[2])}"):
+        raise _bad(spec, f"it holds what looks like {token[0]}, which would be saved", GIVE_LOGIN)
+    return source
 
 
 def parse_archive(path: str, spec: str, fragment: str) -> Source:
@@ -142,6 +146,8 @@ def _from_url(text: str, spec: str) -> Source:
         raise _bad(spec, "it is a web page", _FORMS)
     if "." not in host and not is_loopback(host) and host and re.search(r"@[\w-]+\.[\w.:-]+/", url.path):
         raise _bad(spec, 'its login seems to hold a "/"', "percent-encode it as %2F")
+    if re.search(r"https?://[^/@]+@", url.path):
+        raise _bad(spec, "its path holds an address with a login, which would be saved", GIVE_LOGIN)
     if scheme != "file" and re.search(r"&[\w-]+=", url.path):
         raise _bad(spec, "it has a parameter in its path", 'write "?" before the first parameter')
     if scheme not in (("https", "http", "ssh", "git", "file") if is_git else ("https", "http")):

@@ -6,26 +6,8 @@ from collections.abc import Iterator
 
 from attrs import frozen
 
-# Each pattern starts with a literal, which `re` finds many times faster than a choice or a boundary.
-_SECRETS = [
-    (kind, re.compile(pattern))
-    for kind, pattern in [
-        ("an AWS access key", rb"AKIA[A-Z0-9]{16}\b"),
-        ("a GitHub token", rb"gh[pousr]_[A-Za-z0-9]{36,255}"),
-        ("a GitHub token", rb"github_pat_\w{50,255}"),
-        ("a GitLab token", rb"glpat-[\w-]{20,255}"),
-        ("a Google API key", rb"AIza[\w-]{35}"),
-        ("a Slack token", rb"xox[abprs]-[0-9]{8,20}-[\w-]{16,255}"),
-        ("a Slack webhook", rb"hooks\.slack\.com/services/T\w{6,20}/B\w{6,20}/\w{20,40}"),
-        ("a model provider's API key", rb"sk-(?:(?:ant|proj|svcacct|or)-[\w-]{32,255}|[A-Za-z0-9]{32,255})"),
-        ("a Google client secret", rb"GOCSPX-[\w-]{28}"),
-        ("a Stripe key", rb"sk_live_[A-Za-z0-9]{20,255}"),
-        ("an npm token", rb"npm_[A-Za-z0-9]{36}\b"),
-        ("a PyPI token", rb"pypi-AgE[\w-]{50,255}"),
-        ("a Hugging Face token", rb"hf_[A-Za-z0-9]{34}\b"),
-        ("a private key", rb"PRIVATE KEY(?: BLOCK)?-----(?:\s|\\[rn]){1,99}[A-Za-z0-9+/]{60}"),
-    ]
-]
+from skillgen.sources.tokens import MADE_UP, tokens_in
+
 _URL_PASSWORD = re.compile(
     rb"://[\w.%-]{1,64}:([\w.%+!*~-]{12,128})@(?!localhost|127\.|[\w.-]{0,64}example)\w"
 )
@@ -36,7 +18,6 @@ _SETTINGS = [
 # Keys of one type all start alike, so the fingerprint must take in the rest.
 _REST_OF_KEY = re.compile(rb"[^-]{0,16384}")
 _LAYOUT = re.compile(rb"\s|\\[rn]")
-_MADE_UP = re.compile(rb"(?i)example|your|dummy|placeholder|redacted|xxxxx|000000|123456|abcdef")
 
 
 @frozen
@@ -61,19 +42,16 @@ def secrets_in(data: bytes) -> Iterator[Secret]:
 
 
 def _candidates(data: bytes) -> Iterator[tuple[int, str, bytes]]:
-    for kind, pattern in _SECRETS:
-        for match in pattern.finditer(data):
-            start, value = match.start(), match[0]
-            if data[max(start - 1, 0) : start].isalnum() or _MADE_UP.search(value):
-                continue
-            if value.startswith(b"PRIVATE KEY") and (rest := _REST_OF_KEY.match(data, match.end())):
-                value = _LAYOUT.sub(b"", value + rest[0])
-            yield start, kind, value
+    for kind, match in tokens_in(data):
+        value = match[0]
+        if value.startswith(b"PRIVATE KEY") and (rest := _REST_OF_KEY.match(data, match.end())):
+            value = _LAYOUT.sub(b"", value + rest[0])
+        yield match.start(), kind, value
     for kind, pattern in _SETTINGS:
         for match in pattern.finditer(data):
-            if re.search(b"[0-9]", match[1]) and not _MADE_UP.search(match[1]):
+            if re.search(b"[0-9]", match[1]) and not MADE_UP.search(match[1]):
                 yield match.start(1), kind, match[1]
     for match in _URL_PASSWORD.finditer(data):
         is_mixed = all(re.search(kind, match[1]) for kind in (b"[a-z]", b"[A-Z]", b"[0-9]"))
-        if is_mixed and not _MADE_UP.search(match[1]) and b"pass" not in match[1].lower():
+        if is_mixed and not MADE_UP.search(match[1]) and b"pass" not in match[1].lower():
             yield match.start(1), "a password in a URL", match[1]
