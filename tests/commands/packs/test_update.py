@@ -121,3 +121,30 @@ def test_the_advice_on_a_new_skill_with_a_taken_id_keeps_the_old_one(cli, repo, 
     cli("update")
     cli("emit")
     assert "Old." in emitted("run")
+
+
+def follow_advice(cli):
+    advice = re.search(r"add `(exclude: .*)` to the entry that gives (\S+)", cli("update", code=2).stderr)
+    write_tree(".", {"skillgen.yaml": f"packs:\n- source: {advice[2]}\n  {advice[1]}\n"})
+    cli("update")
+    cli("emit")
+
+
+def test_the_advice_keeps_one_of_two_new_skills_that_clash(cli, repo):
+    repo.publish(PACK)
+    cli("add", repo.url)
+    pages = {"old/a": "Archived.", "plugins/kit/skills/a": "Live.", "plugins/kit-x/skills/a": "Derived."}
+    repo.publish({f"{path}/SKILL.md": skill("a", f"{text}\n") for path, text in pages.items()})
+    follow_advice(cli)
+    assert "Live." in emitted("a")
+
+
+@pytest.mark.parametrize(
+    "resource", [{"notes.md": "<<<<<<< a\n1\n=======\n2\n>>>>>>> b\n"}, {"<Name>.txt": "Hi."}]
+)
+def test_the_advice_covers_a_skill_with_a_faulty_resource(cli, repo, resource):
+    repo.publish(PACK)
+    cli("add", repo.url)
+    repo.publish(saying("New.", "a") | {f"skills/a/{name}": text for name, text in resource.items()})
+    follow_advice(cli)
+    assert [it.parent.name for it in Path(".claude/skills").glob("*/SKILL.md")] == ["greet"]

@@ -4,7 +4,7 @@ import os
 from collections import Counter
 from collections.abc import Sequence
 
-from skillgen.errors import IdClash, Problem, SkillgenError
+from skillgen.errors import IdClash, Problem, SkillgenError, first_few
 from skillgen.loader.repository import path_in
 from skillgen.model.output import Output
 from skillgen.model.pack import Draft, Pack
@@ -17,30 +17,59 @@ def build_or_advise(run: Run, loaded: Loaded, old: Loaded | None) -> list[Output
     try:
         return run.build(loaded)
     except SkillgenError as error:
-        if not (names := ", ".join(_to_exclude(error.problems, run, loaded, old))):
-            raise
-        fix = f"to move on, add `exclude: [{names}]` to the source's entry"
-        way_on = Problem(run.project.config_path, None, f"no pin has moved, because of {names}", fix)
-        raise type(error)(*error.problems, way_on) from None
+        ways_on = []
+        for source, names in _to_exclude(error.problems, run, loaded, old).items():
+            cause = f"no pin has moved, because of {first_few(names)}"
+            fix = f"to move on, add `exclude: [{', '.join(names)}]` to the entry that gives {source}"
+            ways_on.append(Problem(run.project.config_path, None, cause, fix))
+        raise type(error)(*error.problems, *ways_on) from None
 
 
-def _to_exclude(problems: Sequence[Problem], run: Run, loaded: Loaded, old: Loaded | None) -> list[str]:
-    """The fetched skills that are at fault. In a clash that is the new one, so that the old one stays."""
-
-    def place_of(pack: Pack, draft: Draft) -> tuple[str, str]:
-        return pack.location.identity, path_in(os.path.dirname(draft.path), pack.location.folder)
-
-    had = {place_of(pack, draft) for pack in (old.packs if old else ()) for draft in pack.skills}
+def _to_exclude(
+    problems: Sequence[Problem], run: Run, loaded: Loaded, old: Loaded | None
+) -> dict[str, list[str]]:
+    """The fetched skills that are at fault, by source. Of those that clash, one stays: any old one."""
+    had = {
+        (pack.location.identity, _path_of(pack, it))
+        for pack in (old.packs if old else ())
+        for it in pack.skills
+    }
     skills = [(pack, draft) for pack in loaded.packs for draft in pack.skills]
     fetched = [(pack, draft) for pack, draft in skills if run.sources.keys_of(pack.location)]
     clashing = {problem.path for problem in problems if isinstance(problem, IdClash)}
-    broken = {problem.path for problem in problems if not isinstance(problem, IdClash)}
-    at_fault = [(pack, draft) for pack, draft in fetched if draft.path in broken]
+    broken = {problem.path for problem in problems if not isinstance(problem, IdClash)} - {None}
+    at_fault = [(pack, draft) for pack, draft in fetched if broken & _paths_of_files(draft)]
     for skill_id in {draft.id for _, draft in skills if draft.path in clashing}:
         rivals = [(pack, draft) for pack, draft in fetched if draft.id == skill_id]
-        new = [it for it in rivals if place_of(*it) not in had]
+        new = [(pack, it) for pack, it in rivals if (pack.location.identity, _path_of(pack, it)) not in had]
+        if len(new) == sum(draft.id == skill_id for _, draft in skills):
+            new.remove(min(new, key=lambda it: _unlikeliness(_path_of(*it))))
         at_fault += new or [(pack, draft) for pack, draft in rivals if draft.path in clashing]
     count = Counter((pack, draft.id) for pack, draft in fetched)
-    return sorted(
-        {it.id if count[pack, it.id] == 1 else f"./{place_of(pack, it)[1]}" for pack, it in at_fault}
-    )
+    names: dict[str, set[str]] = {}
+    for pack, draft in at_fault:
+        name = draft.id if count[pack, draft.id] == 1 else f"./{_path_of(pack, draft)}"
+        names.setdefault(pack.location.spec, set()).add(name)
+    return {source: sorted(names[source]) for source in sorted(names)}
+
+
+def _paths_of_files(draft: Draft) -> set[str | None]:
+    """In each agent's build, with those that could not be taken."""
+    return {
+        path
+        for build in (draft, *draft.builds.values())
+        for path in (
+            build.path,
+            *(it.path for it in build.errors),
+            *(it.stored_at for it in build.resources.values()),
+        )
+    }
+
+
+def _path_of(pack: Pack, draft: Draft) -> str:
+    return path_in(os.path.dirname(draft.path), pack.location.folder)
+
+
+def _unlikeliness(path: str) -> tuple[bool, int]:
+    """An archived or derived copy tends to lie outside `skills`, or to have the longer path."""
+    return "skills" not in path.split("/"), len(path)
