@@ -95,7 +95,10 @@ def _print_offering(offering: "Offering", as_json: bool) -> None:
         return
     # Two skills of one id can be picked only by their paths.
     count = Counter(skill.id for skill in offering.skills)
-    names = [skill.id if count[skill.id] == 1 else skill.path for skill in offering.skills]
+    names = [
+        it.id if count[it.id] == 1 else f"./{it.path}" if it.path in count else it.path
+        for it in offering.skills
+    ]
     width, reason = min(max(map(len, names), default=0), 40), ""
     for name, skill in zip(names, offering.skills, strict=True):
         if skill.held_back != reason:

@@ -335,3 +335,19 @@ def test_a_skills_name_in_place_of_a_packs_gets_the_right_command(cli):
     assert "run `skillgen remove --skill b`" in cli("remove", "b", code=2).stderr
     assert "run `skillgen update p`" in cli("update", "b", code=2).stderr
     assert cli("remove", "zzz", code=2).stderr.endswith("Its packs: p\n")
+
+
+def test_a_path_that_is_also_an_id_is_spelled_so_that_it_can_be_picked(cli, emitted):
+    write_tree(
+        "kit", {"plan/SKILL.md": skill("plan", "One.\n"), "old/plan/SKILL.md": skill("plan", "Two.\n")}
+    )
+    assert [line.split()[0] for line in cli("add", "kit", "--list").stdout.splitlines()] == [
+        "old/plan",
+        "./plan",
+    ]
+    said = cli("add", "kit", "--skill", "plan", "--as", "mine", code=2).stderr
+    assert '"plan" could mean several skills' in said
+    assert "./plan" in said
+    cli("add", "kit", "--skill", "./plan", "--as", "mine")
+    assert emitted() == ["mine"]
+    assert "One." in Path(".claude/skills/mine/SKILL.md").read_text()

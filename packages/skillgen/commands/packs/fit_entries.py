@@ -103,7 +103,8 @@ def _refuse_clashing_picks(picked: Sequence[Newcomers]) -> None:
             paths = [them.path_of(it) for it in them.drafts if it.id == draft.id]
             if len(paths) > 1:
                 fix = f"give the path of one, with --as if you take both: {', '.join(paths)}"
-                report.error(None, None, f'"{draft.id}" could mean several skills', fix)
+                asked = next((old for old, new in them.entry.rename.items() if new == draft.id), draft.id)
+                report.error(None, None, f'"{asked}" could mean several skills', fix)
             else:
                 report.error(
                     None, None, f'cannot add "{draft.id}": {why}', "give it another id with --as NAME"

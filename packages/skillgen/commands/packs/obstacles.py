@@ -164,7 +164,9 @@ class Newcomers:
 
     def path_of(self, draft: Draft) -> str:
         path = path_in(os.path.dirname(draft.path), self.pack.location.folder)
-        return draft.id if draft.member else f"./{path}" if path in self.ids else path
+        # A name is read as an id before it is read as a path.
+        is_an_id = path in self.ids or path in self.entry.rename
+        return draft.id if draft.member else f"./{path}" if is_an_id else path
 
     def _telling_folder(self, draft: Draft) -> str:
         """The nearest folder above a skill that is not above the others of its id, if there is one."""
