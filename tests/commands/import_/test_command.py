@@ -301,3 +301,11 @@ def test_an_imported_pack_works_inside_another_plugins_repository(here, monkeypa
     monkeypatch.chdir(here)
     page = skillgen.render_tree(packs=f"git+{(here / 'repo').as_uri()}")["a/SKILL.md"].read()
     assert b"Read ${CLAUDE_SKILL_DIR}/_source/notes.txt" in page
+
+
+def test_a_namesake_that_is_excluded_is_not_called_another_agents_copy(here):
+    write_tree(
+        "kit", {f"{plugin}/skills/a/SKILL.md": skill("a", f"From {plugin}.\n") for plugin in ("one", "two")}
+    )
+    assert import_skills("kit", "pack", exclude="kit/one").warnings == ()
+    assert b"From two." in skillgen.render_tree(packs="pack")["a/SKILL.md"].read()

@@ -14,9 +14,10 @@ from skillgen.commands.new.command import ELSEWHERE, typed_path
 from skillgen.errors import Problem, Report, fault, first_few
 from skillgen.files.atomic import write_tree
 from skillgen.files.walk import is_within
+from skillgen.loader.repository import path_in
 from skillgen.manifest.records import SkillRecord
 from skillgen.model.pack import PACK_FILE, Pack
-from skillgen.request import Options, StrPath, make_request
+from skillgen.request import Options, StrPath, as_list, make_request
 from skillgen.resolver.resolve import Loaded
 from skillgen.run import open_run
 from skillgen.writer.disk import Disk
@@ -48,7 +49,8 @@ def import_skills(
     """
     out = typed_path(out)
     name = scaffold.pack_name(out, name)
-    options = Options(packs=source, project=None, skills=skills, exclude=exclude)
+    excluded = as_list(exclude)
+    options = Options(packs=source, project=None, skills=skills, exclude=excluded)
     with open_run(make_request(options, not_input=())) as run:
         loaded = run.load()
         location = (pack := loaded.packs[-1]).location
@@ -62,7 +64,7 @@ def import_skills(
         generated = generated_among(pack.skills)
         built = list(run.skills(_without_generated(loaded, generated, run.report)))
         found = originals(built, pack, generated)
-        _warn_of_copies(pack, {it.skill.path for it in found}, run.report)
+        _warn_of_copies(pack, {it.skill.path for it in found}, excluded, run.report)
         notices = licences(pack, run.report)
         run.report.raise_errors()
         with tempfile.TemporaryDirectory(prefix="skillgen-") as scratch:
@@ -94,9 +96,17 @@ def _without_generated(loaded: Loaded, generated: Mapping[str, SkillRecord], rep
     return evolve(loaded, selection=evolve(selection, only=own))
 
 
-def _warn_of_copies(pack: Pack, taken: Collection[str | None], report: Report) -> None:
+def _warn_of_copies(
+    pack: Pack, taken: Collection[str | None], excluded: Collection[str], report: Report
+) -> None:
     """A repository may have a build of a skill for each agent, but a pack has one."""
-    ids = [it.id for it in pack.skills if it.path in taken and it.key in pack.offer.copies]
+    unwanted = tuple(f"{name.rstrip('/')}/" for name in excluded)
+
+    def is_wanted(folder: str) -> bool:
+        return not f"{pack.name}/{path_in(folder, pack.location.folder)}/".startswith(unwanted)
+
+    copies = pack.offer.copies
+    ids = [it.id for it in pack.skills if it.path in taken and any(map(is_wanted, copies.get(it.key, ())))]
     if ids:
         cause = f"took the copy that Claude Code gets of: {first_few(ids)}"
         fix = "if other agents' copies differ, write those differences with `target` in a template"
