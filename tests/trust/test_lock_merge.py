@@ -151,6 +151,7 @@ def test_update_ends_a_dispute_and_asks_for_what_only_one_side_accepted(cli, rep
     unmoved = c.git("rev-parse", "HEAD")
     c.publish({})
     newest = a.publish(granting("Edit", "a"))
+    assert "skillgen emit" not in cli("update", a.url, b.url, "--dry-run").stderr
     assert "accepted:\n    a: tool Edit\n  if" in cli("update", a.url, b.url, code=2).stderr
     done = cli("update", a.url, b.url, "--yes")
     assert f"is pinned at {newest[:12]}, in place of {ours[:12]} and {theirs[:12]}" in done.stderr

@@ -55,6 +55,9 @@ def about_merge(run: Run, found: "Review", is_saved: bool = True) -> list[Proble
         return []
     path = run.project.lock_path
     if not is_saved:
+        disputes = (it.pin.dispute for key, it in found.before.items() if key in found.after)
+        if dispute := next(filter(None, disputes), None):
+            return [dispute]
         fix = f"run `{run.project.command('emit')}`, which merges its two sides"
         return [Problem(path, None, "it holds a merge conflict", fix)]
     lines = ["it held a merge conflict, and its two sides are now merged"]
