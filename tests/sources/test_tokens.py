@@ -1,5 +1,6 @@
 """A secret in the part of an address that is saved."""
 
+import re
 from pathlib import Path
 
 import pytest
@@ -36,23 +37,34 @@ def test_it_is_neither_shown_nor_saved(cli, server, hub, address):
     assert state() == before
     write_tree(".", {"skillgen.yaml": f"packs: ['{address}']\n"})
     assert SECRET not in cli("emit", code=2).output + cli("update", code=2).output
-    assert not server.seen
 
 
 def test_a_token_as_a_login_still_works_and_so_does_a_name_like_one(cli, server):
     server.pages["/team.tar.gz"] = tar_of(PACK)
     cli("add", f"http://{TOKEN}@{server.host}/team.tar.gz")
-    for path in (f"task-{SECRET}", "0f" * 20):
+    for path in (f"task-{SECRET}", "0f" * 20, "glpat-rotation-for-gitlab-groups"):
         server.pages[f"/{path}/team.tar.gz"] = tar_of(PACK)
-        cli("emit", "--pack", f"{server.url}/{path}/team.tar.gz", "--dry-run")
+        assert path in cli("add", f"{server.url}/{path}/team.tar.gz", "--list", "--json").stdout
     assert SECRET not in Path("skillgen.yaml").read_text() + Path("skillgen.lock").read_text()
 
 
-def test_a_lock_that_holds_one_opens_and_is_rid_of_it(cli, repo, tmp_path):
-    repo.publish(PACK)
-    (other := Repository(tmp_path / "other")).publish({"a/SKILL.md": PACK["skills/greet/SKILL.md"]})
-    cli("add", other.url)
-    lock = Path("skillgen.lock")
-    lock.write_text(lock.read_text().replace(other.url, f"{other.url}/{TOKEN}"))
+@pytest.mark.parametrize("folder", [TOKEN, f"https://jo:{SECRET}@example.com"])
+def test_an_address_that_is_written_by_hand_works_and_its_token_stays_there(cli, server, folder):
+    server.pages[f"/{folder}/team.tar.gz"] = tar_of(PACK)
+    write_tree(".", {"skillgen.yaml": f"packs: ['{server.url}/{folder}/team.tar.gz']\n"})
+    commands = ["emit", "check --locked", "list --json", "explain greet", "outdated", "update --json"]
+    said = "".join(cli(*command.split()).output for command in commands)
+    assert Path(".claude/skills/greet/SKILL.md").exists()
+    assert SECRET not in said + Path("skillgen.lock").read_text()
+
+
+def test_a_lock_that_spells_one_out_keeps_its_pin(cli, tmp_path):
+    (repo := Repository(tmp_path / TOKEN / "team")).publish(PACK)
     write_tree(".", {"skillgen.yaml": f"packs: ['{repo.url}']\n"})
+    cli("emit")
+    lock = Path("skillgen.lock")
+    lock.write_text(re.sub("token-[0-9a-f]{12}", TOKEN, lock.read_text()))
+    assert TOKEN in lock.read_text()
+    repo.publish({**PACK, "skills/greet/notes.md": "New.\n"})
+    assert SECRET not in cli("check", "--locked").output
     assert SECRET not in cli("update").output + lock.read_text()

@@ -10,6 +10,7 @@ from skillgen.errors import Problem, Report, SkillgenError, slashed
 from skillgen.files.folder_lock import locked
 from skillgen.model.pack import Location
 from skillgen.sources.locate import locate
+from skillgen.sources.shapes import without_tokens
 
 if TYPE_CHECKING:
     from skillgen.sources.address import Pasted
@@ -106,7 +107,8 @@ class Session:
         for fetched in self.by_entry.values():
             for root in {fetched.unpacked.root, slashed(fetched.unpacked.root)}:
                 text = text.replace(root, fetched.source.key)
-        return text
+        # Git and servers repeat an address in their own messages.
+        return without_tokens(text) if self.remote or self.failures else text
 
     def reworded(self, problems: Iterable[Problem]) -> tuple[Problem, ...]:
         """The problems as the user should see them: each once, and with sources in place of cache paths."""

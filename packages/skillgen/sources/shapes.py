@@ -1,5 +1,6 @@
 """What can be told of a source string at a glance, with no URL parser to import."""
 
+import hashlib
 import re
 
 _REMOTE = re.compile(r"\s*(?:[A-Za-z][A-Za-z0-9+.-]+://|github:|git\+\w+:)")
@@ -16,20 +17,25 @@ def is_remote(spec: str) -> bool:
     return _REMOTE.match(spec) is not None
 
 
-def first_token(text: str) -> tuple[str, str] | None:
-    """The kind and the value of a token of a well-known shape."""
-    # Few sources have so long a word, so few runs compile the shapes.
+def without_tokens(text: str) -> str:
+    """A digest stands for each token of a well-known shape. An address inside another loses its login."""
+    if "/http" in text:
+        text = re.sub(r"(/https?://)[^/@\s]+@", r"\1", text)
+    # Few texts have so long a word, so few runs compile the shapes.
     if not re.search(r"[\w-]{20}", text):
-        return None
+        return text
     from skillgen.sources.tokens import tokens_in
 
-    return next(((kind, match[0].decode()) for kind, match in tokens_in(text.encode(errors="replace"))), None)
+    for _, match in tokens_in(text.encode(errors="replace")):
+        # A name such as glpat-rotation-for-gitlab has a token's shape, but only lower-case letters.
+        if re.search(b"[A-Z0-9]", match[0]):
+            text = text.replace(match[0].decode(), f"token-{hashlib.sha256(match[0]).hexdigest()[:12]}")
+    return text
 
 
 def masked(spec: str) -> str:
     """A source that could not be read, for a message. Only what cannot be a credential is shown."""
-    while token := first_token(spec):
-        spec = spec.replace(token[1], "***")
+    spec = without_tokens(spec)
     options = found[0] if (found := re.search(_OUR_OPTIONS, spec[-300:])) else ""
     text = spec.removesuffix(options)
     if re.fullmatch(_LOCAL, text) or re.fullmatch(_WITH_A_SKILL, text):

@@ -12,7 +12,7 @@ from attrs import evolve, frozen
 from skillgen.errors import SkillgenError, fault, suggest
 from skillgen.model.names import make_id
 from skillgen.sources.forges import GITHUB, page_at
-from skillgen.sources.shapes import first_token, is_remote, masked
+from skillgen.sources.shapes import is_remote, masked, without_tokens
 
 STALL_SECONDS = 30
 """How long a server may send next to nothing."""
@@ -89,11 +89,8 @@ def parse_remote(spec: str) -> Source:
         source = evolve(_from_url(f"git+https://github.com/{short[1]}.git{short[2] or ''}", spec), key=text)
     else:
         source = _from_url(text, spec)
-    source = _with_options(source, fragment, spec)
-    # A login or a parameter can be left out of what is shown and saved. The rest of an address cannot.
-    if token := first_token(f"{source.spec} {_public(text.partition('?')[2])}"):
-        raise _bad(spec, f"it holds what looks like {token[0]}, which would be saved", GIVE_LOGIN)
-    return source
+    source = evolve(source, key=without_tokens(source.key), identity=without_tokens(source.identity))
+    return _with_options(source, fragment, spec)
 
 
 def parse_archive(path: str, spec: str, fragment: str) -> Source:
@@ -106,16 +103,27 @@ def parse_archive(path: str, spec: str, fragment: str) -> Source:
 def without_credentials(spec: str) -> str:
     """A valid remote source, as it may be saved: unlike `Source.key`, it keeps public parameters."""
     source, (text, mark, fragment) = parse_remote(spec), spec.strip().partition("#")
+    if _needs_a_token(spec):
+        raise _bad(spec, "it holds a login or a token that would have to be saved", GIVE_LOGIN)
     query = _public(text.partition("?")[2])
     return source.key.partition("?")[0] + (f"?{query}" if query else "") + mark + fragment
 
 
 def has_credentials(spec: str) -> bool:
-    """Whether a source holds what `without_credentials` takes out. Raises for a URL that is not valid."""
+    """Whether it holds what `without_credentials` takes out or refuses. Raises for an invalid URL."""
     if not is_remote(spec):
         return False
     url = urlsplit(parse_remote(spec).address)
-    return _public_host(url, url.scheme) != url.netloc or _public(url.query) != url.query
+    has_login = _public_host(url, url.scheme) != url.netloc
+    return has_login or _public(url.query) != url.query or _needs_a_token(spec)
+
+
+def _needs_a_token(spec: str) -> bool:
+    """Whether one stands in a part of a valid source without which it would be another source."""
+    url = urlsplit(spec.strip())
+    host = _public_host(url, url.scheme.removeprefix("git+"))
+    needed = f"{host}{url.path}?{_public(url.query)}#{url.fragment}"
+    return without_tokens(needed) != needed
 
 
 def split_ref(url: SplitResult) -> tuple[str, str | None]:
@@ -146,8 +154,6 @@ def _from_url(text: str, spec: str) -> Source:
         raise _bad(spec, "it is a web page", _FORMS)
     if "." not in host and not is_loopback(host) and host and re.search(r"@[\w-]+\.[\w.:-]+/", url.path):
         raise _bad(spec, 'its login seems to hold a "/"', "percent-encode it as %2F")
-    if re.search(r"https?://[^/@]+@", url.path):
-        raise _bad(spec, "its path holds an address with a login, which would be saved", GIVE_LOGIN)
     if scheme != "file" and re.search(r"&[\w-]+=", url.path):
         raise _bad(spec, "it has a parameter in its path", 'write "?" before the first parameter')
     if scheme not in (("https", "http", "ssh", "git", "file") if is_git else ("https", "http")):

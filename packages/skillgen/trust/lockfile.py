@@ -12,7 +12,7 @@ from skillgen.files.tree import File
 from skillgen.limits import RESOURCE_BYTES
 from skillgen.model.pack import CONFIG_FILE
 from skillgen.sources.fetch import Pin
-from skillgen.sources.shapes import first_token, is_remote, masked
+from skillgen.sources.shapes import is_remote, masked, without_tokens
 from skillgen.sources.spec import parse_remote
 from skillgen.yaml.reader import Map, is_null, read_yaml
 from skillgen.yaml.schema import structure
@@ -95,9 +95,11 @@ def parse_lock(text: str, path: str) -> Lock:
     if is_other:
         cause = f"lock format {version} is not known to this skillgen, which reads {FORMAT}"
         raise fault(path, raw.line("format"), cause, "upgrade skillgen")
-    # No source may hold a token, so such a pin serves none, and its name must not be shown.
-    sources = {key: found for key, found in sources.items() if not first_token(key)}
-    return {key: _locked(key, found, path, raw["sources"].line(key)) for key, found in sources.items()}
+    # A lock of an earlier release may spell out a token in an address's path.
+    return {
+        without_tokens(key): _locked(key, found, path, raw["sources"].line(key))
+        for key, found in sources.items()
+    }
 
 
 def _locked(key: str, found: _Entry, path: str, line: int | None) -> Locked:
