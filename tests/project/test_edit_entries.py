@@ -5,25 +5,26 @@ from hypothesis import strategies as st
 from skillgen.errors import SkillgenError
 from skillgen.model.pack_entry import PackEntry, as_entry
 from skillgen.project.config_file import ConfigFile
-from skillgen.project.edit import with_item_replaced, without_item
+from skillgen.project.edit import with_item_replaced, with_items, without_items
 from skillgen.project.edit_entries import with_entry_added, with_entry_changed
 from skillgen.yaml.reader import read_yaml
 from skillgen.yaml.schema import structure
 
 NAMES = st.sampled_from(["a", "b", "*", "no", "x/y", "翻译", "a: b", "#1", "[c]", "1.10"])
-LISTS = st.lists(NAMES, unique=True, max_size=3).map(sorted)
+LISTS = st.lists(NAMES, unique=True, max_size=5).map(sorted)
 ENTRIES = st.builds(
     PackEntry,
     st.sampled_from(["./p", "github:o/r#subdirectory=s"]),
     LISTS.map(lambda names: names or None),
     LISTS,
-    st.dictionaries(NAMES, NAMES, max_size=2),
+    st.dictionaries(NAMES, NAMES, max_size=4),
 )
 FILES = [
     "packs:\n  - ./p  # kept\n  - base\ntargets: [codex]\n",
     "packs:\r\n- ./p # kept\r\n- base",
     "packs: [./p, base]  # kept\n",
     "packs: ./p # kept",
+    "packs: [\n  {\n    source: ./p,  # kept\n  },\n]\n",
     "{packs: [./p]} # kept\n",
     "packs:\n  - {source: ./p}\n  # kept\n  - base\n",
     "packs:\n  - source: ./p\n# kept\nvars: {}\n",
@@ -49,7 +50,20 @@ def test_an_entry_is_written_as_a_block():
     entry = "  - source: ./p\n    skills:\n      - a\n    rename:\n      a: b\n"
     assert text == f"packs:\n  - base\n{entry}vars: {{}}\n"
     assert with_item_replaced(text, "packs", 1, "./q", "f") == text.replace("./p", "./q")
-    assert without_item(text, "packs", 1, "f") == "packs:\n  - base\nvars: {}\n"
+    assert without_items(text, "packs", [1], "f") == "packs:\n  - base\nvars: {}\n"
+
+
+@pytest.mark.parametrize(
+    ("before", "after"),
+    [
+        ("x: [a, b, c, d]\n", "x: [b, e, f]\n"),
+        ("x:\r\n- a # gone\r\n- b # kept\r\n- c\r\n- d", "x:\r\n- b # kept\r\n- e\r\n- f"),
+        ("x: [\n  a,\n  b,\n  c,\n  d,\n]\n", "x: [\n  b,\n  e,\n  f,\n]\n"),
+        ("x: [\n  a,\n  b,\n  c,\n  d\n]\n", "x: [\n  b,\n  e,\n  f\n]\n"),
+    ],
+)
+def test_several_items_come_and_go_in_the_style_of_their_list(before, after):
+    assert without_items(with_items(before, "x", ["e", "f"], "f"), "x", {0, 2, 3}, "f") == after
 
 
 def test_a_fault_in_an_entry_names_its_line():

@@ -1,7 +1,7 @@
 """Changes the lists and mappings of `skillgen.yaml` in its text, so that all else keeps its bytes."""
 
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Collection, Mapping, Sequence
 from typing import Any
 
 import yaml
@@ -18,10 +18,12 @@ Key = str | tuple[str | int, ...]
 """A key of the file, or the way to one further in, such as `("packs", 0, "skills")`."""
 
 
-def with_item(text: str, key: Key, item: str, path: str) -> str:
-    """`item` is added at the end of the list under `key`."""
-    edited = _appended(text, key, lambda flow: _spelled(item, flow), "- ")
-    return _checked(text, edited, key, [*_items(text, key, path), item], path)
+def with_items(text: str, key: Key, items: Sequence[str], path: str) -> str:
+    """They are added at the end of the list under `key`."""
+    if not items:
+        return text
+    edited = _appended(text, key, lambda flow: [_spelled(item, flow) for item in items], "- ")
+    return _checked(text, edited, key, [*items_under(text, key, path), *items], path)
 
 
 def without_empty_brackets(text: str, key: str) -> str:
@@ -34,7 +36,7 @@ def without_empty_brackets(text: str, key: str) -> str:
 
 def with_item_replaced(text: str, key: Key, index: int, item: str, path: str) -> str:
     """Of an item that is a mapping, only the `source` is replaced."""
-    items, old = _items(text, key, path), _item_node(text, key, index)
+    items, old = items_under(text, key, path), _item_node(text, key, index)
     if isinstance(items[index], dict):
         items[index], old = {**items[index], "source": item}, _entry(old, "source")[1] or old
     else:
@@ -44,7 +46,7 @@ def with_item_replaced(text: str, key: Key, index: int, item: str, path: str) ->
 
 def with_item_as_mapping(text: str, key: str, index: int, name: str, path: str) -> str:
     """An item that is text becomes a mapping, with that text under `name`."""
-    items, node, old = _items(text, key, path), _node(_compose(text), key), _item_node(text, key, index)
+    items, node, old = items_under(text, key, path), _node(_compose(text), key), _item_node(text, key, index)
     if isinstance(items[index], dict):
         return text
     if not isinstance(node, yaml.SequenceNode):
@@ -57,31 +59,44 @@ def with_item_as_mapping(text: str, key: str, index: int, name: str, path: str) 
     return _checked(text, _replaced(text, old, spelled), key, items, path)
 
 
-def without_item(text: str, key: Key, index: int, path: str) -> str:
-    items, node = _items(text, key, path), _node(_compose(text), key)
-    del items[index]
+def without_items(text: str, key: Key, indexes: Collection[int], path: str) -> str:
+    if not indexes:
+        return text
+    items = [item for index, item in enumerate(items_under(text, key, path)) if index not in indexes]
+    node, edited = _node(_compose(text), key), text
     if not isinstance(node, yaml.SequenceNode):
         return _checked(text, _replaced(text, node, "[]"), key, items, path)
-    item = node.value[index]
-    return _checked(text, _cut(text, node, item.start_mark.index, _end(item)), key, items, path)
+    # From the end, so that the places of the others still hold.
+    for item in (node.value[index] for index in sorted(indexes, reverse=True)):
+        edited = _cut(edited, node, item.start_mark.index, _end(item))
+    return _checked(text, edited, key, items, path)
 
 
-def with_value(text: str, key: Key, name: str, value: str, path: str) -> str:
-    """Sets `name` in the mapping under `key`."""
-    held = _value(_values(text, path), key)
-    if old := _entry(_node(_compose(text), key), name)[1]:
-        edited = _replaced(text, old, _spelled(value, True))
-    else:
-        edited = _appended(text, key, lambda flow: f"{_spelled(name, flow)}: {_spelled(value, flow)}", "")
-    return _checked(text, edited, key, {**(held if isinstance(held, dict) else {}), name: value}, path)
+def with_values(text: str, key: Key, values: Mapping[str, str], path: str) -> str:
+    """Sets them in the mapping under `key`."""
+    if not values:
+        return text
+    held, edited, new = _value(_values(text, path), key), text, dict(values)
+    for name, old in reversed(_entries(_node(_compose(text), key))):
+        if name.value in new:
+            edited = _replaced(edited, old, _spelled(new.pop(name.value), True))
+
+    def spell(flow: bool) -> list[str]:
+        return [f"{_spelled(name, flow)}: {_spelled(value, flow)}" for name, value in new.items()]
+
+    edited = _appended(edited, key, spell, "") if new else edited
+    return _checked(text, edited, key, {**(held if isinstance(held, dict) else {}), **values}, path)
 
 
-def without_value(text: str, key: Key, name: str, path: str) -> str:
-    """Takes `name` out of the mapping under `key`."""
-    held, node = _value(_values(text, path), key), _node(_compose(text), key)
-    name_node, value = _entry(node, name)
-    edited = _cut(text, node, name_node.start_mark.index, _end(value)) if name_node else text
-    return _checked(text, edited, key, {other: it for other, it in held.items() if other != name}, path)
+def without_values(text: str, key: Key, names: Collection[str], path: str) -> str:
+    """Takes these names out of the mapping under `key`."""
+    if not names:
+        return text
+    held, node, edited = _value(_values(text, path), key), _node(_compose(text), key), text
+    for name, value in reversed(_entries(node)):
+        if name.value in names:
+            edited = _cut(edited, node, name.start_mark.index, _end(value))
+    return _checked(text, edited, key, {name: it for name, it in held.items() if name not in names}, path)
 
 
 def _cut(text: str, collection: Any, start: int, end: int) -> str:
@@ -104,36 +119,43 @@ def _cut(text: str, collection: Any, start: int, end: int) -> str:
     return before + after
 
 
-def _appended(text: str, key: Key, spell: Callable[[bool], str], dash: str) -> str:
+def _appended(text: str, key: Key, spell: Callable[[bool], list[str]], dash: str) -> str:
+    """`spell` gives the new members, for flow style or not. `dash` is empty for those of a mapping."""
+
+    def block(column: int) -> list[str]:
+        return [" " * column + dash + member for member in spell(False)]
+
     *above, last = _steps(key)
     owner = _node(_compose(text), tuple(above))
     name, node = _entry(owner, str(last))
-    flow = f"[{spell(True)}]" if dash else f"{{{spell(True)}}}"
+    members = ", ".join(spell(True))
+    flow = f"[{members}]" if dash else f"{{{members}}}"
     is_map = isinstance(owner, yaml.MappingNode)
     is_flow = is_map and owner.flow_style
     if node is None and is_flow:
-        return _into_flow(text, owner, f"{last}: {flow}")
+        return _into_flow(text, owner, [f"{last}: {flow}"])
     if node is None:
-        indent = " " * owner.value[0][0].start_mark.column if is_map else ""
-        lines = _newline(text).join([f"{indent}{last}:", f"{indent}  {dash}{spell(False)}"])
+        column = owner.value[0][0].start_mark.column if is_map else 0
+        lines = [f"{' ' * column}{last}:", *block(column + 2)]
         if above:
-            return _line_after(text, _end(owner), lines) if is_map else text
+            return _lines_after(text, _end(owner), lines) if is_map else text
         ends = re.search(r"(?m)^\.\.\.", text)
         at = ends.start() if ends else len(text)
         opening = "" if text[:at].endswith(("\n", "\r")) or not at else _newline(text)
-        return text[:at] + opening + lines + _newline(text) + text[at:]
+        return text[:at] + opening + _newline(text).join([*lines, text[at:]])
     if isinstance(node, yaml.CollectionNode):
         if node.flow_style:
             return _into_flow(text, node, spell(True))
-        return _line_after(text, _end(node), " " * node.start_mark.column + dash + spell(False))
+        return _lines_after(text, _end(node), block(node.start_mark.column))
     if node.style or node.value not in ("", "~", "null", "Null", "NULL"):
-        return _replaced(text, node, f"[{_spelled(node.value, True)}, {spell(True)}]")
+        return _replaced(text, node, f"[{_spelled(node.value, True)}, {members}]")
     if node.value or is_flow:
         return _replaced(text, node, flow)
-    return _line_after(text, name.end_mark.index, f"{' ' * name.start_mark.column}  {dash}{spell(False)}")
+    return _lines_after(text, name.end_mark.index, block(name.start_mark.column + 2))
 
 
-def _into_flow(text: str, node: Any, spelled: str) -> str:
+def _into_flow(text: str, node: Any, members: list[str]) -> str:
+    spelled = ", ".join(members)
     if not node.value:
         return f"{text[: node.end_mark.index - 1]}{spelled}{text[node.end_mark.index - 1 :]}"
     last = node.value[-1]
@@ -143,7 +165,8 @@ def _into_flow(text: str, node: Any, spelled: str) -> str:
         return f"{text[:end]}, {spelled}{text[end:]}"
     comma = "," if re.match(r"[ \t]*,", text[end:]) else ""
     text = text if comma else f"{text[:end]},{text[end:]}"
-    return _line_after(text, end, " " * first.start_mark.column + spelled + comma)
+    *others, final = (" " * first.start_mark.column + member for member in members)
+    return _lines_after(text, end, [*(f"{line}," for line in others), final + comma])
 
 
 def _end(node: Any) -> int:
@@ -155,11 +178,11 @@ def _end(node: Any) -> int:
     return end - 1 if getattr(node, "style", None) in ("|", ">") else end
 
 
-def _line_after(text: str, index: int, line: str) -> str:
+def _lines_after(text: str, index: int, lines: list[str]) -> str:
     is_inside_crlf = text.startswith("\r\n", index - 1)
     found = _LINE_END.search(text, index - 1 if is_inside_crlf else index)
     assert found
-    return f"{text[: found.start()]}{_newline(text)}{line}{text[found.start() :]}"
+    return _newline(text).join([text[: found.start()], *lines]) + text[found.start() :]
 
 
 def _newline(text: str) -> str:
@@ -182,9 +205,12 @@ def _compose(text: str) -> Any:
     return yaml.compose(text, getattr(yaml, "CBaseLoader", yaml.BaseLoader))
 
 
+def _entries(mapping: Any) -> list[tuple[Any, Any]]:
+    return mapping.value if isinstance(mapping, yaml.MappingNode) else []
+
+
 def _entry(mapping: Any, key: str) -> tuple[Any, Any]:
-    entries = mapping.value if isinstance(mapping, yaml.MappingNode) else ()
-    return next((entry for entry in entries if entry[0].value == key), (None, None))
+    return next((entry for entry in _entries(mapping) if entry[0].value == key), (None, None))
 
 
 def _steps(key: Key) -> tuple[str | int, ...]:
@@ -219,7 +245,7 @@ def _as_list(value: Any) -> list[Any]:
     return [] if is_null(value) else list(value) if isinstance(value, list) else [str(value)]
 
 
-def _items(text: str, key: Key, path: str) -> list[Any]:
+def items_under(text: str, key: Key, path: str) -> list[Any]:
     return _as_list(_value(_values(text, path), key))
 
 

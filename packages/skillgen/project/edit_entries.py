@@ -2,13 +2,14 @@
 
 from skillgen.model.pack_entry import PackEntry
 from skillgen.project.edit import (
-    with_item,
+    items_under,
     with_item_as_mapping,
     with_item_replaced,
-    with_value,
+    with_items,
+    with_values,
     without_empty_brackets,
-    without_item,
-    without_value,
+    without_items,
+    without_values,
 )
 
 
@@ -16,7 +17,7 @@ def with_entry_added(text: str, index: int, entry: PackEntry, path: str) -> str:
     """`index` is the number of entries so far."""
     if not entry.is_plain:
         text = without_empty_brackets(text, "packs")
-    text = with_item(text, "packs", entry.source, path)
+    text = with_items(text, "packs", [entry.source], path)
     return with_entry_changed(text, index, PackEntry(entry.source), entry, path)
 
 
@@ -29,24 +30,19 @@ def with_entry_changed(text: str, index: int, old: PackEntry, new: PackEntry, pa
     text, entry = with_item_as_mapping(text, "packs", index, "source", path), ("packs", index)
     for key, before, after in (("skills", old.skills, new.skills), ("exclude", old.exclude, new.exclude)):
         if after:
-            text = _with_list(text, (*entry, key), before or [], after, path)
+            text = _with_list(text, (*entry, key), after, path)
         elif before != after:
-            text = without_value(text, entry, key, path)
+            text = without_values(text, entry, [key], path)
     if old.rename and not new.rename:
-        return without_value(text, entry, "rename", path)
-    for name, new_name in new.rename.items():
-        if old.rename.get(name) != new_name:
-            text = with_value(text, (*entry, "rename"), name, new_name, path)
-    for name in old.rename.keys() - new.rename.keys():
-        text = without_value(text, (*entry, "rename"), name, path)
-    return text
+        return without_values(text, entry, ["rename"], path)
+    changed = {name: new_id for name, new_id in new.rename.items() if old.rename.get(name) != new_id}
+    text = with_values(text, (*entry, "rename"), changed, path)
+    return without_values(text, (*entry, "rename"), old.rename.keys() - new.rename.keys(), path)
 
 
-def _with_list(text: str, key: tuple[str | int, ...], before: list[str], after: list[str], path: str) -> str:
-    for name in after:
-        if name not in before:
-            text = with_item(text, key, name, path)
-    for index, name in reversed(list(enumerate(before))):
-        if name not in after:
-            text = without_item(text, key, index, path)
-    return text
+def _with_list(text: str, key: tuple[str | int, ...], after: list[str], path: str) -> str:
+    """The names that stay keep their order in the text, which need not be the entry's."""
+    before = items_under(text, key, path)
+    old, new = set(before), set(after)
+    text = with_items(text, key, [name for name in after if name not in old], path)
+    return without_items(text, key, {index for index, name in enumerate(before) if name not in new}, path)

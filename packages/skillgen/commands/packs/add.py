@@ -30,7 +30,7 @@ from skillgen.model.pack_entry import EVERY, PackEntry
 from skillgen.model.powers import Ask
 from skillgen.model.targets import DEFAULT_TARGET, choose_targets
 from skillgen.project.config import Project
-from skillgen.project.edit import with_item, with_value
+from skillgen.project.edit import with_items, with_values
 from skillgen.project.listed_packs import identity_of, saved_spelling, shown
 from skillgen.request import StrPath, as_list, make_request
 from skillgen.run import Run, open_run
@@ -81,11 +81,10 @@ def add(
         if targets:
             _list_targets(edit, run, as_list(targets))
             run = evolve(run, folders=run.request.destinations.folders(as_edited(run, edit.text).project))
-        for skill in dict.fromkeys(as_list(exclude)):
-            if skill not in dict(old.listed("exclude")):
-                edit.text = with_item(edit.text, "exclude", skill, old.config_path)
-        for variable, value in (vars or {}).items():
-            edit.text = with_value(edit.text, "vars", variable, value, old.config_path)
+        listed = dict(old.listed("exclude"))
+        unlisted = [skill for skill in dict.fromkeys(as_list(exclude)) if skill not in listed]
+        edit.text = with_items(edit.text, "exclude", unlisted, edit.path)
+        edit.text = with_values(edit.text, "vars", vars or {}, edit.path)
         try:
             edited, outputs, notes = fit_entries(run, edit, list(dict.fromkeys(places)))
         except SkillgenError as error:
@@ -122,9 +121,8 @@ def _list_targets(edit: Edit, run: Run, names: list[str]) -> None:
     if not listed and (run.project.config or any(map(generated_ids, run.folders))):
         names = [DEFAULT_TARGET.name, *names]
     has = {OTHER_NAMES.get(name, name) for name in listed}
-    for name in dict.fromkeys(OTHER_NAMES.get(name, name) for name in names):
-        if name not in has:
-            edit.text = with_item(edit.text, "targets", name, edit.path)
+    wanted = dict.fromkeys(OTHER_NAMES.get(name, name) for name in names)
+    edit.text = with_items(edit.text, "targets", [name for name in wanted if name not in has], edit.path)
 
 
 def _as_saved(spec: str, run: Run, may_be_a_skill: bool) -> tuple[str, tuple[str, ...]]:

@@ -14,7 +14,7 @@ from skillgen.model.pack_entry import PackEntry, as_entry
 from skillgen.model.powers import Grant
 from skillgen.project.config import Project
 from skillgen.project.config_file import ConfigFile
-from skillgen.project.edit import without_item
+from skillgen.project.edit import without_items
 from skillgen.project.edit_entries import with_entry_added, with_entry_changed
 from skillgen.project.listed_packs import shown
 from skillgen.resolver.resolve import Loaded
@@ -63,7 +63,7 @@ class Edit:
         self.entries[place] = entry
 
     def remove(self, place: int) -> None:
-        self.text = without_item(self.text, "packs", place, self.path)
+        self.text = without_items(self.text, "packs", [place], self.path)
         del self.entries[place]
 
 

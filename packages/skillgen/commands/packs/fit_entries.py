@@ -9,7 +9,7 @@ from skillgen.commands.packs.obstacles import Adjustment, Newcomers
 from skillgen.errors import NotOffered, Report, SkillgenError, fault
 from skillgen.model.output import Output
 from skillgen.model.pack_entry import EVERY, PackEntry
-from skillgen.project.edit import with_item
+from skillgen.project.edit import with_items
 from skillgen.project.listed_packs import shown
 from skillgen.resolver.resolve import Loaded
 from skillgen.run import Run
@@ -71,10 +71,10 @@ def _let_through(them: Newcomers, edit: Edit) -> None:
         if not entry.takes_all and draft.key not in them.pack.offer.excluded
     ]
     known = {draft.id for pack in (them.pack, *them.pack.ancestors) for draft in pack.skills}
-    for skill_id in sorted(known & {*picked, *own}):
-        if not selection.has(skill_id):
-            edit.text = with_item(edit.text, "skills", skill_id, edit.path)
-        if line := dict(project.listed("exclude")).get(skill_id):
+    wanted, excluded = sorted(known & {*picked, *own}), dict(project.listed("exclude"))
+    edit.text = with_items(edit.text, "skills", [it for it in wanted if not selection.has(it)], edit.path)
+    for skill_id in wanted:
+        if line := excluded.get(skill_id):
             cause = f'"{skill_id}" is picked, but "exclude" leaves it out'
             them.run.report.warn(edit.path, line, cause, "take it out of that list")
 

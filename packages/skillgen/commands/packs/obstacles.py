@@ -119,6 +119,7 @@ class Newcomers:
         steps = []
         pages: set[tuple[str, bytes]] = set()
         clashes = list(self.clashes()) if self.entry.takes_all else []
+        counts, seen = Counter(it.id for it, _ in clashes), set()
         versions = Counter(skill_id for skill_id, _ in {(it.id, it.source) for it, _ in clashes})
         for draft, why in clashes:
             if (draft.id, draft.source) in pages:
@@ -126,12 +127,13 @@ class Newcomers:
             elif versions[draft.id] > 1:
                 folder = self._telling_folder(draft)
                 # Where no folder tells them apart, the first keeps the id and the others get numbers.
-                if folder or any(skill_id == draft.id for skill_id, _ in pages):
+                if folder or draft.id in seen:
                     steps.append(Adjustment(self.path_of(draft), self._unused(f"{folder}-{draft.id}"), why))
-            elif sum(it.id == draft.id for it, _ in clashes) == 1:
+            elif counts[draft.id] == 1:
                 new_id = self._unused(f"{_prefix(self.pack.name)}-{draft.id}")
                 steps.append(Adjustment(self._name_of(draft), new_id, why))
             pages.add((draft.id, draft.source))
+            seen.add(draft.id)
         return steps
 
     def clashes(self, with_folders: bool = True) -> Iterator[tuple[Draft, str]]:

@@ -2,7 +2,8 @@
 
 import os
 import posixpath
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
+from functools import cached_property
 
 from attrs import evolve, frozen
 
@@ -22,7 +23,7 @@ from skillgen.loader.repository import path_in
 from skillgen.model.pack import CONFIG_FILE, LOCK_FILE
 from skillgen.model.pack_entry import PackEntry
 from skillgen.project.config import Project
-from skillgen.project.edit import without_item, without_value
+from skillgen.project.edit import without_items, without_values
 from skillgen.project.listed_packs import shown
 from skillgen.request import StrPath, as_list, make_request
 from skillgen.resolver.resolve import Loaded
@@ -42,9 +43,45 @@ class _Given:
     path: str
     is_required: bool
 
-    @property
+    @cached_property
     def names(self) -> set[str]:
         return {self.id, self.in_source, self.path, posixpath.basename(self.path)}
+
+
+class _Narrowing:
+    """An entry from which skills are taken in turn. Its source is read again only when its picks change."""
+
+    def __init__(self, entry: PackEntry, run: Run) -> None:
+        self.entry, self.run = entry, run
+        self._given: list[_Given] | None = None
+
+    def drop(self, skill: str) -> bool:
+        """Takes out the skill's pick, or else adds an exclusion. False if the entry does not give it."""
+        entry = self.entry
+        names = {skill, *(name for name, new_id in entry.rename.items() if new_id == skill)}
+        # A pick goes without its source being read, so that one whose skill is gone can go too.
+        given = [] if names.intersection(entry.picks) and not entry.takes_all else self._read()
+        if meant := next((it for it in given if skill in it.names), None):
+            if given == [meant] and not (meant.is_required or entry.exclude):
+                self.entry, self._given = evolve(entry, skills=[]), []
+                return True
+            names |= meant.names
+        elif names.isdisjoint(entry.picks):
+            return False
+        picks = entry.skills and [pick for pick in entry.skills if pick not in names]
+        rename = {name: new_id for name, new_id in entry.rename.items() if name not in names}
+        self.entry = evolve(entry, skills=picks, rename=rename)
+        if picks != entry.skills:
+            self._given = None
+        if meant and (picks == entry.skills or any(meant.in_source in it.names for it in self._read())):
+            self._given = [it for it in self._read() if it.in_source != meant.in_source]
+            self.entry = evolve(self.entry, exclude=[*entry.exclude, meant.in_source])
+        return True
+
+    def _read(self) -> list[_Given]:
+        if self._given is None:
+            self._given = _given_by(self.entry, self.run)
+        return self._given
 
 
 def remove(
@@ -66,7 +103,7 @@ def remove(
         old = configured(run.project)
         edit, before = Edit(old), run.lock()
         places = places_of(names, run, "remove --skill {skill}") if names else set(range(len(edit.entries)))
-        notes = [_drop(skill, edit, places, run) for skill in skills]
+        notes = _drop(skills, edit, places, run)
         for place in sorted(places, reverse=True):
             if not skills or (edit.entries[place].skills == [] and listed_entries(old)[place].skills != []):
                 edit.remove(place)
@@ -119,50 +156,35 @@ def _drop_settings(edit: Edit, run: Run) -> list[str]:
         )
     except SkillgenError:
         return []
-    gone, notes = before - after, []
-    for name, value in run.project.config.vars.items():
-        if name.partition(".")[0] in gone and ("." in name or isinstance(value, dict)):
-            edit.text = without_value(edit.text, "vars", name, edit.path)
-            notes.append(f"dropped the variable {name}")
-    for index, name in reversed(list(enumerate(run.project.config.exclude))):
-        if "/" in name and name.partition("/")[0] in gone:
-            edit.text = without_item(edit.text, "exclude", index, edit.path)
-            notes.append(f"dropped the exclusion {name}")
-    return notes
+    gone, config = before - after, run.project.config
+    variables = [
+        name
+        for name, value in config.vars.items()
+        if name.partition(".")[0] in gone and ("." in name or isinstance(value, dict))
+    ]
+    exclusions = {n: it for n, it in enumerate(config.exclude) if "/" in it and it.partition("/")[0] in gone}
+    edit.text = without_values(edit.text, "vars", variables, edit.path)
+    edit.text = without_items(edit.text, "exclude", exclusions, edit.path)
+    return [
+        *(f"dropped the variable {name}" for name in variables),
+        *(f"dropped the exclusion {name}" for name in exclusions.values()),
+    ]
 
 
-def _drop(skill: str, edit: Edit, places: set[int], run: Run) -> str:
-    """Takes one skill out of every entry at `places` that gives it."""
-    changed = {place: _without(skill, edit.entries[place], run) for place in sorted(places)}
-    if not any(changed.values()):
-        known = [it.id for place in changed for it in _given_by(edit.entries[place], run, must_load=True)]
-        cause = f'no entry gives a skill "{skill}"'
-        raise fault(run.project.config_path, None, cause, suggest(skill, known, "Skills"))
-    for place, entry in changed.items():
-        if entry and entry.skills == []:
-            edit.entries[place] = entry  # `remove` takes it out last, so that the places hold until then.
-        elif entry:
-            edit.replace(place, entry)
-    return f"removed the skill {skill}"
-
-
-def _without(skill: str, entry: PackEntry, run: Run) -> PackEntry | None:
-    """The entry less the skill's pick, or else with an exclusion; None if it does not give the skill."""
-    names = {skill, *(name for name, new_id in entry.rename.items() if new_id == skill)}
-    # A pick goes without its source being read, so that one whose skill is gone can go too.
-    given = [] if names.intersection(entry.picks) and not entry.takes_all else _given_by(entry, run)
-    if meant := next((it for it in given if skill in it.names), None):
-        if given == [meant] and not (meant.is_required or entry.exclude):
-            return evolve(entry, skills=[])
-        names |= meant.names
-    elif names.isdisjoint(entry.picks):
-        return None
-    picks = entry.skills and [pick for pick in entry.skills if pick not in names]
-    rename = {name: new_id for name, new_id in entry.rename.items() if name not in names}
-    new = evolve(entry, skills=picks, rename=rename)
-    if meant and (picks == entry.skills or any(meant.in_source in it.names for it in _given_by(new, run))):
-        return evolve(new, exclude=[*entry.exclude, meant.in_source])
-    return new
+def _drop(skills: Sequence[str], edit: Edit, places: set[int], run: Run) -> list[str]:
+    """Takes each skill out of every entry at `places` that gives it."""
+    narrowed = {place: _Narrowing(edit.entries[place], run) for place in sorted(places)}
+    for skill in skills:
+        if not [it for it in narrowed.values() if it.drop(skill)]:
+            known = [it.id for one in narrowed.values() for it in _given_by(one.entry, run, must_load=True)]
+            cause = f'no entry gives a skill "{skill}"'
+            raise fault(run.project.config_path, None, cause, suggest(skill, known, "Skills"))
+    for place, it in narrowed.items():
+        if it.entry.skills == []:
+            edit.entries[place] = it.entry  # `remove` takes it out last, so that the places hold until then.
+        else:
+            edit.replace(place, it.entry)
+    return [f"removed the skill {skill}" for skill in skills]
 
 
 def _given_by(entry: PackEntry, run: Run, must_load: bool = False) -> list[_Given]:

@@ -26,7 +26,7 @@ from skillgen.errors import ConflictError, Problem, Report, SkillgenError
 from skillgen.model.output import Output
 from skillgen.model.pack import CONFIG_FILE, LOCK_FILE
 from skillgen.model.powers import Ask
-from skillgen.project.edit import with_item_replaced, without_item
+from skillgen.project.edit import with_item_replaced, without_items
 from skillgen.project.edit_entries import with_entry_changed
 from skillgen.request import StrPath, as_list, make_request
 from skillgen.resolver.resolve import Loaded
@@ -151,10 +151,10 @@ def _load_without_gone_exclusions(run: Run, text: str) -> tuple[str, Run, Loaded
     edited = as_edited(run, text)
     loaded, path = edited.load(), run.project.config_path
     finder, excluded = DraftFinder(loaded.packs), list(enumerate(edited.project.listed("exclude")))
-    if not (gone := [(index, name) for index, (name, _) in excluded if not finder.find(name)]):
+    if not (gone := {index: name for index, (name, _) in excluded if not finder.find(name)}):
         return text, edited, loaded
-    for index, name in reversed(gone):
-        text = without_item(text, "exclude", index, path)
+    text = without_items(text, "exclude", gone, path)
+    for name in gone.values():
         run.report.warn(path, None, f'there is no skill "{name}" any more, so its exclusion is dropped')
     run.report.errors.clear()
     edited = as_edited(run, text)
