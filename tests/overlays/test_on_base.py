@@ -12,6 +12,7 @@ __all__ = ["project"]
 NOTES = ".claude/skills/review/notes.txt"
 BASE = ".skillgen/overlays/.base/review/SKILL.md.txt"
 NOTES_BASE = ".skillgen/overlays/.base/review/notes.txt.txt"
+NOTES_MARK = ".skillgen/overlays/review/.skillgen-notes.txt.needs-base"
 
 
 def adopted(project, old, new, path=".claude/skills/review/SKILL.md"):
@@ -132,3 +133,45 @@ def test_an_emptied_base_does_not_put_one_text_below_the_other(project):
     write_tree(".", {".skillgen/overlays/.base/review/more.md.txt": ""})
     assert 'you changed "more.md", and upstream changed it' in project.cli("emit", code=1).stderr
     assert project.read(".claude/skills/review/more.md") == "One.\nTwo.\nThree.\nOurs.\n"
+
+
+@pytest.mark.parametrize("overlay", ["review.md", "review.md.jinja", None])
+def test_a_file_that_has_lost_its_base_stops_the_run_until_its_mark_goes(project, overlay):
+    if overlay:
+        write_tree(".skillgen/overlays", {overlay: "## Ours\n\nText.\n"})
+        project.cli("emit")
+    adopted(project, "one", "ONE", NOTES)
+    Path(NOTES_BASE).unlink()
+    project.edit("four", "FOUR", "team/skills/review/notes.txt")
+    said = project.cli("emit", code=2).stderr
+    assert "review/notes.txt: the text that this was written against is missing" in said
+    assert f"delete {NOTES_MARK}" in said
+    Path(NOTES_MARK).unlink()
+    project.cli("emit")
+    assert project.read(NOTES) == "ONE\ntwo\nthree\nfour\n"
+
+
+def test_the_mark_is_never_emitted_and_goes_with_its_edit(project):
+    adopted(project, "one", "ONE", NOTES)
+    assert sorted(read_tree(".agents/skills/review")) == ["SKILL.md", "notes.txt"]
+    adopted(project, "ONE", "one", NOTES)
+    assert not Path(NOTES_MARK).exists()
+
+
+def test_a_file_with_a_base_and_no_mark_merges_and_is_marked_by_the_next_adopt(project):
+    adopted(project, "one", "ONE", NOTES)
+    Path(NOTES_MARK).unlink()
+    project.edit("four", "FOUR", "team/skills/review/notes.txt")
+    project.cli("emit")
+    assert project.read(NOTES) == "ONE\ntwo\nthree\nFOUR\n"
+    adopted(project, "Tests pass", "CI is green")
+    assert Path(NOTES_MARK).exists()
+
+
+def test_a_hand_written_file_stays_unmarked_when_another_edit_is_adopted(project):
+    write_tree(".skillgen/overlays/review", {"notes.txt": "ours\n"})
+    project.cli("emit")
+    adopted(project, "Tests pass", "CI is green")
+    project.edit("four", "FOUR", "team/skills/review/notes.txt")
+    assert project.cli("emit").stderr == ""
+    assert project.read(NOTES) == "ours\n"

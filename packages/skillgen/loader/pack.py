@@ -11,7 +11,7 @@ from skillgen.errors import Problem, Report, SkillgenError, fault, first_few
 from skillgen.files import tree
 from skillgen.files.allowance import Allowance
 from skillgen.files.read import decode, exists, read_bytes
-from skillgen.files.tree import Tree
+from skillgen.files.tree import File, Stored, Tree
 from skillgen.files.walk import entries_of, is_within
 from skillgen.loader.damage import refuse_damaged
 from skillgen.loader.data import read_data
@@ -24,7 +24,7 @@ from skillgen.loader.shelf import Shelf
 from skillgen.loader.taking import take_all
 from skillgen.manifest.records import read_manifest
 from skillgen.model.names import ID_RULE, is_id
-from skillgen.model.pack import PACK_FILE, PARTS, Draft, Location, Pack
+from skillgen.model.pack import PACK_FILE, PARTS, Draft, Location, Pack, base_mark
 
 
 class Opened(NamedTuple):
@@ -262,7 +262,11 @@ def _read_overlays(pack_folder: str, bounds: Bounds, report: Report) -> list[Dra
             own.errors += unportable_files(resources, folders.get(skill_id, ""))
             base = _files_of(bases and _part(bases, skill_id, bounds), bounds, own)
         path = files.get(skill_id) or folders[skill_id]
-        drafts.append(
-            evolve(read_overlay_draft(skill_id, path, skill_id in files, resources, own), base=base)
-        )
+        draft = read_overlay_draft(skill_id, path, skill_id in files, resources, own)
+        drafts.append(evolve(draft, base=base, marks=_marks(folders.get(skill_id, ""), resources)))
     return drafts
+
+
+def _marks(folder: str, resources: Tree) -> Tree:
+    paths = {mark: os.path.join(folder, mark) for mark in map(base_mark, resources)}
+    return {mark: File(Stored(path, 0, held=b"")) for mark, path in paths.items() if os.path.isfile(path)}

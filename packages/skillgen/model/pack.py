@@ -27,6 +27,16 @@ TAG = re.compile(r"\{[{%#]")
 """What opens a Jinja tag. Text without one renders as itself."""
 
 
+def base_mark(resource: str) -> str:
+    """The path of the empty file by which an overlay's resource says that it needs its base.
+
+    One for each resource, so that branches which edit different files merge. No release takes a file with
+    such a name for a resource.
+    """
+    folder, slash, name = resource.rpartition("/")
+    return f"{folder}{slash}.skillgen-{name}.needs-base"
+
+
 @frozen
 class Location:
     """Where a source string led."""
@@ -79,6 +89,8 @@ class Draft:
     is_overlay: bool = False
     base: Tree = Factory(dict)
     """For an overlay: the files of `overlays/.base/ID/`, which hold the texts that it was written against."""
+    marks: Tree = Factory(dict)
+    """For an overlay: the `base_mark` of each resource that has one."""
 
     @property
     def key(self) -> str:

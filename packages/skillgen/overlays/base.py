@@ -7,21 +7,22 @@ the parts of SKILL.md that the overlay takes the place of.
 
 import json
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 
 from attrs import frozen
 
-from skillgen.errors import SkillgenError, fault
+from skillgen.errors import Problem, SkillgenError, fault, slashed
 from skillgen.files.line_diff import Lines, lines_of
 from skillgen.files.read import check_size, decode
 from skillgen.files.tree import File, Tree, looks_like_text
 from skillgen.limits import TEXT_BYTES
 from skillgen.loader.damage import refuse_damaged, resource_conflicts
+from skillgen.manifest.records import OWN_PREFIX
 from skillgen.markdown.frontmatter import split
 from skillgen.markdown.layout import Layout, body_start
 from skillgen.markdown.outline import Section, outline
 from skillgen.markdown.sections import part_digest
-from skillgen.model.pack import Draft
+from skillgen.model.pack import TEMPLATE_SUFFIX, Draft, base_mark
 from skillgen.model.skill import SKILL_FILE
 
 FOLDER = "overlays/.base"
@@ -43,6 +44,11 @@ def base_names(name: str) -> tuple[str, str]:
     return f"{name}.txt", f"{name}.sha256"
 
 
+def is_base_or_mark(path: str) -> bool:
+    """For a path in a pack: whether the file only serves the merge, and holds no text of the user's."""
+    return path.startswith(FOLDER) or path.rpartition("/")[2].startswith(OWN_PREFIX)
+
+
 def has_base(draft: Draft, name: str) -> bool:
     return any(it in draft.base for it in base_names(name) if it != PARTS)
 
@@ -52,6 +58,17 @@ def check_has_base(draft: Draft, line: int) -> None:
         cause = f"the text that this was written against is missing: {FOLDER}/{draft.id}/{PAGE}"
         fix = "restore it from git, or delete this line to apply the overlay as it stands, with no merge"
         raise fault(draft.path, line, cause, fix)
+
+
+def lost_file_bases(draft: Draft) -> Iterator[Problem]:
+    """Without its base, an edited file would hold back all of upstream's changes to it."""
+    for stored, file in draft.resources.items():
+        name = stored.removesuffix(TEMPLATE_SUFFIX) if draft.templated else stored
+        if (mark := draft.marks.get(base_mark(stored))) and not has_base(draft, name):
+            cause = f"the text that this was written against is missing: {FOLDER}/{draft.id}/{name}.*"
+            fix = "restore it from git or from the clone that adopted the edit; "
+            fix += f"to use this file as it stands, with no merge, delete {slashed(str(mark.stored_at))}"
+            yield Problem(file.stored_at, None, cause, fix)
 
 
 def page_base(lines: Lines, overlay_body: str) -> File:

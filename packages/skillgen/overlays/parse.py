@@ -8,7 +8,7 @@ from skillgen.markdown.sections import part_digest
 from skillgen.model.fields import text_list
 from skillgen.model.pack import Draft
 from skillgen.model.skill import SKILL_FILE, SkillTemplate
-from skillgen.overlays.base import NEEDS_BASE, check_has_base, has_base
+from skillgen.overlays.base import NEEDS_BASE, check_has_base, has_base, lost_file_bases
 from skillgen.overlays.edits import FILE, WHOLE_BODY, Edit, FileEdit, Origin, field_values
 from skillgen.overlays.parse_fields import field_edits
 from skillgen.overlays.parse_sections import SectionParser
@@ -33,6 +33,7 @@ def parse_overlay(
     edits: list[Edit] = []
     sections = SectionParser(pack, draft, body, skill.name, report)
     files = renderer.resources(draft, report)
+    report.errors += lost_file_bases(draft)
     for key, value, line, is_extra in renderer.entries(draft, report):
         origin = Origin(pack, draft.path, line)
         with report.collecting():

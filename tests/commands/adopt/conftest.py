@@ -3,7 +3,7 @@ from pathlib import Path
 
 import pytest
 
-from tests.trees import write_tree
+from tests.trees import read_tree, write_tree
 
 TEMPLATE = """\
 ---
@@ -56,6 +56,11 @@ class Project:
         before, mark, after = self.read(path).partition("based-on: .base\n")
         assert mark
         return (before + after).removeprefix("---\n---\n")
+
+    def recorded_files(self):
+        """The overlay's resources, without their marks."""
+        files = read_tree(".skillgen/overlays/review")
+        return {name: data for name, data in files.items() if not name.endswith(".needs-base")}
 
     def edit(self, old, new, path=page):
         text = self.read(path)

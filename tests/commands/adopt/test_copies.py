@@ -5,7 +5,7 @@ from pathlib import Path
 
 import pytest
 
-from tests.trees import read_tree, write_tree
+from tests.trees import write_tree
 
 FOLDER = ".claude/skills/review"
 TOKEN = "ghp_" + "a1B2c3D4e5F6g7H8i9J0k1L2m3N4o5P6q7R8"
@@ -47,7 +47,7 @@ def test_ignored_files_and_files_with_secrets_stay_where_they_are(project, ignor
     said = project.adopt("review").stderr
     assert "run.log: not adopted: git ignores it" in said
     assert "call.txt: not adopted: line 1 looks like" in said
-    assert list(read_tree(".skillgen/overlays/review")) == ["more.md"]
+    assert list(project.recorded_files()) == ["more.md"]
 
 
 @pytest.mark.parametrize("is_typed", [True, False])

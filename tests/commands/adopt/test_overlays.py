@@ -135,7 +135,7 @@ def test_edited_and_added_files_are_adopted_with_their_exec_bits(project):
     (folder / "bin/run.sh").chmod(0o755)
     project.adopt()
     expected = {"bin/run.sh": b"echo hi\n", "logo.png": b"\0\r\n\xff", "notes.txt": b"mine\n"}
-    assert read_tree(".skillgen/overlays/review") == expected
+    assert project.recorded_files() == expected
     assert os.access(".agents/skills/review/bin/run.sh", os.X_OK)
     assert not os.access(".agents/skills/review/notes.txt", os.X_OK)
 
@@ -149,13 +149,13 @@ def test_making_a_file_executable_is_an_edit(project):
 def test_a_file_saved_with_crlf_keeps_the_packs_line_endings(project):
     Path(project.page).with_name("notes.txt").write_bytes(b"one\r\nmine\r\n")
     project.adopt()
-    assert read_tree(".skillgen/overlays/review") == {"notes.txt": b"one\nmine\n"}
+    assert project.recorded_files() == {"notes.txt": b"one\nmine\n"}
 
 
 def test_secrets_and_editor_leftovers_stay_where_they_are(project):
     write_tree(Path(project.page).parent, {".env": "KEY=1\n", "SKILL.md~": "old", "more.md": "More.\n"})
     assert "not adopted: it is an environment file" in project.adopt("review").stderr
-    assert list(read_tree(".skillgen/overlays/review")) == ["more.md"]
+    assert list(project.recorded_files()) == ["more.md"]
     assert Path(project.page).with_name(".env").exists()
 
 

@@ -98,6 +98,7 @@ def test_a_file_of_the_project_that_a_foreign_one_replaces_is_set_aside(project)
     project.adopt()
     assert read_tree(".skillgen") == {
         "overlays/.base/review/a.txt.sha256": b"absent\n",
+        "overlays/review/.skillgen-a.txt.needs-base": b"",
         "overlays/review/a.txt": b"second\n",
         "retired/review-1/overlays/review/a.txt": b"first\n",
     }

@@ -9,7 +9,7 @@ from skillgen.commands.adopt.merge_edits import Wanted
 from skillgen.commands.adopt.own_file import OwnFile, TemplateLineError, flow
 from skillgen.commands.adopt.verify import Proposal, Verifier
 from skillgen.files.line_diff import lines_of
-from skillgen.files.tree import Tree, same_file
+from skillgen.files.tree import File, Tree, same_file
 from skillgen.loader.drafts import NO_FRONTMATTER
 from skillgen.markdown.change_head import DROP, changed_head
 from skillgen.markdown.frontmatter import split
@@ -17,7 +17,7 @@ from skillgen.markdown.outline import outline
 from skillgen.markdown.sections import Index, label
 from skillgen.markdown.text import OPENING_TITLE, with_title
 from skillgen.model.fields import text_list
-from skillgen.model.pack import TEMPLATE_SUFFIX, Draft
+from skillgen.model.pack import TEMPLATE_SUFFIX, Draft, base_mark
 from skillgen.model.skill import SkillTemplate
 from skillgen.overlays.base import (
     FOLDER,
@@ -152,13 +152,16 @@ class OverlayWriter:
             if same_file(file, self.skill.resources.get(name)) and name not in to_rewrite:
                 continue
             spellings = (name, name + TEMPLATE_SUFFIX) if draft.templated else (name,)
-            for old in (*(folder + it for it in spellings), *(bases + it for it in base_names(name))):
+            stored = (*spellings, *map(base_mark, spellings))
+            for old in (*(folder + it for it in stored), *(bases + it for it in base_names(name))):
                 files.pop(old, None)
             if same_file(file, below.get(name)):
                 continue
             if file:
                 spelled, own = self.own.resource(name, file)
                 files[folder + spelled] = own
+                if not self.lacks_upstream:
+                    files[folder + base_mark(spelled)] = File(b"")
             if not self.lacks_upstream:
                 files |= {bases + it: kept for it, kept in file_base(name, below.get(name), file).items()}
         return files, removed

@@ -23,7 +23,7 @@ from skillgen.commands.result import FileChange, FolderResult, file_changes, fol
 from skillgen.errors import Problem, fault, slashed
 from skillgen.model.pack import CONFIG_FILE, LOCK_FILE, PROJECT_PACK
 from skillgen.model.powers import Ask, Grant
-from skillgen.overlays.base import FOLDER
+from skillgen.overlays.base import is_base_or_mark
 from skillgen.request import Options, as_list, make_request
 from skillgen.run import open_run
 from skillgen.writer.apply import carry_out
@@ -42,7 +42,7 @@ class Adopted:
     kept_aside: tuple[str, ...]
     """Copies of the project's files that were replaced and not merged."""
     bases: tuple[FileChange, ...] = ()
-    """To the copies of upstream's text that the overlay is merged by."""
+    """To the copies of upstream's text that the overlay is merged by, and to their marks."""
 
 
 @frozen
@@ -160,7 +160,7 @@ def _described(skill_id: str, decided: Decided, own: str) -> Adopted:
     bases: list[FileChange] = []
     for folder, change in decided.update.changes:
         path = slashed(os.path.normpath(os.path.join(folder, change.path)))
-        if change.path.startswith(FOLDER):
+        if is_base_or_mark(change.path):
             bases.append(FileChange(change.action, path, None))
         else:
             changes.append(FileChange(change.action, path, None, unified_diff(change, path)))

@@ -10,7 +10,7 @@ from skillgen.commands.adopt.copies import Copy
 from skillgen.commands.adopt.verify import Proposal, Verifier
 from skillgen.errors import Problem, SkillgenError, fault
 from skillgen.files.tree import File, Tree, same_file
-from skillgen.overlays.base import FOLDER, is_text, lines_in, with_lines
+from skillgen.overlays.base import FOLDER, is_base_or_mark, is_text, lines_in, with_lines
 from skillgen.overlays.merging.three_way import with_changes
 from skillgen.trust.ignored import ignored_by_git
 from skillgen.trust.secret_scan import secrets_in
@@ -41,7 +41,7 @@ def plan_update(candidate: Proposal, verifier: Verifier, copies: Sequence[Copy])
     for name in sorted(candidate.files | verifier.files, key=lambda it: (it.startswith(FOLDER), it)):
         new, loaded = candidate.files.get(name), verifier.files.get(name)
         folder, path = verifier.place_of(name)
-        is_base, is_as_stored = name.startswith(FOLDER), not loaded or loaded.stored_at
+        is_base, is_as_stored = is_base_or_mark(name), not loaded or loaded.stored_at
         # A base that was only just found in history is loaded, but not saved yet.
         if same_file(new, loaded) and (is_as_stored or not is_base):
             continue

@@ -90,7 +90,8 @@ class Verifier:
         if draft := self.overlay:
             if os.path.isfile(draft.path):
                 files[f"overlays/{os.path.basename(draft.path)}"] = File(draft.source)
-            files |= {f"overlays/{self.id}/{name}": file for name, file in draft.resources.items()}
+            beside = draft.resources | draft.marks
+            files |= {f"overlays/{self.id}/{name}": file for name, file in beside.items()}
             files |= {f"{FOLDER}/{self.id}/{name}": file for name, file in draft.base.items()}
         return files
 
