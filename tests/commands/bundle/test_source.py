@@ -125,3 +125,16 @@ def test_an_archive_bundles_as_its_folder_does(cli, team, fmt):
     cli("bundle", "first/team-1.2.0.tar.gz", "--format", fmt, "--out", "again")
     cli("bundle", team, "--format", fmt, "--out", "dist")
     assert read_tree("again") == read_tree("dist")
+
+
+def test_the_archive_keeps_the_bases_of_adopted_edits(cli, here):
+    write_tree(here, {"pack.yaml": "name: team\nversion: 1.0.0\nextends: [base]\n"})
+    cli("emit")
+    page = here / ".claude/skills/api-design/SKILL.md"
+    write_tree(
+        page.parent, {"SKILL.md": page.read_text(encoding="utf-8") + "\nOurs.\n", "ours.md": "Ours.\n"}
+    )
+    cli("adopt")
+    cli("bundle", "--format", "pack", "--out", "dist")
+    bundled = {name.removeprefix("team/overlays/") for name in members("dist/team-1.0.0.tar.gz")}
+    assert bundled >= read_tree("overlays").keys()

@@ -65,7 +65,7 @@ def sources_of(pack: Pack, report: Report) -> Tree:
     for draft in (*skills, *pack.family_templates, *pack.overlays):
         report.errors += draft.errors
         report.warnings += draft.warnings
-        stored += draft.resources.values()
+        stored += [*draft.resources.values(), *draft.base.values(), *draft.marks.values()]
         # An overlay may be a folder of resources alone.
         if os.path.isfile(draft.path):
             paths.append(draft.path)
