@@ -59,12 +59,7 @@ class Attribution:
         own_powers = {power for part in own for power in find_powers(part, self._in_project)}
         if self.holders[definer]:
             own_powers.difference_update(self._upstreams_in_overlays(skill.id))
-        powers = tuple(
-            power
-            for power in powers
-            if power not in own_powers
-            and not (power.file and any(part.resources.get(power.path) == power.file for part in own))
-        )
+        powers = tuple(it for it in powers if it not in own_powers and not _is_own_file(it, own))
         if not powers:
             return None
         if unclear := next((power for power in powers if power.kind == "unclear"), None):
@@ -116,6 +111,12 @@ class Attribution:
             fields={"hooks": values.get("hooks"), **(extra if isinstance(extra, dict) else {})},
             resources=renderer.resources(overlay, Report()),
         )
+
+
+def _is_own_file(power: Power, own: Sequence[SkillTemplate]) -> bool:
+    """By its digest, since a merge gives an edited file upstream's line endings and exec bit."""
+    files = filter(None, (part.resources.get(power.path) for part in own))
+    return any(power.file and it.digest() == power.file.digest() for it in files)
 
 
 def _lends_text(pack: Pack) -> bool:

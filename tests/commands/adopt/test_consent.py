@@ -2,7 +2,7 @@
 
 from pathlib import Path
 
-from tests.sources.publishing import emitted, granting, repo, saying, sealed
+from tests.sources.publishing import SCRIPT, emitted, granting, repo, saying, sealed
 from tests.trees import read_tree, write_tree
 
 __all__ = ["repo", "sealed"]
@@ -22,3 +22,13 @@ def test_a_new_power_needs_consent_before_anything_is_written(repo, cli, here):
     assert "allowed-tools: Bash" in emitted()
     assert "tool Bash" in Path("skillgen.lock").read_text()
     cli("check", "--locked")
+
+
+def test_an_edited_script_stays_the_users_own_in_a_checkout_with_crlf(repo, cli, here):
+    repo.publish(saying("Do it.") | SCRIPT)
+    cli("add", repo.url, "--yes")
+    cli("emit")
+    write_tree(here, {".claude/skills/greet/run.sh": "#!/bin/sh\necho ours\n"})
+    cli("adopt")
+    write_tree(here, {".skillgen/overlays/greet/run.sh": b"#!/bin/sh\r\necho ours\r\n"})
+    assert "up to date" in cli("check", "--locked").stdout
