@@ -262,7 +262,7 @@ class Carrier:
 
     def _with_new_id(self, text: str) -> str:
         """A skill may spell out where it is installed, as in `.claude/skills/ID/scripts`."""
-        for old in self._old_ids:
+        for old in (it for it in self._old_ids if f"/skills/{it}" in text):
             text = re.sub(
                 rf"(\.[\w-]++/skills/){re.escape(old)}(?![\w-]|\.\w)", rf"\g<1>{self.draft.id}", text
             )
