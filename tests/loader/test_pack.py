@@ -49,6 +49,11 @@ def test_a_misplaced_file_is_named(cli, stray, code):
     assert "is not read" in cli("emit", "--pack", "p", code=code).stderr
 
 
+def test_a_sample_of_a_skill_file_is_no_misplaced_file(cli):
+    write_tree("p", {"skills/a/SKILL.md": skill("a"), "templates/skill.md.example": skill("b")})
+    assert not cli("emit", "--pack", "p").stderr
+
+
 @pytest.mark.parametrize("spec", ["./skills", "."])
 def test_generated_skills_that_became_a_source_are_never_swept(cli, spec):
     cli("emit", "--pack", "base", "--target", "strict")

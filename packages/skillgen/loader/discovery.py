@@ -99,9 +99,14 @@ def find_skills(
                 links.append((entry.path, generated or entry.name in ours))
             elif entry.is_dir():
                 waiting.append((entry.path, f"{real}{os.sep}{entry.name}", generated or entry.name in ours))
-            elif not skill_files and entry.name.lower().startswith("skill.md."):
+            elif not skill_files and _is_misnamed(entry.name.lower()):
                 fix = "name it SKILL.md or SKILL.md.jinja"
                 report.warnings.append(NotRead(entry.path, None, "this file is not read", fix))
+
+
+def _is_misnamed(name: str) -> bool:
+    """Such as SKILL.md.txt. A sample is not meant to be read."""
+    return name.startswith("skill.md.") and not name.endswith((".example", ".sample"))
 
 
 def _is_a_page(entry: os.DirEntry[str]) -> bool:
