@@ -1,5 +1,6 @@
 """Two branches change one overlay, and git merges them without a conflict."""
 
+import hashlib
 from pathlib import Path
 
 import pytest
@@ -74,3 +75,12 @@ def test_a_replaced_field_is_held_to_its_base_too(project):
     project.adopt()
     project.edit("a change", "a patch", ".skillgen/overlays/.base/review/SKILL.md.txt")
     assert "written against another text" in project.cli("emit", code=2).stderr
+
+
+def test_the_digests_that_users_have_stored_keep_their_meaning(project):
+    project.edit("Reviews a change.", "Reviews our change.")
+    project.edit("Names are clear.", "Names are plain.")
+    project.adopt()
+    parts = [b"Reviews a change.", b"## Checklist - Tests pass. - Names are clear."]
+    stored = project.read(".skillgen/overlays/.base/review/SKILL.md.sha256").split()
+    assert stored == [hashlib.sha256(it).hexdigest()[:12] for it in parts]
