@@ -11,6 +11,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from attrs import evolve
 
 from skillgen.errors import Report, SkillgenError, fault
+from skillgen.files.tree import same_file
 from skillgen.model.pack import Draft, Pack
 from skillgen.model.powers import Power, SkillPowers
 from skillgen.model.skill import SkillTemplate
@@ -114,9 +115,8 @@ class Attribution:
 
 
 def _is_own_file(power: Power, own: Sequence[SkillTemplate]) -> bool:
-    """By its digest, since a merge gives an edited file upstream's line endings and exec bit."""
-    files = filter(None, (part.resources.get(power.path) for part in own))
-    return any(power.file and it.digest() == power.file.digest() for it in files)
+    """Line endings aside, since a merge gives an edited file upstream's. An exec bit can be a power."""
+    return bool(power.file) and any(same_file(part.resources.get(power.path), power.file) for part in own)
 
 
 def _lends_text(pack: Pack) -> bool:

@@ -32,3 +32,14 @@ def test_an_edited_script_stays_the_users_own_in_a_checkout_with_crlf(repo, cli,
     cli("adopt")
     write_tree(here, {".skillgen/overlays/greet/run.sh": b"#!/bin/sh\r\necho ours\r\n"})
     assert "up to date" in cli("check", "--locked").stdout
+
+
+def test_an_edited_file_that_upstream_makes_executable_needs_consent(repo, cli, here):
+    repo.publish(saying("Do it.") | {"skills/greet/tool.txt": "one\n"})
+    cli("add", repo.url)
+    cli("emit")
+    write_tree(here, {".claude/skills/greet/tool.txt": "one\nours\n"})
+    cli("adopt")
+    (repo.folder / "skills/greet/tool.txt").chmod(0o755)
+    repo.publish({})
+    assert "script tool.txt" in cli("update", code=2).stderr
