@@ -76,20 +76,26 @@ def page_base(lines: Lines, overlay_body: str) -> File:
     return File("".join([f"{_NOTE}{json.dumps(sorted(added), ensure_ascii=False)}\n", *lines]).encode())
 
 
-def parts_base(lines: Lines, parts: Iterable[str]) -> File:
+def parts_base(lines: Lines, replaced: Iterable[str]) -> File:
     """The digests by which an overlay is known to lie beside its own base.
 
     Git can join one branch's overlay with another's newer base, and see no conflict. The overlay's copy of a
     part would then undo upstream's changes to that part.
+
+    Every part has a line of its own below its name, so that branches which replace different parts merge.
     """
-    known = _digests_in(lines)
-    return File("".join(f"{it}\n" for it in map(_words_digest, parts) if it in known).encode())
+    digests = set(map(_words_digest, replaced))
+    entries = (f"# {name!a}\n{it if it in digests else '-'}\n" for name, it in _parts_in(lines))
+    return File("".join(entries).encode())
 
 
-def _digests_in(lines: Lines) -> set[str]:
+def _parts_in(lines: Lines) -> Iterator[tuple[str, str]]:
+    """The name and the digest of each field, of each section, and of the text above its first subsection."""
     head, body, _, _ = split("".join(lines), PAGE)
-    sections = [root := outline(body), *(trail[-1] for trail in root.walk())]
-    return set(map(_words_digest, [*head.values.values(), *sections, *(it.text for it in sections)]))
+    yield from ((key, _words_digest(value)) for key, value in head.values.items())
+    for section in (root := outline(body), *(trail[-1] for trail in root.walk())):
+        yield section.title, _words_digest(section)
+        yield f"{section.title} (intro)", _words_digest(section.text)
 
 
 def _words_digest(part: object) -> str:
@@ -111,8 +117,9 @@ def read_page_base(draft: Draft) -> BasePage | None:
         raise fault(path, 1, "this is not the whole text that adopt kept", "restore it from git")
     if lines[0].rstrip() == "---":
         return BasePage(lines, frozenset())
-    parts = draft.base.get(PARTS)
-    if parts and not _digests_in(lines[1:]).issuperset(parts.read().decode("utf-8-sig", "replace").split()):
+    parts = draft.base.get(PARTS, File(b"")).read().decode(errors="replace")
+    digests = set(re.findall(r"(?m)^[0-9a-f]{12}\b", parts))
+    if digests and digests - {digest for _, digest in _parts_in(lines[1:])}:
         cause = "this was written against another text than its base now holds, as after a merge in git"
         fix = f"take it and {FOLDER}/{draft.id}/SKILL.md.* from one branch, run `skillgen adopt`, "
         fix += "and make again any edit that is then missing"

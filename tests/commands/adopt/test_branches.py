@@ -1,6 +1,7 @@
 """Two branches change one overlay, and git merges them without a conflict."""
 
 import hashlib
+import re
 from pathlib import Path
 
 import pytest
@@ -70,6 +71,26 @@ def test_an_update_of_another_section_needs_no_repair(merge, cli):
     assert all(word in EMITTED.read_text() for word in ("Uno.", "Cinco.", "Six."))
 
 
+def test_branches_that_replace_different_parts_merge(cli, here):
+    write_tree(".", {"skillgen.yaml": "packs: [./team]\n", str(SOURCE): skill("release", BODY)})
+    git("init", "-qb", "main")
+    cli("emit")
+    change(EMITTED, "Five.", "Cinco.")
+    cli("adopt")
+    commit()
+    git("checkout", "-qb", "other")
+    change(EMITTED, "Does it.", "Does ours.")
+    cli("adopt")
+    commit()
+    git("checkout", "-q", "main")
+    change(EMITTED, "One.", "Uno.")
+    cli("adopt")
+    commit()
+    git("merge", "-q", "--no-edit", "other")
+    cli("check")
+    assert all(word in EMITTED.read_text() for word in ("Does ours.", "Uno.", "Cinco."))
+
+
 def test_a_replaced_field_is_held_to_its_base_too(project):
     project.edit("Reviews a change.", "Reviews our change.")
     project.adopt()
@@ -82,5 +103,5 @@ def test_the_digests_that_users_have_stored_keep_their_meaning(project):
     project.edit("Names are clear.", "Names are plain.")
     project.adopt()
     parts = [b"Reviews a change.", b"## Checklist - Tests pass. - Names are clear."]
-    stored = project.read(".skillgen/overlays/.base/review/SKILL.md.sha256").split()
-    assert stored == [hashlib.sha256(it).hexdigest()[:12] for it in parts]
+    stored = project.read(".skillgen/overlays/.base/review/SKILL.md.sha256")
+    assert re.findall("(?m)^[^#-].*", stored) == [hashlib.sha256(it).hexdigest()[:12] for it in parts]

@@ -121,8 +121,7 @@ class OverlayWriter:
             if not self.lacks_upstream:
                 page = page_of(self.upstream)
                 files[bases + PAGE] = page_base(page, body)
-                if (digests := parts_base(page, [*self._replaced_values(), *parts])).size:
-                    files[bases + PARTS] = digests
+                files[bases + PARTS] = parts_base(page, [*self._replaced_values(), *parts])
         yield Proposal("overlay", files)
 
     def _texts(self, claims: Iterable[Claim]) -> list[str]:
