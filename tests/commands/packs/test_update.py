@@ -148,3 +148,14 @@ def test_the_advice_covers_a_skill_with_a_faulty_resource(cli, repo, resource):
     repo.publish(saying("New.", "a") | {f"skills/a/{name}": text for name, text in resource.items()})
     follow_advice(cli)
     assert [it.parent.name for it in Path(".claude/skills").glob("*/SKILL.md")] == ["greet"]
+
+
+def test_the_advice_names_a_renamed_skill_as_its_source_does(cli, repo):
+    repo.publish(saying("One.") | saying("Two.", "b"))
+    write_tree(".", {"skillgen.yaml": f"packs:\n  - source: {repo.url}\n    rename: {{b: bb}}\n"})
+    cli("emit")
+    repo.publish({"skills/b/notes.md": "<<<<<<< a\nx\n=======\ny\n>>>>>>> b\n"})
+    assert "`exclude: [./skills/b]`" in cli("update", code=2).stderr
+    with open("skillgen.yaml", "a") as file:
+        file.write("    exclude: [./skills/b]\n")
+    cli("update")

@@ -48,7 +48,9 @@ def _to_exclude(
     count = Counter((pack, draft.id) for pack, draft in fetched)
     names: dict[str, set[str]] = {}
     for pack, draft in at_fault:
-        name = draft.id if count[pack, draft.id] == 1 else f"./{_path_of(pack, draft)}"
+        # An exclusion names a skill as its source does.
+        has_own_id = count[pack, draft.id] == 1 and draft.key not in pack.offer.renamed
+        name = draft.id if has_own_id else f"./{_path_of(pack, draft)}"
         names.setdefault(pack.location.spec, set()).add(name)
     return {source: sorted(names[source]) for source in sorted(names)}
 
