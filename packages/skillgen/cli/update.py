@@ -93,7 +93,7 @@ def _print_update(result: "Updated", is_preview: bool, flag: str) -> None:
     click.echo(printable("\n".join(lines)))
     if diff := "".join(skill.diff for skill in result.skills):
         print_diff(diff)
-    if not is_preview:
+    if not (is_preview or result.conflicts):
         click.echo(f"run `skillgen emit{flag}` to bring the skills up to date", err=True)
 
 

@@ -261,6 +261,8 @@ def _read_overlays(pack_folder: str, bounds: Bounds, report: Report) -> list[Dra
             resources = _files_of(folders.get(skill_id), bounds, own)
             own.errors += unportable_files(resources, folders.get(skill_id, ""))
             base = _files_of(bases and _part(bases, skill_id, bounds), bounds, own)
+        if not (skill_id in files or resources or own.errors or own.warnings):
+            continue  # The folder is empty, or holds only the marks of files that have gone.
         path = files.get(skill_id) or folders[skill_id]
         draft = read_overlay_draft(skill_id, path, skill_id in files, resources, own)
         drafts.append(evolve(draft, base=base, marks=_marks(folders.get(skill_id, ""), resources)))

@@ -206,5 +206,6 @@ def _has_skill_to_change(pack: Pack, overlay: Draft, defined: PackDrafts, select
     known = [draft.id for owner in (*pack.ancestors, pack) for draft in owner.skills]
     fix = suggest(overlay.id, known, "Skills in reach")
     if overlay.base and pack.location.kind == "project":
-        fix = "its pack no longer has it: keep it with `skillgen adopt`, or delete this overlay"
+        fix = "its pack no longer has it: keep it with `skillgen adopt` if it is still in an agent's folder, "
+        fix += "or delete this overlay"
     raise fault(overlay.path, 1, f'no skill "{overlay.id}" to change', fix)

@@ -1,5 +1,6 @@
 """An update in which upstream has removed or renamed a skill that the project edited."""
 
+import shutil
 from pathlib import Path
 
 import pytest
@@ -62,3 +63,32 @@ def test_settling_one_leaves_the_other_whose_edit_can_follow_the_new_id(updated,
     cli("emit")
     assert emitted("leave").startswith("---\nname: leave\n")
     assert emitted("leave").endswith("First.\n\nTwo.\n\nThree.\n\nOurs.\n")
+
+
+@pytest.mark.parametrize("is_there", [True, False])
+def test_the_pins_stay_until_the_generated_skill_has_every_edit(repo, cli, is_there):
+    first = repo.publish(saying(STEPS) | saying(STEPS, "stay"))
+    cli("add", repo.url)
+    cli("emit")
+    stale = read_tree(".claude/skills")
+    manifest = Path(".claude/skills/.skillgen-manifest.json").read_bytes()
+    write_tree(".claude/skills", {"greet/SKILL.md": emitted() + "\nA teammate's.\n"})
+    cli("adopt")
+    shutil.rmtree(".claude")
+    if is_there:
+        write_tree(".claude/skills", stale | {".skillgen-manifest.json": manifest})
+    repo.git("rm", "-r", "skills/greet")
+    repo.publish({})
+    assert "run `skillgen emit`" in cli("update", code=1).stderr
+    assert first in Path("skillgen.lock").read_text()
+    cli("emit")
+    cli("update", code=1)
+    cli("settle", "--mine")
+    assert emitted().endswith("A teammate's.\n")
+
+
+def test_a_mark_that_outlived_its_file_is_no_overlay(repo, cli):
+    repo.publish(saying(STEPS))
+    cli("add", repo.url)
+    write_tree(".skillgen/overlays/gone", {".skillgen-notes.md.needs-base": ""})
+    assert not cli("emit").stderr

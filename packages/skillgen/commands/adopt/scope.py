@@ -57,11 +57,16 @@ def skill_ids(names: Iterable[str], folders: Iterable[str]) -> list[str]:
     return list(map(skill_id, names))
 
 
-def without_orphans(run: Run, loaded: Loaded) -> tuple[Loaded, list[Draft]]:
-    """Sets aside the project's overlays on emitted skills that no pack defines any more, and returns them."""
+def lacking_a_skill(loaded: Loaded) -> list[Draft]:
+    """The project's overlays on skills that no pack defines."""
     defined = {draft.id for pack in loaded.packs for draft in pack.skills}
     overlays = (it for pack in loaded.packs if pack.location.kind == "project" for it in pack.overlays)
-    gone = (it for it in overlays if run.is_whole and it.id not in defined)
+    return [it for it in overlays if it.id not in defined]
+
+
+def without_orphans(run: Run, loaded: Loaded) -> tuple[Loaded, list[Draft]]:
+    """Sets aside the project's overlays on emitted skills that no pack defines any more, and returns them."""
+    gone = lacking_a_skill(loaded) if run.is_whole else []
     orphans = [it for it in gone if any(os.path.isdir(f"{folder}/{it.id}") for folder in run.folders)]
     ignored = loaded.selection.ignored_overlays.union(it.id for it in orphans)
     return evolve(loaded, selection=evolve(loaded.selection, ignored_overlays=ignored)), orphans

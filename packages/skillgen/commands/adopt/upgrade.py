@@ -1,18 +1,19 @@
 """Readies the project's overlays for newer packs. Those of release 0.1.0 need their base text found."""
 
 import os
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 
 from attrs import evolve
 
 from skillgen.commands.adopt.history import versions_in_git
-from skillgen.commands.adopt.scope import without_orphans
+from skillgen.commands.adopt.scope import lacking_a_skill, without_orphans
 from skillgen.commands.adopt.verify import Verifier, workspace
-from skillgen.errors import Report
+from skillgen.errors import ConflictError, Problem, Report, first_few
 from skillgen.files.line_diff import Lines, diff
 from skillgen.files.tree import File, Tree
 from skillgen.markdown.layout import body_start
 from skillgen.markdown.sections import part_digest
+from skillgen.model.output import Output
 from skillgen.model.pack import Draft
 from skillgen.model.skill import SKILL_FILE, SkillTemplate
 from skillgen.overlays.base import FOLDER, PAGE, file_base, has_base, lines_in, page_base
@@ -25,6 +26,7 @@ from skillgen.resolver.resolve import Loaded
 from skillgen.run import Run
 from skillgen.writer.edits import look_at, plan_edits
 from skillgen.writer.plan import Plan
+from skillgen.writer.skills import plan_skills
 
 
 def with_found_bases(run: Run, loaded: Loaded, ids: list[str]) -> Loaded:
@@ -33,12 +35,13 @@ def with_found_bases(run: Run, loaded: Loaded, ids: list[str]) -> Loaded:
     return _with_bases(loaded, {it.id: _found(it, it, run) for it in chosen})
 
 
-def upgrade_overlays(run: Run, old: Loaded, new: Loaded) -> tuple[Loaded, Plan]:
-    """For `update`, where the old pins have the text. The plan saves it.
+def upgrade_overlays(run: Run, old: Loaded, outputs: Sequence[Output], new: Loaded) -> tuple[Loaded, Plan]:
+    """For `update`, where the old pins have the text. The plan saves it. `outputs` are those of `old`.
 
     An overlay whose skill has gone is a conflict. As an error it would hold the pins where they are, and at
     those `adopt` and `settle` find nothing to do.
     """
+    _insist_on_last_copies(run, outputs, new)
     new, orphans = without_orphans(run, new)
     for draft in orphans:
         cause = f"{draft.id}: you changed this skill, and upstream removed or renamed it"
@@ -52,6 +55,18 @@ def upgrade_overlays(run: Run, old: Loaded, new: Loaded) -> tuple[Loaded, Plan]:
     }
     folder = run.project.own_pack.folder
     return _with_bases(new, bases), plan_edits(folder, files, look_at(folder, files))
+
+
+def _insist_on_last_copies(run: Run, outputs: Sequence[Output], new: Loaded) -> None:
+    """Once the pins have moved, an edited skill that has gone can be kept only from its generated files."""
+    gone = {it.id for it in lacking_a_skill(new)}
+    changes = (it for output in outputs if gone for it in plan_skills(output).changes)
+    if stale := sorted({it.skill_id for it in changes if it.skill_id in gone and not it.holds_work}):
+        cause = (
+            f"upstream removed a skill that you changed, and its files are out of date: {first_few(stale)}"
+        )
+        fix = f"run `{run.project.command('emit')}` so that you can keep your version, then update again"
+        raise ConflictError(Problem(None, None, cause, fix))
 
 
 def _overlaid(run: Run, loaded: Loaded) -> list[Verifier]:

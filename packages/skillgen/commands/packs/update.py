@@ -94,7 +94,7 @@ def update(
             if before and old.has_own_pack:
                 from skillgen.commands.adopt.upgrade import upgrade_overlays
 
-                loaded, overlays = upgrade_overlays(edited, before.loaded, loaded)
+                loaded, overlays = upgrade_overlays(edited, before.loaded, before.outputs, loaded)
             outputs = build_or_advise(edited, loaded, before.loaded if before else None)
             skills = skill_changes(before.outputs, outputs, diff) if before else ()
             warn_if_over_budget(outputs, run.report)
