@@ -29,7 +29,7 @@ class Original:
     triggers: Sequence[str]
     roles: Sequence[str]
     body_for_others: str
-    """What agents other than Claude Code get. Empty if they get another copy of the skill."""
+    """What other agents get where Claude Code's body has its variable. Empty if they get another copy."""
 
 
 def generated_among(drafts: Iterable[Draft]) -> dict[str, SkillRecord]:
@@ -49,7 +49,8 @@ def originals(skills: Sequence[Built], pack: Pack, generated: Mapping[str, Skill
         skill = built.skill
         record = generated.get(str(skill.path))
         hints = (record.triggers, record.roles) if record else (skill.auto_load_triggers, skill.preloaded_by)
-        body = draft.body if (draft := drafts.get(str(skill.path))) else ""
+        draft = drafts.get(str(skill.path))
+        body = draft.body if draft and SKILL_DIR in skill.content else ""
         found.append(Original(skill, built.files[SKILL_FILE].read(), *hints, body))
     return found
 
