@@ -41,9 +41,10 @@ def test_a_second_run_writes_nothing(run):
 
 
 def test_an_equal_file_is_left_alone_and_becomes_ours(run):
-    before = write_tree(OUT, {"b/SKILL.md": skill("b")}).joinpath("b/SKILL.md").stat()
+    page = write_tree(OUT, {"b/SKILL.md": skill("b")}) / "b/SKILL.md"
+    before = stamps()[page]
     run("emit")
-    assert (OUT / "b/SKILL.md").stat() == before
+    assert stamps()[page] == before
     write_tree("p", {"b/SKILL.md": skill("b", "new")})
     run("emit")
     assert (OUT / "b/SKILL.md").read_text() == skill("b", "new")
