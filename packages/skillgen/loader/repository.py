@@ -11,7 +11,7 @@ from skillgen.loader.discovery import find_skills
 from skillgen.loader.plugins import Plugins
 from skillgen.model.names import TEST_FOLDERS
 from skillgen.model.offer import Candidate
-from skillgen.model.pack import PACK_FILE, Draft
+from skillgen.model.pack import PACK_FILE, Draft, Pack
 from skillgen.model.targets import Target
 from skillgen.yaml.reader import as_flag
 
@@ -57,6 +57,11 @@ def _looks_like_a_pack(folder: str) -> bool:
 def path_in(path: str, top: str) -> str:
     """For a file or a folder whose path was built from `top`."""
     return path[len(top) :].replace(os.sep, "/").strip("/") or "."
+
+
+def path_in_pack(pack: Pack, draft: Draft) -> str:
+    """The path of a skill's folder from its pack's."""
+    return path_in(os.path.dirname(draft.path), pack.location.folder)
 
 
 def is_internal(fields: Mapping[str, Any]) -> bool:

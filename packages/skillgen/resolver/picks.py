@@ -1,13 +1,12 @@
 """Applies the entries that name packs with a `pack.yaml`. An entry covers what its pack extends too."""
 
-import os
 from collections.abc import Sequence
 
 from attrs import evolve, frozen
 
 from skillgen.errors import Report
 from skillgen.loader.choosing import Finder, choose
-from skillgen.loader.repository import path_in
+from skillgen.loader.repository import path_in_pack
 from skillgen.model.offer import Candidate, Choice
 from skillgen.model.pack import Draft, Pack, each_changed
 
@@ -61,7 +60,7 @@ def apply_choices(packs: tuple[Pack, ...], report: Report) -> tuple[Pack, ...]:
 def _through(choice: Choice, pack: Pack, view: _View, report: Report) -> tuple[_View, list[_Part]]:
     """What the entry takes of the view, and what it excludes."""
     skills = [(part, name) for part, name in view if not part.is_overlay]
-    candidates = [Candidate(name, (_path_of(part),)) for part, name in skills]
+    candidates = [Candidate(name, (path_in_pack(part.pack, part.draft),)) for part, name in skills]
     chosen = choose(choice, Finder(candidates, pack.location), report)
     taken = [(skills[place][0], name) for place, name in chosen.taken.items()]
     dropped = [skills[place][0] for place in chosen.excluded]
@@ -110,7 +109,7 @@ def _narrowed(
             elif ids[part] != draft.id:
                 renamed.add(draft.key)
         elif not part.is_overlay:
-            left_out.append(Candidate(draft.id, (_path_of(part),)))
+            left_out.append(Candidate(draft.id, (path_in_pack(part.pack, draft),)))
     offer = evolve(pack.offer, left_out=tuple(left_out), excluded=marked, renamed=frozenset(renamed))
     return evolve(pack, skills=tuple(skills), overlays=tuple(overlays), offer=offer)
 
@@ -121,7 +120,3 @@ def _with_id(draft: Draft, skill_id: str) -> Draft:
     return evolve(
         draft, id=skill_id, builds={name: evolve(it, id=skill_id) for name, it in draft.builds.items()}
     )
-
-
-def _path_of(part: _Part) -> str:
-    return path_in(os.path.dirname(part.draft.path), part.pack.location.folder)

@@ -10,7 +10,7 @@ from attrs import evolve, frozen
 from skillgen.errors import IdClash, Problem, Report, slashed
 from skillgen.files.tree import File, stored_file
 from skillgen.files.walk import is_within
-from skillgen.loader.repository import is_internal, path_in
+from skillgen.loader.repository import is_internal, path_in, path_in_pack
 from skillgen.manifest.records import generated_ids
 from skillgen.model.names import DEVICE_NAMES, has_other_script, is_id, make_id
 from skillgen.model.pack import Draft, Pack
@@ -105,8 +105,7 @@ class Newcomers:
             builds = (draft, *draft.builds.values())
             faults = [problem for build in builds for problem in build.errors]
             if problems and not draft.templated:
-                paths = {file.stored_at for it in builds for file in it.resources.values()}
-                paths = paths - {None} | {it.path for it in builds}
+                paths = paths_of_files(draft)
                 faults += (problem for problem in problems if problem.path in paths)
             if faults:
                 why = str(self.run.sources.reworded(faults)[0])
@@ -165,7 +164,7 @@ class Newcomers:
         return draft.id if self._count[draft.id] <= 1 else self.path_of(draft)
 
     def path_of(self, draft: Draft) -> str:
-        path = path_in(os.path.dirname(draft.path), self.pack.location.folder)
+        path = path_in_pack(self.pack, draft)
         # A name is read as an id before it is read as a path.
         is_an_id = path in self.ids or path in self.entry.rename
         return draft.id if draft.member else f"./{path}" if is_an_id else path
@@ -186,6 +185,16 @@ class Newcomers:
             new_id = make_id(f"{wanted[:58]}-{number}")
         self.ids.add(new_id)
         return new_id
+
+
+def paths_of_files(draft: Draft) -> set[str]:
+    """Where a problem about the skill may point: its files in each agent's build, taken or not."""
+    paths: set[str | None] = set()
+    for build in (draft, *draft.builds.values()):
+        paths.add(build.path)
+        paths.update(file.stored_at for file in build.resources.values())
+        paths.update(problem.path for problem in build.errors)
+    return {path for path in paths if path is not None}
 
 
 def _prefix(pack_name: str) -> str:

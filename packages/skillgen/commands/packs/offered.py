@@ -10,7 +10,7 @@ from skillgen.errors import Problem, Report, SkillgenError
 from skillgen.loader.graph import PackReference
 from skillgen.loader.pack import open_pack
 from skillgen.loader.ready_made import ready_made_record
-from skillgen.loader.repository import INTERNAL, is_internal, path_in
+from skillgen.loader.repository import INTERNAL, is_internal, path_in_pack
 from skillgen.loader.taking import Needs, offers_of
 from skillgen.model.pack import Draft, Pack
 from skillgen.project.config import Project
@@ -78,7 +78,7 @@ def _of_pack(spec: str, base: str, run: Run) -> list[Offered]:
     skills = []
     for skill_id, (pack, draft) in sorted(last.items()):
         resolved = next(filter(None, resolver.for_targets(skill_id, targets, Report())), None)
-        path = path_in(os.path.dirname(draft.path), pack.location.folder)
+        path = path_in_pack(pack, draft)
         found = _offered(draft, path, describe(resolved.skill) if resolved else _description(draft))
         skills.append(evolve(found, held_back=INTERNAL if is_internal(draft.head.values) else ""))
     return sorted(skills, key=lambda it: it.held_back)

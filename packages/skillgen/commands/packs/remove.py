@@ -1,6 +1,5 @@
 """`remove`: takes packs out of `skillgen.yaml` and the lock."""
 
-import os
 import posixpath
 from collections.abc import Iterable, Sequence
 from functools import cached_property
@@ -19,7 +18,7 @@ from skillgen.commands.packs.changes import (
 from skillgen.commands.packs.named_packs import places_of
 from skillgen.errors import Report, RequiredSkill, SkillgenError, fault, suggest
 from skillgen.loader.graph import PackReference
-from skillgen.loader.repository import path_in
+from skillgen.loader.repository import path_in_pack
 from skillgen.model.pack import CONFIG_FILE, LOCK_FILE
 from skillgen.model.pack_entry import PackEntry
 from skillgen.project.config import Project
@@ -175,7 +174,8 @@ def _drop(skills: Sequence[str], edit: Edit, places: set[int], run: Run) -> list
     """Takes each skill out of every entry at `places` that gives it."""
     narrowed = {place: _Narrowing(edit.entries[place], run) for place in sorted(places)}
     for skill in skills:
-        if not [it for it in narrowed.values() if it.drop(skill)]:
+        were_dropped = [it.drop(skill) for it in narrowed.values()]
+        if not any(were_dropped):
             known = [it.id for one in narrowed.values() for it in _given_by(one.entry, run, must_load=True)]
             cause = f'no entry gives a skill "{skill}"'
             raise fault(run.project.config_path, None, cause, suggest(skill, known, "Skills"))
@@ -201,7 +201,7 @@ def _given_by(entry: PackEntry, run: Run, must_load: bool = False) -> list[_Give
         _Given(
             draft.id,
             old_names.get(draft.id, draft.id),
-            path_in(os.path.dirname(draft.path), pack.location.folder),
+            path_in_pack(pack, draft),
             bool(as_flag(draft.head.values.get("required"))),
         )
         for pack in loaded.packs
