@@ -29,9 +29,11 @@ def with_entry_changed(text: str, index: int, old: PackEntry, new: PackEntry, pa
         return text
     text, entry = with_item_as_mapping(text, "packs", index, "source", path), ("packs", index)
     for key, before, after in (("skills", old.skills, new.skills), ("exclude", old.exclude, new.exclude)):
+        if before == after:
+            continue
         if after:
             text = _with_list(text, (*entry, key), after, path)
-        elif before != after:
+        else:
             text = without_values(text, entry, [key], path)
     if old.rename and not new.rename:
         return without_values(text, entry, ["rename"], path)

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from attrs import evolve
 
-from skillgen.errors import Problem, SkillgenError
+from skillgen.errors import Problem, SkillgenError, fault
 from skillgen.files.read import decode
 from skillgen.sources.git_command import run_git
 from skillgen.trust.lockfile import Lock, Locked, parse_lock
@@ -29,7 +29,7 @@ def merged_lock(text: str, path: str, line: int) -> Lock:
         ours, theirs, base = _sides_in_git(path) or _sides_in_text(text, path)
     except SkillgenError:
         cause = "it holds a merge conflict, and one side of it cannot be read"
-        raise SkillgenError(Problem(path, line, cause, _BY_HAND)) from None
+        raise fault(path, line, cause, _BY_HAND) from None
     lock, disputed = {}, []
     for key in sorted(ours | theirs):
         first, second = ours.get(key) or theirs[key], theirs.get(key) or ours[key]

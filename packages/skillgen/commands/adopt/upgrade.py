@@ -59,8 +59,9 @@ def upgrade_overlays(run: Run, old: Loaded, outputs: Sequence[Output], new: Load
 
 def _insist_on_last_copies(run: Run, outputs: Sequence[Output], new: Loaded) -> None:
     """Once the pins have moved, an edited skill that has gone can be kept only from its generated files."""
-    gone = {it.id for it in lacking_a_skill(new)}
-    changes = (it for output in outputs if gone for it in plan_skills(output).changes)
+    if not (gone := {it.id for it in lacking_a_skill(new)}):
+        return
+    changes = (it for output in outputs for it in plan_skills(output).changes)
     if stale := sorted({it.skill_id for it in changes if it.skill_id in gone and not it.holds_work}):
         cause = (
             f"upstream removed a skill that you changed, and its files are out of date: {first_few(stale)}"
