@@ -35,6 +35,7 @@ def test_it_is_neither_shown_nor_saved(cli, server, hub, address):
     before = state()
     assert SECRET not in cli("add", address, code=2).output
     assert state() == before
+    assert not server.seen
     write_tree(".", {"skillgen.yaml": f"packs: ['{address}']\n"})
     assert SECRET not in cli("emit", code=2).output + cli("update", code=2).output
 
