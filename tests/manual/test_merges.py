@@ -4,16 +4,11 @@ from pathlib import Path
 
 import pytest
 
-from tests.commands.bundle.repository import git
+from tests.commands.bundle.repository import commit, git
 from tests.trees import skill, write_tree
 
 STEPS = "- Run the tests.\n- Tag it.\n\n## Later\n\nOne.\n\nTwo.\n"
 EMITTED = Path(".claude/skills/release/SKILL.md")
-
-
-def commit():
-    git("add", "--all")
-    git("commit", "-qm", "Change")
 
 
 @pytest.mark.parametrize(("changed", "command"), [("Tag it", ["adopt"]), ("the tests", ["settle", "--mine"])])

@@ -5,7 +5,7 @@ from pathlib import Path
 import pytest
 import yaml
 
-from tests.commands.bundle.repository import git
+from tests.commands.bundle.repository import commit, git
 from tests.sources.publishing import Repository, emitted, granting, saying, sealed, state
 from tests.trees import write_tree
 
@@ -23,11 +23,6 @@ def repos(sealed, tmp_path):
     write_tree(".", {".gitignore": ".claude\n"})
     commit()
     return found
-
-
-def commit():
-    git("add", "--all")
-    git("commit", "-qm", "Change")
 
 
 def on_branch(cli, name, *command):

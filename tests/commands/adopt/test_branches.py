@@ -6,7 +6,7 @@ from pathlib import Path
 
 import pytest
 
-from tests.commands.bundle.repository import git
+from tests.commands.bundle.repository import commit, git
 from tests.trees import skill, write_tree
 
 BODY = "## Build\n\nOne.\n\nTwo.\n\nThree.\n\n## Test\n\nFour.\n\n## Ship\n\nFive.\n"
@@ -15,11 +15,6 @@ SOURCE, EMITTED = Path("team/release/SKILL.md"), Path(".claude/skills/release/SK
 
 def change(path, old, new):
     path.write_bytes(path.read_bytes().replace(old.encode(), new.encode()))
-
-
-def commit():
-    git("add", "--all")
-    git("commit", "-qm", "Change")
 
 
 @pytest.fixture

@@ -17,6 +17,11 @@ def git(*args, code=0):
     return done.stdout
 
 
+def commit():
+    git("add", "--all")
+    git("commit", "-qm", "Change")
+
+
 def published(folder):
     """Every name and byte in a folder, those inside its archives included, as one text."""
     found = {}
