@@ -10,9 +10,9 @@ from tests.trees import ROOT, skill, write_tree
 
 ORDER = [
     *("limits", "errors", "progress", "files", "yaml", "markdown", "model", "manifest", "sources"),
-    # The loader leaves secrets out, so that one module of `trust` stands before it.
-    *("trust.secrets", "loader", "templating", "overlays", "resolver", "emitter", "writer", "trust"),
-    *("project", "request", "run", "commands", "testing", "cli"),
+    *("loader", "templating", "merge", "overlays", "resolver", "emitter", "writer", "trust", "project"),
+    *("request", "run", "detection", "search", "lint", "publish", "authoring", "move_in", "commands"),
+    *("testing", "cli"),
 ]
 PACKAGES = ROOT / "packages"
 

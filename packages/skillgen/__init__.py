@@ -5,15 +5,15 @@ from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
     from skillgen.commands.adopt.command import adopt, settle
-    from skillgen.commands.bundle.command import bundle
+    from skillgen.commands.bundle import bundle
     from skillgen.commands.clean import clean
     from skillgen.commands.emit import check, emit
     from skillgen.commands.explain import explain
-    from skillgen.commands.import_.command import import_skills
-    from skillgen.commands.init.command import init
-    from skillgen.commands.lint.command import lint
+    from skillgen.commands.import_ import import_skills
+    from skillgen.commands.init import init
+    from skillgen.commands.lint import lint
     from skillgen.commands.list_ import list_skills
-    from skillgen.commands.new.command import new_pack, new_skill
+    from skillgen.commands.new import new_pack, new_skill
     from skillgen.commands.packs.add import add
     from skillgen.commands.packs.offered import list_offered
     from skillgen.commands.packs.outdated import outdated
@@ -62,9 +62,9 @@ __all__ = [
 
 _MODULES = {
     "commands.adopt.command": ("adopt", "settle"),
-    "commands.import_.command": ("import_skills",),
-    "commands.new.command": ("new_pack", "new_skill"),
-    "commands.bundle.command": ("bundle",),
+    "commands.import_": ("import_skills",),
+    "commands.new": ("new_pack", "new_skill"),
+    "commands.bundle": ("bundle",),
     "commands.clean": ("clean",),
     "commands.explain": ("explain",),
     "commands.list_": ("list_skills",),
@@ -72,8 +72,8 @@ _MODULES = {
     "commands.targets": ("list_targets",),
     "commands.packs.offered": ("list_offered",),
     "commands.schema": ("schema",),
-    "commands.init.command": ("init",),
-    "commands.lint.command": ("lint",),
+    "commands.init": ("init",),
+    "commands.lint": ("lint",),
     "commands.packs.add": ("add",),
     "commands.packs.remove": ("remove",),
     "commands.packs.update": ("update",),

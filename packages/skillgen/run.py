@@ -9,18 +9,17 @@ from typing import TYPE_CHECKING, Literal, NamedTuple
 
 from attrs import evolve, frozen
 
-from skillgen.emitter.describe import describe, listing_cost
-from skillgen.emitter.emit import emit_skill
-from skillgen.emitter.limiting_fields import ignored_limits, limiting_fields
+from skillgen.emitter.emit import describe, emit_skill, listing_cost
+from skillgen.emitter.fields import ignored_limits, limiting_fields
 from skillgen.errors import Problem, Report, SkillgenError
 from skillgen.files.allowance import Allowance
 from skillgen.files.folder_lock import locked
+from skillgen.files.read import is_within
 from skillgen.files.tree import Tree
-from skillgen.files.walk import is_within
 from skillgen.loader.carry import carry_files
 from skillgen.loader.graph import PackReference, load_packs
 from skillgen.loader.taking import Needs
-from skillgen.manifest.records import generated_ids, read_manifest
+from skillgen.manifest import generated_ids, read_manifest
 from skillgen.model.output import Emitted, Output, Owner
 from skillgen.model.pack import Pack
 from skillgen.model.skill import SkillTemplate
@@ -38,7 +37,7 @@ from skillgen.sources.session import Session
 from skillgen.templating.variables import settle_variables
 
 if TYPE_CHECKING:
-    from skillgen.trust.attribute_powers import Attribution
+    from skillgen.trust.attribution import Attribution
     from skillgen.trust.lockfile import Lock
 
 Access = Literal["look", "compare", "write", "configure"]
@@ -177,7 +176,7 @@ class Run:
     def _attribution(self, loaded: Loaded) -> "Attribution | None":
         if not self.sources.remote:
             return None
-        from skillgen.trust.attribute_powers import Attribution
+        from skillgen.trust.attribution import Attribution
 
         holders = {pack: self.sources.keys_of(pack.location) for pack in loaded.packs}
         root = None if self.project.is_personal else self.project.root

@@ -13,16 +13,16 @@ from syrupy.assertion import SnapshotAssertion
 from syrupy.data import SnapshotCollection, SnapshotCollections
 from syrupy.extensions.base import AbstractSyrupyExtension
 
-from skillgen.commands.render_committed import render_committed
 from skillgen.errors import fault
 from skillgen.files.tree import File, Tree
 from skillgen.model.skill import SKILL_FILE
+from skillgen.publish.withheld import render_committed
 from skillgen.request import Options
 from skillgen.writer.apply import carry_out
 from skillgen.writer.diff import unified_diff
 from skillgen.writer.disk import Disk
+from skillgen.writer.generated import plan_exactly
 from skillgen.writer.plan import Change
-from skillgen.writer.skills import plan_exactly
 
 __all__ = ["TreeExtension", "assert_snapshot"]
 

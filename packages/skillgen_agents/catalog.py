@@ -9,11 +9,10 @@ from typing import Any, Self
 from attrs import evolve
 
 import skillgen
-from skillgen.commands.search.index import SearchIndex
 from skillgen.errors import Problem, Report, SkillgenError, fault, suggest
 from skillgen.model.skill import SkillTemplate
-from skillgen_agents.reading.entry import LoadedSkill, SkillEntry, entry_of, load_record
-from skillgen_agents.reading.folders import load_folder, read_entries
+from skillgen.search import SearchIndex
+from skillgen_agents.reading import LoadedSkill, SkillEntry, entry_of, load_folder, load_record, read_entries
 
 __all__ = ["Catalog", "LoadedSkill", "SkillEntry", "SkillLoadError"]
 

@@ -8,10 +8,14 @@ from pathlib import Path
 from typing import Self, cast
 
 from skillgen.errors import Problem, Report
-from skillgen.manifest.records import MANIFEST
+from skillgen.manifest import MANIFEST
+from skillgen.model.pack import CONFIG_FILE
 from skillgen.model.skill import SKILL_FILE, SkillTemplate
+from skillgen.model.targets import TARGETS
+from skillgen.project.config import find_project, folders_above
+from skillgen.project.folders import PLACES_FILE, abandoned_folders
 from skillgen_agents.catalog import Catalog, Folder, SkillLoadError, absolute_folders
-from skillgen_agents.reading.folders import each_found
+from skillgen_agents.reading import each_found
 
 SkillSource = Catalog | Folder | SkillTemplate
 Skills = SkillSource | Iterable[SkillSource]
@@ -108,3 +112,22 @@ def _fingerprint(folders: list[str]) -> int | None:
             return None
         stamps.append((path, status.st_ino, status.st_size, status.st_mtime_ns, status.st_ctime_ns))
     return hash((*report.errors, *stamps))
+
+
+def emitted_folders(start: str) -> list[str]:
+    """The agents' skill folders in the project that holds `start`."""
+    names = dict.fromkeys(target.folder for target in TARGETS.values())
+    for root in folders_above(start):
+        found = [os.path.join(root, name) for name in names if _holds_output(root, name)]
+        if os.path.exists(os.path.join(root, PLACES_FILE)):
+            # Any other folder with generated skills is one that `skillgen.yaml` gives to a target.
+            found += abandoned_folders(find_project(root), in_use=found)
+        if found or os.path.exists(os.path.join(root, CONFIG_FILE)):
+            return found
+    return []
+
+
+def _holds_output(root: str, name: str) -> bool:
+    # A plain `skills` folder may as well be a pack's sources.
+    folder = os.path.join(root, name)
+    return os.path.isdir(folder) if name.startswith(".") else os.path.exists(os.path.join(folder, MANIFEST))

@@ -1,10 +1,10 @@
 """A Strands plugin: skills that the model switches on and off, and that may narrow its tools."""
 
 import logging
+from collections.abc import Iterable, Sequence
 from typing import Any, Literal, get_args
 
 from skillgen.errors import SkillgenError, fault, suggest
-from skillgen_agents.activation import Combine, activated, permitted_tools
 from skillgen_agents.catalog import Catalog, SkillEntry, SkillLoadError
 from skillgen_agents.extras import require
 from skillgen_agents.live import LiveCatalog, Skills
@@ -19,6 +19,8 @@ from strands.middleware import InvokeModelContext, InvokeModelStage  # noqa: E40
 from strands.plugins import Plugin  # noqa: E402
 from strands.types.agent import LocalAgent  # noqa: E402
 
+Combine = Literal["union", "intersection"]
+
 __all__ = ["SkillLoadError", "SkillsPlugin"]
 
 _TOOL = "skills"
@@ -26,6 +28,22 @@ _STATE_KEY = "skillgen_active_skills"
 _ADVICE = f'When a task matches one of these skills, first activate it with the "{_TOOL}" tool.'
 
 logger = logging.getLogger(__name__)
+
+
+def activated(active: Sequence[str], name: str, combine: Combine | None) -> list[str]:
+    """The active names once `name` joins them, oldest first."""
+    return [*(other for other in active if combine and other != name), name]
+
+
+def permitted_tools(active: Iterable[SkillEntry], combine: Combine | None) -> set[str] | None:
+    """None is every tool, which is also what a skill with no `allowed-tools` permits."""
+    lists = [set(entry.allowed_tools) for entry in active]
+    limits = [tools for tools in lists if tools]
+    if not limits:
+        return None
+    if combine == "union":
+        return set.union(*limits) if all(lists) else None
+    return set.intersection(*limits)
 
 
 class SkillsPlugin(Plugin):

@@ -12,7 +12,7 @@ import sys
 from functools import partial
 from pathlib import Path
 
-from skillgen.commands.search.index import SearchIndex
+from skillgen.search import SearchIndex
 from skillgen_agents import Catalog
 from tests.clients.site_search import site_search
 

@@ -3,8 +3,8 @@
 import json
 import subprocess
 
-from skillgen.commands.bundle.catalogue.pages import search_script
-from skillgen.commands.search.index import SearchIndex
+from skillgen.publish.site.pages import search_script
+from skillgen.search import SearchIndex
 from tests.clients.install import MISSING
 from tests.clients.node import find_node
 from tests.trees import ROOT

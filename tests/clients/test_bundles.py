@@ -2,7 +2,7 @@
 
 import pytest
 
-from skillgen.commands.bundle.command import bundle
+from skillgen.commands.bundle import bundle
 from tests.clients import probes
 from tests.clients.offline import offline
 from tests.trees import read_tree, skill, write_tree

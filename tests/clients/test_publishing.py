@@ -6,9 +6,9 @@ import subprocess
 import pytest
 
 import skillgen
-from skillgen.commands.bundle.plugin_names import is_reserved
+from skillgen.model.names import is_reserved
 from tests.clients import install, installers, probes
-from tests.commands.bundle.repository import git
+from tests.publish.repository import git
 from tests.trees import frontmatter, read_tree, skill, write_tree
 
 pytestmark = pytest.mark.clients

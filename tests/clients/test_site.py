@@ -11,7 +11,7 @@ from pathlib import Path
 
 import pytest
 
-from skillgen.commands.bundle.command import bundle
+from skillgen.commands.bundle import bundle
 from tests.clients import install
 from tests.clients.offline import run
 from tests.clients.probes import served

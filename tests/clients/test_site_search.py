@@ -4,12 +4,12 @@ import re
 
 import pytest
 
-from skillgen.commands.search.index import SearchIndex, stems_of
+from skillgen.search import SearchIndex, stems_of
 from skillgen_agents import Catalog
 from tests.benchmarks.search_quality import rows
 from tests.clients.awkward import SHIPPED
 from tests.clients.site_search import site_search, site_stems
-from tests.commands.search.test_index import DESCRIBED, SKILLS, Skill
+from tests.test_search import DESCRIBED, SKILLS, Skill
 from tests.trees import ROOT
 
 pytestmark = pytest.mark.clients

@@ -7,9 +7,15 @@ from pathlib import Path
 import pytest
 from attrs import fields
 
-from skillgen.manifest.dump import dump_manifest
-from skillgen.manifest.parse import parse_manifest
-from skillgen.manifest.records import BundledFile, PackVersion, Recorded, Records, SkillRecord
+from skillgen.manifest import (
+    BundledFile,
+    PackVersion,
+    Recorded,
+    Records,
+    SkillRecord,
+    dump_manifest,
+    parse_manifest,
+)
 from tests.trees import MANIFEST, read_tree, skill, write_tree
 
 OUT = Path(".claude/skills")

@@ -5,7 +5,7 @@ from pathlib import Path
 import pytest
 
 from skillgen.files.tree import File
-from skillgen.manifest.records import PENDING, read_manifest
+from skillgen.manifest import PENDING, read_manifest
 from skillgen_agents import Catalog
 from tests.trees import MANIFEST, read_tree, skill, write_tree
 

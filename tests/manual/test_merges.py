@@ -4,7 +4,7 @@ from pathlib import Path
 
 import pytest
 
-from tests.commands.bundle.repository import commit, git
+from tests.publish.repository import commit, git
 from tests.trees import skill, write_tree
 
 STEPS = "- Run the tests.\n- Tag it.\n\n## Later\n\nOne.\n\nTwo.\n"

@@ -4,7 +4,7 @@ import re
 import pytest
 from markdown_it import MarkdownIt
 
-from skillgen.markdown.fences import fence_around, fences
+from skillgen.markdown.text import fence_around, fences
 
 PARSER = MarkdownIt("commonmark", {"html": False}).disable("inline")
 MARGINS = [

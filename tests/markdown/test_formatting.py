@@ -1,7 +1,7 @@
 import pytest
 
-from skillgen.files.line_diff import lines_of
 from skillgen.markdown.formatting import is_only_reformatted, without_formatting
+from skillgen.merge.line_diff import lines_of
 
 TYPED = """\
 ---

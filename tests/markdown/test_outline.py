@@ -1,7 +1,6 @@
 import pytest
 
-from skillgen.markdown.outline import missing_end, outline
-from skillgen.markdown.sections import label
+from skillgen.markdown.outline import label, missing_end, outline
 
 
 def test_only_top_level_headings_are_sections_and_every_byte_is_kept():

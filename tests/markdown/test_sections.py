@@ -1,7 +1,6 @@
 import pytest
 
-from skillgen.markdown.outline import outline
-from skillgen.markdown.sections import Index, append_text, label
+from skillgen.markdown.outline import Index, append_text, label, outline
 
 
 @pytest.mark.parametrize(

@@ -1,5 +1,5 @@
 from skillgen.markdown.outline import outline
-from skillgen.overlays.address import BODY, Address, Step, addresses
+from skillgen.overlays.changes import BODY, Address, Step, addresses
 
 
 def test_siblings_with_one_title_are_numbered():

@@ -3,10 +3,15 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from skillgen.errors import SkillgenError
-from skillgen.model.pack_entry import PackEntry, as_entry
+from skillgen.model.pack import PackEntry, as_entry
 from skillgen.project.config_file import ConfigFile
-from skillgen.project.edit import with_item_replaced, with_items, without_items
-from skillgen.project.edit_entries import with_entry_added, with_entry_changed
+from skillgen.project.edit_config import (
+    with_entry_added,
+    with_entry_changed,
+    with_item_replaced,
+    with_items,
+    without_items,
+)
 from skillgen.yaml.reader import read_yaml
 from skillgen.yaml.schema import structure
 

@@ -11,7 +11,7 @@ from hypothesis import strategies as st
 
 import skillgen
 from skillgen.markdown.outline import outline
-from skillgen.model.tool_list import split_tools
+from skillgen.model.skill import split_tools
 from tests.trees import write_tree
 
 EXAMPLES = int(os.environ.get("SKILLGEN_FUZZ_EXAMPLES", "200"))

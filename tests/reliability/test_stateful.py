@@ -18,7 +18,7 @@ from hypothesis.stateful import RuleBasedStateMachine, initialize, invariant, ru
 
 import skillgen
 from skillgen.commands.adopt.command import adopt
-from skillgen.manifest.records import PENDING
+from skillgen.manifest import PENDING
 from tests.trees import MANIFEST, read_tree, write_tree
 
 FOLDERS = (".claude/skills", ".agents/skills")

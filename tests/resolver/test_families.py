@@ -7,7 +7,7 @@ from pathlib import Path
 import pytest
 
 import skillgen
-from skillgen.commands.bundle.formats import FORMATS
+from skillgen.publish.formats import FORMATS
 from skillgen.templating.sandbox import Sandbox
 from tests.packs import bodies
 from tests.sources.publishing import repo, sealed

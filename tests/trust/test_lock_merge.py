@@ -5,7 +5,7 @@ from pathlib import Path
 import pytest
 import yaml
 
-from tests.commands.bundle.repository import commit, git
+from tests.publish.repository import commit, git
 from tests.sources.publishing import Repository, emitted, granting, saying, sealed, state
 from tests.trees import write_tree
 

@@ -4,7 +4,7 @@ import json
 
 import pytest
 
-from skillgen.commands.lint.command import lint
+from skillgen.commands.lint import lint
 from tests.sources.publishing import PACK, SCRIPT, repo, saying, sealed, state
 from tests.trees import skill, write_tree
 

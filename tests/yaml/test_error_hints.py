@@ -1,7 +1,7 @@
 import pytest
 
-from skillgen.yaml.error_hints import prose_cut_at_hash
 from skillgen.yaml.reader import read_yaml
+from skillgen.yaml.repair import prose_cut_at_hash
 
 
 def cut_lines(text):

@@ -2,8 +2,7 @@ import pytest
 import yaml
 
 from skillgen.errors import SkillgenError
-from skillgen.yaml.quote_value import PROSE_KEYS
-from skillgen.yaml.repair import read_repaired
+from skillgen.yaml.repair import PROSE_KEYS, read_repaired
 
 
 def repaired(text):

@@ -5,9 +5,8 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
-from skillgen.cli.consent import asker, print_accepted
 from skillgen.cli.options import complete_skill, json_option, locked_option, selection_options, yes_option
-from skillgen.cli.printing import print_json, print_warnings, printable, styled
+from skillgen.cli.printing import asker, print_accepted, print_json, print_warnings, printable, styled
 
 if TYPE_CHECKING:
     from skillgen.commands.adopt.command import Adopted, Adoption

@@ -17,7 +17,7 @@ from skillgen.cli.printing import (
 from skillgen.errors import slashed
 
 if TYPE_CHECKING:
-    from skillgen.commands.bundle.command import Bundled
+    from skillgen.commands.bundle import Bundled
 
 
 @click.command()
@@ -47,7 +47,7 @@ def bundle(ctx: click.Context, /, as_json: bool, **options: Any) -> None:
 
     PACK is the current folder by default. A pack with lint errors or a secret is refused.
     """
-    from skillgen.commands.bundle import command as api
+    from skillgen.commands import bundle as api
 
     result = api.bundle(progress=progress_line("writing"), **options)
     print_warnings(result.warnings)

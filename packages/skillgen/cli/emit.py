@@ -10,10 +10,11 @@ from typing import TYPE_CHECKING, Any, Unpack
 import click
 
 import skillgen
-from skillgen.cli.consent import asker, print_accepted
 from skillgen.cli.options import json_option, locked_option, selection_options, yes_option
 from skillgen.cli.printing import (
+    asker,
     count,
+    print_accepted,
     print_diff,
     print_error,
     print_json,

@@ -6,13 +6,12 @@ from typing import TYPE_CHECKING, Any
 import click
 
 import skillgen
-from skillgen.cli.consent import asker, print_accepted
 from skillgen.cli.options import global_option, json_option, yes_option
-from skillgen.cli.printing import count, print_json, print_warnings, printable, styled
+from skillgen.cli.printing import asker, count, print_accepted, print_json, print_warnings, printable, styled
 from skillgen.errors import slashed
 
 if TYPE_CHECKING:
-    from skillgen.commands.init.command import Setup
+    from skillgen.commands.init import Setup
 
 
 @click.command()

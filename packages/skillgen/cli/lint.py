@@ -10,7 +10,7 @@ from skillgen.cli.options import comma_separated, global_option, json_option, va
 from skillgen.cli.printing import count, print_json, printable, styled
 
 if TYPE_CHECKING:
-    from skillgen.commands.lint.command import Finding
+    from skillgen.commands.lint import Finding
 
 _COLOURS = {"error": "red", "warning": "yellow", "note": "cyan"}
 _IN_MESSAGE = {ord("%"): "%25", ord("\r"): "%0D", ord("\n"): "%0A"}
@@ -52,7 +52,7 @@ def lint(
 
     PATH is a pack or a folder of skills. Exits with 1 if there is an error.
     """
-    from skillgen.commands.lint.command import lint
+    from skillgen.commands.lint import lint
 
     as_json = ctx.meta["json"] = as_json or form == "json"
     result = lint(path, ignore=ignore, vars=vars, global_=global_)

@@ -4,12 +4,12 @@ import os
 from collections.abc import Iterable
 from contextlib import suppress
 
-from skillgen.emitter.describe import describe, listing_cost
+from skillgen.emitter.emit import describe, listing_cost
 from skillgen.errors import Report, SkillgenError, slashed
-from skillgen.files.walk import entries_of
+from skillgen.files.read import entries_of
 from skillgen.limits import LISTING_CHARS
 from skillgen.loader.ready_made import read_skill
-from skillgen.manifest.records import read_manifest
+from skillgen.manifest import read_manifest
 from skillgen.model.output import Output
 
 

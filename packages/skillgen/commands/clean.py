@@ -11,15 +11,15 @@ from skillgen.commands.places import plan_places
 from skillgen.commands.result import Result, file_changes, folder_results
 from skillgen.errors import Report, SkillgenError, nearest, suggest
 from skillgen.loader.graph import PackReference
-from skillgen.manifest.records import generated_ids, read_manifest
+from skillgen.manifest import generated_ids, read_manifest
 from skillgen.model.output import Output
 from skillgen.model.pack import Pack
 from skillgen.request import Options, Request, Scope, make_request
 from skillgen.resolver.selection import DraftFinder
 from skillgen.run import Run, open_run, owner_of
 from skillgen.writer.apply import carry_out
+from skillgen.writer.generated import plan_skills
 from skillgen.writer.plan import Plan
-from skillgen.writer.skills import plan_skills
 
 
 def clean(*, dry_run: bool = False, **options: Unpack[Options]) -> Result:

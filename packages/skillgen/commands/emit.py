@@ -10,19 +10,16 @@ from skillgen.commands.result import Result, file_changes, folder_results
 from skillgen.commands.unsettled import raise_unsettled, sparing_unsettled
 from skillgen.errors import ConflictError
 from skillgen.files.allowance import Allowance
-from skillgen.model.output import Output
+from skillgen.model.output import Ask, Grant, Output
 from skillgen.model.pack import LOCK_FILE
-from skillgen.model.powers import Ask, Grant
 from skillgen.progress import Progress
 from skillgen.request import Options, make_request
 from skillgen.run import Run, open_run
 from skillgen.templating.variables import Values
 from skillgen.writer.apply import carry_out
-from skillgen.writer.conflicts import refusals
-from skillgen.writer.edits import look_at
-from skillgen.writer.exec_bits import lost_exec_bits
-from skillgen.writer.plan import Change
-from skillgen.writer.skills import plan_exactly, plan_skills
+from skillgen.writer.generated import lost_exec_bits, plan_exactly, plan_skills
+from skillgen.writer.plan import Change, refusals
+from skillgen.writer.user_files import look_at
 
 
 def emit(

@@ -7,11 +7,8 @@ from attrs import evolve, frozen
 
 from skillgen.commands.absent_skill import absent_skill
 from skillgen.errors import Problem
-from skillgen.markdown.outline import outline
-from skillgen.markdown.sections import label
-from skillgen.model.credit import Credit
-from skillgen.model.fields import ATTRIBUTES
-from skillgen.model.skill import SkillTemplate
+from skillgen.markdown.outline import label, outline
+from skillgen.model.skill import ATTRIBUTES, Credit, SkillTemplate
 from skillgen.request import Options, make_request
 from skillgen.run import open_run
 

@@ -4,12 +4,11 @@ import os
 from collections.abc import Sequence
 
 from skillgen.errors import Problem, fault
-from skillgen.files.read import read_bytes
-from skillgen.files.walk import is_within
+from skillgen.files.read import is_within, read_bytes
 from skillgen.model.output import Output
 from skillgen.model.targets import SHARED_FOLDER, TARGETS
 from skillgen.project.config import Project
-from skillgen.project.places import INDEX, read_places
+from skillgen.project.folders import INDEX, read_places
 from skillgen.run import Run
 from skillgen.templating.variables import Values
 from skillgen.writer.block import START, plan_block

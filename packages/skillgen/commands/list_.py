@@ -5,7 +5,7 @@ from typing import Unpack
 from attrs import frozen
 
 from skillgen.commands.budget import other_skills
-from skillgen.emitter.describe import body_tokens, describe, listing_cost
+from skillgen.emitter.emit import body_tokens, describe, listing_cost
 from skillgen.errors import Problem
 from skillgen.request import Options, make_request
 from skillgen.resolver.resolve import Resolved

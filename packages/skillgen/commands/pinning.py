@@ -5,12 +5,11 @@ from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
 from skillgen.errors import Problem, SkillgenError
-from skillgen.model.output import Output
+from skillgen.model.output import Ask, Grant, Output
 from skillgen.model.pack import LOCK_FILE
-from skillgen.model.powers import Ask, Grant
 from skillgen.run import Run
-from skillgen.writer.edits import Seen, plan_edits
 from skillgen.writer.plan import Plan
+from skillgen.writer.user_files import Seen, plan_edits
 
 if TYPE_CHECKING:
     from skillgen.trust.consent import Review
@@ -29,7 +28,7 @@ def review_of(run: Run, outputs: Sequence[Output], locked: bool = False) -> "Rev
 def warn_of_new_powers(run: Run, outputs: Sequence[Output], plans: Sequence[Plan], locked: bool) -> None:
     """For a run that writes nothing: says what a real one would ask."""
     if _concerns_lock(run):
-        from skillgen.trust.question import listed
+        from skillgen.trust.consent import listed
 
         found = review_of(run, outputs, locked)
         run.report.warnings += [*listed(_to_ask(found, plans)), *about_merge(run, found, is_saved=False)]

@@ -3,10 +3,10 @@
 from skillgen.commands.index import USUAL_FILES, covers_the_project
 from skillgen.model.targets import TARGETS
 from skillgen.project.config import Project
-from skillgen.project.places import INDEX, PLACES_FILE, Place, dump_places, read_places
+from skillgen.project.folders import INDEX, PLACES_FILE, Place, dump_places, read_places
 from skillgen.run import Run
-from skillgen.writer.edits import look_at, plan_edits
 from skillgen.writer.plan import Plan
+from skillgen.writer.user_files import look_at, plan_edits
 
 
 def remember_places(run: Run) -> Plan:

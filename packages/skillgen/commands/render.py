@@ -2,8 +2,7 @@
 
 from typing import Unpack
 
-from skillgen.emitter.describe import describe
-from skillgen.emitter.emit import emit_skill
+from skillgen.emitter.emit import describe, emit_skill
 from skillgen.errors import Report, fault
 from skillgen.files.tree import Tree
 from skillgen.model.skill import SkillTemplate

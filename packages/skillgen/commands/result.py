@@ -6,8 +6,7 @@ from collections.abc import Callable, Sequence
 from attrs import frozen
 
 from skillgen.errors import Problem, Report, slashed
-from skillgen.model.output import Output
-from skillgen.model.powers import Grant
+from skillgen.model.output import Grant, Output
 from skillgen.writer.plan import Change, Plan
 
 

@@ -3,10 +3,9 @@
 from typing import Any, Literal
 
 from skillgen.errors import fault, suggest
-from skillgen.model.agent_folders import OTHER_NAMES
 from skillgen.model.pack import CONFIG_FILE, PACK_FILE
 from skillgen.model.pack_file import PackFile, Variable
-from skillgen.model.targets import TARGETS
+from skillgen.model.targets import OTHER_NAMES, TARGETS
 from skillgen.project.config_file import ConfigFile, TargetFolder
 from skillgen.yaml.json_schema import json_schema
 

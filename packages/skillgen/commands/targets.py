@@ -3,8 +3,7 @@
 from attrs import frozen
 
 from skillgen.errors import slashed
-from skillgen.model.agent_folders import OTHER_NAMES
-from skillgen.model.targets import TARGETS
+from skillgen.model.targets import OTHER_NAMES, TARGETS
 from skillgen.project.folders import user_folder
 
 

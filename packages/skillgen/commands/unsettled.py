@@ -6,8 +6,8 @@ from collections.abc import Collection, Sequence
 from skillgen.errors import ConflictError, Problem
 from skillgen.overlays.unsettled import OpenQuestion, Unsettled
 from skillgen.run import Run
+from skillgen.writer.generated import sparing
 from skillgen.writer.plan import Plan
-from skillgen.writer.skills import sparing
 
 
 def sparing_unsettled(plans: Sequence[Plan], run: Run) -> list[Plan]:

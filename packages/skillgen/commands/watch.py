@@ -10,12 +10,11 @@ from attrs import Factory, define
 from watchdog import events
 from watchdog.observers import Observer
 
-from skillgen.commands.pack_files import files_of_pack
 from skillgen.commands.result import Result
 from skillgen.errors import SkillgenError
-from skillgen.files.walk import JUNK, is_within
-from skillgen.manifest.records import OWN_PREFIX
-from skillgen.model.pack import CONFIG_FILE, LOCK_FILE, PACK_FILE, PARTS, PROJECT_PACK
+from skillgen.files.read import JUNK, is_within
+from skillgen.manifest import OWN_PREFIX
+from skillgen.model.pack import CONFIG_FILE, LOCK_FILE, PACK_FILE, PARTS, PROJECT_PACK, files_of_pack
 from skillgen.project.config import folders_above, personal_folder
 from skillgen.request import Options, Request, make_request
 from skillgen.run import open_run

@@ -1,15 +1,23 @@
 """A skill's files for one target."""
 
-from skillgen.emitter.codex import POLICY_FILE, is_read_by_codex, with_policy
-from skillgen.emitter.describe import on_one_line
-from skillgen.emitter.ready_made_frontmatter import ready_made_frontmatter
-from skillgen.emitter.spec_fields import with_spec_types
+from skillgen.emitter.fields import fit_to_spec, with_spec_types
+from skillgen.emitter.frontmatter import ready_made_frontmatter
 from skillgen.errors import Report, fault
-from skillgen.files.read import check_size
+from skillgen.files.read import check_size, decode
 from skillgen.files.tree import Checked, File, Tree
 from skillgen.limits import COMPATIBILITY_CHARS, FRONTMATTER_BYTES, TEXT_BYTES, spell_size
+from skillgen.markdown.text import on_one_line
 from skillgen.model.skill import SKILL_FILE, SkillTemplate
-from skillgen.model.targets import Target
+from skillgen.model.targets import SHARED_FOLDER, Target
+from skillgen.yaml.reader import as_flag, is_null, read_yaml
+from skillgen.yaml.writer import entry
+
+_PROSE_CHARS = 300
+_CHARS_PER_TOKEN = 4
+
+POLICY_FILE = "agents/openai.yaml"
+_FOLDERS = (SHARED_FOLDER, ".codex/skills")
+_KEY = "allow_implicit_invocation"
 
 
 def emit_skill(skill: SkillTemplate, description: str, target: Target, report: Report) -> Tree:
@@ -18,8 +26,6 @@ def emit_skill(skill: SkillTemplate, description: str, target: Target, report: R
         _check_length(skill, description, target, report)
     files = dict(skill.resources)
     if target.spec_fields_only:
-        from skillgen.emitter.strict import fit_to_spec
-
         skill = fit_to_spec(skill, description)
     elif target.layout == "spec" and skill.fields:
         skill = with_spec_types(skill)
@@ -81,3 +87,57 @@ def _check_length(skill: SkillTemplate, description: str, target: Target, report
     report.warn(
         skill.path, skill.line("description"), f"{cause}: an agent may cut it, and some SDKs refuse it", fix
     )
+
+
+def describe(skill: SkillTemplate) -> str:
+    """Its own, or one made from its title, first paragraph and triggers."""
+    if skill.description:
+        return skill.description
+    from skillgen.markdown.outline import first_prose
+
+    prose = first_prose(skill.content)
+    if len(prose) > _PROSE_CHARS:
+        prose = prose[: _PROSE_CHARS + 1].rpartition(" ")[0] or prose[:_PROSE_CHARS]
+    text = f"{skill.name}: {prose}" if prose else skill.name
+    return (
+        f"{text} Auto-loads for: {', '.join(skill.auto_load_triggers)}." if skill.auto_load_triggers else text
+    )
+
+
+def listing_cost(skill: SkillTemplate, description: str) -> int:
+    """The characters that the skill adds to the listing which the model always sees."""
+    return len(skill.id) + len(description) if skill.model_invocable else 0
+
+
+def body_tokens(skill: SkillTemplate) -> int:
+    """An estimate of what the skill costs once it is loaded."""
+    return tokens_in(len(skill.content))
+
+
+def tokens_in(characters: int) -> int:
+    """An estimate, since each model counts its own way."""
+    return -(-characters // _CHARS_PER_TOKEN)
+
+
+def is_read_by_codex(target: Target) -> bool:
+    """Codex reads the shared folder whichever agent it was written for."""
+    readers = (target.name, *target.also_for)
+    return "codex" in readers or "agents" in readers or target.folder.removeprefix("~/") in _FOLDERS
+
+
+def with_policy(existing: File | None) -> File:
+    """The skill's own `agents/openai.yaml`, or a new one, forbidding implicit invocation."""
+    text, path = "", POLICY_FILE
+    if existing:
+        path = existing.stored_at or path
+        check_size(existing.size, TEXT_BYTES, path)
+        text = decode(existing.read(), path)
+    values = read_yaml(text, path)
+    policy = values.get("policy") if isinstance(values, dict) else values
+    if not isinstance(values, dict) or not (is_null(policy) or isinstance(policy, dict)):
+        raise fault(path, 1, 'the file and its "policy" must be mappings', f"write policy: {{{_KEY}: false}}")
+    policy = policy if isinstance(policy, dict) else {}
+    if existing and as_flag(policy.get(_KEY)) is False:
+        return existing
+    wanted = {**values, "policy": {**policy, _KEY: False}}
+    return File("".join(f"{entry(key, value)}\n" for key, value in wanted.items()).encode())

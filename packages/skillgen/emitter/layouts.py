@@ -8,7 +8,7 @@ from typing import Any
 from jinja2 import Environment, StrictUndefined, Template
 
 import skillgen_templates
-from skillgen.emitter.format_field import block_lines, is_readable, quoted_description, tools_value
+from skillgen.emitter.frontmatter import block_lines, is_readable, quoted_description, tools_value
 from skillgen.errors import SkillgenError
 from skillgen.files.read import read_text
 from skillgen.markdown.frontmatter import Frontmatter

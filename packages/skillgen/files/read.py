@@ -1,13 +1,21 @@
-"""Files as bytes, and bytes as text."""
+"""Reads files and folders, and turns bytes into text."""
 
 import os
 import stat
+from collections.abc import Iterable
+from operator import attrgetter
+from typing import TypeVar
 
 from skillgen.errors import fault, os_fault
 from skillgen.limits import TEXT_BYTES, spell_size
 
 # Without O_NONBLOCK, opening a named pipe would wait for ever.
 _READ = os.O_RDONLY | getattr(os, "O_BINARY", 0) | getattr(os, "O_NONBLOCK", 0)
+
+T = TypeVar("T")
+
+JUNK = frozenset([".DS_Store", "Thumbs.db", "__MACOSX", "__pycache__", ".git", "node_modules"])
+_NAME = attrgetter("name")
 
 
 def read_bytes(path: str, limit: int = TEXT_BYTES) -> bytes:
@@ -62,3 +70,26 @@ def with_lf(text: str) -> str:
 
 def read_text(path: str) -> str:
     return decode(read_bytes(path), path)
+
+
+def entries_of(folder: str) -> list[os.DirEntry[str]]:
+    try:
+        with os.scandir(folder) as entries:
+            return sorted(entries, key=_NAME)
+    except OSError as error:
+        raise os_fault(error, folder, "read") from None
+
+
+def is_within(path: str, folder: str) -> bool:
+    """Whether `path` is `folder` or lies below it. Both are real paths."""
+    return path == folder or path.startswith(folder.rstrip(os.sep) + os.sep)
+
+
+def by_folder(items: Iterable[tuple[str, T]]) -> dict[str, list[T]]:
+    """What lies at or below each folder, from relative paths with forward slashes and what is at each."""
+    found: dict[str, list[T]] = {}
+    for path, item in items:
+        while path:
+            found.setdefault(path, []).append(item)
+            path = path.rpartition("/")[0]
+    return found

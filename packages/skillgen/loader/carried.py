@@ -8,8 +8,8 @@ from collections.abc import Iterator
 from attrs import evolve
 
 from skillgen.errors import Report
+from skillgen.files.read import is_within
 from skillgen.files.tree import File
-from skillgen.files.walk import is_within
 from skillgen.limits import MIB
 from skillgen.loader.repository import path_in
 from skillgen.loader.surroundings import Surroundings

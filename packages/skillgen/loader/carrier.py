@@ -9,8 +9,8 @@ from typing import NamedTuple
 from attrs import evolve
 
 from skillgen.errors import Problem, Report
+from skillgen.files.read import is_within
 from skillgen.files.tree import File
-from skillgen.files.walk import is_within
 from skillgen.loader.carried import SkillFiles
 from skillgen.loader.drafts import unportable_files
 from skillgen.loader.references import Reference, references

@@ -6,10 +6,9 @@ from functools import cached_property
 from typing import NamedTuple
 
 from skillgen.errors import NoSuchSkill, Report, suggest
-from skillgen.files.walk import by_folder
+from skillgen.files.read import by_folder
 from skillgen.model.names import ID_RULE, is_id
-from skillgen.model.offer import Candidate, Choice
-from skillgen.model.pack import Location
+from skillgen.model.pack import Candidate, Choice, Location
 
 
 class Chosen(NamedTuple):

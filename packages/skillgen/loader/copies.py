@@ -3,8 +3,7 @@
 from collections.abc import Collection, Sequence
 from typing import NamedTuple
 
-from skillgen.model.agent_folders import OTHER_NAMES
-from skillgen.model.targets import TARGETS, Target
+from skillgen.model.targets import OTHER_NAMES, TARGETS, Target
 
 _SHARED = "agents"
 _OTHER_NAMES = OTHER_NAMES | {"github": "copilot"}

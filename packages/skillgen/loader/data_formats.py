@@ -9,9 +9,9 @@ from typing import Any
 from skillgen.errors import Problem, RepeatedKey, SkillgenError, fault
 from skillgen.files.read import decode
 from skillgen.limits import TEXT_BYTES, YAML_DEPTH
-from skillgen.model.data_values import Decimal, Record, Series
-from skillgen.yaml.error_hints import explained, prose_cut_at_hash
+from skillgen.model.values import Decimal, Record, Series
 from skillgen.yaml.reader import Items, Map, Plain, is_null, read_yaml
+from skillgen.yaml.repair import explained, prose_cut_at_hash
 
 _FLAGS = {"true": True, "True": True, "TRUE": True, "false": False, "False": False, "FALSE": False}
 _NUMBER = re.compile(r"(0|-?[1-9][0-9]{0,17})|-?(?:0|[1-9][0-9]{0,17})\.[0-9]+")

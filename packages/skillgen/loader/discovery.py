@@ -9,12 +9,11 @@ from contextlib import suppress
 from typing import NamedTuple
 
 from skillgen.errors import NotRead, Report, SkillgenError
-from skillgen.files.read import read_bytes
-from skillgen.files.walk import JUNK, entries_of, is_within
+from skillgen.files.read import JUNK, entries_of, is_within, read_bytes
 from skillgen.limits import FRONTMATTER_BYTES
 from skillgen.loader.resources import is_dead
 from skillgen.loader.unfetched import entries_with, names_to_come
-from skillgen.manifest.records import MANIFEST, PENDING, generated_ids
+from skillgen.manifest import MANIFEST, PENDING, generated_ids
 from skillgen.model.pack import PACK_FILE, PROJECT_PACK
 
 _SKILL_FILES = ("skill.md", "skill.md.jinja")

@@ -13,12 +13,11 @@ from skillgen.loader.discovery import Found
 from skillgen.loader.resources import Bounds, checked_target, read_resources
 from skillgen.loader.texts import may_leave
 from skillgen.markdown.frontmatter import Document, Frontmatter, split
-from skillgen.model.fields import ATTRIBUTES, CLAUDE_KEYS, SPEC_KEYS
 from skillgen.model.names import ID_RULE, is_id, make_id, unportable
 from skillgen.model.pack import TEMPLATE_SUFFIX, Draft, Pack
-from skillgen.model.skill import LAYOUT_KEYS, SKILL_FILE
-from skillgen.yaml.error_hints import prose_cut_at_hash
+from skillgen.model.skill import ATTRIBUTES, CLAUDE_KEYS, LAYOUT_KEYS, SKILL_FILE, SPEC_KEYS
 from skillgen.yaml.reader import Map, Plain, is_null
+from skillgen.yaml.repair import prose_cut_at_hash
 from skillgen.yaml.writer import reads_as_text
 
 _COMMON_KEYS = (*ATTRIBUTES, *SPEC_KEYS, *CLAUDE_KEYS, "when", "extra")

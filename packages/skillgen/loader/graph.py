@@ -9,9 +9,7 @@ from attrs import evolve
 from skillgen.errors import Report, SkillgenError, fault
 from skillgen.loader.pack import Opened, open_pack, with_other_parts
 from skillgen.loader.taking import Needs, take_all, take_offered, take_picked
-from skillgen.model.offer import Choice
-from skillgen.model.pack import PACK_FILE, Location, Pack
-from skillgen.model.pack_entry import PackEntry, as_entry
+from skillgen.model.pack import PACK_FILE, Choice, Location, Pack, PackEntry, as_entry
 from skillgen.yaml.reader import Map
 
 Locate = Callable[[str, str, Location | None], Location]

@@ -7,7 +7,7 @@ from functools import cache
 from pathspec import GitIgnoreSpec
 
 from skillgen.errors import fault
-from skillgen.files.walk import is_within
+from skillgen.files.read import is_within
 from skillgen.model.pack import Pack
 
 

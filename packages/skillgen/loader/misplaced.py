@@ -3,8 +3,7 @@
 import os
 
 from skillgen.errors import NotRead, Report
-from skillgen.files.read import exists
-from skillgen.files.walk import entries_of
+from skillgen.files.read import entries_of, exists
 from skillgen.loader.discovery import find_skills, is_skill
 from skillgen.loader.resources import Bounds
 from skillgen.model.names import is_id

@@ -10,9 +10,8 @@ from attrs import evolve
 from skillgen.errors import Problem, Report, SkillgenError, fault, first_few
 from skillgen.files import tree
 from skillgen.files.allowance import Allowance
-from skillgen.files.read import decode, exists, read_bytes
+from skillgen.files.read import decode, entries_of, exists, is_within, read_bytes
 from skillgen.files.tree import File, Stored, Tree
-from skillgen.files.walk import entries_of, is_within
 from skillgen.loader.damage import refuse_damaged
 from skillgen.loader.data import read_data
 from skillgen.loader.discovery import Found, find_skills
@@ -22,7 +21,7 @@ from skillgen.loader.repository import is_sample, only_pack, path_in
 from skillgen.loader.resources import Bounds, checked_target, read_resources
 from skillgen.loader.shelf import Shelf
 from skillgen.loader.taking import take_all
-from skillgen.manifest.records import read_manifest
+from skillgen.manifest import read_manifest
 from skillgen.model.names import ID_RULE, is_id
 from skillgen.model.pack import PACK_FILE, PARTS, Draft, Location, Pack, base_mark
 

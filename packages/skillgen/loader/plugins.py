@@ -6,8 +6,7 @@ from collections.abc import Collection, Iterable, Iterator
 from typing import Any
 
 from skillgen.errors import Problem, SkillgenError
-from skillgen.files.read import read_text
-from skillgen.files.walk import is_within
+from skillgen.files.read import is_within, read_text
 from skillgen.loader.discovery import is_skill
 
 MANIFESTS = (

@@ -7,10 +7,9 @@ from skillgen.loader.discovery import find_skills
 from skillgen.loader.drafts import read_skill_draft
 from skillgen.loader.resources import Bounds
 from skillgen.markdown.text import OPENING_TITLE
-from skillgen.model.fields import typed_value
 from skillgen.model.names import title_of
 from skillgen.model.pack import Draft
-from skillgen.model.skill import LAYOUT_KEYS, SKILL_FILE, PackKind, SkillTemplate, Spelling
+from skillgen.model.skill import LAYOUT_KEYS, SKILL_FILE, PackKind, SkillTemplate, Spelling, typed_value
 
 
 def read_skill(folder: str | os.PathLike[str], with_resources: bool = True) -> SkillTemplate:

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from typing import Literal, NamedTuple
 
 from skillgen.loader.texts import PLUGIN_ROOT
-from skillgen.markdown.fences import fence_around, fences
+from skillgen.markdown.text import fence_around, fences
 
 # The patterns are compiled on first use, since few texts need them all.
 _LINK = (

@@ -10,8 +10,7 @@ from skillgen.loader.copies import Copies, sort_out
 from skillgen.loader.discovery import find_skills
 from skillgen.loader.plugins import Plugins
 from skillgen.model.names import TEST_FOLDERS
-from skillgen.model.offer import Candidate
-from skillgen.model.pack import PACK_FILE, Draft, Pack
+from skillgen.model.pack import PACK_FILE, Candidate, Draft, Pack
 from skillgen.model.targets import Target
 from skillgen.yaml.reader import as_flag
 

@@ -8,13 +8,12 @@ from typing import NamedTuple
 
 from skillgen.errors import Report, fault, os_fault
 from skillgen.files.allowance import Allowance
-from skillgen.files.read import check_size
+from skillgen.files.read import JUNK, check_size, entries_of, is_within
+from skillgen.files.secrets import is_editor_file, secret_by_name, secret_kind
 from skillgen.files.tree import File, Tree, stored_file
-from skillgen.files.walk import JUNK, entries_of, is_within
 from skillgen.limits import FILES_IN_SKILL, RESOURCE_BYTES
-from skillgen.manifest.records import MANIFEST, OWN_PREFIX, PENDING
+from skillgen.manifest import MANIFEST, OWN_PREFIX, PENDING
 from skillgen.model.pack import CONFIG_FILE, LOCK_FILE, PROJECT_PACK
-from skillgen.trust.secrets import is_editor_file, secret_by_name, secret_kind
 
 # Where a project is itself one skill, its settings are not that skill's resources.
 _PROJECT_FILES = (PROJECT_PACK, CONFIG_FILE, LOCK_FILE)

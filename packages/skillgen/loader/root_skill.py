@@ -5,8 +5,8 @@ import re
 from collections.abc import Callable, Sequence
 from functools import cache, partial
 
+from skillgen.files.read import JUNK
 from skillgen.files.tree import Tree, looks_like_text
-from skillgen.files.walk import JUNK
 from skillgen.limits import TEXT_BYTES
 from skillgen.loader.texts import SCRIPTS
 

@@ -8,7 +8,7 @@ from functools import cached_property
 from attrs import evolve
 
 from skillgen.errors import EntryError, Problem, Report, first_few
-from skillgen.files.walk import JUNK, by_folder, entries_of
+from skillgen.files.read import JUNK, by_folder, entries_of
 from skillgen.loader.choosing import as_paths
 from skillgen.loader.discovery import Found
 from skillgen.loader.drafts import read_skill_draft, with_resources

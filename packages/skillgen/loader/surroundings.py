@@ -6,8 +6,8 @@ from functools import cache, cached_property
 from typing import NamedTuple
 
 from skillgen.errors import Report
+from skillgen.files.read import JUNK, entries_of, is_within
 from skillgen.files.tree import Tree
-from skillgen.files.walk import JUNK, entries_of, is_within
 from skillgen.loader.discovery import find_skills, is_skill, possible_pages
 from skillgen.loader.drafts import read_skill_draft
 from skillgen.loader.plugins import MANIFESTS, Plugins

@@ -12,10 +12,8 @@ from skillgen.loader.choosing import Chosen, Finder, as_paths, choose
 from skillgen.loader.copies import Copies
 from skillgen.loader.repository import OnOffer, held_back_note, on_offer
 from skillgen.loader.shelf import Shelf
-from skillgen.manifest.records import read_manifest
-from skillgen.model.offer import Candidate, Choice, Offer
-from skillgen.model.pack import Pack
-from skillgen.model.pack_entry import EVERY
+from skillgen.manifest import read_manifest
+from skillgen.model.pack import EVERY, Candidate, Choice, Offer, Pack
 from skillgen.model.targets import Target
 
 

@@ -4,7 +4,7 @@ import os
 from collections.abc import Iterable
 from typing import NamedTuple, cast
 
-from skillgen.files.walk import entries_of
+from skillgen.files.read import entries_of
 from skillgen.model.skill import SKILL_FILE
 
 

@@ -3,7 +3,7 @@
 import re
 
 from skillgen.errors import Problem, SkillgenError
-from skillgen.markdown.fences import fence_around, fences
+from skillgen.markdown.text import fence_around, fences
 
 ALLOW_MARKERS = "skillgen-allow-conflict-markers"
 """A file that holds this word anywhere, such as in a comment, has its markers on purpose."""

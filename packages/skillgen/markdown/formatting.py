@@ -7,11 +7,11 @@ from typing import Any
 from markdown_it import MarkdownIt
 
 from skillgen.errors import SkillgenError
-from skillgen.files.line_diff import Lines, diff
 from skillgen.markdown.frontmatter import split
-from skillgen.markdown.layout import Layout
 from skillgen.markdown.scripts import LANGUAGES, script_meaning
 from skillgen.markdown.text import is_markdown
+from skillgen.merge.layout import Layout
+from skillgen.merge.line_diff import Lines, diff
 from skillgen.yaml.reader import Plain, read_yaml
 from skillgen.yaml.writer import reads_as_text
 

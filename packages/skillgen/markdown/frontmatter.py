@@ -7,9 +7,8 @@ from typing import NamedTuple
 from skillgen.errors import fault
 from skillgen.limits import FRONTMATTER_BYTES, spell_size
 from skillgen.yaml.ambiguity import ambiguity, refuse_merging_keys
-from skillgen.yaml.error_hints import explained
 from skillgen.yaml.reader import Map
-from skillgen.yaml.repair import read_repaired
+from skillgen.yaml.repair import explained, read_repaired
 
 _OPENING = re.compile(r"---[ \t]*(?:\n|\Z)")
 _CLOSING = re.compile(r"\n(---[ \t]*(?:\n|\Z))")

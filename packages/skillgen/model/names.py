@@ -1,4 +1,4 @@
-"""What a skill and its files may be called."""
+"""What a skill, its files and a plugin may be called."""
 
 import re
 import unicodedata
@@ -15,6 +15,21 @@ _NOT_ON_WINDOWS = re.compile(r'[<>:"|?*\\\x00-\x1f]|[. ]\Z')
 DEVICE_NAMES = frozenset(
     ["con", "prn", "aux", "nul", *(f"{port}{n}" for port in ("com", "lpt") for n in range(1, 10))]
 )
+
+# `plugin marketplace add` refuses these.
+_MARKETPLACES = frozenset(
+    [
+        *("agent-skills", "builtin", "financial-services-plugins", "first-party-plugins", "healthcare"),
+        *("inline", "knowledge-work-plugins", "life-sciences", "skills-dir", "synced"),
+    ]
+)
+# `plugin validate` or `plugin marketplace add` refuses these.
+_ANTHROPICS_OWN = re.compile(
+    r"^(?:claude|anthropics?)(?:-|$)|^(?:cc-plugin|claudeai)-"
+    r"|^(?:claude|anthropic)(?:marketplace|plugins|director(?:y|ies))"
+    r"|official-?(?:claude|anthropic)|(?:claude|anthropic)-?official"
+)
+RESERVED_SKILL = "synced"
 
 
 def is_id(text: object) -> bool:
@@ -60,3 +75,13 @@ def unportable(paths: Iterable[str]) -> Iterator[tuple[str, str]]:
             break
         else:
             good_folders.add(folder)
+
+
+def is_reserved(name: str) -> bool:
+    """A bundle gives its plugin and its marketplace one name, so the rules for both apply."""
+    return name in _MARKETPLACES or bool(_ANTHROPICS_OWN.search(name))
+
+
+def reads_as_anthropics(name: str) -> bool:
+    """Such a plugin installs, but fails `plugin validate --strict`."""
+    return not {"claude", "anthropic"}.isdisjoint(name.split("-"))

@@ -2,20 +2,22 @@
 
 import os
 import re
-from collections.abc import Callable, Iterable, Mapping, Sequence
-from typing import TYPE_CHECKING, Any
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 from attrs import Factory, evolve, field, frozen
 
 from skillgen.errors import Problem
-from skillgen.files.tree import Checked, Tree
+from skillgen.files.tree import Checked, File, Tree
 from skillgen.markdown.frontmatter import Frontmatter
-from skillgen.model.offer import Offer
 from skillgen.model.skill import PackKind
 
 if TYPE_CHECKING:
     from skillgen.model.pack_file import PackFile
     from skillgen.yaml.reader import Map
+
+EVERY = "*"
+"""As a pick, it stands for all that the source offers."""
 
 PACK_FILE = "pack.yaml"
 PROJECT_PACK = ".skillgen"
@@ -25,6 +27,80 @@ PARTS = ("skills", "overlays", "partials", "data")
 TEMPLATE_SUFFIX = ".jinja"
 TAG = re.compile(r"\{[{%#]")
 """What opens a Jinja tag. Text without one renders as itself."""
+
+
+@frozen
+class PackEntry:
+    source: str
+    """A built-in or installed pack's name, a folder, an archive, a repository or a URL."""
+    skills: list[str] | None = None
+    """Only these skills, each by its id or its path in the source. "*" stands for all that it offers."""
+    exclude: list[str] = Factory(list)
+    """Skills to leave out, each by its id, its path in the source, or a folder above it."""
+    rename: dict[str, str] = Factory(dict)
+    """The id that a skill gets here, by its id or its path in the source."""
+
+    @property
+    def takes_all(self) -> bool:
+        return self.skills is None or EVERY in self.skills
+
+    @property
+    def picks(self) -> list[str]:
+        """The skills that it takes by name."""
+        return [name for name in self.skills or () if name != EVERY]
+
+    @property
+    def is_plain(self) -> bool:
+        """Whether its source alone says it all."""
+        return self == PackEntry(self.source)
+
+
+def as_entry(listed: str | PackEntry) -> PackEntry:
+    return PackEntry(listed) if isinstance(listed, str) else listed
+
+
+class Choice(NamedTuple):
+    """An entry of `packs` or `extends`, and where it was written."""
+
+    entry: PackEntry
+    path: str | None = None
+    line: int | None = None
+    by: str | None = None
+    """The folder of the pack that extends the source; None if the project or the caller names it."""
+
+
+class Candidate(NamedTuple):
+    """A skill that an entry can name."""
+
+    id: str
+    paths: tuple[str, ...]
+    """Its folder, from the pack's; then those of its copies."""
+    held_back: str = ""
+    """Why only a pick by name takes it."""
+
+
+@frozen
+class Offer:
+    choices: tuple[Choice, ...] = ()
+    """The entries that name the pack."""
+    is_chosen: bool = False
+    """Whether the loader has applied them already, as it does where there is no `pack.yaml`."""
+    left_out: tuple[Candidate, ...] = ()
+    """The skills and copies that the pack has, and the project does not get."""
+    excluded: Mapping[str, Choice] = Factory(dict)
+    """The entry that excludes a draft, by the draft's key. Such a draft stays, as it may be required."""
+    copies: Mapping[str, tuple[str, ...]] = Factory(dict)
+    """The folders of a skill's copies, by its draft's key."""
+    renamed: frozenset[str] = frozenset()
+    """The keys of the drafts that an entry renames."""
+    notes: tuple[str, ...] = ()
+    """A line for each kind of thing that the source has, and does not offer."""
+    holds_back: bool = False
+    """Whether the notes name more than copies."""
+    only_by_name: tuple[str, ...] = ()
+    """The entry's picks that take something which "*" does not."""
+    originals: tuple[File, ...] = ()
+    """The files whose references were repaired, and those that were carried, as they are on disk."""
 
 
 def base_mark(resource: str) -> str:
@@ -174,3 +250,25 @@ def each_changed(packs: Sequence[Pack], change: Callable[[Pack], Pack]) -> tuple
     for pack in packs:
         new[pack] = evolve(change(pack), ancestors=tuple(new[ancestor] for ancestor in pack.ancestors))
     return tuple(new.values())
+
+
+def files_of_pack(pack: Pack) -> Iterator[str]:
+    """Every file that loading the pack read, or found fault with."""
+    yield pack.file_path
+    yield from (path for path, _ in pack.partials.values())
+    yield from stored_paths([*pack.data.files.values(), *pack.offer.originals])
+    for draft in (*with_builds(pack), *pack.family_templates, *pack.overlays):
+        yield from files_of_draft(draft)
+
+
+def with_builds(pack: Pack) -> list[Draft]:
+    return [it for draft in pack.skills for it in (draft, *draft.builds.values())]
+
+
+def files_of_draft(draft: Draft) -> list[str]:
+    faulty = [problem.path for problem in draft.errors if problem.path]
+    return [draft.path, *stored_paths(draft.resources.values()), *faulty]
+
+
+def stored_paths(files: Iterable[File]) -> Iterator[str]:
+    return (file.stored_at for file in files if file.stored_at)

@@ -8,7 +8,7 @@ from typing import Annotated, Any, Literal
 
 from attrs import Factory, field, frozen
 
-from skillgen.model.pack_entry import PackEntry, as_entry
+from skillgen.model.pack import PackEntry, as_entry
 
 
 @frozen
@@ -87,9 +87,9 @@ class PackFile:
     """A mapping declares a variable; anything else sets one of a pack that this one extends."""
     plugin: Annotated[Any, "skillgen.model.pack_file:Plugin"] = None
     """What the `plugin` bundle carries beside the skills."""
-    detect: Annotated[Any, "skillgen.project.detect_rules:Detect"] = None
+    detect: Annotated[Any, "skillgen.detection.rules:Detect"] = None
     """How `init` tells that a project wants this pack, and finds values for its variables."""
-    lint: Annotated[Any, "skillgen.commands.lint.silence:LintSettings"] = None
+    lint: Annotated[Any, "skillgen.lint.rules:LintSettings"] = None
     """The findings that `lint` is to ignore."""
 
     @property

@@ -1,6 +1,8 @@
-"""The typed record of a skill."""
+"""The typed record of a skill, and the frontmatter keys that fill it."""
 
+import re
 from collections.abc import Iterable, Mapping
+from functools import lru_cache
 from typing import Any, Literal, NamedTuple
 
 from attrs import Attribute, Factory, field, frozen
@@ -9,14 +11,58 @@ from skillgen.errors import fault
 from skillgen.files.tree import Checked, File
 from skillgen.markdown.frontmatter import Frontmatter
 from skillgen.model.names import DEVICE_NAMES, ID_RULE, is_id, title_of
-from skillgen.model.tool_list import split_tools
-from skillgen.yaml.reader import as_flag
+from skillgen.yaml.reader import Plain, as_flag, is_null
+
+# A space before "(" stays inside the tool: splitting "Bash (git:*)" would grant all of Bash.
+_PIECES = re.compile(r"[ \t]*+\(|\)|[^\s,()]+|\s+|,")
 
 PackKind = Literal["core", "stack-pack", "project"]
 
 SKILL_FILE = "SKILL.md"
 LAYOUT_KEYS = ("name", "description", "allowed-tools")
 """The frontmatter fields that have attributes of their own, and so never stand in `fields`."""
+
+SPEC_KEYS = ("license", "compatibility", "metadata")
+FLAG_KEYS = ("disable-model-invocation", "user-invocable", "background")
+CLAUDE_KEYS = (
+    *FLAG_KEYS,
+    *("when_to_use", "argument-hint", "arguments", "disallowed-tools", "model", "effort"),
+    *("context", "agent", "hooks", "paths", "shell"),
+)
+ATTRIBUTES = {
+    "title": "name",
+    "description": "description",
+    "allowed-tools": "allowed_tools",
+    "auto-load-triggers": "auto_load_triggers",
+    "preloaded-by": "preloaded_by",
+    "required": "required",
+}
+
+Action = Literal["defined", "added", "appended", "changed", "replaced", "removed"]
+
+
+def split_tools(value: str | Iterable[str]) -> tuple[str, ...]:
+    """Splits at commas and spaces, except inside parentheses."""
+    return _split((value,) if isinstance(value, str) else tuple(value))
+
+
+# Most skills of a pack grant the same few tools.
+@lru_cache(maxsize=256)
+def _split(texts: tuple[str, ...]) -> tuple[str, ...]:
+    tools = []
+    # YAML has already cut `[Bash(a, b)]` at its comma.
+    joined = ", ".join(texts)
+    for text in [joined] if joined.count("(") == joined.count(")") else texts:
+        depth = start = 0
+        for piece in _PIECES.finditer(text):
+            last = piece[0][-1]
+            if last in "()":
+                depth = depth + 1 if last == "(" else max(depth - 1, 0)
+            elif not depth and (last == "," or last.isspace()):
+                tools.append(text[start : piece.start()])
+                start = piece.end()
+        tools.append(text[start:])
+    return tuple(filter(None, map(str.strip, tools)))
 
 
 class Spelling(NamedTuple):
@@ -83,3 +129,42 @@ class SkillTemplate:
     def line(self, key: str) -> int:
         """The line of a frontmatter field in `path`, for messages."""
         return (self.spelling and self.spelling.head.values.line(key)) or 1
+
+
+def typed_value(key: str, value: Any, path: str, line: int | None) -> Any:
+    """A frontmatter value checked and converted for its key. Null stays None."""
+    if is_null(value):
+        return None
+    if key == "required" or key in FLAG_KEYS:
+        if (flag := as_flag(value)) is None:
+            raise fault(path, line, f'"{key}" must be true or false, not "{value}"', "write true or false")
+        # A flag that came from a variable was quoted, and must not reach clients as a string.
+        return flag if key == "required" else value if isinstance(value, Plain) else Plain(str(flag).lower())
+    if key in ("title", "description"):
+        if not isinstance(value, str):
+            raise fault(path, line, f'"{key}" must be text', "put the value in quotes")
+        return " ".join(value.split()) if key == "title" else str(value)
+    if key == "allowed-tools":
+        return split_tools(text_list(key, value, path, line))
+    if key in ATTRIBUTES:
+        words = value.split(",") if isinstance(value, str) else text_list(key, value, path, line)
+        return tuple(filter(None, map(str.strip, words)))
+    return value
+
+
+def text_list(key: str, value: Any, path: str, line: int | None) -> list[str]:
+    items = value if isinstance(value, list) else [value]
+    if not all(isinstance(item, str) for item in items):
+        fix = 'write it as [one, two], and quote an item that holds ": "'
+        raise fault(path, line, f'"{key}" must be text or a list of text', fix)
+    return [str(item) for item in items if not is_null(item)]
+
+
+@frozen
+class Credit:
+    kind: Literal["field", "section", "file"]
+    name: str
+    """A frontmatter key, headings joined by " > " (empty for the text before any), or a resource's path."""
+    action: Action
+    pack: str
+    path: str

@@ -1,4 +1,8 @@
-"""The agents that skillgen writes for, as rows of data."""
+"""The agents that skillgen writes for, as rows of data.
+
+The folders are those that `npx skills` 1.7.4 and `gh skill` 2.102 write; where the two differ, the first.
+`${NAME:-DEFAULT}` stands for an environment variable, as in a shell.
+"""
 
 import posixpath
 from collections.abc import Iterable, Iterator, Mapping
@@ -8,7 +12,94 @@ from attrs import evolve, frozen
 
 from skillgen.errors import Problem, SkillgenError, suggest
 from skillgen.limits import DESCRIPTION_CHARS
-from skillgen.model.agent_folders import AGENT_FOLDERS, OTHER_NAMES
+
+AGENT_FOLDERS: dict[str, tuple[str, str | None]] = {
+    "adal": (".adal/skills", "~/.adal/skills"),
+    "aider-desk": (".aider-desk/skills", "~/.aider-desk/skills"),
+    "amp": (".agents/skills", "${XDG_CONFIG_HOME:-~/.config}/agents/skills"),
+    "antigravity": (".agents/skills", "~/.gemini/antigravity/skills"),
+    "antigravity-cli": (".agents/skills", "~/.gemini/antigravity-cli/skills"),
+    "antigravity2.0": (".agents/skills", "~/.gemini/config/skills"),
+    "astrbot": ("data/skills", "~/.astrbot/data/skills"),
+    "augment": (".augment/skills", "~/.augment/skills"),
+    "autohand-code": (".autohand/skills", "${AUTOHAND_HOME:-~/.autohand}/skills"),
+    "bob": (".bob/skills", "~/.bob/skills"),
+    "cline": (".agents/skills", "~/.agents/skills"),
+    "codearts-agent": (".codeartsdoer/skills", "~/.codeartsdoer/skills"),
+    "codebuddy": (".codebuddy/skills", "~/.codebuddy/skills"),
+    "codemaker": (".codemaker/skills", "~/.codemaker/skills"),
+    "codestudio": (".codestudio/skills", "~/.codestudio/skills"),
+    "command-code": (".commandcode/skills", "~/.commandcode/skills"),
+    "continue": (".continue/skills", "~/.continue/skills"),
+    "cortex": (".cortex/skills", "~/.snowflake/cortex/skills"),
+    "crush": (".crush/skills", "~/.config/crush/skills"),
+    "deepagents": (".agents/skills", "~/.deepagents/agent/skills"),
+    "devin": (".devin/skills", "${XDG_CONFIG_HOME:-~/.config}/devin/skills"),
+    "dexto": (".agents/skills", "~/.agents/skills"),
+    "eve": ("agent/skills", None),
+    "factory": (".agents/skills", "~/.factory/skills"),
+    "firebender": (".agents/skills", "~/.firebender/skills"),
+    "forgecode": (".forge/skills", "~/.forge/skills"),
+    "fx": (".agents/skills", "~/.agents/skills"),
+    "goose": (".goose/skills", "${XDG_CONFIG_HOME:-~/.config}/goose/skills"),
+    "grok": (".grok/skills", "${GROK_HOME:-~/.grok}/skills"),
+    "hermes-agent": (".hermes/skills", "${HERMES_HOME:-~/.hermes}/skills"),
+    "iflow-cli": (".iflow/skills", "~/.iflow/skills"),
+    "inference-sh": (".inferencesh/skills", "~/.inferencesh/skills"),
+    "jazz": (".jazz/skills", "~/.jazz/skills"),
+    "junie": (".junie/skills", "~/.junie/skills"),
+    "kilo": (".agents/skills", "~/.kilo/skills"),
+    "kimchi": (".kimchi/skills", "~/.config/kimchi/harness/skills"),
+    "kimi-cli": (".agents/skills", "~/.config/agents/skills"),
+    "kimi-code-cli": (".agents/skills", "~/.agents/skills"),
+    "kiro": (".kiro/skills", "~/.kiro/skills"),
+    "kode": (".kode/skills", "~/.kode/skills"),
+    "lingma": (".lingma/skills", "~/.lingma/skills"),
+    "loaf": (".agents/skills", "~/.agents/skills"),
+    "mcpjam": (".mcpjam/skills", "~/.mcpjam/skills"),
+    "minimax-code": (".minimax/skills", "~/.minimax/skills"),
+    "mistral-vibe": (".vibe/skills", "${VIBE_HOME:-~/.vibe}/skills"),
+    "moxby": (".moxby/skills", "~/.moxby/skills"),
+    "mux": (".mux/skills", "~/.mux/skills"),
+    "neovate": (".neovate/skills", "~/.neovate/skills"),
+    "ona": (".ona/skills", "~/.ona/skills"),
+    "openclaw": ("skills", "~/.openclaw/skills"),
+    "openhands": (".openhands/skills", "~/.openhands/skills"),
+    "pi": (".agents/skills", "~/.agents/skills"),
+    "pochi": (".pochi/skills", "~/.pochi/skills"),
+    "posit-assistant": (".posit/assistant/skills", "~/.posit/assistant/skills"),
+    "promptscript": (".agents/skills", None),
+    "qoder": (".qoder/skills", "~/.qoder/skills"),
+    "qoder-cn": (".qoder/skills", "~/.qoder-cn/skills"),
+    "qwen": (".qwen/skills", "~/.qwen/skills"),
+    "reasonix": (".reasonix/skills", "~/.reasonix/skills"),
+    "replit": (".agents/skills", "${XDG_CONFIG_HOME:-~/.config}/agents/skills"),
+    "roo": (".roo/skills", "~/.roo/skills"),
+    "rovodev": (".rovodev/skills", "~/.rovodev/skills"),
+    "sarvam-code": (".agents/skills", "~/.agents/skills"),
+    "tabnine-cli": (".tabnine/agent/skills", "~/.tabnine/agent/skills"),
+    "terramind": (".terramind/skills", "~/.terramind/skills"),
+    "tinycloud": (".tinycloud/skills", "~/.tinycloud/skills"),
+    "trae": (".trae/skills", "~/.trae/skills"),
+    "trae-cn": (".trae/skills", "~/.trae-cn/skills"),
+    "warp": (".agents/skills", "~/.agents/skills"),
+    "windsurf": (".windsurf/skills", "~/.codeium/windsurf/skills"),
+    "zcode": (".zcode/skills", "~/.zcode/skills"),
+    "zed": (".agents/skills", "~/.agents/skills"),
+    "zencoder": (".zencoder/skills", "~/.zencoder/skills"),
+    "zenflow": (".zencoder/skills", "~/.zencoder/skills"),
+}
+
+OTHER_NAMES = {
+    "claude-code": "claude",
+    "droid": "factory",
+    "gemini-cli": "gemini",
+    "github-copilot": "copilot",
+    "kiro-cli": "kiro",
+    "qwen-code": "qwen",
+    "universal": "agents",
+}
+"""What those two tools call some of our targets."""
 
 SHARED_FOLDER = ".agents/skills"
 LIMITING_FIELDS = {
@@ -20,6 +111,10 @@ LIMITING_FIELDS = {
     "agent": None,
 }
 """The fields that limit a skill. For a flag, the value that does so; None where any value does."""
+
+
+_MANUAL = ("disable-model-invocation",)
+_MARKERS = {"cline": ".clinerules", "factory": ".factory", "kilo": ".kilocode", "pi": ".pi"}
 
 
 @frozen
@@ -50,10 +145,6 @@ class Target:
     def written_for(self) -> str:
         """What a template sees as `target`."""
         return "agents" if self.also_for else self.name
-
-
-_MANUAL = ("disable-model-invocation",)
-_MARKERS = {"cline": ".clinerules", "factory": ".factory", "kilo": ".kilocode", "pi": ".pi"}
 
 
 def _plain_targets() -> Iterator[Target]:

@@ -1,4 +1,4 @@
-"""Applies edits to a skill."""
+"""Applies the changes of overlays to a skill."""
 
 from collections.abc import Iterable, Mapping
 from typing import Any
@@ -7,13 +7,22 @@ from attrs import evolve, frozen
 
 from skillgen.errors import Report
 from skillgen.files.tree import Tree
-from skillgen.markdown.outline import Section
+from skillgen.markdown.outline import Section, append_text, label, last_below, missing_end, moved, spliced
 from skillgen.markdown.text import trimmed, with_title
-from skillgen.model.credit import Credit
 from skillgen.model.names import title_of
-from skillgen.model.skill import SkillTemplate
-from skillgen.overlays.apply_sections import BodyEditor
-from skillgen.overlays.edits import Edit, FieldEdit, FieldName, FileEdit, credit_for, field_values, list_items
+from skillgen.model.skill import Action, Credit, SkillTemplate
+from skillgen.overlays.changes import (
+    Address,
+    Edit,
+    FieldEdit,
+    FieldName,
+    FileEdit,
+    SectionEdit,
+    addresses,
+    credit_for,
+    field_values,
+    list_items,
+)
 
 
 @frozen
@@ -86,3 +95,171 @@ def _content(skill: SkillTemplate, text: str, title: str) -> str:
     if not skill.ready_made:
         return trimmed(text)
     return text if title == skill.name else with_title(text, title)
+
+
+class BodyEditor:
+    """Call `apply` with each edit in order, then `text` and `credits`."""
+
+    def __init__(self, skill: SkillTemplate, body: Section, report: Report, added: set[str]) -> None:
+        """`added` names the sections of `body` that overlays have added."""
+        self.skill, self.report = skill, report
+        self.root = Section(0, "", "", body.text, children=[moved(child, 0) for child in body.children])
+        self.sections = _by_address(self.root)
+        self.last: Section | None = last_below(self.root)
+        """The skill's last section, until it is known to leave no code fence open."""
+        self.touched: set[Section] = set()
+        self.added: set[Section] = set()
+        self.added_earlier = {trail[-1] for trail in self.root.walk() if added and label(trail) in added}
+        self.added_under: dict[tuple[Section, str], Section] = {}
+        """The added sections, by parent and title."""
+        self.removed: dict[Address, tuple[Section, str]] = {}
+        """Each with the path of the overlay that removed it."""
+        self.slots: dict[Section, list[Section]] = {}
+        """Each parent's sections with the removed ones still in place, so that a new one can go there."""
+        self.section_credits: dict[Section, list[Credit]] = {}
+
+    def apply(self, edit: SectionEdit) -> None:
+        target = self._find(edit.part.section)
+        if edit.action == "add":
+            self._add(target or self.root, edit.section, edit, self._anchor(edit))
+        elif not target:
+            self._apply_without_target(edit)
+        elif edit.action == "append":
+            self._append(target, edit.section.text, edit)
+        elif edit.part.is_intro:
+            self._set_intro(target, edit)
+        elif edit.action == "remove":
+            self._remove(target, edit)
+        else:
+            self._replace(target, edit)
+
+    def text(self) -> str:
+        if self.last is not last_below(self.root) and self.last in addresses(self.root):
+            self._close_last()
+        return spliced(self.root, self.touched, self.added)
+
+    def credits(self) -> list[Credit]:
+        names = {self.root: "", **{trail[-1]: label(trail) for trail in self.root.walk()}}
+        return [
+            evolve(it, name=name) for at, name in names.items() for it in self.section_credits.get(at, ())
+        ]
+
+    def _apply_without_target(self, edit: SectionEdit) -> None:
+        """Another edit took the section away. An append is kept, as a new section."""
+        if edit.action == "append":
+            self._add(self.root, edit.section, edit)
+        elif edit.action == "replace":
+            cause = f'"{edit.name}" of {self.skill.id} is gone, as a section around it is replaced or removed'
+            self.report.errors.append(edit.origin.problem(cause, "replace that outer section"))
+
+    def _set_intro(self, target: Section, edit: SectionEdit) -> None:
+        if target.heading:
+            _end_heading(target)
+        is_tight = target.text[:1].strip() or (target is self.root and not self.skill.ready_made)
+        target.text = ("" if is_tight else "\n") + trimmed(edit.section.text)
+        self.touched.add(target)
+        self._credit(target, "changed", edit)
+
+    def _remove(self, target: Section, edit: SectionEdit) -> None:
+        self._forget(target, edit.part)
+        was_last = last_below(self.root) is last_below(target)
+        parent = self.sections[edit.part.parent]
+        self._update_slots(parent)
+        self.removed[edit.part] = target, edit.origin.path
+        parent.children.remove(target)
+        if was_last:
+            self.touched.add(last_below(self.root))
+
+    def _replace(self, target: Section, edit: SectionEdit) -> None:
+        self._forget(target, edit.part)
+        new = moved(edit.section, 0)
+        _end_heading(target)
+        target.text, target.children = new.text, new.children
+        self.sections[edit.part] = target
+        self.section_credits.pop(target, None)
+        self._credit_all(target, "replaced", edit)
+
+    def _append(self, target: Section, text: str, edit: SectionEdit) -> None:
+        # Prose below a subsection that another overlay added would read as part of that subsection.
+        end = target
+        while own := [child for child in end.children if target is self.root or not self._is_added(child)]:
+            end = own[-1]
+        if end is self.last:
+            self._close_last()
+        append_text(end, text)
+        self.touched.add(end)
+        self._credit(target, "appended", edit)
+
+    def _is_added(self, section: Section) -> bool:
+        return section in self.added or section in self.added_earlier
+
+    def _add(
+        self, parent: Section, section: Section, edit: SectionEdit, anchor: Section | None = None
+    ) -> None:
+        if anchor and anchor not in self._update_slots(parent):
+            anchor = None
+        while not anchor and parent.children and parent.children[-1].level < section.level:
+            parent = parent.children[-1]
+        # Two overlays that add one heading share it.
+        twin = self.added_under.get((parent, section.title))
+        if twin and self.section_credits[twin][0].path != edit.origin.path and twin in parent.children:
+            if section.text.strip():
+                self._append(twin, section.text, edit)
+            for child in section.children:
+                self._add(twin, child, edit)
+            return
+        # A heading above the anchor's level would make the anchor its subsection.
+        new = moved(section, max(anchor.level - section.level, 0) if anchor else 0)
+        parent.children.append(new)
+        if anchor:
+            slots, present = self.slots[parent], set(parent.children)
+            slots.insert(slots.index(anchor), new)
+            parent.children = [child for child in slots if child in present]
+        self.added.add(new)
+        self.added_under[parent, new.title] = new
+        self._credit_all(new, "added", edit)
+
+    def _close_last(self) -> None:
+        """A body may end inside a code fence, which would swallow whatever is put after it."""
+        last, self.last = self.last, None
+        if last and (end := missing_end(last.text)):
+            last.text = last.text.rstrip("\n") + f"\n{end}\n"
+            cause = f"a code fence or HTML block is never closed, so {end} was put above an overlay's text"
+            self.report.warn(self.skill.path, None, cause, "close it at the end of this file")
+
+    def _find(self, address: Address) -> Section | None:
+        if address not in self.sections:
+            self.sections = _by_address(self.root)
+        return self.sections.get(address)
+
+    def _forget(self, section: Section, address: Address) -> None:
+        for inner in addresses(section, address).values():
+            self.sections.pop(inner, None)
+
+    def _anchor(self, edit: SectionEdit) -> Section | None:
+        if not edit.before:
+            return None
+        # An overlay that moves a section means the old one, though its new one has the same address.
+        gone, path = self.removed.get(edit.before, (None, None))
+        return gone if path == edit.origin.path else self._find(edit.before) or gone
+
+    def _update_slots(self, parent: Section) -> list[Section]:
+        self.slots[parent] = list(dict.fromkeys([*self.slots.get(parent, ()), *parent.children]))
+        return self.slots[parent]
+
+    def _credit_all(self, section: Section, action: Action, edit: SectionEdit) -> None:
+        self.touched.add(last_below(section))
+        for at in (section, *(trail[-1] for trail in section.walk())):
+            self._credit(at, action, edit)
+
+    def _credit(self, section: Section, action: Action, edit: SectionEdit) -> None:
+        self.section_credits.setdefault(section, []).append(credit_for(edit, action))
+
+
+def _by_address(root: Section) -> dict[Address, Section]:
+    return {address: section for section, address in addresses(root).items()}
+
+
+def _end_heading(section: Section) -> None:
+    """A heading on the last line of a file may have no newline."""
+    section.heading = section.heading.removesuffix("\n") + "\n"

@@ -12,16 +12,15 @@ from collections.abc import Iterable, Iterator
 from attrs import frozen
 
 from skillgen.errors import Problem, SkillgenError, fault, slashed
-from skillgen.files.line_diff import Lines, lines_of
 from skillgen.files.read import check_size, decode
 from skillgen.files.tree import File, Tree, looks_like_text
 from skillgen.limits import TEXT_BYTES
 from skillgen.loader.damage import refuse_damaged, resource_conflicts
-from skillgen.manifest.records import OWN_PREFIX
+from skillgen.manifest import OWN_PREFIX
 from skillgen.markdown.frontmatter import split
-from skillgen.markdown.layout import Layout, body_start
-from skillgen.markdown.outline import Section, outline
-from skillgen.markdown.sections import part_digest
+from skillgen.markdown.outline import Section, outline, part_digest
+from skillgen.merge.layout import Layout, body_start
+from skillgen.merge.line_diff import Lines, lines_of
 from skillgen.model.pack import TEMPLATE_SUFFIX, Draft, base_mark
 from skillgen.model.skill import SKILL_FILE
 

@@ -5,15 +5,16 @@ from collections.abc import Iterator, Sequence
 from attrs import evolve
 
 from skillgen.errors import Report, SkillgenError
-from skillgen.files.line_diff import Hunk, Lines, diff, lines_of, patched
 from skillgen.files.tree import File
-from skillgen.markdown.layout import Layout, body_start
-from skillgen.markdown.outline import outline
-from skillgen.markdown.sections import label
-from skillgen.model.credit import Credit
-from skillgen.model.fields import text_list
+from skillgen.markdown.outline import label, outline
+from skillgen.merge.fields import changed_fields
+from skillgen.merge.layout import Layout, body_start
+from skillgen.merge.line_diff import Hunk, Lines, diff, lines_of, patched
+from skillgen.merge.matching import has_words
+from skillgen.merge.placed import Placed, Side, joined
+from skillgen.merge.three_way import clashes_in, kind_of, merge
 from skillgen.model.pack import Draft
-from skillgen.model.skill import SKILL_FILE, SkillTemplate
+from skillgen.model.skill import SKILL_FILE, Credit, SkillTemplate, text_list
 from skillgen.overlays.apply import apply_edits
 from skillgen.overlays.base import (
     PAGE,
@@ -28,12 +29,7 @@ from skillgen.overlays.base import (
     titles_in,
     with_lines,
 )
-from skillgen.overlays.edits import FileEdit
-from skillgen.overlays.merging.fields import changed_fields
-from skillgen.overlays.merging.matching import has_words
-from skillgen.overlays.merging.placed import Placed, Side, joined
-from skillgen.overlays.merging.show import clashes_in
-from skillgen.overlays.merging.three_way import kind_of, merge
+from skillgen.overlays.changes import FileEdit
 from skillgen.overlays.page import fields_of, page_of, with_page
 from skillgen.overlays.parse import parse_overlay, replaces_body
 from skillgen.overlays.unsettled import Absorbed, Unsettled

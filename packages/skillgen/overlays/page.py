@@ -4,15 +4,14 @@ from typing import Any
 
 from attrs import evolve
 
-from skillgen.files.line_diff import Lines, lines_of
 from skillgen.loader.drafts import NO_FRONTMATTER
 from skillgen.markdown.change_head import DROP, as_typed, changed_head, comments_in
 from skillgen.markdown.frontmatter import Frontmatter, split
 from skillgen.markdown.text import OPENING_TITLE, trimmed
-from skillgen.model.fields import typed_value
+from skillgen.merge.fields import TOOLS, comparable
+from skillgen.merge.line_diff import Lines, lines_of
 from skillgen.model.names import title_of
-from skillgen.model.skill import LAYOUT_KEYS, SkillTemplate, Spelling
-from skillgen.overlays.merging.fields import TOOLS, comparable
+from skillgen.model.skill import LAYOUT_KEYS, SkillTemplate, Spelling, typed_value
 
 
 def fields_of(skill: SkillTemplate) -> dict[str, Any]:

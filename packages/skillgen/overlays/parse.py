@@ -1,21 +1,33 @@
-"""Reads one overlay into edits."""
+"""Reads one overlay into changes."""
 
+from collections.abc import Collection, Mapping
 from typing import Any
 
 from skillgen.errors import Report, fault, nearest, suggest
-from skillgen.markdown.outline import Section
-from skillgen.markdown.sections import part_digest
-from skillgen.model.fields import text_list
+from skillgen.markdown.outline import Section, part_digest
 from skillgen.model.pack import Draft
-from skillgen.model.skill import SKILL_FILE, SkillTemplate
+from skillgen.model.skill import ATTRIBUTES, LAYOUT_KEYS, SKILL_FILE, SkillTemplate, text_list, typed_value
 from skillgen.overlays.base import NEEDS_BASE, check_has_base, has_base, lost_file_bases
-from skillgen.overlays.edits import FILE, WHOLE_BODY, Edit, FileEdit, Origin, field_values
-from skillgen.overlays.parse_fields import field_edits
+from skillgen.overlays.changes import (
+    FILE,
+    WHOLE_BODY,
+    Edit,
+    FieldEdit,
+    FieldName,
+    FileEdit,
+    Origin,
+    field_values,
+    list_items,
+)
 from skillgen.overlays.parse_sections import SectionParser
 from skillgen.overlays.unsettled import StaleReplacement
 from skillgen.templating.render import Renderer
+from skillgen.yaml.reader import is_null
+from skillgen.yaml.repair import LIST_KEYS
 
 SECTION_KEYS = ("replace", "remove", "append", "before", "based-on")
+
+_VERBS = ("add", "remove")
 
 
 def replaces_body(draft: Draft) -> bool:
@@ -91,3 +103,67 @@ def _compare_fingerprints(
             report.warnings.append(
                 StaleReplacement(*origin.problem(cause, fix)).about(skill.id, origin.pack, selector)
             )
+
+
+def field_edits(
+    key: str, value: Any, is_extra: bool, origin: Origin, fields: Mapping[FieldName, Any], report: Report
+) -> list[FieldEdit]:
+    """`is_extra` says that the entry stood under `extra`. `fields` are as the overlay's pack sees them."""
+    name = FieldName(key, is_attribute=key in ATTRIBUTES and not is_extra)
+    if is_extra and key in _VERBS and name not in fields:
+        return _extra_edits(key, value, origin, fields, report)
+    if is_null(value):
+        return [FieldEdit(origin, "remove", name)]
+    is_list = key in LIST_KEYS or isinstance(fields.get(name), list)
+    if isinstance(value, dict) and (is_list or (value and value.keys() <= {*_VERBS})):
+        is_new_list = is_extra and fields.get(name) is None and isinstance(value.get("add"), list)
+        return [_change(name, value, is_list or is_new_list, origin, fields.get(name), report)]
+    typed = value if is_extra else typed_value(key, value, origin.path, origin.line)
+    return [FieldEdit(origin, "replace", name, typed)]
+
+
+def _extra_edits(
+    verb: str, value: Any, origin: Origin, fields: Mapping[FieldName, Any], report: Report
+) -> list[FieldEdit]:
+    """`extra: {add: {key: value}, remove: [key]}` changes the fields as it would any other mapping."""
+    place = origin.path, origin.line
+    if verb == "add" and not isinstance(value, dict):
+        raise fault(*place, '"add" under "extra" must be a mapping', "write extra: {add: {key: value}}")
+    keys = value if verb == "add" else list_items(verb, value, *place)
+    if key := next((key for key in keys if key in LAYOUT_KEYS), None):
+        raise fault(*place, f'"{key}" cannot stand under "extra"', "give it at the top level")
+    if verb == "add":
+        return [FieldEdit(origin, "replace", FieldName(key), value[key]) for key in keys]
+    _check_present(keys, [name.key for name in fields if not name.is_attribute], "extra", origin, report)
+    return [FieldEdit(origin, "remove", FieldName(key)) for key in keys]
+
+
+def _change(
+    name: FieldName, verbs: dict[str, Any], is_list: bool, origin: Origin, current: Any, report: Report
+) -> FieldEdit:
+    key, place = name.key, (origin.path, origin.line)
+    if unknown := [verb for verb in verbs if verb not in _VERBS]:
+        raise fault(*place, f'unknown key "{unknown[0]}"', suggest(unknown[0], _VERBS))
+    added = verbs.get("add", {})
+    if is_list:
+        added, present = list_items(key, verbs.get("add"), *place), list_items(key, current, *place)
+    elif isinstance(added, dict) and (current is None or isinstance(current, dict)):
+        added, present = dict(added), tuple(current or ())
+    else:
+        fix = "give the whole new value; to extend a mapping, write add: {key: value}"
+        raise fault(*place, f'"{key}" is not a list that can be added to or removed from', fix)
+    removed = list_items(key, verbs.get("remove"), *place)
+    _check_present(removed, present, key, origin, report)
+    return FieldEdit(origin, "change", name, added=added, removed=removed)
+
+
+def _check_present(
+    removed: Collection[str], present: Collection[str], key: str, origin: Origin, report: Report
+) -> None:
+    for item in removed:
+        if item not in present:
+            # A misspelt item stays in the skill, which may leave a tool granted, so that is an error.
+            # An item that upstream has dropped does no harm.
+            problems = report.errors if nearest(item, present) else report.warnings
+            cause = f'no "{item}" to remove from {key}'
+            problems.append(origin.problem(cause, suggest(item, present, "It has")))

@@ -5,11 +5,9 @@ from typing import Any, Literal
 from attrs import evolve
 
 from skillgen.errors import Report, fault, suggest
-from skillgen.markdown.outline import Section, missing_end, outline
-from skillgen.markdown.sections import Index, Trail, label, moved, part_digest
+from skillgen.markdown.outline import Index, Section, Trail, label, missing_end, moved, outline, part_digest
 from skillgen.model.pack import Draft, Pack
-from skillgen.overlays.address import Address, addresses
-from skillgen.overlays.edits import INTRO, Origin, SectionEdit
+from skillgen.overlays.changes import INTRO, Address, Origin, SectionEdit, addresses
 
 _SUGGESTED = 20
 """After this many errors, look less hard for what was meant: it is slow, and nobody reads so many."""

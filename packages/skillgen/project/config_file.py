@@ -4,7 +4,7 @@ from typing import Any
 
 from attrs import Factory, field, frozen
 
-from skillgen.model.pack_entry import PackEntry, as_entry
+from skillgen.model.pack import PackEntry, as_entry
 
 
 @frozen

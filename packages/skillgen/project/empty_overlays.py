@@ -9,8 +9,7 @@ from collections.abc import Mapping, Sequence
 
 from attrs import evolve
 
-from skillgen.emitter.describe import describe
-from skillgen.emitter.emit import emit_skill
+from skillgen.emitter.emit import describe, emit_skill
 from skillgen.errors import Report
 from skillgen.files.read import read_bytes
 from skillgen.files.tree import File

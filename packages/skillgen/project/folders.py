@@ -1,17 +1,25 @@
-"""The output folders of a run: the fewest that cover its targets."""
+"""The output folders of a project: the fewest that cover its targets, and those that it has left.
+
+The agents' usual places need no record, so most projects have no such file.
+"""
 
 import os
 import re
 from collections.abc import Iterable, Iterator, Sequence
+from typing import NamedTuple
 
 from attrs import evolve
 
 from skillgen.errors import fault
-from skillgen.files.walk import is_within
-from skillgen.manifest.records import MANIFEST, PENDING
+from skillgen.files.read import exists, is_within, read_text
+from skillgen.files.tree import File
+from skillgen.manifest import MANIFEST, PENDING
 from skillgen.model.targets import TARGETS, Target, choose_targets
 from skillgen.project.config import Project
-from skillgen.project.places import read_places
+
+PLACES_FILE = ".skillgen-places"
+INDEX = "index"
+_HEADER = "# Written by skillgen, to clean up what leaves skillgen.yaml. Commit it.\n"
 
 
 def output_folders(targets: Sequence[Target], project: Project, out: str | None) -> dict[str, Target]:
@@ -118,3 +126,23 @@ def _folder_of(target: Target, project: Project) -> str | None:
     if project.is_personal:
         return user_folder(target)
     return os.path.join(project.root, os.path.expanduser(target.folder))
+
+
+class Place(NamedTuple):
+    kind: str
+    """A target's name, or INDEX."""
+    path: str
+    """As `skillgen.yaml` gives it."""
+
+
+def read_places(project: Project) -> set[Place]:
+    """Any other line is no place, so both sides of a git conflict are read."""
+    if not (project.config and exists(path := os.path.join(project.root, PLACES_FILE))):
+        return set()
+    lines = (line.strip().partition(": ") for line in read_text(path).split("\n"))
+    return {Place(kind, name) for kind, _, name in lines if name and name.isprintable() and " " not in kind}
+
+
+def dump_places(places: set[Place]) -> File | None:
+    lines = [f"{place.kind}: {place.path}\n" for place in sorted(places)]
+    return File("".join([_HEADER, *lines]).encode()) if lines else None

@@ -7,8 +7,7 @@ from attrs import evolve, frozen
 from skillgen.errors import Report
 from skillgen.loader.choosing import Finder, choose
 from skillgen.loader.repository import path_in_pack
-from skillgen.model.offer import Candidate, Choice
-from skillgen.model.pack import Draft, Pack, each_changed
+from skillgen.model.pack import Candidate, Choice, Draft, Pack, each_changed
 
 
 @frozen(eq=False)

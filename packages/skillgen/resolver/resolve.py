@@ -1,23 +1,25 @@
-"""Merges packs into one set of skills."""
+"""Merges packs into one set of skills.
 
-from collections.abc import Iterator, Sequence
+Only `when` and `required` of such a skill are rendered, so that its other faults block nothing.
+"""
+
+from collections.abc import Iterator, Mapping, Sequence
 from typing import TYPE_CHECKING, NamedTuple
 
 from attrs import evolve, frozen
 
-from skillgen.errors import IdClash, Problem, Report, SkillgenError, fault, slashed, suggest
+from skillgen.errors import IdClash, Problem, Report, RequiredSkill, SkillgenError, fault, slashed, suggest
 from skillgen.files.tree import same_tree
 from skillgen.loader.damage import resource_conflicts
 from skillgen.model.pack import Draft, Pack
 from skillgen.model.skill import SkillTemplate
 from skillgen.model.targets import Target
-from skillgen.resolver.required import check_not_required, mentions_required
 from skillgen.resolver.selection import Selection, folder_in_pack
 from skillgen.templating.render import Engines, Renderer
 from skillgen.templating.variables import Values
 
 if TYPE_CHECKING:
-    from skillgen.model.credit import Credit
+    from skillgen.model.skill import Credit
 
 PackDrafts = Sequence[tuple[Pack, Draft]]
 
@@ -136,7 +138,7 @@ class Resolver:
             return None
         resolved = winners[0]
         if live:
-            from skillgen.overlays.merge import apply_overlays
+            from skillgen.overlays.combine import apply_overlays
 
             skill, credits = apply_overlays(resolved.skill, [winner.pack for winner in winners], live, report)
             resolved = Resolved(skill, resolved.pack, credits)
@@ -209,3 +211,57 @@ def _has_skill_to_change(pack: Pack, overlay: Draft, defined: PackDrafts, select
         fix = "its pack no longer has it: keep it with `skillgen adopt` if it is still in an agent's folder, "
         fix += "or delete this overlay"
     raise fault(overlay.path, 1, f'no skill "{overlay.id}" to change', fix)
+
+
+def mentions_required(drafts: Sequence[tuple[Pack, Draft]]) -> bool:
+    return any("required" in draft.head.values for _, draft in drafts)
+
+
+def check_not_required(
+    definitions: Sequence[tuple[Pack, Draft]],
+    overlays: Sequence[tuple[Pack, Draft]],
+    selection: Selection,
+    renderers: Mapping[Pack, Renderer],
+) -> None:
+    """For a skill that `exclude` or the project's `skills` leaves out."""
+    if not mentions_required([*definitions, *overlays]):
+        return
+    overlays = [(pack, draft) for pack, draft in overlays if not selection.excludes_by_pack(draft)]
+    for pack, draft in _standing(definitions, renderers):
+        own = [(pack, draft)] if draft.templated else []
+        above = [(owner, overlay) for owner, overlay in overlays if owner.sees(pack)]
+        for owner, said in reversed(own + above):
+            renderer = renderers[owner]
+            if "required" in said.head.values and (said is draft or renderer.when_holds(said)):
+                if renderer.is_required(said):
+                    raise _refusal(owner, draft, said, selection)
+                break
+
+
+def _standing(
+    definitions: Sequence[tuple[Pack, Draft]], renderers: Mapping[Pack, Renderer]
+) -> Sequence[tuple[Pack, Draft]]:
+    """The definitions that the run would use if the skill were not left out."""
+    standing: list[tuple[Pack, Draft]] = []
+    for pack, draft in reversed(definitions):
+        if any(pack in winner.ancestors for winner, _ in standing):
+            continue
+        try:
+            holds = not draft.templated or renderers[pack].when_holds(draft)
+        except SkillgenError:
+            holds = True  # A faulty `when` is no reason to stop, nor to let a required skill go.
+        if holds:
+            standing.append((pack, draft))
+    return standing
+
+
+def _refusal(pack: Pack, skill: Draft, said: Draft, selection: Selection) -> SkillgenError:
+    """`said` is the template or overlay of `pack` that makes the skill required."""
+    if named := selection.excluded.get(skill.key):
+        wrong, remedy = "cannot be excluded", "keep it"
+    else:
+        named, wrong, remedy = selection.listed[0], '"skills" leaves it out', "add it to the list"
+    place = (named.path, named.line) if named.path else (said.path, said.head.values.line("required"))
+    fix = f'{remedy}, or write "required: false" in an overlay: .skillgen/overlays/{skill.id}.md'
+    cause = f'"{skill.id}" is required by the pack "{pack.name}", and {wrong}'
+    return SkillgenError(RequiredSkill(*place, cause, fix))

@@ -8,7 +8,7 @@ from typing import NamedTuple
 from attrs import frozen
 
 from skillgen.errors import Report, suggest
-from skillgen.files.walk import by_folder
+from skillgen.files.read import by_folder
 from skillgen.model.pack import Draft, Pack
 
 

@@ -14,9 +14,9 @@ from attrs import evolve
 
 from skillgen.errors import fault
 from skillgen.files import tree
+from skillgen.files.git import run_git
 from skillgen.files.tree import File, Stored
 from skillgen.model.pack import Location
-from skillgen.sources.git_command import run_git
 from skillgen.sources.locate import BUILT_IN
 
 

@@ -11,8 +11,8 @@ from threading import Thread
 from urllib.parse import unquote, urlsplit
 
 from skillgen.errors import SkillgenError, fault
+from skillgen.files.git import Stream, start_git
 from skillgen.limits import ARCHIVE_BYTES, MIB
-from skillgen.sources.git_command import Stream, start_git
 from skillgen.sources.spec import STALL_SECONDS, Source
 from skillgen.sources.unpack import too_large
 

@@ -24,7 +24,7 @@ def without_tokens(text: str) -> str:
     # Few texts have so long a word, so few runs compile the shapes.
     if not re.search(r"[\w-]{20}", text):
         return text
-    from skillgen.sources.tokens import tokens_in
+    from skillgen.files.secret_scan import tokens_in
 
     for _, match in tokens_in(text.encode(errors="replace")):
         # A name such as glpat-rotation-for-gitlab has a token's shape, but only lower-case letters.

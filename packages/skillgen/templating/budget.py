@@ -7,7 +7,7 @@ from typing import Any
 from jinja2 import TemplateRuntimeError, Undefined
 
 from skillgen.limits import MIB, RENDER_SECONDS, TEXT_BYTES, spell_size
-from skillgen.model.data_values import Record, Series
+from skillgen.model.values import Record, Series
 
 _ALL_VALUES = 64 * MIB
 INTEGER_BITS = 4096

@@ -12,8 +12,8 @@ from skillgen.loader.data_formats import as_data
 from skillgen.markdown.conflict_markers import refuse_conflict
 from skillgen.markdown.frontmatter import split
 from skillgen.markdown.text import is_markdown
-from skillgen.model.data_values import Record, Series
 from skillgen.model.pack import Data, Draft, Pack
+from skillgen.model.values import Record, Series
 from skillgen.templating.budget import LimitError, UsageError
 
 _DATA = "data/"

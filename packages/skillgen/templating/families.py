@@ -5,8 +5,8 @@ from typing import Any, NamedTuple
 
 from skillgen.errors import Problem, fault
 from skillgen.limits import FAMILY_MEMBERS
-from skillgen.model.data_values import Record, label_of
 from skillgen.model.pack import Pack
+from skillgen.model.values import Record, label_of
 
 
 class Family(NamedTuple):

@@ -20,9 +20,9 @@ from jinja2.parser import Parser
 from skillgen.errors import Problem, Report, SkillgenError, fault, slashed, suggest
 from skillgen.files.read import decode, with_lf
 from skillgen.loader.damage import refuse_damaged_partial
-from skillgen.model.data_values import label_of
 from skillgen.model.pack import Draft, Pack
 from skillgen.model.targets import DEFAULT_TARGET
+from skillgen.model.values import label_of
 from skillgen.templating.budget import LimitError, UsageError
 from skillgen.templating.data import DataFiles
 from skillgen.templating.destination import Destination

@@ -15,9 +15,8 @@ from skillgen.limits import TEXT_BYTES
 from skillgen.loader.drafts import unportable_files
 from skillgen.loader.ready_made import ready_made_record
 from skillgen.markdown.text import split_title, trimmed
-from skillgen.model.fields import ATTRIBUTES, typed_value
 from skillgen.model.pack import TAG, TEMPLATE_SUFFIX, Draft, Member, Pack
-from skillgen.model.skill import SkillTemplate, Spelling
+from skillgen.model.skill import ATTRIBUTES, SkillTemplate, Spelling, typed_value
 from skillgen.model.targets import DEFAULT_TARGET, Target
 from skillgen.templating.destination import DEPEND_ON_TARGET, Destination
 from skillgen.templating.families import families_of

@@ -19,7 +19,7 @@ from jinja2.runtime import Context
 from jinja2.sandbox import ImmutableSandboxedEnvironment
 from jinja2.utils import Namespace, missing
 
-from skillgen.model.data_values import Record
+from skillgen.model.values import Record
 from skillgen.templating.budget import Budget, weight
 from skillgen.templating.comments import refuse_false_comments
 from skillgen.templating.data import DataFiles

@@ -9,7 +9,7 @@ from attrs import frozen
 
 from skillgen.errors import Report, fault, suggest
 from skillgen.model.pack import Pack
-from skillgen.model.version import Version, is_version
+from skillgen.model.values import Version, is_version
 from skillgen.sources.locate import BUILT_IN
 from skillgen.yaml.reader import Plain, as_flag, is_null
 

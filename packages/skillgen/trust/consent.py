@@ -1,19 +1,24 @@
 """Compares what a run fetched with the lock, and asks for the consent that is missing."""
 
+import os
 from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
+from functools import cached_property
+from itertools import groupby
 from typing import NamedTuple
 
 from attrs import frozen
 
 from skillgen.errors import ConflictError, Problem, SkillgenError
-from skillgen.model.output import Output
-from skillgen.model.powers import Ask, Grant, Power
+from skillgen.files.tree import File, stored_file
+from skillgen.model.output import Ask, Grant, Output, Power
 from skillgen.sources.cache import entry_for
 from skillgen.sources.fetch import Fetched
 from skillgen.sources.spec import parse_remote
-from skillgen.trust.file_diff import EarlierCopies
 from skillgen.trust.lockfile import Digests, Lock, Locked, Powers, united
-from skillgen.trust.question import listed, skill_lines
+from skillgen.writer.diff import unified_diff
+from skillgen.writer.plan import Change
+
+_SCRIPTS_NAMED = 3
 
 
 @frozen
@@ -58,6 +63,40 @@ class Review:
         return tuple(
             dict.fromkeys(Changed(it.source, f"{it.skill}/{it.power.partition(' ')[2]}") for it in scripts)
         )
+
+
+class EarlierCopies:
+    """The lock holds only digests. The bytes are looked for in the output folders, and then in the cache."""
+
+    def __init__(self, output_folders: Iterable[str], cache_entries: Iterable[str]) -> None:
+        self.output_folders, self.cache_entries = list(output_folders), list(cache_entries)
+
+    def diff(self, name: str, new: File, accepted: Collection[str]) -> str:
+        """`name` is `SKILL/PATH`, and `accepted` has the digests that were accepted under it."""
+        old = (
+            next((it for it in self._candidates(name) if it.digest() in accepted), None) if accepted else None
+        )
+        note = (
+            f"{name}: the accepted copy is not at hand, so here is all of it\n"
+            if accepted and not old
+            else ""
+        )
+        return note + unified_diff(Change("update", name, new, old), name)
+
+    def _candidates(self, name: str) -> Iterator[File]:
+        emitted = (os.path.join(folder, name) for folder in self.output_folders)
+        yield from (stored_file(path, os.stat(path)) for path in emitted if os.path.isfile(path))
+        cached = self._cached_by_name.get(os.path.basename(name), [])
+        yield from (stored_file(path, os.stat(path)) for path in cached if os.path.isfile(path))
+
+    @cached_property
+    def _cached_by_name(self) -> dict[str, list[str]]:
+        found: dict[str, list[str]] = {}
+        for entry in self.cache_entries:
+            for folder, _, names in os.walk(entry):
+                for name in names:
+                    found.setdefault(name, []).append(os.path.join(folder, name))
+        return found
 
 
 class _Used(NamedTuple):
@@ -164,3 +203,38 @@ def insist_on_lock(found: Review, fetched: Collection[str], path: str) -> None:
         if any(key not in found.after for key in fetched):
             fix = f"list the source in skillgen.yaml, {fix}"
         raise ConflictError(*(Problem(path, None, f"--locked: {cause}", fix) for cause in causes))
+
+
+def by_source(grants: Iterable[Grant]) -> dict[str, list[Grant]]:
+    found: dict[str, list[Grant]] = {}
+    for grant in grants:
+        found.setdefault(grant.source, []).append(grant)
+    return found
+
+
+def skill_lines(grants: Iterable[Grant]) -> str:
+    """Each line is indented, and has a line break before it."""
+    skills = groupby(sorted(grants, key=lambda grant: grant.skill), lambda grant: grant.skill)
+    return "".join(f"\n    {skill}: {'; '.join(_phrases(list(own)))}" for skill, own in skills)
+
+
+def listed(grants: Iterable[Grant]) -> Iterator[Problem]:
+    """One problem a source."""
+    for source, own in by_source(grants).items():
+        fix = "if you trust it with them, accept them with --yes"
+        if any(grant.diff for grant in own):
+            fix += "; --diff shows the files"
+        yield Problem(source, None, f"it asks for powers that you have not accepted:{skill_lines(own)}", fix)
+
+
+def _phrases(grants: Sequence[Grant]) -> Iterator[str]:
+    """Only new scripts are ever counted instead of named: they are many, and none runs by itself."""
+    scripts = [grant for grant in grants if grant.power.startswith("script ") and not grant.changed]
+    counted = set(scripts) if len(scripts) > _SCRIPTS_NAMED else set()
+    for grant in grants:
+        if grant not in counted:
+            yield f"changed {grant.power}" if grant.changed else grant.power
+    if counted:
+        paths = (grant.power.removeprefix("script ") for grant in scripts)
+        places = dict.fromkeys("".join(path.partition("/")[:2]) for path in paths)
+        yield f"{len(scripts)} scripts ({', '.join(places)})"

@@ -1,12 +1,15 @@
-"""The format of `skillgen.lock`."""
+"""The format of `skillgen.lock`, which is read even with git's conflict markers in it."""
 
 import os
 import re
+import shlex
 from collections.abc import Iterable, Mapping, Sequence
+from typing import NamedTuple
 
-from attrs import Factory, asdict, frozen
+from attrs import Factory, asdict, evolve, frozen
 
-from skillgen.errors import SkillgenError, fault
+from skillgen.errors import Problem, SkillgenError, fault
+from skillgen.files.git import run_git
 from skillgen.files.read import decode, read_bytes
 from skillgen.files.tree import File
 from skillgen.limits import RESOURCE_BYTES
@@ -28,6 +31,9 @@ Powers = dict[str, frozenset[str]]
 """By skill id."""
 Digests = dict[str, frozenset[str]]
 """The SHA-256 of each accepted version of a file, by `SKILL/PATH`. The lock lists them under `scripts`."""
+
+_CONFLICT = r"(?ms)^<{7,} [^\n]*\n(.*?)(?:^\|{7,}[^\n]*\n.*?)?^={7,}\n(.*?)^>{7,}[^\n]*\n?"
+_BY_HAND = "edit it so that each source has one whole entry, or restore it from git"
 
 
 @frozen
@@ -76,8 +82,6 @@ def read_lock(path: str) -> Lock:
         return {}
     text = decode(read_bytes(path, RESOURCE_BYTES), path)
     if marker := re.search("(?m)^<{7,} ", text):
-        from skillgen.trust.lock_merge import merged_lock
-
         return merged_lock(text, path, text.count("\n", 0, marker.start()) + 1)
     return parse_lock(text, path)
 
@@ -142,3 +146,71 @@ def _entry(key: str, locked: Locked) -> _Entry:
             f"{digest} {name}" for name, known in sorted(locked.digests.items()) for digest in sorted(known)
         ],
     )
+
+
+class _Sides(NamedTuple):
+    ours: Lock
+    theirs: Lock
+    base: Lock | None
+    """None if the sides were cut from the marked text. Each then holds lines of the other that git merged."""
+
+
+def merged_lock(text: str, path: str, line: int) -> Lock:
+    """Keeps each source of either side, since only `skillgen.yaml` can tell which are still used."""
+    try:
+        ours, theirs, base = _sides_in_git(path) or _sides_in_text(text, path)
+    except SkillgenError:
+        cause = "it holds a merge conflict, and one side of it cannot be read"
+        raise fault(path, line, cause, _BY_HAND) from None
+    lock, disputed = {}, []
+    for key in sorted(ours | theirs):
+        first, second = ours.get(key) or theirs[key], theirs.get(key) or ours[key]
+        sides = tuple(dict.fromkeys([first.pin.revision, second.pin.revision]))
+        was = base[key].pin.revision if base and key in base else None
+        if len(sides) == 1:
+            entry = _with_common_powers(first, second) if base is None else first.joined([second])
+        elif was in sides:
+            # What the other side accepted was for the old pin, so it is asked again.
+            entry = second if first.pin.revision == was else first
+        else:
+            entry = _with_common_powers(first, second)
+            disputed.append(key)
+        lock[key] = evolve(entry, sides=sides)
+    command = shlex.join(["skillgen", "update", *disputed])
+    for key in disputed:
+        pins = " and ".join(revision[:12] for revision in lock[key].sides)
+        cause = f"the two sides of its merge conflict pin {key} differently, at {pins}"
+        fix = f"run `{command}` to move on to the newest, or merge the whole lock by hand"
+        lock[key] = evolve(lock[key], pin=evolve(lock[key].pin, dispute=Problem(path, None, cause, fix)))
+    return lock
+
+
+def _sides_in_git(path: str) -> _Sides | None:
+    """Git keeps the three versions of a file until its conflict is marked as resolved."""
+    folder, name = os.path.split(os.path.realpath(path))
+    try:
+        shown = [run_git(folder, "cat-file", "blob", f":{stage}:./{name}") for stage in (1, 2, 3)]
+    except OSError:
+        return None
+    if any(it.returncode for it in shown[1:]):
+        return None
+    ours, theirs = (parse_lock(decode(it.stdout, path), path) for it in shown[1:])
+    try:
+        return _Sides(ours, theirs, parse_lock(decode(shown[0].stdout, path), path))
+    except SkillgenError:
+        # Both sides made the lock, or the base is itself a conflict between several ancestors.
+        return _Sides(ours, theirs, {})
+
+
+def _sides_in_text(text: str, path: str) -> _Sides:
+    ours, theirs = (parse_lock(re.sub(_CONFLICT, side, text), path) for side in (r"\1", r"\2"))
+    return _Sides(ours, theirs, None)
+
+
+def _with_common_powers(first: Locked, second: Locked) -> Locked:
+    """Only what both accept, for when it is not known which pin a power was accepted for."""
+    powers, digests = (
+        {name: both for name in one if (both := one[name] & other.get(name, frozenset()))}
+        for one, other in ((first.powers, second.powers), (first.digests, second.digests))
+    )
+    return Locked(first.pin, powers, digests)

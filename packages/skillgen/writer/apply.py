@@ -14,13 +14,10 @@ from functools import partial
 from skillgen.errors import os_fault, slashed
 from skillgen.files.atomic import TEMPORARY, beside, flush, move_if_absent, patiently, replace, write_file
 from skillgen.files.tree import stored_file
-from skillgen.manifest.dump import ATTRIBUTES, MERGE_RULE, dump_manifest
-from skillgen.manifest.records import MANIFEST, PENDING, Records, files_of
+from skillgen.manifest import ATTRIBUTES, MANIFEST, MERGE_RULE, PENDING, Records, dump_manifest, files_of
 from skillgen.progress import Progress, counted
-from skillgen.writer.conflicts import changed_meanwhile
 from skillgen.writer.disk import Disk, Obstacle, fingerprint
-from skillgen.writer.ownership import Ownership
-from skillgen.writer.plan import Change, Plan
+from skillgen.writer.plan import Change, Ownership, Plan, changed_meanwhile
 
 _FOLDER_STAYS = (errno.ENOTEMPTY, errno.EEXIST, errno.ENOENT, errno.ENOTDIR, errno.EBUSY, errno.EACCES)
 

@@ -10,9 +10,8 @@ from platformdirs import user_state_dir
 
 from skillgen.errors import os_fault
 from skillgen.files.atomic import flush, flush_tree
-from skillgen.writer.conflicts import changed_meanwhile
 from skillgen.writer.disk import fingerprint
-from skillgen.writer.plan import Plan
+from skillgen.writer.plan import Plan, changed_meanwhile
 
 
 def save_conflicts(plans: Sequence[Plan]) -> str:

@@ -11,9 +11,9 @@ from skillgen.errors import fault
 from skillgen.files.read import read_bytes
 from skillgen.files.tree import File
 from skillgen.markdown.conflict_markers import conflict_line
-from skillgen.markdown.fences import fence_around, fences
-from skillgen.writer.edits import look_at, plan_edits
+from skillgen.markdown.text import fence_around, fences
 from skillgen.writer.plan import Conflict, Plan
+from skillgen.writer.user_files import look_at, plan_edits
 
 START, END = b"<!-- skillgen:start -->", b"<!-- skillgen:end -->"
 # The block carries its own digest, so that a clone with no manifest can still tell an edit.

@@ -8,9 +8,8 @@ from typing import NamedTuple
 
 from skillgen.errors import os_fault
 from skillgen.files.atomic import TEMPORARY
-from skillgen.files.read import exists
+from skillgen.files.read import entries_of, exists
 from skillgen.files.tree import File, Tree, stored_file
-from skillgen.files.walk import entries_of
 
 
 class Obstacle(NamedTuple):

@@ -7,13 +7,13 @@ from contextlib import suppress
 
 from skillgen.errors import fault, os_fault, slashed
 from skillgen.files.atomic import flush, flush_tree, patiently, replace, write_tree
+from skillgen.files.read import is_within
 from skillgen.files.tree import File, stored_file
-from skillgen.files.walk import is_within
-from skillgen.manifest.records import OWN_PREFIX
+from skillgen.manifest import OWN_PREFIX
 from skillgen.writer.apply import carry_out, check_unchanged
 from skillgen.writer.disk import Disk
-from skillgen.writer.edits import Seen, look_at, plan_edits
 from skillgen.writer.plan import Plan
+from skillgen.writer.user_files import Seen, look_at, plan_edits
 
 _STAGING = f"{OWN_PREFIX}staging"
 _JOURNAL = f"{OWN_PREFIX}pending"

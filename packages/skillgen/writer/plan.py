@@ -1,16 +1,28 @@
-"""What is to be done in one folder."""
+"""What is to be done in one folder, and why it may not be."""
 
-from typing import Literal
+from collections.abc import Iterator, Sequence
+from typing import Literal, NamedTuple
 
 from attrs import Factory, frozen
 
-from skillgen.errors import Problem
+from skillgen.errors import ConflictError, Problem, slashed
 from skillgen.files.tree import File
-from skillgen.manifest.records import Manifest, Records
+from skillgen.manifest import Manifest, Records
 from skillgen.writer.disk import Obstacle
-from skillgen.writer.ownership import Ownership
 
 Conflict = Literal["edited", "foreign", "unmerged", "formatted"]
+
+_OR_FORCE = "or drop it with --force, which saves a copy"
+
+
+class Ownership(NamedTuple):
+    records: Records
+    rivals: dict[str, set[str]]
+    """If any records disagree: by path, every digest that some record gives."""
+    damage: Problem | None
+    """Set if the manifest may have lost records."""
+    is_settled: bool
+    """Whether the folder has just these records, in today's format, and nothing pending."""
 
 
 @frozen
@@ -62,3 +74,50 @@ class Plan:
     @property
     def after(self) -> Manifest:
         return self.records.skills
+
+
+def changed_meanwhile(*paths: str) -> ConflictError:
+    cause = "it changed while skillgen was running, so it is left as it is"
+    return ConflictError(*(Problem(path, None, cause, "run the command again") for path in paths))
+
+
+def reformatted(folder: str, paths: Sequence[str]) -> Problem:
+    """`paths` are inside the output folder."""
+    others = f", here and in {len(paths) - 1:,} more of the folder's files" if len(paths) > 1 else ""
+    folder = slashed(folder)
+    fix = f"keep your formatter off the generated skills: for Prettier, add {folder} to .prettierignore"
+    return Problem(
+        f"{folder}/{paths[0]}", None, f"only the formatting was changed{others}; that is not kept", fix
+    )
+
+
+def conflicts(plan: Plan, source: str) -> Iterator[tuple[Change, Problem]]:
+    """Each with its cause, and no fix. `source` names where the wanted files come from."""
+    for change in plan.changes:
+        if not change.holds_work:
+            continue
+        if change.conflict == "edited":
+            cause = "edited by hand" + ("" if change.new else f", and no longer in {source}")
+        elif change.conflict == "unmerged":
+            cause = "it holds git's conflict markers, around text that may be someone's edit"
+        elif change.old and plan.ownership and plan.ownership.damage:
+            cause = "it differs from the render, and the damaged manifest does not tell whether it was edited"
+        else:
+            kind = change.obstacle.kind if change.obstacle else "file"
+            cause = f"a {kind} that skillgen did not write is in the way"
+        yield change, Problem(f"{plan.folder}/{change.destroys}", None, cause)
+
+
+def refusals(plan: Plan, adopt: str) -> list[Problem]:
+    """What stops `emit` without `--force`. `adopt` is how that command is spelled for this project."""
+    problems = list(plan.downgrades)
+    for change, problem in conflicts(plan, "any pack"):
+        if change.conflict == "edited":
+            fix = f"keep the edit with `{adopt} {change.skill_id}`, {_OR_FORCE}"
+        elif change.conflict == "unmerged":
+            fix = f"if nobody edited the file by hand, run `{adopt} {change.skill_id}`. Otherwise resolve "
+            fix += f"the conflict in the file, {_OR_FORCE}"
+        else:
+            fix = f"move it, keep it with `{adopt}`, {_OR_FORCE}"
+        problems.append(problem._replace(fix=fix))
+    return list(dict.fromkeys(problems))

@@ -14,8 +14,8 @@ from cattrs.gen import make_dict_structure_fn, override
 from skillgen.errors import Problem, SkillgenError, suggest
 from skillgen.files.read import read_text
 from skillgen.limits import TEXT_BYTES
-from skillgen.yaml.error_hints import explained, prose_cut_at_hash
 from skillgen.yaml.reader import Items, Map, as_flag, is_null, read_yaml
+from skillgen.yaml.repair import explained, prose_cut_at_hash
 
 T = TypeVar("T")
 _origin: Callable[[Any], Any] = get_origin

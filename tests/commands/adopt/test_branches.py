@@ -6,7 +6,7 @@ from pathlib import Path
 
 import pytest
 
-from tests.commands.bundle.repository import commit, git
+from tests.publish.repository import commit, git
 from tests.trees import skill, write_tree
 
 BODY = "## Build\n\nOne.\n\nTwo.\n\nThree.\n\n## Test\n\nFour.\n\n## Ship\n\nFive.\n"

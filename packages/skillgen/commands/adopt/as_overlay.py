@@ -8,17 +8,17 @@ from skillgen.commands.adopt.derive import Claim, Delta, derive
 from skillgen.commands.adopt.merge_edits import Wanted
 from skillgen.commands.adopt.own_file import OwnFile, TemplateLineError, flow
 from skillgen.commands.adopt.verify import Proposal, Verifier
-from skillgen.files.line_diff import lines_of
 from skillgen.files.tree import File, Tree, same_file
 from skillgen.loader.drafts import NO_FRONTMATTER
 from skillgen.markdown.change_head import DROP, changed_head
 from skillgen.markdown.frontmatter import split
-from skillgen.markdown.outline import outline
-from skillgen.markdown.sections import Index, label
+from skillgen.markdown.outline import Index, label, outline
 from skillgen.markdown.text import OPENING_TITLE, with_title
-from skillgen.model.fields import text_list
+from skillgen.merge.fields import TOOLS, changed_fields
+from skillgen.merge.line_diff import lines_of
+from skillgen.merge.three_way import with_changes
 from skillgen.model.pack import TEMPLATE_SUFFIX, Draft, base_mark
-from skillgen.model.skill import SkillTemplate
+from skillgen.model.skill import SkillTemplate, text_list
 from skillgen.overlays.base import (
     FOLDER,
     NEEDS_BASE,
@@ -30,9 +30,7 @@ from skillgen.overlays.base import (
     parts_base,
     read_page_base,
 )
-from skillgen.overlays.edits import FILE, INTRO, WHOLE_BODY
-from skillgen.overlays.merging.fields import TOOLS, changed_fields
-from skillgen.overlays.merging.three_way import with_changes
+from skillgen.overlays.changes import FILE, INTRO, WHOLE_BODY
 from skillgen.overlays.page import body_of, comments_added, fields_of, page_of, with_page
 from skillgen.overlays.parse import replaces_body
 

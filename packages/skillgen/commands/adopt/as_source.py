@@ -8,15 +8,15 @@ from skillgen.commands.adopt.merge_edits import Wanted, edited_differently, read
 from skillgen.commands.adopt.own_file import OwnFile
 from skillgen.commands.adopt.verify import Proposal, Verifier
 from skillgen.errors import fault
-from skillgen.files.line_diff import lines_of
 from skillgen.files.tree import File, same_file
 from skillgen.loader.drafts import NO_FRONTMATTER
 from skillgen.markdown.change_head import changed_head
 from skillgen.markdown.frontmatter import split
 from skillgen.markdown.text import OPENING_TITLE, trimmed
+from skillgen.merge.line_diff import lines_of
+from skillgen.merge.three_way import with_changes
 from skillgen.model.pack import TEMPLATE_SUFFIX
 from skillgen.model.skill import SKILL_FILE, SkillTemplate
-from skillgen.overlays.merging.three_way import with_changes
 from skillgen.overlays.page import comments_added, fields_of, page_of, with_page
 
 

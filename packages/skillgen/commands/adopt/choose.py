@@ -12,14 +12,14 @@ from skillgen.commands.adopt.merge_edits import Wanted, Wishes, wanted_from
 from skillgen.commands.adopt.own_file import TemplateLineError, template_line_error
 from skillgen.commands.adopt.verify import Proposal, Verifier, files_for
 from skillgen.errors import Problem, SkillgenError, fault
-from skillgen.files.line_diff import Lines
 from skillgen.files.tree import same_tree
-from skillgen.markdown.layout import body_start
+from skillgen.merge.fields import changed_fields
+from skillgen.merge.layout import body_start
+from skillgen.merge.line_diff import Lines
 from skillgen.model.pack import TEMPLATE_SUFFIX
 from skillgen.model.skill import SKILL_FILE, SkillTemplate
 from skillgen.model.targets import Target
 from skillgen.overlays.base import FOLDER
-from skillgen.overlays.merging.fields import changed_fields
 from skillgen.overlays.page import fields_of, page_of, with_page
 
 

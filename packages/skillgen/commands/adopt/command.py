@@ -21,15 +21,15 @@ from skillgen.commands.pinning import consent, plan_lock, warn_of_new_powers
 from skillgen.commands.places import remember_places
 from skillgen.commands.result import FileChange, FolderResult, file_changes, folder_results
 from skillgen.errors import Problem, fault, slashed
+from skillgen.model.output import Ask, Grant
 from skillgen.model.pack import CONFIG_FILE, LOCK_FILE, PROJECT_PACK
-from skillgen.model.powers import Ask, Grant
 from skillgen.overlays.base import is_base_or_mark
 from skillgen.request import Options, as_list, make_request
 from skillgen.run import open_run
 from skillgen.writer.apply import carry_out
 from skillgen.writer.diff import unified_diff
-from skillgen.writer.edits import look_at
-from skillgen.writer.skills import plan_skills
+from skillgen.writer.generated import plan_skills
+from skillgen.writer.user_files import look_at
 
 
 @frozen

@@ -7,21 +7,20 @@ from attrs import evolve, frozen
 
 from skillgen.commands.adopt.history import sides_of_conflict, was_generated
 from skillgen.errors import Report
-from skillgen.files.read import check_size
+from skillgen.files.git import ignored_by_git
+from skillgen.files.read import JUNK, check_size
+from skillgen.files.secret_scan import secrets_in
+from skillgen.files.secrets import is_editor_file, secret_kind
 from skillgen.files.tree import File, Tree
-from skillgen.files.walk import JUNK
 from skillgen.limits import RESOURCE_BYTES
-from skillgen.manifest.records import OWN_PREFIX, PENDING, SkillRecord, files_of, read_manifest
+from skillgen.manifest import OWN_PREFIX, PENDING, SkillRecord, files_of, read_manifest
 from skillgen.markdown.conflict_markers import conflict_problem
+from skillgen.merge.placed import OPENS_CONFLICT
 from skillgen.model.output import Output
 from skillgen.model.skill import SKILL_FILE
 from skillgen.model.targets import Target
 from skillgen.overlays.base import is_text, lines_in
-from skillgen.overlays.merging.placed import OPENS_CONFLICT
 from skillgen.sources.as_committed import has_shebang
-from skillgen.trust.ignored import ignored_by_git
-from skillgen.trust.secret_scan import secrets_in
-from skillgen.trust.secrets import is_editor_file, secret_kind
 from skillgen.writer.disk import Disk
 from skillgen.writer.plan import Plan
 

@@ -17,8 +17,7 @@ from skillgen.commands.adopt.verify import Proposal, Verifier, Workspace
 from skillgen.commands.unsettled import open_questions, to_settle
 from skillgen.errors import ConflictError, SkillgenError, fault, suggest
 from skillgen.files.tree import Tree
-from skillgen.model.output import Output
-from skillgen.model.powers import Ask
+from skillgen.model.output import Ask, Output
 from skillgen.overlays.unsettled import Absorbed
 from skillgen.run import Run
 from skillgen.writer.plan import Plan

@@ -4,10 +4,9 @@ from collections.abc import Collection
 from difflib import SequenceMatcher
 from typing import NamedTuple
 
-from skillgen.markdown.outline import Section, outline
-from skillgen.markdown.sections import Trail
+from skillgen.markdown.outline import Section, Trail, outline
 from skillgen.markdown.text import trimmed
-from skillgen.overlays.address import addresses
+from skillgen.overlays.changes import addresses
 
 
 class Claim(NamedTuple):

@@ -6,10 +6,10 @@ import shutil
 import subprocess
 from collections.abc import Collection
 
+from skillgen.files.git import run_git, start_git
 from skillgen.files.tree import File
 from skillgen.limits import TEXT_BYTES
-from skillgen.manifest.records import MANIFEST
-from skillgen.sources.git_command import run_git, start_git
+from skillgen.manifest import MANIFEST
 
 _LOG = "log --all --full-history --root -m --raw --no-abbrev --no-renames --no-show-signature --relative"
 _MOST_VERSIONS = 200

@@ -10,14 +10,14 @@ from skillgen.commands.adopt.merge_edits import Wishes, wanted_from
 from skillgen.commands.adopt.verify import Verifier, files_for
 from skillgen.errors import fault
 from skillgen.files.tree import File, Tree, same_file
+from skillgen.merge.placed import with_markers
 from skillgen.model.skill import SkillTemplate
 from skillgen.model.targets import Target
 from skillgen.overlays.base import is_text, lines_in, with_lines
-from skillgen.overlays.merging.placed import with_markers
 from skillgen.overlays.page import with_page
 from skillgen.trust.powers import find_powers, powers_of
 from skillgen.writer.apply import carry_out
-from skillgen.writer.edits import look_at, plan_edits
+from skillgen.writer.user_files import look_at, plan_edits
 
 
 def both_sides(copies: Sequence[Copy], verifier: Verifier, wishes: Wishes) -> list[SkillTemplate]:

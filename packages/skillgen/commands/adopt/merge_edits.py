@@ -16,22 +16,21 @@ from skillgen.commands.adopt.user_choices import (
 )
 from skillgen.commands.adopt.verify import Verifier, files_for
 from skillgen.errors import ConflictError, Problem, Report, fault, slashed
-from skillgen.files.line_diff import Lines, lines_of
 from skillgen.files.read import check_size, decode
 from skillgen.files.tree import File, Tree, same_file
 from skillgen.limits import TEXT_BYTES
 from skillgen.markdown.formatting import mean_the_same, without_formatting
 from skillgen.markdown.frontmatter import split
-from skillgen.markdown.layout import Layout, body_start
+from skillgen.merge.layout import Layout, body_start
+from skillgen.merge.line_diff import Lines, lines_of
+from skillgen.merge.placed import Placed, Side, joined
+from skillgen.merge.three_way import clashes_in, kind_of, merge
 from skillgen.model.skill import SKILL_FILE
 from skillgen.overlays.base import is_text, lines_in, with_lines
-from skillgen.overlays.edits import FILE
-from skillgen.overlays.merging.placed import Placed, Side, joined
-from skillgen.overlays.merging.show import clashes_in
-from skillgen.overlays.merging.three_way import kind_of, merge
+from skillgen.overlays.changes import FILE
 from skillgen.overlays.page import page_of
 from skillgen.overlays.unsettled import StaleReplacement
-from skillgen.writer.conflicts import reformatted
+from skillgen.writer.plan import reformatted
 
 
 class UndecidedError(ConflictError):

@@ -8,9 +8,9 @@ from skillgen.commands.adopt.copies import Copy
 from skillgen.commands.adopt.history import versions_in_git, was_generated
 from skillgen.commands.adopt.verify import Verifier, files_for
 from skillgen.errors import SkillgenError
-from skillgen.files.line_diff import Lines, diff
 from skillgen.files.tree import File
-from skillgen.markdown.layout import body_start
+from skillgen.merge.layout import body_start
+from skillgen.merge.line_diff import Lines, diff
 from skillgen.overlays.base import is_text, lines_in, read_page_base, with_lines
 from skillgen.overlays.page import with_page
 from skillgen.writer.replaced import replaced_versions

@@ -8,16 +8,16 @@ from typing import Any
 from attrs import frozen
 
 from skillgen.errors import ConflictError, Problem, Report
-from skillgen.files.line_diff import lines_of
 from skillgen.files.read import decode
 from skillgen.files.tree import File
 from skillgen.markdown.change_head import DROP, as_typed
 from skillgen.markdown.frontmatter import Frontmatter
-from skillgen.model.fields import CLAUDE_KEYS, SPEC_KEYS
+from skillgen.merge.fields import TOOLS, changed_fields, comparable
+from skillgen.merge.line_diff import lines_of
+from skillgen.merge.three_way import with_changes
 from skillgen.model.pack import TAG, TEMPLATE_SUFFIX, Draft
-from skillgen.overlays.edits import list_items
-from skillgen.overlays.merging.fields import TOOLS, changed_fields, comparable
-from skillgen.overlays.merging.three_way import with_changes
+from skillgen.model.skill import CLAUDE_KEYS, SPEC_KEYS
+from skillgen.overlays.changes import list_items
 from skillgen.templating.literal import literal
 from skillgen.templating.render import Renderer
 from skillgen.yaml.reader import Items

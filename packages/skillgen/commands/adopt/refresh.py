@@ -13,8 +13,8 @@ from skillgen.files.tree import same_tree
 from skillgen.model.output import Output
 from skillgen.resolver.resolve import Loaded
 from skillgen.run import Run
+from skillgen.writer.generated import plan_skills, sparing
 from skillgen.writer.plan import Plan
-from skillgen.writer.skills import plan_skills, sparing
 
 
 def rebuilt(run: Run, loaded: Loaded, outputs: list[Output], decided: Mapping[str, Decided]) -> list[Output]:

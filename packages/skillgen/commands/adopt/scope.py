@@ -8,7 +8,7 @@ from attrs import evolve
 from skillgen.commands.adopt.copies import Copy
 from skillgen.errors import fault
 from skillgen.loader.graph import PackReference
-from skillgen.manifest.records import read_manifest
+from skillgen.manifest import read_manifest
 from skillgen.model.pack import CONFIG_FILE, Draft
 from skillgen.resolver.resolve import Loaded
 from skillgen.run import Run

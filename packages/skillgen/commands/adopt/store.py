@@ -9,16 +9,16 @@ from attrs import frozen
 from skillgen.commands.adopt.copies import Copy
 from skillgen.commands.adopt.verify import Proposal, Verifier
 from skillgen.errors import Problem, SkillgenError, fault
+from skillgen.files.git import ignored_by_git
+from skillgen.files.secret_scan import secrets_in
 from skillgen.files.tree import File, Tree, same_file
+from skillgen.merge.three_way import with_changes
 from skillgen.overlays.base import FOLDER, is_base_or_mark, is_text, lines_in, with_lines
-from skillgen.overlays.merging.three_way import with_changes
-from skillgen.trust.ignored import ignored_by_git
-from skillgen.trust.secret_scan import secrets_in
 from skillgen.writer.apply import carry_out
 from skillgen.writer.disk import Disk, Obstacle
-from skillgen.writer.edits import Seen, look_at, plan_edits
 from skillgen.writer.journal import carry_out_together, check_inside, finish_interrupted
 from skillgen.writer.plan import Change
+from skillgen.writer.user_files import Seen, look_at, plan_edits
 
 
 @frozen

@@ -9,24 +9,24 @@ from skillgen.commands.adopt.history import versions_in_git
 from skillgen.commands.adopt.scope import lacking_a_skill, without_orphans
 from skillgen.commands.adopt.verify import Verifier, workspace
 from skillgen.errors import ConflictError, Problem, Report, first_few
-from skillgen.files.line_diff import Lines, diff
 from skillgen.files.tree import File, Tree
-from skillgen.markdown.layout import body_start
-from skillgen.markdown.sections import part_digest
+from skillgen.markdown.outline import part_digest
+from skillgen.merge.layout import body_start
+from skillgen.merge.line_diff import Lines, diff
+from skillgen.merge.matching import has_words
 from skillgen.model.output import Output
 from skillgen.model.pack import Draft
 from skillgen.model.skill import SKILL_FILE, SkillTemplate
 from skillgen.overlays.base import FOLDER, PAGE, file_base, has_base, lines_in, page_base
-from skillgen.overlays.edits import FILE
-from skillgen.overlays.merging.matching import has_words
+from skillgen.overlays.changes import FILE
 from skillgen.overlays.on_base import apply_on_base
 from skillgen.overlays.page import page_of, with_page
 from skillgen.overlays.unsettled import StaleReplacement, Unsettled
 from skillgen.resolver.resolve import Loaded
 from skillgen.run import Run
-from skillgen.writer.edits import look_at, plan_edits
+from skillgen.writer.generated import plan_skills
 from skillgen.writer.plan import Plan
-from skillgen.writer.skills import plan_skills
+from skillgen.writer.user_files import look_at, plan_edits
 
 
 def with_found_bases(run: Run, loaded: Loaded, ids: list[str]) -> Loaded:

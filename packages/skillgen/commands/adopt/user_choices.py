@@ -7,11 +7,11 @@ from itertools import pairwise
 from typing import NamedTuple
 
 from skillgen.errors import ConflictError, Problem, fault, suggest
-from skillgen.files.line_diff import Lines
-from skillgen.markdown.layout import OPENING, Layout
-from skillgen.markdown.sections import Index, label
-from skillgen.overlays.edits import INTRO
-from skillgen.overlays.merging.fields import field_ranges, value_in
+from skillgen.markdown.outline import Index, label
+from skillgen.merge.fields import field_ranges, value_in
+from skillgen.merge.layout import OPENING, Layout
+from skillgen.merge.line_diff import Lines
+from skillgen.overlays.changes import INTRO
 
 
 class PagePart(NamedTuple):

@@ -8,17 +8,16 @@ from typing import Literal
 
 from attrs import evolve, frozen
 
-from skillgen.emitter.describe import describe
-from skillgen.emitter.emit import emit_skill
+from skillgen.emitter.emit import describe, emit_skill
 from skillgen.errors import Report, SkillgenError
 from skillgen.files.atomic import write_tree
 from skillgen.files.tree import File, Tree
 from skillgen.loader.pack import read_pack
+from skillgen.merge.placed import Side
 from skillgen.model.pack import PACK_FILE, Draft, Pack
 from skillgen.model.skill import SkillTemplate
 from skillgen.model.targets import Target
 from skillgen.overlays.base import FOLDER
-from skillgen.overlays.merging.placed import Side
 from skillgen.overlays.on_base import apply_on_base
 from skillgen.overlays.unsettled import EditWarning, OpenQuestion
 from skillgen.project.config import Project

@@ -22,15 +22,13 @@ from skillgen.commands.pinning import review_of
 from skillgen.commands.unsettled import open_questions, to_settle
 from skillgen.errors import NoSuchSkill, Problem, Report, SkillgenError, fault, slashed
 from skillgen.loader.graph import PackReference
-from skillgen.manifest.records import generated_ids
-from skillgen.model.agent_folders import OTHER_NAMES
+from skillgen.manifest import generated_ids
 from skillgen.model.names import ID_RULE, is_id
-from skillgen.model.pack import CONFIG_FILE, LOCK_FILE
-from skillgen.model.pack_entry import EVERY, PackEntry
-from skillgen.model.powers import Ask
-from skillgen.model.targets import DEFAULT_TARGET, choose_targets
+from skillgen.model.output import Ask
+from skillgen.model.pack import CONFIG_FILE, EVERY, LOCK_FILE, PackEntry
+from skillgen.model.targets import DEFAULT_TARGET, OTHER_NAMES, choose_targets
 from skillgen.project.config import Project
-from skillgen.project.edit import with_items, with_values
+from skillgen.project.edit_config import with_items, with_values
 from skillgen.project.listed_packs import identity_of, saved_spelling, shown
 from skillgen.request import StrPath, as_list, make_request
 from skillgen.run import Run, open_run
@@ -39,7 +37,7 @@ from skillgen.sources.locate import path_of
 from skillgen.sources.shapes import is_remote
 from skillgen.sources.spec import parse_remote
 from skillgen.trust.consent import obtain_consent
-from skillgen.writer.edits import look_at
+from skillgen.writer.user_files import look_at
 
 
 def add(

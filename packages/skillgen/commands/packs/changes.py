@@ -9,19 +9,17 @@ from skillgen.errors import Problem, fault, slashed
 from skillgen.files.read import read_bytes
 from skillgen.files.tree import File
 from skillgen.limits import TEXT_BYTES
-from skillgen.model.pack import CONFIG_FILE, Pack
-from skillgen.model.pack_entry import PackEntry, as_entry
-from skillgen.model.powers import Grant
+from skillgen.model.output import Grant
+from skillgen.model.pack import CONFIG_FILE, Pack, PackEntry, as_entry
 from skillgen.project.config import Project
 from skillgen.project.config_file import ConfigFile
-from skillgen.project.edit import without_items
-from skillgen.project.edit_entries import with_entry_added, with_entry_changed
+from skillgen.project.edit_config import with_entry_added, with_entry_changed, without_items
 from skillgen.project.listed_packs import shown
 from skillgen.resolver.resolve import Loaded
 from skillgen.run import Run
 from skillgen.trust.consent import Changed, Moved, Review
 from skillgen.writer.apply import carry_out
-from skillgen.writer.edits import Seen, plan_edits
+from skillgen.writer.user_files import Seen, plan_edits
 from skillgen.yaml.reader import read_yaml
 from skillgen.yaml.schema import structure
 

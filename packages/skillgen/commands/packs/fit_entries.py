@@ -8,8 +8,8 @@ from skillgen.commands.packs.changes import Edit, as_edited, pack_of
 from skillgen.commands.packs.obstacles import Adjustment, Newcomers
 from skillgen.errors import NotOffered, Report, SkillgenError, fault
 from skillgen.model.output import Output
-from skillgen.model.pack_entry import EVERY, PackEntry
-from skillgen.project.edit import with_items
+from skillgen.model.pack import EVERY, PackEntry
+from skillgen.project.edit_config import with_items
 from skillgen.project.listed_packs import shown
 from skillgen.resolver.resolve import Loaded
 from skillgen.run import Run

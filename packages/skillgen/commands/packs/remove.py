@@ -19,16 +19,15 @@ from skillgen.commands.packs.named_packs import places_of
 from skillgen.errors import Report, RequiredSkill, SkillgenError, fault, suggest
 from skillgen.loader.graph import PackReference
 from skillgen.loader.repository import path_in_pack
-from skillgen.model.pack import CONFIG_FILE, LOCK_FILE
-from skillgen.model.pack_entry import PackEntry
+from skillgen.model.pack import CONFIG_FILE, LOCK_FILE, PackEntry
 from skillgen.project.config import Project
-from skillgen.project.edit import without_items, without_values
+from skillgen.project.edit_config import without_items, without_values
 from skillgen.project.listed_packs import shown
 from skillgen.request import StrPath, as_list, make_request
 from skillgen.resolver.resolve import Loaded
 from skillgen.run import Run, open_run
 from skillgen.trust.consent import Review
-from skillgen.writer.edits import look_at
+from skillgen.writer.user_files import look_at
 from skillgen.yaml.reader import as_flag
 
 

@@ -23,11 +23,9 @@ from skillgen.commands.packs.way_past import build_or_advise
 from skillgen.commands.pinning import review_of
 from skillgen.commands.unsettled import raise_unsettled
 from skillgen.errors import ConflictError, Problem, Report, SkillgenError
-from skillgen.model.output import Output
+from skillgen.model.output import Ask, Output
 from skillgen.model.pack import CONFIG_FILE, LOCK_FILE
-from skillgen.model.powers import Ask
-from skillgen.project.edit import with_item_replaced, without_items
-from skillgen.project.edit_entries import with_entry_changed
+from skillgen.project.edit_config import with_entry_changed, with_item_replaced, without_items
 from skillgen.request import StrPath, as_list, make_request
 from skillgen.resolver.resolve import Loaded
 from skillgen.resolver.selection import DraftFinder
@@ -36,12 +34,11 @@ from skillgen.sources.address import with_ref
 from skillgen.sources.session import Session
 from skillgen.sources.shapes import is_remote
 from skillgen.sources.spec import parse_remote
-from skillgen.trust.consent import obtain_consent
+from skillgen.trust.consent import listed, obtain_consent
 from skillgen.trust.lockfile import Lock
-from skillgen.trust.question import listed
 from skillgen.writer.apply import carry_out
-from skillgen.writer.edits import look_at
 from skillgen.writer.replaced import remember_outputs
+from skillgen.writer.user_files import look_at
 
 
 @frozen(kw_only=True)

@@ -8,10 +8,11 @@ import re
 import shutil
 import tempfile
 import weakref
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from pathlib import Path
 from typing import Any, cast
 
+from attrs import field, frozen
 from claude_agent_sdk import (
     AgentDefinition,
     AssistantMessage,
@@ -25,12 +26,13 @@ from claude_agent_sdk import (
 from pydantic import TypeAdapter, validate_call
 from pydantic_core import to_json
 
-from skillgen.errors import fault
+from skillgen.errors import SkillgenError, fault
 from skillgen.files.atomic import write_tree
-from skillgen.files.tree import File
+from skillgen.files.read import is_within
+from skillgen.files.secrets import secret_kind
+from skillgen.files.tree import File, stored_file
 from skillgen.model.skill import SKILL_FILE
 from skillgen.yaml.writer import quoted
-from skillgen_agents.agent.backends.claude_guard import Guard, Reach
 from skillgen_agents.agent.functions import Functions
 from skillgen_agents.agent.plan import Plan, SkillAgent
 from skillgen_agents.agent.spec import ClaudeSettings
@@ -174,3 +176,73 @@ def _mcp_tool(function: Callable[..., Any]) -> SdkMcpTool[Any]:
     return SdkMcpTool(
         function.__name__, function.__doc__ or "", TypeAdapter(cast(Any, function)).json_schema(), handle
     )
+
+
+@frozen
+class Reach:
+    """What a limited sub-agent may read and call."""
+
+    folders: tuple[str, ...]
+    agents: tuple[str, ...]
+    builtin_tools: bool
+
+
+@frozen(eq=False)
+class Guard:
+    """A PreToolUse hook. Read is there for skills' files; Agent could pick any sub-agent and any model."""
+
+    working_directory: str
+    skill_folders: tuple[str, ...]
+    reads_anywhere: bool
+    limited: dict[str, Reach] = field(factory=dict)
+
+    async def before_tool(self, event: Any, tool_use_id: str | None, context: Any) -> Any:
+        reach, arguments = self.limited.get(event.get("agent_type")), event["tool_input"]
+        if event["tool_name"] == "Read":
+            decision = self._read(reach, str(arguments.get("file_path")).strip())
+        elif event["tool_name"] == "Agent":
+            decision = _delegate(reach, arguments)
+        else:
+            decision = {}
+        return {"hookSpecificOutput": {"hookEventName": "PreToolUse", **decision}} if decision else {}
+
+    def _read(self, reach: Reach | None, path: str) -> dict[str, Any]:
+        own = reach.folders if reach else self.skill_folders
+        refusal = _deny(f"Only the files of your skills can be read: {', '.join(own) or 'none'}")
+        if "\0" in path:
+            return refusal
+        real = os.path.realpath(os.path.join(self.working_directory, os.path.expanduser(path)))
+        if _inside(real, own):
+            secret = _deny("That file is not part of the skill: it may hold a secret")
+            return secret if _is_secret(real, own) else {"permissionDecision": "allow"}
+        may_roam = self.reads_anywhere and (reach is None or reach.builtin_tools)
+        return {} if may_roam and not _inside(real, self.skill_folders) else refusal
+
+
+def _delegate(reach: Reach | None, arguments: dict[str, Any]) -> dict[str, Any]:
+    if reach and arguments.get("subagent_type") not in reach.agents:
+        return _deny(f"You may call only these agents: {', '.join(reach.agents) or 'none'}")
+    # Sub-agents run on the parent's model and in its folder, whatever the model asks for.
+    kept = {key: value for key, value in arguments.items() if key not in ("model", "isolation")}
+    return {"updatedInput": kept} if kept != arguments else {}
+
+
+def _inside(real: str, folders: Iterable[str]) -> bool:
+    return any(is_within(real, os.path.realpath(folder)) for folder in folders)
+
+
+def _is_secret(real: str, folders: Iterable[str]) -> bool:
+    """Claude reads an installed skill in place, where `emit` has not left such files out."""
+    if any(
+        is_within(real, top) and ".git" in real[len(top) :].lower().split(os.sep)
+        for top in map(os.path.realpath, folders)
+    ):
+        return True
+    try:
+        return os.path.isfile(real) and secret_kind(real, stored_file(real, os.stat(real))) is not None
+    except (OSError, SkillgenError):
+        return True
+
+
+def _deny(reason: str) -> dict[str, Any]:
+    return {"permissionDecision": "deny", "permissionDecisionReason": reason}

@@ -1,0 +1,1 @@
+"""The first files of a pack or a skill, new or imported."""

@@ -1,1 +1,0 @@
-"""Turns a pack into what is published: a source archive, uploads, a plugin or a site."""

@@ -1,1 +1,0 @@
-"""`import`: existing skills become a pack."""

@@ -1,1 +1,0 @@
-"""`new pack` and `new skill`, and the files that they start with."""

@@ -1,0 +1,1 @@
+"""Finds what would break or mislead an agent."""

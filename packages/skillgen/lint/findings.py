@@ -1,0 +1,162 @@
+"""Applies each rule to what it is about."""
+
+import os
+import posixpath
+from collections.abc import Iterable, Iterator
+from itertools import chain
+
+from skillgen.errors import slashed
+from skillgen.files.tree import looks_like_text
+from skillgen.lint import body, fields, leaks, pack_rules, source_rules
+from skillgen.lint.fields import misspelt_values
+from skillgen.lint.load import (
+    LintInput,
+    as_saved,
+    files_to_scan,
+    load_faults,
+    one_for_each_file,
+    resource_path,
+)
+from skillgen.lint.rules import RULES, FileHit, Finding, Hit
+from skillgen.model.pack import Draft
+from skillgen.model.skill import SKILL_FILE, SkillTemplate
+from skillgen.sources.shapes import is_remote
+from skillgen.trust.powers import powers_in_resources, powers_in_text
+
+_FIELD_RULES = (fields.description, fields.name, fields.other_fields, fields.size)
+
+
+def findings(hits: Iterable[FileHit], is_pack: bool) -> list[Finding]:
+    """In the order of their paths and lines."""
+    found = (
+        Finding(hit.rule, severity, _tidied(path), hit.line, hit.message, hit.fix, skill_id, hit.fingerprint)
+        for path, skill_id, hit in hits
+        if (severity := RULES[hit.rule].in_pack if is_pack else RULES[hit.rule].severity)
+    )
+    return sorted(dict.fromkeys(found), key=lambda finding: (finding.path, finding.line or 0))
+
+
+def gating_hits(checked: LintInput) -> Iterator[FileHit]:
+    """Applies every rule that is an error in a pack. `bundle` needs no others."""
+    pack = checked.pack
+    yield from load_faults(pack)
+    for path, skill_id, data in files_to_scan(pack):
+        yield from ((path, skill_id, hit) for hit in leaks.secrets(data))
+    yield from pack_rules.logins(pack)
+    yield from _in_fields(checked)
+
+
+def other_hits(checked: LintInput, is_pack: bool) -> Iterator[FileHit]:
+    pack, skills = checked.pack, checked.skills
+    for path, skill_id, data in files_to_scan(pack):
+        if looks_like_text(data):
+            hits = chain(leaks.personal_paths(data), leaks.invisible_characters(data))
+            yield from ((path, skill_id, hit) for hit in hits)
+    for draft in one_for_each_file(pack.skills):
+        yield from ((draft.path, draft.id, hit) for hit in _in_source(draft))
+    emitted = _emitted_paths(checked.all_builds) if is_pack else None
+    for draft, skill in _with_their_skills(checked):
+        if skill:
+            yield from ((draft.path, draft.id, hit) for hit in _in_body(draft, skill, emitted))
+        for name, hit in chain(
+            source_rules.unrendered_files(draft, skill), body.on_load(powers_in_resources(draft.resources))
+        ):
+            yield resource_path(draft, name), draft.id, hit
+    yield from _brought_in_by_rendering(checked)
+    yield from pack_rules.listing(pack, skills)
+    yield from pack_rules.duplicates(skills)
+    yield from pack_rules.floating_refs(pack)
+    yield from pack_rules.unused_variables(pack)
+
+
+def _tidied(path: str) -> str:
+    return path if is_remote(path) else slashed(os.path.normpath(path))
+
+
+def _with_their_skills(checked: LintInput) -> Iterator[tuple[Draft, SkillTemplate | None]]:
+    """Each file of a skill or an overlay, and the finished skill unless `when` or a fault has dropped it."""
+    by_path, by_id = {it.path: it for it in checked.skills}, {it.id: it for it in checked.skills}
+    yield from ((draft, by_path.get(draft.path)) for draft in one_for_each_file(checked.pack.skills))
+    yield from ((draft, by_id.get(draft.id)) for draft in checked.pack.overlays)
+
+
+def _in_fields(checked: LintInput) -> Iterator[FileHit]:
+    drafts = {draft.path: draft for draft in checked.pack.skills}
+    broken: dict[str, set[str]] = {}
+    for target, skill in chain((("", skill) for skill in checked.skills), checked.other_builds):
+        if draft := drafts.get(str(skill.path)):
+            hits = [*(hit for rule in _FIELD_RULES for hit in rule(skill)), *misspelt_values(skill, draft)]
+            known = broken.setdefault(skill.id, set())
+            if target:
+                # Only the first target for which a skill breaks a rule is named.
+                hits = [
+                    it._replace(message=f"for {target}, {it.message}") for it in hits if it.rule not in known
+                ]
+            known.update(hit.rule for hit in hits)
+            yield from ((draft.path, skill.id, hit) for hit in hits)
+    by_id = {skill.id: skill for skill in checked.skills}
+    for overlay in checked.pack.overlays:
+        if overlay.id in by_id:
+            yield from ((overlay.path, overlay.id, hit) for hit in _set_by(overlay, by_id[overlay.id]))
+
+
+def _set_by(overlay: Draft, skill: SkillTemplate) -> Iterator[Hit]:
+    """What is wrong with the fields that the overlay sets."""
+    yield from misspelt_values(skill, overlay)
+    for key, rule in (("description", fields.description), ("compatibility", fields.other_fields)):
+        if key in overlay.head.values:
+            line = overlay.head.values.line(key)
+            yield from (hit._replace(line=line) for hit in rule(skill) if hit.rule == f"long-{key}")
+
+
+def _in_source(draft: Draft) -> Iterator[Hit]:
+    yield from source_rules.placeholders(draft)
+    if not (draft.templated or draft.errors):
+        yield from source_rules.frontmatter_traps(draft, as_saved(draft))
+        for rule in (source_rules.bad_name, source_rules.tool_list, source_rules.hidden_skill):
+            yield from rule(draft)
+
+
+def _in_body(draft: Draft, skill: SkillTemplate, emitted: set[str] | None) -> Iterator[Hit]:
+    """Without `emitted`, a link is looked for on the disk."""
+
+    def exists(link: str) -> bool:
+        if emitted is None:
+            return os.path.exists(os.path.join(os.path.dirname(draft.path), link))
+        path = posixpath.normpath(f"{draft.id}/{link}")
+        # What lies outside the output folder is the user's project, of which a pack knows nothing.
+        return path in emitted or path.startswith("../../")
+
+    text = draft.body
+    takes_arguments = "argument-hint" in skill.fields or "arguments" in skill.fields or "$ARGUMENTS" in text
+    yield from body.argument_placeholders(text, draft.body_line, takes_arguments)
+    yield from _on_load(text, draft.body_line, skill)
+    yield from body.broken_links(text, draft.body_line, exists)
+
+
+def _brought_in_by_rendering(checked: LintInput) -> Iterator[FileHit]:
+    """Commands and attachments that no template's own text shows: they come from data, or a partial."""
+    templates = {draft.path: draft for draft in checked.pack.skills if draft.templated}
+    overlays = {draft.id: draft for draft in checked.pack.overlays}
+    for skill in checked.all_builds:
+        if (draft := templates.get(str(skill.path))) and (hits := _on_load(skill.content, 1, skill)):
+            typed = draft.body + (overlays[skill.id].body if skill.id in overlays else "")
+            known = {hit.rule for hit in _on_load(typed, 1, skill)}
+            for hit in (it for it in hits if it.rule not in known):
+                message = f"in the rendered {skill.id}, {hit.message}"
+                yield draft.path, skill.id, hit._replace(line=None, message=message)
+
+
+def _on_load(text: str, first_line: int, skill: SkillTemplate) -> list[Hit]:
+    powers = powers_in_text(text, first_line, skill.resources, "arguments" in skill.fields)
+    return [hit for _, hit in body.on_load(powers)]
+
+
+def _emitted_paths(skills: list[SkillTemplate]) -> set[str]:
+    """The files and folders of the output folder."""
+    paths = {"."}
+    for path in (f"{skill.id}/{name}" for skill in skills for name in (SKILL_FILE, *skill.resources)):
+        while path and path not in paths:
+            paths.add(path)
+            path = posixpath.dirname(path)
+    return paths

@@ -1,0 +1,232 @@
+"""Loads what is to be linted, and gives its files as their author saved them."""
+
+import os
+import posixpath
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from itertools import chain
+from pathlib import Path
+from typing import Any
+
+from attrs import evolve, frozen
+
+from skillgen.errors import LeftOut, NotRead, Problem, Report, fault
+from skillgen.files.read import read_bytes
+from skillgen.lint.rules import FileHit, Hit
+from skillgen.loader.damage import refuse_damaged_partial, resource_conflicts
+from skillgen.loader.pack import read_pack
+from skillgen.loader.repository import pack_below
+from skillgen.model.pack import PACK_FILE, PARTS, PROJECT_PACK, TEMPLATE_SUFFIX, Draft, Location, Pack
+from skillgen.model.skill import SkillTemplate
+from skillgen.model.targets import DEFAULT_TARGET, TARGETS, Target
+from skillgen.publish.licences import LICENCE, README, top_files
+from skillgen.request import Request, make_request
+from skillgen.resolver.resolve import Loaded, Resolver
+from skillgen.run import Run
+from skillgen.sources.locate import BUILT_IN, built_in_names
+from skillgen.sources.shapes import is_remote, masked
+from skillgen.templating.render import Engines, Renderer
+from skillgen.templating.variables import Declared, converted
+
+_RULE_OF_WARNING = {LeftOut: "left-out", NotRead: "not-read"}
+
+_BY_TYPE = {"boolean": "false", "integer": "1", "list": "value", "string": "value", "version": "1.0"}
+
+
+@frozen
+class LintPath:
+    """What the path on the command line stands for."""
+
+    folder: str
+    """The pack or tree to load."""
+    within: str | None = None
+    """The real path of the part of it that was asked about."""
+
+    @property
+    def is_project(self) -> bool:
+        return os.path.basename(os.path.abspath(self.folder)) == PROJECT_PACK
+
+    @property
+    def is_pack(self) -> bool:
+        return self.is_project or os.path.exists(os.path.join(self.folder, PACK_FILE))
+
+
+@frozen
+class LintInput:
+    """What the rules are applied to."""
+
+    pack: Pack
+    skills: list[SkillTemplate]
+    """All that a user of the pack gets, the skills of the packs that it extends included."""
+    other_builds: Sequence[tuple[str, SkillTemplate]] = ()
+    """Each skill again for each further target, by that target's name, if its templates read `target`."""
+    engines: Engines | None = None
+    """The packs' Jinja, if the branches that no render took are to be checked too."""
+
+    @property
+    def all_builds(self) -> list[SkillTemplate]:
+        return [*self.skills, *(skill for _, skill in self.other_builds)]
+
+
+def find_lint_path(path: str) -> LintPath:
+    if path in built_in_names() and not os.path.exists(path):
+        return LintPath(os.path.join(BUILT_IN, path))
+    if is_remote(path):
+        raise fault(masked(path), None, "lint reads only what is on this machine", "clone or unpack it first")
+    if not os.path.exists(path := os.path.normpath(os.path.expanduser(path))):
+        raise fault(
+            masked(path), None, "no such file or folder", "give a pack's folder, or a folder of skills"
+        )
+    given = LintPath(path if os.path.isdir(path) else os.path.dirname(path) or ".")
+    if given.is_pack and (given.folder == path or os.path.basename(path) == PACK_FILE):
+        return given
+    own = os.path.normpath(os.path.join(path, PROJECT_PACK))
+    if os.path.isdir(own):
+        return LintPath(own)
+    if given.folder == path and (below := pack_below(path)):
+        return LintPath(os.path.normpath(below))
+    for above in (full := Path(os.path.abspath(path))).parents:
+        if full.relative_to(above).parts[0] in PARTS:
+            lint_path = LintPath(
+                str(above) if os.path.isabs(path) else os.path.relpath(above), os.path.realpath(path)
+            )
+            if lint_path.is_pack:
+                return lint_path
+    if given.folder != path and not os.path.basename(path).lower().startswith("skill.md"):
+        raise fault(
+            path, None, "this file is not a skill", "give a SKILL.md or a folder; unpack an archive first"
+        )
+    return given
+
+
+def load_tree(lint_path: LintPath, report: Report) -> LintInput:
+    """Each skill alone, as a client reads it: a fault in one hides nothing in the others.
+
+    A run would choose among the skills and repair their links, and so hide what clients meet in this folder.
+    """
+    name = os.path.basename(os.path.abspath(lint_path.folder))
+    pack = read_pack(Location(lint_path.folder, lint_path.folder, name), (), report)
+    renderer = Renderer(pack, Engines({}))
+    skills: list[SkillTemplate] = []
+    for draft in pack.skills:
+        with report.collecting():
+            skills += filter(None, [renderer.skill(draft)])
+    return LintInput(pack, skills)
+
+
+def pack_request(lint_path: LintPath, variables: Mapping[str, Any]) -> Request:
+    if lint_path.is_project:
+        return make_request({"vars": variables, "project": os.path.dirname(lint_path.folder)}, not_input=())
+    # A folder called "base" must not be taken for the built-in pack.
+    return make_request(
+        {"vars": variables, "project": None, "packs": os.path.join(".", lint_path.folder)}, ()
+    )
+
+
+def load_pack(lint_path: LintPath, run: Run) -> LintInput | None:
+    """Emits the pack, so as to meet each fault that `emit` would. None if the pack does not load."""
+    with run.report.collecting():
+        loaded = run.load()
+        if lint_path.is_project:
+            loaded = evolve(loaded, selection=evolve(loaded.selection, only=None))
+        else:
+            loaded = with_stand_ins(loaded)
+        pack = loaded.packs[-1]
+        targets = {it.name: it for it in (DEFAULT_TARGET, *_named_targets(pack), *run.folders.values())}
+        skills: dict[str, SkillTemplate] = {}
+        other_builds = []
+        for built in evolve(run, folders=targets).skills(loaded):
+            if skills.setdefault(built.skill.id, built.skill) is not built.skill:
+                other_builds.append((built.folder, built.skill))
+        return LintInput(pack, list(skills.values()), other_builds, Resolver(loaded).engines)
+    return None
+
+
+def _named_targets(pack: Pack) -> list[Target]:
+    """The targets that the pack names in quotes, as in `target == "codex"`, and so is meant to serve."""
+    text = b"".join(it for it in template_sources(pack) if b"target" in it).replace(b"'", b'"')
+    return [target for name, target in TARGETS.items() if f'"{name}"'.encode() in text]
+
+
+def files_to_scan(pack: Pack) -> Iterator[tuple[str, str | None, bytes]]:
+    """Each file's path, the id of its skill if it has one, and its bytes."""
+    # The loader repairs the links in some resources, and then keeps their saved bytes apart.
+    originals = {file.stored_at: file for file in pack.offer.originals}
+    seen: set[str | None] = set()
+    for draft in one_for_each_file((*pack.skills, *pack.overlays)):
+        yield draft.path, draft.id, draft.source if draft.is_overlay else as_saved(draft)
+        for name, file in draft.resources.items():
+            path = resource_path(draft, name)
+            if saved := file if file.stored_at else originals.get(path):
+                seen.add(path)
+                yield path, draft.id, saved.read()
+    yield from ((path, None, data) for path, data in pack.partials.values())
+    shared = [*pack.data.files.values(), *(file for path, file in originals.items() if path not in seen)]
+    if pack.file:
+        yield pack.file_path, None, read_bytes(pack.file_path)
+        shared += top_files(pack, f"{LICENCE}|{README}", Report()).values()
+    yield from ((str(file.stored_at), None, file.read()) for file in shared)
+
+
+def as_saved(draft: Draft) -> bytes:
+    """The loader warns whenever it has repaired a file's frontmatter."""
+    return read_bytes(draft.path) if draft.warnings and not draft.errors else draft.source
+
+
+def resource_path(draft: Draft, name: str) -> str:
+    return draft.resources[name].stored_at or os.path.join(os.path.dirname(draft.path), *name.split("/"))
+
+
+def template_sources(pack: Pack) -> Iterator[bytes]:
+    """Each file of the pack that may hold Jinja, once."""
+    yield from (data for _, data in pack.partials.values())
+    for draft in own_drafts(pack):
+        if draft.templated or draft.is_overlay:
+            yield draft.source
+        if draft.templated:
+            yield from (it.read() for name, it in draft.resources.items() if name.endswith(TEMPLATE_SUFFIX))
+
+
+def own_drafts(pack: Pack) -> list[Draft]:
+    """A family's template is among them only if it has no members."""
+    return one_for_each_file((*pack.family_templates, *pack.skills, *pack.overlays))
+
+
+def one_for_each_file(drafts: Iterable[Draft]) -> list[Draft]:
+    """The members of a family share one file, and the last of them stands for it."""
+    return list({draft.path: draft for draft in drafts}.values())
+
+
+def invalid(errors: Iterable[Problem], folder: str) -> Iterator[FileHit]:
+    return ((it.path or folder, None, Hit("invalid", it.line, it.cause, it.fix)) for it in errors)
+
+
+def load_faults(pack: Pack) -> Iterator[FileHit]:
+    """Those of all its files. `emit` reports only the faults of the files that it uses."""
+    report = Report()
+    for draft in (*pack.skills, *pack.overlays):
+        report.errors += [*draft.errors, *resource_conflicts(draft.resources)]
+    for name, (path, data) in pack.partials.items():
+        if not posixpath.basename(name).startswith("."):
+            with report.collecting():
+                refuse_damaged_partial(data, path)
+    return invalid(
+        chain(report.errors, pack.data.errors, *pack.data.unreadable.values()), pack.location.folder
+    )
+
+
+def load_warnings(pack: Pack | None, warnings: Sequence[Problem], folder: str) -> Iterator[FileHit]:
+    drafts = [*pack.skills, *pack.overlays] if pack else []
+    owners = dict.fromkeys(warnings) | {it: draft.id for draft in drafts for it in draft.warnings}
+    for problem, skill_id in owners.items():
+        # What a fetched pack holds is not this author's to fix.
+        if (rule := _RULE_OF_WARNING.get(type(problem))) and not is_remote(problem.path or ""):
+            yield problem.path or folder, skill_id, Hit(rule, None, problem.cause, problem.fix)
+
+
+def with_stand_ins(loaded: Loaded) -> Loaded:
+    values = {it: _stand_in(it) if value is None else value for it, value in loaded.values.items()}
+    return evolve(loaded, values=values)
+
+
+def _stand_in(variable: Declared) -> Any:
+    return converted(variable.type, variable.choices[0] if variable.choices else _BY_TYPE[variable.type])

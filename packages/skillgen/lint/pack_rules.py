@@ -1,0 +1,144 @@
+"""The rules that look at a pack or tree as a whole."""
+
+import re
+from collections import Counter, deque
+from collections.abc import Iterator, Sequence
+from itertools import chain
+
+from skillgen.emitter.emit import describe, listing_cost
+from skillgen.errors import slashed
+from skillgen.limits import LISTING_CHARS
+from skillgen.lint.load import own_drafts, template_sources
+from skillgen.lint.rules import FileHit, Hit
+from skillgen.markdown.text import on_one_line
+from skillgen.model.pack import Pack
+from skillgen.model.skill import SkillTemplate
+from skillgen.sources.shapes import is_remote
+
+_FIXED_REF = re.compile(r"\A[0-9a-f]{7,64}\Z|(?:\A|[@_-]|/v)v?[0-9]+(?:\.[0-9]+)*(?:[-+.]?[a-z]{2}[\w.]*)?\Z")
+
+_SHARED = 0.8
+_CANDIDATES = 4
+# Chinese and Japanese have no spaces, so there a word is a pair of characters.
+_WORD = re.compile(r"[\u3040-\u30ff\u3400-\u9fff]{1,2}|[^\W\u3040-\u30ff\u3400-\u9fff]+[+#]*")
+_FILLER = frozenset(
+    _WORD.findall("a an and are as at be by for from in is it of on or that the this to with")
+)
+
+
+def listing(pack: Pack, skills: list[SkillTemplate]) -> Iterator[FileHit]:
+    own = {draft.path for draft in pack.skills}
+    # Of two alike the later one is reported, which must be the one that this author can change.
+    unique = {skill.id: skill for skill in skills if skill.model_invocable}
+    listed = sorted(unique.values(), key=lambda skill: skill.path in own)
+    texts = [describe(skill) for skill in listed]
+    for other, skill in ((listed[first], listed[second]) for first, second in alike(texts)):
+        if skill.path and skill.path in own:
+            message = f'the description is too like that of "{other.id}" for an agent to choose between them'
+            fix = "say in each what only that skill does, and when not to load it"
+            yield skill.path, skill.id, Hit("similar-descriptions", skill.line("description"), message, fix)
+    if (used := sum(map(listing_cost, listed, texts))) > LISTING_CHARS:
+        message = (
+            f"the listing of {len(listed):,} skills has {used:,} characters, "
+            f"and agents cut it at about {LISTING_CHARS:,}"
+        )
+        path = pack.file_path if pack.file else pack.location.folder
+        yield path, None, Hit("listing-budget", None, message, "shorten descriptions, or split the pack")
+
+
+def duplicates(skills: list[SkillTemplate]) -> Iterator[FileHit]:
+    first: dict[str, SkillTemplate] = {}
+    for skill in skills:
+        other = first.setdefault(skill.id, skill)
+        if skill.path and skill is not other and _words(skill) != _words(other):
+            message = f'{slashed(str(other.path))} is a different skill with the name "{skill.id}"'
+            hit = Hit(
+                "duplicate-id", skill.line("name"), message, "rename one, so that both can be installed"
+            )
+            yield skill.path, skill.id, hit
+
+
+def _words(skill: SkillTemplate) -> tuple[str, str]:
+    """What stays the same when one skill is written for two targets."""
+    return on_one_line(skill.description or ""), skill.content
+
+
+def logins(pack: Pack) -> Iterator[FileHit]:
+    """Unlike a URL in prose, one under `extends` is in use, so even a weak password there is a real one."""
+    if pack.file and pack.raw and pack.file.extends:
+        from skillgen.sources.spec import GIVE_LOGIN, has_credentials
+
+        if any(map(has_credentials, pack.file.extends)):
+            message = 'a URL under "extends" holds a login or a token'
+            hit = Hit("secret", pack.raw.line("extends"), message, GIVE_LOGIN)
+            yield pack.file_path, None, hit
+
+
+def floating_refs(pack: Pack) -> Iterator[FileHit]:
+    """Only a project has a lock, so each user of the pack would pin another commit of what it extends."""
+    for spec in pack.file.extends if pack.file else ():
+        if pack.raw and is_remote(spec):
+            from skillgen.sources.spec import parse_remote
+
+            source = parse_remote(spec)
+            if source.kind == "git" and not _FIXED_REF.search(source.ref):
+                message = f'"{source.key}" follows a branch, so users of this pack get different skills'
+                hit = Hit(
+                    "floating-ref",
+                    pack.raw.line("extends"),
+                    message,
+                    'after an "@", name a release tag or a commit',
+                )
+                yield pack.file_path, None, hit
+
+
+def unused_variables(pack: Pack) -> Iterator[FileHit]:
+    if not (pack.file and pack.raw):
+        return
+    unused = {name for name, value in pack.file.vars.items() if isinstance(value, dict)}
+    for code in _jinja_code(pack):
+        if not unused:
+            return
+        unused.difference_update(re.findall(r"\w+", code))
+    for name in sorted(unused):
+        message = f'no template of this pack uses the variable "{name}"'
+        hit = Hit(
+            "unused-variable", pack.raw["vars"].line(name), message, f"use {{{{ {name} }}}}, or remove it"
+        )
+        yield pack.file_path, None, hit
+
+
+def _jinja_code(pack: Pack) -> Iterator[str]:
+    """What stands in tags and in `when`, whether or not the defaults lead there."""
+    for family in pack.file.families.values() if pack.file else ():
+        yield from (family.for_each, family.id)
+    yield from (str(draft.head.values.get("when", "")) for draft in own_drafts(pack))
+    for source in template_sources(pack):
+        for rest in re.split(r"\{[{%]", source.decode(errors="replace"))[1:]:
+            yield re.split(r"[}%]\}", rest, maxsplit=1)[0]
+
+
+def alike(descriptions: Sequence[str]) -> Iterator[tuple[int, int]]:
+    """For each description that shares 80% of its words with an earlier one: both their indexes.
+
+    Two such texts must share one of the rarest fifth of each one's words, so only those are looked up. Each
+    word leads to its last few texts alone, which keeps the work linear.
+    """
+    bags = [frozenset(_WORD.findall(text.casefold())) - _FILLER for text in descriptions]
+    uses = Counter(chain.from_iterable(bags))
+    rank = {word: place for place, word in enumerate(sorted(sorted(uses), key=uses.__getitem__))}
+    first: dict[frozenset[str], int] = {}
+    recent: dict[str, deque[int]] = {}
+    for index, bag in enumerate(bags):
+        if first.setdefault(bag, index) != index:
+            yield first[bag], index
+            continue
+        rare = sorted(bag, key=rank.__getitem__)[: len(bag) // 5 + 1]
+        for other in sorted({other for word in rare for other in recent.get(word, ())}):
+            shared = len(bag & bags[other])
+            if shared >= _SHARED * (len(bag) + len(bags[other]) - shared):
+                yield other, index
+                break
+        for word in rare:
+            if uses[word] > 1:
+                recent.setdefault(word, deque(maxlen=_CANDIDATES)).append(index)

@@ -1,1 +1,0 @@
-"""The record of which files in a folder skillgen wrote."""

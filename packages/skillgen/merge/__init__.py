@@ -1,0 +1,1 @@
+"""Merges three versions of a text. Pure."""

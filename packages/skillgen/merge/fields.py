@@ -1,0 +1,134 @@
+"""Merges frontmatter field by field, since lines merged blindly could give one key twice."""
+
+import re
+from collections.abc import Iterator
+from itertools import pairwise
+from typing import Any
+
+from skillgen.errors import SkillgenError
+from skillgen.markdown.frontmatter import split
+from skillgen.merge.layout import body_start
+from skillgen.merge.line_diff import Hunk, Lines, diff, lines_of, patched
+from skillgen.merge.placed import Clash, Placed
+from skillgen.model.skill import ATTRIBUTES, FLAG_KEYS, split_tools, text_list
+from skillgen.yaml.reader import Plain, is_null
+from skillgen.yaml.writer import entry, reads_as_text
+
+TOOLS = "allowed-tools"
+_KEY = re.compile(r"""(?![\s#]|- )["']?(.+?)["']?[ \t]*:\s""")
+_CLASH: Any = object()
+
+
+def field_ranges(page: Lines) -> dict[str, range]:
+    """The lines of each field, with the comments below it. Those above the first field have the key ""."""
+    end = max(body_start(page) - 1, 1)
+    starts = [("", 1), *((key[1], at) for at in range(1, end) if (key := _KEY.match(page[at])))]
+    stops = [*(at for _, at in starts[1:]), end]
+    return {key: range(at, stop) for (key, at), stop in zip(starts, stops, strict=True)}
+
+
+def place_fields(base: Lines, mine: Lines, today: Lines) -> Iterator[Placed]:
+    places, my_places = field_ranges(today), field_ranges(mine)
+    bases, mines, theirs = (_texts(page) for page in (base, mine, today))
+    end = 1
+    for key in my_places | bases:
+        # A new field goes below the one that the user put it below.
+        place = places.get(key, range(end, end))
+        end = place.stop
+        was, wanted, now = (side.get(key, []) for side in (bases, mines, theirs))
+        if was == wanted or (value_in(key, was) == value_in(key, wanted) and _hashes(was) == _hashes(wanted)):
+            continue
+        if (merged := _merged(key, was, wanted, now)) is None:
+            yield Placed(Hunk(place.start, place.stop, tuple(wanted)), Clash(was, wanted, now))
+        else:
+            yield from (
+                Placed(Hunk(place.start + it.start, place.start + it.end, it.new)) for it in diff(now, merged)
+            )
+
+
+def comparable(key: str, value: Any) -> Any:
+    """A field's value, without what depends on how it is spelled for a target. None if it has none."""
+    if is_null(value):
+        return None
+    if key == TOOLS:
+        return frozenset(_tools(value)) or None
+    if key == "description" and isinstance(value, str):
+        return " ".join(value.split())
+    return value if key in ("name", *ATTRIBUTES, *FLAG_KEYS) else _with_types(value)
+
+
+def _with_types(value: Any) -> Any:
+    """To an agent `3.10` is a number and `"3.10"` is text, though we read both as what was typed."""
+    if isinstance(value, dict):
+        return {key: _with_types(item) for key, item in value.items()}
+    if isinstance(value, list):
+        return [_with_types(item) for item in value]
+    return (value, Plain) if isinstance(value, Plain) and not reads_as_text(value) else value
+
+
+def changed_fields(before: dict[str, Any], after: dict[str, Any]) -> list[str]:
+    return [it for it in before | after if comparable(it, before.get(it)) != comparable(it, after.get(it))]
+
+
+def _texts(page: Lines) -> dict[str, Lines]:
+    return {key: page[place.start : place.stop] for key, place in field_ranges(page).items()}
+
+
+def _hashes(lines: Lines) -> list[str]:
+    return re.findall(r"(?<!\S)#.*\w", "".join(lines))
+
+
+def _read(lines: Lines) -> Any:
+    values = split("".join(["---\n", *lines, "---\n"]), "").head.values
+    return next(iter(values.values()), None)
+
+
+def value_in(key: str, lines: Lines) -> Any:
+    try:
+        return comparable(key, _read(lines))
+    except SkillgenError:
+        # Such as an alias, which has a value only beside the other fields.
+        return "".join(lines)
+
+
+def _tools(value: Any) -> tuple[str, ...]:
+    if isinstance(value, tuple):
+        return value
+    return () if is_null(value) else split_tools(text_list(TOOLS, value, "", None))
+
+
+def _merged(key: str, was: Lines, mine: Lines, now: Lines) -> Lines | None:
+    if value_in(key, now) == value_in(key, mine) and was != now:
+        return now
+    hunks = sorted([*diff(was, mine), *diff(was, now)], key=lambda it: it.start)
+    if was and all(one.end < other.start for one, other in pairwise(hunks)):
+        lines = patched(was, hunks)
+        if value_in(key, lines) != "".join(lines):
+            return lines
+    if value_in(key, now) == value_in(key, was):
+        return mine
+    try:
+        value = _merged_value(key, *map(_read, (was, mine, now)))
+    except SkillgenError:
+        return None
+    if value is _CLASH:
+        return None
+    return lines_of(entry(key, value)) if value else []
+
+
+def _merged_value(key: str, was: Any, mine: Any, now: Any) -> Any:
+    """Tools merge as a set, and a mapping key by key."""
+    if key == TOOLS:
+        was, mine, now = map(_tools, (was, mine, now))
+        kept = [tool for tool in now if tool in mine or tool not in was]
+        return ", ".join(dict.fromkeys([*kept, *(tool for tool in mine if tool not in was)]))
+    if mine in (was, now):
+        return now
+    if was == now:
+        return mine
+    if not (isinstance(mine, dict) and isinstance(now, dict) and isinstance(was or {}, dict)):
+        return _CLASH
+    merged = {it: _merged_value("", (was or {}).get(it), mine.get(it), now.get(it)) for it in now | mine}
+    if any(value is _CLASH for value in merged.values()):
+        return _CLASH
+    return {name: value for name, value in merged.items() if value is not None}

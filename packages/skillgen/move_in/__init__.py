@@ -1,0 +1,1 @@
+"""Takes over the skills that another installer put into a project."""

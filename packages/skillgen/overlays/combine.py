@@ -1,0 +1,210 @@
+"""Combines the overlays of several packs on one skill, so that nothing wins silently."""
+
+from collections.abc import Iterator, Sequence
+from itertools import combinations
+
+from attrs import frozen
+
+from skillgen.errors import Problem, Report, SkillgenError, fault, slashed
+from skillgen.files.tree import same_file
+from skillgen.loader.drafts import unportable_files
+from skillgen.markdown.outline import outline
+from skillgen.model.pack import Draft, Pack
+from skillgen.model.skill import Credit, SkillTemplate
+from skillgen.overlays.apply import apply_edits
+from skillgen.overlays.changes import Address, Edit, FieldEdit, FieldName, FileEdit, SectionEdit, is_claim
+from skillgen.overlays.parse import parse_overlay, replaces_body
+from skillgen.templating.render import Renderer
+
+Overlays = Sequence[tuple[Renderer, Draft]]
+
+
+def apply_overlays(
+    skill: SkillTemplate, definers: Sequence[Pack], overlays: Overlays, report: Report
+) -> tuple[SkillTemplate, tuple[Credit, ...]]:
+    """`definers` are the packs that define the skill, identically; `overlays` are in load order."""
+    # A pack that replaces the whole skill also replaces what its ancestors did to it.
+    live = [it for it in overlays if not any(it[0].pack in definer.ancestors for definer in definers)]
+    credits: tuple[Credit, ...] = ()
+    start = 0
+    for index, (renderer, draft) in enumerate(live):
+        if (draft.base or replaces_body(draft)) and _stands_in_line(index, live, definers):
+            below = Report()
+            try:
+                upstream, more = _apply_together(skill, credits, definers, live[start:index], below)
+            except SkillgenError:
+                continue  # The overlay may be what settles a conflict between the packs below it.
+            from skillgen.overlays.on_base import apply_on_base
+
+            report.warnings += below.warnings
+            skill, credits = apply_on_base(upstream, more, renderer, draft, report)
+            start = index + 1
+    skill, credits = _apply_together(skill, credits, definers, live[start:], report)
+    if problems := unportable_files(dict(skill.resources), skill.id):
+        raise SkillgenError(*problems)
+    return skill, credits
+
+
+def _stands_in_line(index: int, overlays: Overlays, definers: Sequence[Pack]) -> bool:
+    """Whether the overlay sees all that comes before it, and all that comes after sees it."""
+    packs = [renderer.pack for renderer, _ in overlays]
+    pack = packs[index]
+    return (
+        any(map(pack.sees, definers))
+        and all(map(pack.sees, packs[:index]))
+        and all(later.sees(pack) for later in packs[index:])
+    )
+
+
+def _apply_together(
+    skill: SkillTemplate,
+    earlier: tuple[Credit, ...],
+    definers: Sequence[Pack],
+    overlays: Overlays,
+    report: Report,
+) -> tuple[SkillTemplate, tuple[Credit, ...]]:
+    if not overlays:
+        return skill, earlier
+    body = outline(skill.content, skill.path)
+    own = Report()
+    edits: list[Edit] = []
+    for renderer, draft in overlays:
+        pack = renderer.pack
+        with own.collecting():
+            if renderer.applies(draft):
+                if replaces_body(draft):
+                    cause = f"the whole body of {skill.id} cannot be replaced beside another pack's overlay"
+                    raise fault(
+                        draft.path, draft.head.values.line("replace"), cause, "replace single sections"
+                    )
+                own.warnings += draft.warnings
+                inherited, _ = ordered_edits([edit for edit in edits if pack.sees(edit.origin.pack)])
+                seen = apply_edits(skill, body, inherited, Report(), earlier)
+                edits += parse_overlay(renderer, draft, seen.skill, seen.body, own)
+    report.warnings += own.warnings
+
+    ordered, conflicts = ordered_edits(edits)
+    for conflict in (*conflicts, *opposed_changes(edits)):
+        rival = conflict.rival
+        own.errors.append(
+            rival_problem(skill.id, conflict.edit, rival.name, rival.origin.pack, rival.origin.path)
+        )
+    for edit in ordered:
+        # An unrelated pack has replaced the whole skill that this claim was written for.
+        if is_claim(edit) and not any(map(edit.origin.pack.sees, definers)):
+            own.errors.append(rival_problem(skill.id, edit, edit.name, definers[0], str(skill.path)))
+    own.raise_errors()
+
+    applying = Report()
+    patched = apply_edits(skill, body, ordered, applying, earlier)
+    report.warnings += applying.warnings
+    applying.raise_errors()
+    return patched.skill, (*earlier, *patched.credits)
+
+
+@frozen
+class Rivalry:
+    edit: Edit
+    rival: Edit
+    """Its part is the same as the edit's, or a section around it. Replacing that part settles it."""
+
+
+class _Claims:
+    """The edits that replace or remove a part, by that part."""
+
+    def __init__(self, edits: Sequence[Edit]) -> None:
+        self.by_part: dict[FieldName | Address | str, list[Edit]] = {}
+        for edit in filter(is_claim, edits):
+            self.by_part.setdefault(edit.part, []).append(edit)
+
+    def covering(self, edit: Edit) -> list[Edit]:
+        """The claims on the edit's part, or on a section around it."""
+        if not isinstance(edit, SectionEdit):
+            return self.by_part.get(edit.part, [])
+        # Replacing a section's intro also replaces what was appended to it.
+        address = edit.part.intro if edit.action == "append" else edit.part
+        return [claim for part in address.lineage() for claim in self.by_part.get(part, ())]
+
+
+def ordered_edits(edits: Sequence[Edit]) -> tuple[list[Edit], list[Rivalry]]:
+    """The edits in the order to apply them, and the conflicts between claims, whose edits are left out."""
+    live = _not_overridden(edits)
+    claims, position = _Claims(live), {edit: index for index, edit in enumerate(live)}
+    conflicts: list[Rivalry] = []
+    left_out: set[Edit] = set()
+    turn = {edit: (index, False) for edit, index in position.items()}
+    for edit in live:
+        for rival in claims.covering(edit):
+            if _are_related(edit, rival):
+                continue
+            is_later = position[rival] > position[edit]
+            if not is_claim(edit):
+                # An append or a change waits for an unrelated pack's claim, and so survives it.
+                turn[edit] = max(turn[edit], (position[rival], True))
+            elif not _agree(edit, rival):
+                left_out |= {edit, rival}
+                # Two claims on one part each find the other. Report them once.
+                if rival.part != edit.part or not is_later:
+                    conflicts.append(Rivalry(edit, rival))
+            elif not is_later:
+                left_out.add(edit)
+    return sorted((edit for edit in live if edit not in left_out), key=turn.__getitem__), conflicts
+
+
+def opposed_changes(edits: Sequence[Edit]) -> Iterator[Rivalry]:
+    """Unrelated changes to one field that undo each other, unless a pack that extends both decides."""
+    fields = [edit for edit in edits if isinstance(edit, FieldEdit)]
+    for one, other in combinations([edit for edit in fields if edit.action == "change"], 2):
+        if one.part == other.part and not _are_related(one, other) and (items := _disputed(one, other)):
+            both = {one.origin.pack, other.origin.pack}
+            above = [it for it in fields if it.part == one.part and both <= {*it.origin.pack.ancestors}]
+            if not any(is_claim(edit) or items <= {*edit.added, *edit.removed} for edit in above):
+                yield Rivalry(other, one)
+
+
+def rival_problem(skill_id: str, edit: Edit, part_name: str, rival: Pack, rival_path: str) -> Problem:
+    pack, verb = edit.origin.pack, "replace" if is_claim(edit) else "change"
+    return edit.origin.problem(
+        f'packs "{rival.name}" ({slashed(rival_path)}) and "{pack.name}" '
+        f'both {verb} the {edit.kind} "{part_name}" of {skill_id}, differently',
+        f"replace it yourself in .skillgen/overlays/{skill_id}.md, "
+        f"or exclude {rival.name}/{skill_id} or {pack.name}/{skill_id}",
+    )
+
+
+def _not_overridden(edits: Sequence[Edit]) -> list[Edit]:
+    """A pack's claim overrides the claims of the packs that it extends, on that part and inside it."""
+    claims = _Claims(edits)
+
+    def is_overridden(edit: Edit) -> bool:
+        return any(edit.origin.pack in claim.origin.pack.ancestors for claim in claims.covering(edit))
+
+    return [edit for edit in edits if not (is_claim(edit) and is_overridden(edit))]
+
+
+def _are_related(one: Edit, other: Edit) -> bool:
+    return one.origin.pack.sees(other.origin.pack) or other.origin.pack.sees(one.origin.pack)
+
+
+def _agree(one: Edit, other: Edit) -> bool:
+    if one.action == other.action == "remove":
+        return True
+    if (one.part, one.action) != (other.part, other.action):
+        return False
+    if isinstance(one, FileEdit) and isinstance(other, FileEdit) and one.file and other.file:
+        return same_file(one.file, other.file)
+    if isinstance(one, SectionEdit) and isinstance(other, SectionEdit):
+        return _below_heading(one) == _below_heading(other)
+    return isinstance(one, FieldEdit) and isinstance(other, FieldEdit) and one.value == other.value
+
+
+def _below_heading(edit: SectionEdit) -> str:
+    return str(edit.section).removeprefix(edit.section.heading).strip()
+
+
+def _disputed(one: FieldEdit, other: FieldEdit) -> set[str]:
+    """The items that one change adds and the other removes, and the keys that both add differently."""
+    items = {*one.added} & {*other.removed} | {*other.added} & {*one.removed}
+    if isinstance(one.added, dict) and isinstance(other.added, dict):
+        items |= {key for key, value in one.added.items() if other.added.get(key, value) != value}
+    return items

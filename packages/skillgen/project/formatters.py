@@ -1,0 +1,71 @@
+"""Keeps a project's Markdown formatter off the generated folders, where it would cause drift."""
+
+import glob
+import os
+from collections.abc import Sequence
+
+from attrs import frozen
+
+from skillgen.errors import Report
+from skillgen.files.read import read_bytes
+from skillgen.files.tree import File
+from skillgen.limits import RESOURCE_BYTES
+from skillgen.writer.plan import Plan
+from skillgen.writer.user_files import look_at, plan_edits
+
+
+@frozen
+class _Formatter:
+    name: str
+    settings: tuple[str, ...]
+    """Patterns of the files that set it up."""
+    ignore_file: str = ""
+    """A file like .gitignore that it reads."""
+    setting: str = ""
+    """Otherwise, where the user has to list the folders."""
+
+
+_FORMATTERS = (
+    _Formatter("prettier", (".prettier*", "prettier.config.*"), ".prettierignore"),
+    _Formatter("oxfmt", (".oxfmtrc*",), ".prettierignore"),
+    _Formatter(
+        "markdownlint-cli2", (".markdownlint-cli2.*",), setting='"ignores" in .markdownlint-cli2.jsonc'
+    ),
+    _Formatter(
+        "markdownlint", (".markdownlint.*", ".markdownlintrc", ".markdownlintignore"), ".markdownlintignore"
+    ),
+    _Formatter("dprint", ("dprint.json*", ".dprint.json*"), setting='"excludes" in dprint.json'),
+    _Formatter("deno fmt", ("deno.json*",), setting='"exclude" under "fmt" in deno.json'),
+    _Formatter("mdformat", (".mdformat.toml",), setting='"exclude" in .mdformat.toml'),
+    _Formatter("rumdl", (".rumdl.toml", "rumdl.toml"), setting='"exclude" in .rumdl.toml'),
+)
+_NAMING_TOOLS = ("package.json", "pyproject.toml", ".pre-commit-config.yaml")
+
+
+def plan_ignores(root: str, folders: Sequence[str], report: Report) -> Plan:
+    """Adds the folders to each formatter's ignore file. Where a formatter has none, says what to set."""
+    paths = [os.path.join(root, name) for name in _NAMING_TOOLS]
+    named = b"".join(read_bytes(path, RESOURCE_BYTES) for path in paths if os.path.isfile(path))
+    used = [
+        it
+        for it in _FORMATTERS
+        if it.name.encode() in named
+        or any(glob.glob(pattern, root_dir=root or None) for pattern in it.settings)
+    ]
+    for formatter in (it for it in used if it.setting):
+        fix = f"add {', '.join(folders)} to {formatter.setting}"
+        report.warn(
+            None, None, f"{formatter.name} would rewrite generated skills, which then count as edited", fix
+        )
+    names = {it.ignore_file for it in used if it.ignore_file}
+    seen, files = look_at(root, names), {}
+    for name in sorted(names):
+        old = read_bytes(os.path.join(root, name)) if name in seen else b""
+        listed = {line.strip().strip(b"/") for line in old.splitlines()}
+        if missing := [f"{folder}/".encode() for folder in folders if folder.encode() not in listed]:
+            newline = b"\r\n" if b"\r\n" in old else b"\n"
+            lines = [b"# skillgen compares these byte for byte.", *missing, b""]
+            files[name] = File(
+                old + (b"" if not old or old.endswith(b"\n") else newline) + newline.join(lines)
+            )
+    return plan_edits(root, files, seen)

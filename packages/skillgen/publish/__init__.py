@@ -1,0 +1,1 @@
+"""Turns a pack into files to publish."""

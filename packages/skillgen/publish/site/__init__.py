@@ -1,0 +1,1 @@
+"""A site on which people browse and search a pack."""

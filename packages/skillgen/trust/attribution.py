@@ -1,0 +1,131 @@
+"""Works out which of a skill's powers come from remote sources.
+
+Powers are read off the finished skill. A remote pack can also reach a local skill, through an overlay, a
+partial, a variable or a data file, so a power is the user's own only if it is there without the remote packs.
+"""
+
+import os
+import re
+from collections.abc import Iterator, Mapping, Sequence
+
+from attrs import evolve
+
+from skillgen.errors import Report, SkillgenError, fault
+from skillgen.files.tree import same_file
+from skillgen.model.output import Power, SkillPowers
+from skillgen.model.pack import Draft, Pack
+from skillgen.model.skill import SkillTemplate
+from skillgen.model.targets import Target
+from skillgen.resolver.resolve import Loaded, Resolver
+from skillgen.templating.render import Renderer
+from skillgen.templating.variables import Setting, settle_variables
+from skillgen.trust.active_files import text_of
+from skillgen.trust.powers import find_powers, powers_in_text
+
+
+class Attribution:
+    """`holders` has every pack of the run, with the remote sources that hold it: none for a local pack.
+
+    `root` is the folder in which agents work, if that is known.
+    """
+
+    def __init__(
+        self,
+        loaded: Loaded,
+        holders: Mapping[Pack, list[str]],
+        settings: Sequence[Setting],
+        root: str | None = None,
+    ) -> None:
+        self.holders, self.root = holders, root
+        self.overlays: dict[str, list[tuple[Pack, Draft]]] = {}
+        for pack in loaded.packs:
+            for draft in pack.overlays:
+                if draft.key not in loaded.selection.excluded:
+                    self.overlays.setdefault(draft.id, []).append((pack, draft))
+        remote = [pack for pack in loaded.packs if holders[pack]]
+        self.indirect = [pack for pack in remote if _lends_text(pack)] or remote
+        self.local: dict[Pack, Pack] = {}
+        for pack in loaded.packs:
+            if not holders[pack]:
+                ancestors = tuple(self.local[it] for it in pack.ancestors if it in self.local)
+                self.local[pack] = evolve(pack, ancestors=ancestors)
+        packs = tuple(self.local.values())
+        self.alone = Resolver(Loaded(packs, settle_variables(packs, settings, Report()), loaded.selection))
+
+    def powers(self, skill: SkillTemplate, definer: Pack, target: Target) -> SkillPowers | None:
+        """Raises for a power that cannot be put into words, since nobody can consent to that."""
+        if not (powers := find_powers(skill, self._in_project)):
+            return None
+        own = list(self._own_parts(skill.id, definer, target))
+        own_powers = {power for part in own for power in find_powers(part, self._in_project)}
+        if self.holders[definer]:
+            own_powers.difference_update(self._upstreams_in_overlays(skill.id))
+        powers = tuple(it for it in powers if it not in own_powers and not _is_own_file(it, own))
+        if not powers:
+            return None
+        if unclear := next((power for power in powers if power.kind == "unclear"), None):
+            raise _refusal(skill, unclear)
+        overlaying = [pack for pack, _ in self.overlays.get(skill.id, [])]
+        direct = [pack for pack in (definer, *overlaying) if self.holders[pack]]
+        sources = dict.fromkeys(key for pack in direct or self.indirect for key in self.holders[pack])
+        return SkillPowers(tuple(sources), powers)
+
+    def _in_project(self, path: str) -> bool:
+        if self.root is None:
+            # Personal skills serve every project, and any of those may have a file at such a path.
+            return re.fullmatch(r"[\w.-]+(?:/[\w.-]+)+", path) is not None
+        return os.path.isfile(os.path.join(self.root, os.path.normpath(path)))
+
+    def _own_parts(self, skill_id: str, definer: Pack, target: Target) -> Iterator[SkillTemplate]:
+        for pack, draft in self.overlays.get(skill_id, []):
+            if not self.holders[pack]:
+                yield self._overlay_alone(self.local[pack], draft, target)
+        if not self.holders[definer] and (alone := self._without_remote_packs(skill_id, target)):
+            yield alone
+
+    def _upstreams_in_overlays(self, skill_id: str) -> Iterator[Power]:
+        """An adopted edit repeats the lines around it. Its base text tells which of them were upstream's."""
+        for _, draft in self.overlays.get(skill_id, []):
+            from skillgen.overlays.base import PAGE
+
+            if page := draft.base.get(PAGE):
+                yield from powers_in_text(text_of(page), None, in_project=self._in_project)
+
+    def _without_remote_packs(self, skill_id: str, target: Target) -> SkillTemplate | None:
+        """If a local overlay cannot be applied without a remote pack, this is the skill with no overlays."""
+        drafts = self.alone.drafts_of(skill_id)
+        found = self.alone.merge(drafts, target, Report()) or self.alone.merge(
+            drafts._replace(overlays=()), target, Report()
+        )
+        return found.skill if found else None
+
+    def _overlay_alone(self, pack: Pack, overlay: Draft, target: Target) -> SkillTemplate:
+        """What the overlay adds. A part that cannot be rendered without a remote pack is taken as typed."""
+        renderer = Renderer(pack, self.alone.engines, target)
+        values = overlay.head.values
+        tools = values.get("allowed-tools")
+        extra = values.get("extra")
+        return SkillTemplate(
+            id=overlay.id,
+            content=renderer.body(overlay, Report()) or overlay.body,
+            allowed_tools=tools.get("add") if isinstance(tools, dict) else tools,
+            fields={"hooks": values.get("hooks"), **(extra if isinstance(extra, dict) else {})},
+            resources=renderer.resources(overlay, Report()),
+        )
+
+
+def _is_own_file(power: Power, own: Sequence[SkillTemplate]) -> bool:
+    """Line endings aside, since a merge gives an edited file upstream's. An exec bit can be a power."""
+    return bool(power.file) and any(same_file(part.resources.get(power.path), power.file) for part in own)
+
+
+def _lends_text(pack: Pack) -> bool:
+    return bool(pack.partials or pack.data.files or (pack.file and pack.file.vars))
+
+
+def _refusal(skill: SkillTemplate, unclear: Power) -> SkillgenError:
+    file = skill.resources.get(unclear.path)
+    cause = "agents read this frontmatter in different ways, and some may find a grant or a hook in it"
+    copy = f", or put a plainer copy in .skillgen/overlays/{skill.id}/{unclear.path}" if file else ""
+    fix = f"exclude {skill.id}{copy}"
+    return fault((file and file.stored_at) or skill.path, unclear.line, cause, fix)

@@ -1,1 +1,0 @@
-"""Reads skills for the catalogue: metadata at once, bodies and files when they are asked for."""
