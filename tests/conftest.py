@@ -40,12 +40,6 @@ def cli(here):
     return run
 
 
-@pytest.fixture
-def past_allowance(monkeypatch):
-    """As in a large run, `emit` holds no file in memory."""
-    monkeypatch.setattr("skillgen.files.allowance.HELD_BYTES", 0)
-
-
 @pytest.fixture(autouse=True)
 def _git_stays_on_this_machine(monkeypatch):
     """A mistyped folder such as `a/b` reads as an address. skillgen allows plain http only for loopback."""

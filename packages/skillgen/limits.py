@@ -14,9 +14,6 @@ DATA_FOLDER_BYTES = 32 * MIB
 FAMILY_MEMBERS = 50_000
 RENDER_SECONDS = 5
 
-HELD_BYTES = 8 * MIB
-"""Not a refusal: `emit` and `check` keep this much of the packs in memory, and read the rest again."""
-
 DESCRIPTION_CHARS = 1024
 COMPATIBILITY_CHARS = 500
 LISTING_CHARS = 8000

@@ -12,7 +12,6 @@ from attrs import evolve, frozen
 from skillgen.emitter.emit import describe, emit_skill, listing_cost
 from skillgen.emitter.fields import ignored_limits, limiting_fields
 from skillgen.errors import Problem, Report, SkillgenError
-from skillgen.files.allowance import Allowance
 from skillgen.files.folder_lock import locked
 from skillgen.files.read import is_within
 from skillgen.files.tree import Tree
@@ -81,14 +80,11 @@ class Run:
         self,
         references: Sequence[PackReference] | None = None,
         unread: Collection[str] = (),
-        allowance: Allowance | None = None,
     ) -> Loaded:
         """Reads the packs. Raises if one is missing, since all that follows from that would be noise.
 
         The files `unread` are left out, as if their packs ignored them.
 
-        Past an `allowance`, ready-made skills stay in their files, so that memory does not grow with them.
-        Those files must then last, unchanged, for as long as the result is used.
         """
         inputs, not_input = self.request.inputs, self.request.destinations.not_input
         outputs = [os.path.realpath(it) for it in (self.folders if not_input is None else not_input)]
@@ -97,12 +93,12 @@ class Run:
         errors_before = len(self.report.errors)
         skills, exclude = self.request.scope.named(self.project, bool(inputs.packs))
         named, excluded = {it.name for it in skills}, [it.name for it in exclude]
-        needs = Needs(list(self.folders.values()), named, excluded, allowance)
+        needs = Needs(list(self.folders.values()), named, excluded)
         packs = load_packs(references, own_pack, self.sources.locate, outputs, self.report, needs, unread)
         if len(self.report.errors) > errors_before:
             self.report.raise_errors()
         packs = expand_families(packs, inputs.settings(self.project), self.report)
-        packs = carry_files(apply_choices(packs, self.report), outputs, unread, allowance)
+        packs = carry_files(apply_choices(packs, self.report), outputs, unread)
         packs, empty_overlays = set_aside_empty(packs)
         values = settle_variables(packs, inputs.settings(self.project), self.report)
         selection = select(packs, skills, exclude, self.report)

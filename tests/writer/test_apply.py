@@ -81,7 +81,7 @@ def test_add_keeps_settings_saved_during_its_prompt(repo, name):
     assert read_tree(".") == before | {name: saved}
 
 
-def test_a_resource_saved_during_the_run_is_recorded_as_it_was_written(past_allowance):
+def test_a_resource_saved_during_the_run_is_recorded_as_it_was_written():
     skillgen.emit(progress=after_first_file(saving("p/b/new.txt")))
     assert (OUT / "b/new.txt").read_bytes() == MINE
     write_tree("p", {"b/new.txt": "newest"})

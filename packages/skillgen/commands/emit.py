@@ -9,7 +9,6 @@ from skillgen.commands.places import remember_places
 from skillgen.commands.result import Result, file_changes, folder_results
 from skillgen.commands.unsettled import raise_unsettled, sparing_unsettled
 from skillgen.errors import ConflictError
-from skillgen.files.allowance import Allowance
 from skillgen.model.output import Ask, Grant, Output
 from skillgen.model.pack import LOCK_FILE
 from skillgen.progress import Progress
@@ -85,7 +84,7 @@ def check(
 
 def _build(run: Run, progress: Progress | None) -> tuple[list[Output], Values]:
     """The packs are let go when this returns, so that planning can use their memory."""
-    loaded = run.load(allowance=Allowance())
+    loaded = run.load()
     outputs = run.build(loaded, progress)
     warn_if_over_budget(outputs, run.report)
     return outputs, loaded.values

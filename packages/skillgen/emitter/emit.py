@@ -4,7 +4,7 @@ from skillgen.emitter.fields import fit_to_spec, with_spec_types
 from skillgen.emitter.frontmatter import ready_made_frontmatter
 from skillgen.errors import Report, fault
 from skillgen.files.read import check_size, decode
-from skillgen.files.tree import Checked, File, Tree
+from skillgen.files.tree import File, Tree
 from skillgen.limits import COMPATIBILITY_CHARS, FRONTMATTER_BYTES, TEXT_BYTES, spell_size
 from skillgen.markdown.text import on_one_line
 from skillgen.model.skill import SKILL_FILE, SkillTemplate
@@ -36,12 +36,12 @@ def emit_skill(skill: SkillTemplate, description: str, target: Target, report: R
     return {SKILL_FILE: File(_skill_file(skill, description, target)), **files}
 
 
-def _skill_file(skill: SkillTemplate, description: str, target: Target) -> bytes | Checked:
+def _skill_file(skill: SkillTemplate, description: str, target: Target) -> bytes:
     if (typed := skill.spelling) and typed.source is not None:
         head = ready_made_frontmatter(skill, typed.head, description, target)
         if skill.content == typed.body and head == str(typed.head):
             # An unchanged skill needs no copy of the pack's bytes.
-            return typed.on_disk or typed.source
+            return typed.source
         text = (head if head.endswith("\n") or not skill.content else f"{head}\n") + skill.content
     else:
         from skillgen.emitter.layouts import lay_out

@@ -8,7 +8,7 @@ from typing import BinaryIO, NamedTuple
 
 from attrs import field, frozen
 
-from skillgen.errors import fault, os_fault
+from skillgen.errors import os_fault
 from skillgen.limits import MIB
 
 IS_WINDOWS = os.name == "nt"
@@ -23,30 +23,12 @@ class Stored(NamedTuple):
     as_lf: bool = False
     """Whether each CRLF in the file is read as LF. `size` is then that of what is read."""
     held: bytes | None = None
-    """The bytes as they were first read, if the run has room for them. The file is then not read again."""
-
-
-class Checked(NamedTuple):
-    """Text without CR that was validated, and then left in its file. It reads as those bytes, or fails."""
-
-    path: str
-    size: int
-    sha256: str
-
-    def read(self) -> bytes:
-        data = b"".join(_read(self.path, self.size))
-        if hashlib.sha256(data).hexdigest() != self.sha256:
-            raise fault(self.path, None, "it changed while skillgen was running", "run the command again")
-        return data
-
-
-def checked(path: str, data: bytes) -> Checked:
-    return Checked(path, len(data), hashlib.sha256(data).hexdigest())
+    """The bytes, if they have been read. The file is then not read again."""
 
 
 @frozen
 class File:
-    data: bytes | Stored | Checked
+    data: bytes | Stored
     executable: bool = False
     is_bit_known: bool = field(default=False, eq=False, repr=False)
     """On Windows: whether git or an archive gave `executable`, which is otherwise a guess."""
@@ -57,7 +39,7 @@ class File:
 
     @property
     def stored_at(self) -> str | None:
-        """The path of the file that it stands for; None if its bytes were made or validated."""
+        """The path of the file that it stands for; None if its bytes were made."""
         return self.data.path if isinstance(self.data, Stored) else None
 
     @property
@@ -70,8 +52,6 @@ class File:
         data = self.data
         if isinstance(data, bytes):
             return (data,)
-        if isinstance(data, Checked):
-            return (data.read(),)
         if data.held is not None:
             return (data.held,)
         return _read_as_lf(data.path) if data.as_lf else _read(data.path, data.size)
@@ -91,8 +71,6 @@ class File:
 
     def measure(self, exact: bool = False) -> tuple[str, bool]:
         """The digest, and whether any CRLF was counted as LF."""
-        if isinstance(self.data, Checked):
-            return self.data.sha256, False
         total, held, is_text, has_crlf = hashlib.sha256(), b"", None, False
         for chunk in self.chunks():
             if is_text is None:

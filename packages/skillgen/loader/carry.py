@@ -7,7 +7,6 @@ from typing import TYPE_CHECKING
 from attrs import evolve
 
 from skillgen.errors import SkillgenError
-from skillgen.files.allowance import Allowance
 from skillgen.files.tree import File
 from skillgen.loader.pack import bounds_of
 from skillgen.loader.texts import may_need_repair
@@ -20,7 +19,7 @@ _CLAUDE = "claude"
 
 
 def carry_files(
-    packs: tuple[Pack, ...], outputs: Collection[str], unread: Collection[str], allowance: Allowance | None
+    packs: tuple[Pack, ...], outputs: Collection[str], unread: Collection[str]
 ) -> tuple[Pack, ...]:
     """The other arguments are as in `Run.load`. The project's own skills stay as written."""
     has_renames = any(pack.offer.renamed for pack in packs)
@@ -41,7 +40,7 @@ def carry_files(
     }
 
     def with_repairs(pack: Pack) -> Pack:
-        around = Surroundings(pack, bounds_of(pack, outputs, unread)._replace(allowance=allowance), taken)
+        around = Surroundings(pack, bounds_of(pack, outputs, unread), taken)
         repaired, originals = _repaired(drafts.get(pack, ()), around)
         return evolve(
             pack,

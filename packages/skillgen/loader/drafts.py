@@ -7,11 +7,10 @@ from attrs import evolve
 
 from skillgen.errors import Problem, Report, SkillgenError, fault, suggest
 from skillgen.files.read import decode, read_bytes
-from skillgen.files.tree import Checked, Tree, checked
+from skillgen.files.tree import Tree
 from skillgen.loader.damage import refuse_damaged, resource_conflicts
 from skillgen.loader.discovery import Found
 from skillgen.loader.resources import Bounds, checked_target, read_resources
-from skillgen.loader.texts import may_leave
 from skillgen.markdown.frontmatter import Document, Frontmatter, split
 from skillgen.model.names import ID_RULE, is_id, make_id, unportable
 from skillgen.model.pack import TEMPLATE_SUFFIX, Draft, Pack
@@ -27,11 +26,7 @@ NO_FRONTMATTER = Frontmatter("", "", "", Map())
 
 
 def read_skill_draft(found: Found, bounds: Bounds, pack: Pack | None = None) -> Draft:
-    """Never raises: the draft carries its faults. `pack` says how a template is to be read.
-
-    Past the run's allowance, a ready-made skill stays in its file, unless its text or its links need repair.
-    """
-    source: bytes | Checked
+    """Never raises: the draft carries its faults. `pack` says how a template is to be read."""
     report = Report()
     entry = found.skill_files[0]
     path, templated = entry.path, entry.name.lower().endswith(TEMPLATE_SUFFIX)
@@ -59,9 +54,6 @@ def read_skill_draft(found: Found, bounds: Bounds, pack: Pack | None = None) -> 
             document, source, resaved = _parse(data, path)
             skill_id = found.id or _ready_made_id(found, document, path)
             _note_other_repairs(document, entry.name, resaved)
-            has_room = not bounds.allowance or bounds.allowance.take(len(data))
-            if not (has_room or document.repairs or may_leave(data, path)):
-                source = checked(path, data)
         _warn_of_repairs(document, path, report)
     except SkillgenError as error:
         report.errors += error.problems

@@ -9,7 +9,6 @@ from attrs import evolve
 
 from skillgen.errors import Problem, Report, SkillgenError, fault, first_few
 from skillgen.files import tree
-from skillgen.files.allowance import Allowance
 from skillgen.files.read import decode, entries_of, exists, is_within, read_bytes
 from skillgen.files.tree import File, Stored, Tree
 from skillgen.loader.damage import refuse_damaged
@@ -62,7 +61,6 @@ def open_pack(
     unread: Collection[str],
     report: Report,
     may_be_below: bool = True,
-    allowance: Allowance | None = None,
 ) -> Opened:
     """If the folder has no `pack.yaml`, the pack `may_be_below` it. `unread` is as for `bounds_of`."""
     pack = _described(location, bounds_of(Pack(location)))
@@ -84,7 +82,7 @@ def open_pack(
         )
         found = list(search)
     if may_be_below and not structured and (folder := only_pack(packs, location.folder)):
-        opened = open_pack(_moved_to(folder, location), outputs, unread, report, allowance=allowance)
+        opened = open_pack(_moved_to(folder, location), outputs, unread, report)
         _warn_of_skills_beside(opened.shelf, found, location, opened.noted)
         return opened
     for output in outputs:
@@ -98,9 +96,7 @@ def open_pack(
         raise SkillgenError(
             *noted.errors, Problem(location.folder, None, "no skills were found in this folder", fix)
         )
-    if allowance:
-        allowance.set_aside_for(len(found))
-    return Opened(Shelf(pack, found, bounds._replace(allowance=allowance)), top, noted)
+    return Opened(Shelf(pack, found, bounds), top, noted)
 
 
 def with_other_parts(pack: Pack, opened: Opened, report: Report) -> Pack:

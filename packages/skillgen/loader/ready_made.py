@@ -52,5 +52,5 @@ def ready_made_record(draft: Draft, source: PackKind = "project", pack: str = "p
         fields={key: value for key, value in values.items() if key not in LAYOUT_KEYS},
         resources=draft.resources,
         path=draft.path,
-        spelling=Spelling(draft.head, data, body, draft.on_disk),
+        spelling=Spelling(draft.head, data, body),
     )

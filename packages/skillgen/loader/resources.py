@@ -7,7 +7,6 @@ from collections.abc import Callable, Collection
 from typing import NamedTuple
 
 from skillgen.errors import Report, fault, os_fault
-from skillgen.files.allowance import Allowance
 from skillgen.files.read import JUNK, check_size, entries_of, is_within
 from skillgen.files.secrets import is_editor_file, secret_by_name, secret_kind
 from skillgen.files.tree import File, Tree, stored_file
@@ -32,8 +31,6 @@ class Bounds(NamedTuple):
     """Whether a path, which is a folder's or not, is to be left out without a word."""
     restore: Callable[[File], File] | None = None
     """On Windows: gives a file the exec bit and the line endings that it has elsewhere."""
-    allowance: Allowance | None = None
-    """If set, files are held in memory as far as it goes. If not, every SKILL.md is, and no resource."""
 
     @property
     def boundary(self) -> str:
@@ -132,6 +129,4 @@ def _file_at(path: str, status: os.stat_result, bounds: Bounds) -> File:
         raise fault(path, None, "not a regular file", "remove it from the skill")
     check_size(status.st_size, RESOURCE_BYTES, path)
     file = stored_file(path, status)
-    if bounds.restore:
-        file = bounds.restore(file)
-    return bounds.allowance.hold(file) if bounds.allowance else file
+    return bounds.restore(file) if bounds.restore else file

@@ -7,7 +7,6 @@ from typing import NamedTuple
 from attrs import evolve
 
 from skillgen.errors import NotOffered, Report
-from skillgen.files.allowance import Allowance
 from skillgen.loader.choosing import Chosen, Finder, as_paths, choose
 from skillgen.loader.copies import Copies
 from skillgen.loader.repository import OnOffer, held_back_note, on_offer
@@ -25,8 +24,6 @@ class Needs(NamedTuple):
     """The ids that the project or the caller selects, or has an overlay for."""
     excluded: Collection[str] = ()
     """The project's and the caller's exclusions."""
-    allowance: Allowance | None = None
-    """As in `Bounds`."""
 
 
 def take_all(shelf: Shelf) -> Pack:

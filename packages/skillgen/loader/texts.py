@@ -28,8 +28,7 @@ def may_leave(data: bytes, path: str | None) -> bool:
 
 
 def may_need_repair(draft: Draft) -> bool:
-    # A page is left on disk only if `may_leave` has passed it.
-    if not draft.on_disk and may_leave(draft.source, draft.path):
+    if may_leave(draft.source, draft.path):
         return True
     return any(
         may_leave(it.read(), it.stored_at)

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 from attrs import Factory, evolve, field, frozen
 
 from skillgen.errors import Problem
-from skillgen.files.tree import Checked, File, Tree
+from skillgen.files.tree import File, Tree
 from skillgen.markdown.frontmatter import Frontmatter
 from skillgen.model.skill import PackKind
 
@@ -151,7 +151,8 @@ class Draft:
     id: str
     path: str
     head: Frontmatter
-    _source: bytes | Checked
+    source: bytes
+    """The file, repaired. Bytes, because text outside Latin-1 takes up to four times the memory."""
     body_line: int
     templated: bool
     resources: Tree
@@ -172,16 +173,6 @@ class Draft:
     def key(self) -> str:
         """What tells it from every other draft. The members of a family share their path."""
         return f"{self.path}#{self.member.id}" if self.member else self.path
-
-    @property
-    def source(self) -> bytes:
-        """The file, repaired. Bytes, because text outside Latin-1 takes up to four times the memory."""
-        return self._source if isinstance(self._source, bytes) else self._source.read()
-
-    @property
-    def on_disk(self) -> Checked | None:
-        """Set if `source` is not held in memory, and is read again each time."""
-        return None if isinstance(self._source, bytes) else self._source
 
     @property
     def body(self) -> str:

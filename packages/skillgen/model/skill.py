@@ -8,7 +8,7 @@ from typing import Any, Literal, NamedTuple
 from attrs import Attribute, Factory, field, frozen
 
 from skillgen.errors import fault
-from skillgen.files.tree import Checked, File
+from skillgen.files.tree import File
 from skillgen.markdown.frontmatter import Frontmatter
 from skillgen.model.names import DEVICE_NAMES, ID_RULE, is_id, title_of
 from skillgen.yaml.reader import Plain, as_flag, is_null
@@ -72,8 +72,6 @@ class Spelling(NamedTuple):
     source: bytes | None = None
     body: str = ""
     """What follows `head` in `source`."""
-    on_disk: Checked | None = None
-    """Stands for `source` in a tree, where the run leaves unchanged skills in their files."""
 
 
 def _description(text: str | None) -> str | None:

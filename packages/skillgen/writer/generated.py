@@ -36,7 +36,7 @@ from skillgen.markdown.conflict_markers import conflict_line
 from skillgen.model.output import Output
 from skillgen.model.skill import SKILL_FILE
 from skillgen.writer.disk import Disk, Obstacle, fingerprint
-from skillgen.writer.plan import Change, Conflict, Ownership, Plan, reformatted
+from skillgen.writer.plan import Change, Conflict, Ownership, Plan
 
 _MARKER = rb"(<{7}|\|{7}|={7}|>{7})(?: .*)?\r?\n?"
 
@@ -66,8 +66,6 @@ def plan_skills(output: Output) -> Plan:
     }
     after = Records(kept | written, before.bundled, _versions(before, output))
     warnings = _taken_over(before, output)
-    if formatted := [change.path for change in changes if change.conflict == "formatted"]:
-        warnings.append(reformatted(output.folder, formatted))
     if ownership.damage:
         warnings += [ownership.damage, *_unplaced(disk, {*before.skills, *written})]
     downgrades = _downgrades(before, output) if changes and not ownership.damage else []
@@ -264,13 +262,7 @@ class Comparison(NamedTuple):
         is_identical = data is not None and old.size == len(data) and old.read() == data
         seen, crlf = (wanted.sha256, wanted.crlf) if is_identical else old.measure()
         if seen != wanted.sha256:
-            conflict = self._conflict(path, old, seen, wanted.sha256)
-            if conflict == "edited" and max(old.size, new.size) <= TEXT_BYTES:
-                from skillgen.markdown.formatting import is_only_reformatted
-
-                if is_only_reformatted(path, old.read(), new.read()):
-                    conflict = "formatted"
-            return Change("update", path, new, old, seen, conflict)
+            return Change("update", path, new, old, seen, self._conflict(path, old, seen, wanted.sha256))
         if self.exact:
             has_old_endings = not is_identical and old.digest(exact=True) != new.digest(exact=True)
         else:

@@ -1,16 +1,16 @@
 """What is to be done in one folder, and why it may not be."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from typing import Literal, NamedTuple
 
 from attrs import Factory, frozen
 
-from skillgen.errors import ConflictError, Problem, slashed
+from skillgen.errors import ConflictError, Problem
 from skillgen.files.tree import File
 from skillgen.manifest import Manifest, Records
 from skillgen.writer.disk import Obstacle
 
-Conflict = Literal["edited", "foreign", "unmerged", "formatted"]
+Conflict = Literal["edited", "foreign", "unmerged"]
 
 _OR_FORCE = "or drop it with --force, which saves a copy"
 
@@ -37,11 +37,6 @@ class Change:
     conflict: Conflict | None = None
     """Set when the change would destroy something that skillgen did not write."""
     obstacle: Obstacle | None = None
-
-    @property
-    def holds_work(self) -> bool:
-        """A formatter's changes are nobody's work, so they stop no run."""
-        return self.conflict not in (None, "formatted")
 
     @property
     def skill_id(self) -> str:
@@ -81,20 +76,10 @@ def changed_meanwhile(*paths: str) -> ConflictError:
     return ConflictError(*(Problem(path, None, cause, "run the command again") for path in paths))
 
 
-def reformatted(folder: str, paths: Sequence[str]) -> Problem:
-    """`paths` are inside the output folder."""
-    others = f", here and in {len(paths) - 1:,} more of the folder's files" if len(paths) > 1 else ""
-    folder = slashed(folder)
-    fix = f"keep your formatter off the generated skills: for Prettier, add {folder} to .prettierignore"
-    return Problem(
-        f"{folder}/{paths[0]}", None, f"only the formatting was changed{others}; that is not kept", fix
-    )
-
-
 def conflicts(plan: Plan, source: str) -> Iterator[tuple[Change, Problem]]:
     """Each with its cause, and no fix. `source` names where the wanted files come from."""
     for change in plan.changes:
-        if not change.holds_work:
+        if not change.conflict:
             continue
         if change.conflict == "edited":
             cause = "edited by hand" + ("" if change.new else f", and no longer in {source}")

@@ -95,22 +95,19 @@ def test_an_edit_made_in_an_older_file_is_kept_either_way(pasted, flag, names):
     assert "Be warm." in pasted.read(pasted.other_page)
 
 
-def test_formatting_alone_is_named_and_not_adopted(project):
-    before = project.read()
-    for command, code in (("emit", 0), ("adopt", 0), ("check", 1)):
-        project.edit("- Tests pass.\n- Names", "* Tests pass.\n* Names")
-        said = project.cli(command, code=code).stderr
-        assert "only the formatting was changed" in said
-        assert "add .claude/skills to .prettierignore" in said
-        assert code or project.read() == before
-    assert not Path(".skillgen").exists()
-
-
-def test_an_edit_in_a_formatted_file_is_adopted_without_the_formatting(project):
-    project.edit("- Tests pass.\n- Names", "* Tests pass.\n* Names")
-    project.edit("Be kind.\n", "Be kind.\n\nSay thanks.\n")
+@pytest.mark.parametrize(
+    ("before", "after"),
+    [
+        ("- Tests pass.\n- Names", "* Tests pass.\n* Names"),
+        ("Be kind.", "Be kind\\."),
+        ("Be kind.", "Be  kind."),
+    ],
+)
+def test_an_edit_that_a_formatter_could_have_made_is_an_edit(project, before, after):
+    project.edit(before, after)
+    assert "edited by hand" in project.cli("emit", code=1).stderr
     project.adopt()
-    assert project.recorded() == "## Notes\n\n### Tone\n\nSay thanks.\n"
+    assert after in project.read(project.other_page)
 
 
 @pytest.mark.parametrize(("rule", "is_warned"), [("*.md.txt", True), (".skillgen/", False), ("*.log", False)])

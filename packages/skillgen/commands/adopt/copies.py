@@ -56,7 +56,7 @@ def edited_skills(plans: Sequence[Plan]) -> set[str]:
         change.skill_id
         for plan in plans
         for change in plan.changes
-        if change.holds_work
+        if change.conflict
         or (change.old and change.new and change.old.executable > change.new.executable)
         or (not change.old and change.skill_id in plan.before)
     }
@@ -69,7 +69,7 @@ def find_copies(
     copies: dict[str, list[Copy]] = {skill_id: [] for skill_id in sorted(ids)}
     for output, plan in zip(outputs, plans, strict=True):
         disk = Disk(plan.folder)
-        conflicts = {change.path for change in plan.changes if change.holds_work}
+        conflicts = {change.path for change in plan.changes if change.conflict}
         for change in plan.changes:
             if change.obstacle and change.skill_id in ids:
                 cause = f"a {change.obstacle.kind} is in the way, and only files can be adopted"

@@ -19,7 +19,6 @@ from skillgen.errors import ConflictError, Problem, Report, fault, slashed
 from skillgen.files.read import check_size, decode
 from skillgen.files.tree import File, Tree, same_file
 from skillgen.limits import TEXT_BYTES
-from skillgen.markdown.formatting import mean_the_same, without_formatting
 from skillgen.markdown.frontmatter import split
 from skillgen.merge.layout import Layout, body_start
 from skillgen.merge.line_diff import Lines, lines_of
@@ -30,7 +29,6 @@ from skillgen.overlays.base import is_text, lines_in, with_lines
 from skillgen.overlays.changes import FILE
 from skillgen.overlays.page import page_of
 from skillgen.overlays.unsettled import StaleReplacement
-from skillgen.writer.plan import reformatted
 
 
 class UndecidedError(ConflictError):
@@ -126,7 +124,6 @@ class _EditedCopy:
         if original := self._original(SKILL_FILE):
             edited = self._merged(SKILL_FILE, lines_in(original), mine, now)
         else:
-            mine = list(without_formatting(SKILL_FILE, now, mine))
             parts = names.parts(mine, now)
             others = [part for part in differing(mine, now) if part not in parts]
             if others and not parts:
@@ -162,10 +159,6 @@ class _EditedCopy:
 
     def _merged(self, name: str, last: Lines, mine: Lines, now: Lines) -> Lines:
         copy, wishes = self.copy, self.wishes
-        if last != mine and mean_the_same(name, last, mine):
-            wishes.report.warnings.append(reformatted(copy.folder, [f"{copy.id}/{name}"]))
-            return now
-        mine = without_formatting(name, last, mine)
         below = files_for(self.verifier.upstream, copy.target).get(name)
         older = wishes.originals.pasted(copy, name, last, mine, lines_in(below) if below else now)
         cause = "this was saved from an older generated version, so keeping it would undo upstream's changes"

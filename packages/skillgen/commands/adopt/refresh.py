@@ -55,10 +55,7 @@ def plan_refresh(
     spared |= {*orphans} - decided.keys()
     if only_decided:
         spared |= {skill_id for plan in plans for skill_id in (*plan.before, *plan.after)} - decided.keys()
-    plans = sparing_unsettled([sparing(plan, spared) for plan in plans], run)
-    # A file that was just adopted may differ from its new render by blank lines. No formatter did that.
-    adopted = _adopted_files(decided)
-    return [evolve(plan, warnings=[it for it in plan.warnings if it.path not in adopted]) for plan in plans]
+    return sparing_unsettled([sparing(plan, spared) for plan in plans], run)
 
 
 def _check_as_proved(output: Output, decided: Mapping[str, Decided]) -> None:
@@ -87,12 +84,12 @@ def _still_edited(plans: Sequence[Plan], earlier: Sequence[Plan], decided: Mappi
     }
     # Nor has one that `emit` would have overwritten, such as git's conflict between generated texts.
     seen |= {
-        f"{plan.folder}/{it.path}": it.seen for plan in earlier for it in plan.changes if not it.holds_work
+        f"{plan.folder}/{it.path}": it.seen for plan in earlier for it in plan.changes if not it.conflict
     }
     seen |= _adopted_files(decided)
     return {
         change.skill_id
         for plan in plans
         for change in plan.changes
-        if change.holds_work and not (change.old and seen.get(f"{plan.folder}/{change.path}") == change.seen)
+        if change.conflict and not (change.old and seen.get(f"{plan.folder}/{change.path}") == change.seen)
     }

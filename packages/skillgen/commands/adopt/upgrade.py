@@ -62,7 +62,7 @@ def _insist_on_last_copies(run: Run, outputs: Sequence[Output], new: Loaded) -> 
     if not (gone := {it.id for it in lacking_a_skill(new)}):
         return
     changes = (it for output in outputs for it in plan_skills(output).changes)
-    if stale := sorted({it.skill_id for it in changes if it.skill_id in gone and not it.holds_work}):
+    if stale := sorted({it.skill_id for it in changes if it.skill_id in gone and not it.conflict}):
         cause = (
             f"upstream removed a skill that you changed, and its files are out of date: {first_few(stale)}"
         )
