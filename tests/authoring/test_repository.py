@@ -6,7 +6,7 @@ from types import SimpleNamespace
 import pytest
 import yaml
 
-from skillgen.commands.new import scaffold_repository
+from skillgen.authoring import repository as scaffolded
 from tests.publish.repository import git
 from tests.trees import ROOT, read_tree, skill, write_tree
 
@@ -69,7 +69,7 @@ def test_the_workflow_installs_skillgen_from_where_it_came_if_others_can(
     cli, here, monkeypatch, origin, source
 ):
     installed = SimpleNamespace(read_text=lambda name: origin)
-    monkeypatch.setattr(scaffold_repository, "distribution", lambda name: installed)
+    monkeypatch.setattr(scaffolded, "distribution", lambda name: installed)
     cli("new", "pack", ".", "--repo")
     assert yaml.safe_load((here / WORKFLOW).read_text())["env"] == {"SKILLGEN_SOURCE": source}
 

@@ -7,8 +7,10 @@ import pytest
 from skillgen.commands.adopt.history import versions_in_git
 from skillgen.files.git import ignored_by_git
 from skillgen.sources.as_committed import tracked
-from tests.sources.publishing import PACK, SCRIPT, Repository, emitted
+from tests.sources.publishing import PACK, SCRIPT, Repository, emitted, repo, sealed
 from tests.trees import read_tree, write_tree
+
+__all__ = ["repo", "sealed"]
 
 
 @pytest.fixture(params=["a hook of another repository", "a server's hook", "literal paths", "glob paths"])
