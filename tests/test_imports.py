@@ -11,7 +11,7 @@ from tests.trees import ROOT, skill, write_tree
 ORDER = [
     *("limits", "errors", "progress", "files", "yaml", "markdown", "model", "manifest", "sources"),
     *("loader", "templating", "merge", "overlays", "resolver", "emitter", "writer", "trust", "project"),
-    *("request", "run", "detection", "search", "lint", "publish", "authoring", "move_in", "commands"),
+    *("request", "run", "detection", "search", "authoring", "linting", "publish", "move_in", "commands"),
     *("testing", "cli"),
 ]
 PACKAGES = ROOT / "packages"

@@ -8,8 +8,8 @@ from attrs import frozen
 
 from skillgen.errors import Problem, Report, fault
 from skillgen.files.read import is_within
-from skillgen.lint.findings import findings, gating_hits, other_hits
-from skillgen.lint.load import (
+from skillgen.linting.findings import findings, gating_hits, other_hits
+from skillgen.linting.load import (
     LintInput,
     LintPath,
     find_lint_path,
@@ -19,7 +19,7 @@ from skillgen.lint.load import (
     load_warnings,
     pack_request,
 )
-from skillgen.lint.rules import Finding, is_silenced, silenced
+from skillgen.linting.rules import Finding, is_silenced, silenced
 from skillgen.model.pack import Pack
 from skillgen.project.config import personal_project
 from skillgen.request import as_list
@@ -91,7 +91,7 @@ def _findings(
     if checked:
         hits += [*gating_hits(checked), *other_hits(checked, is_pack)]
     if checked and checked.engines:
-        from skillgen.lint.branches import all_branches
+        from skillgen.linting.branches import all_branches
 
         hits += all_branches(checked.pack, checked.engines)
     return findings(hits, is_pack)

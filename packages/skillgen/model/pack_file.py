@@ -89,7 +89,7 @@ class PackFile:
     """What the `plugin` bundle carries beside the skills."""
     detect: Annotated[Any, "skillgen.detection.rules:Detect"] = None
     """How `init` tells that a project wants this pack, and finds values for its variables."""
-    lint: Annotated[Any, "skillgen.lint.rules:LintSettings"] = None
+    lint: Annotated[Any, "skillgen.linting.rules:LintSettings"] = None
     """The findings that `lint` is to ignore."""
 
     @property

@@ -9,11 +9,11 @@ from attrs import evolve
 from skillgen.errors import Problem, Report, SkillgenError, fault
 from skillgen.files.git import ignored_by_git
 from skillgen.files.tree import File, Tree, looks_like_text
-from skillgen.lint.findings import findings, gating_hits
-from skillgen.lint.leaks import invisible_characters, secrets
-from skillgen.lint.load import LintInput, with_stand_ins
-from skillgen.lint.pack_rules import logins
-from skillgen.lint.rules import Hit, is_silenced, silenced
+from skillgen.linting.findings import findings, gating_hits
+from skillgen.linting.leaks import invisible_characters, secrets
+from skillgen.linting.load import LintInput, with_stand_ins
+from skillgen.linting.pack_rules import logins
+from skillgen.linting.rules import Hit, is_silenced, silenced
 from skillgen.model.pack import Pack
 from skillgen.publish.contents import Contents, about
 from skillgen.publish.formats import Format

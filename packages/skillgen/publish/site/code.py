@@ -12,7 +12,7 @@ from pygments.lexers import get_all_lexers, get_lexer_by_name
 from pygments.token import Token, _TokenType
 
 from skillgen.limits import KIB
-from skillgen.lint.leaks import invisible_runs
+from skillgen.linting.leaks import invisible_runs
 
 # Control characters and line separators, which a browser draws as nothing or as a space.
 _CONTROLS = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u2028\u2029]+")

@@ -7,9 +7,9 @@ from itertools import chain
 
 from skillgen.errors import slashed
 from skillgen.files.tree import looks_like_text
-from skillgen.lint import body, fields, leaks, pack_rules, source_rules
-from skillgen.lint.fields import misspelt_values
-from skillgen.lint.load import (
+from skillgen.linting import body, fields, leaks, pack_rules, source_rules
+from skillgen.linting.fields import misspelt_values
+from skillgen.linting.load import (
     LintInput,
     as_saved,
     files_to_scan,
@@ -17,7 +17,7 @@ from skillgen.lint.load import (
     one_for_each_file,
     resource_path,
 )
-from skillgen.lint.rules import RULES, FileHit, Finding, Hit
+from skillgen.linting.rules import RULES, FileHit, Finding, Hit
 from skillgen.model.pack import Draft
 from skillgen.model.skill import SKILL_FILE, SkillTemplate
 from skillgen.sources.shapes import is_remote

@@ -4,8 +4,8 @@ import pytest
 
 import skillgen
 from skillgen.commands.lint import lint
-from skillgen.lint.pack_rules import alike
-from skillgen.lint.rules import RULES
+from skillgen.linting.pack_rules import alike
+from skillgen.linting.rules import RULES
 from skillgen.sources.locate import built_in_names
 from tests.trees import ROOT, skill, write_tree
 

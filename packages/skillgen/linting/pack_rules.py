@@ -8,8 +8,8 @@ from itertools import chain
 from skillgen.emitter.emit import describe, listing_cost
 from skillgen.errors import slashed
 from skillgen.limits import LISTING_CHARS
-from skillgen.lint.load import own_drafts, template_sources
-from skillgen.lint.rules import FileHit, Hit
+from skillgen.linting.load import own_drafts, template_sources
+from skillgen.linting.rules import FileHit, Hit
 from skillgen.markdown.text import on_one_line
 from skillgen.model.pack import Pack
 from skillgen.model.skill import SkillTemplate

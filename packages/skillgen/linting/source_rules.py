@@ -8,7 +8,7 @@ from collections.abc import Iterator
 from skillgen.authoring.scaffold import skill_template
 from skillgen.errors import slashed
 from skillgen.files.read import decode
-from skillgen.lint.rules import Hit
+from skillgen.linting.rules import Hit
 from skillgen.markdown.frontmatter import split
 from skillgen.model.names import ID_RULE, is_id
 from skillgen.model.pack import TEMPLATE_SUFFIX, Draft

@@ -11,7 +11,7 @@ from attrs import evolve, frozen
 
 from skillgen.errors import LeftOut, NotRead, Problem, Report, fault
 from skillgen.files.read import read_bytes
-from skillgen.lint.rules import FileHit, Hit
+from skillgen.linting.rules import FileHit, Hit
 from skillgen.loader.damage import refuse_damaged_partial, resource_conflicts
 from skillgen.loader.pack import read_pack
 from skillgen.loader.repository import pack_below

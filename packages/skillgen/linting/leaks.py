@@ -5,7 +5,7 @@ import unicodedata
 from collections.abc import Collection, Iterator
 
 from skillgen.files.secret_scan import secrets_in
-from skillgen.lint.rules import Hit
+from skillgen.linting.rules import Hit
 
 _HOMES = [
     re.compile(start + rb"([\w.-]{2,64})") for start in (rb"/Users/", rb"/home/", rb":\\{1,2}Users\\{1,2}")

@@ -10,7 +10,7 @@ from urllib.parse import unquote
 
 from markdown_it import MarkdownIt
 
-from skillgen.lint.rules import Hit
+from skillgen.linting.rules import Hit
 from skillgen.markdown.text import fence_around, fences
 from skillgen.model.output import Power
 

@@ -6,7 +6,7 @@ from functools import cache
 
 from skillgen.emitter.emit import body_tokens, describe
 from skillgen.limits import COMPATIBILITY_CHARS, DESCRIPTION_CHARS
-from skillgen.lint.rules import Hit
+from skillgen.linting.rules import Hit
 from skillgen.markdown.text import on_one_line
 from skillgen.model.names import RESERVED_SKILL
 from skillgen.model.pack import TAG, Draft

@@ -11,9 +11,9 @@ from jinja2 import TemplateError, nodes
 from skillgen.errors import SkillgenError, suggest
 from skillgen.files.read import decode
 from skillgen.limits import TEXT_BYTES
-from skillgen.lint.load import own_drafts, resource_path
-from skillgen.lint.rules import FileHit, Hit
-from skillgen.lint.source_rules import comments_in_code
+from skillgen.linting.load import own_drafts, resource_path
+from skillgen.linting.rules import FileHit, Hit
+from skillgen.linting.source_rules import comments_in_code
 from skillgen.model.pack import TAG, TEMPLATE_SUFFIX, Draft, Pack
 from skillgen.model.targets import OTHER_NAMES, TARGETS
 from skillgen.templating.render import Engines, Renderer
