@@ -14,7 +14,7 @@ from skillgen.limits import FRONTMATTER_BYTES
 from skillgen.loader.resources import is_dead
 from skillgen.loader.unfetched import entries_with, names_to_come
 from skillgen.manifest import MANIFEST, PENDING, generated_ids
-from skillgen.model.pack import PACK_FILE, PROJECT_PACK
+from skillgen.model.pack import EDITS, PACK_FILE, PROJECT_PACK
 
 _SKILL_FILES = ("skill.md", "skill.md.jinja")
 _NOT_SEARCHED = JUNK | {PROJECT_PACK}
@@ -92,7 +92,7 @@ def find_skills(
         is_output = real != real_top and (MANIFEST in names or PENDING in names)
         ours = generated_ids(folder) if is_output else ()
         for entry in others:
-            if entry.name in _NOT_SEARCHED:
+            if entry.name in _NOT_SEARCHED or (entry.name == EDITS and PACK_FILE in names):
                 continue
             if entry.is_symlink():
                 links.append((entry.path, generated or entry.name in ours))

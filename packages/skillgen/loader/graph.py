@@ -55,11 +55,8 @@ def load_packs(
     """
     graph = _Graph(locate, outputs, unread, report, needs or Needs())
     if project:
-        names = (
-            os.listdir(overlays)
-            if os.path.isdir(overlays := os.path.join(project.folder, "overlays"))
-            else ()
-        )
+        folders = (os.path.join(project.folder, part) for part in ("overlays", "edits"))
+        names = [name for folder in folders if os.path.isdir(folder) for name in os.listdir(folder)]
         graph.needs = graph.needs._replace(
             named={*graph.needs.named, *(it.partition(".")[0] for it in names)}
         )

@@ -23,7 +23,8 @@ def check_places(pack: Pack, skills: str | None, bounds: Bounds, report: Report)
             report.error(stray.folder, None, "this skill is not read", _MOVE)
     for entry in _not_ignored(folder, bounds):
         name = entry.name
-        if f"{name}s" in PARTS and entry.is_dir() and not exists(os.path.join(folder, f"{name}s")):
+        is_misspelt = name in ("skill", "overlay", "partial") and entry.is_dir()
+        if is_misspelt and not exists(os.path.join(folder, f"{name}s")):
             report.error(entry.path, None, "this folder is not read", f"rename it to {name}s")
         elif name not in PARTS and (name == SKILL_FILE or is_skill(entry.path)):
             report.warnings.append(NotRead(entry.path, None, "this skill is not read", _MOVE))

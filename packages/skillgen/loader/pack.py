@@ -22,7 +22,7 @@ from skillgen.loader.shelf import Shelf
 from skillgen.loader.taking import take_all
 from skillgen.manifest import read_manifest
 from skillgen.model.names import ID_RULE, is_id
-from skillgen.model.pack import PACK_FILE, PARTS, Draft, Location, Pack, base_mark
+from skillgen.model.pack import EDITS, PACK_FILE, PARTS, Draft, Location, Pack, base_mark
 
 
 class Opened(NamedTuple):
@@ -100,10 +100,14 @@ def open_pack(
 
 
 def with_other_parts(pack: Pack, opened: Opened, report: Report) -> Pack:
-    """Adds the overlays, partials and data to a pack that has its skills."""
+    """Adds the overlays, edits, partials and data to a pack that has its skills."""
     folder, bounds = pack.location.folder, opened.shelf.bounds
     if opened.is_structured:
         pack = evolve(pack, overlays=tuple(_read_overlays(folder, bounds, report)))
+        if edits := _part(folder, EDITS, bounds):
+            from skillgen.loader.edits import with_edits
+
+            pack = evolve(pack, overlays=with_edits(pack.overlays, edits, bounds))
     if opened.is_structured or any(draft.templated for draft in pack.skills):
         pack.location.bring(os.path.join(folder, name) for name in ("partials", "data"))
         files = _files_of(_part(folder, "partials", bounds), bounds, report)

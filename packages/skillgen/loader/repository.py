@@ -47,7 +47,7 @@ def is_sample(path: str) -> bool:
 
 
 def _looks_like_a_pack(folder: str) -> bool:
-    if any(os.path.isdir(os.path.join(folder, part)) for part in ("skills", "overlays")):
+    if any(os.path.isdir(os.path.join(folder, part)) for part in ("skills", "overlays", "edits")):
         return True
     path = os.path.join(folder, PACK_FILE)
     return not os.path.islink(path) and b"extends:" in read_bytes(path)

@@ -23,7 +23,10 @@ PACK_FILE = "pack.yaml"
 PROJECT_PACK = ".skillgen"
 CONFIG_FILE = "skillgen.yaml"
 LOCK_FILE = "skillgen.lock"
-PARTS = ("skills", "overlays", "partials", "data")
+EDITS = "edits"
+PARTS = ("skills", "overlays", EDITS, "partials", "data")
+BASE, MINE, ADDED, DELETED = "base", "mine", "added", "deleted"
+"""The folders in `edits/ID/`. A changed file is in the first two; any other is in one of the last two."""
 TEMPLATE_SUFFIX = ".jinja"
 TAG = re.compile(r"\{[{%#]")
 """What opens a Jinja tag. Text without one renders as itself."""
@@ -144,6 +147,31 @@ class Member:
     """As the family made it, before any rename."""
 
 
+class EditedFile(NamedTuple):
+    """One file of a skill that was edited by hand. SKILL.md is in the form that `page_of` gives."""
+
+    base: File | None
+    """The skill's file when the edit was made. None for a file that the edit adds."""
+    mine: File | None
+    """None for a file that the edit deletes."""
+
+    def stored(self, name: str) -> Tree:
+        """Its files by their paths in `edits/ID/`."""
+        forms = (BASE, MINE) if self.base and self.mine else (DELETED, ADDED)
+        return {f"{form}/{name}": file for form, file in zip(forms, self, strict=True) if file}
+
+
+class EditConflict(NamedTuple):
+    """An edit and upstream changed the same lines. Meanwhile the skill has the edit's lines."""
+
+    skill_id: str
+    pack: "Pack"
+    """The one that holds the edit."""
+    name: str
+    """Of the file, in the skill."""
+    problem: Problem
+
+
 @frozen
 class Draft:
     """A skill or an overlay as it stands in its pack. Its faults count only once it is selected."""
@@ -164,6 +192,9 @@ class Draft:
     builds: "Mapping[str, Draft]" = Factory(dict)
     """What stands in its place for some targets, by their names."""
     is_overlay: bool = False
+    edits: Mapping[str, EditedFile] = Factory(dict)
+    """For an overlay: its pack's edits of the skill, by file, which are merged after it. Where a pack has
+    edits and no overlay, the overlay is empty, and its `path` is the folder of the edits."""
     base: Tree = Factory(dict)
     """For an overlay: the files of `overlays/.base/ID/`, which hold the texts that it was written against."""
     marks: Tree = Factory(dict)
@@ -173,6 +204,11 @@ class Draft:
     def key(self) -> str:
         """What tells it from every other draft. The members of a family share their path."""
         return f"{self.path}#{self.member.id}" if self.member else self.path
+
+    @property
+    def edit_files(self) -> Tree:
+        """The files of its edits, by their paths in `edits/ID/`."""
+        return {path: file for name, it in self.edits.items() for path, file in it.stored(name).items()}
 
     @property
     def body(self) -> str:
@@ -258,7 +294,7 @@ def with_builds(pack: Pack) -> list[Draft]:
 
 def files_of_draft(draft: Draft) -> list[str]:
     faulty = [problem.path for problem in draft.errors if problem.path]
-    return [draft.path, *stored_paths(draft.resources.values()), *faulty]
+    return [draft.path, *stored_paths([*draft.resources.values(), *draft.edit_files.values()]), *faulty]
 
 
 def stored_paths(files: Iterable[File]) -> Iterator[str]:

@@ -7,7 +7,6 @@ from attrs import frozen
 
 from skillgen.errors import Problem, Report, SkillgenError, fault, slashed
 from skillgen.files.tree import same_file
-from skillgen.loader.drafts import unportable_files
 from skillgen.markdown.outline import outline
 from skillgen.model.pack import Draft, Pack
 from skillgen.model.skill import Credit, SkillTemplate
@@ -19,16 +18,22 @@ from skillgen.templating.render import Renderer
 Overlays = Sequence[tuple[Renderer, Draft]]
 
 
+def live_overlays(overlays: Overlays, definers: Sequence[Pack]) -> Overlays:
+    """A pack that replaces the whole skill also replaces what its ancestors did to it."""
+    return [it for it in overlays if not any(it[0].pack in definer.ancestors for definer in definers)]
+
+
 def apply_overlays(
-    skill: SkillTemplate, definers: Sequence[Pack], overlays: Overlays, report: Report
+    skill: SkillTemplate,
+    definers: Sequence[Pack],
+    live: Overlays,
+    report: Report,
+    credits: tuple[Credit, ...],
 ) -> tuple[SkillTemplate, tuple[Credit, ...]]:
-    """`definers` are the packs that define the skill, identically; `overlays` are in load order."""
-    # A pack that replaces the whole skill also replaces what its ancestors did to it.
-    live = [it for it in overlays if not any(it[0].pack in definer.ancestors for definer in definers)]
-    credits: tuple[Credit, ...] = ()
+    """`definers` define the skill, identically. `live` is in load order; `credits` are for what it has."""
     start = 0
     for index, (renderer, draft) in enumerate(live):
-        if (draft.base or replaces_body(draft)) and _stands_in_line(index, live, definers):
+        if (draft.base or replaces_body(draft)) and stands_in_line(index, live, definers):
             below = Report()
             try:
                 upstream, more = _apply_together(skill, credits, definers, live[start:index], below)
@@ -39,13 +44,10 @@ def apply_overlays(
             report.warnings += below.warnings
             skill, credits = apply_on_base(upstream, more, renderer, draft, report)
             start = index + 1
-    skill, credits = _apply_together(skill, credits, definers, live[start:], report)
-    if problems := unportable_files(dict(skill.resources), skill.id):
-        raise SkillgenError(*problems)
-    return skill, credits
+    return _apply_together(skill, credits, definers, live[start:], report)
 
 
-def _stands_in_line(index: int, overlays: Overlays, definers: Sequence[Pack]) -> bool:
+def stands_in_line(index: int, overlays: Overlays, definers: Sequence[Pack]) -> bool:
     """Whether the overlay sees all that comes before it, and all that comes after sees it."""
     packs = [renderer.pack for renderer, _ in overlays]
     pack = packs[index]
@@ -63,6 +65,7 @@ def _apply_together(
     overlays: Overlays,
     report: Report,
 ) -> tuple[SkillTemplate, tuple[Credit, ...]]:
+    overlays = [it for it in overlays if it[1].source or it[1].resources or it[1].errors or it[1].warnings]
     if not overlays:
         return skill, earlier
     body = outline(skill.content, skill.path)

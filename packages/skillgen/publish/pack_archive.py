@@ -65,6 +65,7 @@ def sources_of(pack: Pack, report: Report) -> Tree:
         report.errors += draft.errors
         report.warnings += draft.warnings
         stored += [*draft.resources.values(), *draft.base.values(), *draft.marks.values()]
+        stored += draft.edit_files.values()
         # An overlay may be a folder of resources alone.
         if os.path.isfile(draft.path):
             paths.append(draft.path)

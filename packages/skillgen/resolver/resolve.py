@@ -11,7 +11,7 @@ from attrs import evolve, frozen
 from skillgen.errors import IdClash, Problem, Report, RequiredSkill, SkillgenError, fault, slashed, suggest
 from skillgen.files.tree import same_tree
 from skillgen.loader.damage import resource_conflicts
-from skillgen.model.pack import Draft, Pack
+from skillgen.model.pack import Draft, EditConflict, Pack
 from skillgen.model.skill import SkillTemplate
 from skillgen.model.targets import Target
 from skillgen.resolver.selection import Selection, folder_in_pack
@@ -46,6 +46,7 @@ class Resolved(NamedTuple):
     """The pack that defines it."""
     credits: "tuple[Credit, ...]" = ()
     """The parts that overlays changed. Every other part is from `skill.path`."""
+    conflicts: tuple[EditConflict, ...] = ()
 
 
 class _Renderers(dict[Pack, Renderer]):
@@ -138,10 +139,13 @@ class Resolver:
             return None
         resolved = winners[0]
         if live:
-            from skillgen.overlays.combine import apply_overlays
+            from skillgen.edits.merge import apply_changes
+            from skillgen.overlays.unsettled import Unsettled
 
-            skill, credits = apply_overlays(resolved.skill, [winner.pack for winner in winners], live, report)
-            resolved = Resolved(skill, resolved.pack, credits)
+            edited = apply_changes(resolved.skill, [winner.pack for winner in winners], live, report)
+            resolved = Resolved(edited.skill, resolved.pack, edited.credits, edited.conflicts)
+            for it in edited.conflicts:
+                report.warnings.append(Unsettled(*it.problem).about(it.skill_id, it.pack, it.name))
         # Checked last, so that an overlay can replace a file that is damaged upstream.
         if problems := resource_conflicts(resolved.skill.resources):
             raise SkillgenError(*problems)
@@ -207,7 +211,7 @@ def _has_skill_to_change(pack: Pack, overlay: Draft, defined: PackDrafts, select
         raise fault(overlay.path, 1, cause, f'add {owner} to "extends" in pack.yaml')
     known = [draft.id for owner in (*pack.ancestors, pack) for draft in owner.skills]
     fix = suggest(overlay.id, known, "Skills in reach")
-    if overlay.base and pack.location.kind == "project":
+    if (overlay.base or overlay.edits) and pack.location.kind == "project":
         fix = "its pack no longer has it: keep it with `skillgen adopt` if it is still in an agent's folder, "
         fix += "or delete this overlay"
     raise fault(overlay.path, 1, f'no skill "{overlay.id}" to change', fix)

@@ -15,7 +15,7 @@ _DESCRIBES = re.compile(
 _IN_A_PLUGIN_FOLDER = re.compile(r"(?:\A|/)\.[\w-]+-plugin/[^/]+\.json\Z", re.IGNORECASE)
 _LICENCE = re.compile(r"(?:un)?licen[cs]e|copying|notice", re.IGNORECASE)
 _MAY_BE_A_PAGE = re.compile(r"(?!SKILL\.)(?i:skill\.md)")
-_PACK_PARTS = ("overlays", "partials", "data")
+_PACK_PARTS = ("overlays", "edits", "partials", "data")
 
 
 class Outline(NamedTuple):

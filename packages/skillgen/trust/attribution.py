@@ -11,10 +11,11 @@ from collections.abc import Iterator, Mapping, Sequence
 from attrs import evolve
 
 from skillgen.errors import Report, SkillgenError, fault
+from skillgen.files.read import decode
 from skillgen.files.tree import same_file
 from skillgen.model.output import Power, SkillPowers
 from skillgen.model.pack import Draft, Pack
-from skillgen.model.skill import SkillTemplate
+from skillgen.model.skill import SKILL_FILE, SkillTemplate
 from skillgen.model.targets import Target
 from skillgen.resolver.resolve import Loaded, Resolver
 from skillgen.templating.render import Renderer
@@ -60,6 +61,13 @@ class Attribution:
         own_powers = {power for part in own for power in find_powers(part, self._in_project)}
         if self.holders[definer]:
             own_powers.difference_update(self._upstreams_in_overlays(skill.id))
+        for draft in (
+            it for pack, it in self.overlays.get(skill.id, []) if it.edits and not self.holders[pack]
+        ):
+            # An edit holds whole files. What its base has too is not the user's doing.
+            base, mine = (_half(skill, draft, index) for index in (0, 1))
+            own_powers |= {*find_powers(mine, self._in_project)} - {*find_powers(base, self._in_project)}
+            own.append(mine)
         powers = tuple(it for it in powers if it not in own_powers and not _is_own_file(it, own))
         if not powers:
             return None
@@ -112,6 +120,16 @@ class Attribution:
             fields={"hooks": values.get("hooks"), **(extra if isinstance(extra, dict) else {})},
             resources=renderer.resources(overlay, Report()),
         )
+
+
+def _half(skill: SkillTemplate, overlay: Draft, index: int) -> SkillTemplate:
+    """A skill that has only the edited files: as they were for index 0, and as they are for 1."""
+    from skillgen.overlays.page import with_page
+
+    files = {name: file for name, edit in overlay.edits.items() if (file := edit[index])}
+    page = files.pop(SKILL_FILE, None)
+    half = SkillTemplate(id=skill.id, resources=files)
+    return with_page(half, [decode(page.read(), overlay.path)], overlay.path) if page else half
 
 
 def _is_own_file(power: Power, own: Sequence[SkillTemplate]) -> bool:

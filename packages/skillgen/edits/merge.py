@@ -1,0 +1,212 @@
+"""Merges a pack's edits of a skill with what the skill is today. A conflict is a value, never an error."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from typing import NamedTuple
+
+from attrs import evolve
+
+from skillgen.errors import Problem, Report, SkillgenError
+from skillgen.files.read import decode
+from skillgen.files.tree import File, looks_like_text, same_file
+from skillgen.limits import TEXT_BYTES
+from skillgen.loader.drafts import unportable_files
+from skillgen.markdown.outline import label
+from skillgen.merge.fields import changed_fields
+from skillgen.merge.layout import Layout
+from skillgen.merge.line_diff import Lines, diff, lines_of
+from skillgen.merge.matching import has_words
+from skillgen.merge.placed import Side, joined
+from skillgen.merge.three_way import clashes_in, kind_of, merge
+from skillgen.model.pack import Draft, EditConflict, EditedFile, Pack
+from skillgen.model.skill import SKILL_FILE, Action, Credit, SkillTemplate
+from skillgen.overlays.combine import Overlays, apply_overlays, live_overlays, stands_in_line
+from skillgen.overlays.page import fields_of, page_of, with_page
+
+
+class MergedFile(NamedTuple):
+    file: File | None
+    clashes: Sequence[tuple[str, str]] = ()
+    """For each: a cause, and the texts to print below it."""
+    is_absorbed: bool = False
+    """Whether upstream has made some of the edit too."""
+
+
+class Edited(NamedTuple):
+    skill: SkillTemplate
+    credits: tuple[Credit, ...] = ()
+    conflicts: tuple[EditConflict, ...] = ()
+
+
+def apply_changes(
+    skill: SkillTemplate, definers: Sequence[Pack], overlays: Overlays, report: Report
+) -> Edited:
+    """Each pack's edits follow its overlay, so that a pack which extends it finds the edited skill.
+
+    Among packs that do not extend each other, all overlays come first.
+    """
+    live, edited, start = live_overlays(overlays, definers), Edited(skill), 0
+    for end in range(1, len(live) + 1):
+        is_last = end == len(live)
+        if not (is_last or (live[end - 1][1].edits and stands_in_line(end - 1, live, definers))):
+            continue
+        try:
+            edited = _apply_group(edited, definers, live[start:end], report)
+            start = end
+        except SkillgenError:
+            # A later overlay may be what settles a conflict between these packs.
+            if is_last:
+                raise
+    if problems := unportable_files(dict(edited.skill.resources), skill.id):
+        raise SkillgenError(*problems)
+    return edited
+
+
+def _apply_group(edited: Edited, definers: Sequence[Pack], overlays: Overlays, report: Report) -> Edited:
+    own = Report()
+    skill, credits = apply_overlays(edited.skill, definers, overlays, own, edited.credits)
+    conflicts = edited.conflicts
+    for renderer, draft in overlays:
+        if draft.edits:
+            today, pack = skill, renderer.pack
+            skill, merged = merge_edits(today, draft.edits)
+            credits += tuple(_credits(today, skill, pack, draft))
+            conflicts += tuple(
+                EditConflict(
+                    skill.id, pack, name, Problem(_path(draft, name), None, f"{skill.id}: {why}", texts)
+                )
+                for name, it in merged.items()
+                for why, texts in it.clashes
+            )
+            if pack.location.kind == "project" and any(it.is_absorbed for it in merged.values()):
+                fix = "run `skillgen adopt` to drop it, so that upstream's next change arrives"
+                own.warn(None, None, f"{skill.id}: upstream has made an edit of yours too", fix)
+    report.warnings += own.warnings
+    return Edited(skill, credits, conflicts)
+
+
+def merge_edits(
+    today: SkillTemplate, edits: Mapping[str, EditedFile], side: Side = "mine"
+) -> tuple[SkillTemplate, dict[str, MergedFile]]:
+    """The edited skill, and how each file merged. `side` wins each conflict."""
+    skill, merged, resources = today, {}, dict(today.resources)
+    for name, (base, mine) in edits.items():
+        if name == SKILL_FILE:
+            assert base
+            assert mine
+            merged[name] = merge_file(name, _as_page(base), _as_page(mine), page_file(today), side)
+            skill = _with_merged_page(skill, merged[name], mine)
+            continue
+        merged[name] = merge_file(name, base, mine, resources.pop(name, None), side)
+        if file := merged[name].file:
+            resources[name] = file
+    return evolve(skill, resources=dict(sorted(resources.items()))), merged
+
+
+def merge_file(
+    name: str, base: File | None, mine: File | None, today: File | None, side: Side = "mine"
+) -> MergedFile:
+    """`today`, changed as `base` was changed into `mine`. None stands for a file that is not there."""
+    if same_file(base, mine):
+        return MergedFile(today)
+    if mine and today:
+        is_set_by_edit = not base or base.executable != mine.executable
+        mine = evolve(mine, executable=(mine if is_set_by_edit else today).executable)
+    if base and mine and today and all(map(is_text, (base, mine, today))):
+        was, wanted, now = lines_in(base), lines_in(mine), lines_in(today)
+        today = evolve(today, executable=mine.executable)
+        if was == now:
+            # A checkout may have changed the line endings of the stored file, so upstream's count.
+            return MergedFile(mine if _has_crlf(mine) == _has_crlf(today) else with_lines(today, wanted))
+        changes = merge(was, wanted, now, kind_of(name))
+        made_twice = {*wanted}.intersection(now).difference(was, *(it.hunk.new for it in changes))
+        file = with_lines(today, joined(now, changes, side))
+        is_absorbed = any(map(has_words, made_twice)) or (was != wanted and not changes)
+        return MergedFile(file, list(clashes_in(now, changes, name)), is_absorbed)
+    old, own, new = (file and file.digest() for file in (base, mine, today))
+    if new in (old, own):
+        return MergedFile(mine, (), new != old)
+    if old == own and mine and today:
+        return MergedFile(evolve(today, executable=mine.executable))
+    yours, theirs = (("changed" if base else "added") if file else "deleted" for file in (mine, today))
+    clash = f'you {yours} "{name}", and upstream {theirs} it', ""
+    return MergedFile(mine if side == "mine" else today, [clash])
+
+
+def page_file(skill: SkillTemplate) -> File:
+    """Its SKILL.md in the form that edits are kept in, which is the same for every target."""
+    return File("".join(page_of(skill)).encode())
+
+
+def _as_page(file: File) -> File:
+    return File(decode(file.read(), file.stored_at or SKILL_FILE).encode())
+
+
+def _with_merged_page(skill: SkillTemplate, merged: MergedFile, mine: File) -> SkillTemplate:
+    assert merged.file
+    try:
+        return with_page(skill, lines_in(merged.file), mine.stored_at or str(skill.path))
+    except SkillgenError as error:
+        if merged.file.digest() == mine.digest():
+            raise
+        problems = (
+            it._replace(line=None, cause=f"once merged with upstream, {it.cause}") for it in error.problems
+        )
+        raise SkillgenError(*problems) from None
+
+
+def is_text(file: File) -> bool:
+    return file.size <= TEXT_BYTES and looks_like_text(file.read())
+
+
+def lines_in(file: File) -> list[str]:
+    """Whatever the encoding, `with_lines` gives the same bytes back."""
+    return lines_of(file.read().replace(b"\r\n", b"\n").decode(errors="surrogateescape"))
+
+
+def with_lines(file: File, lines: Lines) -> File:
+    """The file with other text, and its own line endings."""
+    old, data = file.read(), "".join(lines).encode(errors="surrogateescape")
+    if old and not old.endswith(b"\n") and lines[-1:] == lines_in(file)[-1:]:
+        data = data[:-1]
+    return File(data.replace(b"\n", b"\r\n") if b"\r\n" in old else data, file.executable)
+
+
+def _has_crlf(file: File) -> bool:
+    return b"\r\n" in file.read()
+
+
+def _path(draft: Draft, name: str) -> str:
+    """The stored file that stands for an edit in messages."""
+    base, mine = draft.edits[name]
+    return ((file := mine or base) and file.stored_at) or draft.path
+
+
+def _credits(before: SkillTemplate, after: SkillTemplate, pack: Pack, draft: Draft) -> Iterator[Credit]:
+    for name in draft.edits:
+        path, old, new = _path(draft, name), before.resources.get(name), after.resources.get(name)
+        if name == SKILL_FILE:
+            was, now = ({**fields_of(it), "title": it.name} for it in (before, after))
+            for key in changed_fields(was, now):
+                yield Credit("field", key, _action(key in was, key in now), pack.name, path)
+            for section, action in _changed_sections(before.content, after.content).items():
+                yield Credit("section", section, action, pack.name, path)
+        elif not same_file(old, new):
+            yield Credit("file", name, _action(bool(old), bool(new)), pack.name, path)
+
+
+def _changed_sections(before: str, after: str) -> dict[str, Action]:
+    # The blank line keeps a body that opens with a rule from passing for frontmatter.
+    old, new = (Layout(["\n", *lines_of(it)]) for it in (before, after))
+    was, now = ({"", *map(label, it.trails.values())} for it in (old, new))
+    names: list[str] = []
+    shift = 0
+    for hunk in diff(old.lines, new.lines):
+        added = range(hunk.start + shift, hunk.start + shift + len(hunk.new))
+        for layout, lines in ((old, range(hunk.start, hunk.end)), (new, added)):
+            names += (label(layout.trail_of(at)) for at in lines if not layout.lines[at].isspace())
+        shift += hunk.growth
+    return {name: _action(name in was, name in now) for name in names}
+
+
+def _action(was_there: bool, is_there: bool) -> Action:
+    return ("changed" if was_there else "added") if is_there else "removed"
