@@ -9,11 +9,7 @@ _TEXT = " ".join(path.read_text("utf-8") for path in sorted((ROOT / "snapshots/v
 _WORDS = re.findall("[a-z]{2,}", _TEXT.lower())
 _HEADINGS = ["Procedure", "Decision points", "Worked example", "Pitfalls", "Finish check"]
 
-SHARED_LOGIC = (
-    "{% if test_command %}{% for word in test_command.split() %}\n- {{ word }}{% endfor %}{% endif %}"
-)
-OWN_STRINGS = SHARED_LOGIC.replace("if test_command", 'if test_command != "make NUMBER"')
-OWN_TAGS = OWN_STRINGS.replace("word", "word_NUMBER")
+LOGIC = "{% if test_command %}{% for word in test_command.split() %}\n- {{ word }}{% endfor %}{% endif %}"
 
 
 def _skills(count, seed, command, footer):
@@ -46,10 +42,10 @@ def ready_made(folder, count, seed=0, repeats=1):
 
 
 def templates(folder, count, seed=0, logic=""):
-    """Each has five variables to fill in, then `logic` with its own number for NUMBER, then a partial."""
+    """Each has five variables to fill in, then `logic`, then a partial."""
     files = {}
-    for number, (name, head, body) in enumerate(_skills(count, seed, "{{ test_command }}", "")):
-        footer = logic.replace("NUMBER", str(number)) + "\n{% include 'footer.md' %}"
+    for name, head, body in _skills(count, seed, "{{ test_command }}", ""):
+        footer = logic + "\n{% include 'footer.md' %}"
         files[f"skills/{name}/SKILL.md.jinja"] = f"---\n{head}---\n{body}{footer}"
     described = "name: typed\nversion: 1.0.0\nvars:\n  test_command: {default: make test}\n"
     return write_tree(folder, {"pack.yaml": described, "partials/footer.md": "Ask when in doubt.\n", **files})

@@ -85,9 +85,11 @@ def test_a_bad_file_is_named_once_a_template_reads_it(show, name, text, said):
 
 
 def test_a_mistyped_file_or_key_gets_a_suggestion(show):
-    said = refusal(show, "{{ data.tool }}\n{{ data.tools.nmae }}", **{"data/tools.yaml": "name: a"})
+    files = {"data/tools.yaml": "name: a"}
+    said = refusal(show, "{{ data.tool }}", **files)
     assert ":1: there is no data/tool.yaml" in said
     assert 'did you mean "tools"' in said
+    said = refusal(show, "A\n{{ data.tools.nmae }}", **files)
     assert ':2: the data has no key "nmae"' in said
     assert 'did you mean "name"' in said
 

@@ -1,16 +1,6 @@
-from contextlib import suppress
 from pathlib import Path
 
 import pytest
-from hypothesis import example, given, settings
-from hypothesis import strategies as st
-
-import skillgen
-from skillgen.model.pack import Location, Pack
-from skillgen.model.targets import DEFAULT_TARGET
-from skillgen.templating.destination import Destination
-from skillgen.templating.jinja import Jinja
-from skillgen.templating.variables import Declared, VariableIndex
 
 
 def test_partials_and_macros_see_the_variables(emit):
@@ -57,30 +47,6 @@ def test_a_fault_in_a_partial_names_the_partial(emit):
         "p/partials/x.md:2: undefined"
         in emit("{% include 'x.md' %}", code=2, **{"partials/x.md": "\n\n{{ z }}"}).stderr
     )
-
-
-def test_each_undefined_variable_is_named(emit):
-    assert emit("{{ x }}\n{{ y }}", code=2).stderr.count("undefined variable") == 2
-
-
-PIECES = ["{{ who }}", "{% include 'x.md' %}", "{{ skill.id }}", "{", "}", "%", "#", "a", " ", "\n", "\r"]
-
-
-@settings(max_examples=300)
-@example(["{{ who }}", "\n", "a"], "a\r")
-@example(["\r", "{{ who }}"], "\na")
-@given(st.lists(st.sampled_from(PIECES), max_size=6), st.text("a{\r\n", max_size=3))
-def test_tags_rendered_one_by_one_give_what_the_whole_template_gives(pieces, who):
-    owner = Pack(Location("p", "p", "p"), partials={"x.md": ("x.md", b"{{ who }}")})
-    variables = VariableIndex({Declared(owner, "who", "string", None): who})
-
-    def rendered(prefix):
-        with suppress(skillgen.SkillgenError):
-            return Jinja(owner, variables).render(
-                prefix + "".join(pieces), "a", 1, Destination("a", DEFAULT_TARGET)
-            )
-
-    assert rendered("x") == rendered("x{# a comment makes it one template #}")
 
 
 def test_a_value_that_ends_in_cr_adds_no_line(text):

@@ -2,7 +2,7 @@ from pathlib import Path
 
 import pytest
 
-from tests.trees import frontmatter, read_tree
+from tests.trees import frontmatter, read_tree, write_tree
 
 
 def test_jinja_resources_are_rendered_only_beside_a_template(emit):
@@ -49,3 +49,27 @@ def test_a_comment_above_the_title_gives_no_second_title(emit, above, kept):
 def test_a_heading_below_prose_between_comments_is_not_the_title(text):
     body = "<!-- a -->\nProse.\n<!-- b -->\n# Later"
     assert text(body) == body
+
+
+def family(body, members, more=None):
+    described = f'families: {{t: {{for-each: "range({members})", id: "r-{{{{ item }}}}"}}}}'
+    return write_tree("p", {"pack.yaml": described, "skills/t/SKILL.md.jinja": body, **(more or {})})
+
+
+@pytest.mark.parametrize("body", ["{{ 'x' * 300000 }}{{ item }}", "x" * 300_000], ids=["made", "typed"])
+def test_a_run_past_its_limit_of_text_gets_one_error(cli, monkeypatch, body):
+    monkeypatch.setattr("skillgen.templating.render.RUN_RENDERED_BYTES", 2**20)
+    cli("emit", "--pack", family(body, 3), "--dry-run")
+    assert cli("emit", "--pack", family(body, 40), code=2).stderr.splitlines()[:-1] == [
+        "p/skills/t/SKILL.md.jinja: together, the run's templates give more text than the limit of 1 MiB"
+    ]
+
+
+def test_a_run_past_its_limit_of_time_gets_one_error(cli, monkeypatch):
+    monkeypatch.setattr("skillgen.templating.render.RUN_RENDER_SECONDS", 0)
+    assert cli("emit", "--pack", family("{{ item }}", 40), code=2).stderr.count("take longer than") == 1
+
+
+def test_a_family_cannot_multiply_its_files_without_limit(cli):
+    files = {f"skills/t/{number}.txt": "x" for number in range(9)}
+    assert "limit of 200,000" in cli("emit", "--pack", family("x", 30_000, files), code=2).stderr

@@ -24,3 +24,11 @@ def test_many_small_tags_are_refused_for_their_tokens_and_not_for_their_time(emi
 def test_a_missing_entry_is_named_in_plain_words(emit):
     assert 'did you mean "pack.name"' in emit("{{ pack.nme }}", code=2).stderr
     assert "there is no entry 3 in this list" in emit("{{ [1][3] }}", code=2).stderr
+
+
+def test_the_text_of_a_partial_counts_against_the_memory_of_whatever_includes_it(emit):
+    partials = {
+        "partials/big.md": "x" * 3_000_000,
+        "partials/again.md": "{% set kept %}.{% include 'big.md' %}{% endset %}{% include 'again.md' %}",
+    }
+    assert "limit of 64 MiB" in emit("{% include 'again.md' %}", code=2, **partials).stderr

@@ -2,7 +2,6 @@
 
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
-from functools import cache
 from typing import TYPE_CHECKING, Any
 
 from attrs import Factory, evolve, frozen
@@ -17,7 +16,6 @@ from skillgen.linting.source_rules import comments_in_code
 from skillgen.model.pack import TAG, TEMPLATE_SUFFIX, Draft, Pack
 from skillgen.model.targets import OTHER_NAMES, TARGETS
 from skillgen.templating.render import Engines, Renderer
-from skillgen.templating.shapes import Part
 from skillgen.yaml.reader import texts_in
 
 if TYPE_CHECKING:
@@ -47,9 +45,6 @@ class Uses:
     """What `target` is compared with."""
 
 
-Parsed = list[tuple[Part, Uses]]
-
-
 @frozen
 class _Text:
     """A piece of a pack that Jinja renders."""
@@ -60,9 +55,6 @@ class _Text:
     draft: Draft
     is_partial: bool = False
 
-    def line_of(self, part: Part, line_in_shape: int) -> int:
-        return self.line + part.line_in(self.source, line_in_shape) - 1
-
 
 def all_branches(pack: Pack, engines: Engines) -> Iterator[FileHit]:
     drafts = [draft for draft in own_drafts(pack) if not draft.errors]
@@ -70,27 +62,25 @@ def all_branches(pack: Pack, engines: Engines) -> Iterator[FileHit]:
     if not texts:
         return
     renderer, jinja = Renderer(pack, engines), engines.of(pack)
-    uses_of = cache(lambda shape: uses_in(jinja.sandbox.parse(shape)))
-    parsed: list[tuple[_Text, Parsed]] = []
+    parsed: list[tuple[_Text, Uses]] = []
     for text in texts:
         yield from ((text.path, text.draft.id, hit) for hit in comments_in_code(text.source, text.line))
         try:
-            pieces = jinja.cut(text.source, False)
-            parsed.append((text, [(it, uses_of(it.shape)) for it in pieces if isinstance(it, Part)]))
+            parsed.append((text, uses_in(jinja.parse(text.source))))
         except (TemplateError, RecursionError):
             yield from ((text.path, None, hit) for hit in _faults(text.source, text, renderer))
     # A partial also sees the names that its includer has set.
-    set_anywhere = _local_names([it for _, parts in parsed for it in parts]) | {"item"}
+    set_anywhere = {"item"}.union(*(uses.local for _, uses in parsed))
     families = {draft.path for draft in pack.family_templates}
     is_target_hidden = any(variable.name == "target" for variable in engines.values)
-    for text, parts in parsed:
-        local = set_anywhere if text.is_partial else _local_names(parts)
+    for text, uses in parsed:
+        local = _ALWAYS_LOCAL | (set_anywhere if text.is_partial else uses.local)
         if text.draft.path in families:
             local = local | {"item"}
-        for probe, (part, line) in _probes(parts, local, jinja).items():
+        for probe, line in _probes(uses, local, jinja).items():
             for hit in _faults(probe, text, renderer):
-                yield text.path, None, hit._replace(line=text.line_of(part, line))
-        for hit in () if is_target_hidden else _unknown_targets(text, parts):
+                yield text.path, None, hit._replace(line=text.line + line - 1)
+        for hit in () if is_target_hidden else _unknown_targets(text, uses):
             yield text.path, None if text.is_partial else text.draft.id, hit
 
 
@@ -117,33 +107,28 @@ def _texts(pack: Pack, drafts: Sequence[Draft]) -> Iterator[_Text]:
                 yield _Text(decode(data, path), path, 1, includer, is_partial=True)
 
 
-def _local_names(parts: Parsed) -> frozenset[str]:
-    return _ALWAYS_LOCAL.union(*(uses.local for _, uses in parts))
-
-
-def _probes(parts: Parsed, local: frozenset[str], jinja: "Jinja") -> dict[str, tuple[Part, int]]:
-    """For each use that may fail, a template that holds it alone, and the place where it is first used.
+def _probes(uses: Uses, local: frozenset[str], jinja: "Jinja") -> dict[str, int]:
+    """For each use that may fail, a template that holds it alone, and the line where it is first used.
 
     Rendering these in the real sandbox gives the words that `emit` would.
     """
-    guarded = tuple(f"{name}." for _, uses in parts for name in uses.guarded)
-    probes: dict[str, tuple[Part, int]] = {}
-    for part, uses in parts:
-        for name, line in uses.names:
-            steps = name.split(".")
-            if steps[0] not in local and not f"{name}.".startswith(guarded):
-                # The keys of an item or of a data file may be there only where the branch is taken.
-                checked = ".".join(steps[: 1 if steps[0] == "item" else 2])
-                probes.setdefault(f"{{% if {checked} %}}{{% endif %}}", (part, line))
-        for constant, line in uses.partials:
-            if (name := part.value_of(constant)) not in jinja.partials:
-                probes.setdefault(f"{{% include {name!r} %}}", (part, line))
-        for name, line in uses.filters:
-            if name not in jinja.sandbox.filters:
-                probes.setdefault(f"{{{{ 0 | {name} }}}}", (part, line))
-        for name, line in uses.tests:
-            if name not in jinja.sandbox.tests:
-                probes.setdefault(f"{{{{ 0 is {name} }}}}", (part, line))
+    guarded = tuple(f"{name}." for name in uses.guarded)
+    probes: dict[str, int] = {}
+    for name, line in uses.names:
+        steps = name.split(".")
+        if steps[0] not in local and not f"{name}.".startswith(guarded):
+            # The keys of an item or of a data file may be there only where the branch is taken.
+            checked = ".".join(steps[: 1 if steps[0] == "item" else 2])
+            probes.setdefault(f"{{% if {checked} %}}{{% endif %}}", line)
+    for name, line in uses.partials:
+        if name not in jinja.partials:
+            probes.setdefault(f"{{% include {name!r} %}}", line)
+    for name, line in uses.filters:
+        if name not in jinja.sandbox.filters:
+            probes.setdefault(f"{{{{ 0 | {name} }}}}", line)
+    for name, line in uses.tests:
+        if name not in jinja.sandbox.tests:
+            probes.setdefault(f"{{{{ 0 is {name} }}}}", line)
     return probes
 
 
@@ -157,12 +142,11 @@ def _faults(source: str, text: _Text, renderer: Renderer) -> list[Hit]:
     return []
 
 
-def _unknown_targets(text: _Text, parts: Parsed) -> Iterator[Hit]:
-    for part, uses in parts:
-        for constant, line in uses.targets:
-            if (name := part.value_of(constant)) not in TARGETS:
-                fix = suggest(OTHER_NAMES.get(name, str(name)), TARGETS)
-                yield Hit("unknown-target", text.line_of(part, line), f'"target" is never "{name}"', fix)
+def _unknown_targets(text: _Text, uses: Uses) -> Iterator[Hit]:
+    for name, line in uses.targets:
+        if name not in TARGETS:
+            fix = suggest(OTHER_NAMES.get(name, str(name)), TARGETS)
+            yield Hit("unknown-target", text.line + line - 1, f'"target" is never "{name}"', fix)
 
 
 def uses_in(tree: nodes.Template) -> Uses:

@@ -2,15 +2,18 @@
 
 import os
 from collections.abc import Iterable, Iterator, Sequence
+from typing import TYPE_CHECKING
 
 from attrs import evolve
 
 from skillgen.errors import Report, fault, slashed, suggest
 from skillgen.model.names import ID_RULE, is_id, make_id
 from skillgen.model.pack import Draft, Member, Pack, each_changed
-from skillgen.templating.families import Family, families_of
 from skillgen.templating.render import Engines
 from skillgen.templating.variables import Setting, settle_variables
+
+if TYPE_CHECKING:
+    from skillgen.templating.families import Family
 
 
 def expand_families(packs: tuple[Pack, ...], settings: Iterable[Setting], report: Report) -> tuple[Pack, ...]:
@@ -40,7 +43,7 @@ def _templates(pack: Pack) -> dict[str, Draft]:
 
 
 def _expanded(pack: Pack, engines: Engines, report: Report) -> Sequence[Draft]:
-    families, templates = families_of(pack), _templates(pack)
+    families, templates = engines.families.declared_by(pack), _templates(pack)
     drafts = [draft for draft in pack.skills if draft is not templates.get(draft.id)]
     taken: dict[str, Draft] = {draft.id: draft for draft in drafts}
     for name, family in families.items():
@@ -58,10 +61,9 @@ def _expanded(pack: Pack, engines: Engines, report: Report) -> Sequence[Draft]:
     return drafts
 
 
-def _members(family: Family, template: Draft, pack: Pack, engines: Engines) -> Iterator[Draft]:
-    jinja = engines.of(pack)
-    for index, item in enumerate(jinja.items(family, template)):
-        skill_id = jinja.member_id(family, template, index)
+def _members(family: "Family", template: Draft, pack: Pack, engines: Engines) -> Iterator[Draft]:
+    for index, item in enumerate(engines.families.items(pack, family, template)):
+        skill_id = engines.families.member_id(pack, family, template, index)
         if not is_id(skill_id):
             cause = f'{family.describe(index, item)} gets the id "{skill_id}", which is not valid'
             made = make_id(skill_id)
@@ -73,5 +75,5 @@ def _members(family: Family, template: Draft, pack: Pack, engines: Engines) -> I
 def _described(draft: Draft, pack: Pack, engines: Engines) -> str:
     if not draft.member:
         return f"the skill in {slashed(os.path.dirname(draft.path))}"
-    family, index = families_of(pack)[draft.member.family], draft.member.index
-    return family.describe(index, engines.of(pack).items(family, draft)[index])
+    family, index = engines.families.declared_by(pack)[draft.member.family], draft.member.index
+    return family.describe(index, engines.families.items(pack, family, draft)[index])

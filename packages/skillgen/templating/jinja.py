@@ -1,10 +1,11 @@
 """Runs one pack's Jinja, and words its failures for the pack's author."""
 
 import re
+import time
 import traceback
-from collections.abc import Callable, Hashable, Mapping, Sequence
-from functools import lru_cache, partial
-from typing import Any, TypeVar
+from collections.abc import Callable, Iterable, Mapping
+from functools import lru_cache
+from typing import Any, TypeVar, cast
 
 from jinja2 import (
     Template,
@@ -17,31 +18,24 @@ from jinja2 import (
 )
 from jinja2.parser import Parser
 
-from skillgen.errors import Problem, Report, SkillgenError, fault, slashed, suggest
-from skillgen.files.read import decode, with_lf
+from skillgen.errors import SkillgenError, fault, slashed, suggest
+from skillgen.files.read import decode
 from skillgen.loader.damage import refuse_damaged_partial
-from skillgen.model.pack import Draft, Pack
-from skillgen.model.targets import DEFAULT_TARGET
+from skillgen.model.pack import Pack
 from skillgen.model.values import label_of
 from skillgen.templating.budget import LimitError, UsageError
-from skillgen.templating.data import DataFiles
-from skillgen.templating.destination import Destination
-from skillgen.templating.families import Family
-from skillgen.templating.names import BUILT_IN_NAMES, Names
-from skillgen.templating.printing import Rendered, joined
-from skillgen.templating.sandbox import PART, MissingKeyError, Sandbox
-from skillgen.templating.shapes import Part, cut
-from skillgen.templating.variables import VariableIndex, identifier
+from skillgen.templating.names import BUILT_IN_NAMES, DataFiles, Names
+from skillgen.templating.printing import Rendered
+from skillgen.templating.sandbox import MissingKeyError, Sandbox
+from skillgen.templating.variables import Destination, VariableIndex, identifier
 from skillgen.yaml.reader import as_flag
 
 T = TypeVar("T")
 
 _ANY_TEMPLATE = "<template>"
-"""What compiled code is called. One shape serves many files."""
+"""What compiled code is called. Files with the same text share it."""
 _UNDEFINED = re.compile(r"'(\w+)' is undefined|'dict object' has no attribute '(\w+)'")
-_MOST_FAULTS = 20
 _KEPT_COMPILED = 512
-_KEPT_CUT = 32
 _RAW = "if this is not meant as Jinja, put it between {% raw %} and {% endraw %}"
 _NOT_HERE = {
     "data": "put a .yaml, .json or .toml file in the pack's data/ folder",
@@ -50,99 +44,54 @@ _NOT_HERE = {
 
 
 class Jinja:
-    def __init__(self, pack: Pack, variables: VariableIndex) -> None:
+    """`spend_time` is told the seconds that each text took, and its path. It may raise, to stop the run."""
+
+    def __init__(
+        self, pack: Pack, variables: VariableIndex, spend_time: Callable[[float, str], None]
+    ) -> None:
         self.variables, self.names = variables, Names(pack, variables)
+        self.spend_time = spend_time
         self.destination: Destination | None = None
         """That of the text which is being rendered."""
-        self.results: dict[Hashable, str] = {}
-        """What each part without prose gave, by its code, unless it read something of its destination."""
-        self.items_of: dict[str, Sequence[Any]] = {}
         self.partials: dict[str, tuple[str, bytes]] = {}
         for owner in (*pack.ancestors, pack):
             for name, file in owner.partials.items():
                 self.partials |= dict.fromkeys([name, f"partials/{name}", f"{owner.name}/{name}"], file)
         self.sandbox = Sandbox(self._partial, self._find_name)
-        self.compiled = lru_cache(_KEPT_COMPILED)(self.sandbox.build)
-        self.cut = lru_cache(_KEPT_CUT)(self._cut)
+        self.template = lru_cache(_KEPT_COMPILED)(self._template)
         self.expression = lru_cache(_KEPT_COMPILED)(self._expression)
 
     def restart(self) -> None:
         """Gives the next template a budget of its own."""
         self.sandbox.budget.reset()
 
+    def parse(self, source: str, path: str = _ANY_TEMPLATE) -> nodes.Template:
+        if "{#" in source:
+            _refuse_false_comments(self.sandbox.lex(source, path, path), path)
+        return self.sandbox.parse(source, path, path)
+
     def render(self, source: str, path: str, line: int, destination: Destination) -> Rendered:
-        source, report = with_lf(source), Report()
-        # The members of a family share all their text, so nothing is gained by rendering it in parts.
-        whole = destination.item is not None
-        pieces = self._as_user_error(lambda: self.cut(source, whole), path, lambda at: line + at - 1)
-        texts: list[str] = []
-        failed: set[Hashable] = set()
-        for piece in pieces:
-            if isinstance(piece, str):
-                texts.append(piece)
-            elif piece.code in self.results:
-                texts.append(self.results[piece.code])
-            elif piece.code not in failed and len(failed) < _MOST_FAULTS:
-                try:
-                    texts.append(self._part(piece, destination))
-                except Exception as error:
-                    failed.add(piece.code)
-                    report.errors += self._problems(error, path, partial(_line, piece, source, line))
-        report.raise_errors()
-        return self._as_user_error(lambda: _encodable(joined(texts)), path, lambda _: line)
+        """`source` starts at that line of the file at `path`."""
 
-    def _cut(self, source: str, whole: bool) -> list[str | Part]:
-        pieces = cut(source, whole)
-        self.sandbox.check_comments(source, _ANY_TEMPLATE)
-        return pieces
+        def run() -> Rendered:
+            return _encodable(cast("Rendered", self.template(source).render()))
 
-    def _part(self, part: Part, destination: Destination) -> str:
-        template = self.compiled(part.shape, _ANY_TEMPLATE, part.prose is not None)
-        apart = Destination(destination.draft, destination.target, set(), destination.item)
-        try:
-            text = self._run(lambda: template.render({PART: part}), apart)
-        finally:
-            # A fault, too, may hold for one target only.
-            destination.read.update(apart.read)
-        if not (apart.read or part.prose is None or any(part.prose)):
-            self.results[part.code] = text
-        return text
+        return self._run(run, path, line, destination)
 
     def holds(self, expression: str, path: str, line: int, destination: Destination) -> bool:
         if re.search(r"""&&|\|\||!(?!=)""", re.sub(r"""'[^']*'|"[^"]*\"""", "", expression)):
             raise fault(path, line, '"when" is a Jinja expression', 'write "and", "or" and "not"')
         flag = as_flag(expression)
-        return self._evaluate(expression, path, line, destination, bool) if flag is None else flag
+        return bool(self.evaluate(expression, path, line, destination)) if flag is None else flag
 
-    def items(self, family: Family, template: Draft) -> Sequence[Any]:
-        """What `for-each` gives. It is worked out once."""
-        if family.name not in self.items_of:
-            self.restart()
-            destination, line = Destination(template, DEFAULT_TARGET), family.for_each_line
-            items = self._evaluate(family.for_each, family.path, line, destination, _defined)
-            _refuse_if_it_varies(destination, family.path, line)
-            self.items_of[family.name] = family.items(items)
-        return self.items_of[family.name]
+    def evaluate(self, expression: str, path: str, line: int, destination: Destination) -> Any:
+        def run() -> Any:
+            return _defined(vars(self.expression(expression).make_module())["result"])
 
-    def member_id(self, family: Family, template: Draft, index: int) -> str:
-        self.restart()
-        item = self.items(family, template)[index]
-        destination = Destination(template, DEFAULT_TARGET, item=lambda: item)
-        try:
-            text = self.render(family.id, family.path, family.id_line, destination)
-        except SkillgenError as error:
-            raise SkillgenError(*(family.with_item_named(it, index, item) for it in error.problems)) from None
-        _refuse_if_it_varies(destination, family.path, family.id_line)
-        return text.strip()
+        return self._run(run, path, line, destination)
 
-    def _evaluate(
-        self, expression: str, path: str, line: int, destination: Destination, convert: Callable[[Any], T]
-    ) -> T:
-        def run() -> T:
-            module = self._run(self.expression(expression).make_module, destination)
-            return convert(vars(module)["result"])
-
-        return self._as_user_error(run, path, lambda at: line + at - 1)
+    def _template(self, source: str) -> Template:
+        return self.sandbox.build(self.parse(source), _ANY_TEMPLATE)
 
     def _expression(self, expression: str) -> Template:
         """A template that sets `result` to the expression's value."""
@@ -155,46 +104,41 @@ class Jinja:
         template.set_lineno(1)
         return self.sandbox.build(template, _ANY_TEMPLATE)
 
-    def _run(self, run: Callable[[], T], destination: Destination) -> T:
+    def _run(self, run: Callable[[], T], path: str, line: int, destination: Destination) -> T:
         """Runs can nest: the first use of `item` works out the family's `for-each`."""
+        self.spend_time(0, path)
         outer, self.destination = self.destination, destination
+        start = time.monotonic()
         try:
             return run()
+        except SkillgenError:
+            raise
+        except Exception as error:
+            # A template can provoke any of Python's errors, and each is its author's to fix.
+            raise fault(*self._place(error, path, line), *self._explained(error)) from None
         finally:
             self.destination = outer
+            self.spend_time(time.monotonic() - start, path)
 
     def _find_name(self, name: str) -> Any:
         assert self.destination
         return self.names.find(name, self.destination)
 
-    def _partial(self, name: str) -> tuple[str, str] | None:
+    def _partial(self, name: str) -> tuple[nodes.Template, str] | None:
         if name not in self.partials:
             return None
         path, data = self.partials[name]
         refuse_damaged_partial(data, path)
-        return decode(data, path), path
+        return self.parse(decode(data, path), path), path
 
-    def _as_user_error(self, run: Callable[[], T], path: str, line_of: Callable[[int], int]) -> T:
-        try:
-            return run()
-        except Exception as error:
-            raise SkillgenError(*self._problems(error, path, line_of)) from None
-
-    def _problems(self, error: Exception, path: str, line_of: Callable[[int], int]) -> Sequence[Problem]:
-        """A template can provoke any of Python's errors, and each is its author's to fix.
-
-        `line_of` turns a line of what was compiled into a line of the file at `path`.
-        """
-        if isinstance(error, SkillgenError):
-            return error.problems
+    def _place(self, error: Exception, path: str, first_line: int) -> tuple[str, int]:
+        """Where it failed: in a partial, or else in the text that starts at `first_line` of `path`."""
         ours = {_ANY_TEMPLATE, *(partial_path for partial_path, _ in self.partials.values())}
         frames = [(frame.f_code.co_filename, line) for frame, line in traceback.walk_tb(error.__traceback__)]
         if isinstance(error, TemplateSyntaxError):
             frames.append((error.filename or _ANY_TEMPLATE, error.lineno))
         place, line = next((frame for frame in reversed(frames) if frame[0] in ours), (_ANY_TEMPLATE, 1))
-        if place == _ANY_TEMPLATE:
-            place, line = path, line_of(line)
-        return [Problem(place, line, *self._explained(error))]
+        return (path, first_line + line - 1) if place == _ANY_TEMPLATE else (place, line)
 
     def _explained(self, error: Exception) -> tuple[str, str]:
         if isinstance(error, LimitError):
@@ -241,10 +185,6 @@ class Jinja:
         return f'undefined variable "{name}"', f"{suggest(name, known, 'Variables')}; {_RAW}"
 
 
-def _line(part: Part, source: str, first_line: int, line_in_shape: int) -> int:
-    return first_line + part.line_in(source, line_in_shape) - 1
-
-
 def _encodable(text: Rendered) -> Rendered:
     """An escape in a string, or in JSON, can give half of a character, which no file can hold."""
     try:
@@ -259,12 +199,6 @@ def _encodable(text: Rendered) -> Rendered:
 def _defined(value: Any) -> Any:
     """Raises Jinja's own error for an undefined value, as any use of one does."""
     return str(value) if isinstance(value, Undefined) else value
-
-
-def _refuse_if_it_varies(destination: Destination, path: str, line: int) -> None:
-    if names := sorted(destination.read - {"files", "item"}):
-        fix = 'to leave a member out for one target, use "when", or let a verbatim template render to nothing'
-        raise fault(path, line, f'"{names[0]}" is not known until the family has its members', fix)
 
 
 def _missing_key(key: str, mapping: Mapping[str, Any]) -> tuple[str, str]:
@@ -282,3 +216,49 @@ def _where(mapping: Mapping[str, Any]) -> str:
         return f" at {slashed(path)}:{line}"
     label = label_of(mapping)
     return (f" in {slashed(path)}" if path else "") + (f" ({label})" if label else "")
+
+
+def _refuse_false_comments(tokens: Iterable[tuple[int, str, str]], path: str) -> None:
+    """Text that only starts like a comment, which Jinja would drop without a word.
+
+    Such as the shell's `${#list[@]}`, Svelte's `{#if x}`, or a heading's `{#anchor}`.
+    """
+    before, inside, opened_at = "", "", None
+    for line, kind, text in tokens:
+        if kind == "comment_begin":
+            inside, opened_at = "", line
+        elif kind == "comment":
+            inside = text
+        elif kind == "comment_end" and opened_at:
+            if _is_false_comment(before, inside):
+                break
+            before, opened_at = "", None
+        else:
+            before = text[-1:]
+    if opened_at:
+        opening = "${#" if before == "$" else "{#" + re.split(r"[^\w-]", inside[:30])[0]
+        raise TemplateSyntaxError(f'"{opening}" opens a Jinja comment', opened_at, path, path)
+
+
+def _is_false_comment(before: str, inside: str) -> bool:
+    """`before` is the character in front of the `{#`, and `inside` is all up to the next `#}`."""
+    if before == "$" or before == inside[:1] == "`":
+        return True
+    # Any one of these signs is also found in real comments, so it takes two.
+    signs = [not inside[:1].isspace(), _closes_its_brace(inside), inside.count("{#") > _blocks(inside)]
+    return sum(signs) >= 2
+
+
+def _closes_its_brace(inside: str) -> bool:
+    """Whether a plain `}` matches the brace of the `{#`."""
+    depth = 1
+    for brace in re.finditer("[{}]", inside):
+        depth += 1 if brace[0] == "{" else -1
+        if not depth:
+            return True
+    return False
+
+
+def _blocks(inside: str) -> int:
+    """How many `{#` are closed by a plain `}`. Any other one opens the comment that the `#}` belongs to."""
+    return len(re.findall(r"\{#[^{}]*+\}", inside))

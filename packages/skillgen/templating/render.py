@@ -3,30 +3,53 @@
 import copy
 import os
 from collections.abc import Sequence
-from functools import cache, cached_property, partial
-from typing import TYPE_CHECKING, Any
+from functools import cached_property, partial
+from typing import TYPE_CHECKING, Any, NoReturn
 
 from attrs import evolve
 
 from skillgen.errors import Problem, Report, SkillgenError, fault
 from skillgen.files.read import check_size, decode, with_lf
 from skillgen.files.tree import Stored, Tree
-from skillgen.limits import TEXT_BYTES
+from skillgen.limits import RUN_RENDER_SECONDS, RUN_RENDERED_BYTES, TEXT_BYTES, spell_size
 from skillgen.loader.drafts import unportable_files
 from skillgen.loader.ready_made import ready_made_record
 from skillgen.markdown.text import split_title, trimmed
-from skillgen.model.pack import TAG, TEMPLATE_SUFFIX, Draft, Member, Pack
+from skillgen.model.pack import TAG, TEMPLATE_SUFFIX, Draft, Pack
 from skillgen.model.skill import ATTRIBUTES, SkillTemplate, Spelling, typed_value
 from skillgen.model.targets import DEFAULT_TARGET, Target
-from skillgen.templating.destination import DEPEND_ON_TARGET, Destination
-from skillgen.templating.families import families_of
-from skillgen.templating.variables import Values, VariableIndex
+from skillgen.templating.variables import DEPEND_ON_TARGET, Destination, Values, VariableIndex
 from skillgen.yaml.reader import Map, is_null
 
 if TYPE_CHECKING:
+    from skillgen.templating.families import Families
     from skillgen.templating.jinja import Jinja
 
-_ITEMS_NAMED = 3
+
+class Allowance:
+    """The text and the time that a run's templates have left. Each has limits too, but a family repeats it.
+
+    Once either is spent, every later text fails at once with the same problem, which is printed once.
+    """
+
+    def __init__(self) -> None:
+        self.size, self.seconds = 0, 0.0
+        self.refusal: Problem | None = None
+
+    def spend_text(self, text: str, path: str) -> None:
+        self.size += len(text.encode())
+        if self.refusal or self.size > RUN_RENDERED_BYTES:
+            self._refuse(path, f"give more text than the limit of {spell_size(RUN_RENDERED_BYTES)}")
+
+    def spend_time(self, seconds: float, path: str) -> None:
+        self.seconds += seconds
+        if self.refusal or self.seconds > RUN_RENDER_SECONDS:
+            self._refuse(path, f"take longer than the limit of {RUN_RENDER_SECONDS} s")
+
+    def _refuse(self, path: str, cause: str) -> NoReturn:
+        fix = "select fewer skills, or make this template do less"
+        self.refusal = self.refusal or Problem(path, None, f"together, the run's templates {cause}", fix)
+        raise SkillgenError(self.refusal)
 
 
 class Engines:
@@ -37,8 +60,7 @@ class Engines:
         self.by_pack: dict[Pack, Jinja] = {}
         self.members: dict[str, tuple[Pack, Draft]] = {}
         """The members of families, by id. An overlay on one sees its item."""
-        self.families = cache(families_of)
-        self.named_faults: dict[tuple[str | None, int | None], dict[str, Problem]] = {}
+        self.allowance = Allowance()
 
     @cached_property
     def variables(self) -> VariableIndex:
@@ -48,31 +70,14 @@ class Engines:
         if pack not in self.by_pack:
             from skillgen.templating.jinja import Jinja
 
-            self.by_pack[pack] = Jinja(pack, self.variables)
+            self.by_pack[pack] = Jinja(pack, self.variables, self.allowance.spend_time)
         return self.by_pack[pack]
 
-    def item(self, pack: Pack, draft: Draft, member: Member) -> Any:
-        """Looked up, not stored in the draft: consent renders a skill again without the remote packs."""
-        items = self.of(pack).items(self.families(pack)[member.family], draft)
-        if member.index >= len(items):
-            raise fault(draft.path, None, f'the family "{member.family}" has no item for {draft.id}')
-        return items[member.index]
+    @cached_property
+    def families(self) -> "Families":
+        from skillgen.templating.families import Families
 
-    def with_item_named(
-        self, error: SkillgenError, pack: Pack, draft: Draft, member: Member
-    ) -> SkillgenError:
-        """Adds the item to each problem, for the first few items that fail on one line of the template.
-
-        Later items get the first one's problem again. Equal problems are printed once, so the list is short.
-        """
-        family, item = self.families(pack)[member.family], self.item(pack, draft, member)
-        problems = []
-        for problem in error.problems:
-            named = self.named_faults.setdefault((problem.path, problem.line), {})
-            if draft.id in named or len(named) < _ITEMS_NAMED:
-                named[draft.id] = family.with_item_named(problem, member.index, item)
-            problems.append(named.get(draft.id) or next(iter(named.values())))
-        return SkillgenError(*problems)
+        return Families(self.of)
 
 
 class Renderer:
@@ -126,9 +131,9 @@ class Renderer:
                 return None
             return self._verbatim(draft) if draft.verbatim else self._typed(draft)
         except SkillgenError as error:
-            if not draft.member:
+            if not draft.member or self.engines.allowance.refusal:
                 raise
-            raise self.engines.with_item_named(error, self.pack, draft, draft.member) from None
+            raise self.engines.families.with_item_named(error, self.pack, draft, draft.member) from None
 
     def _verbatim(self, template: Draft) -> SkillTemplate | None:
         from skillgen.templating.verbatim import rendered_draft
@@ -140,6 +145,7 @@ class Renderer:
                 text, template.path, 1, self._destination(template)
             )
             values = rendered.ranges
+        self.engines.allowance.spend_text(text, template.path)
         if not text.strip():
             return None
         with report.collecting():
@@ -221,16 +227,22 @@ class Renderer:
         return rendered
 
     def text(self, source: str, draft: Draft, path: str, line: int) -> str:
-        if not (draft.templated and TAG.search(source)):
+        if not draft.templated:
             return source
-        text = self.engines.of(self.pack).render(source, path, line, self._destination(draft))
-        return with_lf(text[:])  # The slice is plain text.
+        text = source
+        if TAG.search(source):
+            rendered = self.engines.of(self.pack).render(source, path, line, self._destination(draft))
+            text = with_lf(rendered[:])  # The slice is plain text.
+        self.engines.allowance.spend_text(text, path)
+        return text
 
     def _destination(self, draft: Draft) -> Destination:
         pack, definition = self.pack, draft
         if draft.is_overlay:
             pack, definition = self.engines.members.get(draft.id, (pack, draft))
-        item = partial(self.engines.item, pack, definition, definition.member) if definition.member else None
+        item = None
+        if definition.member:
+            item = partial(self.engines.families.item, pack, definition, definition.member)
         return Destination(draft, self.target, self.read, item)
 
     def _restart(self) -> None:

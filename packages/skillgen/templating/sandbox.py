@@ -14,23 +14,19 @@ from jinja2 import (
     nodes,
     pass_context,
 )
-from jinja2.ext import LoopControlExtension
+from jinja2.ext import Extension, LoopControlExtension
+from jinja2.lexer import Token, TokenStream
 from jinja2.runtime import Context
 from jinja2.sandbox import ImmutableSandboxedEnvironment
 from jinja2.utils import Namespace, missing
+from jinja2.visitor import NodeTransformer
 
 from skillgen.model.values import Record
-from skillgen.templating.budget import Budget, weight
-from skillgen.templating.comments import refuse_false_comments
-from skillgen.templating.data import DataFiles
-from skillgen.templating.filters import OWN_FILTERS
-from skillgen.templating.growth import check_call, check_method, check_operator
-from skillgen.templating.metering import AS_TEXT, OWN_TEXT, PROSE, SPEND, STRING, Metering, TokenLimit
-from skillgen.templating.printing import Rendered, joined, printed
+from skillgen.templating.budget import Budget, LimitError, check_call, check_method, check_operator, weight
+from skillgen.templating.names import DataFiles
+from skillgen.templating.printing import OWN_FILTERS, Rendered, joined, printed
 
-PART = "the part"
-"""The name under which a shape is given its text. With its space, no template can read or set it."""
-
+_TOKENS = 20_000
 _FILTERS = {
     *("batch", "center", "indent", "join", "replace", "round", "trim", "wordwrap"),
     *("abs", "capitalize", "count", "d", "default", "dictsort", "e", "escape", "first", "float", "format"),
@@ -45,6 +41,14 @@ _METHODS = {
     *("find", "isalnum", "isalpha", "isdigit", "partition", "rfind", "rpartition", "rsplit"),
     *("grouper", "list"),
 }
+_SPEND = "_spend"
+_AS_TEXT = "_as_text"
+"""The filters that charge a value to the budget. The second also turns it into text, as `{{ }}` does."""
+_OWN_TEXT = "_own_text"
+"""The filter that marks text as typed by the template's author."""
+_CHARGE = "_charge"
+"""The filter that charges a number of characters to the budget."""
+_MAKES_A_VALUE = (nodes.Concat, nodes.List, nodes.Dict, nodes.Compare, nodes.Test)
 
 
 class MissingKeyError(UndefinedError):
@@ -74,7 +78,7 @@ class _Partials(BaseLoader):
     A template remembers what importing it gave, which would carry one skill's values into the next.
     """
 
-    def __init__(self, read: Callable[[str], tuple[str, str] | None]) -> None:
+    def __init__(self, read: Callable[[str], tuple[nodes.Template, str] | None]) -> None:
         self.read = read
         self.compiled: dict[str, CodeType] = {}
 
@@ -82,20 +86,22 @@ class _Partials(BaseLoader):
         if name not in self.compiled:
             if not (found := self.read(name)):
                 raise TemplateNotFound(name)
-            source, path = found
-            self.compiled[name] = environment.code(source, name, path)
+            tree, path = found
+            self.compiled[name] = environment.code(tree, name, path)
         return Template.from_code(environment, self.compiled[name], {})
 
 
 class Sandbox(ImmutableSandboxedEnvironment):
-    """`read_partial` gives a partial's text and path; `find_name` gives a name's value, or `missing`."""
+    """`read_partial` gives a parsed partial and its path; `find_name` gives a name's value, or `missing`."""
 
     context_class = _Context
     concat = staticmethod(joined)
     intercepted_binops = frozenset(["+", "*", "**", "%"])
 
     def __init__(
-        self, read_partial: Callable[[str], tuple[str, str] | None], find_name: Callable[[str], Any]
+        self,
+        read_partial: Callable[[str], tuple[nodes.Template, str] | None],
+        find_name: Callable[[str], Any],
     ) -> None:
         super().__init__(
             loader=_Partials(read_partial),
@@ -103,7 +109,7 @@ class Sandbox(ImmutableSandboxedEnvironment):
             keep_trailing_newline=True,
             optimized=False,
             cache_size=0,
-            extensions=[TokenLimit, LoopControlExtension],
+            extensions=[_TokenLimit, LoopControlExtension],
             finalize=pass_context(lambda _, value: printed(self.budget.spend(value))),
         )
         self.budget: Budget = Budget()
@@ -113,11 +119,10 @@ class Sandbox(ImmutableSandboxedEnvironment):
         self.policies["json.dumps_kwargs"] = {"sort_keys": True, "default": dict}
         offered = {name: self.filters[name] for name in _FILTERS} | OWN_FILTERS
         self.filters = {name: self._bounded(name, run) for name, run in offered.items()}
-        self.filters[OWN_TEXT] = pass_context(lambda _, text: Rendered(text))
-        self.filters[PROSE] = pass_context(lambda context, number: Rendered(context[PART].prose[number]))
-        self.filters[STRING] = pass_context(lambda context, number: context[PART].strings[number])
-        self.filters[SPEND] = pass_context(lambda _, value: self.budget.spend(value))
-        self.filters[AS_TEXT] = self.finalize
+        self.filters[_OWN_TEXT] = pass_context(lambda _, text: Rendered(text))
+        self.filters[_CHARGE] = pass_context(lambda _, size: self.budget.charge(size))
+        self.filters[_SPEND] = pass_context(lambda _, value: self.budget.spend(value))
+        self.filters[_AS_TEXT] = self.finalize
         # Jinja's own use `%`, which on text is formatting that no budget sees. `+n` refuses text.
         self.tests |= {
             "odd": lambda n: +n % 2 == 1,
@@ -125,20 +130,12 @@ class Sandbox(ImmutableSandboxedEnvironment):
             "divisibleby": lambda n, by: +n % by == 0,
         }
 
-    def build(self, source: str | nodes.Template, path: str, is_shape: bool = False) -> Template:
-        """In a shape, as `shapes.py` makes it, numbers stand for the prose and the strings."""
-        return self.template_class.from_code(self, self.code(source, path, path, is_shape), {})
+    def build(self, tree: nodes.Template, path: str) -> Template:
+        return self.template_class.from_code(self, self.code(tree, path, path), {})
 
-    def code(self, source: str | nodes.Template, name: str, path: str, is_shape: bool = False) -> CodeType:
-        if isinstance(source, str):
-            self.check_comments(source, path)
-            source = self.parse(source, name, path)
-        Metering(is_shape).visit(source)
-        return self.compile(source, name, path)
-
-    def check_comments(self, source: str, path: str) -> None:
-        if "{#" in source:
-            refuse_false_comments(self.lex(source, path, path), path)
+    def code(self, tree: nodes.Template, name: str, path: str) -> CodeType:
+        _Metering().visit(tree)
+        return self.compile(tree, name, path)
 
     def getattr(self, obj: Any, attribute: str) -> Any:
         """In data a key comes before a method, so that `item.items` and `item.values` are the author's."""
@@ -195,3 +192,57 @@ class Sandbox(ImmutableSandboxedEnvironment):
             return self.budget.spend(list(result) if isinstance(result, Iterator) else result)
 
         return bounded
+
+
+class _TokenLimit(Extension):
+    """Compiling cannot be interrupted, so what would take too long is refused before it starts."""
+
+    def filter_stream(self, stream: TokenStream) -> Iterator[Token]:
+        for count, token in enumerate(stream):
+            if count > _TOKENS:
+                raise LimitError(f"the template has more Jinja than the limit of {_TOKENS:,} tokens")
+            yield token
+
+
+class _Metering(NodeTransformer):
+    """Rewrites a template so that its text, loops, literals, slices and `~` are charged to the budget.
+
+    The sandbox itself charges calls, operators and printed values.
+    """
+
+    def visit(self, node: nodes.Node, *args: Any, **kwargs: Any) -> nodes.Node | list[nodes.Node]:
+        self.generic_visit(node)
+        if isinstance(node, nodes.Output):
+            node.nodes = list(map(_with_own_text, node.nodes))
+            size = sum(len(part.data) for part in node.nodes if isinstance(part, nodes.TemplateData))
+            return [_statement(size, _CHARGE, node.lineno), node]
+        if isinstance(node, nodes.For):
+            node.body.insert(0, _statement("", _SPEND, node.lineno))
+            if node.test:
+                node.test = _filtered(node.test, _SPEND)
+        elif isinstance(node, nodes.Concat):
+            node.nodes = [_filtered(part, _AS_TEXT) for part in node.nodes]
+        elif isinstance(node, nodes.FilterBlock):
+            node.filter = _filtered(node.filter, _AS_TEXT)
+        makes_a_value = (
+            isinstance(node, _MAKES_A_VALUE)
+            or (isinstance(node, nodes.Tuple) and node.ctx == "load")
+            or (isinstance(node, nodes.Getitem) and isinstance(node.arg, nodes.Slice))
+        )
+        return _filtered(node, _SPEND) if makes_a_value else node
+
+
+def _with_own_text(node: nodes.Expr) -> nodes.Expr:
+    """A string that is printed as it was typed, as in `{{ "a: b" if c }}`, is the author's own text."""
+    if isinstance(node, nodes.CondExpr):
+        node.expr1, node.expr2 = _with_own_text(node.expr1), node.expr2 and _with_own_text(node.expr2)
+    is_typed = isinstance(node, nodes.Const) and isinstance(node.value, str)
+    return _filtered(node, _OWN_TEXT) if is_typed else node
+
+
+def _statement(value: str | int, by: str, line: int) -> nodes.ExprStmt:
+    return nodes.ExprStmt(_filtered(nodes.Const(value, lineno=line), by), lineno=line)
+
+
+def _filtered(node: nodes.Node, by: str) -> nodes.Filter:
+    return nodes.Filter(node, by, [], [], None, None, lineno=node.lineno)

@@ -2,13 +2,14 @@
 
 import os
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from typing import TYPE_CHECKING, Any, NamedTuple
 
-from attrs import frozen
+from attrs import Factory, frozen
 
 from skillgen.errors import Report, fault, suggest
-from skillgen.model.pack import Pack
+from skillgen.model.pack import Draft, Pack
+from skillgen.model.targets import Target
 from skillgen.model.values import Version, is_version
 from skillgen.sources.locate import BUILT_IN
 from skillgen.yaml.reader import Plain, as_flag, is_null
@@ -23,6 +24,7 @@ _WORDS = {
     "list": "a list of text",
     "version": "a version such as 3.10",
 }
+DEPEND_ON_TARGET = frozenset(["target", "skill.folder"])
 
 
 class Setting(NamedTuple):
@@ -211,3 +213,21 @@ def converted(kind: str, value: Any) -> Any:
 
 def _shown(value: Any) -> str:
     return "nothing" if is_null(value) else f'"{value}"' if isinstance(value, str) else str(value)
+
+
+@frozen
+class Destination:
+    """The skill and the target that a text is rendered for."""
+
+    draft: Draft
+    target: Target
+    read: set[str] = Factory(set)
+    """The names that were asked for. A result holds for any destination that agrees on these."""
+    item: Callable[[], Any] | None = None
+    """Gives the skill's item, if it is a member of a family."""
+
+    def value(self, name: str) -> str:
+        self.read.add(name)
+        if name == "target":
+            return self.target.written_for
+        return self.draft.id if name == "skill.id" else f"{self.target.folder}/{self.draft.id}"

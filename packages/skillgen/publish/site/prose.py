@@ -20,7 +20,7 @@ from skillgen.files.tree import File, Tree, looks_like_text
 from skillgen.model.names import make_id
 from skillgen.model.skill import SKILL_FILE
 from skillgen.publish.site.code import highlighted, shown
-from skillgen.templating.filters import heading_anchor
+from skillgen.templating.printing import heading_anchor
 
 # Not SVG, which runs its scripts when it is opened. It is shown as text.
 _PICTURES = (".png", ".jpg", ".jpeg", ".gif", ".webp")

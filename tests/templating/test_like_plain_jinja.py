@@ -4,8 +4,6 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import skillgen
-from skillgen.templating.sandbox import Sandbox
-from skillgen.templating.shapes import Part, cut
 from tests.packs import bodies, pack
 from tests.trees import write_tree
 
@@ -58,24 +56,6 @@ def test_a_template_gives_what_plain_jinja_gives(tmp_path_factory, source):
     assert skillgen.render_tree(packs=folder, project=None)["a/out.txt"].read().decode() == expected
 
 
-def test_templates_that_differ_in_their_prose_are_compiled_once(here, monkeypatch):
-    compiled, code = [], Sandbox.code
-    monkeypatch.setattr(Sandbox, "code", lambda *args: compiled.append(args[1]) or code(*args))
-    texts = {f"s{n}": f"A{n}{{% for x in range(2) %}} b{n}\n{{% endfor %}}c{n}" for n in range(20)}
-    assert bodies(pack("p", texts)) == {f"s{n}": f"A{n} b{n}\n b{n}\nc{n}" for n in range(20)}
-    assert len(compiled) == 1
-
-
-def test_blocks_that_differ_in_their_strings_are_compiled_once(here, monkeypatch):
-    compiled, code = [], Sandbox.code
-    monkeypatch.setattr(Sandbox, "code", lambda *args: compiled.append(args[1]) or code(*args))
-    texts = {
-        f"s{n}": f"A{{%{'-' * (n % 2)} if '{n}' < '2' %}}{{{{ 'b{n}' }}}}{{% endif %}}" for n in range(4)
-    }
-    assert bodies(pack("p", texts)) == {"s0": "Ab0", "s1": "Ab1", "s2": "A", "s3": "A"}
-    assert len(compiled) == 1
-
-
 @pytest.mark.parametrize("fault", ["{{ 'a\nb' }}{{ nope }}", "{{\n'\\xZZ' }}"])
 def test_a_fault_in_or_after_a_string_has_its_line(cli, fault):
     assert (
@@ -97,14 +77,8 @@ def test_a_string_keeps_its_value_in_a_macro_a_block_and_a_partial(here):
     assert bodies(pack("p", {"a": template})) == {"a": "<|inner!page>"}
 
 
-def test_blocks_stand_apart_unless_one_may_set_a_name():
-    source = "a{{ x }}b{% if y %}c{% endif %}d"
-    assert [isinstance(it, Part) for it in cut(source, False)] == [False, True, False, True, False]
-    assert len(cut("{% set x = 1 %}" + source, False)) == 1
-
-
 @pytest.mark.parametrize("start", ["", "{% set x = 1 %}", "{{ {'a': 1}.a }}"])
-def test_a_fault_has_the_line_of_its_own_file_though_the_shape_is_shared(cli, start):
+def test_a_fault_has_the_line_of_its_own_file(cli, start):
     tail = "{% if true %}\n{# a\nb #}{{ 1 +\n1 }}\n{% raw %}\n{% endraw %}{{ nope }}\n{% endif %}"
     said = cli("emit", "--pack", pack("p", {"a": start + tail, "b": f"{start}B\n\n\n{tail}"}), code=2).stderr
     assert "a/SKILL.md.jinja:6: undefined" in said

@@ -1,7 +1,6 @@
 import pytest
 
-from skillgen.templating.budget import LimitError
-from skillgen.templating.growth import check_call, check_operator
+from skillgen.templating.budget import LimitError, check_call, check_operator
 
 PAGE = "A line of a long page, (of) 2024.\n" * 800 + "MARK"
 VALUE = "v" * 3000
