@@ -1,0 +1,5 @@
+#!/bin/sh
+echo begin
+
+
+echo done

@@ -1,0 +1,2 @@
+packs:
+  - github:acme/curated

@@ -1,0 +1,5 @@
+#!/bin/sh
+echo start
+
+
+echo done
