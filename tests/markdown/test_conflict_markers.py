@@ -3,7 +3,7 @@ import subprocess
 import pytest
 
 from skillgen.errors import SkillgenError
-from skillgen.markdown.conflict_markers import ALLOW_MARKERS, conflict_line, refuse_conflict
+from skillgen.markdown.conflict_markers import ALLOW_MARKERS, conflict_line, conflict_sides, refuse_conflict
 from tests.trees import write_tree
 
 CONFLICT = "<<<<<<< HEAD\none\n=======\ntwo\n>>>>>>> other\n"
@@ -59,3 +59,38 @@ def test_text_that_only_looks_like_a_conflict_passes(text):
 def test_the_error_names_the_file_and_the_line():
     with pytest.raises(SkillgenError, match=r"a\.md:2: git conflict markers.*\n  keep the right text"):
         refuse_conflict(f"text\n{CONFLICT}", "a.md")
+
+
+@pytest.mark.parametrize("newline", [b"\n", b"\r\n"])
+@pytest.mark.parametrize("style", [[], ["--diff3"], ["--zdiff3"], ["--diff3", "--marker-size=12"]])
+def test_the_sides_are_the_files_that_git_merged(tmp_path, style, newline):
+    page = b"Title\n=======\n%s\nsame\n\na\nb\nc\nd\n```\n%s\n```\nend \xff"
+    versions = {
+        "ours": page % (b"new\nours", b"one"),
+        "base": page % (b"old", b"zero"),
+        "theirs": page % (b"new\ntheirs", b"two"),
+    }
+    for name, data in versions.items():
+        (tmp_path / name).write_bytes(data.replace(b"\n", newline))
+    merged = subprocess.run(["git", "merge-file", "-p", *style, *versions], cwd=tmp_path, capture_output=True)
+    assert merged.returncode == 2
+    assert conflict_sides(merged.stdout) == tuple((tmp_path / it).read_bytes() for it in ("ours", "theirs"))
+
+
+def test_a_conflict_among_the_ancestors_is_left_out_of_both_sides():
+    nested = "||||||| base\n<<<<<<<<< a\nx\n=========\ny\n>>>>>>>>> b\n=======\n"
+    assert conflict_sides(CONFLICT.replace("=======\n", nested).encode()) == (b"one\n", b"two\n")
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "Title\n=======\n",
+        CONFLICT.replace("=======\n", ""),
+        CONFLICT.replace(">>>>>>> other\n", ""),
+        CONFLICT.replace("one\n", "Heading\n=======\n"),
+        f"<<<<<<< HEAD\n{CONFLICT}",
+    ],
+)
+def test_no_sides_are_guessed(text):
+    assert conflict_sides(text.encode()) is None

@@ -1,6 +1,8 @@
-"""Finds the markers that an unfinished merge leaves in a file."""
+"""Reads the markers that an unfinished merge leaves in a file."""
 
 import re
+from collections.abc import Iterator
+from typing import NamedTuple
 
 from skillgen.errors import Problem, SkillgenError
 from skillgen.markdown.text import fence_around, fences
@@ -8,7 +10,63 @@ from skillgen.markdown.text import fence_around, fences
 ALLOW_MARKERS = "skillgen-allow-conflict-markers"
 """A file that holds this word anywhere, such as in a comment, has its markers on purpose."""
 
-_MARKER = r"(?m)^(?P<marker><{7,}+|={7,}+|>{7,}+)(?P<label> .*)?$"
+_MARKER = r"(?m)^(?P<marker><{7,}+|\|{7,}+|={7,}+|>{7,}+)(?P<label> [^\r\n]*)?\r?$\n?"
+
+
+class _Conflict(NamedTuple):
+    """The marker lines of one conflict. Somebody may have deleted any but the first."""
+
+    opening: re.Match[str]
+    inner: list[re.Match[str]]
+    """The `|||||||` above the ancestor's lines, which only the diff3 styles have, and the `=======`."""
+    closing: re.Match[str] | None
+
+
+def _conflicts(text: str) -> Iterator[_Conflict]:
+    current: _Conflict | None = None
+    for line in re.finditer(_MARKER, text):
+        # The versions of a conflict can hold another conflict, with longer markers.
+        longer_by = len(line["marker"]) - len(current.opening["marker"]) if current else 0
+        if line["marker"].startswith("<"):
+            # SEARCH and REPLACE blocks are an edit format for models, which borrows git's look.
+            if longer_by <= 0 and (line["label"] or "").strip() != "SEARCH":
+                if current:
+                    yield current
+                current = _Conflict(line, [], None)
+        elif current and longer_by == 0:
+            if line["marker"].startswith(">"):
+                yield current._replace(closing=line)
+                current = None
+            else:
+                current.inner.append(line)
+    if current:
+        yield current
+
+
+def conflict_sides(data: bytes) -> tuple[bytes, bytes] | None:
+    """Our and their version of a file with conflict markers, in any of git's styles.
+
+    None if there is no conflict, or if a marker is missing or doubled so that the cut would be a guess.
+    Both sides hold the changes that git merged cleanly, and git has given a newline to a last line that had
+    none. Conflicts in code fences are cut too, since git leaves them wherever lines differ.
+    """
+    # Latin-1 gives one character for each byte, so positions agree.
+    text = data.decode("latin-1")
+    ours, theirs, done = [], [], 0
+    for opening, inner, closing in _conflicts(text):
+        if not closing or [line["marker"][0] for line in inner] not in (["="], ["|", "="]):
+            return None
+        shared = data[done : opening.start()]
+        ours += [shared, data[opening.end() : inner[0].start()]]
+        theirs += [shared, data[inner[-1].end() : closing.start()]]
+        done = closing.end()
+    return (b"".join([*ours, data[done:]]), b"".join([*theirs, data[done:]])) if done else None
+
+
+def marker_line(text: str) -> int | None:
+    """The first line that opens a conflict, closed or not. For a format that has no place for examples."""
+    first = next(_conflicts(text), None)
+    return first and text.count("\n", 0, first.opening.start()) + 1
 
 
 def conflict_line(content: str | bytes) -> int | None:
@@ -23,24 +81,12 @@ def conflict_line(content: str | bytes) -> int | None:
         return None
     text = text.removeprefix("\ufeff").replace("\r\n", "\n").replace("\r", "\n")
     code = fences(text)
-    opening: re.Match[str] | None = None
-    is_divided = False
-    for line in re.finditer(_MARKER, text):
-        if line["marker"].startswith("<"):
-            # SEARCH and REPLACE blocks are an edit format for models, which borrows git's look.
-            is_edit_block = (line["label"] or "").strip() == "SEARCH"
-            # The versions of a conflict can hold another conflict, with longer markers.
-            is_nested = opening and len(line["marker"]) > len(opening["marker"])
-            if not (is_edit_block or is_nested):
-                opening, is_divided = line, False
-        elif opening and len(line["marker"]) == len(opening["marker"]):
-            if line["marker"].startswith("="):
-                is_divided = True
-                continue
-            is_example = line.start() in (fence_around(code, opening.start()) or ())
-            if not is_example and (is_divided or (opening["label"] and line["label"])):
-                return text.count("\n", 0, opening.start()) + 1
-            opening = None
+    for opening, inner, closing in _conflicts(text):
+        if not closing or closing.start() in (fence_around(code, opening.start()) or ()):
+            continue
+        is_divided = any(line["marker"].startswith("=") for line in inner)
+        if is_divided or (opening["label"] and closing["label"]):
+            return text.count("\n", 0, opening.start()) + 1
     return None
 
 

@@ -13,6 +13,7 @@ from skillgen.files.git import run_git
 from skillgen.files.read import decode, read_bytes
 from skillgen.files.tree import File
 from skillgen.limits import RESOURCE_BYTES
+from skillgen.markdown.conflict_markers import conflict_sides, marker_line
 from skillgen.model.pack import CONFIG_FILE
 from skillgen.sources.fetch import Pin
 from skillgen.sources.shapes import is_remote, masked, without_tokens
@@ -32,7 +33,6 @@ Powers = dict[str, frozenset[str]]
 Digests = dict[str, frozenset[str]]
 """The SHA-256 of each accepted version of a file, by `SKILL/PATH`. The lock lists them under `scripts`."""
 
-_CONFLICT = r"(?ms)^<{7,} [^\n]*\n(.*?)(?:^\|{7,}[^\n]*\n.*?)?^={7,}\n(.*?)^>{7,}[^\n]*\n?"
 _BY_HAND = "edit it so that each source has one whole entry, or restore it from git"
 
 
@@ -81,8 +81,8 @@ def read_lock(path: str) -> Lock:
     if not os.path.lexists(path):
         return {}
     text = decode(read_bytes(path, RESOURCE_BYTES), path)
-    if marker := re.search("(?m)^<{7,} ", text):
-        return merged_lock(text, path, text.count("\n", 0, marker.start()) + 1)
+    if line := marker_line(text):
+        return merged_lock(text, path, line)
     return parse_lock(text, path)
 
 
@@ -203,7 +203,10 @@ def _sides_in_git(path: str) -> _Sides | None:
 
 
 def _sides_in_text(text: str, path: str) -> _Sides:
-    ours, theirs = (parse_lock(re.sub(_CONFLICT, side, text), path) for side in (r"\1", r"\2"))
+    sides = conflict_sides(text.encode())
+    if not sides:
+        raise fault(path, None, "its conflict markers do not pair up")
+    ours, theirs = (parse_lock(side.decode(), path) for side in sides)
     return _Sides(ours, theirs, None)
 
 

@@ -3,7 +3,6 @@
 They disagree after a merge in git, and after a run that stopped with its next manifest still pending.
 """
 
-import io
 import os
 import re
 from collections import defaultdict
@@ -32,13 +31,11 @@ from skillgen.manifest import (
     files_of,
     read_records,
 )
-from skillgen.markdown.conflict_markers import conflict_line
+from skillgen.markdown.conflict_markers import conflict_line, conflict_sides
 from skillgen.model.output import Output
 from skillgen.model.skill import SKILL_FILE
 from skillgen.writer.disk import Disk, Obstacle, fingerprint
 from skillgen.writer.plan import Change, Conflict, Ownership, Plan
-
-_MARKER = rb"(<{7}|\|{7}|={7}|>{7})(?: .*)?\r?\n?"
 
 
 def plan_skills(output: Output) -> Plan:
@@ -280,27 +277,13 @@ class Comparison(NamedTuple):
             return None
         if old.size <= TEXT_BYTES and b"<<<<<<<" in (data := old.read()):
             # Git gives the last line of a side a newline if it has none.
-            sides = [(side, side.removesuffix(b"\n").removesuffix(b"\r")) for side in _sides(data)]
+            cut = conflict_sides(data) or ()
+            sides = [(side, side.removesuffix(b"\n").removesuffix(b"\r")) for side in cut]
             if sides and all(any(File(it).digest() in generated for it in side) for side in sides):
                 return None
             if conflict_line(data):
                 return "unmerged"
         return "edited" if path in self.known else "foreign"
-
-
-def _sides(data: bytes) -> list[bytes]:
-    """Our and their version of a file that git left with conflict markers; none if the markers are amiss."""
-    ours, theirs, last = [], [], b">"
-    follows = {b"<": b">", b"|": b"<", b"=": b"<|", b">": b"="}
-    for line in io.BytesIO(data):
-        if re.fullmatch(_MARKER, line) and last in follows[line[:1]]:
-            last = line[:1]
-            continue
-        if last in b"><":
-            ours.append(line)
-        if last in b">=":
-            theirs.append(line)
-    return [b"".join(ours), b"".join(theirs)] if last == b">" else []
 
 
 def lost_exec_bits(plan: Plan) -> list[Problem]:
