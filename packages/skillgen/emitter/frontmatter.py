@@ -10,7 +10,7 @@ from skillgen.markdown.text import on_one_line
 from skillgen.model.skill import SkillTemplate, split_tools
 from skillgen.model.targets import Target
 from skillgen.yaml.reader import is_null
-from skillgen.yaml.writer import entry, fits_block, quoted, scalar
+from skillgen.yaml.writer import as_meant, entry, fits_block, quoted, scalar
 
 
 def ready_made_frontmatter(skill: SkillTemplate, head: Frontmatter, description: str, target: Target) -> str:
@@ -65,7 +65,7 @@ def _can_stay(key: str, skill: SkillTemplate, head: Frontmatter, description: st
         readable = target.layout == "v4" or (bool(tools) and typed == " ".join(tools))
         return readable and tools == (skill.allowed_tools or ())
     value = skill.fields.get(key)
-    return value is typed or (key in skill.fields and entry(key, value) == entry(key, typed))
+    return value is typed or (key in skill.fields and as_meant(value) == as_meant(typed))
 
 
 def _formatted(key: str, skill: SkillTemplate, description: str, target: Target) -> str:

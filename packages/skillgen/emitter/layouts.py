@@ -15,7 +15,7 @@ from skillgen.markdown.frontmatter import Frontmatter
 from skillgen.model.skill import SkillTemplate
 from skillgen.model.targets import Target
 from skillgen.yaml.reader import Map, read_yaml
-from skillgen.yaml.writer import entry, scalar
+from skillgen.yaml.writer import as_meant, entry, scalar
 
 
 @cache
@@ -52,16 +52,9 @@ def _field(key: str, value: Any, head: Frontmatter | None, target: Target) -> st
 
 
 def _reads_back(typed: str, key: str, value: Any) -> bool:
+    if typed[:1].isspace() or typed.startswith("{"):
+        return False
     try:
-        return (
-            not typed[:1].isspace()
-            and not typed.startswith("{")
-            and _same(read_yaml(typed + "\n", ""), key, value)
-        )
+        return bool(as_meant(read_yaml(typed + "\n", "")) == as_meant({key: value}))
     except SkillgenError:
         return False
-
-
-def _same(read: Any, key: str, value: Any) -> bool:
-    """Compares the YAML that each value gives, since `1.10` and `"1.10"` are equal as text."""
-    return isinstance(read, Map) and list(read) == [key] and entry(key, read[key]) == entry(key, value)

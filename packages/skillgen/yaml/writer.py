@@ -58,6 +58,16 @@ def scalar(value: object) -> str:
     return value if bare else quoted(value)
 
 
+def as_meant(value: Any) -> Any:
+    """A form in which two values are equal if agents read them the same.
+
+    We read `3.10` and `"3.10"` as the same text, but to an agent the first is a number.
+    """
+    if isinstance(value, Mapping):
+        return {key: as_meant(item) for key, item in value.items()}
+    return list(map(as_meant, value)) if isinstance(value, list | tuple) else scalar(value)
+
+
 def entry(key: str, value: Any) -> str:
     """`key: value`, on as many lines as the value needs, with no final newline."""
     # YAML finds the colon of an ordinary key only within 1,024 characters.
