@@ -163,6 +163,16 @@ def test_any_source_file_is_a_script(name):
     assert powers(files={name: "x"}) == [f"script {name}"]
 
 
+@pytest.mark.parametrize("name", ["version_bump.py", "license-check.sh", "readme_gen.v2.js", "todo-1.rb"])
+def test_a_script_is_one_though_its_name_starts_like_a_note(name):
+    assert powers(files={name: "x"}) == [f"script {name}"]
+
+
+@pytest.mark.parametrize("name", ["LICENSE-GPL-3.0-or-later", "UNLICENSE", "README_ja.md", "VERSION"])
+def test_a_note_is_no_script(name):
+    assert not powers(files={name: "x"})
+
+
 @pytest.mark.parametrize(
     ("name", "start"),
     [("a.txt", "#!/bin/sh"), ("LICENSE", "#!"), ("a.png", "\x7fELF"), ("a.html", "<SCRIPT>")],

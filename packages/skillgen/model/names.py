@@ -10,6 +10,8 @@ TEST_FOLDERS = frozenset(
     ["test", "tests", "__tests__", "testdata", "fixtures", "__fixtures__", "test-fixtures", "evals"]
 )
 
+LICENCE_WORDS = r"(?:un)?licen[cs]es?|copying|notice"
+
 _ID = re.compile(r"[a-z0-9]+(?:-[a-z0-9]+)*")
 _NOT_ON_WINDOWS = re.compile(r'[<>:"|?*\\\x00-\x1f]|[. ]\Z')
 DEVICE_NAMES = frozenset(
@@ -45,6 +47,19 @@ def make_id(text: str) -> str:
 def has_other_script(text: str) -> bool:
     """Whether `make_id` drops letters or digits of it, so that different texts may give one id."""
     return any(c.isalnum() and not make_id(c) for c in text)
+
+
+def is_licence(name: str) -> bool:
+    """Whether a file or folder is named as one that holds legal terms, such as LICENSE-MIT or NOTICE.txt."""
+    return _is_named_after(LICENCE_WORDS, name)
+
+
+def is_readme(name: str) -> bool:
+    return _is_named_after("readme", name)
+
+
+def _is_named_after(words: str, name: str) -> bool:
+    return re.fullmatch(rf"(?i)(?:{words})(?:[-_.][\w.-]*)?", name) is not None
 
 
 def title_of(skill_id: str) -> str:

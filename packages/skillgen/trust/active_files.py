@@ -12,6 +12,7 @@ from contextlib import suppress
 from typing import Literal
 
 from skillgen.files.tree import File
+from skillgen.model.names import LICENCE_WORDS
 
 _PROSE = "md markdown mdx mdc txt text rst adoc asciidoc org tex bib sty cls bst rtf log license"
 _DATA = (
@@ -34,8 +35,9 @@ _RECIPES = re.compile(
     r"|\.?mise\.toml|(?:taskfile|action|\.pre-commit-config|(?:docker-)?compose)\.ya?ml"
 )
 _NOTES = re.compile(
-    r"(?:licen[cs]e|copying|notice|readme|change(?:s|log)|authors|contributors|codeowners|version|todo|patents)"
-    r"(?:[-_][\w.-]*)?|py\.typed|go\.mod"
+    rf"(?:{LICENCE_WORDS}|readme|change(?:s|log)|authors|contributors|codeowners|version|todo|patents)"
+    # A dot may stand in a number, as in LICENSE-GPL-3.0. Before a word it starts a suffix: version_bump.py.
+    r"(?:[-_](?:[\w-]|\.[0-9])*)?|py\.typed|go\.mod"
     r"|\.(?:\w*ignore|\w*keep|git\w+|editorconfig|nojekyll|(?:prettier|eslint|nvm|npm)rc|\w+-versions?|env\b.*)"
 )
 _COPY_OF = re.compile(r"(?:\.(?:example|sample|template|tmpl|tpl|dist|in|j2|jinja2?|hbs|mustache))+\Z")
