@@ -40,7 +40,7 @@ def test_a_stage_imports_only_earlier_ones():
 
 def test_click_stays_in_cli_and_the_generator_never_imports_the_runtime():
     for path in PACKAGES.rglob("*.py"):
-        tops, parts = {name[0] for name in imports(path)}, path.relative_to(PACKAGES).parts
+        tops, parts = {name[0] for name in imports(path)}, path.relative_to(PACKAGES).with_suffix("").parts
         assert "click" not in tops or "cli" in parts, path
         assert "skillgen_agents" not in tops or parts[0] == "skillgen_agents", path
 

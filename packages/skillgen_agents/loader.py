@@ -1,16 +1,47 @@
 """The one tool through which a model lists, searches and loads skills, and reads their files."""
 
 import hashlib
+import posixpath
+from codecs import getincrementaldecoder
 from collections.abc import Callable, Iterable, Mapping
+from html import escape
 from typing import Any, ClassVar
 
-from skillgen.errors import SkillgenError, fault, suggest
-from skillgen_agents.catalog import Catalog, LoadedSkill
-from skillgen_agents.replies import ROWS_PER_PAGE, Metadata, ToolResult, instructions, more, skill_rows
-from skillgen_agents.skill_files import read_file
+from attrs import Factory, frozen
+
+from skillgen.errors import SkillgenError, fault, os_fault, suggest
+from skillgen.files.read import with_lf
+from skillgen.files.tree import File, looks_like_text
+from skillgen.model.skill import SKILL_FILE
+from skillgen_agents.catalog import Catalog, LoadedSkill, SkillEntry
 
 ACTIONS = ("list", "search", "load", "read_file")
 REMEMBERED = 20
+
+ROWS_PER_PAGE = 50
+_SUMMARY_CHARS = 300
+
+
+Metadata = Mapping[str, Any]
+
+PAGE_BYTES = 16_000
+_CONTINUATION_BYTES = bytes(range(0x80, 0xC0))
+
+
+@frozen
+class ToolResult:
+    """`str()` of it is for the model; `metadata` is for the host, to keep beside the text."""
+
+    text: str
+    metadata: Metadata = Factory(dict)
+    is_error: bool = False
+
+    @classmethod
+    def of_error(cls, error: SkillgenError) -> "ToolResult":
+        return cls(f"Error: {error}", is_error=True)
+
+    def __str__(self) -> str:
+        return self.text
 
 
 class SkillLoader:
@@ -74,7 +105,7 @@ class SkillLoader:
                     return self._load(self.skill(skill_name))
                 case "read_file":
                     path = _required("file_path", file_path)
-                    return read_file(self.skill(skill_name), path, _offset(offset))
+                    return _read_file(self.skill(skill_name), path, _offset(offset))
                 case unknown:
                     raise fault(None, None, f'unknown action "{unknown[:100]}"', suggest(unknown, ACTIONS))
         except SkillgenError as error:
@@ -96,15 +127,15 @@ class SkillLoader:
             return ToolResult("No more skills." if offered else "No skills are available.", {"skills": []})
         end = offset + len(page)
         rest = (
-            more(f"{len(offered) - end:,} more skills: use search, or list", end)
+            _more(f"{len(offered) - end:,} more skills: use search, or list", end)
             if end < len(offered)
             else ""
         )
-        return ToolResult(skill_rows(page) + rest, {"skills": [entry.name for entry in page]})
+        return ToolResult(_skill_rows(page) + rest, {"skills": [entry.name for entry in page]})
 
     def _search(self, query: str) -> ToolResult:
         found = self.catalog.search(query)
-        text = skill_rows(found) or "No skill matches. Try other words, or the list action."
+        text = _skill_rows(found) or "No skill matches. Try other words, or the list action."
         return ToolResult(text, {"skills": [entry.name for entry in found]})
 
     def _load(self, skill: LoadedSkill) -> ToolResult:
@@ -127,6 +158,89 @@ class SkillLoader:
             if sent.get("name") == name and sent.get("content_included"):
                 digest = metadata.get("digest")
         return digest
+
+
+def summary(entry: SkillEntry, length: int = _SUMMARY_CHARS) -> str:
+    """The description on one line, so that it cannot pass for another row."""
+    line = " ".join(entry.description.split())
+    return line if len(line) <= length else f"{line[: length - 3].rstrip()}..."
+
+
+def _skill_rows(entries: Iterable[SkillEntry]) -> str:
+    return "\n".join(f"- {entry.name}: {summary(entry)}" for entry in entries)
+
+
+def _more(advice: str, offset: int) -> str:
+    return f"\n[{advice} with offset={offset}]"
+
+
+def instructions(skill: LoadedSkill) -> str:
+    """The body, then where the skill's files are."""
+    parts = [f"Skill: {skill.entry.name}", skill.body]
+    if skill.files:
+        names = list(skill.files)
+        place = f" in {skill.entry.path}" if skill.entry.path else ""
+        rows = [f"Files{place} (use the read_file action):", *(f"- {name}" for name in names[:ROWS_PER_PAGE])]
+        if len(names) > ROWS_PER_PAGE:
+            rows.append(f'[{len(names) - ROWS_PER_PAGE:,} more: read_file on "." or a folder lists them]')
+        parts.append("\n".join(rows))
+    return "\n\n".join(parts)
+
+
+def prompt_listing(entries: Iterable[SkillEntry]) -> str:
+    """The skills as XML for a system prompt."""
+    rows = (
+        f"<skill><name>{entry.name}</name>"
+        f"<description>{escape(entry.description, quote=False)}</description></skill>"
+        for entry in entries
+    )
+    return "\n".join(["<available_skills>", *rows, "</available_skills>"])
+
+
+def _read_file(skill: LoadedSkill, typed: str, offset: int) -> ToolResult:
+    # The path is only ever a key among the skill's vetted files, so no spelling of it can lead elsewhere.
+    path = posixpath.normpath(typed.strip("`*").replace("\\", "/"))
+    if skill.entry.path:
+        path = path.removeprefix(skill.entry.path.replace("\\", "/") + "/")
+    files = {SKILL_FILE: File(skill.body.encode(errors="replace")), **skill.files}
+    inside = [name for name in files if path == "." or name.startswith(f"{path}/")]
+    file = File("\n".join(inside).encode(errors="replace")) if inside else files.get(path)
+    if file is None:
+        cause = f'the skill "{skill.entry.name}" has no file "{typed[:200]}"'
+        raise fault(None, None, cause, suggest(path, files, "Its files"))
+    text, next_offset = _read_page(file, path, offset)
+    rest = _more("The file goes on: use read_file", next_offset) if next_offset else ""
+    metadata = {"name": skill.entry.name, "file_path": path, "next_offset": next_offset}
+    return ToolResult(text + rest or "The file is empty.", {"skill_file": metadata})
+
+
+def _read_page(file: File, name: str, offset: int) -> tuple[str, int | None]:
+    """The text, and the next page's offset. Offsets count bytes, so that every page costs the same."""
+    if offset and offset >= file.size:
+        raise fault(name, None, f"offset {offset} is past the end ({file.size} bytes)", "start from offset 0")
+    data = _window(file, offset)
+    end = offset + len(data)
+    is_last = end >= file.size or len(data) < PAGE_BYTES
+    if not is_last and (whole_lines := data.rfind(b"\n", PAGE_BYTES // 2) + 1):
+        data, end = data[:whole_lines], offset + whole_lines
+    decoder = getincrementaldecoder("utf-8" if offset else "utf-8-sig")()
+    try:
+        # An offset that the model made up may fall inside a character.
+        text = decoder.decode(data.lstrip(_CONTINUATION_BYTES) if offset else data, is_last)
+    except UnicodeDecodeError:
+        text = None
+    if text is None or not looks_like_text(data):
+        raise fault(name, None, f"not UTF-8 text ({file.size:,} bytes)", "open it with another tool")
+    return with_lf(text), None if is_last else end - len(decoder.getstate()[0])
+
+
+def _window(file: File, offset: int) -> bytes:
+    try:
+        with file.open() as stream:
+            stream.seek(offset)
+            return stream.read(PAGE_BYTES)
+    except OSError as error:
+        raise os_fault(error, str(file.stored_at), "read") from None
 
 
 def clean_name(name: str) -> str:

@@ -7,8 +7,7 @@ from skillgen import __version__
 from skillgen.errors import SkillgenError
 from skillgen_agents.catalog import Catalog
 from skillgen_agents.extras import require
-from skillgen_agents.loader import SkillLoader
-from skillgen_agents.replies import ToolResult
+from skillgen_agents.loader import SkillLoader, ToolResult
 
 require("mcp")
 

@@ -8,8 +8,7 @@ from skillgen.errors import SkillgenError, fault, suggest
 from skillgen_agents.catalog import Catalog, SkillEntry, SkillLoadError
 from skillgen_agents.extras import require
 from skillgen_agents.live import LiveCatalog, Skills
-from skillgen_agents.loader import SkillLoader, clean_name
-from skillgen_agents.replies import ToolResult, instructions, prompt_listing
+from skillgen_agents.loader import SkillLoader, ToolResult, clean_name, instructions, prompt_listing
 
 require("strands")
 

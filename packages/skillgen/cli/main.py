@@ -37,9 +37,9 @@ _BY_JOB = {
         "schema": "skillgen.cli.author:schema",
     },
     "Other commands": {
-        "search": "skillgen_agents.cli.catalog:search",
-        "serve": "skillgen_agents.cli.catalog:serve",
-        "agent": "skillgen_agents.cli.agent:agent",
+        "search": "skillgen_agents.cli:search",
+        "serve": "skillgen_agents.cli:serve",
+        "agent": "skillgen_agents.cli:agent",
         "completion": "skillgen.cli.completion:completion",
     },
 }

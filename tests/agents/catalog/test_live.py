@@ -2,7 +2,7 @@ import os
 import shutil
 
 from skillgen_agents.catalog import Catalog
-from skillgen_agents.cli.catalog import open_skills
+from skillgen_agents.cli import open_skills
 from skillgen_agents.live import LiveCatalog
 from tests.trees import skill, write_tree
 

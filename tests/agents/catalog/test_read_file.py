@@ -1,7 +1,7 @@
 import pytest
 
 from skillgen_agents import Catalog, SkillLoader
-from skillgen_agents.skill_files import PAGE_BYTES
+from skillgen_agents.loader import PAGE_BYTES
 from tests.trees import write_tree
 
 KEY = "-----BEGIN " + "PRIVATE KEY-----\nhunter2\n-----END PRIVATE KEY-----\n"

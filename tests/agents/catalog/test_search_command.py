@@ -64,6 +64,6 @@ def test_a_description_cannot_command_the_terminal(cli, here):
 
 
 def test_importing_the_commands_loads_neither_the_catalogue_nor_an_sdk():
-    code = "import sys, skillgen_agents.cli.catalog, skillgen_agents.cli.catalog; print(*sys.modules)"
+    code = "import sys, skillgen_agents.cli; print(*sys.modules)"
     loaded = subprocess.run([sys.executable, "-c", code], capture_output=True, text=True, check=True).stdout
     assert {"mcp", "sqlite3", "yaml", "attrs", "skillgen_agents.catalog"}.isdisjoint(loaded.split())
