@@ -10,7 +10,8 @@ from tests.trees import ROOT, skill, write_tree
 
 ORDER = [
     *("limits", "errors", "progress", "files", "yaml", "markdown", "model", "manifest", "sources"),
-    *("loader", "templating", "merge", "overlays", "resolver", "emitter", "writer", "trust", "project"),
+    *("discovery", "loader", "links"),
+    *("templating", "merge", "overlays", "edits", "resolver", "emitter", "writer", "trust", "project"),
     *("request", "run", "detection", "search", "authoring", "linting", "publish", "move_in", "commands"),
     *("testing", "cli"),
 ]

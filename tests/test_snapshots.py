@@ -2,7 +2,7 @@ import os
 
 import pytest
 
-from skillgen.sources.locate import built_in_names
+from skillgen.sources.shapes import built_in_names
 from skillgen.testing import assert_snapshot
 from tests.trees import ROOT
 

@@ -9,15 +9,16 @@ from typing import TYPE_CHECKING, Literal, NamedTuple
 
 from attrs import evolve, frozen
 
+from skillgen.discovery.select import apply_choices
 from skillgen.emitter.emit import describe, emit_skill, listing_cost
 from skillgen.emitter.fields import ignored_limits, limiting_fields
 from skillgen.errors import Problem, Report, SkillgenError
 from skillgen.files.folder_lock import locked
 from skillgen.files.read import is_within
 from skillgen.files.tree import Tree
-from skillgen.loader.carry import carry_files
+from skillgen.links.repair import carry_files
 from skillgen.loader.graph import PackReference, load_packs
-from skillgen.loader.taking import Needs
+from skillgen.loader.skills import Needs
 from skillgen.manifest import generated_ids, read_manifest
 from skillgen.model.output import Emitted, Output, Owner
 from skillgen.model.pack import Pack
@@ -29,10 +30,9 @@ from skillgen.project.empty_overlays import check_empty, set_aside_empty
 from skillgen.project.folders import possible_folders
 from skillgen.request import Request
 from skillgen.resolver.families import expand_families
-from skillgen.resolver.picks import apply_choices
 from skillgen.resolver.resolve import Loaded, Resolved, Resolver
 from skillgen.resolver.selection import select
-from skillgen.sources.session import Session
+from skillgen.sources.locate import Session
 from skillgen.templating.variables import settle_variables
 
 if TYPE_CHECKING:

@@ -3,7 +3,7 @@
 import pytest
 
 import skillgen
-from skillgen.loader.ready_made import read_skill
+from skillgen.loader.drafts import read_skill
 from tests.clients import odd_frontmatter
 from tests.clients.consent_probes import argument_hints
 from tests.clients.offline import offline

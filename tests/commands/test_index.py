@@ -3,7 +3,7 @@ from pathlib import Path
 
 import pytest
 
-from skillgen.sources.locate import built_in_names
+from skillgen.sources.shapes import built_in_names
 from tests.trees import read_tree, skill, write_tree
 
 AGENTS = Path("AGENTS.md")

@@ -3,7 +3,7 @@ import os
 import pytest
 
 import skillgen
-from skillgen.sources.locate import BUILT_IN
+from skillgen.sources.shapes import BUILT_IN
 from tests.trees import read_tree, skill, write_tree
 
 PACK = {

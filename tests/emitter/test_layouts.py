@@ -4,7 +4,7 @@ from hypothesis import example, given, settings
 from hypothesis import strategies as st
 
 import skillgen
-from skillgen.loader.ready_made import read_skill
+from skillgen.loader.drafts import read_skill
 from skillgen.model.names import DEVICE_NAMES
 from tests.trees import ROOT, read_tree, write_tree
 

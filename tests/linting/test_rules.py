@@ -6,7 +6,7 @@ import skillgen
 from skillgen.commands.lint import lint
 from skillgen.linting.pack_rules import alike
 from skillgen.linting.rules import RULES
-from skillgen.sources.locate import built_in_names
+from skillgen.sources.shapes import built_in_names
 from tests.trees import ROOT, skill, write_tree
 
 # In two parts, so that no scanner takes this file for a leak.

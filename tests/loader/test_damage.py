@@ -5,7 +5,7 @@ import pytest
 import skillgen
 from skillgen.files.tree import stored_file
 from skillgen.limits import MIB
-from skillgen.loader.damage import resource_conflicts
+from skillgen.loader.resources import resource_conflicts
 from tests.trees import read_tree, skill, write_tree
 
 CONFLICT = "<<<<<<< HEAD\none\n=======\ntwo\n>>>>>>> other\n"

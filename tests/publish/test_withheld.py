@@ -3,7 +3,7 @@ import shutil
 import pytest
 
 from skillgen.publish import withheld
-from skillgen.sources import locate
+from skillgen.sources import locate, shapes
 from tests.publish.repository import git, published
 from tests.trees import read_tree, skill, write_tree
 
@@ -101,7 +101,7 @@ def test_a_built_in_pack_in_an_ignored_virtual_environment_is_published(cli, rep
     packs = write_tree(
         repo / "private-venv/packs", {"base/pack.yaml": "name: base\n", "base/skills/b/SKILL.md": skill("b")}
     )
-    for module in (locate, withheld):
+    for module in (locate, shapes, withheld):
         monkeypatch.setattr(module, "BUILT_IN", str(packs))
     write_tree(team, {"pack.yaml": (team / "pack.yaml").read_text() + "extends: [base]\n"})
     assert not bundled(cli, "zip")

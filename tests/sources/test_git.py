@@ -86,7 +86,7 @@ def test_a_bad_repository_source_is_refused_and_leaves_nothing(cli, repo, suffix
 
 
 def test_a_git_server_that_stalls_is_given_up(cli, server, monkeypatch):
-    monkeypatch.setattr("skillgen.sources.git_process.STALL_SECONDS", 1)
+    monkeypatch.setattr("skillgen.sources.git.STALL_SECONDS", 1)
     server.pages["/team.git/info/refs"] = lambda request: server.closing.wait()
     assert "stalled" in cli("add", f"git+{server.url}/team.git", code=2).stderr
 

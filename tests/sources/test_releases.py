@@ -1,6 +1,6 @@
 import pytest
 
-from skillgen.sources.releases import newer_release
+from skillgen.sources.upstream import newer_release
 
 TAGS = [
     *(

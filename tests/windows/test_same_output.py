@@ -6,7 +6,7 @@ from pathlib import Path
 
 import pytest
 
-from skillgen.sources.locate import built_in_names
+from skillgen.sources.shapes import built_in_names
 from tests.publish.repository import git
 from tests.sources.publishing import PACK, SCRIPT, tar_of, zip_of
 from tests.trees import MANIFEST, read_tree, skill, write_tree

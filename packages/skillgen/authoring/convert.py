@@ -18,7 +18,7 @@ from skillgen.errors import SkillgenError
 from skillgen.files.atomic import write_tree
 from skillgen.files.read import read_bytes
 from skillgen.files.tree import File, Tree
-from skillgen.loader.texts import PLUGIN_ROOT, SKILL_DIR
+from skillgen.loader.resources import PLUGIN_ROOT, SKILL_DIR
 from skillgen.manifest import SkillRecord, read_manifest
 from skillgen.markdown.frontmatter import Frontmatter
 from skillgen.markdown.text import OPENING_TITLE

@@ -18,7 +18,7 @@ from skillgen.publish.plugin import SKILLS, install_section, plugin_name
 from skillgen.publish.withheld import render_committed
 from skillgen.request import make_request
 from skillgen.run import open_run
-from skillgen.sources.locate import SOURCE_FOLDER
+from skillgen.sources.shapes import SOURCE_FOLDER
 from skillgen.writer.user_files import create_files, refuse_existing
 
 _ABOUT = """\

@@ -55,7 +55,7 @@ def explain(skill_id: str, as_json: bool, **options: Any) -> None:
     if as_json:
         print_json(explanation)
         return
-    from skillgen.sources.locate import BUILT_IN
+    from skillgen.sources.shapes import BUILT_IN
 
     # The place where skillgen is installed would fill most of each line, so it is given once.
     paths = [slashed(it.path.replace(BUILT_IN + os.sep, "BUILT-IN/", 1)) for it in explanation.parts]

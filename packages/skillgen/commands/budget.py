@@ -8,7 +8,7 @@ from skillgen.emitter.emit import describe, listing_cost
 from skillgen.errors import Report, SkillgenError, slashed
 from skillgen.files.read import entries_of
 from skillgen.limits import LISTING_CHARS
-from skillgen.loader.ready_made import read_skill
+from skillgen.loader.drafts import read_skill
 from skillgen.manifest import read_manifest
 from skillgen.model.output import Output
 

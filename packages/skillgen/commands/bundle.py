@@ -28,7 +28,7 @@ from skillgen.publish.pack_archive import archive_name
 from skillgen.publish.withheld import load_unignored
 from skillgen.request import Options, StrPath, make_request
 from skillgen.run import open_run
-from skillgen.sources.locate import SOURCE_FOLDER
+from skillgen.sources.shapes import SOURCE_FOLDER
 from skillgen.writer.apply import carry_out
 from skillgen.writer.generated import lost_exec_bits
 

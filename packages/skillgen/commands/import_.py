@@ -10,10 +10,10 @@ from attrs import evolve, frozen
 from skillgen.authoring import scaffold
 from skillgen.authoring.convert import generated_among, originals, write_skills
 from skillgen.commands.new import ELSEWHERE, typed_path
+from skillgen.discovery.offer import path_in
 from skillgen.errors import Problem, Report, fault, first_few
 from skillgen.files.atomic import write_tree
 from skillgen.files.read import is_within
-from skillgen.loader.repository import path_in
 from skillgen.manifest import SkillRecord
 from skillgen.model.pack import PACK_FILE, Pack
 from skillgen.publish.licences import licences

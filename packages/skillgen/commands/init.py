@@ -21,8 +21,7 @@ from skillgen.project.listed_packs import saved_spelling
 from skillgen.request import StrPath, as_list, make_request
 from skillgen.run import open_run
 from skillgen.sources.address import Pasted, read_address
-from skillgen.sources.locate import built_in_names
-from skillgen.sources.shapes import is_remote
+from skillgen.sources.shapes import built_in_names, is_remote
 from skillgen.writer.apply import carry_out
 from skillgen.writer.plan import Plan
 from skillgen.writer.user_files import create_files, look_at, plan_edits

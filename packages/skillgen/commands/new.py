@@ -9,7 +9,7 @@ from skillgen.errors import Problem, fault
 from skillgen.model.pack import PACK_FILE, PROJECT_PACK
 from skillgen.model.skill import SkillTemplate
 from skillgen.project.config import personal_project
-from skillgen.sources.locate import SOURCE_FOLDER
+from skillgen.sources.shapes import SOURCE_FOLDER
 from skillgen.writer.user_files import create_files, refuse_existing
 
 if TYPE_CHECKING:

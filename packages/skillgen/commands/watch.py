@@ -18,7 +18,7 @@ from skillgen.model.pack import CONFIG_FILE, LOCK_FILE, PACK_FILE, PARTS, PROJEC
 from skillgen.project.config import folders_above, personal_folder
 from skillgen.request import Options, Request, make_request
 from skillgen.run import open_run
-from skillgen.sources.locate import path_of
+from skillgen.sources.shapes import path_of
 
 # An editor saves in several steps, which should make one build.
 _QUIET_SECONDS = 0.02

@@ -9,12 +9,12 @@ from typing import Any
 
 from attrs import evolve, frozen
 
+from skillgen.discovery.offer import pack_below
 from skillgen.errors import LeftOut, NotRead, Problem, Report, fault
 from skillgen.files.read import read_bytes
 from skillgen.linting.rules import FileHit, Hit
-from skillgen.loader.damage import refuse_damaged_partial, resource_conflicts
 from skillgen.loader.pack import read_pack
-from skillgen.loader.repository import pack_below
+from skillgen.loader.resources import refuse_damaged_partial, resource_conflicts
 from skillgen.model.pack import PACK_FILE, PARTS, PROJECT_PACK, TEMPLATE_SUFFIX, Draft, Location, Pack
 from skillgen.model.skill import SkillTemplate
 from skillgen.model.targets import DEFAULT_TARGET, TARGETS, Target
@@ -22,8 +22,7 @@ from skillgen.publish.licences import LICENCE, README, top_files
 from skillgen.request import Request, make_request
 from skillgen.resolver.resolve import Loaded, Resolver
 from skillgen.run import Run
-from skillgen.sources.locate import BUILT_IN, built_in_names
-from skillgen.sources.shapes import is_remote, masked
+from skillgen.sources.shapes import BUILT_IN, built_in_names, is_remote, masked
 from skillgen.templating.render import Engines, Renderer
 from skillgen.templating.variables import Declared, converted
 

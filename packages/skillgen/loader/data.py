@@ -5,8 +5,7 @@ import os
 from skillgen.errors import Problem, Report, SkillgenError, fault, slashed
 from skillgen.files.read import check_size, entries_of, exists, read_bytes
 from skillgen.limits import DATA_FOLDER_BYTES
-from skillgen.loader.damage import refuse_damaged
-from skillgen.loader.resources import Bounds, checked_target, read_resources
+from skillgen.loader.resources import Bounds, checked_target, read_resources, refuse_damaged
 from skillgen.model.pack import Data
 
 _SUFFIXES = (".yaml", ".yml", ".json", ".toml")

@@ -5,16 +5,32 @@ from contextlib import suppress
 
 from attrs import evolve
 
+from skillgen.discovery.find import Found, find_skills
 from skillgen.errors import Problem, Report, SkillgenError, fault, suggest
 from skillgen.files.read import decode, read_bytes
 from skillgen.files.tree import Tree
-from skillgen.loader.damage import refuse_damaged, resource_conflicts
-from skillgen.loader.discovery import Found
-from skillgen.loader.resources import Bounds, checked_target, read_resources
+from skillgen.loader.resources import (
+    Bounds,
+    checked_target,
+    read_resources,
+    refuse_damaged,
+    resource_conflicts,
+)
 from skillgen.markdown.frontmatter import Document, Frontmatter, split
-from skillgen.model.names import ID_RULE, is_id, make_id, unportable
+from skillgen.markdown.text import OPENING_TITLE
+from skillgen.model.names import ID_RULE, is_id, make_id, title_of, unportable
 from skillgen.model.pack import TEMPLATE_SUFFIX, Draft, Pack
-from skillgen.model.skill import ATTRIBUTES, CLAUDE_KEYS, LAYOUT_KEYS, SKILL_FILE, SPEC_KEYS
+from skillgen.model.skill import (
+    ATTRIBUTES,
+    CLAUDE_KEYS,
+    LAYOUT_KEYS,
+    SKILL_FILE,
+    SPEC_KEYS,
+    PackKind,
+    SkillTemplate,
+    Spelling,
+    typed_value,
+)
 from skillgen.yaml.reader import Map, Plain, is_null
 from skillgen.yaml.repair import prose_cut_at_hash
 from skillgen.yaml.writer import reads_as_text
@@ -218,3 +234,47 @@ def _check_keys(head: Frontmatter, known: tuple[str, ...], path: str, report: Re
         report.error(
             path, values.line("extra"), '"extra" must be a mapping', 'indent "key: value" lines under it'
         )
+
+
+def read_skill(folder: str | os.PathLike[str], with_resources: bool = True) -> SkillTemplate:
+    """The one ready-made skill in a folder, repaired as `emit` would repair it."""
+    folder = os.fspath(folder)
+    found = next(find_skills(folder, Report()), None)
+    if not found or found.folder != folder:
+        raise fault(folder, None, f"the folder has no {SKILL_FILE}", "give the folder that holds that file")
+    draft = read_skill_draft(
+        found if with_resources else found._replace(others=[]), Bounds(os.path.realpath(folder))
+    )
+    if draft.templated:
+        raise fault(
+            draft.path, None, "this is a template", "run `skillgen emit`, and give the emitted folder"
+        )
+    return ready_made_record(draft)
+
+
+def ready_made_record(draft: Draft, source: PackKind = "project", pack: str = "project") -> SkillTemplate:
+    if draft.errors:
+        raise SkillgenError(*draft.errors)
+    values, data = draft.head.values, draft.source
+    body = draft.head.body_of(data)
+    title = OPENING_TITLE.match(body)
+    typed = {
+        key: typed_value(key, values[key], draft.path, values.line(key))
+        for key in ("description", "allowed-tools", "auto-load-triggers", "preloaded-by")
+        if key in values
+    }
+    return SkillTemplate(
+        id=draft.id,
+        name=title[1].rstrip() if title else title_of(draft.id),
+        source=source,
+        source_pack_id=pack,
+        content=body,
+        description=typed.get("description"),
+        allowed_tools=typed.get("allowed-tools"),
+        auto_load_triggers=typed.get("auto-load-triggers") or (),
+        preloaded_by=typed.get("preloaded-by") or (),
+        fields={key: value for key, value in values.items() if key not in LAYOUT_KEYS},
+        resources=draft.resources,
+        path=draft.path,
+        spelling=Spelling(draft.head, data, body),
+    )

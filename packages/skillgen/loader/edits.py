@@ -9,9 +9,8 @@ from skillgen.errors import Problem, Report, slashed
 from skillgen.files.read import JUNK, entries_of
 from skillgen.files.tree import File, Stored, Tree
 from skillgen.limits import TEXT_BYTES
-from skillgen.loader.damage import is_blank, resource_conflicts
 from skillgen.loader.drafts import NO_FRONTMATTER, unportable_files
-from skillgen.loader.resources import Bounds, read_resources
+from skillgen.loader.resources import Bounds, is_blank, read_resources, resource_conflicts
 from skillgen.model.pack import ADDED, BASE, DELETED, MINE, Draft, EditedFile
 from skillgen.model.skill import SKILL_FILE
 

@@ -8,7 +8,7 @@ from attrs import evolve
 
 from skillgen.errors import Report, SkillgenError, fault
 from skillgen.loader.pack import Opened, open_pack, with_other_parts
-from skillgen.loader.taking import Needs, take_all, take_offered, take_picked
+from skillgen.loader.skills import Needs, take_all, take_offered, take_picked
 from skillgen.model.pack import PACK_FILE, Choice, Location, Pack, PackEntry, as_entry
 from skillgen.yaml.reader import Map
 

@@ -7,22 +7,22 @@ from typing import NamedTuple
 
 from attrs import evolve
 
-from skillgen.errors import Problem, Report, SkillgenError, fault, first_few
+from skillgen.discovery.find import Found, find_skills, is_skill
+from skillgen.discovery.offer import is_sample, only_pack, path_in
+from skillgen.errors import NotRead, Problem, Report, SkillgenError, fault, first_few
 from skillgen.files import tree
 from skillgen.files.read import decode, entries_of, exists, is_within, read_bytes
 from skillgen.files.tree import File, Stored, Tree
-from skillgen.loader.damage import refuse_damaged
 from skillgen.loader.data import read_data
-from skillgen.loader.discovery import Found, find_skills
 from skillgen.loader.drafts import read_overlay_draft, unportable_files
-from skillgen.loader.misplaced import check_places
-from skillgen.loader.repository import is_sample, only_pack, path_in
-from skillgen.loader.resources import Bounds, checked_target, read_resources
-from skillgen.loader.shelf import Shelf
-from skillgen.loader.taking import take_all
+from skillgen.loader.resources import Bounds, checked_target, ignored_by, read_resources, refuse_damaged
+from skillgen.loader.skills import Shelf, take_all
 from skillgen.manifest import read_manifest
 from skillgen.model.names import ID_RULE, is_id
 from skillgen.model.pack import EDITS, PACK_FILE, PARTS, Draft, Location, Pack, base_mark
+from skillgen.model.skill import SKILL_FILE
+
+_MOVE = "a pack with a pack.yaml keeps each skill in skills/<id>/"
 
 
 class Opened(NamedTuple):
@@ -131,8 +131,6 @@ def bounds_of(pack: Pack, outputs: Collection[str] = (), unread: Collection[str]
         bounds = bounds._replace(restore=restorer(location))
     if not (unread or (pack.file and pack.file.ignore)):
         return bounds
-    from skillgen.loader.ignore import ignored_by
-
     return bounds._replace(ignores=ignored_by(pack, bounds.pack, unread))
 
 
@@ -271,3 +269,31 @@ def _read_overlays(pack_folder: str, bounds: Bounds, report: Report) -> list[Dra
 def _marks(folder: str, resources: Tree) -> Tree:
     paths = {mark: os.path.join(folder, mark) for mark in map(base_mark, resources)}
     return {mark: File(Stored(path, 0, held=b"")) for mark, path in paths.items() if os.path.isfile(path)}
+
+
+def check_places(pack: Pack, skills: str | None, bounds: Bounds, report: Report) -> None:
+    """For a pack with a `pack.yaml`, or the project's own. `skills` is its folder of that name."""
+    folder = pack.location.folder
+    is_empty = not (pack.skills or pack.overlays or pack.partials or pack.offer.left_out)
+    if is_empty and pack.file and not pack.file.extends:
+        found = find_skills(folder, Report(), bounds.boundary, ignores=bounds.ignores)
+        if stray := next((it for it in found if not it.generated), None):
+            report.error(stray.folder, None, "this skill is not read", _MOVE)
+    for entry in _not_ignored(folder, bounds):
+        name = entry.name
+        is_misspelt = name in ("skill", "overlay", "partial") and entry.is_dir()
+        if is_misspelt and not exists(os.path.join(folder, f"{name}s")):
+            report.error(entry.path, None, "this folder is not read", f"rename it to {name}s")
+        elif name not in PARTS and (name == SKILL_FILE or is_skill(entry.path)):
+            report.warnings.append(NotRead(entry.path, None, "this skill is not read", _MOVE))
+    for entry in _not_ignored(skills, bounds) if skills else ():
+        if entry.name.endswith((".md", ".md.jinja")) and is_id(entry.name.partition(".")[0]):
+            fix = "a skill is a folder: skills/<id>/SKILL.md"
+            report.warnings.append(NotRead(entry.path, None, "this file is not read", fix))
+
+
+def _not_ignored(folder: str, bounds: Bounds) -> list[os.DirEntry[str]]:
+    real, ignores = os.path.realpath(folder), bounds.ignores
+    return [
+        it for it in entries_of(folder) if not (ignores and ignores(os.path.join(real, it.name), it.is_dir()))
+    ]

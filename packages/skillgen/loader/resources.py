@@ -1,22 +1,35 @@
-"""Lists the files that travel with a skill."""
+"""Lists and checks the files that travel with a skill."""
 
-import errno
 import os
+import re
 import stat
-from collections.abc import Callable, Collection
+from collections.abc import Callable, Collection, Mapping
+from functools import cache
 from typing import NamedTuple
 
-from skillgen.errors import Report, fault, os_fault
+from skillgen.discovery.find import is_dead
+from skillgen.errors import Problem, Report, fault, os_fault
 from skillgen.files.read import JUNK, check_size, entries_of, is_within
 from skillgen.files.secrets import is_editor_file, secret_by_name, secret_kind
-from skillgen.files.tree import File, Tree, stored_file
-from skillgen.limits import FILES_IN_SKILL, RESOURCE_BYTES
+from skillgen.files.tree import File, Tree, looks_like_text, stored_file
+from skillgen.limits import FILES_IN_SKILL, RESOURCE_BYTES, TEXT_BYTES
 from skillgen.manifest import MANIFEST, OWN_PREFIX, PENDING
-from skillgen.model.pack import CONFIG_FILE, LOCK_FILE, PROJECT_PACK
+from skillgen.markdown.conflict_markers import conflict_problem, refuse_conflict
+from skillgen.model.names import TEST_FOLDERS
+from skillgen.model.pack import CONFIG_FILE, LOCK_FILE, PROJECT_PACK, Draft, Pack
 
 # Where a project is itself one skill, its settings are not that skill's resources.
 _PROJECT_FILES = (PROJECT_PACK, CONFIG_FILE, LOCK_FILE)
 _DEEPEST = 100
+
+_PATCHES = (".diff", ".patch")
+
+PLUGIN_ROOT = "CLAUDE_PLUGIN_ROOT"
+SKILL_DIR = "${CLAUDE_SKILL_DIR}"
+SCRIPTS = (".py", ".js", ".cjs", ".mjs", ".ts", ".cts", ".mts", ".sh", ".bash", ".zsh", ".rb", ".ps1")
+_PLUGIN_ROOT = PLUGIN_ROOT.encode()
+# "../" or "](/". Looking for the slash first is several times quicker.
+_OUTWARD = re.compile(rb"/(?:(?<=\.\./)|(?<=\]\(/))")
 
 
 class Bounds(NamedTuple):
@@ -108,15 +121,6 @@ def _is_left_out(entry: os.DirEntry[str], folder: str, bounds: Bounds) -> bool:
     return bool(bounds.ignores and bounds.ignores(os.path.join(folder, name), is_folder))
 
 
-def is_dead(link: str) -> bool:
-    """Whether it leads to nothing. One that loops does not count."""
-    try:
-        os.stat(link)
-    except OSError as error:
-        return error.errno in (errno.ENOENT, errno.ENOTDIR)
-    return False
-
-
 def _status(entry: os.DirEntry[str]) -> os.stat_result:
     try:
         return entry.stat()
@@ -130,3 +134,89 @@ def _file_at(path: str, status: os.stat_result, bounds: Bounds) -> File:
     check_size(status.st_size, RESOURCE_BYTES, path)
     file = stored_file(path, status)
     return bounds.restore(file) if bounds.restore else file
+
+
+def ignored_by(pack: Pack, folder: str, unread: Collection[str]) -> Callable[[str, bool], bool]:
+    """Tells whether a real path, a folder's or not, is ignored. `folder` is the pack's real path."""
+    from pathspec import GitIgnoreSpec
+
+    try:
+        patterns = GitIgnoreSpec.from_lines(pack.file.ignore if pack.file else ())
+    except ValueError as error:
+        line = pack.raw.line("ignore") if pack.raw else None
+        path = pack.file_path
+        raise fault(path, line, f'"ignore" has a bad pattern: {error}', "write it as in .gitignore") from None
+    files = {os.path.join(os.path.realpath(above), name) for above, name in map(os.path.split, unread)}
+
+    @cache
+    def ignores(path: str, is_folder: bool) -> bool:
+        if path in files:
+            return True
+        if path == folder or not is_within(path, folder):
+            return False
+        name = os.path.relpath(path, folder).replace(os.sep, "/")
+        # As in git, nothing comes back from below an ignored folder.
+        return ignores(os.path.dirname(path), True) or patterns.match_file(f"{name}/" if is_folder else name)
+
+    return ignores
+
+
+def is_blank(data: bytes) -> bool:
+    """After a power cut, a file can have no bytes, or the right number of NUL bytes."""
+    return not data.removeprefix(b"\xef\xbb\xbf").lstrip(b" \t\r\n\0")
+
+
+def refuse_damaged(data: bytes, path: str, if_meant: str = "delete it") -> None:
+    """For a file that must say something. `if_meant` is the advice for one who emptied it on purpose."""
+    if is_blank(data):
+        fix = f"restore it from git or your editor; if that is what you meant, {if_meant}"
+        raise fault(path, 1, "the file is empty", fix)
+    refuse_conflict(data, path)
+
+
+def refuse_damaged_partial(data: bytes, path: str) -> None:
+    refuse_damaged(data, path, "write a comment in it: {# empty #}")
+
+
+def resource_conflicts(resources: Mapping[str, File]) -> list[Problem]:
+    """A problem for each stored text file with conflict markers. Test data and patches may have them."""
+    problems: list[Problem] = []
+    for name, file in resources.items():
+        is_exempt = name.endswith(_PATCHES) or not TEST_FOLDERS.isdisjoint(name.split("/")[:-1])
+        if file.stored_at and not is_exempt and _may_have_markers(file):
+            problems += filter(None, [conflict_problem(file.read(), file.stored_at)])
+    return problems
+
+
+def _may_have_markers(file: File) -> bool:
+    """Reads a chunk at a time, so that a large file is held whole only if it looks conflicted."""
+    tail = None
+    for chunk in file.chunks():
+        if tail is None and not looks_like_text(chunk):
+            return False
+        if b"<<<<<<<" in (tail or b"") + chunk:
+            return True
+        tail = chunk[-6:]
+    return False
+
+
+def is_page_or_script(name: str, file: File) -> bool:
+    """Whether it is a page or a script, in which references are looked for."""
+    return name.endswith((".md", *SCRIPTS)) and file.size <= TEXT_BYTES
+
+
+def may_leave(data: bytes, path: str | None) -> bool:
+    """Whether a text may refer to something outside its skill. Behind a symlink, any link does."""
+    if _OUTWARD.search(data) or _PLUGIN_ROOT in data:
+        return True
+    return b"]" in data and os.path.islink(path or "") and b"](" in data
+
+
+def may_need_repair(draft: Draft) -> bool:
+    if may_leave(draft.source, draft.path):
+        return True
+    return any(
+        may_leave(it.read(), it.stored_at)
+        for name, it in draft.resources.items()
+        if is_page_or_script(name, it)
+    )

@@ -8,7 +8,7 @@ from functools import cache, partial
 from skillgen.files.read import JUNK
 from skillgen.files.tree import Tree, looks_like_text
 from skillgen.limits import TEXT_BYTES
-from skillgen.loader.texts import SCRIPTS
+from skillgen.loader.resources import SCRIPTS
 
 _OF_A_SKILL = re.compile(
     r"scripts?|references?|assets|resources|templates?|examples?|agents|(?:licen[cs]e|notice|copying)\b.*"

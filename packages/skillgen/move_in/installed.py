@@ -9,9 +9,9 @@ from typing import Any
 
 from attrs import frozen
 
+from skillgen.discovery.find import find_skills
 from skillgen.errors import Report, SkillgenError, slashed
 from skillgen.files.read import entries_of, exists, read_text
-from skillgen.loader.discovery import find_skills
 from skillgen.manifest import generated_ids
 from skillgen.markdown.frontmatter import split
 from skillgen.model.skill import SKILL_FILE

@@ -17,7 +17,7 @@ from skillgen.markdown.frontmatter import split
 from skillgen.model.skill import SKILL_FILE
 from skillgen.move_in.installed import TRACKING_KEYS, Installed, Origin
 from skillgen.project.config import folders_above
-from skillgen.sources.history import History
+from skillgen.sources.objects import History
 from skillgen.sources.shapes import is_remote
 from skillgen.sources.spec import parse_remote
 

@@ -15,7 +15,7 @@ from skillgen.errors import Problem, SkillgenError, fault, slashed
 from skillgen.files.read import check_size, decode
 from skillgen.files.tree import File, Tree, looks_like_text
 from skillgen.limits import TEXT_BYTES
-from skillgen.loader.damage import refuse_damaged, resource_conflicts
+from skillgen.loader.resources import refuse_damaged, resource_conflicts
 from skillgen.manifest import OWN_PREFIX
 from skillgen.markdown.frontmatter import split
 from skillgen.markdown.outline import Section, outline, part_digest

@@ -14,7 +14,7 @@ from skillgen.files.read import exists, read_text
 from skillgen.markdown.conflict_markers import refuse_conflict
 from skillgen.model.pack import CONFIG_FILE, LOCK_FILE, PACK_FILE, PROJECT_PACK, Location
 from skillgen.model.targets import Target, choose_targets
-from skillgen.sources.locate import SOURCE_FOLDER, built_in_names
+from skillgen.sources.shapes import SOURCE_FOLDER, built_in_names
 from skillgen.yaml.reader import Items, Map, is_null
 
 if TYPE_CHECKING:

@@ -4,8 +4,8 @@ import os
 from contextlib import suppress
 
 from skillgen.errors import SkillgenError
-from skillgen.sources.locate import built_in_names, locate, path_of
-from skillgen.sources.shapes import is_remote, masked
+from skillgen.sources.locate import locate
+from skillgen.sources.shapes import built_in_names, is_remote, masked, path_of
 from skillgen.sources.spec import parse_archive, parse_remote
 
 

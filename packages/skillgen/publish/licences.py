@@ -15,7 +15,7 @@ from skillgen.model.pack import Pack
 from skillgen.publish.contents import below
 from skillgen.publish.withheld import unignored
 from skillgen.run import Built
-from skillgen.sources.locate import SOURCE_FOLDER
+from skillgen.sources.shapes import SOURCE_FOLDER
 
 LICENCE = r"(?:un)?licen[cs]es?|copying|notice"
 README = "readme"

@@ -4,11 +4,11 @@ import os
 import posixpath
 import re
 
+from skillgen.discovery.offer import pack_below
 from skillgen.errors import Report, fault, slashed
 from skillgen.files.read import check_size, is_within, read_text
 from skillgen.files.tree import File, Stored, Tree
 from skillgen.limits import ARCHIVE_BYTES, ARCHIVE_ENTRIES
-from skillgen.loader.repository import pack_below
 from skillgen.model.names import unportable
 from skillgen.model.pack import PACK_FILE, Pack
 from skillgen.project.edit_config import with_item_replaced
@@ -16,7 +16,7 @@ from skillgen.publish.archives import tarred
 from skillgen.publish.contents import Contents, below
 from skillgen.publish.licences import licences, readmes
 from skillgen.publish.plugin_parts import read_parts
-from skillgen.sources.locate import built_in_names, path_of
+from skillgen.sources.shapes import built_in_names, path_of
 
 _CARRIED = "extends"
 

@@ -10,9 +10,8 @@ from attrs import frozen
 from skillgen.errors import Report, SkillgenError, fault
 from skillgen.files.read import decode, entries_of, is_within
 from skillgen.files.tree import File, Tree
-from skillgen.loader.damage import resource_conflicts
 from skillgen.loader.pack import bounds_of
-from skillgen.loader.resources import checked_target, read_resources
+from skillgen.loader.resources import checked_target, read_resources, resource_conflicts
 from skillgen.model.pack import PACK_FILE, Pack
 from skillgen.model.pack_file import Plugin
 from skillgen.publish.contents import below

@@ -5,10 +5,10 @@ from collections.abc import Callable, Collection
 
 from attrs import evolve
 
+from skillgen.discovery.offer import is_internal
 from skillgen.errors import Problem, Report, fault, first_few
 from skillgen.files.git import ignored_by_git
 from skillgen.files.tree import Tree
-from skillgen.loader.repository import is_internal
 from skillgen.model.pack import (
     PACK_FILE,
     Draft,
@@ -22,7 +22,7 @@ from skillgen.model.pack import (
 from skillgen.request import Options, make_request
 from skillgen.resolver.resolve import Loaded
 from skillgen.run import Built, Run, open_run
-from skillgen.sources.locate import BUILT_IN
+from skillgen.sources.shapes import BUILT_IN
 
 _STOP_IGNORING = "to publish it, take it out of .gitignore, or track it with `git add --force`"
 _NAMES_SHOWN = 8

@@ -10,7 +10,7 @@ from attrs import evolve, frozen
 
 from skillgen.errors import IdClash, Problem, Report, RequiredSkill, SkillgenError, fault, slashed, suggest
 from skillgen.files.tree import same_tree
-from skillgen.loader.damage import resource_conflicts
+from skillgen.loader.resources import resource_conflicts
 from skillgen.model.pack import Draft, EditConflict, Pack
 from skillgen.model.skill import SkillTemplate
 from skillgen.model.targets import Target

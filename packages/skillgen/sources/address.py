@@ -8,16 +8,18 @@ from attrs import field, frozen
 
 from skillgen.errors import Report, SkillgenError, fault
 from skillgen.model.pack import CONFIG_FILE
-from skillgen.sources.forges import GITHUB, names_an_archive, page_at, site_of
-from skillgen.sources.locate import built_in_names, path_of
-from skillgen.sources.shapes import is_remote
+from skillgen.sources.shapes import built_in_names, is_remote, path_of
 from skillgen.sources.spec import (
     COMMIT,
+    GITHUB,
     SHORT_COMMIT,
-    Source,
+    SourceSpec,
     has_credentials,
     is_loopback,
+    names_an_archive,
+    page_at,
     parse_remote,
+    site_of,
     split_ref,
     without_credentials,
 )
@@ -125,10 +127,10 @@ def _from_shorthand(short: re.Match[str], may_ask: bool) -> tuple[str, tuple[str
     return spec, (skill,) if skill else ()
 
 
-def _means_a_ref(repository: Source, name: str) -> bool:
+def _means_a_ref(repository: SourceSpec, name: str) -> bool:
     """`owner/repo@NAME` picks a skill. Where there is no such skill, it may name a ref instead."""
-    from skillgen.sources.git import holds_skill
-    from skillgen.sources.refs import list_refs
+    from skillgen.sources.git import list_refs
+    from skillgen.sources.objects import holds_skill
 
     is_ref = SHORT_COMMIT.fullmatch(name) or list_refs(repository).commit_of(name)
     return bool(is_ref) and not holds_skill(repository, name)
@@ -156,10 +158,10 @@ def _from_url(text: str, may_ask: bool) -> str:
     return text if options or source.kind == "git" or names_an_archive(url.path) else address
 
 
-def _ref_and_folder(repository: Source, place: str, may_ask: bool) -> tuple[str, str]:
+def _ref_and_folder(repository: SourceSpec, place: str, may_ask: bool) -> tuple[str, str]:
     ref, _, folder = place.partition("/")
     if may_ask and folder and ref != "HEAD" and not COMMIT.fullmatch(ref):
-        from skillgen.sources.refs import list_refs
+        from skillgen.sources.git import list_refs
 
         ref, folder = list_refs(repository).split(place) or (ref, folder)
     return "" if ref == "HEAD" else ref, folder
@@ -180,7 +182,7 @@ def _joined(base: str, folder: str, options: str) -> str:
     return f"{base}#{fragment}" if fragment else base
 
 
-def _canonical(spec: str, source: Source) -> str:
+def _canonical(spec: str, source: SourceSpec) -> str:
     """`spec` has no credentials; `source` is what it was read as."""
     address = parse_remote(spec).address
     url = urlsplit(address)
@@ -193,7 +195,7 @@ def _canonical(spec: str, source: Source) -> str:
     return _joined(base, source.subdirectory, source.sha256 and f"sha256={source.sha256}")
 
 
-def _insist_on_the_same_download(typed: Source, saved: Source) -> None:
+def _insist_on_the_same_download(typed: SourceSpec, saved: SourceSpec) -> None:
     """Any parameter may be a secret, but without one that is not, the address may lead somewhere else."""
     from skillgen.sources.download import Refused, digest_at
 

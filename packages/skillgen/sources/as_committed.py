@@ -17,7 +17,7 @@ from skillgen.files import tree
 from skillgen.files.git import run_git
 from skillgen.files.tree import File, Stored
 from skillgen.model.pack import Location
-from skillgen.sources.locate import BUILT_IN
+from skillgen.sources.shapes import BUILT_IN
 
 
 class Committed(NamedTuple):

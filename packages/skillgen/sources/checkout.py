@@ -17,7 +17,7 @@ from skillgen.model.skill import SKILL_FILE
 from skillgen.sources.cache import Unpacked, blob_id
 from skillgen.sources.commit_paths import CommitPaths
 from skillgen.sources.outline import outline_of
-from skillgen.sources.spec import Source
+from skillgen.sources.spec import SourceSpec
 from skillgen.sources.unpack import (
     ArchiveEntry,
     Listing,
@@ -31,7 +31,7 @@ from skillgen.sources.unpack import (
 )
 
 if TYPE_CHECKING:
-    from skillgen.sources.git import Commit
+    from skillgen.sources.objects import Commit
 
 _LFS_POINTER = b"version https://git-lfs."
 _USE_AN_ARCHIVE = "if a skill needs it, use an archive of the pack"
@@ -40,7 +40,7 @@ _USE_AN_ARCHIVE = "if a skill needs it, use an archive of the pack"
 class Checkout:
     def __init__(
         self,
-        source: Source,
+        source: SourceSpec,
         revision: str,
         unpacked: Unpacked,
         report: Report,
@@ -149,7 +149,7 @@ class Checkout:
             self._warn(name, "this is a Git LFS pointer, and the file behind it is not fetched")
 
     def _fetch_again(self, needed: str) -> "Commit":
-        from skillgen.sources.git import Commit
+        from skillgen.sources.objects import Commit
 
         try:
             return Commit(self.source, self.revision)

@@ -15,7 +15,7 @@ from urllib.parse import quote, unquote, urlsplit
 from skillgen import __version__
 from skillgen.errors import Problem, SkillgenError, fault
 from skillgen.limits import ARCHIVE_BYTES, KIB, MIB
-from skillgen.sources.spec import STALL_SECONDS, Source, is_loopback
+from skillgen.sources.spec import STALL_SECONDS, SourceSpec, is_loopback
 from skillgen.sources.unpack import archive_digest, too_large
 
 _AGAIN = "check the address and the network, then run again"
@@ -36,7 +36,7 @@ class Refused(SkillgenError):
         return self.status in (401, 403)
 
 
-def download(source: Source, path: str) -> None:
+def download(source: SourceSpec, path: str) -> None:
     for wait in _WAITS:
         try:
             return _download_once(source, path)
@@ -47,13 +47,13 @@ def download(source: Source, path: str) -> None:
     return _download_once(source, path)
 
 
-def digest_at(source: Source) -> str:
+def digest_at(source: SourceSpec) -> str:
     with tempfile.TemporaryDirectory(prefix="skillgen-") as folder:
         download(source, path := os.path.join(folder, "download"))
         return archive_digest(path)
 
 
-def _download_once(source: Source, path: str) -> None:
+def _download_once(source: SourceSpec, path: str) -> None:
     url = urlsplit(source.address)
     address = url._replace(
         netloc=url.netloc.rpartition("@")[2], path=_quoted(url.path), query=_quoted(url.query)
@@ -73,7 +73,7 @@ def _download_once(source: Source, path: str) -> None:
         raise fault(source.key, None, _cause(getattr(error, "reason", error)), _AGAIN) from None
 
 
-def _refused(source: Source, error: HTTPError) -> Refused:
+def _refused(source: SourceSpec, error: HTTPError) -> Refused:
     fix = "give a login for this host in ~/.netrc" if error.code in (401, 403) else _AGAIN
     refusal = Refused(Problem(source.key, None, f"the server answered with status {error.code}", fix))
     refusal.status = error.code
@@ -96,7 +96,7 @@ def _quoted(text: str) -> str:
     return quote(text, safe="%/:=&?~+!$,;'@()*[]")
 
 
-def _login(source: Source) -> bytes | None:
+def _login(source: SourceSpec) -> bytes | None:
     url = urlsplit(source.address)
     if url.username or url.password:
         return unquote(f"{url.username or ''}:{url.password or ''}").encode()
@@ -109,7 +109,7 @@ def _login(source: Source) -> bytes | None:
     return None
 
 
-def _copy(response: HTTPResponse, file: IO[bytes], source: Source) -> None:
+def _copy(response: HTTPResponse, file: IO[bytes], source: SourceSpec) -> None:
     promised, size = response.length, 0
     checked_at, checked_size = time.monotonic(), 0
     while max(size, promised or 0) <= ARCHIVE_BYTES:
@@ -128,7 +128,7 @@ def _copy(response: HTTPResponse, file: IO[bytes], source: Source) -> None:
 
 
 class _Redirects(urllib.request.HTTPRedirectHandler):
-    def __init__(self, source: Source) -> None:
+    def __init__(self, source: SourceSpec) -> None:
         self.source = source
 
     def redirect_request(

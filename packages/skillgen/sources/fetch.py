@@ -1,12 +1,15 @@
 """A repository or an archive as a folder: from the cache if that matches the pin, else fetched."""
 
 import os
+import re
 from collections.abc import Collection
 from contextlib import ExitStack, closing
 
 from attrs import evolve, frozen
 
-from skillgen.errors import Problem, Report, SkillgenError, fault, os_fault
+from skillgen.errors import Problem, Report, SkillgenError, fault, os_fault, suggest
+from skillgen.model.names import make_id
+from skillgen.model.pack import Location
 from skillgen.sources.cache import (
     Unpacked,
     copy_of,
@@ -17,8 +20,9 @@ from skillgen.sources.cache import (
     verified,
 )
 from skillgen.sources.checkout import Checkout
-from skillgen.sources.spec import COMMIT, Source
-from skillgen.sources.unpack import Listing, archive_digest, refuse_escaping_links
+from skillgen.sources.shapes import is_remote, masked
+from skillgen.sources.spec import COMMIT, SourceSpec, parse_remote
+from skillgen.sources.unpack import Listing, archive_digest, path_inside, refuse_escaping_links
 
 
 @frozen
@@ -33,7 +37,7 @@ class Pin:
 
 @frozen
 class Fetched:
-    source: Source
+    source: SourceSpec
     pin: Pin
     unpacked: Unpacked
     scratch: str | None = None
@@ -51,7 +55,7 @@ class Fetched:
         return entry_for(self.source.identity, self.pin.revision, self.checkout is not None)
 
 
-def fetch(source: Source, pin: Pin | None, report: Report, earlier: Collection[str] = ()) -> Fetched:
+def fetch(source: SourceSpec, pin: Pin | None, report: Report, earlier: Collection[str] = ()) -> Fetched:
     """Makes no entry in the cache. What that holds of the `earlier` commits is not downloaded again."""
     if pin and source.sha256 not in ("", pin.revision):
         pin = None
@@ -88,7 +92,7 @@ def fetch(source: Source, pin: Pin | None, report: Report, earlier: Collection[s
     return fetched
 
 
-def _from_cache(source: Source, revision: str, pin: Pin | None, report: Report) -> Fetched | None:
+def _from_cache(source: SourceSpec, revision: str, pin: Pin | None, report: Report) -> Fetched | None:
     digest = pin.files if pin else None
     if source.kind == "git" and (part := verified(entry_for(source.identity, revision, True), digest)):
         part = _writable(part)
@@ -101,10 +105,10 @@ def _from_cache(source: Source, revision: str, pin: Pin | None, report: Report) 
 
 
 def _from_repository(
-    source: Source, pin: Pin | None, earlier: Collection[str], scratch: str, report: Report
+    source: SourceSpec, pin: Pin | None, earlier: Collection[str], scratch: str, report: Report
 ) -> Fetched:
     """A repository may link to anything; the loader refuses such a link where a skill uses it."""
-    from skillgen.sources.git import Commit, listing_for, unpack_whole
+    from skillgen.sources.objects import Commit, listing_for, unpack_whole
 
     with ExitStack() as unless_kept:
         commit = unless_kept.enter_context(closing(Commit(source, pin.revision if pin else "")))
@@ -132,7 +136,7 @@ def _writable(part: Unpacked) -> Unpacked:
     return part if os.access(part.entry, os.W_OK) else copy_of(part)
 
 
-def _from_archive(source: Source, revision: str, scratch: str) -> Fetched:
+def _from_archive(source: SourceSpec, revision: str, scratch: str) -> Fetched:
     from skillgen.sources.archive import unpack_archive
 
     folder, name = os.path.join(scratch, "unpacked"), evolve(source, subdirectory="").name
@@ -157,7 +161,7 @@ def _only_folder(listing: Listing) -> str | None:
     return tops.pop() if len(tops) == 1 and tops.isdisjoint(listing) else None
 
 
-def _checked_digest(path: str, source: Source, expected: str) -> str:
+def _checked_digest(path: str, source: SourceSpec, expected: str) -> str:
     try:
         found = archive_digest(path)
     except OSError as error:
@@ -167,3 +171,58 @@ def _checked_digest(path: str, source: Source, expected: str) -> str:
         cause = f"its sha256 digest is {found}, not the pinned {expected}"
         raise fault(source.key, None, cause, f"it has changed; if you trust the new one, {accept}")
     return found
+
+
+def location_in(fetched: Fetched, source: SourceSpec) -> Location:
+    root, wanted, checkout = fetched.unpacked.root, source.subdirectory, fetched.checkout
+    # An archive's only top folder may be given or left out.
+    for path in (wanted, f"{wanted}/".removeprefix(f"{os.path.basename(root)}/").rstrip("/")):
+        unfetched = checkout.outline(path) if checkout else frozenset()
+        inner = path_inside(root, path)
+        if inner is not None and os.path.isdir(folder := os.path.normpath(os.path.join(root, inner))):
+            identity = _identity(source.identity, inner)
+            location = Location(folder, source.spec, source.name, identity=identity, root=root)
+            return evolve(location, bring=checkout.bring, unfetched=unfetched) if checkout else location
+    folders = {name[: slash.start()] for name in fetched.unpacked.listing for slash in re.finditer("/", name)}
+    near = sorted(folder for folder in folders if folder.count("/") == wanted.count("/"))
+    cause = f'it has no folder "{wanted}" at {fetched.pin.revision[:12]}'
+    raise fault(source.key, None, cause, suggest(wanted, near, "Folders"))
+
+
+def confined(path: str, spec: str, parent: Location) -> Location | None:
+    """The pack at `path`, which a fetched pack extends; None if that is inside its source, but no folder."""
+    parent.bring([path])
+    if (found := path_inside(parent.root, path)) is None:
+        raise _leaves(masked(spec))
+    if not os.path.isdir(folder := os.path.normpath(os.path.join(parent.root, found))):
+        return None
+    whole = parent.spec.partition("#")[0]
+    return evolve(
+        parent,
+        folder=folder,
+        spec=f"{whole}#subdirectory={found}" if found else whole,
+        name=make_id(os.path.basename(folder)) or "pack",
+        identity=_identity(parent.identity.rpartition("#")[0], found),
+    )
+
+
+def check_reach(source: SourceSpec, parent: Location | None) -> None:
+    """A `git+file:` or loopback address is a local path by another name."""
+    if not (source.on_this_machine and parent and is_remote(parent.spec)):
+        return
+    above = parse_remote(parent.spec.partition("#")[0])
+    if not above.on_this_machine or (_is_path(source) and not _is_path(above)):
+        raise _leaves(source.key)
+
+
+def _is_path(source: SourceSpec) -> bool:
+    return source.address.startswith("file:")
+
+
+def _identity(of_source: str, inner: str) -> str:
+    return f"{of_source}#{inner.replace('#', '%23')}"
+
+
+def _leaves(spec: str) -> SkillgenError:
+    cause = f'a fetched pack cannot extend "{spec}", which is on this machine and outside its own source'
+    return fault(None, None, cause, "ask its author to extend a built-in pack, a URL or a folder beside it")

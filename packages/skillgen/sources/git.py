@@ -1,174 +1,181 @@
-"""Asks a repository for one commit, and for the files of that commit that are wanted.
-
-Nothing is checked out. Files are read from the object store, where no attribute, filter, line-ending
-setting, hook or submodule has a say.
-"""
+"""Runs the system's git in a scratch repository, so that the user's own logins work."""
 
 import os
 import re
 import subprocess
-from collections.abc import Iterable, Iterator
-from contextlib import closing, contextmanager
-from functools import partial
-from typing import cast
+import sys
+import tempfile
+import time
+from contextlib import suppress
+from threading import Thread
+from urllib.parse import unquote, urlsplit
+
+from attrs import frozen
 
 from skillgen.errors import SkillgenError, fault
-from skillgen.files.tree import stored_file
-from skillgen.limits import ARCHIVE_ENTRIES, MIB
-from skillgen.sources.cache import discard_folder, scratch_folder
-from skillgen.sources.commit_paths import CommitPaths
-from skillgen.sources.git_process import REMOTE, Git
-from skillgen.sources.outline import outline_of
-from skillgen.sources.refs import list_refs, not_found
-from skillgen.sources.spec import SHORT_COMMIT, Source
-from skillgen.sources.unpack import PATH_BYTES, ArchiveEntry, Kind, Listing, is_left_out, too_many, unpack
+from skillgen.files.git import Stream, start_git
+from skillgen.limits import ARCHIVE_BYTES, MIB
+from skillgen.sources.spec import STALL_SECONDS, SourceSpec
+from skillgen.sources.unpack import too_large
 
-_KINDS = {b"100755": "executable", b"120000": "link", b"160000": "submodule"}
-_FEW_PAGES = 100
-"""So many SKILL.md files cost less to download unasked than a further request would."""
-_NEEDS_HISTORY = re.compile("remote ref|not our ref|unadvertised object|shallow")
+REMOTE = "skillgen"
+"""The source's name in the scratch repository. It is set for each command, so no login is written down."""
 
 
-def list_tree(git: Git, commit: str, *paths: str) -> Listing:
-    """Gives the blob id of a link too, and not its target."""
-    found = {}
-    for line in git.output("ls-tree", "-r", "-z", commit, "--", *paths).split(b"\0")[:-1]:
-        details, _, path = line.partition(b"\t")
-        mode, _, blob = details.split()
-        found[os.fsdecode(path)] = _KINDS.get(mode, "file"), blob.decode()
-    return found
+class Git:
+    def __init__(self, source: SourceSpec, scratch: str, algorithm: str = "sha1") -> None:
+        self.source, self.algorithm = source, algorithm
+        self.repository = tempfile.mkdtemp(dir=scratch)
+        self.log, self.answer = f"{self.repository}.log", f"{self.repository}.answer"
+        self.can_prompt = bool(sys.stdin and sys.stdin.isatty())
+        self.output("init", "--bare", "--template=")
 
+    def start(
+        self,
+        *arguments: str,
+        stdin: Stream = subprocess.DEVNULL,
+        stdout: Stream = subprocess.DEVNULL,
+        more_settings: tuple[str, ...] = (),
+    ) -> "subprocess.Popen[bytes]":
+        settings = (
+            *(f"core.hooksPath={os.devnull}", "gc.auto=0", "maintenance.auto=false", "fetch.unpackLimit=1"),
+            *("protocol.ext.allow=never", "http.lowSpeedLimit=32", f"http.lowSpeedTime={STALL_SECONDS}"),
+            *(() if self.source.on_this_machine else ("protocol.http.allow=never",)),
+            *more_settings,
+        )
+        options = [word for setting in settings for word in ("-c", setting)]
+        variables = {"GIT_DIR": self.repository, "GIT_DEFAULT_HASH": self.algorithm}
+        if not self.can_prompt:
+            variables["GIT_TERMINAL_PROMPT"] = "0"
+        with open(self.log, "wb") as log:
+            try:
+                return start_git(
+                    ["--no-replace-objects", *options, *arguments], stdin, stdout, log, variables
+                )
+            except OSError as error:
+                cause = f"cannot run git: {error.strerror}"
+                raise fault(self.source.key, None, cause, "install git, or use an archive") from None
 
-def holds_skill(source: Source, name: str) -> bool:
-    """Whether a skill's folder has this name, or this path."""
-    with closing(Commit(source, "")) as commit:
-        return any(f"/{path}".endswith(f"/{name}/SKILL.md") for path in commit.entries())
-
-
-class Commit:
-    """The commit `pinned`, or else the one that the source's ref names now, in a scratch repository."""
-
-    def __init__(self, source: Source, pinned: str) -> None:
-        self.source, self.scratch = source, scratch_folder()
-        self.copies: dict[str, str] = {}
-        """The paths of files on this disk that need no download, by their blob ids."""
-        try:
-            self.git, self.id = self._fetch(pinned, with_files=False)
-            self.sizes = self._sizes()
-            """Of each object that has arrived."""
-        except BaseException:
-            self.close()
-            raise
-
-    def close(self) -> None:
-        discard_folder(self.scratch)
-
-    def entries(self) -> Listing:
-        return list_tree(self.git, self.id)
-
-    def fetch_blobs(self, blobs: Iterable[str]) -> None:
-        """All in one request. From a server that hands out no single files, the whole commit instead."""
-        if missing := {blob for blob in blobs if blob not in self.sizes and blob not in self.copies}:
-            self.git.fetch("--stdin", REMOTE, with_files=False, given="\n".join([*missing, ""]))
-            self.sizes = self._sizes()
-        if missing.difference(self.sizes):
-            self.git, _ = self._fetch(self.id, with_files=True)
-            self.sizes = self._sizes()
-        if missing.difference(self.sizes):
-            raise fault(self.source.key, None, "the repository lacks files of its commit", "tell its owner")
-
-    @contextmanager
-    def members(self, entries: Listing) -> Iterator[list[ArchiveEntry]]:
-        """For entries whose blobs were fetched. Whoever starts to read one must read it to its end."""
-
-        def chunks(blob: str) -> Iterator[bytes]:
-            assert process.stdin
+    def output(self, *arguments: str) -> bytes:
+        with self.start(*arguments, stdout=subprocess.PIPE) as process:
             assert process.stdout
-            process.stdin.write(f"{blob}\n".encode())
-            process.stdin.flush()
-            process.stdout.readline()
-            for left in range(self.sizes[blob], 0, -MIB):
-                if len(chunk := process.stdout.read(min(MIB, left))) < min(MIB, left):
-                    raise fault(self.source.key, None, "git stopped while reading a file", "run again")
-                yield chunk
-            process.stdout.read(1)
+            # A small repository can list one tree inside itself many times over.
+            if len(output := process.stdout.read(128 * MIB)) == 128 * MIB:
+                raise too_large(self.source.key)
+        if process.returncode:
+            raise self.failure()
+        return output
 
-        def member(name: str, kind: str, blob: str) -> ArchiveEntry:
-            if path := self.copies.get(blob):
-                copy = stored_file(path, os.stat(path))
-                return ArchiveEntry(name, cast(Kind, kind), copy.size, copy.chunks)
-            return ArchiveEntry(name, cast(Kind, kind), self.sizes[blob], partial(chunks, blob))
+    def fetch(self, *arguments: str, with_files: bool = True, given: str = "") -> bool:
+        """A server that cannot leave the files out sends them all the same."""
+        options = ["--progress", "--no-tags", "--no-recurse-submodules"]
+        settings: tuple[str, ...] = ()
+        if not with_files:
+            options.append("--filter=blob:none")
+            # Not saved in the repository, so that no other command fetches a missing file by itself.
+            settings = (f"remote.{REMOTE}.promisor=true", f"remote.{REMOTE}.partialCloneFilter=blob:none")
+        return self.ask_server("fetch", *options, *arguments, given=given, settings=settings)
 
-        with self.git.start("cat-file", "--batch", stdin=subprocess.PIPE, stdout=subprocess.PIPE) as process:
-            yield [member(name, kind, blob) for name, (kind, blob) in entries.items()]
+    def ask_server(self, *arguments: str, given: str = "", settings: tuple[str, ...] = ()) -> bool:
+        """Whether it worked; its output is in `answer`. Gives up if it stalls or outgrows the limit."""
+        quiet_since, seen = time.monotonic(), 0
+        settings += (f"remote.{REMOTE}.url={self.source.address}", "fetch.negotiationAlgorithm=noop")
+        with tempfile.TemporaryFile(dir=self.repository) as stdin, open(self.answer, "wb") as stdout:
+            stdin.write(given.encode())
+            stdin.seek(0)
+            process = self.start(*arguments, stdin=stdin, stdout=stdout, more_settings=settings)
+        # `process.wait` with a timeout polls, and would notice the end up to 50 ms late.
+        waiter = Thread(target=process.wait, daemon=True)
+        with process:
+            try:
+                waiter.start()
+                while True:
+                    waiter.join(0.5)
+                    if not waiter.is_alive():
+                        return process.returncode == 0
+                    if (size := self._size()) > ARCHIVE_BYTES:
+                        raise too_large(self.source.key)
+                    # At a terminal, silence may be the user typing a password.
+                    if size != seen or self.can_prompt:
+                        quiet_since, seen = time.monotonic(), size
+                    elif time.monotonic() - quiet_since > 2 * STALL_SECONDS:
+                        raise self.stalled()
+            finally:
+                process.kill()
 
-    def _sizes(self) -> dict[str, int]:
-        check = "--batch-check=%(objectname) %(objectsize)"
-        words = self.git.output("cat-file", "--batch-all-objects", "--buffer", check).decode().split()
-        return dict(zip(words[::2], map(int, words[1::2]), strict=True))
+    def _size(self) -> int:
+        size = os.path.getsize(self.log) + os.path.getsize(self.answer)
+        with suppress(OSError), os.scandir(os.path.join(self.repository, "objects", "pack")) as packs:
+            size += sum(pack.stat().st_size for pack in packs)
+        return size
 
-    def _fetch(self, pinned: str, with_files: bool) -> tuple[Git, str]:
-        """Only a repository of the server's own hash can fetch from it, and only trying tells which."""
-        git = Git(self.source, self.scratch, "sha256" if len(pinned or self.source.ref) == 64 else "sha1")
-        try:
-            return git, _fetch_commit(git, pinned, with_files)
-        except SkillgenError as error:
-            if not re.search("mismatched algorithms|support algorithm|object format", str(error)):
-                raise
-        git = Git(self.source, self.scratch, "sha1" if git.algorithm == "sha256" else "sha256")
-        return git, _fetch_commit(git, pinned, with_files)
+    def said(self) -> str:
+        """git's complaints, without its progress and without credentials."""
+        with open(self.log, encoding="utf-8", errors="replace") as log:
+            lines = [
+                line.strip()
+                for line in log
+                if not re.search(r"\d%|objects:|Total \d|^hint:|filtering not", line)
+            ]
+        text = re.sub(r"://[^/\s]*@", "://", " ".join(filter(None, lines)))
+        url = urlsplit(self.source.address)
+        if secret := url.password or (url.scheme != "ssh" and url.username):
+            text = text.replace(secret, "***").replace(unquote(secret), "***")
+        return text[:600]
 
+    def stalled(self) -> SkillgenError:
+        cause = f"the server stalled for {STALL_SECONDS} seconds"
+        return fault(self.source.key, None, cause, "check the network, then run again")
 
-def listing_for(entries: Listing, commit: Commit) -> Listing:
-    """The listing that a pin's digest is made from: all `entries` but junk, with the target of each link."""
-    listing = {path: item for path, item in entries.items() if not is_left_out(path)}
-    links = {path: item for path, item in listing.items() if item[0] == "link"}
-    # The outline is needed next, and one request is quicker than two.
-    outline = outline_of(commit.source.subdirectory, CommitPaths(listing))
-    expected = [*outline.files, *(outline.pages if len(outline.pages) <= _FEW_PAGES else ())]
-    commit.fetch_blobs(
-        listing[path][1] for path in [*links, *expected[:ARCHIVE_ENTRIES]] if listing[path][0] != "submodule"
-    )
-    if not links:
-        return listing
-    with commit.members(links) as members:
-        for link in members:
-            target = b"".join(link.chunks()) if link.size <= PATH_BYTES else b""
-            listing[link.name] = "link", os.fsdecode(target)
-    return listing
+    def failure(self) -> SkillgenError:
+        if "too slow" in (said := self.said()):
+            return self.stalled()
+        fix = "check the address, and that `git ls-remote` can read it with your login"
+        return fault(self.source.key, None, f"git cannot fetch it: {said}", fix)
 
 
-def unpack_whole(entries: Listing, commit: Commit, folder: str) -> Listing:
-    entries = {path: item for path, item in entries.items() if item[0] != "submodule"}
-    if len(entries) > ARCHIVE_ENTRIES:
-        raise too_many(commit.source.key)
-    commit.fetch_blobs(blob for _, blob in entries.values())
-    with commit.members(entries) as members:
-        return unpack(members, folder, commit.source.key)
+@frozen
+class Refs:
+    commits: dict[str, str]
+    """By full name. An annotated tag gives its commit."""
+
+    @property
+    def tags(self) -> list[str]:
+        return [name.removeprefix("refs/tags/") for name in self.commits if name.startswith("refs/tags/")]
+
+    def commit_of(self, ref: str) -> str | None:
+        """As in git, a tag hides a branch of its name."""
+        names = (prefix + (ref or "HEAD") for prefix in ("", "refs/", "refs/tags/", "refs/heads/"))
+        return next((self.commits[name] for name in names if name in self.commits), None)
+
+    def split(self, place: str) -> tuple[str, str] | None:
+        """A ref and a folder, from the two joined by a slash."""
+        ref = place
+        while ref and not self.commit_of(ref):
+            ref = ref.rpartition("/")[0]
+        return (ref, place[len(ref) + 1 :]) if ref else None
 
 
-def _fetch_commit(git: Git, pinned: str, with_files: bool) -> str:
-    source = git.source
-    wanted = pinned or source.ref or "HEAD"
-    if git.fetch("--depth=1", REMOTE, wanted, with_files=with_files):
-        wanted = "FETCH_HEAD"
-    elif not _NEEDS_HISTORY.search(git.said()):
-        raise git.failure()
-    elif SHORT_COMMIT.fullmatch(wanted):
-        # A short commit id, or a server that hands out only the tips of its refs.
-        every_ref = ("+refs/heads/*:refs/heads/*", "+refs/tags/*:refs/tags/*")
-        if not git.fetch(REMOTE, *every_ref, with_files=with_files or "shallow" in git.said()):
+def list_refs(source: SourceSpec) -> Refs:
+    with tempfile.TemporaryDirectory(prefix="skillgen-") as scratch:
+        git = Git(source, scratch)
+        if not git.ask_server("ls-remote", REMOTE):
             raise git.failure()
-    elif "shallow" in git.said() and git.fetch(REMOTE, wanted):
-        wanted = "FETCH_HEAD"
-    elif source.subdirectory and (meant := list_refs(source).split(f"{source.ref}/{source.subdirectory}")):
-        raise not_found(source, pinned, meant)
-    else:
-        raise not_found(source, pinned)
-    try:
-        commit = git.output("rev-parse", "--verify", f"{wanted}^{{commit}}").decode().strip()
-    except SkillgenError:
-        raise not_found(source, pinned) from None
-    if pinned not in ("", commit):
-        raise not_found(source, pinned)
-    return commit
+        with open(git.answer, encoding="utf-8", errors="replace") as answer:
+            lines = [line.rstrip("\n").partition("\t") for line in answer]
+    # A tag's commit comes after the tag itself.
+    return Refs({name.removesuffix("^{}"): commit for commit, _, name in lines})
+
+
+def not_found(source: SourceSpec, pinned: str = "", meant: tuple[str, str] | None = None) -> SkillgenError:
+    if pinned:
+        cause = f"the pinned commit {pinned[:12]} is no longer in the repository"
+        return fault(source.key, None, cause, "run `skillgen update` to pin what is there now")
+    cause = f'the repository has no branch, tag or commit "{source.ref or "HEAD"}"'
+    fix = 'after the "@", write one that `git ls-remote` lists'
+    if meant:
+        ref, folder = meant
+        fix = f"write {source.key.removesuffix(source.ref)}{ref}" + (
+            f"#subdirectory={folder}" if folder else ""
+        )
+    return fault(source.key, None, cause, fix)

@@ -1,32 +1,153 @@
-"""Finds the folder that a pack source names. What fetches is imported only for a source that needs it."""
+"""Finds the folder that a source names, and keeps what one run has fetched.
+
+What fetches is imported only for a source that needs it.
+"""
 
 import os
-from collections.abc import Callable
+import re
+from collections.abc import Callable, Iterable
 from typing import TYPE_CHECKING
 
-import skillgen_templates
-from skillgen.errors import Report, SkillgenError, fault, suggest
+from attrs import evolve
+
+from skillgen.errors import Problem, Report, SkillgenError, fault, slashed, suggest
+from skillgen.files.folder_lock import locked
 from skillgen.model.pack import Location
-from skillgen.sources.shapes import is_remote, masked
+from skillgen.sources.shapes import (
+    BUILT_IN,
+    SOURCE_FOLDER,
+    built_in_names,
+    is_remote,
+    masked,
+    path_of,
+    without_tokens,
+)
 
 if TYPE_CHECKING:
-    from skillgen.sources.fetch import Fetched
-    from skillgen.sources.spec import Source
+    from skillgen.sources.address import Pasted
+    from skillgen.sources.fetch import Fetched, Pin
+    from skillgen.sources.spec import SourceSpec
 
-BUILT_IN = os.path.join(os.path.dirname(skillgen_templates.__file__), "packs")
-SOURCE_FOLDER = ".pack"
-"""Where a repository that also holds the built plugin keeps its pack."""
+GROUP = "skillgen.packs"
+__all__ = ["SOURCE_FOLDER", "Session", "built_in_names", "locate"]
 
 
-def built_in_names() -> list[str]:
-    return sorted(os.listdir(BUILT_IN))
+class Session:
+    """Fetches each source once, however many packs it holds. `pinned` gives the pin of a source's key."""
+
+    def __init__(self, pinned: "Callable[[str], Pin | None]", report: Report) -> None:
+        self.pinned, self.report = pinned, report
+        self.remote: dict[str, Fetched] = {}
+        """By the key under which the lock pins it."""
+        self.by_entry: dict[str, Fetched] = {}
+        self.unpinned: set[str] = set()
+        self.failures: dict[str, SkillgenError] = {}
+        self.logins: dict[str, str] = {}
+        """Addresses with the credentials that were typed for this run, by the key of what is saved."""
+
+    def use_login(self, pasted: "Pasted") -> None:
+        if pasted.login:
+            from skillgen.sources.spec import parse_remote
+
+            self.logins[parse_remote(pasted.source).key] = pasted.login
+
+    def locate(self, spec: str, base: str, parent: Location | None) -> Location:
+        return locate(spec, base, parent, self._obtain)
+
+    def _obtain(self, source: "SourceSpec") -> "Fetched":
+        from skillgen.sources.fetch import fetch
+
+        is_remote = source.kind != "file"
+        is_pinned = is_remote and source.key not in self.unpinned
+        known = self.remote.get(source.key)
+        if known and source.sha256 in ("", known.pin.revision):
+            return known
+        if source.spec in self.failures:
+            raise self.failures[source.spec]
+        source = evolve(source, address=self.logins.get(source.key, source.address))
+        try:
+            if is_pinned and (pin := self.pinned(source.key)):
+                fetched = fetch(source, pin, self.report)
+            else:
+                earlier = [pin.revision for key in self.unpinned if (pin := self.pinned(key))]
+                fetched = fetch(source, None, self.report, earlier)
+        except SkillgenError as error:
+            self.failures[source.spec] = error
+            raise
+        # Two refs of one commit are one folder in the cache, and must be on a first run too.
+        first = self.by_entry.setdefault(fetched.cache_entry, fetched)
+        if first is not fetched:
+            _discard(fetched)
+            fetched = evolve(first, source=source)
+        if is_remote:
+            self.remote[source.key] = fetched
+        return fetched
+
+    def keys_of(self, location: Location) -> list[str]:
+        """The remote sources that hold a pack; none for a local one."""
+        folder = location.folder + os.sep
+        return [key for key, it in self.remote.items() if folder.startswith(it.unpacked.root + os.sep)]
+
+    def unpin(self, keys: Iterable[str]) -> None:
+        """From now on these sources are fetched as they are today, whatever the lock says."""
+        self.unpinned.update(keys)
+        self.remote = {key: fetched for key, fetched in self.remote.items() if key not in self.unpinned}
+        self.failures.clear()
+
+    def save(self, keep_files: bool) -> None:
+        """Puts what was fetched in the cache. A cache that cannot be written only costs the next run time.
+
+        Unless `keep_files`, nothing may read the packs' files afterwards.
+        """
+        if unsaved := [fetched for fetched in self.by_entry.values() if fetched.is_new]:
+            from skillgen.sources.cache import cache_folder, prune, store
+
+            try:
+                with locked([cache_folder()], writing=True):
+                    for fetched in unsaved:
+                        store(fetched.unpacked, fetched.cache_entry, keep_files)
+                    prune()
+            except (OSError, SkillgenError):
+                cause = "cannot write to the cache, so the next run fetches again"
+                self.report.warn(cache_folder(), None, cause, "check its permissions and the free space")
+
+    def discard(self) -> None:
+        """Deletes the scratch copies, once nothing will read the packs' files any more."""
+        for fetched in self.by_entry.values():
+            _discard(fetched)
+
+    def shown(self, text: str) -> str:
+        """Names fetched files by their source, since a cache or scratch path tells nothing."""
+        for fetched in self.by_entry.values():
+            for root in {fetched.unpacked.root, slashed(fetched.unpacked.root)}:
+                text = text.replace(root, fetched.source.key)
+        # Git and servers repeat an address in their own messages.
+        return without_tokens(text) if self.remote or self.failures else text
+
+    def reworded(self, problems: Iterable[Problem]) -> tuple[Problem, ...]:
+        """The problems as the user should see them: each once, and with sources in place of cache paths."""
+        shown = self.shown
+        found = (
+            it._replace(path=it.path and shown(it.path), cause=shown(it.cause), fix=shown(it.fix))
+            for it in problems
+        )
+        return tuple(dict.fromkeys(found))
+
+
+def _discard(fetched: "Fetched") -> None:
+    from skillgen.sources.cache import discard_folder
+
+    if fetched.checkout:
+        fetched.checkout.close()
+    if fetched.scratch:
+        discard_folder(fetched.scratch)
 
 
 def locate(
     spec: str,
     base: str,
     parent: Location | None = None,
-    obtain: "Callable[[Source], Fetched] | None" = None,
+    obtain: "Callable[[SourceSpec], Fetched] | None" = None,
 ) -> Location:
     """`base` is the folder that a relative path starts from; `parent` is the pack that extends this one.
 
@@ -35,7 +156,7 @@ def locate(
     if spec in built_in_names():
         return Location(os.path.join(BUILT_IN, spec), spec, spec, "core" if spec == "base" else "stack-pack")
     if is_remote(spec):
-        from skillgen.sources.inside import check_reach, location_in
+        from skillgen.sources.fetch import check_reach, location_in
         from skillgen.sources.spec import parse_remote
 
         try:
@@ -51,7 +172,7 @@ def locate(
     # The identity of a pack in an archive or a repository ends in "#" and its folder there.
     unpacked = parent if parent and "#" in parent.identity else None
     if unpacked:
-        from skillgen.sources.inside import confined
+        from skillgen.sources.fetch import confined
 
         if (sibling := confined(path, spec, unpacked)) is not None:
             return sibling
@@ -59,14 +180,13 @@ def locate(
         return Location(path, spec, _name_of(path))
     name, _, fragment = (spec, "", "") if os.path.isfile(path) else spec.rpartition("#")
     if name and os.path.isfile(path := path_of(name, base)):
-        from skillgen.sources.inside import location_in
+        from skillgen.sources.fetch import location_in
         from skillgen.sources.spec import parse_archive
 
         if unpacked:
             raise fault(None, None, f'a fetched pack cannot extend the archive "{spec}"', "give its URL")
         source = parse_archive(path, spec, fragment)
         return location_in((obtain or _unpinned)(source), source)
-    from skillgen.sources.installed import installed_names, locate_installed
 
     if spec in installed_names():
         return locate_installed(spec)
@@ -86,12 +206,7 @@ def _name_of(folder: str) -> str:
     return os.path.basename(parent) if name == SOURCE_FOLDER else name
 
 
-def path_of(spec: str, base: str) -> str:
-    # A path typed on Windows must work for the rest of the team.
-    return os.path.normpath(os.path.join(base, os.path.expanduser(spec.replace("\\", "/"))))
-
-
-def _unpinned(source: "Source") -> "Fetched":
+def _unpinned(source: "SourceSpec") -> "Fetched":
     from skillgen.sources.fetch import fetch
 
     return fetch(source, None, Report())
@@ -104,10 +219,35 @@ def _respelling(spec: str) -> str | None:
 
 
 def _unknown(spec: str) -> SkillgenError:
-    from skillgen.sources.installed import installed_names
 
     names = [*built_in_names(), *installed_names()]
     fix = suggest(spec, names, "Give the path of a folder or an archive, a URL, or one of")
     if respelled := _respelling(spec):
         fix = f"there is no such folder or archive; if it is an address, {respelled}"
     return fault(None, None, f'unknown pack "{masked(spec)}"', fix)
+
+
+def installed_names() -> list[str]:
+    from importlib.metadata import entry_points  # It is slow to import.
+
+    return sorted(entry_points(group=GROUP).names)
+
+
+def locate_installed(name: str) -> Location:
+    """An entry point's value is the dotted path of a folder. None of the distribution's code is imported."""
+    from importlib.metadata import entry_points
+    from importlib.util import find_spec
+
+    points = list(entry_points(group=GROUP, name=name))
+    owners = " and ".join(sorted(point.dist.name for point in points if point.dist))
+    if len({point.value for point in points}) > 1:
+        raise fault(None, None, f'{owners} each install a pack named "{name}"', "uninstall one of them")
+    value = points[0].value
+    top, *below = value.split(".")
+    # Asking for a dotted name would import its parents; asking for the top one imports nothing.
+    spec = find_spec(top) if re.fullmatch(r"\w+(?:\.[\w-]+)*", value) else None
+    for place in (spec and spec.submodule_search_locations) or ():
+        if os.path.isdir(folder := os.path.join(place, *below)):
+            return Location(folder, name, name, identity=f"installed:{name}")
+    cause = f'{owners} offers the pack "{name}" at "{value}", which is not a folder of an installed package'
+    raise fault(None, None, cause, "reinstall it, or ask its author to ship the folder as package data")

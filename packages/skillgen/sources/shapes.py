@@ -1,7 +1,14 @@
 """What can be told of a source string at a glance, with no URL parser to import."""
 
 import hashlib
+import os
 import re
+
+import skillgen_templates
+
+BUILT_IN = os.path.join(os.path.dirname(skillgen_templates.__file__), "packs")
+SOURCE_FOLDER = ".pack"
+"""Where a repository that also holds the built plugin keeps its pack."""
 
 _REMOTE = re.compile(r"\s*(?:[A-Za-z][A-Za-z0-9+.-]+://|github:|git\+\w+:)")
 # Only messages need these, so they are not compiled on every start.
@@ -15,6 +22,15 @@ _BEFORE_A_REF = r"\w+(?:[.-]\w+)*\.\w+(?::\d+)?/[\w./-]+|/[\w.-]+/[\w./-]+"
 
 def is_remote(spec: str) -> bool:
     return _REMOTE.match(spec) is not None
+
+
+def built_in_names() -> list[str]:
+    return sorted(os.listdir(BUILT_IN))
+
+
+def path_of(spec: str, base: str) -> str:
+    # A path typed on Windows must work for the rest of the team.
+    return os.path.normpath(os.path.join(base, os.path.expanduser(spec.replace("\\", "/"))))
 
 
 def without_tokens(text: str) -> str:

@@ -14,8 +14,7 @@ from skillgen.limits import ARCHIVE_BYTES, ARCHIVE_ENTRIES, RESOURCE_BYTES
 from skillgen.model.skill import SKILL_FILE
 from skillgen.sources.archive import unpack_archive
 from skillgen.sources.download import Refused, download
-from skillgen.sources.forges import names_an_archive, site_of
-from skillgen.sources.spec import Source, is_loopback
+from skillgen.sources.spec import SourceSpec, is_loopback, names_an_archive, site_of
 from skillgen.sources.unpack import Listing, archive_digest, too_large, too_many
 
 _INDEX = "/.well-known/agent-skills/index.json"
@@ -37,7 +36,7 @@ class _Listed:
     digest: str
 
 
-def download_archive_or_index(source: Source, path: str) -> bool:
+def download_archive_or_index(source: SourceSpec, path: str) -> bool:
     """Saves what the address gives, or else the index of the site that is there. Whether it is the index."""
     url, refusal = urlsplit(source.address), None
     try:
@@ -64,7 +63,7 @@ def download_archive_or_index(source: Source, path: str) -> bool:
     return False
 
 
-def unpack_site(source: Source, index: str, folder: str) -> Listing:
+def unpack_site(source: SourceSpec, index: str, folder: str) -> Listing:
     """Each skill goes into `skills/<name>`, once it has the digest that the index gives."""
     skills, listing, size = _read_index(source, index), Listing(), 0
     os.makedirs(os.path.join(folder, "skills"))
@@ -93,11 +92,11 @@ def _first_byte(path: str) -> bytes:
         return file.read(512).removeprefix(b"\xef\xbb\xbf").lstrip()[:1]
 
 
-def _index_of(source: Source) -> Source:
+def _index_of(source: SourceSpec) -> SourceSpec:
     return evolve(source, address=site_of(source.address) + _INDEX)
 
 
-def _read_index(source: Source, path: str) -> list[_Listed]:
+def _read_index(source: SourceSpec, path: str) -> list[_Listed]:
     if os.path.getsize(path) > RESOURCE_BYTES // 8:
         raise _bad_index(source, "it is too large")
     try:
@@ -119,7 +118,7 @@ def _read_index(source: Source, path: str) -> list[_Listed]:
     return list(skills.values())
 
 
-def _source_of(skill: _Listed, site: Source) -> Source:
+def _source_of(skill: _Listed, site: SourceSpec) -> SourceSpec:
     """A relative address keeps the site's login. No index may point to plain http, or into this machine."""
     try:
         url = urlsplit(address := urljoin(_index_of(site).address, skill.url))
@@ -145,5 +144,5 @@ def _unpack_skill(skill: _Listed, path: str, folder: str, label: str) -> Listing
     return listing
 
 
-def _bad_index(source: Source, why: str) -> SkillgenError:
+def _bad_index(source: SourceSpec, why: str) -> SkillgenError:
     return fault(source.key, None, f"the site's index cannot be used: {why}", _TELL_OWNER)

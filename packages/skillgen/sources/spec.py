@@ -2,16 +2,16 @@
 
 import hashlib
 import os
+import posixpath
 import re
 from ipaddress import ip_address
-from typing import Literal
+from typing import Literal, NamedTuple
 from urllib.parse import SplitResult, unquote, urlsplit
 
 from attrs import evolve, frozen
 
 from skillgen.errors import SkillgenError, fault, suggest
 from skillgen.model.names import make_id
-from skillgen.sources.forges import GITHUB, page_at
 from skillgen.sources.shapes import is_remote, masked, without_tokens
 
 STALL_SECONDS = 30
@@ -38,9 +38,24 @@ _VERSION = re.compile(
 _ARCHIVE_OF_REF = re.compile(r"/(?:archive/refs/|-/archive/|archive/[0-9a-f]{40}\.).*")
 _SAYS_NOTHING = ("skills", "skill", "pack", "packs", "agent-skills", "claude", "agents", "")
 
+GITHUB = "github.com"
+_REPOSITORY = r"/(?P<repository>[^/@]+/[^/@]+?)(?:\.git)?"
+_IN_GROUPS = r"/(?P<repository>[^/@]+(?:/(?!-/)[^/@]+?)+?)(?:\.git)?"
+_PLACE = r"/(?P<place>.+?)"
+_GITLAB_VIEW = rf"/-/(?:(?:tree|commits?|tags|releases(?!.*/downloads/))|(?P<file>blob|blame|raw)){_PLACE}"
+_PAGES = {
+    GITHUB: rf"{_REPOSITORY}(?:/(?:tree|commits?|releases/tag|(?P<file>blob|blame|raw)){_PLACE})?",
+    "raw.githubusercontent.com": rf"{_REPOSITORY}(?P<file>/refs/heads|/refs/tags|){_PLACE}",
+    "gitlab.com": rf"(?!/api/|.*/uploads/){_IN_GROUPS}(?:{_GITLAB_VIEW})?",
+    "bitbucket.org": rf"{_REPOSITORY}(?:/src{_PLACE})?",
+    "codeberg.org": rf"{_REPOSITORY}(?:/src/(?:branch|tag|commit){_PLACE})?",
+}
+"""The paths that show a repository, by host. Any other host may be a GitLab of its own."""
+_ARCHIVE = re.compile(r"\.(?:tar(?:\.(?:gz|bz2|xz))?|tgz|zip)\Z", re.IGNORECASE)
+
 
 @frozen
-class Source:
+class SourceSpec:
     """Only `address` may hold credentials; every other field is safe to print and to store."""
 
     kind: Literal["git", "download", "file"]
@@ -55,7 +70,7 @@ class Source:
     on_this_machine: bool = True
 
     def __repr__(self) -> str:
-        return f"<Source {self.spec}>"
+        return f"<SourceSpec {self.spec}>"
 
     @property
     def spec(self) -> str:
@@ -78,7 +93,7 @@ class Source:
         ) or "pack"
 
 
-def parse_remote(spec: str) -> Source:
+def parse_remote(spec: str) -> SourceSpec:
     """For a string of which `is_remote` holds."""
     text, _, fragment = spec.strip().partition("#")
     if re.search("[\x00-\x1f\x7f\ud800-\udfff]", spec.strip()):
@@ -93,15 +108,17 @@ def parse_remote(spec: str) -> Source:
     return _with_options(source, fragment, spec)
 
 
-def parse_archive(path: str, spec: str, fragment: str) -> Source:
+def parse_archive(path: str, spec: str, fragment: str) -> SourceSpec:
     """For an archive on this machine. Its identity is a path, as a folder's is."""
     folder, name = os.path.split(os.path.realpath(path))
     identity = os.path.join(folder, _unversioned(name) or name)
-    return _with_options(Source("file", path, spec.removesuffix(f"#{fragment}"), identity), fragment, spec)
+    return _with_options(
+        SourceSpec("file", path, spec.removesuffix(f"#{fragment}"), identity), fragment, spec
+    )
 
 
 def without_credentials(spec: str) -> str:
-    """A valid remote source, as it may be saved: unlike `Source.key`, it keeps public parameters."""
+    """A valid remote source, as it may be saved: unlike `SourceSpec.key`, it keeps public parameters."""
     source, (text, mark, fragment) = parse_remote(spec), spec.strip().partition("#")
     if _needs_a_token(spec):
         raise _bad(spec, "it holds a login or a token that would have to be saved", GIVE_LOGIN)
@@ -140,7 +157,7 @@ def is_loopback(host: str) -> bool:
         return False
 
 
-def _from_url(text: str, spec: str) -> Source:
+def _from_url(text: str, spec: str) -> SourceSpec:
     try:
         url = urlsplit(text)
         host, port = url.hostname or "", url.port
@@ -178,7 +195,7 @@ def _from_url(text: str, spec: str) -> Source:
         place = place.removesuffix("/.git").removesuffix(".git")
     else:
         place = "/".join(filter(None, map(_unversioned, _ARCHIVE_OF_REF.sub("", place).split("/"))))
-    return Source(
+    return SourceSpec(
         "git" if is_git else "download",
         f"{scheme}://{url.netloc}{path}" + (f"?{url.query}" if url.query else ""),
         f"{url.scheme}://{_public_host(url, scheme)}{url.path}{query}",
@@ -206,7 +223,7 @@ def _unversioned(name: str) -> str:
     return _VERSION.sub("", _SUFFIX.sub("", name))
 
 
-def _with_options(source: Source, fragment: str, spec: str) -> Source:
+def _with_options(source: SourceSpec, fragment: str, spec: str) -> SourceSpec:
     known = ("subdirectory",) if source.kind == "git" else ("subdirectory", "sha256")
     for option in filter(None, fragment.split("&")):
         name, _, value = option.partition("=")
@@ -227,3 +244,39 @@ def _with_options(source: Source, fragment: str, spec: str) -> Source:
 
 def _bad(spec: str, why: str, fix: str) -> SkillgenError:
     return fault(None, None, f'cannot use the source "{masked(spec)}": {why}', fix)
+
+
+class Page(NamedTuple):
+    host: str
+    """With its port."""
+    repository: str
+    place: str
+    """A ref and then a folder. Only the repository can tell where the one ends, as both may hold slashes."""
+
+
+def names_an_archive(path: str) -> bool:
+    return _ARCHIVE.search(path) is not None
+
+
+def site_of(address: str) -> str:
+    """The address of a site, from that of its front page or its discovery index."""
+    return re.sub(r"(?:/index\.html|/\.well-known/agent-skills(?:/index\.json)?)?/*\Z", "", address, count=1)
+
+
+def page_at(url: SplitResult) -> Page | None:
+    """What a browser shows at this address, if that is a repository or a part of one."""
+    host, path = url.netloc.rpartition("@")[2].lower().removeprefix("www."), url.path.rstrip("/")
+    found = re.fullmatch(_PAGES.get(host, _IN_GROUPS + _GITLAB_VIEW), path)
+    if url.scheme not in ("https", "http") or not found:
+        return None
+    place, is_file = unquote(found["place"] or ""), found.groupdict().get("file") is not None
+    if names_an_archive(path) or ("raw" in (*path.split("/"), host[:3]) and not _describes_a_pack(place)):
+        # A committed file that is served as it is, and so a download.
+        return None
+    if (is_file or _describes_a_pack(place)) and "/" in place:
+        place = posixpath.dirname(place)
+    return Page(GITHUB if host == "raw.githubusercontent.com" else host, found["repository"], place)
+
+
+def _describes_a_pack(path: str) -> bool:
+    return posixpath.basename(path).lower() in ("skill.md", "skill.md.jinja", "pack.yaml", "readme.md")

@@ -1,14 +1,22 @@
 """What a source holds today, learnt without unpacking it."""
 
 import os
+import re
 import tempfile
+from collections.abc import Iterable
 
 from attrs import frozen
 
-from skillgen.sources.refs import Refs, list_refs, not_found
-from skillgen.sources.releases import newer_release
-from skillgen.sources.spec import SHORT_COMMIT, Source
+from skillgen.sources.git import Refs, list_refs, not_found
+from skillgen.sources.spec import SHORT_COMMIT, SourceSpec
 from skillgen.sources.unpack import archive_digest
+
+_TAG = re.compile(
+    r"(?P<prefix>(?:.*?[\W_])??[vV]?)(?P<version>\d{4}-\d\d-\d\d|\d{1,20}(?:\.\d{1,20})*)"
+    r"(?P<early>[-._]?(?:a|b|rc|alpha|beta|pre|preview|dev|next|canary|nightly|snapshot)(?:[-.\d][\w.-]*)?)?"
+    r"(?:\+[\w.-]+)?",
+    re.IGNORECASE,
+)
 
 
 @frozen
@@ -27,7 +35,7 @@ class Upstream:
     def __init__(self) -> None:
         self.refs: dict[str, Refs] = {}
 
-    def newest(self, source: Source, pinned: str = "") -> Newest:
+    def newest(self, source: SourceSpec, pinned: str = "") -> Newest:
         if source.kind != "git":
             from skillgen.sources.site import download_archive_or_index
 
@@ -41,7 +49,7 @@ class Upstream:
             return Newest(head, is_fixed=True)
         raise not_found(source)
 
-    def release(self, source: Source) -> str | None:
+    def release(self, source: SourceSpec) -> str | None:
         """A branch has none, even one that is named like a version."""
         if source.kind != "git" or not source.ref:
             return None
@@ -49,7 +57,37 @@ class Upstream:
         is_tag = tag in refs.tags or not (refs.commit_of(source.ref) or SHORT_COMMIT.fullmatch(tag))
         return newer_release(tag, refs.tags) if is_tag else None
 
-    def _refs_of(self, source: Source) -> Refs:
+    def _refs_of(self, source: SourceSpec) -> Refs:
         if source.address not in self.refs:
             self.refs[source.address] = list_refs(source)
         return self.refs[source.address]
+
+
+@frozen
+class _Version:
+    prefix: str
+    """Such as `v` or `lib@`. A repository may release several things, each under its own."""
+    numbers: tuple[int, ...]
+    is_release: bool
+
+
+def newer_release(tag: str, tags: Iterable[str]) -> str | None:
+    """The newest release that has the tag's prefix, if that is newer than the tag."""
+    if not (current := _version(tag)):
+        return None
+    releases = [
+        (version.numbers, name)
+        for name in tags
+        if (version := _version(name)) and version.is_release and version.prefix == current.prefix
+        # A build number or a date, as in 20240131, is no later version of 1.2.
+        if len(version.numbers) > 1 or len(current.numbers) == 1
+    ]
+    numbers, name = max(releases, default=((), ""))
+    is_newer = numbers > current.numbers or (numbers == current.numbers and not current.is_release)
+    return name if is_newer else None
+
+
+def _version(tag: str) -> _Version | None:
+    if not (found := _TAG.fullmatch(tag)):
+        return None
+    return _Version(found["prefix"], tuple(map(int, re.split("[.-]", found["version"]))), not found["early"])

@@ -20,7 +20,7 @@ from jinja2.parser import Parser
 
 from skillgen.errors import SkillgenError, fault, slashed, suggest
 from skillgen.files.read import decode
-from skillgen.loader.damage import refuse_damaged_partial
+from skillgen.loader.resources import refuse_damaged_partial
 from skillgen.model.pack import Pack
 from skillgen.model.values import label_of
 from skillgen.templating.budget import LimitError, UsageError

@@ -12,8 +12,7 @@ from skillgen.errors import Problem, Report, SkillgenError, fault
 from skillgen.files.read import check_size, decode, with_lf
 from skillgen.files.tree import Stored, Tree
 from skillgen.limits import RUN_RENDER_SECONDS, RUN_RENDERED_BYTES, TEXT_BYTES, spell_size
-from skillgen.loader.drafts import unportable_files
-from skillgen.loader.ready_made import ready_made_record
+from skillgen.loader.drafts import ready_made_record, unportable_files
 from skillgen.markdown.text import split_title, trimmed
 from skillgen.model.pack import TAG, TEMPLATE_SUFFIX, Draft, Pack
 from skillgen.model.skill import ATTRIBUTES, SkillTemplate, Spelling, typed_value

@@ -11,7 +11,7 @@ from skillgen.errors import Report, fault, suggest
 from skillgen.model.pack import Draft, Pack
 from skillgen.model.targets import Target
 from skillgen.model.values import Version, is_version
-from skillgen.sources.locate import BUILT_IN
+from skillgen.sources.shapes import BUILT_IN
 from skillgen.yaml.reader import Plain, as_flag, is_null
 
 if TYPE_CHECKING:

@@ -12,7 +12,7 @@ from skillgen.manifest import read_manifest
 from skillgen.model.pack import CONFIG_FILE, Draft
 from skillgen.resolver.resolve import Loaded
 from skillgen.run import Run
-from skillgen.sources.locate import built_in_names
+from skillgen.sources.shapes import built_in_names
 
 
 def as_emitted(run: Run) -> tuple[Run, Loaded]:

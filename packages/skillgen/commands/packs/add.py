@@ -33,8 +33,7 @@ from skillgen.project.listed_packs import identity_of, saved_spelling, shown
 from skillgen.request import StrPath, as_list, make_request
 from skillgen.run import Run, open_run
 from skillgen.sources.address import read_address
-from skillgen.sources.locate import path_of
-from skillgen.sources.shapes import is_remote
+from skillgen.sources.shapes import is_remote, path_of
 from skillgen.sources.spec import parse_remote
 from skillgen.trust.consent import obtain_consent
 from skillgen.writer.user_files import look_at

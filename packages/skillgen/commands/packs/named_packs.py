@@ -12,8 +12,7 @@ from skillgen.loader.pack import open_pack
 from skillgen.project.listed_packs import identity_of, shown
 from skillgen.run import Run
 from skillgen.sources.address import read_address
-from skillgen.sources.locate import path_of
-from skillgen.sources.shapes import is_remote
+from skillgen.sources.shapes import is_remote, path_of
 from skillgen.sources.spec import parse_remote
 
 

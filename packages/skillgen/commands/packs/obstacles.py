@@ -7,10 +7,10 @@ from collections.abc import Iterator, Sequence
 
 from attrs import evolve, frozen
 
+from skillgen.discovery.offer import is_internal, path_in, path_in_pack
 from skillgen.errors import IdClash, Problem, Report, slashed
 from skillgen.files.read import is_within
 from skillgen.files.tree import File, stored_file
-from skillgen.loader.repository import is_internal, path_in, path_in_pack
 from skillgen.manifest import generated_ids
 from skillgen.model.names import DEVICE_NAMES, has_other_script, is_id, make_id
 from skillgen.model.pack import Draft, Pack, PackEntry

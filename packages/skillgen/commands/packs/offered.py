@@ -5,13 +5,13 @@ from contextlib import suppress
 
 from attrs import evolve, frozen
 
+from skillgen.discovery.offer import INTERNAL, is_internal, path_in_pack
 from skillgen.emitter.emit import describe
 from skillgen.errors import Problem, Report, SkillgenError
+from skillgen.loader.drafts import ready_made_record
 from skillgen.loader.graph import PackReference
 from skillgen.loader.pack import open_pack
-from skillgen.loader.ready_made import ready_made_record
-from skillgen.loader.repository import INTERNAL, is_internal, path_in_pack
-from skillgen.loader.taking import Needs, offers_of
+from skillgen.loader.skills import Needs, offers_of
 from skillgen.markdown.text import on_one_line
 from skillgen.model.pack import Draft, Pack
 from skillgen.project.config import Project

@@ -7,7 +7,7 @@ from skillgen.errors import Problem, SkillgenError
 from skillgen.request import StrPath, make_request
 from skillgen.run import Run, open_run
 from skillgen.sources.shapes import is_remote
-from skillgen.sources.spec import Source, parse_remote
+from skillgen.sources.spec import SourceSpec, parse_remote
 from skillgen.sources.upstream import Upstream
 
 
@@ -57,7 +57,7 @@ def outdated(*, project: StrPath = "", global_: bool = False) -> Outdated:
     return Outdated(tuple(pins), tuple(run.report.errors), run.warnings)
 
 
-def _listed_sources(run: Run) -> dict[str, Source]:
+def _listed_sources(run: Run) -> dict[str, SourceSpec]:
     sources = {}
     for spec, _ in run.project.listed("packs"):
         if is_remote(spec):

@@ -16,9 +16,9 @@ from skillgen.commands.packs.changes import (
     save_changes,
 )
 from skillgen.commands.packs.named_packs import places_of
+from skillgen.discovery.offer import path_in_pack
 from skillgen.errors import Report, RequiredSkill, SkillgenError, fault, suggest
 from skillgen.loader.graph import PackReference
-from skillgen.loader.repository import path_in_pack
 from skillgen.model.pack import CONFIG_FILE, LOCK_FILE, PackEntry
 from skillgen.project.config import Project
 from skillgen.project.edit_config import without_items, without_values

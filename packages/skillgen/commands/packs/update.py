@@ -31,7 +31,7 @@ from skillgen.resolver.resolve import Loaded
 from skillgen.resolver.selection import DraftFinder
 from skillgen.run import Run, open_run
 from skillgen.sources.address import with_ref
-from skillgen.sources.session import Session
+from skillgen.sources.locate import Session
 from skillgen.sources.shapes import is_remote
 from skillgen.sources.spec import parse_remote
 from skillgen.trust.consent import listed, obtain_consent

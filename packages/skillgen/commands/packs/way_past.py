@@ -4,8 +4,8 @@ from collections import Counter
 from collections.abc import Sequence
 
 from skillgen.commands.packs.obstacles import paths_of_files
+from skillgen.discovery.offer import path_in_pack
 from skillgen.errors import IdClash, Problem, SkillgenError, first_few
-from skillgen.loader.repository import path_in_pack
 from skillgen.model.output import Output
 from skillgen.model.pack import Draft, Pack
 from skillgen.resolver.resolve import Loaded

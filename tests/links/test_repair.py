@@ -5,7 +5,7 @@ from pathlib import Path
 
 import pytest
 
-from skillgen.loader import carried
+from skillgen.links import carry
 from tests.sources.publishing import hub, repo, sealed
 from tests.trees import frontmatter, read_tree, skill, write_tree
 
@@ -159,7 +159,7 @@ def test_a_link_about_the_repository_leads_to_the_web(cli, hub):
 
 
 def test_a_chain_of_shared_files_ends_at_the_limit_with_a_warning(arrive, monkeypatch):
-    monkeypatch.setattr(carried, "FURTHER_FILES", 3)
+    monkeypatch.setattr(carry, "FURTHER_FILES", 3)
     _, stderr = arrive("[0](../../ref/0.md)", {f"ref/{n}.md": f"[next]({n + 1}.md)" for n in range(9)})
     assert (len(read_tree(A / "_source")), stderr.count("are not carried")) == (3, 1)
 

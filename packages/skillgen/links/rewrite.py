@@ -8,15 +8,14 @@ from typing import NamedTuple
 
 from attrs import evolve
 
+from skillgen.discovery.offer import path_in
 from skillgen.errors import Problem, Report
 from skillgen.files.read import is_within
 from skillgen.files.tree import File
-from skillgen.loader.carried import SkillFiles
+from skillgen.links.carry import SkillFiles
+from skillgen.links.find import Reference, Sibling, Surroundings, references
 from skillgen.loader.drafts import unportable_files
-from skillgen.loader.references import Reference, references
-from skillgen.loader.repository import path_in
-from skillgen.loader.surroundings import Sibling, Surroundings
-from skillgen.loader.texts import PLUGIN_ROOT, SCRIPTS, SKILL_DIR, is_page_or_script, may_leave
+from skillgen.loader.resources import PLUGIN_ROOT, SCRIPTS, SKILL_DIR, is_page_or_script, may_leave
 from skillgen.markdown.frontmatter import split
 from skillgen.model.names import is_id
 from skillgen.model.pack import Draft

@@ -9,11 +9,11 @@ from attrs import evolve
 from skillgen.errors import SkillgenError
 from skillgen.files.tree import File
 from skillgen.loader.pack import bounds_of
-from skillgen.loader.texts import may_need_repair
+from skillgen.loader.resources import may_need_repair
 from skillgen.model.pack import Draft, Pack, each_changed
 
 if TYPE_CHECKING:
-    from skillgen.loader.surroundings import Surroundings
+    from skillgen.links.find import Surroundings
 
 _CLAUDE = "claude"
 
@@ -30,7 +30,7 @@ def carry_files(
     }
     if not any(drafts.values()):
         return packs
-    from skillgen.loader.surroundings import Surroundings
+    from skillgen.links.find import Surroundings
 
     taken = {
         os.path.realpath(folder): draft.id
@@ -68,7 +68,7 @@ def _needs_a_look(draft: Draft, pack: Pack) -> bool:
 
 def _repaired(drafts: Sequence[Draft], around: "Surroundings") -> tuple[dict[str, Draft], list[File]]:
     """The new drafts by their keys, and the files that were carried or rewritten."""
-    from skillgen.loader.carrier import Carrier
+    from skillgen.links.rewrite import Carrier
 
     carriers = {
         build.key: Carrier(build, around, draft.key in around.pack.offer.renamed)

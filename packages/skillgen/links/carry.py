@@ -7,13 +7,13 @@ from collections.abc import Iterator
 
 from attrs import evolve
 
+from skillgen.discovery.offer import path_in
 from skillgen.errors import Report
 from skillgen.files.read import is_within
 from skillgen.files.tree import File
 from skillgen.limits import MIB
-from skillgen.loader.repository import path_in
-from skillgen.loader.surroundings import Surroundings
-from skillgen.loader.texts import PLUGIN_ROOT, SCRIPTS, is_page_or_script
+from skillgen.links.find import Surroundings
+from skillgen.loader.resources import PLUGIN_ROOT, SCRIPTS, is_page_or_script
 from skillgen.model.pack import Draft
 from skillgen.model.skill import SKILL_FILE
 

@@ -1,0 +1,3 @@
+from tests.loader.conftest import emit
+
+__all__ = ["emit"]
