@@ -12,7 +12,7 @@ ORDER = [
     *("limits", "errors", "progress", "files", "yaml", "markdown", "model", "manifest", "sources"),
     *("discovery", "loader", "links"),
     *("templating", "merge", "overlays", "edits", "resolver", "emitter", "writer", "trust", "project"),
-    *("request", "run", "detection", "search", "authoring", "linting", "publish", "move_in", "commands"),
+    *("request", "run", "detection", "search", "linting", "publish", "authoring", "move_in", "commands"),
     *("testing", "cli"),
 ]
 PACKAGES = ROOT / "packages"

@@ -5,7 +5,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from skillgen.search import SearchIndex
+from skillgen.search import SkillSearch
 
 Skill = namedtuple("Skill", "name description triggers", defaults=[()])
 
@@ -23,11 +23,11 @@ SKILLS = [
     Skill("travel-th", "วางแผนการเดินทาง"),
     Skill("letters-hi", "पत्र लिखना सिखाता है"),
 ]
-INDEX = SearchIndex(SKILLS)
+INDEX = SkillSearch(SKILLS)
 
 
 def found(query, skills=SKILLS, limit=5):
-    return [skills[position].name for position in SearchIndex(skills).search(query, limit)]
+    return [skills[position].name for position in SkillSearch(skills).search(query, limit)]
 
 
 DESCRIBED = [

@@ -1,4 +1,4 @@
-"""An in-memory full-text index of skills, ranked by BM25."""
+"""Full-text search of skills, in memory, ranked by BM25."""
 
 import re
 import sqlite3
@@ -82,7 +82,7 @@ class Searchable(Protocol):
     def description(self) -> str: ...
 
 
-class SearchIndex:
+class SkillSearch:
     """Finds positions in a fixed list of skills. Safe to share between threads."""
 
     def __init__(self, skills: Sequence[Searchable]) -> None:
@@ -148,7 +148,7 @@ class SearchIndex:
 
 
 def stems_of(vocabulary: Iterable[str]) -> dict[str, str]:
-    """The form under which the index holds each word."""
+    """The form under which SQLite holds each word."""
     listed = list(vocabulary)
     with closing(sqlite3.connect(":memory:")) as database:
         database.execute(f'CREATE VIRTUAL TABLE words USING fts5(word, tokenize="{_TOKENIZER}")')

@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
     from skillgen_agents.agent.build import build_agent
-    from skillgen_agents.agent.reader import load_agent
+    from skillgen_agents.agent.load import load_agent
     from skillgen_agents.agent.spec import AgentSpec, ClaudeSettings, FunctionTool, SkillTool, Subagent
     from skillgen_agents.catalog import Catalog, SkillLoadError
     from skillgen_agents.loader import SkillLoader
@@ -28,7 +28,7 @@ _MODULES = {
     **dict.fromkeys(["Catalog", "SkillLoadError"], "catalog"),
     "SkillLoader": "loader",
     "build_agent": "agent.build",
-    "load_agent": "agent.reader",
+    "load_agent": "agent.load",
 }
 
 

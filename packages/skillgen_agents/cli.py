@@ -14,7 +14,7 @@ from skillgen.cli.printing import print_json, print_warnings, printable
 from skillgen.errors import Problem, fault, slashed
 
 if TYPE_CHECKING:
-    from skillgen_agents.agent.plan import Plan
+    from skillgen_agents.agent.spec import Plan
     from skillgen_agents.live import LiveCatalog
 
 
@@ -143,8 +143,7 @@ def run(file: str, prompt: str, model: str | None, verbose: bool) -> None:
 
 
 def _plan(file: str) -> "Plan":
-    from skillgen_agents.agent.reader import read_spec
-    from skillgen_agents.agent.validation import validate
+    from skillgen_agents.agent.load import read_spec, validate
 
     plan = validate(read_spec(file))
     print_warnings(plan.warnings)

@@ -14,8 +14,7 @@ from skillgen.model.skill import SKILL_FILE, SkillTemplate
 from skillgen.model.targets import TARGETS
 from skillgen.project.config import find_project, folders_above
 from skillgen.project.folders import PLACES_FILE, abandoned_folders
-from skillgen_agents.catalog import Catalog, Folder, SkillLoadError, absolute_folders
-from skillgen_agents.reading import each_found
+from skillgen_agents.catalog import Catalog, Folder, SkillLoadError, absolute_folders, each_found
 
 SkillSource = Catalog | Folder | SkillTemplate
 Skills = SkillSource | Iterable[SkillSource]

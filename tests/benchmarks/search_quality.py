@@ -12,7 +12,7 @@ import sys
 from functools import partial
 from pathlib import Path
 
-from skillgen.search import SearchIndex
+from skillgen.search import SkillSearch
 from skillgen_agents import Catalog
 from tests.clients.site_search import site_search
 
@@ -78,7 +78,7 @@ def main():
     typed = [query for query, _ in queries]
     on_the_site = dict(zip(typed, site_search(skills, typed), strict=True))
     searches = {
-        "skillgen": partial(SearchIndex(skills).search, limit=10),
+        "skillgen": partial(SkillSearch(skills).search, limit=10),
         "the site": lambda query: on_the_site[query]["positions"],
         "baseline": partial(baseline, skills),
         "baseline, plus 2 for each word in the description": partial(baseline, skills, description_word=2),

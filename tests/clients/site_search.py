@@ -4,7 +4,7 @@ import json
 import subprocess
 
 from skillgen.publish.site.pages import search_script
-from skillgen.search import SearchIndex
+from skillgen.search import SkillSearch
 from tests.clients.install import MISSING
 from tests.clients.node import find_node
 from tests.trees import ROOT
@@ -14,7 +14,7 @@ SCRIPT = ROOT / "packages/skillgen/commands/bundle/catalogue/search.js"
 
 def site_search(skills, queries):
     """For each query, the `positions` of the skills found, and whether the match `isNear`."""
-    return _mapped(queries, "makeSearch(SEARCH_INDEX)", search_script(SearchIndex(skills)))
+    return _mapped(queries, "makeSearch(SEARCH_INDEX)", search_script(SkillSearch(skills)))
 
 
 def site_stems(words):

@@ -4,7 +4,7 @@ import re
 
 import pytest
 
-from skillgen.search import SearchIndex, stems_of
+from skillgen.search import SkillSearch, stems_of
 from skillgen_agents import Catalog
 from tests.benchmarks.search_quality import rows
 from tests.clients.awkward import SHIPPED
@@ -37,7 +37,7 @@ def test_the_first_results_are_those_of_the_command():
     skills = Catalog.from_packs(SHIPPED).offered
     queries = [row.split("\t")[0] for row in rows("tuning.tsv")]
     queries += [text for skill in skills for text in (skill.name, skill.description, *skill.triggers)]
-    index = SearchIndex(skills)
+    index = SkillSearch(skills)
     on_the_site = [
         [] if found["isNear"] else found["positions"][:3] for found in site_search(skills, queries)
     ]

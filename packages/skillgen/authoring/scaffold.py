@@ -5,6 +5,7 @@ from collections.abc import Sequence
 
 from skillgen.errors import fault
 from skillgen.files.tree import File, Tree
+from skillgen.linting.rules import PLACEHOLDERS
 from skillgen.model.names import ID_RULE, is_id, make_id, title_of
 from skillgen.model.pack import PACK_FILE
 from skillgen.project.config import find_project, folders_above
@@ -54,12 +55,12 @@ _SKILL = """\
 {description}
 auto-load-triggers: []
 ---
-Say what a good result is, and why it matters.
+{result}
 
 ## Procedure
 
-1. Give the steps in order, with only what an agent would not do by itself.
-2. End with how to check the result.
+1. {steps}
+2. {check}
 """
 
 
@@ -94,10 +95,11 @@ def pack_files(name: str, extends: Sequence[str], more: str = "") -> Tree:
 
 def skill_template(skill_id: str, description: str | None) -> File:
     title = title_of(skill_id)
-    description = description or f"{title}: say what it does, and when to load it."
-    return File(
-        _SKILL.format(title=entry("title", title), description=entry("description", description)).encode()
+    description = description or f"{title}: {PLACEHOLDERS['purpose']}"
+    text = _SKILL.format(
+        title=entry("title", title), description=entry("description", description), **PLACEHOLDERS
     )
+    return File(text.encode())
 
 
 def source_in(folder: str) -> str:

@@ -32,15 +32,15 @@ _BY_JOB = {
     "Write and publish skills": {
         "new": "skillgen.cli.author:new",
         "import": "skillgen.cli.author:import_",
-        "lint": "skillgen.cli.lint:lint",
-        "bundle": "skillgen.cli.bundle:bundle",
+        "lint": "skillgen.cli.author:lint",
+        "bundle": "skillgen.cli.author:bundle",
         "schema": "skillgen.cli.author:schema",
     },
     "Other commands": {
         "search": "skillgen_agents.cli:search",
         "serve": "skillgen_agents.cli:serve",
         "agent": "skillgen_agents.cli:agent",
-        "completion": "skillgen.cli.completion:completion",
+        "completion": "skillgen.cli.main:completion",
     },
 }
 _COMMANDS = {name: place for commands in _BY_JOB.values() for name, place in commands.items()}
@@ -101,3 +101,17 @@ def main() -> None:
 
     Start with `skillgen init` or `skillgen add OWNER/REPO`, then run `skillgen emit`.
     """
+
+
+@click.command()
+@click.argument("shell", type=click.Choice(["bash", "zsh", "fish"]))
+def completion(shell: str) -> None:
+    """Print the tab-completion script for a shell.
+
+    For bash, add this to ~/.bashrc: eval "$(skillgen completion bash)"
+    """
+    from click.shell_completion import get_completion_class
+
+    script = get_completion_class(shell)
+    assert script
+    click.echo(script(main, {}, "skillgen", "_SKILLGEN_COMPLETE").source())

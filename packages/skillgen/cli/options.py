@@ -5,6 +5,9 @@ from typing import Any, TypeVar
 
 import click
 
+import skillgen
+from skillgen.errors import SkillgenError
+
 Command = TypeVar("Command", bound=Callable[..., Any])
 
 
@@ -24,17 +27,29 @@ def _remember_json(ctx: click.Context, param: click.Parameter, value: bool) -> b
     return value
 
 
-def _completing(kind: str) -> Callable[[click.Context, click.Parameter, str], list[Any]]:
-    def complete(ctx: click.Context, param: click.Parameter, typed: str) -> list[Any]:
-        from skillgen.cli.completion import candidates
+def complete_target(ctx: click.Context, param: click.Parameter, typed: str) -> list[str]:
+    from skillgen.model.targets import TARGETS
 
-        return candidates(kind, ctx, typed)
-
-    return complete
+    return [name for name in TARGETS if name.startswith(typed)]
 
 
-complete_skill = _completing("skill")
-complete_target = _completing("target")
+def complete_skill(ctx: click.Context, param: click.Parameter, typed: str) -> list[str]:
+    try:
+        skills = skillgen.resolve(
+            packs=ctx.params.get("packs") or (), global_=bool(ctx.params.get("global_"))
+        )
+    except SkillgenError:
+        return []
+    return [skill.id for skill in skills if skill.id.startswith(typed)]
+
+
+def _complete_pack(ctx: click.Context, param: click.Parameter, typed: str) -> list[Any]:
+    from click.shell_completion import CompletionItem
+
+    from skillgen.sources.locate import built_in_names
+
+    return [name for name in built_in_names() if name.startswith(typed)] or [CompletionItem(typed, "dir")]
+
 
 json_option = click.option(
     "--json", "as_json", is_flag=True, callback=_remember_json, help="Print the result as JSON."
@@ -78,7 +93,7 @@ _SELECTION = [
         "packs",
         multiple=True,
         metavar="SOURCE",
-        shell_complete=_completing("pack"),
+        shell_complete=_complete_pack,
         help="A pack to use instead of those in skillgen.yaml. Repeatable.",
     ),
     click.option(

@@ -95,8 +95,6 @@ def size(skill: SkillTemplate) -> Iterator[Hit]:
 @cache
 def _misspelling_of(key: str) -> str | None:
     """Stricter than a suggestion in an error, since most unknown keys are meant."""
-    from difflib import get_close_matches
-
     return next(iter(get_close_matches(key.lower()[:200], _KNOWN_KEYS, 1, 0.85)), None)
 
 

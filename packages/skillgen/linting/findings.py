@@ -7,8 +7,7 @@ from itertools import chain
 
 from skillgen.errors import slashed
 from skillgen.files.tree import looks_like_text
-from skillgen.linting import body, fields, leaks, pack_rules, source_rules
-from skillgen.linting.fields import misspelt_values
+from skillgen.linting import fields, leaks, pack_rules, source_rules
 from skillgen.linting.load import (
     LintInput,
     as_saved,
@@ -59,7 +58,8 @@ def other_hits(checked: LintInput, is_pack: bool) -> Iterator[FileHit]:
         if skill:
             yield from ((draft.path, draft.id, hit) for hit in _in_body(draft, skill, emitted))
         for name, hit in chain(
-            source_rules.unrendered_files(draft, skill), body.on_load(powers_in_resources(draft.resources))
+            source_rules.unrendered_files(draft, skill),
+            source_rules.on_load(powers_in_resources(draft.resources)),
         ):
             yield resource_path(draft, name), draft.id, hit
     yield from _brought_in_by_rendering(checked)
@@ -85,7 +85,10 @@ def _in_fields(checked: LintInput) -> Iterator[FileHit]:
     broken: dict[str, set[str]] = {}
     for target, skill in chain((("", skill) for skill in checked.skills), checked.other_builds):
         if draft := drafts.get(str(skill.path)):
-            hits = [*(hit for rule in _FIELD_RULES for hit in rule(skill)), *misspelt_values(skill, draft)]
+            hits = [
+                *(hit for rule in _FIELD_RULES for hit in rule(skill)),
+                *fields.misspelt_values(skill, draft),
+            ]
             known = broken.setdefault(skill.id, set())
             if target:
                 # Only the first target for which a skill breaks a rule is named.
@@ -102,7 +105,7 @@ def _in_fields(checked: LintInput) -> Iterator[FileHit]:
 
 def _set_by(overlay: Draft, skill: SkillTemplate) -> Iterator[Hit]:
     """What is wrong with the fields that the overlay sets."""
-    yield from misspelt_values(skill, overlay)
+    yield from fields.misspelt_values(skill, overlay)
     for key, rule in (("description", fields.description), ("compatibility", fields.other_fields)):
         if key in overlay.head.values:
             line = overlay.head.values.line(key)
@@ -129,9 +132,9 @@ def _in_body(draft: Draft, skill: SkillTemplate, emitted: set[str] | None) -> It
 
     text = draft.body
     takes_arguments = "argument-hint" in skill.fields or "arguments" in skill.fields or "$ARGUMENTS" in text
-    yield from body.argument_placeholders(text, draft.body_line, takes_arguments)
+    yield from source_rules.argument_placeholders(text, draft.body_line, takes_arguments)
     yield from _on_load(text, draft.body_line, skill)
-    yield from body.broken_links(text, draft.body_line, exists)
+    yield from source_rules.broken_links(text, draft.body_line, exists)
 
 
 def _brought_in_by_rendering(checked: LintInput) -> Iterator[FileHit]:
@@ -149,7 +152,7 @@ def _brought_in_by_rendering(checked: LintInput) -> Iterator[FileHit]:
 
 def _on_load(text: str, first_line: int, skill: SkillTemplate) -> list[Hit]:
     powers = powers_in_text(text, first_line, skill.resources, "arguments" in skill.fields)
-    return [hit for _, hit in body.on_load(powers)]
+    return [hit for _, hit in source_rules.on_load(powers)]
 
 
 def _emitted_paths(skills: list[SkillTemplate]) -> set[str]:

@@ -14,6 +14,7 @@ from skillgen.markdown.text import on_one_line
 from skillgen.model.pack import Pack
 from skillgen.model.skill import SkillTemplate
 from skillgen.sources.shapes import is_remote
+from skillgen.sources.spec import GIVE_LOGIN, has_credentials, parse_remote
 
 _FIXED_REF = re.compile(r"\A[0-9a-f]{7,64}\Z|(?:\A|[@_-]|/v)v?[0-9]+(?:\.[0-9]+)*(?:[-+.]?[a-z]{2}[\w.]*)?\Z")
 
@@ -65,31 +66,20 @@ def _words(skill: SkillTemplate) -> tuple[str, str]:
 
 def logins(pack: Pack) -> Iterator[FileHit]:
     """Unlike a URL in prose, one under `extends` is in use, so even a weak password there is a real one."""
-    if pack.file and pack.raw and pack.file.extends:
-        from skillgen.sources.spec import GIVE_LOGIN, has_credentials
-
-        if any(map(has_credentials, pack.file.extends)):
-            message = 'a URL under "extends" holds a login or a token'
-            hit = Hit("secret", pack.raw.line("extends"), message, GIVE_LOGIN)
-            yield pack.file_path, None, hit
+    if pack.file and pack.raw and any(map(has_credentials, pack.file.extends)):
+        message = 'a URL under "extends" holds a login or a token'
+        yield pack.file_path, None, Hit("secret", pack.raw.line("extends"), message, GIVE_LOGIN)
 
 
 def floating_refs(pack: Pack) -> Iterator[FileHit]:
     """Only a project has a lock, so each user of the pack would pin another commit of what it extends."""
-    for spec in pack.file.extends if pack.file else ():
-        if pack.raw and is_remote(spec):
-            from skillgen.sources.spec import parse_remote
-
-            source = parse_remote(spec)
-            if source.kind == "git" and not _FIXED_REF.search(source.ref):
-                message = f'"{source.key}" follows a branch, so users of this pack get different skills'
-                hit = Hit(
-                    "floating-ref",
-                    pack.raw.line("extends"),
-                    message,
-                    'after an "@", name a release tag or a commit',
-                )
-                yield pack.file_path, None, hit
+    if not (pack.file and pack.raw):
+        return
+    for source in map(parse_remote, filter(is_remote, pack.file.extends)):
+        if source.kind == "git" and not _FIXED_REF.search(source.ref):
+            message = f'"{source.key}" follows a branch, so users of this pack get different skills'
+            fix = 'after an "@", name a release tag or a commit'
+            yield pack.file_path, None, Hit("floating-ref", pack.raw.line("extends"), message, fix)
 
 
 def unused_variables(pack: Pack) -> Iterator[FileHit]:

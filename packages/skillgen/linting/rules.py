@@ -12,11 +12,20 @@ from skillgen.errors import Problem, Report, suggest
 from skillgen.files.read import read_text
 from skillgen.model.pack import Pack
 from skillgen.yaml.reader import Map, read_yaml
+from skillgen.yaml.schema import structure
 
 Severity = Literal["error", "warning", "note"]
 
 # The loader leaves out files with this prefix, so even beside a lone SKILL.md it changes no emitted byte.
 LINT_FILE = ".skillgen-lint.yaml"
+
+PLACEHOLDERS = {
+    "purpose": "say what it does, and when to load it.",
+    "result": "Say what a good result is, and why it matters.",
+    "steps": "Give the steps in order, with only what an agent would not do by itself.",
+    "check": "End with how to check the result.",
+}
+"""The sentences that `new skill` writes for the author to replace."""
 
 
 class Rule(NamedTuple):
@@ -134,8 +143,6 @@ def is_silenced(finding: Finding, names: frozenset[str]) -> bool:
 
 
 def _written(raw: Any, path: str, line: int | None, report: Report) -> list[str]:
-    from skillgen.yaml.schema import structure
-
     if not isinstance(raw, Map):
         report.error(path, line, "the lint settings must be a mapping", "write ignore: [RULE, SKILL/RULE]")
         return []

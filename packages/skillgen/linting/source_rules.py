@@ -1,16 +1,27 @@
-"""The traps in how a skill's source is typed, named and placed, which `emit` accepts."""
+"""The rules that read a skill's source, so that a finding has the author's own line number.
+
+They find the traps in how it is typed, named and placed, which `emit` accepts.
+"""
 
 import os
 import posixpath
 import re
-from collections.abc import Iterator
+from bisect import bisect_left
+from collections.abc import Callable, Iterable, Iterator
+from functools import cache
+from itertools import pairwise
+from typing import Any
+from urllib.parse import unquote
 
-from skillgen.authoring.scaffold import skill_template
+from markdown_it import MarkdownIt
+
 from skillgen.errors import slashed
 from skillgen.files.read import decode
-from skillgen.linting.rules import Hit
+from skillgen.linting.rules import PLACEHOLDERS, Hit
 from skillgen.markdown.frontmatter import split
+from skillgen.markdown.text import fence_around, fences
 from skillgen.model.names import ID_RULE, is_id
+from skillgen.model.output import Power
 from skillgen.model.pack import TEMPLATE_SUFFIX, Draft
 from skillgen.model.skill import SKILL_FILE, SkillTemplate
 from skillgen.model.targets import TARGETS
@@ -33,8 +44,33 @@ _OTHER_SUFFIXES = (".j2", ".jinja2")
 _RAW = re.compile(r"(?s)\{%[-+]?\s*raw\s*[-+]?%\}.*?(?:\{%[-+]?\s*endraw|\Z)")
 _CODE_SPAN = re.compile(r"(?<!`)(`++)([^\n]+?)(?<!`)\1(?!`)")
 
+_ARGUMENT = re.compile(r"\$(?<!\\\$)[0-9](?!\w)")
+_NEVER_AN_ARGUMENT = re.compile(r"\$(?<!\\\$)[0-9](?=[.,][0-9])")
+_MAYBE_A_LINK = re.compile(r"\](?:\(|:)\s*+(<[^<>\n]*+|[^\s)\]]++)")
+# A URL, an anchor, an absolute path, or something for the reader to fill in.
+_NOT_A_FILE = re.compile(r"\A(?:[a-zA-Z][\w+.-]*:|[#/~]|www\.)|[{}<>$*\[]|\.\.\.")
+_ON_LOAD = {
+    "command": (
+        "inline-command",
+        "Claude Code runs this command when the skill loads",
+        "if that is not meant, part the exclamation mark from the backticks with a space",
+    ),
+    "attachment": (
+        "attachment",
+        'Claude Code sends the file after "@" to the model when the skill loads',
+        "if that is not meant, put it in backticks",
+    ),
+    "unclear": (
+        "ambiguous-frontmatter",
+        "agents read this frontmatter in different ways, so skillgen refuses the skill from a remote source",
+        "quote each value, and keep it on one line",
+    ),
+}
 
-_SCAFFOLD_SENTENCES = re.findall(rb"[A-Za-z][^:\n]{30,}\.", skill_template("x", None).read())
+_BLOCKS = MarkdownIt("commonmark").disable("inline")
+_INLINE = MarkdownIt("commonmark")
+_PARAGRAPH_CHARS = 20_000
+_SECTION_START = re.compile(r"(?m)^(?=#{1,6} )")
 
 
 def frontmatter_traps(draft: Draft, data: bytes) -> Iterator[Hit]:
@@ -111,10 +147,9 @@ def _full_path(draft: Draft) -> str:
 
 
 def placeholders(draft: Draft) -> Iterator[Hit]:
-    """The sentences are read off the scaffold, so that the two cannot drift apart."""
-    for sentence in _SCAFFOLD_SENTENCES:
-        if (at := draft.source.find(sentence)) >= 0:
-            message = f'the scaffold\'s text is still here: "{sentence.decode()}"'
+    for sentence in PLACEHOLDERS.values():
+        if (at := draft.source.find(sentence.encode())) >= 0:
+            message = f'the scaffold\'s text is still here: "{sentence}"'
             yield Hit(
                 "placeholder", draft.source.count(b"\n", 0, at) + 1, message, "write your own, or delete it"
             )
@@ -155,3 +190,70 @@ def comments_in_code(text: str, first_line: int) -> Iterator[Hit]:
             if any("{#" in span[2] for span in _CODE_SPAN.finditer(line)):
                 fix = "to keep it, put it between {% raw %} and {% endraw %}"
                 yield Hit("comment-in-code", number, "Jinja drops this comment from the code span", fix)
+
+
+def argument_placeholders(body: str, first_line: int, takes_arguments: bool) -> Iterator[Hit]:
+    if found := (_NEVER_AN_ARGUMENT if takes_arguments else _ARGUMENT).search(body):
+        yield Hit(
+            "argument-placeholder",
+            first_line + body.count("\n", 0, found.start()),
+            f"Claude Code replaces {found[0]} with an argument when the skill is given some",
+            f'write \\{found[0]} wherever it is text, or add "argument-hint" if it is an argument',
+        )
+
+
+def on_load(powers: Iterable[Power]) -> Iterator[tuple[str, Hit]]:
+    """The first of each kind in each file, with that file's path in the skill."""
+    first: dict[tuple[str, str], Power] = {}
+    for power in sorted(powers, key=lambda power: power.line or 0):
+        if power.kind in _ON_LOAD:
+            first.setdefault((power.path, power.kind), power)
+    for power in first.values():
+        rule, message, fix = _ON_LOAD[power.kind]
+        yield power.path, Hit(rule, power.line, message, fix)
+
+
+def broken_links(body: str, first_line: int, exists: Callable[[str], bool]) -> Iterator[Hit]:
+    @cache
+    def is_broken(target: str) -> bool:
+        path = re.split("[#?]", target := unquote(target), maxsplit=1)[0]
+        return ("." in path or "/" in path) and not _NOT_A_FILE.search(target) and not exists(path)
+
+    suspects = [it for it in _MAYBE_A_LINK.finditer(body) if is_broken(it[1].removeprefix("<"))]
+    if not suspects:
+        return
+    # Parsing costs more than all other rules together, so it waits for a suspect.
+    broken: dict[str, int] = {}
+    for line, target in _links(body, [it.start() for it in suspects]):
+        if is_broken(target):
+            broken.setdefault(unquote(target).partition("#")[0], first_line + line)
+    for target, line in broken.items():
+        message = f'the link to "{target}" leads nowhere'
+        yield Hit("broken-link", line, message, "add the file, or correct the link")
+
+
+def _links(body: str, near: list[int]) -> Iterator[tuple[int, str]]:
+    """The links in each section that holds one of the sorted positions: lines above, and target."""
+    line, code = 0, fences(body)
+    # No block goes on past a heading, so a section can be parsed alone.
+    cuts = [it.start() for it in _SECTION_START.finditer(body) if not fence_around(code, it.start())]
+    for start, end in pairwise([0, *cuts, len(body)]):
+        if bisect_left(near, start) < bisect_left(near, end):
+            yield from ((line + above, target) for above, target in _parsed_links(body[start:end]))
+        line += body.count("\n", start, end)
+
+
+def _parsed_links(text: str) -> Iterator[tuple[int, str]]:
+    environment: dict[str, Any] = {}
+    for block in _BLOCKS.parse(text, environment):
+        if block.type != "inline" or not block.map or "](" not in block.content:
+            continue
+        content, line, position = block.content[:_PARAGRAPH_CHARS], block.map[0], 0
+        for token in _INLINE.parseInline(content)[0].children or ():
+            if target := str(token.attrs.get("href") or token.attrs.get("src") or ""):
+                found = max(content.find(unquote(target), position), position)
+                line, position = line + content.count("\n", position, found), found
+                yield line, target
+    for label, definition in environment.get("references", {}).items():
+        if not label.startswith("^"):  # A footnote.
+            yield definition["map"][0], definition["href"]

@@ -1,10 +1,13 @@
 """Trees as archives that hold no time, owner or umask, so that equal trees give equal bytes."""
 
+import gzip
 import io
 import os
 import shutil
 import stat
+import tarfile
 import tempfile
+import zipfile
 from collections.abc import Callable
 from functools import partial
 from typing import IO, BinaryIO
@@ -29,8 +32,6 @@ def tarred(tree: Tree, scratch: str) -> File:
 
 def unpacked(name: str, archive: File, scratch: str) -> Tree | None:
     """The files of an archive that `zipped` or `tarred` made; None if `name` and its bytes are not of one."""
-    import tarfile
-    import zipfile
 
     def kept(member: IO[bytes] | None, mode: int) -> File:
         return scratch_file(scratch, partial(shutil.copyfileobj, member or io.BytesIO()), bool(mode & 0o100))
@@ -62,8 +63,6 @@ def _mode(file: File) -> int:
 
 
 def _write_zip(tree: Tree, stream: BinaryIO) -> None:
-    import zipfile
-
     with zipfile.ZipFile(stream, "w") as archive:
         for path, file in sorted(tree.items()):
             member = zipfile.ZipInfo(path, _EPOCH)
@@ -75,9 +74,6 @@ def _write_zip(tree: Tree, stream: BinaryIO) -> None:
 
 
 def _write_tar(tree: Tree, stream: BinaryIO) -> None:
-    import gzip
-    import tarfile
-
     with (
         gzip.GzipFile("", "wb", compresslevel=6, fileobj=stream, mtime=0) as compressed,
         tarfile.open(fileobj=compressed, mode="w", format=tarfile.PAX_FORMAT, encoding="utf-8") as archive,

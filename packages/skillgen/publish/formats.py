@@ -14,7 +14,7 @@ from skillgen.publish.archives import zipped
 from skillgen.publish.contents import Contents, below
 from skillgen.publish.pack_archive import source_archive, source_files
 from skillgen.publish.plugin import SKILLS, plugin, plugin_files
-from skillgen.publish.site.pages import differs_only_in_colour, site
+from skillgen.publish.site.pages import PAGES, differs_only_in_colour, site
 from skillgen.run import Built
 
 # Users report that claude.ai refuses more files than this, a second SKILL.md, and a plugin manifest.
@@ -87,7 +87,7 @@ FORMATS = {
     "site": Format(
         site,
         evolve(TARGETS["agents"], survives_long_description=True),
-        folders=("catalogue", ".well-known"),
+        folders=(PAGES, ".well-known"),
         waived_rules=_LONG_FIELDS,
         is_as_good=differs_only_in_colour,
     ),

@@ -7,9 +7,8 @@ from typing import Any
 
 from skillgen.errors import SkillgenError, fault
 from skillgen_agents.agent.functions import import_functions
-from skillgen_agents.agent.plan import Plan
-from skillgen_agents.agent.spec import BACKENDS, AgentSpec
-from skillgen_agents.agent.validation import no_adapter, validate
+from skillgen_agents.agent.load import no_adapter, validate
+from skillgen_agents.agent.spec import BACKENDS, AgentSpec, Plan
 from skillgen_agents.extras import require
 
 

@@ -16,9 +16,8 @@ from skillgen.model.names import ID_RULE, is_id
 from skillgen.model.skill import SKILL_FILE, SkillTemplate
 from skillgen.project.config import folders_above
 from skillgen.trust.powers import find_powers
-from skillgen_agents.agent.plan import ClaudeSkills
-from skillgen_agents.agent.spec import AgentSpec, ClaudeSettings, Place, Subagent
-from skillgen_agents.reading import manifest_in
+from skillgen_agents.agent.spec import AgentSpec, ClaudeSettings, ClaudeSkills, Place, Subagent
+from skillgen_agents.catalog import manifest_in
 
 # Claude manages `synced` itself.
 _NOT_SKILLS = JUNK | {"synced"}

@@ -1,6 +1,6 @@
 import pytest
 
-from skillgen_agents.agent.validation import validate
+from skillgen_agents.agent.load import validate
 
 pytestmark = pytest.mark.filterwarnings("error::UserWarning")
 BROKEN = "---\nname: broken\nNever closed."

@@ -1,6 +1,6 @@
 import pytest
 
-from skillgen_agents.agent.validation import validate
+from skillgen_agents.agent.load import validate
 
 INLINE = {"name": "tone", "description": "Judge the tone", "instructions": "Judge."}
 FILE = {"name": "audit", "path": "./skills/audit/"}

@@ -1,4 +1,4 @@
-"""The `site` format: the discovery index that installers read, and the pages for people."""
+"""The `site` format: the downloads and the discovery file for installers, and the pages for people."""
 
 import json
 import os
@@ -22,10 +22,10 @@ from skillgen.model.output import Power, PowerKind
 from skillgen.model.skill import SKILL_FILE
 from skillgen.publish.archives import scratch_file, zipped
 from skillgen.publish.contents import Contents, below, json_file
-from skillgen.publish.site.code import highlighted, language_of, numbered, shown
+from skillgen.publish.site.code import highlighted, language_of, numbered, shown, without_colours
 from skillgen.publish.site.prose import Links, Places, is_picture, places_of, rendered
 from skillgen.run import Built
-from skillgen.search import SearchIndex, triggers_of
+from skillgen.search import SkillSearch, triggers_of
 from skillgen.trust.powers import powers_in_files
 
 DISCOVERY = ".well-known/agent-skills"
@@ -41,10 +41,9 @@ _ASSETS = ("catalogue.css", "catalogue.js", "search.js")
 
 
 def site(contents: Contents, report: Report) -> Tree:
-
     served, entries, downloads = {}, [], {}
     for built in contents.skills:
-        skill, description, files = built.skill, _for_the_index(built.description), built.files
+        skill, description, files = built.skill, _for_installers(built.description), built.files
         _warn_if_too_large(built, report)
         if len(files) == 1:
             # Not named SKILL.md, or a pack that holds the site would load it as a skill.
@@ -61,17 +60,15 @@ def site(contents: Contents, report: Report) -> Tree:
     served[".gitattributes"] = File(b"* -text\n")
     served["index.json"] = json_file({"$schema": _SCHEMA, "skills": entries})
     # Without .nojekyll, GitHub Pages leaves out every folder whose name starts with a dot.
-    return below(DISCOVERY, served) | catalogue(contents, downloads) | {".nojekyll": File(b"")}
+    return below(DISCOVERY, served) | _pages(contents, downloads) | {".nojekyll": File(b"")}
 
 
 def differs_only_in_colour(path: str, old: File, new: File) -> bool:
     """Another version of Pygments colours code differently, which is no reason to replace a page."""
-    from skillgen.publish.site.code import without_colours
-
     return path.endswith(".html") and without_colours(old.read()) == without_colours(new.read())
 
 
-def _for_the_index(description: str) -> str:
+def _for_installers(description: str) -> str:
     """`skills add` passes over an entry with a longer one. It counts in UTF-16, where an emoji is two."""
     text = on_one_line(description)
     if len(units := text.encode("utf-16-le")) <= 2 * DESCRIPTION_CHARS:
@@ -113,10 +110,10 @@ class _View:
     frontmatter: Markup | None = None
 
 
-def catalogue(contents: Contents, downloads: dict[str, str]) -> Tree:
+def _pages(contents: Contents, downloads: dict[str, str]) -> Tree:
     """`downloads` has each skill's file, by its path in the site."""
     entries = [_entry(built) for built in contents.skills]
-    site = {entry.name: entry.places for entry in entries}
+    places = {entry.name: entry.places for entry in entries}
     tree = {_as_text(name): file for name, file in contents.licences.items()}
     environment = _environment(contents, license_files=list(tree))
     for entry in entries:
@@ -127,19 +124,19 @@ def catalogue(contents: Contents, downloads: dict[str, str]) -> Tree:
             template = environment.get_template(
                 "skill.html.jinja" if path == SKILL_FILE else "file.html.jinja"
             )
-            view = _view(entry.files[path], Links(site, entry.name, path))
+            view = _view(entry.files[path], Links(places, entry.name, path))
             page = template.render(entry=entry, view=view, download=downloads[entry.name])
             tree[address] = scratch_file(contents.scratch, methodcaller("write", page.encode()))
     for name in _ASSETS:
         tree[name] = File(read_text(os.path.join(_HERE, name)).encode())
-    tree["search-index.js"] = File(search_script(SearchIndex(entries)).encode())
+    tree["search-index.js"] = File(search_script(SkillSearch(entries)).encode())
     front = environment.get_template("index.html.jinja").render(entries=entries, listing_room=LISTING_CHARS)
     return below(PAGES, tree) | {"index.html": File(front.encode())}
 
 
-def search_script(index: SearchIndex) -> str:
+def search_script(search: SkillSearch) -> str:
     """A script and not JSON, because a page that is opened from disk may not fetch."""
-    data = json.dumps(index.export(), separators=(",", ":"))
+    data = json.dumps(search.export(), separators=(",", ":"))
     # A line for each word keeps diffs readable. No word or phrase has a bracket in it.
     return f"var SEARCH_INDEX = {data};\n".replace(']],["', ']],\n["')
 

@@ -75,7 +75,7 @@ def is_picture(path: str) -> bool:
 class Links:
     """Follows paths from one file of one skill."""
 
-    site: Mapping[str, Places]
+    places_by_skill: Mapping[str, Places]
     skill_id: str
     path: str
 
@@ -86,7 +86,7 @@ class Links:
         for folder in folders:
             whole = posixpath.normpath(posixpath.join(self.skill_id, folder, from_root))
             skill_id, _, path = whole.partition("/")
-            if places := self.site.get(skill_id):
+            if places := self.places_by_skill.get(skill_id):
                 if address := places.files.get(path or SKILL_FILE):
                     return address
                 if path in places.in_list_only:

@@ -15,8 +15,8 @@ from google.genai import types
 
 from skillgen.errors import fault
 from skillgen_agents.agent.functions import Functions
-from skillgen_agents.agent.plan import Plan, SkillAgent
 from skillgen_agents.agent.providers import choose, require_provider
+from skillgen_agents.agent.spec import Plan, SkillAgent
 
 _PROVIDERS = {"gemini": "google.genai", "openai": "openai", "anthropic": "anthropic"}
 _READER = "load_skill_resource"

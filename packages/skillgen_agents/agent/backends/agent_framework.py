@@ -18,8 +18,8 @@ from pydantic import validate_call
 
 from skillgen.errors import fault
 from skillgen_agents.agent.functions import Functions
-from skillgen_agents.agent.plan import Plan, SkillAgent
 from skillgen_agents.agent.providers import api_key, choose, require_provider
+from skillgen_agents.agent.spec import Plan, SkillAgent
 
 _PROVIDERS = {
     "openai": "agent_framework_openai",

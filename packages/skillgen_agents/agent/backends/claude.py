@@ -34,8 +34,7 @@ from skillgen.files.tree import File, stored_file
 from skillgen.model.skill import SKILL_FILE
 from skillgen.yaml.writer import quoted
 from skillgen_agents.agent.functions import Functions
-from skillgen_agents.agent.plan import Plan, SkillAgent
-from skillgen_agents.agent.spec import ClaudeSettings
+from skillgen_agents.agent.spec import ClaudeSettings, Plan, SkillAgent
 
 _SERVER = "agent"
 _PLUGIN = "skillgen"

@@ -8,8 +8,8 @@ from strands.models import BedrockModel, Model
 
 from skillgen.errors import fault
 from skillgen_agents.agent.functions import Functions
-from skillgen_agents.agent.plan import Plan, SkillAgent
 from skillgen_agents.agent.providers import choose, require_provider
+from skillgen_agents.agent.spec import Plan, SkillAgent
 
 _PROVIDERS = {"bedrock": "boto3", "openai": "openai", "anthropic": "anthropic", "gemini": "google.genai"}
 # Anthropic's API has no default.

@@ -1,21 +1,75 @@
-"""The rules of an agent, checked together so that every fault is reported at once."""
+"""Reads an agent file, and checks its rules together so that every fault is reported at once."""
 
 import os
 import re
 from graphlib import CycleError, TopologicalSorter
+from typing import Any
+
+import attrs
 
 from skillgen.errors import Problem, Report, SkillgenError, slashed, suggest
 from skillgen.loader.ready_made import read_skill
 from skillgen.model.skill import SKILL_FILE, SkillTemplate
+from skillgen.yaml import schema
 from skillgen.yaml.reader import is_null
 from skillgen_agents.agent.claude_settings import check_claude
 from skillgen_agents.agent.functions import check_reference
-from skillgen_agents.agent.plan import Plan, SkillAgent
-from skillgen_agents.agent.spec import BACKENDS, AgentSpec, FunctionTool, Place, SkillKeys
+from skillgen_agents.agent.spec import (
+    BACKENDS,
+    AgentFile,
+    AgentSpec,
+    FunctionTool,
+    Place,
+    Plan,
+    SkillAgent,
+    SkillKeys,
+    SkillTool,
+    Tool,
+)
+
+_TOOL_TYPES = {"function": FunctionTool, "skill": SkillKeys}
+_CONVERTER = schema.make_converter()
 
 _FUNCTION_NAME = re.compile(r"[A-Za-z_][A-Za-z0-9_-]{0,63}")
 # The SDKs' skill loaders add tools of these names to a file skill's sub-agent.
 _LOADER_TOOLS = ("load_skill", "load_skill_resource", "read_skill_resource", "run_skill_script", "skills")
+
+
+def load_agent(path: str | os.PathLike[str]) -> AgentSpec:
+    """The agent in a YAML file, fully checked. Imports no SDK and none of the agent's functions."""
+    spec = read_spec(os.fspath(path))
+    plan = validate(spec)
+    plan.warn()
+    descriptions = {skill.name: skill.description for skill in plan.skills}
+
+    def checked(tool: Tool) -> Tool:
+        if isinstance(tool, FunctionTool):
+            return tool
+        return SkillTool(**attrs.asdict(attrs.evolve(tool, description=descriptions[tool.name])))
+
+    return attrs.evolve(spec, tools=list(map(checked, spec.tools)))
+
+
+def read_spec(path: str) -> AgentSpec:
+    """The file's keys and their types, with nothing else checked yet."""
+    path = os.path.expanduser(path)
+    keys, raw = schema.load(path, AgentFile, _CONVERTER)
+    folder = os.path.dirname(os.path.abspath(path))
+    return AgentSpec(**attrs.asdict(keys, recurse=False), folder=folder, file=path, raw=raw)
+
+
+def _tool(raw: Any, _: Any) -> Any:
+    if not isinstance(raw, dict) or "type" not in raw:
+        raise schema.InvalidValueError('has no "type"', 'start it with "type: function" or "type: skill"')
+    kind = str(raw["type"])
+    if kind not in _TOOL_TYPES:
+        use_skill = 'write "type: skill", with the prompt as its "instructions"'
+        fix = use_skill if kind == "prompt" else suggest(kind, _TOOL_TYPES)
+        raise schema.InvalidValueError(f'cannot be "{kind}"', fix, key="type")
+    return _CONVERTER.structure(raw, _TOOL_TYPES[kind])
+
+
+_CONVERTER.register_structure_hook(Tool, _tool)
 
 
 def validate(spec: AgentSpec) -> Plan:
