@@ -14,6 +14,7 @@ from attrs import frozen
 from skillgen.errors import Report, SkillgenError, slashed
 from skillgen.files.read import decode, read_bytes
 from skillgen.limits import RESOURCE_BYTES, TEXT_BYTES
+from skillgen.loader.data_formats import refuse_deep_toml_keys
 from skillgen.yaml.reader import is_null, read_yaml
 
 LOCK_FILES = ("*.lock*", "*-lock.*")
@@ -142,6 +143,8 @@ class Folder:
         try:
             if name.endswith((".yaml", ".yml")):
                 return read_yaml(text, place, limit=TEXT_BYTES)
+            if is_toml:
+                refuse_deep_toml_keys(text, place)
             if text and (is_toml or name.endswith(".json")):
                 return tomllib.loads(text, parse_float=str) if is_toml else json.loads(text, parse_float=str)
             return text

@@ -8,6 +8,8 @@ COMMANDS = {"test_command": "Test", "lint_command": "Lint", "typecheck_command":
 """The variables that are shown on top, with their labels."""
 _SUMMARY_CHARS = 160
 _SENTENCE_END = re.compile(r"(?<!\be\.g\.)(?<!\bi\.e\.)(?<!\bvs\.)(?<=[.!?]) +(?=[A-Z])|(?<=[\u3002])")
+_CONTROLS = re.compile("[\x00-\x08\x0a-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069]")
+"""With those that end a line, or turn its direction."""
 _SAYS_WHEN = re.compile(r"(?:Use|Load|Read)\b.{0,20}?\b(?:when|whenever|for|before|after|if)\b")
 
 
@@ -38,10 +40,15 @@ def summary(description: str) -> str:
 
 def _as_text(text: str) -> str:
     """In these files, agents take `@path` for a file to include, and `<!--` hides what follows."""
-    return re.sub(r"[\\@<]", r"\\\g<0>", text)
+    return re.sub(r"[\\@<]", r"\\\g<0>", _visible(text))
+
+
+def _visible(text: str) -> str:
+    """A control character becomes its escape. A NUL would make the user's file binary."""
+    return _CONTROLS.sub(lambda found: found[0].encode("unicode_escape").decode(), text)
 
 
 def _as_code(command: str) -> str:
-    command = " ".join(command.split("\n"))
+    command = _visible(" ".join(command.split("\n")))
     ticks = "`" * (max(map(len, re.findall("`+", command)), default=0) + 1)
     return f"`{command}`" if len(ticks) == 1 else f"{ticks} {command} {ticks}"

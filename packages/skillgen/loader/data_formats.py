@@ -3,7 +3,7 @@
 import json
 import re
 import tomllib
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from typing import Any
 
 from skillgen.errors import Problem, RepeatedKey, SkillgenError, fault
@@ -11,7 +11,7 @@ from skillgen.files.read import decode
 from skillgen.limits import TEXT_BYTES, YAML_DEPTH
 from skillgen.model.values import Decimal, Record, Series
 from skillgen.yaml.reader import Items, Map, Plain, is_null, read_yaml
-from skillgen.yaml.repair import explained, prose_cut_at_hash
+from skillgen.yaml.repair import containers_in, explained, values_cut_at_hash
 
 _FLAGS = {"true": True, "True": True, "TRUE": True, "false": False, "False": False, "FALSE": False}
 _NUMBER = re.compile(r"(0|-?[1-9][0-9]{0,17})|-?(?:0|[1-9][0-9]{0,17})\.[0-9]+")
@@ -19,6 +19,11 @@ _HASH = re.compile(r"[ \t]+#\S")
 _LINE_BREAK = re.compile("[\n\x85\u2028\u2029]")
 """All that YAML counts lines by."""
 _TOML_PLACE = re.compile(r" \(at (?:line (\d+), column (\d+)|end of document)\)$")
+# A quote that is not closed runs to the end, so that no text is searched twice. tomllib reports it.
+_TOML_NAME = r"""(?:[\w-]++|"(?:[^"\\\n]|\\.)*+"?|'[^'\n]*+'?)"""
+_TOML_DOT = rf"[ \t]*+\.[ \t]*+{_TOML_NAME}"
+_TOML_TEXT = r'''(?s:"""(?:[^"\\]|\\.|"(?!""))*+"*+|'{3}(?:[^']|'(?!'{2}))*+'*+)|#.*'''
+_TOML_WORDS = rf"{_TOML_TEXT}|{_TOML_NAME}(?:(?P<deep>(?:{_TOML_DOT}){{{YAML_DEPTH}}})|(?:{_TOML_DOT})*+)"
 _PASTED = {
     "\u00a0": "retype the no-break space (U+00A0) as a plain space",
     "`": "remove the backticks: a Markdown code fence is no part of the data",
@@ -65,36 +70,28 @@ def _unquoted(text: Plain) -> Any:
 def _yaml(text: str, path: str) -> Any:
     try:
         values = read_yaml(text, path, limit=TEXT_BYTES)
-        if "#" in text and (cut := list(_cut_at_hash(values, text, _LINE_BREAK.split(text), path))):
+        if "#" in text and (cut := list(_cut_at_hash(values, text, path))):
             raise SkillgenError(*cut)
     except SkillgenError as error:
         raise explained(error, text, path) from None
     return values
 
 
-def _cut_at_hash(value: Any, text: str, lines: Sequence[str], path: str) -> Iterator[Problem]:
-    """Prose such as `Fixes bug #12`, whose end YAML takes for a comment. `lines` are those of `text`."""
-    yield from prose_cut_at_hash(value, text, path)
-    for items in _lists_in(value):
-        for item, line in zip(items, items.lines, strict=True):
-            if not isinstance(item, str):
-                yield from _cut_at_hash(item, text, lines, path)
-            elif not items.flow and _is_cut(item, lines[line - 1]):
-                fix = 'quote the whole item to keep it, or put a space after the "#" to make it a comment'
-                yield Problem(path, line, '"#" cuts this item short', fix)
+def _cut_at_hash(values: Any, text: str, path: str) -> Iterator[Problem]:
+    """Prose such as `Fixes bug #12`, whose end YAML takes for a comment."""
+    lines = _LINE_BREAK.split(text)
+    for container in containers_in(values, Map | Items):
+        if isinstance(container, Map):
+            yield from values_cut_at_hash(container, text, path)
+        elif not container.flow:
+            for item, line in zip(container, container.lines, strict=True):
+                if _is_cut(item, lines[line - 1]):
+                    fix = 'quote the whole item to keep it, or put a space after the "#" to make it a comment'
+                    yield Problem(path, line, '"#" cuts this item short', fix)
 
 
-def _is_cut(item: str, line: str) -> bool:
+def _is_cut(item: Any, line: str) -> bool:
     return isinstance(item, Plain) and " " in item and bool(_HASH.match(line.partition(item)[2]))
-
-
-def _lists_in(value: Any) -> Iterator[Items]:
-    """The outermost ones."""
-    if isinstance(value, Items):
-        yield value
-    elif isinstance(value, dict):
-        for item in value.values():
-            yield from _lists_in(item)
 
 
 def _json(text: str, path: str) -> Any:
@@ -125,7 +122,15 @@ def _line_of_repeat(text: str) -> int | None:
     return None
 
 
+def refuse_deep_toml_keys(text: str, path: str) -> None:
+    """Call it before tomllib, whose time and memory grow with the square of the dots in a key."""
+    for words in re.finditer(_TOML_WORDS, text):
+        if words["deep"]:
+            raise _too_deep(path, text.count("\n", 0, words.start()) + 1)
+
+
 def _toml(text: str, path: str) -> Any:
+    refuse_deep_toml_keys(text, path)
     try:
         return tomllib.loads(text, parse_float=Decimal)
     except tomllib.TOMLDecodeError as error:
@@ -136,5 +141,5 @@ def _toml(text: str, path: str) -> Any:
         raise fault(path, line, f"not valid TOML: {_TOML_PLACE.sub('', str(error))}", fix) from None
 
 
-def _too_deep(path: str) -> SkillgenError:
-    return fault(path, None, f"nested deeper than the limit of {YAML_DEPTH} levels", "flatten it")
+def _too_deep(path: str, line: int | None = None) -> SkillgenError:
+    return fault(path, line, f"nested deeper than the limit of {YAML_DEPTH} levels", "flatten it")

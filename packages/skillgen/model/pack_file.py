@@ -4,11 +4,15 @@ A field typed `Annotated[Any, "module:Record"]` is kept as it was read. The comm
 as that record, which spares every `emit` the cost.
 """
 
+import re
 from typing import Annotated, Any, Literal
 
 from attrs import Factory, field, frozen
 
 from skillgen.model.pack import PackEntry, as_entry
+from skillgen.yaml.schema import InvalidValueError
+
+_MOST_WILDCARDS = 4
 
 
 @frozen
@@ -91,6 +95,13 @@ class PackFile:
     """How `init` tells that a project wants this pack, and finds values for its variables."""
     lint: Annotated[Any, "skillgen.linting.rules:LintSettings"] = None
     """The findings that `lint` is to ignore."""
+
+    def __attrs_post_init__(self) -> None:
+        # Each further wildcard multiplies the time that a name can take to match.
+        for pattern in self.ignore:
+            if len(re.findall(r"\*+", pattern.removeprefix("**/").rstrip("*/"))) > _MOST_WILDCARDS:
+                cause = f'has more wildcards than the limit of {_MOST_WILDCARDS} in "{pattern}"'
+                raise InvalidValueError(cause, "write a simpler pattern", "ignore")
 
     @property
     def extends(self) -> list[str]:

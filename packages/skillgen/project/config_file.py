@@ -1,10 +1,19 @@
 """The format of `skillgen.yaml`."""
 
+import re
 from typing import Any
 
 from attrs import Factory, field, frozen
 
 from skillgen.model.pack import PackEntry, as_entry
+from skillgen.yaml.schema import InvalidValueError
+
+
+def _check_place(path: str, key: str) -> None:
+    """Such a path is written, as one line, into .skillgen-places, the index and ignore files."""
+    if path != path.strip() or re.search("[\x00-\x1f\x7f-\x9f\u2028\u2029]", path):
+        cause = f"has a control character, or a space at one end, in {path!r}"
+        raise InvalidValueError(cause, "take it out; on Windows, too, write / between folders", key)
 
 
 @frozen
@@ -13,6 +22,9 @@ class TargetFolder:
     """The agent."""
     out: str
     """The folder to write to, in place of the target's usual one."""
+
+    def __attrs_post_init__(self) -> None:
+        _check_place(self.out, "out")
 
 
 @frozen
@@ -31,6 +43,10 @@ class ConfigFile:
     """Files such as AGENTS.md that get a block which lists the skills."""
     requires: str = ""
     """The versions of skillgen that may run the project, such as ">=0.2"."""
+
+    def __attrs_post_init__(self) -> None:
+        for path in self.index:
+            _check_place(path, "index")
 
     @property
     def packs(self) -> list[str]:

@@ -2,6 +2,7 @@
 
 import glob
 import os
+import re
 from collections.abc import Sequence
 
 from attrs import frozen
@@ -62,10 +63,15 @@ def plan_ignores(root: str, folders: Sequence[str], report: Report) -> Plan:
     for name in sorted(names):
         old = read_bytes(os.path.join(root, name)) if name in seen else b""
         listed = {line.strip().strip(b"/") for line in old.splitlines()}
-        if missing := [f"{folder}/".encode() for folder in folders if folder.encode() not in listed]:
+        if missing := [pattern + b"/" for pattern in map(_as_pattern, folders) if pattern not in listed]:
             newline = b"\r\n" if b"\r\n" in old else b"\n"
             lines = [b"# skillgen compares these byte for byte.", *missing, b""]
             files[name] = File(
                 old + (b"" if not old or old.endswith(b"\n") else newline) + newline.join(lines)
             )
     return plan_edits(root, files, seen)
+
+
+def _as_pattern(folder: str) -> bytes:
+    """A line of an ignore file that matches the folder's name alone."""
+    return re.sub(r"^[#!]|[][*?\\]", r"\\\g<0>", folder).encode()

@@ -214,11 +214,26 @@ def is_cut_at_hash(values: Map, key: str, text: str) -> bool:
 
 def prose_cut_at_hash(values: Any, text: str, path: str) -> Iterator[Problem]:
     """After a value of one word, `#x` is taken for a comment. In prose it could be text, so it is refused."""
-    for key in values.spans if isinstance(values, Map) else ():
+    for mapping in containers_in(values, Map):
+        yield from values_cut_at_hash(mapping, text, path)
+
+
+def containers_in(values: Any, kinds: Any) -> Iterator[Any]:
+    """Those of these kinds, in the order of the text. Each comes once, however many aliases repeat it."""
+    seen, waiting = set(), [values]
+    while waiting:
+        if isinstance(value := waiting.pop(), kinds) and id(value) not in seen:
+            seen.add(id(value))
+            yield value
+            waiting += reversed(value.values() if isinstance(value, Map) else value)
+
+
+def values_cut_at_hash(values: Map, text: str, path: str) -> Iterator[Problem]:
+    """Those directly in this mapping."""
+    for key in values.spans:
         if is_cut_at_hash(values, key, text) and not _is_word_and_comment(values, key, text):
             fix = 'quote the whole value to keep it, or put a space after the "#" to make it a comment'
             yield Problem(path, values.line(key), f'"#" cuts the value of "{key}" short', fix)
-        yield from prose_cut_at_hash(values[key], text, path)
 
 
 def _is_word_and_comment(values: Map, key: str, text: str) -> bool:

@@ -7,6 +7,7 @@ from typing import Any
 
 from yaml.resolver import Resolver
 
+from skillgen.errors import fault
 from skillgen.yaml.reader import Plain
 
 _INDICATORS = "-?:,[]{}#&*!|>'\"%@` "
@@ -19,6 +20,8 @@ _UNPRINTABLE = "[\x00-\x08\x0b-\x1f]"
 
 def quoted(text: str) -> str:
     """One double-quoted line."""
+    if not text.isascii() and re.search("[\ud800-\udfff]", text):
+        raise fault(None, None, f"{text[:200]!a} is not UTF-8 text", "retype it, or rename what it names")
     return re.sub(_ESCAPED, _escape, json.dumps(text, ensure_ascii=False))
 
 
