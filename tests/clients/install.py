@@ -15,7 +15,7 @@ PINS = {
     "@openai/codex": "0.177.4",
     "opencode-ai": "1.19.5",
     "playwright-core": "1.64.1",
-    "skills": "1.7.4",
+    "skills": "1.8.1",
 }
 PROGRAMS = TOOLS / "programs"
 PROGRAM_PINS = {"actionlint": "1.7.12", "gh": "2.102.0"}
