@@ -69,7 +69,7 @@ class Detect:
 
 
 @frozen
-class Finding:
+class Evidence:
     value: Any
     facts: tuple[str, ...]
 
@@ -109,19 +109,19 @@ class Survey:
 
     def __init__(self, detector: Detector, folder: Folder) -> None:
         self.detector, self.folder = detector, folder
-        self.known: dict[str, Finding | None] = {}
+        self.known: dict[str, Evidence | None] = {}
         # In the order written, so a rule can build on earlier variables and no cycle can form.
         for name, rules in detector.detect.vars.items():
             self.known[name] = self.first(name, rules)
 
-    def first(self, name: str, rules: Sequence[Rule]) -> Finding | None:
+    def first(self, name: str, rules: Sequence[Rule]) -> Evidence | None:
         """The first value that suits the variable `name`."""
         for rule, place in _trials(rules, self.folder):
             if not (read := _evidence(rule, place, self.known, is_wanted=rule.value is None)):
                 continue
-            found = Finding(read.value, ()) if rule.value is None else _filled(rule.value, self.known)
+            found = Evidence(read.value, ()) if rule.value is None else _filled(rule.value, self.known)
             if (value := self.detector.suited(name, found.value, rule.value is None)) is not None:
-                return Finding(value, (*found.facts, *read.facts))
+                return Evidence(value, (*found.facts, *read.facts))
         return None
 
 
@@ -142,8 +142,8 @@ def why_needed(detect: Detect, folder: Folder) -> str | None:
 
 
 def _evidence(
-    rule: Rule, folder: Folder, known: Mapping[str, Finding | None], is_wanted: bool
-) -> Finding | None:
+    rule: Rule, folder: Folder, known: Mapping[str, Evidence | None], is_wanted: bool
+) -> Evidence | None:
     """The facts and the text that was read; None if the rule does not hold."""
     text = None
     facts: list[str] = []
@@ -152,12 +152,12 @@ def _evidence(
             return None
         text = check.value if text is None else text
         facts += check.facts
-    return Finding(text, tuple(facts))
+    return Evidence(text, tuple(facts))
 
 
 def _checks(
-    rule: Rule, folder: Folder, known: Mapping[str, Finding | None], is_wanted: bool
-) -> Iterator[Finding | None]:
+    rule: Rule, folder: Folder, known: Mapping[str, Evidence | None], is_wanted: bool
+) -> Iterator[Evidence | None]:
     for name, allowed in rule.given.items():
         yield _given(known.get(name), allowed)
     if rule.file:
@@ -168,21 +168,21 @@ def _checks(
         yield _script(rule.script, folder)
 
 
-def _given(found: Finding | None, allowed: list[str]) -> Finding | None:
-    return Finding(None, found.facts) if found and str(found.value) in allowed else None
+def _given(found: Evidence | None, allowed: list[str]) -> Evidence | None:
+    return Evidence(None, found.facts) if found and str(found.value) in allowed else None
 
 
-def _dependency(name: str, folder: Folder) -> Finding | None:
+def _dependency(name: str, folder: Folder) -> Evidence | None:
     found = folder.dependency(name)
-    return Finding(found.range, (f"{found.path} depends on {name}",)) if found else None
+    return Evidence(found.range, (f"{found.path} depends on {name}",)) if found else None
 
 
-def _script(name: str, folder: Folder) -> Finding | None:
+def _script(name: str, folder: Folder) -> Evidence | None:
     path = folder.scripts.get(name)
-    return Finding(None, (f'{path} has a "{name}" script',)) if path else None
+    return Evidence(None, (f'{path} has a "{name}" script',)) if path else None
 
 
-def _in_file(rule: Rule, pattern: str, folder: Folder, is_wanted: bool) -> Finding | None:
+def _in_file(rule: Rule, pattern: str, folder: Folder, is_wanted: bool) -> Evidence | None:
     # A workspace keeps its lock file at the top, and its scripts in each member.
     is_lock = any(fnmatchcase(pattern, lock) for lock in LOCK_FILES)
     places = folder.upwards() if is_lock and not (rule.above or folder.has_lock) else [folder]
@@ -193,7 +193,7 @@ def _in_file(rule: Rule, pattern: str, folder: Folder, is_wanted: bool) -> Findi
     return None
 
 
-def _read(rule: Rule, folder: Folder, path: str, is_wanted: bool) -> Finding | None:
+def _read(rule: Rule, folder: Folder, path: str, is_wanted: bool) -> Evidence | None:
     """A whole file is opened only if its text `is_wanted` or searched: a lock file may be huge or binary."""
     text, subject, fact = None, path, f"found {path}"
     if rule.key:
@@ -210,7 +210,7 @@ def _read(rule: Rule, folder: Folder, path: str, is_wanted: bool) -> Finding | N
         if rule.contains not in (text or ""):
             return None
         fact = f"{subject} contains {rule.contains}"
-    return Finding(text and text.strip(), (fact,))
+    return Evidence(text and text.strip(), (fact,))
 
 
 def _as_text(entry: Any) -> str | None:
@@ -229,16 +229,16 @@ def _after(start: str, text: str) -> str | None:
     return match[1].strip() if match else None
 
 
-def _filled(value: Any, known: Mapping[str, Finding | None]) -> Finding:
+def _filled(value: Any, known: Mapping[str, Evidence | None]) -> Evidence:
     """`{name}` becomes the value of that earlier variable, or nothing. Other braces stay."""
     if not isinstance(value, str):
-        return Finding(value, ())
+        return Evidence(value, ())
     used = {name: known[name] for name in _PLACEHOLDER.findall(value) if name in known}
     if not used:
-        return Finding(value, ())
+        return Evidence(value, ())
     texts = {name: str(found.value) if found else "" for name, found in used.items()}
     text = _PLACEHOLDER.sub(lambda match: texts.get(match[1], match[0]), value).strip()
-    return Finding(text, tuple(fact for found in used.values() if found for fact in found.facts))
+    return Evidence(text, tuple(fact for found in used.values() if found for fact in found.facts))
 
 
 def lowest_version(text: str) -> str | None:
