@@ -72,7 +72,7 @@ def addresses(root: Section, start: Address = BODY) -> dict[Section, Address]:
 
 @frozen
 class Origin:
-    """Where an edit was written."""
+    """Where a change was written."""
 
     pack: Pack
     path: str
@@ -90,17 +90,17 @@ class FieldName:
 
 
 @frozen(eq=False)
-class FieldEdit:
+class FieldChange:
     kind: ClassVar[Literal["field"]] = "field"
     origin: Origin
-    action: Literal["replace", "remove", "change"]
+    action: Literal["replace", "remove", "adjust"]
     part: FieldName
     value: object = None
     """For `replace`: the new value."""
     added: tuple[str, ...] | Mapping[str, object] = ()
-    """For `change`: the items that a list gains, or the entries that a mapping gains."""
+    """For `adjust`: the items that a list gains, or the entries that a mapping gains."""
     removed: tuple[str, ...] = ()
-    """For `change`: the items or keys that go."""
+    """For `adjust`: the items or keys that go."""
 
     @property
     def name(self) -> str:
@@ -108,7 +108,7 @@ class FieldEdit:
 
 
 @frozen(eq=False)
-class SectionEdit:
+class SectionChange:
     kind: ClassVar[Literal["section"]] = "section"
     origin: Origin
     action: Literal["replace", "remove", "append", "add"]
@@ -123,7 +123,7 @@ class SectionEdit:
 
 
 @frozen(eq=False)
-class FileEdit:
+class ResourceChange:
     """Adds, replaces or removes a resource."""
 
     kind: ClassVar[Literal["file"]] = "file"
@@ -140,16 +140,16 @@ class FileEdit:
         return self.name
 
 
-Edit = FieldEdit | SectionEdit | FileEdit
+Change = FieldChange | SectionChange | ResourceChange
 
 
-def is_claim(edit: Edit) -> bool:
-    """Whether the edit decides its whole part, so that another pack's claim on that part conflicts."""
-    return edit.action in ("replace", "remove")
+def is_claim(change: Change) -> bool:
+    """Whether the change decides its whole part, so that another pack's claim on that part conflicts."""
+    return change.action in ("replace", "remove")
 
 
-def credit_for(edit: Edit, action: Action) -> Credit:
-    return Credit(edit.kind, edit.name, action, edit.origin.pack.name, edit.origin.path)
+def credit_for(change: Change, action: Action) -> Credit:
+    return Credit(change.kind, change.name, action, change.origin.pack.name, change.origin.path)
 
 
 def field_values(skill: SkillTemplate) -> dict[FieldName, Any]:

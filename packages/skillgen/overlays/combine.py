@@ -10,8 +10,16 @@ from skillgen.files.tree import same_file
 from skillgen.markdown.outline import outline
 from skillgen.model.pack import Draft, Pack
 from skillgen.model.skill import Credit, SkillTemplate
-from skillgen.overlays.apply import apply_edits
-from skillgen.overlays.changes import Address, Edit, FieldEdit, FieldName, FileEdit, SectionEdit, is_claim
+from skillgen.overlays.apply import apply_to_skill
+from skillgen.overlays.changes import (
+    Address,
+    Change,
+    FieldChange,
+    FieldName,
+    ResourceChange,
+    SectionChange,
+    is_claim,
+)
 from skillgen.overlays.parse import parse_overlay, replaces_body
 from skillgen.templating.render import Renderer
 
@@ -70,7 +78,7 @@ def _apply_together(
         return skill, earlier
     body = outline(skill.content, skill.path)
     own = Report()
-    edits: list[Edit] = []
+    changes: list[Change] = []
     for renderer, draft in overlays:
         pack = renderer.pack
         with own.collecting():
@@ -81,25 +89,27 @@ def _apply_together(
                         draft.path, draft.head.values.line("replace"), cause, "replace single sections"
                     )
                 own.warnings += draft.warnings
-                inherited, _ = ordered_edits([edit for edit in edits if pack.sees(edit.origin.pack)])
-                seen = apply_edits(skill, body, inherited, Report(), earlier)
-                edits += parse_overlay(renderer, draft, seen.skill, seen.body, own)
+                inherited, _ = ordered_changes(
+                    [change for change in changes if pack.sees(change.origin.pack)]
+                )
+                seen = apply_to_skill(skill, body, inherited, Report(), earlier)
+                changes += parse_overlay(renderer, draft, seen.skill, seen.body, own)
     report.warnings += own.warnings
 
-    ordered, conflicts = ordered_edits(edits)
-    for conflict in (*conflicts, *opposed_changes(edits)):
+    ordered, conflicts = ordered_changes(changes)
+    for conflict in (*conflicts, *opposed_adjustments(changes)):
         rival = conflict.rival
         own.errors.append(
-            rival_problem(skill.id, conflict.edit, rival.name, rival.origin.pack, rival.origin.path)
+            rival_problem(skill.id, conflict.change, rival.name, rival.origin.pack, rival.origin.path)
         )
-    for edit in ordered:
+    for change in ordered:
         # An unrelated pack has replaced the whole skill that this claim was written for.
-        if is_claim(edit) and not any(map(edit.origin.pack.sees, definers)):
-            own.errors.append(rival_problem(skill.id, edit, edit.name, definers[0], str(skill.path)))
+        if is_claim(change) and not any(map(change.origin.pack.sees, definers)):
+            own.errors.append(rival_problem(skill.id, change, change.name, definers[0], str(skill.path)))
     own.raise_errors()
 
     applying = Report()
-    patched = apply_edits(skill, body, ordered, applying, earlier)
+    patched = apply_to_skill(skill, body, ordered, applying, earlier)
     report.warnings += applying.warnings
     applying.raise_errors()
     return patched.skill, (*earlier, *patched.credits)
@@ -107,105 +117,105 @@ def _apply_together(
 
 @frozen
 class Rivalry:
-    edit: Edit
-    rival: Edit
-    """Its part is the same as the edit's, or a section around it. Replacing that part settles it."""
+    change: Change
+    rival: Change
+    """Its part is the same as the change's, or a section around it. Replacing that part settles it."""
 
 
 class _Claims:
-    """The edits that replace or remove a part, by that part."""
+    """The changes that replace or remove a part, by that part."""
 
-    def __init__(self, edits: Sequence[Edit]) -> None:
-        self.by_part: dict[FieldName | Address | str, list[Edit]] = {}
-        for edit in filter(is_claim, edits):
-            self.by_part.setdefault(edit.part, []).append(edit)
+    def __init__(self, changes: Sequence[Change]) -> None:
+        self.by_part: dict[FieldName | Address | str, list[Change]] = {}
+        for change in filter(is_claim, changes):
+            self.by_part.setdefault(change.part, []).append(change)
 
-    def covering(self, edit: Edit) -> list[Edit]:
-        """The claims on the edit's part, or on a section around it."""
-        if not isinstance(edit, SectionEdit):
-            return self.by_part.get(edit.part, [])
+    def covering(self, change: Change) -> list[Change]:
+        """The claims on the change's part, or on a section around it."""
+        if not isinstance(change, SectionChange):
+            return self.by_part.get(change.part, [])
         # Replacing a section's intro also replaces what was appended to it.
-        address = edit.part.intro if edit.action == "append" else edit.part
+        address = change.part.intro if change.action == "append" else change.part
         return [claim for part in address.lineage() for claim in self.by_part.get(part, ())]
 
 
-def ordered_edits(edits: Sequence[Edit]) -> tuple[list[Edit], list[Rivalry]]:
-    """The edits in the order to apply them, and the conflicts between claims, whose edits are left out."""
-    live = _not_overridden(edits)
-    claims, position = _Claims(live), {edit: index for index, edit in enumerate(live)}
+def ordered_changes(changes: Sequence[Change]) -> tuple[list[Change], list[Rivalry]]:
+    """The changes in the order to apply them, and the conflicts between claims, which are left out."""
+    live = _not_overridden(changes)
+    claims, position = _Claims(live), {change: index for index, change in enumerate(live)}
     conflicts: list[Rivalry] = []
-    left_out: set[Edit] = set()
-    turn = {edit: (index, False) for edit, index in position.items()}
-    for edit in live:
-        for rival in claims.covering(edit):
-            if _are_related(edit, rival):
+    left_out: set[Change] = set()
+    turn = {change: (index, False) for change, index in position.items()}
+    for change in live:
+        for rival in claims.covering(change):
+            if _are_related(change, rival):
                 continue
-            is_later = position[rival] > position[edit]
-            if not is_claim(edit):
-                # An append or a change waits for an unrelated pack's claim, and so survives it.
-                turn[edit] = max(turn[edit], (position[rival], True))
-            elif not _agree(edit, rival):
-                left_out |= {edit, rival}
+            is_later = position[rival] > position[change]
+            if not is_claim(change):
+                # An append or an adjustment waits for an unrelated pack's claim, and so survives it.
+                turn[change] = max(turn[change], (position[rival], True))
+            elif not _agree(change, rival):
+                left_out |= {change, rival}
                 # Two claims on one part each find the other. Report them once.
-                if rival.part != edit.part or not is_later:
-                    conflicts.append(Rivalry(edit, rival))
+                if rival.part != change.part or not is_later:
+                    conflicts.append(Rivalry(change, rival))
             elif not is_later:
-                left_out.add(edit)
-    return sorted((edit for edit in live if edit not in left_out), key=turn.__getitem__), conflicts
+                left_out.add(change)
+    return sorted((change for change in live if change not in left_out), key=turn.__getitem__), conflicts
 
 
-def opposed_changes(edits: Sequence[Edit]) -> Iterator[Rivalry]:
+def opposed_adjustments(changes: Sequence[Change]) -> Iterator[Rivalry]:
     """Unrelated changes to one field that undo each other, unless a pack that extends both decides."""
-    fields = [edit for edit in edits if isinstance(edit, FieldEdit)]
-    for one, other in combinations([edit for edit in fields if edit.action == "change"], 2):
+    fields = [change for change in changes if isinstance(change, FieldChange)]
+    for one, other in combinations([change for change in fields if change.action == "adjust"], 2):
         if one.part == other.part and not _are_related(one, other) and (items := _disputed(one, other)):
             both = {one.origin.pack, other.origin.pack}
             above = [it for it in fields if it.part == one.part and both <= {*it.origin.pack.ancestors}]
-            if not any(is_claim(edit) or items <= {*edit.added, *edit.removed} for edit in above):
+            if not any(is_claim(change) or items <= {*change.added, *change.removed} for change in above):
                 yield Rivalry(other, one)
 
 
-def rival_problem(skill_id: str, edit: Edit, part_name: str, rival: Pack, rival_path: str) -> Problem:
-    pack, verb = edit.origin.pack, "replace" if is_claim(edit) else "change"
-    return edit.origin.problem(
+def rival_problem(skill_id: str, change: Change, part_name: str, rival: Pack, rival_path: str) -> Problem:
+    pack, verb = change.origin.pack, "replace" if is_claim(change) else "change"
+    return change.origin.problem(
         f'packs "{rival.name}" ({slashed(rival_path)}) and "{pack.name}" '
-        f'both {verb} the {edit.kind} "{part_name}" of {skill_id}, differently',
+        f'both {verb} the {change.kind} "{part_name}" of {skill_id}, differently',
         f"replace it yourself in .skillgen/overlays/{skill_id}.md, "
         f"or exclude {rival.name}/{skill_id} or {pack.name}/{skill_id}",
     )
 
 
-def _not_overridden(edits: Sequence[Edit]) -> list[Edit]:
+def _not_overridden(changes: Sequence[Change]) -> list[Change]:
     """A pack's claim overrides the claims of the packs that it extends, on that part and inside it."""
-    claims = _Claims(edits)
+    claims = _Claims(changes)
 
-    def is_overridden(edit: Edit) -> bool:
-        return any(edit.origin.pack in claim.origin.pack.ancestors for claim in claims.covering(edit))
+    def is_overridden(change: Change) -> bool:
+        return any(change.origin.pack in claim.origin.pack.ancestors for claim in claims.covering(change))
 
-    return [edit for edit in edits if not (is_claim(edit) and is_overridden(edit))]
+    return [change for change in changes if not (is_claim(change) and is_overridden(change))]
 
 
-def _are_related(one: Edit, other: Edit) -> bool:
+def _are_related(one: Change, other: Change) -> bool:
     return one.origin.pack.sees(other.origin.pack) or other.origin.pack.sees(one.origin.pack)
 
 
-def _agree(one: Edit, other: Edit) -> bool:
+def _agree(one: Change, other: Change) -> bool:
     if one.action == other.action == "remove":
         return True
     if (one.part, one.action) != (other.part, other.action):
         return False
-    if isinstance(one, FileEdit) and isinstance(other, FileEdit) and one.file and other.file:
+    if isinstance(one, ResourceChange) and isinstance(other, ResourceChange) and one.file and other.file:
         return same_file(one.file, other.file)
-    if isinstance(one, SectionEdit) and isinstance(other, SectionEdit):
+    if isinstance(one, SectionChange) and isinstance(other, SectionChange):
         return _below_heading(one) == _below_heading(other)
-    return isinstance(one, FieldEdit) and isinstance(other, FieldEdit) and one.value == other.value
+    return isinstance(one, FieldChange) and isinstance(other, FieldChange) and one.value == other.value
 
 
-def _below_heading(edit: SectionEdit) -> str:
-    return str(edit.section).removeprefix(edit.section.heading).strip()
+def _below_heading(change: SectionChange) -> str:
+    return str(change.section).removeprefix(change.section.heading).strip()
 
 
-def _disputed(one: FieldEdit, other: FieldEdit) -> set[str]:
+def _disputed(one: FieldChange, other: FieldChange) -> set[str]:
     """The items that one change adds and the other removes, and the keys that both add differently."""
     items = {*one.added} & {*other.removed} | {*other.added} & {*one.removed}
     if isinstance(one.added, dict) and isinstance(other.added, dict):

@@ -15,7 +15,7 @@ from skillgen.merge.placed import Placed, Side, joined
 from skillgen.merge.three_way import clashes_in, kind_of, merge
 from skillgen.model.pack import Draft
 from skillgen.model.skill import SKILL_FILE, Credit, SkillTemplate, text_list
-from skillgen.overlays.apply import apply_edits
+from skillgen.overlays.apply import apply_to_skill
 from skillgen.overlays.base import (
     PAGE,
     BasePage,
@@ -29,7 +29,7 @@ from skillgen.overlays.base import (
     titles_in,
     with_lines,
 )
-from skillgen.overlays.changes import FileEdit
+from skillgen.overlays.changes import ResourceChange
 from skillgen.overlays.page import fields_of, page_of, with_page
 from skillgen.overlays.parse import parse_overlay, replaces_body
 from skillgen.overlays.unsettled import Absorbed, Unsettled
@@ -55,7 +55,7 @@ def apply_on_base(
     body = outline(old.content, old.path)
     edits = parse_overlay(renderer, draft, old, body, own)
     own.raise_errors()
-    edited = apply_edits(old, body, edits, own, earlier)
+    edited = apply_to_skill(old, body, edits, own, earlier)
     own.raise_errors()
     report.warnings += (*draft.warnings, *own.warnings)
 
@@ -81,7 +81,7 @@ def apply_on_base(
         raise SkillgenError(*problems) from None
     resources = dict(skill.resources)
     for edit in edits:
-        if isinstance(edit, FileEdit) and has_base(draft, edit.name):
+        if isinstance(edit, ResourceChange) and has_base(draft, edit.name):
             file, clashes, is_in_file = _merged_file(edit, draft, today.resources.get(edit.name), side)
             is_absorbed |= is_in_file
             resources.pop(edit.name, None)
@@ -139,7 +139,7 @@ def _with_named_sections(base: BasePage, page: Lines, draft: Draft, text: str) -
 
 
 def _merged_file(
-    edit: FileEdit, draft: Draft, today: File | None, side: Side
+    edit: ResourceChange, draft: Draft, today: File | None, side: Side
 ) -> tuple[File | None, list[tuple[str, str]], bool]:
     """The file, its clashes, and whether upstream has made some of the edit too."""
     name, mine = edit.name, edit.file

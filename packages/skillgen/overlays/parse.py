@@ -11,11 +11,11 @@ from skillgen.overlays.base import NEEDS_BASE, check_has_base, has_base, lost_fi
 from skillgen.overlays.changes import (
     FILE,
     WHOLE_BODY,
-    Edit,
-    FieldEdit,
+    Change,
+    FieldChange,
     FieldName,
-    FileEdit,
     Origin,
+    ResourceChange,
     field_values,
     list_items,
 )
@@ -36,13 +36,13 @@ def replaces_body(draft: Draft) -> bool:
 
 def parse_overlay(
     renderer: Renderer, draft: Draft, skill: SkillTemplate, body: Section, report: Report
-) -> list[Edit]:
-    """`skill` and its `body` already have the edits of the packs that this overlay's pack extends.
+) -> list[Change]:
+    """`skill` and its `body` already have the changes of the packs that this overlay's pack extends.
 
-    A whole new body gives no edit, since it cannot be combined with the edits of other overlays.
+    A whole new body gives no change, since it cannot be combined with the changes of other overlays.
     """
     pack, fields = renderer.pack, field_values(skill)
-    edits: list[Edit] = []
+    changes: list[Change] = []
     sections = SectionParser(pack, draft, body, skill.name, report)
     files = renderer.resources(draft, report)
     report.errors += lost_file_bases(draft)
@@ -50,7 +50,7 @@ def parse_overlay(
         origin = Origin(pack, draft.path, line)
         with report.collecting():
             if is_extra or key not in SECTION_KEYS:
-                edits += field_edits(key, value, is_extra, origin, fields, report)
+                changes += field_changes(key, value, is_extra, origin, fields, report)
             elif key == "before":
                 sections.place(value, line)
             elif key == "based-on" and value == NEEDS_BASE:
@@ -61,21 +61,25 @@ def parse_overlay(
                 for selector in text_list(key, value, draft.path, line):
                     with report.collecting():
                         if key == "remove" and selector.startswith(FILE):
-                            edits.append(_removal(selector.removeprefix(FILE), skill, draft, origin, report))
+                            changes.append(
+                                _removal(selector.removeprefix(FILE), skill, draft, origin, report)
+                            )
                         else:
                             sections.claim(key, selector, line)
-    edits += sections.read("" if replaces_body(draft) else renderer.body(draft, report))
-    edits += (FileEdit(Origin(pack, it.stored_at or draft.path, 1), name, it) for name, it in files.items())
-    return edits
+    changes += sections.read("" if replaces_body(draft) else renderer.body(draft, report))
+    changes += (
+        ResourceChange(Origin(pack, it.stored_at or draft.path, 1), name, it) for name, it in files.items()
+    )
+    return changes
 
 
-def _removal(name: str, skill: SkillTemplate, draft: Draft, origin: Origin, report: Report) -> FileEdit:
+def _removal(name: str, skill: SkillTemplate, draft: Draft, origin: Origin, report: Report) -> ResourceChange:
     # A misspelt file stays in the skill, so that is an error. One that upstream has dropped does no harm.
     if name not in skill.resources and not has_base(draft, name):
         problems = report.errors if nearest(name, skill.resources) else report.warnings
         cause = f'no file "{name}" to remove from {skill.id}'
         problems.append(origin.problem(cause, suggest(name, skill.resources, "Its files")))
-    return FileEdit(origin, name, None)
+    return ResourceChange(origin, name, None)
 
 
 def _compare_fingerprints(
@@ -97,7 +101,7 @@ def _compare_fingerprints(
         if now and now != mark:
             cause = f'"{name}" of {skill.id} has changed upstream, but this overlay replaces it'
             fix = f"run `skillgen adopt {skill.id}`, which merges the two if git has the old text; "
-            fix += f"otherwise `skillgen settle {skill.id}` with --edit, --mine or --upstream"
+            fix += f"otherwise `skillgen settle {skill.id}` with --change, --mine or --upstream"
             if origin.pack.location.kind != "project":
                 fix = "ask the author of the pack to bring the overlay up to date"
             report.warnings.append(
@@ -105,26 +109,26 @@ def _compare_fingerprints(
             )
 
 
-def field_edits(
+def field_changes(
     key: str, value: Any, is_extra: bool, origin: Origin, fields: Mapping[FieldName, Any], report: Report
-) -> list[FieldEdit]:
+) -> list[FieldChange]:
     """`is_extra` says that the entry stood under `extra`. `fields` are as the overlay's pack sees them."""
     name = FieldName(key, is_attribute=key in ATTRIBUTES and not is_extra)
     if is_extra and key in _VERBS and name not in fields:
-        return _extra_edits(key, value, origin, fields, report)
+        return _extra_changes(key, value, origin, fields, report)
     if is_null(value):
-        return [FieldEdit(origin, "remove", name)]
+        return [FieldChange(origin, "remove", name)]
     is_list = key in LIST_KEYS or isinstance(fields.get(name), list)
     if isinstance(value, dict) and (is_list or (value and value.keys() <= {*_VERBS})):
         is_new_list = is_extra and fields.get(name) is None and isinstance(value.get("add"), list)
-        return [_change(name, value, is_list or is_new_list, origin, fields.get(name), report)]
+        return [_adjustment(name, value, is_list or is_new_list, origin, fields.get(name), report)]
     typed = value if is_extra else typed_value(key, value, origin.path, origin.line)
-    return [FieldEdit(origin, "replace", name, typed)]
+    return [FieldChange(origin, "replace", name, typed)]
 
 
-def _extra_edits(
+def _extra_changes(
     verb: str, value: Any, origin: Origin, fields: Mapping[FieldName, Any], report: Report
-) -> list[FieldEdit]:
+) -> list[FieldChange]:
     """`extra: {add: {key: value}, remove: [key]}` changes the fields as it would any other mapping."""
     place = origin.path, origin.line
     if verb == "add" and not isinstance(value, dict):
@@ -133,14 +137,14 @@ def _extra_edits(
     if key := next((key for key in keys if key in LAYOUT_KEYS), None):
         raise fault(*place, f'"{key}" cannot stand under "extra"', "give it at the top level")
     if verb == "add":
-        return [FieldEdit(origin, "replace", FieldName(key), value[key]) for key in keys]
+        return [FieldChange(origin, "replace", FieldName(key), value[key]) for key in keys]
     _check_present(keys, [name.key for name in fields if not name.is_attribute], "extra", origin, report)
-    return [FieldEdit(origin, "remove", FieldName(key)) for key in keys]
+    return [FieldChange(origin, "remove", FieldName(key)) for key in keys]
 
 
-def _change(
+def _adjustment(
     name: FieldName, verbs: dict[str, Any], is_list: bool, origin: Origin, current: Any, report: Report
-) -> FieldEdit:
+) -> FieldChange:
     key, place = name.key, (origin.path, origin.line)
     if unknown := [verb for verb in verbs if verb not in _VERBS]:
         raise fault(*place, f'unknown key "{unknown[0]}"', suggest(unknown[0], _VERBS))
@@ -154,7 +158,7 @@ def _change(
         raise fault(*place, f'"{key}" is not a list that can be added to or removed from', fix)
     removed = list_items(key, verbs.get("remove"), *place)
     _check_present(removed, present, key, origin, report)
-    return FieldEdit(origin, "change", name, added=added, removed=removed)
+    return FieldChange(origin, "adjust", name, added=added, removed=removed)
 
 
 def _check_present(

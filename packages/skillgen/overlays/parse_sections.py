@@ -1,4 +1,4 @@
-"""Reads an overlay's sections into edits, by matching their headings with the skill's."""
+"""Reads an overlay's sections into changes, by matching their headings with the skill's."""
 
 from typing import Any, Literal
 
@@ -7,7 +7,7 @@ from attrs import evolve
 from skillgen.errors import Report, fault, suggest
 from skillgen.markdown.outline import Index, Section, Trail, label, missing_end, moved, outline, part_digest
 from skillgen.model.pack import Draft, Pack
-from skillgen.overlays.changes import INTRO, Address, Origin, SectionEdit, addresses
+from skillgen.overlays.changes import INTRO, Address, Origin, SectionChange, addresses
 
 _SUGGESTED = 20
 """After this many errors, look less hard for what was meant: it is slow, and nobody reads so many."""
@@ -20,7 +20,7 @@ class SectionParser:
         self.pack, self.draft, self.root, self.title, self.report = pack, draft, root, title, report
         self.index, self.addresses = Index(root), addresses(root)
         self.inner_indexes: dict[Section, Index] = {}
-        self.edits: list[SectionEdit] = []
+        self.changes: list[SectionChange] = []
         self.removed: set[Address] = set()
         self.to_replace: dict[Address, tuple[str, int]] = {}
         """What is listed under `replace`, until its new text is found in the body."""
@@ -28,14 +28,14 @@ class SectionParser:
         """What is listed under `append`, until its heading is found in the body."""
         self.places: list[tuple[str, Address, int]] = []
         self.new: dict[Section, int] = {}
-        """The sections of the overlay that the skill lacks, each with the index of its edit."""
+        """The sections of the overlay that the skill lacks, each with the index of its change."""
 
     def claim(self, verb: str, selector: str, line: int) -> None:
         if verb == "append":
             trail = self._only(self.index.find(selector), selector, "append to", line)
             self.to_append[self._address(trail)] = selector, line
             return
-        parent, is_intro = _without_intro(selector)
+        parent, is_intro = without_intro(selector)
         trail = () if is_intro and not parent else self._only(self.index.find(parent), parent, verb, line)
         address = self._address(trail).intro if is_intro else self._address(trail)
         if verb == "replace":
@@ -43,7 +43,7 @@ class SectionParser:
         else:
             self.removed.add(address)
             origin, name = Origin(self.pack, self.draft.path, line), selector if is_intro else label(trail)
-            self.edits.append(SectionEdit(origin, "remove", address, name, Section(0, "", "", "")))
+            self.changes.append(SectionChange(origin, "remove", address, name, Section(0, "", "", "")))
 
     def place(self, before: Any, line: int) -> None:
         if not (isinstance(before, dict) and all(isinstance(it, str) for it in before.values())):
@@ -56,11 +56,11 @@ class SectionParser:
 
     def fingerprint(self, selector: str) -> str | None:
         """Of the section that the selector names, if it names exactly one."""
-        parent, is_intro = _without_intro(selector)
+        parent, is_intro = without_intro(selector)
         found = [trail[-1] for trail in self.index.find(parent)] if parent else [self.root]
         return part_digest(found[0].text if is_intro else found[0]) if len(found) == 1 else None
 
-    def read(self, text: str) -> list[SectionEdit]:
+    def read(self, text: str) -> list[SectionChange]:
         path = self.draft.path
         if missing_end(text):
             cause = "a code fence or HTML block is never closed, and would swallow the sections after it"
@@ -79,7 +79,7 @@ class SectionParser:
         for selector, line in self.to_append.values():
             cause = f'"{selector}" is to be appended to, but the overlay has no such section'
             self.report.error(path, line, cause, "write that heading in the body, with the text below it")
-        return self.edits
+        return self.changes
 
     def _new_section(self, body: Index, name: str, line: int) -> Section:
         if found := [trail for trail in body.find(name) if trail[-1] in self.new]:
@@ -93,21 +93,21 @@ class SectionParser:
         # Inside a removed section, the only place left is that section's own.
         anchor = next((outer for outer in anchor.lineage() if outer in self.removed), anchor)
         at = self.new[section]
-        self.edits[at] = evolve(self.edits[at], part=anchor.parent, before=anchor)
+        self.changes[at] = evolve(self.changes[at], part=anchor.parent, before=anchor)
 
     def _read_section(self, section: Section, trail: Trail, by: int) -> None:
         """`trail` leads to the skill's section that `section` matches, which stands `by` levels deeper."""
         part = self._address(trail)
         if self.to_replace.pop(part, None):
-            self._edit("replace", part, label(trail), moved(section, by))
+            self._change("replace", part, label(trail), moved(section, by))
             return
         self.to_append.pop(part, None)
         if section.text.strip():
             own = Section(section.level, section.title, section.heading, section.text, section.line)
             if intro := self.to_replace.pop(part.intro, None):
-                self._edit("replace", part.intro, intro[0], own)
+                self._change("replace", part.intro, intro[0], own)
             else:
-                self._edit("append", part, label(trail), own)
+                self._change("append", part, label(trail), own)
         for child in section.children:
             with self.report.collecting():
                 if found := self._match(child, trail, by):
@@ -116,8 +116,8 @@ class SectionParser:
                     # A template's H1 is not in its body, but its readers see one.
                     self._read_section(child, (), 0)
                 else:
-                    self.new[child] = len(self.edits)
-                    self._edit("add", part, label(trail), moved(child, by))
+                    self.new[child] = len(self.changes)
+                    self._change("add", part, label(trail), moved(child, by))
 
     def _match(self, section: Section, parent: Trail, by: int) -> Trail | None:
         """Prefers a section listed under `replace`, then a direct child of `parent`, then the same level."""
@@ -160,13 +160,13 @@ class SectionParser:
     def _line(self, section: Section) -> int:
         return self.draft.body_line + section.line - 1
 
-    def _edit(
+    def _change(
         self, action: Literal["replace", "append", "add"], part: Address, name: str, section: Section
     ) -> None:
         origin = Origin(self.pack, self.draft.path, self._line(section))
-        self.edits.append(SectionEdit(origin, action, part, name, section))
+        self.changes.append(SectionChange(origin, action, part, name, section))
 
 
-def _without_intro(selector: str) -> tuple[str, bool]:
+def without_intro(selector: str) -> tuple[str, bool]:
     is_intro = selector == INTRO or selector.endswith(f" > {INTRO}")
     return (selector.rpartition(" > ")[0] if is_intro else selector), is_intro
