@@ -8,13 +8,12 @@ import pytest
 from tests.processes import run_skillgen
 from tests.trees import ROOT, skill, write_tree
 
-ORDER = [
-    *("limits", "errors", "progress", "files", "yaml", "markdown", "model", "manifest", "sources"),
-    *("discovery", "loader", "links"),
-    *("templating", "merge", "overlays", "edits", "resolver", "emitter", "writer", "trust", "project"),
-    *("request", "run", "detection", "search", "linting", "publish", "authoring", "move_in", "commands"),
-    *("testing", "cli"),
-]
+ORDER = """
+    limits errors progress files yaml markdown model manifest
+    sources discovery loader links templating merge overlays edits resolver emitter load build
+    writer trust project request run deliver
+    entries detection search linting publish authoring move_in commands testing cli
+""".split()  # noqa: SIM905
 PACKAGES = ROOT / "packages"
 
 

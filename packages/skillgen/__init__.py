@@ -4,25 +4,20 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
+    from skillgen.commands.add import add
     from skillgen.commands.adopt.command import adopt, settle
     from skillgen.commands.bundle import bundle
     from skillgen.commands.clean import clean
     from skillgen.commands.emit import check, emit
-    from skillgen.commands.explain import explain
     from skillgen.commands.import_ import import_skills
     from skillgen.commands.init import init
     from skillgen.commands.lint import lint
-    from skillgen.commands.list_ import list_skills
+    from skillgen.commands.list_ import list_offered, list_skills, list_targets
     from skillgen.commands.new import new_pack, new_skill
-    from skillgen.commands.packs.add import add
-    from skillgen.commands.packs.offered import list_offered
-    from skillgen.commands.packs.outdated import outdated
-    from skillgen.commands.packs.remove import remove
-    from skillgen.commands.packs.update import update
-    from skillgen.commands.render import render, render_tree, resolve
+    from skillgen.commands.remove import remove
     from skillgen.commands.schema import schema
-    from skillgen.commands.show import show
-    from skillgen.commands.targets import list_targets
+    from skillgen.commands.show import explain, render, render_tree, resolve, show
+    from skillgen.commands.update import outdated, update
     from skillgen.errors import ConflictError, Problem, SkillgenError
     from skillgen.files.tree import File
     from skillgen.model.skill import SkillTemplate
@@ -61,25 +56,20 @@ __all__ = [
 ]
 
 _MODULES = {
+    "commands.add": ("add",),
     "commands.adopt.command": ("adopt", "settle"),
-    "commands.import_": ("import_skills",),
-    "commands.new": ("new_pack", "new_skill"),
     "commands.bundle": ("bundle",),
     "commands.clean": ("clean",),
-    "commands.explain": ("explain",),
-    "commands.list_": ("list_skills",),
-    "commands.show": ("show",),
-    "commands.targets": ("list_targets",),
-    "commands.packs.offered": ("list_offered",),
-    "commands.schema": ("schema",),
+    "commands.emit": ("check", "emit"),
+    "commands.import_": ("import_skills",),
     "commands.init": ("init",),
     "commands.lint": ("lint",),
-    "commands.packs.add": ("add",),
-    "commands.packs.remove": ("remove",),
-    "commands.packs.update": ("update",),
-    "commands.packs.outdated": ("outdated",),
-    "commands.render": ("render", "render_tree", "resolve"),
-    "commands.emit": ("check", "emit"),
+    "commands.list_": ("list_offered", "list_skills", "list_targets"),
+    "commands.new": ("new_pack", "new_skill"),
+    "commands.remove": ("remove",),
+    "commands.schema": ("schema",),
+    "commands.show": ("explain", "render", "render_tree", "resolve", "show"),
+    "commands.update": ("outdated", "update"),
     "errors": ("ConflictError", "Problem", "SkillgenError"),
     "model.skill": ("SkillTemplate",),
     "files.tree": ("File",),

@@ -1,16 +1,17 @@
-"""What a caller asks of a run, in three parts, and how each part is laid over the project's settings."""
+"""What a caller asks of a run, and how that is laid over the project's settings."""
 
 import os
-from collections.abc import Iterable, Mapping
-from typing import Any, TypedDict
-
-from attrs import Factory, frozen
+from collections.abc import Callable, Iterable, Mapping
+from functools import cache
+from typing import Any, NamedTuple, TypedDict
 
 from skillgen.errors import fault
+from skillgen.load import Inputs
 from skillgen.loader.graph import PackReference, references_in
+from skillgen.manifest import read_manifest
 from skillgen.model.targets import Target
 from skillgen.project.config import Project, find_project, personal_project
-from skillgen.project.folders import abandoned_folders, output_folders
+from skillgen.project.folders import output_folders, possible_folders
 from skillgen.resolver.selection import Named
 from skillgen.templating.variables import Setting
 
@@ -31,21 +32,45 @@ class Options(TypedDict, total=False):
     """Where to start looking for `skillgen.yaml`: the current folder by default; None for no project."""
 
 
-@frozen
-class Inputs:
-    """What is read."""
+class Request(NamedTuple):
+    """`packs`, `targets` and `skills` replace the project's. `exclude` and `vars` add to the project's."""
 
     start: str | None = ""
     """Where the search for a project starts; None for no project."""
     is_personal: bool = False
     packs: tuple[str, ...] = ()
-    """These replace the project's packs."""
-    vars: Mapping[str, Any] = Factory(dict)
+    vars: Mapping[str, Any] = {}
+    skills: tuple[str, ...] = ()
+    exclude: tuple[str, ...] = ()
+    targets: tuple[str, ...] = ()
+    out: str | None = None
+    not_input: tuple[str, ...] | None = None
+    """The folders that the loader must not read skills from. By default they are the output folders."""
+
+    @property
+    def chooses_folders(self) -> bool:
+        return bool(self.targets or self.out)
 
     def project(self) -> Project:
         if self.start is None:
             return Project("", is_personal=self.is_personal)
         return personal_project() if self.is_personal else find_project(self.start, not self.packs)
+
+    def folders(self, project: Project) -> dict[str, Target]:
+        return output_folders(project.targets(self.targets), project, self.out)
+
+    def inputs(self, project: Project, folders: Mapping[str, Target]) -> Inputs:
+        skills, exclude = self.named(project)
+        return Inputs(
+            self.references(project),
+            list(folders.values()),
+            [os.path.realpath(it) for it in (folders if self.not_input is None else self.not_input)],
+            project.own_pack if project.has_own_pack else None,
+            self.settings(project),
+            skills,
+            exclude,
+            self._of_other_packs(project, folders),
+        )
 
     def references(self, project: Project) -> list[PackReference]:
         project.check_not_empty()
@@ -61,54 +86,35 @@ class Inputs:
     def settings(self, project: Project) -> list[Setting]:
         """The project's variables, then the caller's, which win."""
         saved = [
-            Setting(name, value, project.config_path, n, bool(self.packs))
-            for name, value, n in project.vars()
+            Setting(name, value, project.config_path, line, bool(self.packs))
+            for name, value, line in project.vars()
         ]
         return saved + [Setting(name, value) for name, value in self.vars.items()]
 
-
-@frozen
-class Scope:
-    """Which skills the run is about."""
-
-    skills: tuple[str, ...] = ()
-    """These replace the project's `skills`."""
-    exclude: tuple[str, ...] = ()
-    """These add to the project's `exclude`."""
-
-    def named(self, project: Project, other_packs: bool) -> tuple[list[Named], list[Named]]:
-        """The skills to keep, and those to leave out. With `other_packs`, a saved name may match nothing."""
+    def named(self, project: Project) -> tuple[list[Named], list[Named]]:
+        """The skills to keep, and those to leave out. With other `packs`, a saved name may match nothing."""
         skills, exclude = (
-            [Named(name, project.config_path, line, other_packs) for name, line in project.listed(key)]
+            [Named(name, project.config_path, line, bool(self.packs)) for name, line in project.listed(key)]
             for key in ("skills", "exclude")
         )
         exclude = [named for named in exclude if named.name not in self.skills]
         return [*map(Named, self.skills)] or skills, [*exclude, *map(Named, self.exclude)]
 
+    def _of_other_packs(self, project: Project, folders: Iterable[str]) -> Callable[[str, set[str]], bool]:
+        """With `packs`, the project may have changed skills of the packs that are left out."""
 
-@frozen
-class Destinations:
-    """Where the skills go."""
+        @cache
+        def written() -> set[tuple[str, str]]:
+            manifests = map(read_manifest, {*folders, *possible_folders(project)})
+            return {(skill_id, record.pack) for it in manifests for skill_id, record in it.items()}
 
-    targets: tuple[str, ...] = ()
-    """These replace the project's targets."""
-    out: str | None = None
-    not_input: tuple[str, ...] | None = None
-    """The folders that the loader must not read skills from. By default they are the output folders."""
+        def is_of_another(skill_id: str, loaded: set[str]) -> bool:
+            if not self.packs or project.config:
+                return bool(self.packs)
+            # With no skillgen.yaml to name those packs, only a manifest can tell such an id from a typo.
+            return any(it == skill_id and pack not in loaded for it, pack in written())
 
-    def folders(self, project: Project) -> dict[str, Target]:
-        return output_folders(project.targets(self.targets), project, self.out)
-
-    def abandoned(self, project: Project, in_use: Iterable[str]) -> dict[str, Target]:
-        """None if the caller chose the folders, since the others are then not the run's concern."""
-        return {} if self.targets or self.out else abandoned_folders(project, in_use)
-
-
-@frozen
-class Request:
-    inputs: Inputs = Inputs()
-    scope: Scope = Scope()
-    destinations: Destinations = Destinations()
+        return is_of_another
 
 
 def make_request(options: Options, not_input: tuple[str, ...] | None = None) -> Request:
@@ -123,11 +129,8 @@ def make_request(options: Options, not_input: tuple[str, ...] | None = None) -> 
     is_personal = options.get("global_", False)
     if is_personal and out is not None:
         raise fault(None, None, "--out and --global both say where to write", "give one of them")
-    return Request(
-        Inputs(start, is_personal, packs, options.get("vars") or {}),
-        Scope(skills, exclude),
-        Destinations(targets, out, not_input),
-    )
+    variables = options.get("vars") or {}
+    return Request(start, is_personal, packs, variables, skills, exclude, targets, out, not_input)
 
 
 def as_list(value: Any) -> list[str]:

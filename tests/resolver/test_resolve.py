@@ -1,6 +1,7 @@
 import pytest
 
 import skillgen
+from skillgen.build import build, reported
 from skillgen.request import make_request
 from skillgen.run import open_run
 from tests.packs import bodies, pack
@@ -51,7 +52,7 @@ def test_when_drops_a_skill_and_uncovers_the_one_it_would_replace():
 def built_for_two_targets():
     with open_run(make_request({"packs": "p", "targets": ["claude", "codex"]})) as run:
         found = {}
-        for built in run.skills(run.load()):
+        for built in reported(build(run.load(), run.folders), run.report):
             found.setdefault(built.skill.id, []).append(built.skill)
         run.report.raise_errors()
         return found

@@ -13,6 +13,7 @@ from typing import Any
 from attrs import frozen
 
 from skillgen.authoring.scaffold import TEMPLATE_FILE
+from skillgen.build import Built, build, reported
 from skillgen.emitter.frontmatter import block_lines
 from skillgen.errors import SkillgenError
 from skillgen.files.atomic import write_tree
@@ -27,7 +28,7 @@ from skillgen.model.pack import TEMPLATE_SUFFIX, Draft, Pack
 from skillgen.model.skill import CLAUDE_KEYS, SKILL_FILE, SPEC_KEYS, SkillTemplate, typed_value
 from skillgen.model.targets import DEFAULT_TARGET
 from skillgen.request import Options, make_request
-from skillgen.run import Built, open_run
+from skillgen.run import open_run
 from skillgen.templating.literal import literal
 from skillgen.yaml.reader import Items, read_yaml
 from skillgen.yaml.writer import entry
@@ -176,7 +177,7 @@ def _proved(folder: str, tried: dict[str, Original]) -> set[str]:
     with open_run(make_request(options, not_input=())) as run:
         return {
             built.skill.id
-            for built in run.skills(run.load())
+            for built in reported(build(run.load(), run.folders), run.report)
             if built.files.get(SKILL_FILE) == File(tried[built.skill.id].emitted)
             and built.skill.resources.keys() == tried[built.skill.id].skill.resources.keys()
         }

@@ -8,8 +8,7 @@ from skillgen.files.tree import File, Tree
 from skillgen.linting.rules import PLACEHOLDERS
 from skillgen.model.names import ID_RULE, is_id, make_id, title_of
 from skillgen.model.pack import PACK_FILE
-from skillgen.project.config import find_project, folders_above
-from skillgen.sources.locate import SOURCE_FOLDER
+from skillgen.sources.shapes import SOURCE_FOLDER
 from skillgen.yaml.writer import entry
 
 TEMPLATE_FILE = "SKILL.md.jinja"
@@ -110,14 +109,3 @@ def source_in(folder: str) -> str:
     inner = os.path.join(folder, SOURCE_FOLDER)
     is_pack, holds_one = (os.path.exists(os.path.join(it, PACK_FILE)) for it in (folder, inner))
     return inner if holds_one and not is_pack else folder
-
-
-def nearest_pack() -> str:
-    """The pack that the current folder is in; else the own pack of its project, which may not exist yet."""
-    project = find_project()
-    for folder in folders_above(""):
-        if os.path.exists(os.path.join(source := source_in(folder), PACK_FILE)):
-            return os.path.relpath(source)
-        if folder == os.path.abspath(project.root) and (project.config or project.has_own_pack):
-            break
-    return project.own_pack.folder

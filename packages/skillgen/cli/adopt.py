@@ -81,7 +81,7 @@ def settle(mine: bool, upstream: bool, edit: bool, as_json: bool, **options: Any
 
 def _print(result: "Adoption", as_json: bool, options: dict[str, Any], if_nothing: str) -> None:
     from skillgen.cli.emit import print_result
-    from skillgen.commands.result import Result
+    from skillgen.commands.emit import Result
 
     print_accepted(result.accepted if options["yes"] else ())
     print_warnings(result.warnings)

@@ -29,10 +29,9 @@ from skillgen.cli.printing import (
 from skillgen.errors import ConflictError, SkillgenError
 
 if TYPE_CHECKING:
-    from skillgen.commands.packs.changes import PackChanges
-    from skillgen.commands.packs.offered import Offering
-    from skillgen.commands.packs.outdated import PinStatus
-    from skillgen.commands.packs.update import Updated
+    from skillgen.commands.list_ import Offering
+    from skillgen.commands.update import PinStatus, Updated
+    from skillgen.entries.changes import PackChanges
 
 _FILES_NAMED = 3
 
@@ -82,7 +81,7 @@ def add(as_json: bool, lists: bool, **options: Any) -> None:
         options[it] for it in ("skills", "name", "exclude", "vars", "targets")
     ):
         raise click.UsageError("--list takes one source, and no option that changes skillgen.yaml")
-    from skillgen.commands.packs.offered import list_offered
+    from skillgen.commands.list_ import list_offered
 
     _print_offering(list_offered(options["sources"][0], global_=options["global_"]), as_json)
 
@@ -130,6 +129,10 @@ def print_changes(changes: "PackChanges", as_json: bool, yes: bool, global_: boo
     print_accepted(changes.accepted if yes else ())
     lines = [f"removed {spec}" for spec in changes.removed] + [f"added {spec}" for spec in changes.added]
     lines += changes.notes
+    lines += (
+        f"added the generated folders to {name}, so that no formatter rewrites them"
+        for name in changes.ignore_files
+    )
     if changes.entries and not lines:
         lines.append("saved packs in skillgen.yaml")
     # For a removal, the notes name each setting that went with it.
@@ -180,7 +183,7 @@ def update(as_json: bool, **options: Any) -> None:
 @json_option
 def outdated(global_: bool, as_json: bool) -> None:
     """Show each pin beside the newest commit or release."""
-    from skillgen.commands.packs.outdated import outdated
+    from skillgen.commands.update import outdated
 
     result = outdated(global_=global_)
     print_warnings(result.warnings)

@@ -87,7 +87,7 @@ def bundle(
     with open_run(request) as run, tempfile.TemporaryDirectory(prefix="skillgen-") as scratch:
         run.report.raise_errors()
         if chosen.target:
-            run = evolve(run, folders=dict.fromkeys(run.folders, chosen.target))
+            run.folders = dict.fromkeys(run.folders, chosen.target)
         loaded = load_unignored(run, ignoring := Report())
         run.report.raise_errors()
         own = loaded.packs[-1]

@@ -6,15 +6,16 @@ from typing import Unpack
 
 from attrs import evolve
 
-from skillgen.commands.index import index_refusals, plan_removal
-from skillgen.commands.places import plan_places
-from skillgen.commands.result import Result, file_changes, folder_results
+from skillgen.commands.emit import Result, file_changes, folder_results
+from skillgen.deliver import index_refusals
 from skillgen.errors import Report, SkillgenError, nearest, suggest
-from skillgen.loader.graph import PackReference
+from skillgen.load import Inputs, load
 from skillgen.manifest import generated_ids, read_manifest
 from skillgen.model.output import Output
 from skillgen.model.pack import Pack
-from skillgen.request import Options, Request, Scope, make_request
+from skillgen.project.folders import plan_places
+from skillgen.project.index_files import plan_removal
+from skillgen.request import Options, Request, make_request
 from skillgen.resolver.selection import DraftFinder
 from skillgen.run import Run, open_run, owner_of
 from skillgen.writer.apply import carry_out
@@ -29,13 +30,15 @@ def clean(*, dry_run: bool = False, **options: Unpack[Options]) -> Result:
         packs = _packs(run)
         folders = run.folders | ({} if packs is None else run.to_sweep(packs))
         folders = {folder: target for folder, target in folders.items() if _has_entries(folder)}
-        only, is_whole = _chosen(run.request.scope, packs or (), folders), not run.request.inputs.packs
+        only, is_whole = _chosen(run.request, packs or (), folders), not run.request.packs
         outputs = [
             Output(folder, target, {}, [owner_of(pack, folder) for pack in packs or ()], is_whole, only)
             for folder, target in folders.items()
         ]
         plans = [_sparing_edits(plan_skills(output), run.report) for output in outputs]
-        is_everything = is_whole and run.request == Request(run.request.inputs)
+        is_everything = is_whole and not (
+            run.request.skills or run.request.exclude or run.request.chooses_folders
+        )
         index = plan_removal(run.project) if is_everything else []
         refused = index_refusals(index)
         keeps_files = packs is None or any(plan.after for plan in plans) or refused
@@ -54,12 +57,14 @@ def _has_entries(folder: str) -> bool:
 
 def _packs(run: Run) -> Sequence[Pack] | None:
     """The packs, if they matter; None if they do not load. A fault in a skill or a setting is ignored."""
-    named_packs = run.request.inputs.packs
-    if not (named_packs or run.abandoned or any("/" in name for name in run.request.scope.exclude)):
+    named_packs = run.request.packs
+    if not (named_packs or run.abandoned or any("/" in name for name in run.request.exclude)):
         return ()
     try:
-        references: list[PackReference] | None = None if named_packs or run.project.config else []
-        return evolve(run, report=Report()).load(references).packs
+        if named_packs or run.project.config:
+            return load(run.inputs, run.sources, Report()).packs
+        own = run.project.own_pack if run.project.has_own_pack else None
+        return load(Inputs((), list(run.folders.values()), own_pack=own), run.sources, Report()).packs
     except SkillgenError:
         if named_packs:
             raise
@@ -70,11 +75,11 @@ def _packs(run: Run) -> Sequence[Pack] | None:
     return None
 
 
-def _chosen(scope: Scope, packs: Sequence[Pack], folders: Collection[str]) -> set[str]:
+def _chosen(request: Request, packs: Sequence[Pack], folders: Collection[str]) -> set[str]:
     """By the caller's flags alone: a skill that `skillgen.yaml` excludes is cleaned like any other."""
     generated = {skill_id for folder in folders for skill_id in generated_ids(folder)}
     report, finder = Report(), DraftFinder(packs)
-    manifests = map(read_manifest, folders if scope.skills or scope.exclude else ())
+    manifests = map(read_manifest, folders if request.skills or request.exclude else ())
     by_pack = {f"{record.pack}/{key}": key for it in manifests for key, record in it.items()}
 
     def ids_meant_by(name: str) -> set[str]:
@@ -93,7 +98,7 @@ def _chosen(scope: Scope, packs: Sequence[Pack], folders: Collection[str]) -> se
             )
         return {name}
 
-    wanted, spared = (set().union(*map(ids_meant_by, names)) for names in (scope.skills, scope.exclude))
+    wanted, spared = (set().union(*map(ids_meant_by, names)) for names in (request.skills, request.exclude))
     report.raise_errors()
     return (wanted or generated) - spared
 

@@ -1,24 +1,105 @@
-"""`emit` and `check`: the commands that compare a render with the output folders."""
+"""`emit` and `check`: the commands that compare a build with the output folders."""
 
+import posixpath
+from collections.abc import Callable, Sequence
 from typing import Unpack
 
-from skillgen.commands.budget import warn_if_over_budget
-from skillgen.commands.index import index_refusals, plan_index
-from skillgen.commands.pinning import consent, plan_lock, warn_of_new_powers
-from skillgen.commands.places import remember_places
-from skillgen.commands.result import Result, file_changes, folder_results
-from skillgen.commands.unsettled import raise_unsettled, sparing_unsettled
-from skillgen.errors import ConflictError
+from attrs import frozen
+
+from skillgen.deliver import (
+    conflicts_in,
+    consent,
+    plan_delivery,
+    plan_index,
+    plan_lock,
+    refuse_to_lose_work,
+    remember_places,
+    unsettled,
+    warn_if_over_budget,
+    warn_of_new_powers,
+)
+from skillgen.errors import ConflictError, Problem, Report, slashed
 from skillgen.model.output import Ask, Grant, Output
 from skillgen.model.pack import LOCK_FILE
+from skillgen.overlays.unsettled import Unsettled
 from skillgen.progress import Progress
 from skillgen.request import Options, make_request
 from skillgen.run import Run, open_run
 from skillgen.templating.variables import Values
 from skillgen.writer.apply import carry_out
 from skillgen.writer.generated import lost_exec_bits, plan_exactly, plan_skills
-from skillgen.writer.plan import Change, refusals
+from skillgen.writer.plan import Change, Plan
 from skillgen.writer.user_files import look_at
+
+
+@frozen
+class FileChange:
+    action: str
+    """One of create, update and delete."""
+    path: str
+    conflict: str | None
+    """One of edited, foreign and unmerged, when the file on disk may hold someone's work."""
+    diff: str = ""
+
+
+@frozen
+class FolderResult:
+    folder: str
+    target: str
+    skills: int
+    unchanged: int
+    changes: tuple[FileChange, ...]
+
+
+@frozen
+class Result:
+    folders: tuple[FolderResult, ...]
+    warnings: tuple[Problem, ...]
+    backup: str | None = None
+    """Where `force` saved what it overwrote."""
+    accepted: tuple[Grant, ...] = ()
+    """The powers of remote packs that this run accepted."""
+    index: tuple[FileChange, ...] = ()
+    """The files whose index of skills changes."""
+
+    @property
+    def changes(self) -> tuple[FileChange, ...]:
+        return tuple(change for folder in self.folders for change in folder.changes) + self.index
+
+    @property
+    def up_to_date(self) -> bool:
+        return not self.changes
+
+
+def folder_results(
+    outputs: Sequence[Output],
+    plans: Sequence[Plan],
+    report: Report,
+    diff: Callable[[Change, str], str] | None = None,
+) -> tuple[FolderResult, ...]:
+    folders = []
+    for output, plan in zip(outputs, plans, strict=True):
+        report.warnings += plan.warnings
+        changes = file_changes([plan], diff)
+        folders.append(
+            FolderResult(
+                slashed(plan.folder), output.target.name, len(output.skills), plan.unchanged, changes
+            )
+        )
+    return tuple(folders)
+
+
+def file_changes(
+    plans: Sequence[Plan], diff: Callable[[Change, str], str] | None = None
+) -> tuple[FileChange, ...]:
+    found = (
+        (change, slashed(posixpath.join(plan.folder, change.path)))
+        for plan in plans
+        for change in plan.changes
+    )
+    return tuple(
+        FileChange(it.action, path, it.conflict, diff(it, path) if diff else "") for it, path in found
+    )
 
 
 def emit(
@@ -39,13 +120,9 @@ def emit(
     accepted: tuple[Grant, ...] = ()
     with open_run(make_request(options), "compare" if dry_run else "write") as run:
         seen = look_at(run.project.root, [LOCK_FILE])
-        outputs, values = _build(run, progress)
-        plans = sparing_unsettled([plan_skills(output) for output in outputs], run)
-        index = plan_index(run, values, outputs)
-        adopt = run.project.command("adopt")
-        problems = [problem for plan in plans for problem in refusals(plan, adopt)] + index_refusals(index)
-        if problems and not force:
-            raise ConflictError(*problems)
+        outputs, plans, index = delivery = plan_delivery(run, *_build(run, progress))
+        if not force:
+            refuse_to_lose_work(run, delivery)
         if dry_run:
             warn_of_new_powers(run, outputs, plans, locked)
         else:
@@ -55,7 +132,10 @@ def emit(
         if run.project.config and not run.project.is_personal:
             run.report.warnings += [problem for plan in plans for problem in lost_exec_bits(plan)]
         folders = folder_results(outputs, plans, run.report)
-    raise_unsettled(run, "" if dry_run else "every other skill is written")
+    conflicts = conflicts_in(outputs)
+    if stopping := [it for it in conflicts if isinstance(it, Unsettled)]:
+        raise ConflictError(*unsettled(run, stopping, "" if dry_run else "every other skill is written"))
+    run.report.warnings += conflicts
     return Result(folders, run.warnings, backup, accepted, file_changes(index))
 
 
@@ -78,7 +158,8 @@ def check(
         warn_of_new_powers(run, outputs, plans, locked)
         folders = folder_results(outputs, plans, run.report, diff)
         index = file_changes(plan_index(run, values, outputs), diff)
-    raise_unsettled(run, is_check=True)
+    if conflicts := conflicts_in(outputs):
+        raise ConflictError(*unsettled(run, conflicts))
     return Result(folders, run.warnings, index=index)
 
 

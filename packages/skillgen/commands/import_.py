@@ -9,6 +9,7 @@ from attrs import evolve, frozen
 
 from skillgen.authoring import scaffold
 from skillgen.authoring.convert import generated_among, originals, write_skills
+from skillgen.build import build, reported
 from skillgen.commands.new import ELSEWHERE, typed_path
 from skillgen.discovery.offer import path_in
 from skillgen.errors import Problem, Report, fault, first_few
@@ -62,7 +63,8 @@ def import_skills(
             raise fault(out, None, cause, "choose one outside it")
         refuse_existing(out, [PACK_FILE, "skills"], ELSEWHERE)
         generated = generated_among(pack.skills)
-        built = list(run.skills(_without_generated(loaded, generated, run.report)))
+        loaded = _without_generated(loaded, generated, run.report)
+        built = list(reported(build(loaded, run.folders), run.report))
         found = originals(built, pack, generated)
         _warn_of_copies(pack, {it.skill.path for it in found}, excluded, run.report)
         notices = licences(pack, run.report)

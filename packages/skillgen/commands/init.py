@@ -10,7 +10,7 @@ from skillgen.errors import Problem, Report, fault, slashed
 from skillgen.files.read import read_bytes, read_text
 from skillgen.files.tree import File
 from skillgen.model.output import Ask, Grant
-from skillgen.model.pack import CONFIG_FILE, PROJECT_PACK, Pack, PackEntry
+from skillgen.model.pack import CONFIG_FILE, Pack, PackEntry
 from skillgen.model.targets import DEFAULT_TARGET, TARGETS, choose_targets
 from skillgen.move_in.installed import Installed, installed_skills
 from skillgen.move_in.take_over import MovedIn, move_in
@@ -23,7 +23,6 @@ from skillgen.run import open_run
 from skillgen.sources.address import Pasted, read_address
 from skillgen.sources.shapes import built_in_names, is_remote
 from skillgen.writer.apply import carry_out
-from skillgen.writer.plan import Plan
 from skillgen.writer.user_files import create_files, look_at, plan_edits
 from skillgen.yaml.reader import as_flag
 
@@ -81,7 +80,8 @@ def init(
         remote = {text: it for text, it in pasted.items() if is_remote(it.source)}
         local = [text for text in pasted if text not in remote]
         setup = _detected(project, local, as_list(targets), existing, index, report)
-        ignores = _plan_ignores(project, setup, report)
+        agents = choose_targets(agent.name for agent in setup.targets)
+        ignores = plan_ignores(project, [it.folder for it in agents], report)
         setup = evolve(
             setup,
             packs=(*setup.packs, *(Chosen(it.source, _ASKED) for it in remote.values())),
@@ -188,13 +188,6 @@ def _index_files(root: str, agents: Sequence[Chosen]) -> tuple[str, ...]:
     return tuple(names)
 
 
-def _plan_ignores(project: Project, setup: Setup, report: Report) -> Plan:
-    if project.is_personal:
-        return Plan(project.root, [])
-    folders = dict.fromkeys(target.folder for target in choose_targets(agent.name for agent in setup.targets))
-    return plan_ignores(project.root, [*folders, PROJECT_PACK], report)
-
-
 def _previewed(setup: Setup, remote: Sequence[Pasted]) -> Setup:
     """Lists the remote packs as `add` would, without fetching them."""
     text = setup.text
@@ -210,7 +203,7 @@ def _saved(
     create_files(project.root, {CONFIG_FILE: File(setup.text.encode())}, _START_AGAIN)
     if not remote:
         return setup
-    from skillgen.commands.packs.add import add
+    from skillgen.commands.add import add
 
     seen = look_at(project.root, [CONFIG_FILE])
     try:

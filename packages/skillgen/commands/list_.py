@@ -1,15 +1,20 @@
-"""`list`: the skills, and what each costs an agent."""
+"""`list`, `targets` and `add --list`: the skills of a project, the agents, and what a source offers."""
 
+import os
 from typing import Unpack
 
 from attrs import frozen
 
-from skillgen.commands.budget import other_skills
+from skillgen.deliver import other_skills
 from skillgen.emitter.emit import body_tokens, describe, listing_cost
-from skillgen.errors import Problem
-from skillgen.request import Options, make_request
+from skillgen.entries.offered import Offered, offered_by
+from skillgen.errors import Problem, slashed
+from skillgen.model.targets import OTHER_NAMES, TARGETS
+from skillgen.project.folders import user_folder
+from skillgen.request import Options, StrPath, make_request
 from skillgen.resolver.resolve import Resolved
 from skillgen.run import open_run
+from skillgen.sources.address import read_address
 
 
 @frozen
@@ -39,6 +44,25 @@ class Listing:
         return sum(skill.listing_chars for skill in self.skills) + sum(self.others.values())
 
 
+@frozen
+class ListedTarget:
+    name: str
+    other_names: tuple[str, ...]
+    folder: str
+    user_folder: str | None
+    """Where --global writes on this machine."""
+    layout: str
+    tested: bool
+    """Whether skillgen's tests run the real agent."""
+
+
+@frozen
+class Offering:
+    source: str
+    skills: tuple[Offered, ...]
+    warnings: tuple[Problem, ...]
+
+
 def list_skills(**options: Unpack[Options]) -> Listing:
     with open_run(make_request(options)) as run:
         loaded = run.load()
@@ -46,6 +70,29 @@ def list_skills(**options: Unpack[Options]) -> Listing:
         ids = [skill.id for skill in skills]
         others = [other_skills(run.output(loaded, folder, {}), ids) for folder in run.folders]
     return Listing(skills, run.warnings, max(others, key=lambda costs: sum(costs.values())))
+
+
+def list_targets() -> list[ListedTarget]:
+    return [
+        ListedTarget(
+            name,
+            tuple(other for other, meant in OTHER_NAMES.items() if meant == name),
+            target.folder,
+            (folder := user_folder(target)) and slashed(folder),
+            target.layout,
+            target.is_tested,
+        )
+        for name, target in TARGETS.items()
+    ]
+
+
+def list_offered(source: StrPath, *, project: StrPath = "", global_: bool = False) -> Offering:
+    """The skills of a source, at its pin if the project has one."""
+    with open_run(make_request({"project": project, "global_": global_})) as run:
+        pasted = read_address(os.fspath(source), run.report)
+        run.sources.use_login(pasted)
+        skills = offered_by(pasted.source, "", run)
+    return Offering(pasted.source, tuple(skills), run.warnings)
 
 
 def _listed(resolved: Resolved) -> Listed:

@@ -8,7 +8,7 @@ from skillgen.authoring import scaffold
 from skillgen.errors import Problem, fault
 from skillgen.model.pack import PACK_FILE, PROJECT_PACK
 from skillgen.model.skill import SkillTemplate
-from skillgen.project.config import personal_project
+from skillgen.project.config import nearest_pack, personal_project
 from skillgen.sources.shapes import SOURCE_FOLDER
 from skillgen.writer.user_files import create_files, refuse_existing
 
@@ -63,7 +63,7 @@ def new_skill(
     if global_:
         folder = personal_project().own_pack.folder
     else:
-        folder = scaffold.nearest_pack() if pack is None else scaffold.source_in(typed_path(pack))
+        folder = nearest_pack() if pack is None else scaffold.source_in(typed_path(pack))
     if os.path.basename(folder) != PROJECT_PACK and not os.path.exists(os.path.join(folder, PACK_FILE)):
         raise fault(
             folder, None, f"this is not a pack: it has no {PACK_FILE}", "create one with `skillgen new pack`"

@@ -10,7 +10,7 @@ from attrs import Factory, define
 from watchdog import events
 from watchdog.observers import Observer
 
-from skillgen.commands.result import Result
+from skillgen.commands.emit import Result
 from skillgen.errors import SkillgenError
 from skillgen.files.read import JUNK, is_within
 from skillgen.manifest import OWN_PREFIX
@@ -87,13 +87,13 @@ class _Saves(events.FileSystemEventHandler):
 
 def _find_inputs(request: Request, saves: _Saves) -> None:
     """Only ever adds, so that a file stays watched while a typo in it keeps the packs from loading."""
-    roots = [personal_folder()] if request.inputs.is_personal else folders_above(request.inputs.start or "")
+    roots = [personal_folder()] if request.is_personal else folders_above(request.start or "")
     paths = [os.path.join(root, name) for root in roots for name in (CONFIG_FILE, LOCK_FILE, PROJECT_PACK)]
     packs: list[str] = []
     files: set[str] = set()
     with suppress(SkillgenError), open_run(request) as run:
         saves.outputs |= set(map(os.path.realpath, run.folders))
-        packs += (path_of(it.spec, it.base) for it in request.inputs.references(run.project))
+        packs += (path_of(it.spec, it.base) for it in request.references(run.project))
         for pack in (it for it in run.load().packs if not it.location.identity):
             packs.append(pack.location.folder)
             files.update(files_of_pack(pack))

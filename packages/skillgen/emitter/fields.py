@@ -1,15 +1,16 @@
 """Fits a skill's fields to what a target accepts, and finds those that it will not obey."""
 
 import json
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator
 from typing import Any
 
 from attrs import evolve
 
 from skillgen.errors import Problem, Report, first_few
 from skillgen.limits import COMPATIBILITY_CHARS, MIB
+from skillgen.model.output import Output
 from skillgen.model.skill import SPEC_KEYS, SkillTemplate
-from skillgen.model.targets import LIMITING_FIELDS, TARGETS, Target
+from skillgen.model.targets import LIMITING_FIELDS, TARGETS
 from skillgen.yaml.reader import Plain, as_flag, is_null
 from skillgen.yaml.writer import entry, reads_as_text
 
@@ -89,8 +90,13 @@ def limiting_fields(skill: SkillTemplate) -> list[str]:
     ]
 
 
-def ignored_limits(target: Target, skills: Mapping[str, list[str]]) -> Iterator[Problem]:
-    """One warning for each field. `skills` has the ids of the folder's skills that it limits."""
+def ignored_limits(output: Output) -> Iterator[Problem]:
+    """One warning for each field that limits some skill of the folder."""
+    target = output.target
+    skills: dict[str, list[str]] = {}
+    for skill_id, skill in output.skills.items():
+        for key in skill.limits:
+            skills.setdefault(key, []).append(skill_id)
     # "agents" stands for no agent in particular.
     readers = [TARGETS[name] for name in (target.name, *target.also_for) if name != "agents"]
     for key, ids in skills.items():

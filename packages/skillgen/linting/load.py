@@ -9,6 +9,7 @@ from typing import Any
 
 from attrs import evolve, frozen
 
+from skillgen.build import build, reported
 from skillgen.discovery.offer import pack_below
 from skillgen.errors import LeftOut, NotRead, Problem, Report, fault
 from skillgen.files.read import read_bytes
@@ -133,7 +134,7 @@ def load_pack(lint_path: LintPath, run: Run) -> LintInput | None:
         targets = {it.name: it for it in (DEFAULT_TARGET, *_named_targets(pack), *run.folders.values())}
         skills: dict[str, SkillTemplate] = {}
         other_builds = []
-        for built in evolve(run, folders=targets).skills(loaded):
+        for built in reported(build(loaded, targets), run.report):
             if skills.setdefault(built.skill.id, built.skill) is not built.skill:
                 other_builds.append((built.folder, built.skill))
         return LintInput(pack, list(skills.values()), other_builds, Resolver(loaded).engines)

@@ -1,12 +1,15 @@
 """What a run wants in an output folder, and the powers in that which need consent."""
 
 from collections.abc import Callable, Collection, Sequence
-from typing import Literal, NamedTuple
+from typing import TYPE_CHECKING, Literal, NamedTuple
 
 from attrs import field, frozen
 
 from skillgen.files.tree import File, Tree
 from skillgen.model.targets import Target
+
+if TYPE_CHECKING:
+    from skillgen.overlays.unsettled import OpenQuestion
 
 PowerKind = Literal[
     "unclear", "hook", "server", "plugin", "grant", "tool", "command", "attachment", "file", "script"
@@ -81,6 +84,10 @@ class Emitted(NamedTuple):
     """0 for a skill that a model may not load."""
     powers: SkillPowers | None
     """Those that need consent."""
+    limits: Sequence[str] = ()
+    """Its fields that limit it, which not every agent obeys."""
+    conflicts: "Sequence[OpenQuestion]" = ()
+    """Of the project's own edits."""
 
 
 @frozen

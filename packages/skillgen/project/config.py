@@ -12,7 +12,7 @@ from skillgen import __version__
 from skillgen.errors import Problem, fault, slashed
 from skillgen.files.read import exists, read_text
 from skillgen.markdown.conflict_markers import refuse_conflict
-from skillgen.model.pack import CONFIG_FILE, LOCK_FILE, PACK_FILE, PROJECT_PACK, Location
+from skillgen.model.pack import CONFIG_FILE, LOCK_FILE, PACK_FILE, PROJECT_PACK, Location, Pack
 from skillgen.model.targets import Target, choose_targets
 from skillgen.sources.shapes import SOURCE_FOLDER, built_in_names
 from skillgen.yaml.reader import Items, Map, is_null
@@ -30,8 +30,8 @@ class Project:
     has_own_pack: bool = False
     is_personal: bool = False
     """Whether its skills go to the agents' folders below the user's home."""
-    is_pack: bool = False
-    """Whether it is a pack's folder with no `skillgen.yaml`, where that pack is the one to act on."""
+    published: str | None = None
+    """The folder of the pack whose repository this is: the root itself, or `.pack/`."""
     is_empty: bool = False
     """Whether `skillgen.yaml` is there but holds nothing, not even a comment."""
 
@@ -47,6 +47,17 @@ class Project:
     def own_pack(self) -> Location:
         """Where the project's own pack is, or will be."""
         return Location(os.path.join(self.root, PROJECT_PACK), PROJECT_PACK, "project", "project")
+
+    @property
+    def is_pack(self) -> bool:
+        """Whether it is a pack's repository with no `skillgen.yaml`, where that pack is the one to act on."""
+        return self.published is not None and not self.config
+
+    def owns(self, pack: Pack) -> bool:
+        """Whether the pack is the user's to change: `.skillgen/`, or the one that this repository holds."""
+        folders = (self.root, os.path.join(self.root, SOURCE_FOLDER))
+        real = os.path.realpath(pack.location.folder)
+        return pack.location.kind == "project" or real in map(os.path.realpath, folders)
 
     def command(self, name: str) -> str:
         """How a message spells a command for this project."""
@@ -124,17 +135,29 @@ def find_project(start: str = "", or_pack: bool = False) -> Project:
         if exists(misnamed := os.path.join(folder, "skillgen.yml")):
             raise fault(misnamed, None, "this file is not read", f"rename it to {CONFIG_FILE}")
     for folder in folders_above(start) if or_pack else ():
-        if _holds_pack(folder):
+        if _published_in(folder) is not None:
             return _read_project(_as_root(folder, start))
     # The agents' folders in the home folder are the personal project's, and two projects must not share them.
     return personal_project() if is_home(start) else Project(start)
 
 
-def _holds_pack(folder: str) -> bool:
+def nearest_pack(start: str = "") -> str:
+    """The folder of the pack that `start` is in; else of its project's own, which may not exist yet."""
+    project = find_project(start)
+    for folder in folders_above(start):
+        if (published := _published_in(folder)) is not None:
+            return os.path.relpath(published)
+        if folder == os.path.abspath(project.root) and (project.config or project.has_own_pack):
+            break
+    return project.own_pack.folder
+
+
+def _published_in(folder: str) -> str | None:
     """A pack in `.pack/` counts as its repository's, since that is where its author's agent starts."""
     if os.path.basename(os.path.abspath(folder)) == SOURCE_FOLDER:
-        return False
-    return any(exists(os.path.join(folder, it, PACK_FILE)) for it in ("", SOURCE_FOLDER))
+        return None
+    places = (folder, os.path.join(folder, SOURCE_FOLDER))
+    return next((it for it in places if exists(os.path.join(it, PACK_FILE))), None)
 
 
 def folders_above(start: str) -> Iterator[str]:
@@ -192,9 +215,10 @@ def is_home(folder: str) -> bool:
 
 
 def _read_project(root: str) -> Project:
-    project = Project(root, has_own_pack=os.path.isdir(os.path.join(root, PROJECT_PACK)))
+    has_own_pack = os.path.isdir(os.path.join(root, PROJECT_PACK))
+    project = Project(root, has_own_pack=has_own_pack, published=_published_in(root))
     if not exists(project.config_path):
-        return evolve(project, is_pack=_holds_pack(root))
+        return project
     from skillgen.project.config_file import ConfigFile
     from skillgen.yaml.schema import read_settings, structure_file
 

@@ -16,9 +16,18 @@ from skillgen.files.tree import File
 from skillgen.manifest import MANIFEST, PENDING
 from skillgen.model.targets import TARGETS, Target, choose_targets
 from skillgen.project.config import Project
+from skillgen.writer.plan import Plan
+from skillgen.writer.user_files import look_at, plan_edits
 
 PLACES_FILE = ".skillgen-places"
 INDEX = "index"
+USUAL_INDEX_FILES = (
+    "AGENTS.md",
+    "CLAUDE.md",
+    "GEMINI.md",
+    ".claude/CLAUDE.md",
+    ".github/copilot-instructions.md",
+)
 _HEADER = "# Written by skillgen, to clean up what leaves skillgen.yaml. Commit it.\n"
 
 
@@ -143,6 +152,19 @@ def read_places(project: Project) -> set[Place]:
     return {Place(kind, name) for kind, _, name in lines if name and name.isprintable() and " " not in kind}
 
 
-def dump_places(places: set[Place]) -> File | None:
+def places_named_by(project: Project) -> set[Place]:
+    places = {Place(INDEX, name) for name, _ in project.listed("index") if name not in USUAL_INDEX_FILES}
+    if any(not isinstance(entry, str) for entry, _ in project.listed("targets")):
+        places |= {
+            Place(it.name, it.folder) for it in project.targets() if it.folder != TARGETS[it.name].folder
+        }
+    return places
+
+
+def plan_places(project: Project, places: set[Place]) -> Plan:
+    seen = look_at(project.root, [PLACES_FILE])
+    if places == read_places(project):
+        return Plan(project.root, [])
     lines = [f"{place.kind}: {place.path}\n" for place in sorted(places)]
-    return File("".join([_HEADER, *lines]).encode()) if lines else None
+    file = File("".join([_HEADER, *lines]).encode()) if lines else None
+    return plan_edits(project.root, {PLACES_FILE: file}, seen)

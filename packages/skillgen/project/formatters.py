@@ -3,14 +3,16 @@
 import glob
 import os
 import re
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 
 from attrs import frozen
 
-from skillgen.errors import Report
+from skillgen.errors import Problem, Report
 from skillgen.files.read import read_bytes
 from skillgen.files.tree import File
 from skillgen.limits import RESOURCE_BYTES
+from skillgen.model.pack import PROJECT_PACK
+from skillgen.project.config import Project
 from skillgen.writer.plan import Plan
 from skillgen.writer.user_files import look_at, plan_edits
 
@@ -43,16 +45,10 @@ _FORMATTERS = (
 _NAMING_TOOLS = ("package.json", "pyproject.toml", ".pre-commit-config.yaml")
 
 
-def plan_ignores(root: str, folders: Sequence[str], report: Report) -> Plan:
+def plan_ignores(project: Project, outputs: Iterable[str], report: Report) -> Plan:
     """Adds the folders to each formatter's ignore file. Where a formatter has none, says what to set."""
-    paths = [os.path.join(root, name) for name in _NAMING_TOOLS]
-    named = b"".join(read_bytes(path, RESOURCE_BYTES) for path in paths if os.path.isfile(path))
-    used = [
-        it
-        for it in _FORMATTERS
-        if it.name.encode() in named
-        or any(glob.glob(pattern, root_dir=root or None) for pattern in it.settings)
-    ]
+    root, folders = project.root, [*dict.fromkeys(outputs), PROJECT_PACK]
+    used = [] if project.is_personal else _in_use(root)
     for formatter in (it for it in used if it.setting):
         fix = f"add {', '.join(folders)} to {formatter.setting}"
         report.warn(
@@ -75,3 +71,24 @@ def plan_ignores(root: str, folders: Sequence[str], report: Report) -> Plan:
 def _as_pattern(folder: str) -> bytes:
     """A line of an ignore file that matches the folder's name alone."""
     return re.sub(r"^[#!]|[][*?\\]", r"\\\g<0>", folder).encode()
+
+
+def suspicion(root: str, folders: Sequence[str], edited: int) -> Problem:
+    """For a run that finds many files edited at once."""
+    places = dict.fromkeys(it.ignore_file or it.setting for it in _in_use(root))
+    where = " and ".join(places) or "its ignore file, such as .prettierignore"
+    fix = (
+        f"if a formatter changed them, add {', '.join(folders)} to {where}, then run `skillgen emit --force`"
+    )
+    return Problem(None, None, f"{edited:,} generated files were edited", fix)
+
+
+def _in_use(root: str) -> list[_Formatter]:
+    paths = [os.path.join(root, name) for name in _NAMING_TOOLS]
+    named = b"".join(read_bytes(path, RESOURCE_BYTES) for path in paths if os.path.isfile(path))
+    return [
+        it
+        for it in _FORMATTERS
+        if it.name.encode() in named
+        or any(glob.glob(pattern, root_dir=root or None) for pattern in it.settings)
+    ]

@@ -6,11 +6,11 @@ from typing import Any
 
 from attrs import asdict, frozen
 
+from skillgen.build import Built
 from skillgen.errors import Report
 from skillgen.files.tree import File, Tree
 from skillgen.model.pack import Pack
 from skillgen.model.pack_file import Author
-from skillgen.run import Built
 
 # No login, query, space or quote, so that an address leaks no token and is safe in a link or a command.
 _ADDRESS = re.compile(r"https?://[\w.-]+(?::[0-9]+)?(?:/[\w.~%+@:=,/-]*)?(?:#[\w.~%/-]*)?")

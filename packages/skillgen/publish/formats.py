@@ -5,6 +5,7 @@ from collections.abc import Callable
 
 from attrs import evolve, frozen
 
+from skillgen.build import Built
 from skillgen.errors import Report
 from skillgen.files.tree import File, Tree
 from skillgen.model.pack import Pack
@@ -15,7 +16,6 @@ from skillgen.publish.contents import Contents, below
 from skillgen.publish.pack_archive import source_archive, source_files
 from skillgen.publish.plugin import SKILLS, plugin, plugin_files
 from skillgen.publish.site.pages import PAGES, differs_only_in_colour, site
-from skillgen.run import Built
 
 # Users report that claude.ai refuses more files than this, a second SKILL.md, and a plugin manifest.
 _REPORTED_FILE_CAP = 200

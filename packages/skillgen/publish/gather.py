@@ -6,6 +6,7 @@ from collections.abc import Iterator, Sequence
 
 from attrs import evolve
 
+from skillgen.build import Built, build, reported
 from skillgen.errors import Problem, Report, SkillgenError, fault
 from skillgen.files.git import ignored_by_git
 from skillgen.files.tree import File, Tree, looks_like_text
@@ -22,7 +23,7 @@ from skillgen.publish.pack_archive import local_packs
 from skillgen.publish.withheld import Withheld, is_authored, without_internal
 from skillgen.resolver.resolve import Loaded
 from skillgen.resolver.selection import Selection
-from skillgen.run import Built, Run
+from skillgen.run import Run
 from skillgen.sources.as_committed import Committed, restored, tracked
 
 
@@ -68,11 +69,10 @@ def _rendered(run: Run, loaded: Loaded) -> tuple[Loaded, list[Built]]:
     """Without the internal skills. Only rendering shows a mark that an overlay or a variable sets."""
     loaded = without_internal(loaded, (), run.report)
     while True:
-        trial = evolve(run, report=Report())
-        built = list(trial.skills(loaded))
+        built = list(reported(build(loaded, run.folders), trial := Report()))
         if (fewer := without_internal(loaded, built, run.report)) is loaded:
-            run.report.errors += trial.report.errors
-            run.report.warnings += trial.report.warnings
+            run.report.errors += trial.errors
+            run.report.warnings += trial.warnings
             return loaded, built
         loaded = fewer
 

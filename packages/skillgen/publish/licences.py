@@ -5,6 +5,7 @@ import re
 
 from attrs import evolve
 
+from skillgen.build import Built
 from skillgen.errors import Report
 from skillgen.files.read import entries_of
 from skillgen.files.tree import Tree
@@ -14,7 +15,6 @@ from skillgen.model.names import make_id
 from skillgen.model.pack import Pack
 from skillgen.publish.contents import below
 from skillgen.publish.withheld import unignored
-from skillgen.run import Built
 from skillgen.sources.shapes import SOURCE_FOLDER
 
 LICENCE = r"(?:un)?licen[cs]es?|copying|notice"

@@ -8,6 +8,7 @@ from collections.abc import Sequence
 
 from attrs import evolve
 
+from skillgen.build import Built
 from skillgen.emitter.emit import POLICY_FILE, with_policy
 from skillgen.errors import Report, fault
 from skillgen.files.tree import File, Tree
@@ -34,7 +35,6 @@ from skillgen.publish.plugin_parts import (
     settings_fault,
     warn_of_unnamed,
 )
-from skillgen.run import Built
 
 SKILLS = "skills"
 README_FILE = "README.md"

@@ -5,10 +5,12 @@ from collections.abc import Callable, Collection
 
 from attrs import evolve
 
+from skillgen.build import Built
 from skillgen.discovery.offer import is_internal
 from skillgen.errors import Problem, Report, fault, first_few
 from skillgen.files.git import ignored_by_git
 from skillgen.files.tree import Tree
+from skillgen.load import load
 from skillgen.model.pack import (
     PACK_FILE,
     Draft,
@@ -21,7 +23,7 @@ from skillgen.model.pack import (
 )
 from skillgen.request import Options, make_request
 from skillgen.resolver.resolve import Loaded
-from skillgen.run import Built, Run, open_run
+from skillgen.run import Run, open_run
 from skillgen.sources.shapes import BUILT_IN
 
 _STOP_IGNORING = "to publish it, take it out of .gitignore, or track it with `git add --force`"
@@ -50,7 +52,7 @@ def load_unignored(run: Run, notes: Report, keeps_ignored_packs: bool = False) -
     If git ignores a file, the packs are read again without it. Taking it out afterwards would be too late:
     a family may have made skills from it, and a link to it may have been repaired.
     """
-    loaded = (trial := evolve(run, report=Report())).load()
+    loaded = load(run.inputs, run.sources, trial := Report())
     inputs = {pack: set(files_of_pack(pack)) for pack in loaded.packs if is_authored(pack)}
     ignored = ignored_by_git(set().union(*inputs.values()))
     skills: set[str] = set()
@@ -66,10 +68,10 @@ def load_unignored(run: Run, notes: Report, keeps_ignored_packs: bool = False) -
         _warn_of(left_out.difference(*map(files_of_draft, gone)), pack, notes)
         files |= left_out
     if files:
-        loaded = run.load(unread=files)
+        loaded = load(run.inputs._replace(unread=files), run.sources, run.report)
     else:
-        run.report.errors += trial.report.errors
-        run.report.warnings += trial.report.warnings
+        run.report.errors += trial.errors
+        run.report.warnings += trial.warnings
     return _without_skills(loaded, lambda draft: draft.path in skills) if skills else loaded
 
 

@@ -16,10 +16,16 @@ from skillgen.commands.adopt.store import ignored_files, open_store, store
 from skillgen.commands.adopt.upgrade import with_found_bases
 from skillgen.commands.adopt.user_choices import UserChoices
 from skillgen.commands.adopt.verify import workspace
-from skillgen.commands.index import index_refusals, plan_index
-from skillgen.commands.pinning import consent, plan_lock, warn_of_new_powers
-from skillgen.commands.places import remember_places
-from skillgen.commands.result import FileChange, FolderResult, file_changes, folder_results
+from skillgen.commands.emit import FileChange, FolderResult, file_changes, folder_results
+from skillgen.deliver import (
+    conflicts_in,
+    consent,
+    index_refusals,
+    plan_index,
+    plan_lock,
+    remember_places,
+    warn_of_new_powers,
+)
 from skillgen.errors import Problem, fault, slashed
 from skillgen.model.output import Ask, Grant
 from skillgen.model.pack import CONFIG_FILE, LOCK_FILE, PROJECT_PACK
@@ -102,7 +108,7 @@ def settle(
 
 def _run(asked: Asked, options: Options) -> Adoption:
     request = make_request(options)
-    if request.inputs.start is None:
+    if request.start is None:
         cause = f"an edit is kept in a project's {PROJECT_PACK}/, which this run would not read"
         raise fault(None, None, cause, f"list the packs in a {CONFIG_FILE}, and run adopt beside it")
     with (
@@ -113,7 +119,7 @@ def _run(asked: Asked, options: Options) -> Adoption:
         seen_lock = look_at(root, [LOCK_FILE])
         seen_pack = {} if asked.dry_run else open_store(own.folder)
         # With nothing to say which flags the other skills were emitted with, those must stay as they are.
-        only_decided = not (run.project.config or run.project.is_pack or request.inputs.packs)
+        only_decided = not (run.project.config or run.project.is_pack or request.packs)
         run, loaded = as_emitted(run)
         asked = evolve(asked, ids=skill_ids(asked.ids, run.folders))
         check_sizes(run.folders, asked.ids)
@@ -126,6 +132,8 @@ def _run(asked: Asked, options: Options) -> Adoption:
         skills = tuple(_described(skill_id, it, own.folder) for skill_id, it in decided.items())
         if asked.dry_run:
             warn_of_new_powers(run, outputs, plans, asked.locked)
+        if asked.dry_run:
+            run.report.warnings += conflicts_in(outputs)
         if asked.dry_run or not (decided or any(plan.before for plan in plans)):
             return Adoption(skills, (), run.warnings)
 
@@ -137,6 +145,7 @@ def _run(asked: Asked, options: Options) -> Adoption:
         carry_out([lock])
 
         outputs = rebuilt(run, loaded, outputs, decided)
+        run.report.warnings += conflicts_in(outputs)
         run.report.warnings += ignored_files(it.update for it in decided.values())
         plans = plan_refresh(run, outputs, plans, decided, orphans, only_decided)
         index = plan_index(run, loaded.values, outputs)

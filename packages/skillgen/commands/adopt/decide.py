@@ -14,7 +14,7 @@ from skillgen.commands.adopt.scope import check_not_left_out
 from skillgen.commands.adopt.store import Update, plan_update
 from skillgen.commands.adopt.user_choices import UserChoices
 from skillgen.commands.adopt.verify import Proposal, Verifier, Workspace
-from skillgen.commands.unsettled import open_questions, to_settle
+from skillgen.deliver import conflicts_in, to_settle
 from skillgen.errors import ConflictError, SkillgenError, fault, suggest
 from skillgen.files.tree import Tree
 from skillgen.model.output import Ask, Output
@@ -60,7 +60,9 @@ def decide(
     for skill_id in (it for it in asked.ids if it not in known):
         report.error(None, None, f'unknown skill "{skill_id}"', suggest(skill_id, known, "Skills"))
     # These overlays are rewritten even if no generated file was edited.
-    notes = open_questions(run) if asked.keep else [it for it in report.warnings if isinstance(it, Absorbed)]
+    notes = (
+        conflicts_in(outputs) if asked.keep else [it for it in report.warnings if isinstance(it, Absorbed)]
+    )
     outdated = {it.skill_id for it in notes}
     # A base that is stored nowhere was found a moment ago, for an overlay of an earlier release.
     upgraded = {

@@ -7,10 +7,11 @@ from attrs import evolve
 
 from skillgen.commands.adopt.decide import Decided
 from skillgen.commands.adopt.verify import files_for
-from skillgen.commands.unsettled import open_questions, sparing_unsettled
+from skillgen.deliver import conflicts_in
 from skillgen.errors import fault
 from skillgen.files.tree import same_tree
 from skillgen.model.output import Output
+from skillgen.overlays.unsettled import Unsettled
 from skillgen.resolver.resolve import Loaded
 from skillgen.run import Run
 from skillgen.writer.generated import plan_skills, sparing
@@ -23,9 +24,8 @@ def rebuilt(run: Run, loaded: Loaded, outputs: list[Output], decided: Mapping[st
         return outputs
     # What was said of the old overlays may no longer be true.
     old_paths = {it.path for pack in loaded.packs for it in pack.overlays if it.id in decided}
-    stale = [it for it in open_questions(run) if it.skill_id in decided]
-    run.report.warnings = [it for it in run.report.warnings if it.path not in old_paths and it not in stale]
-    run = evolve(run, project=evolve(run.project, has_own_pack=os.path.isdir(run.project.own_pack.folder)))
+    run.report.warnings = [it for it in run.report.warnings if it.path not in old_paths]
+    run.project = evolve(run.project, has_own_pack=os.path.isdir(run.project.own_pack.folder))
     again, ignored = run.load(), loaded.selection.ignored_overlays
     selection = evolve(again.selection, only=frozenset(decided), ignored_overlays=ignored)
     fresh = run.build(evolve(again, selection=selection))
@@ -55,7 +55,8 @@ def plan_refresh(
     spared |= {*orphans} - decided.keys()
     if only_decided:
         spared |= {skill_id for plan in plans for skill_id in (*plan.before, *plan.after)} - decided.keys()
-    return sparing_unsettled([sparing(plan, spared) for plan in plans], run)
+    held = {it.skill_id for it in conflicts_in(outputs) if isinstance(it, Unsettled)}
+    return [sparing(plan, spared | (held & plan.before.keys())) for plan in plans]
 
 
 def _check_as_proved(output: Output, decided: Mapping[str, Decided]) -> None:

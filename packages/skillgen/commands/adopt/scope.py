@@ -7,7 +7,6 @@ from attrs import evolve
 
 from skillgen.commands.adopt.copies import Copy
 from skillgen.errors import fault
-from skillgen.loader.graph import PackReference
 from skillgen.manifest import read_manifest
 from skillgen.model.pack import CONFIG_FILE, Draft
 from skillgen.resolver.resolve import Loaded
@@ -23,20 +22,20 @@ def as_emitted(run: Run) -> tuple[Run, Loaded]:
     folders = run.folders | run.abandoned
     manifests = {folder: manifest for folder in folders if (manifest := read_manifest(folder))}
     if manifests and run.abandoned:
-        run = evolve(run, folders={folder: folders[folder] for folder in manifests})
-    if run.request.inputs.packs or not manifests:
+        run.folders = {folder: folders[folder] for folder in manifests}
+    if run.request.packs or not manifests:
         return run, run.load()
     names = sorted({record.pack for it in manifests.values() for record in it.values()} - {"project"})
     if unknown := [name for name in names if name not in built_in_names()]:
         cause = f'there is no {CONFIG_FILE} to say where the pack "{unknown[0]}" is'
         raise fault(None, None, cause, "give adopt the --pack and --var flags that you gave emit")
-    run = evolve(run, request=evolve(run.request, inputs=evolve(run.request.inputs, packs=tuple(names))))
-    return run, run.load([PackReference(name) for name in names])
+    run.request = run.request._replace(packs=tuple(names))
+    return run, run.load()
 
 
 def check_not_left_out(copy: Copy, run: Run) -> None:
     """An override of a skill that the run leaves out would be left out too."""
-    skills, exclude = run.request.scope.named(run.project, False)
+    skills, exclude = run.request.named(run.project)
     excluded = any(named.name in (copy.id, f"project/{copy.id}") for named in exclude)
     if excluded or (skills and all(named.name != copy.id for named in skills)):
         cause = (

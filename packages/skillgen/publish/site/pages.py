@@ -11,6 +11,7 @@ from attrs import frozen
 from jinja2 import Environment, FileSystemLoader, StrictUndefined
 from markupsafe import Markup
 
+from skillgen.build import Built
 from skillgen.emitter.emit import body_tokens, listing_cost, tokens_in
 from skillgen.errors import Report, SkillgenError
 from skillgen.files.read import read_text, with_lf
@@ -24,7 +25,6 @@ from skillgen.publish.archives import scratch_file, zipped
 from skillgen.publish.contents import Contents, below, json_file
 from skillgen.publish.site.code import highlighted, language_of, numbered, shown, without_colours
 from skillgen.publish.site.prose import Links, Places, is_picture, places_of, rendered
-from skillgen.run import Built
 from skillgen.search import SkillSearch, triggers_of
 from skillgen.trust.powers import powers_in_files
 

@@ -1,10 +1,10 @@
-"""The steps that `add`, `remove` and `update` share. None of the three emits."""
+"""`skillgen.yaml` and the lock, as `add`, `remove` and `update` change them."""
 
 from collections.abc import Sequence
 
 from attrs import evolve, frozen
 
-from skillgen.commands.pinning import about_merge, plan_lock
+from skillgen.deliver import about_merge, plan_lock
 from skillgen.errors import Problem, fault, slashed
 from skillgen.files.read import read_bytes
 from skillgen.files.tree import File
@@ -41,9 +41,11 @@ class PackChanges:
     """Those of `packs` whose picks, exclusions or renames changed, as they are now."""
     notes: tuple[str, ...] = ()
     """What was taken, renamed, excluded or left out, and why."""
+    ignore_files: tuple[str, ...] = ()
+    """The files that now keep a formatter off the generated folders."""
 
 
-class Edit:
+class ConfigText:
     """The text of `skillgen.yaml` as it is being changed, and its entries."""
 
     def __init__(self, project: Project) -> None:
@@ -89,11 +91,10 @@ def config_text(project: Project) -> str:
     return read_bytes(project.config_path).decode().removeprefix(_BOM) if project.config else ""
 
 
-def as_edited(run: Run, text: str) -> Run:
-    """The run as it would be if `skillgen.yaml` held this text."""
-    raw = read_yaml(text, run.project.config_path, limit=TEXT_BYTES)
-    config = structure(raw, ConfigFile, run.project.config_path)
-    return evolve(run, project=evolve(run.project, config=config, raw=raw, is_empty=False, is_pack=False))
+def with_config(project: Project, text: str) -> Project:
+    """The project as it would be if `skillgen.yaml` held this text."""
+    raw = read_yaml(text, project.config_path, limit=TEXT_BYTES)
+    return evolve(project, config=structure(raw, ConfigFile, project.config_path), raw=raw, is_empty=False)
 
 
 def save_changes(old: Project, text: str | None, found: Review, seen: Seen) -> None:

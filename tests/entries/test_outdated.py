@@ -1,7 +1,7 @@
 import json
 import shutil
 
-from skillgen.commands.packs.outdated import outdated
+from skillgen.commands.update import outdated
 from tests.sources.publishing import PACK, repo, saying, sealed, server, state, tar_of
 from tests.trees import write_tree
 

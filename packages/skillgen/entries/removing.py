@@ -1,33 +1,25 @@
-"""`remove`: takes packs out of `skillgen.yaml` and the lock."""
+"""Takes skills out of entries, and finds what that leaves with nothing to refer to."""
 
 import posixpath
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from functools import cached_property
 
 from attrs import evolve, frozen
 
-from skillgen.commands.packs.changes import (
-    Edit,
-    PackChanges,
-    as_edited,
-    changes_made,
-    configured,
-    listed_entries,
-    save_changes,
-)
-from skillgen.commands.packs.named_packs import places_of
 from skillgen.discovery.offer import path_in_pack
-from skillgen.errors import Report, RequiredSkill, SkillgenError, fault, suggest
+from skillgen.entries.changes import (
+    ConfigText,
+    with_config,
+)
+from skillgen.errors import Report, SkillgenError, fault, suggest
+from skillgen.load import load
 from skillgen.loader.graph import PackReference
-from skillgen.model.pack import CONFIG_FILE, LOCK_FILE, PackEntry
+from skillgen.model.pack import PackEntry
 from skillgen.project.config import Project
 from skillgen.project.edit_config import without_items, without_values
 from skillgen.project.listed_packs import shown
-from skillgen.request import StrPath, as_list, make_request
-from skillgen.resolver.resolve import Loaded
-from skillgen.run import Run, open_run
-from skillgen.trust.consent import Review
-from skillgen.writer.user_files import look_at
+from skillgen.resolver.resolve import Loaded, Resolver
+from skillgen.run import Run
 from skillgen.yaml.reader import as_flag
 
 
@@ -82,47 +74,7 @@ class _Narrowing:
         return self._given
 
 
-def remove(
-    packs: StrPath | Iterable[StrPath] = (),
-    *,
-    skills: str | Iterable[str] = (),
-    project: StrPath = "",
-    global_: bool = False,
-) -> PackChanges:
-    """Takes packs, given by name or source, out of `skillgen.yaml` and the lock. A broken one goes too.
-
-    With `skills`, only those go: from the packs that are given, or else from whichever has them.
-    """
-    names, skills = as_list(packs), as_list(skills)
-    if not (names or skills):
-        raise fault(None, None, "nothing is named", "give a pack, or a skill with --skill")
-    with open_run(make_request({"project": project, "global_": global_}), "configure") as run:
-        seen = look_at(run.project.root, [CONFIG_FILE, LOCK_FILE])
-        old = configured(run.project)
-        edit, before = Edit(old), run.lock()
-        places = places_of(names, run, "remove --skill {skill}") if names else set(range(len(edit.entries)))
-        notes = _drop(skills, edit, places, run)
-        for place in sorted(places, reverse=True):
-            if not skills or (edit.entries[place].skills == [] and listed_entries(old)[place].skills != []):
-                edit.remove(place)
-        if len(edit.entries) < len(listed_entries(old)):
-            notes += _drop_settings(edit, run)
-        edited = evolve(as_edited(run, edit.text), report=Report())
-        unused = _keys(old) - _keys(edited.project)
-        with edited.report.collecting():
-            loaded = edited.load()
-            unused = before.keys() - {key for it in loaded.packs for key in run.sources.keys_of(it.location)}
-            _check_what_is_left(edited, loaded)
-        if skills and (refusals := [it for it in edited.report.errors if isinstance(it, RequiredSkill)]):
-            raise SkillgenError(*(it._replace(path=None, line=None) for it in refusals))
-        # These stop the next emit: an overlay, a variable or an exclusion that names the removed pack.
-        run.report.warnings += edited.report.errors
-        found = Review(before, {key: it for key, it in before.items() if key not in unused}, ())
-        save_changes(old, edit.text, found, seen)
-    return changes_made(old, evolve(run, project=edited.project), found, notes)
-
-
-def _check_what_is_left(run: Run, loaded: Loaded) -> None:
+def check_what_is_left(run: Run, loaded: Loaded, report: Report) -> None:
     """Resolves only the skills that a removal can break: those with an overlay, and the excluded ones."""
     ids = {draft.id for pack in loaded.packs for draft in pack.skills}
     ids |= loaded.selection.ignored_overlays
@@ -136,11 +88,12 @@ def _check_what_is_left(run: Run, loaded: Loaded) -> None:
             if overlay.base:
                 fix += f", or keep the skill as your own with `{run.project.command('adopt')}`"
             cause = f'the project no longer gets "{overlay.id}", so this overlay would stop `emit`'
-            run.report.error(overlay.path, None, cause, fix)
-    list(run.resolve(evolve(loaded, selection=evolve(loaded.selection, only=frozenset(at_risk)))))
+            report.error(overlay.path, None, cause, fix)
+    narrowed = evolve(loaded, selection=evolve(loaded.selection, only=frozenset(at_risk)))
+    list(Resolver(narrowed).all(list(run.folders.values()), report))
 
 
-def _drop_settings(edit: Edit, run: Run) -> list[str]:
+def drop_settings(edit: ConfigText, run: Run) -> list[str]:
     """Takes out the variables and exclusions that are spelled with the name of a pack that has gone."""
     settings = [name for name, _, _ in run.project.vars()] + [
         name for name, _ in run.project.listed("exclude")
@@ -149,8 +102,11 @@ def _drop_settings(edit: Edit, run: Run) -> list[str]:
         return []
     try:
         before, after = (
-            {pack.name for pack in evolve(run, project=project, report=Report()).load().packs}
-            for project in (run.project, as_edited(run, edit.text).project)
+            {
+                pack.name
+                for pack in load(run.request.inputs(project, run.folders), run.sources, Report()).packs
+            }
+            for project in (run.project, with_config(run.project, edit.text))
         )
     except SkillgenError:
         return []
@@ -169,7 +125,7 @@ def _drop_settings(edit: Edit, run: Run) -> list[str]:
     ]
 
 
-def _drop(skills: Sequence[str], edit: Edit, places: set[int], run: Run) -> list[str]:
+def drop_skills(skills: Sequence[str], edit: ConfigText, places: set[int], run: Run) -> list[str]:
     """Takes each skill out of every entry at `places` that gives it."""
     narrowed = {place: _Narrowing(edit.entries[place], run) for place in sorted(places)}
     for skill in skills:
@@ -188,9 +144,9 @@ def _drop(skills: Sequence[str], edit: Edit, places: set[int], run: Run) -> list
 
 def _given_by(entry: PackEntry, run: Run, must_load: bool = False) -> list[_Given]:
     """The skills that an entry gives by itself; none if its source cannot be read, unless it `must_load`."""
-    alone = evolve(run, project=Project(""), report=Report())
+    alone = run.alone(PackReference(entry.source, run.project.root, entry=entry))
     try:
-        loaded = alone.load([PackReference(entry.source, run.project.root, entry=entry)])
+        loaded = load(alone, run.sources, Report())
     except SkillgenError:
         if must_load:
             raise
@@ -209,5 +165,5 @@ def _given_by(entry: PackEntry, run: Run, must_load: bool = False) -> list[_Give
     ]
 
 
-def _keys(project: Project) -> set[str]:
+def listed_keys(project: Project) -> set[str]:
     return {shown(spec).partition("#")[0] for spec, _ in project.listed("packs")}

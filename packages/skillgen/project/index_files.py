@@ -3,35 +3,22 @@
 import os
 from collections.abc import Sequence
 
-from skillgen.errors import Problem, fault
+from skillgen.emitter.index import COMMANDS, index_text
+from skillgen.errors import fault
 from skillgen.files.read import is_within, read_bytes
 from skillgen.model.output import Output
 from skillgen.model.targets import SHARED_FOLDER, TARGETS
 from skillgen.project.config import Project
-from skillgen.project.folders import INDEX, read_places
-from skillgen.run import Run
+from skillgen.project.folders import INDEX, USUAL_INDEX_FILES, read_places
 from skillgen.templating.variables import Values
 from skillgen.writer.block import START, plan_block
 from skillgen.writer.plan import Plan
 
-USUAL_FILES = ("AGENTS.md", "CLAUDE.md", "GEMINI.md", ".claude/CLAUDE.md", ".github/copilot-instructions.md")
 
-
-def covers_the_project(run: Run) -> bool:
-    """Whether it renders all of the project's skills, for all of its targets."""
-    asked = run.request.destinations
-    return run.is_whole and not (asked.targets or asked.out)
-
-
-def plan_index(run: Run, values: Values, outputs: Sequence[Output]) -> list[Plan]:
-    """A narrower run cannot know what the index should say."""
-    if not covers_the_project(run):
-        return []
-    project, plans = run.project, []
+def plan_index_files(project: Project, values: Values, outputs: Sequence[Output]) -> list[Plan]:
+    plans = []
     for path, name in _listed_files(project).items():
-        from skillgen.emitter.index import COMMANDS, index_text
-
-        output = _output_for(name, [output for output in outputs if output.folder in run.folders])
+        output = _output_for(name, outputs)
         commands = [(it.name, str(value)) for it, value in values.items() if it.name in COMMANDS and value]
         descriptions = {key: skill.description for key, skill in output.skills.items() if skill.listing_chars}
         plans.append(
@@ -44,7 +31,7 @@ def plan_removal(project: Project, keep_listed: bool = False) -> list[Plan]:
     """Takes the index out of the listed files, those listed before, and the agents' usual ones."""
     listed = _listed_files(project)
     found = set() if keep_listed else set(listed)
-    for name in (*USUAL_FILES, *(place.path for place in read_places(project) if place.kind == INDEX)):
+    for name in (*USUAL_INDEX_FILES, *(place.path for place in read_places(project) if place.kind == INDEX)):
         path = _real_path(name, project)
         is_ours = path not in listed and (
             project.is_personal or is_within(path, os.path.realpath(project.root))
@@ -52,17 +39,6 @@ def plan_removal(project: Project, keep_listed: bool = False) -> list[Plan]:
         if is_ours and os.path.isfile(path) and START in read_bytes(path):
             found.add(path)
     return [plan_block(_shown(path, project), None) for path in sorted(found)]
-
-
-def index_refusals(plans: Sequence[Plan]) -> list[Problem]:
-    """A block that git left in conflict is simply written again, after a copy of the file is saved."""
-    fix = "move your text outside the block, or drop it with --force, which saves a copy"
-    return [
-        Problem(os.path.join(plan.folder, change.path), None, "its index was edited by hand", fix)
-        for plan in plans
-        for change in plan.changes
-        if change.conflict == "edited"
-    ]
 
 
 def _listed_files(project: Project) -> dict[str, str]:
@@ -78,7 +54,7 @@ def _listed_files(project: Project) -> dict[str, str]:
             fix = "name the file that your agent reads first, such as AGENTS.md"
             raise fault(project.config_path, line, f'"{name}" is not a Markdown file', fix)
         # Where git cannot make links, a link is checked out as a file that holds its target's name.
-        if not (os.path.isfile(path) and read_bytes(path).decode(errors="replace") in USUAL_FILES):
+        if not (os.path.isfile(path) and read_bytes(path).decode(errors="replace") in USUAL_INDEX_FILES):
             found.setdefault(path, name.replace("\\", "/"))
     return found
 

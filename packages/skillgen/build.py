@@ -1,0 +1,64 @@
+"""From loaded packs to each skill's files. Pure: the result depends on no disk, clock or network."""
+
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from typing import NamedTuple
+
+from skillgen.emitter.emit import describe, emit_skill
+from skillgen.errors import Problem, Report
+from skillgen.files.tree import Tree
+from skillgen.model.pack import Pack
+from skillgen.model.skill import SkillTemplate
+from skillgen.model.targets import Target
+from skillgen.overlays.unsettled import OpenQuestion
+from skillgen.progress import Progress, counted
+from skillgen.resolver.resolve import Loaded, Resolver
+
+
+class Built(NamedTuple):
+    """One skill, for one output folder."""
+
+    folder: str
+    skill: SkillTemplate
+    pack: Pack
+    description: str
+    files: Tree
+    """Empty if the target refuses the skill."""
+
+
+class Outcome(NamedTuple):
+    """What became of one skill."""
+
+    id: str
+    built: Sequence[Built]
+    """For each folder that gets it."""
+    faults: Sequence[Problem]
+    warnings: Sequence[Problem]
+    conflicts: Sequence[OpenQuestion]
+    """Where an edit and upstream disagree. The skill is built with the edit's side."""
+
+
+def build(
+    loaded: Loaded, folders: Mapping[str, Target], progress: Progress | None = None
+) -> Iterator[Outcome]:
+    """Each selected skill in id order, one at a time so that a caller can keep just what it needs."""
+    resolver, targets = Resolver(loaded), list(folders.values())
+    for skill_id in counted(resolver.ids, progress):
+        report, built = Report(), []
+        versions = resolver.for_targets(skill_id, targets, report)
+        for (folder, target), resolved in zip(folders.items(), versions, strict=True):
+            if resolved:
+                description, files = describe(resolved.skill), {}
+                with report.collecting():
+                    files = emit_skill(resolved.skill, description, target, report)
+                built.append(Built(folder, resolved.skill, resolved.pack, description, files))
+        conflicts = [it for it in report.warnings if isinstance(it, OpenQuestion)]
+        warnings = [it for it in report.warnings if it not in conflicts]
+        yield Outcome(skill_id, built, report.errors, warnings, conflicts)
+
+
+def reported(outcomes: Iterable[Outcome], report: Report) -> Iterator[Built]:
+    """For a caller that settles nothing: faults go to the report as errors, and conflicts as warnings."""
+    for outcome in outcomes:
+        report.errors += outcome.faults
+        report.warnings += (*outcome.warnings, *outcome.conflicts)
+        yield from outcome.built

@@ -1,0 +1,83 @@
+"""`add`: lists packs in `skillgen.yaml`, with what is taken from each, and pins them."""
+
+from collections.abc import Iterable, Mapping
+
+from attrs import evolve
+
+from skillgen.deliver import conflicts_in, review_of, to_settle, warn_if_over_budget
+from skillgen.entries.adding import fit_entries, list_agents, list_source, news, saved_source
+from skillgen.entries.changes import (
+    ConfigText,
+    PackChanges,
+    changes_made,
+    listed_entries,
+    save_changes,
+    with_config,
+)
+from skillgen.errors import Report, fault
+from skillgen.model.output import Ask
+from skillgen.model.pack import CONFIG_FILE, LOCK_FILE, PackEntry
+from skillgen.project.edit_config import with_items, with_values
+from skillgen.project.formatters import plan_ignores
+from skillgen.request import StrPath, as_list, make_request
+from skillgen.run import open_run
+from skillgen.trust.consent import obtain_consent
+from skillgen.writer.apply import carry_out
+from skillgen.writer.user_files import look_at
+
+
+def add(
+    sources: StrPath | Iterable[StrPath],
+    *,
+    skills: str | Iterable[str] = (),
+    rename: Mapping[str, str] | None = None,
+    name: str | None = None,
+    exclude: str | Iterable[str] = (),
+    vars: Mapping[str, str] | None = None,
+    targets: str | Iterable[str] = (),
+    yes: bool = False,
+    ask: Ask | None = None,
+    project: StrPath = "",
+    global_: bool = False,
+) -> PackChanges:
+    """Lists packs in `skillgen.yaml` and pins them, if the project still resolves with them.
+
+    `skills` are picks, which extend those of a listed source. `rename` maps a skill to its new id, and `name`
+    is the new id of the one skill that is picked. Of a source that is taken whole, what would stop `emit` is
+    renamed or excluded. Another ref of a listed source takes its place. `exclude`, `vars` and `targets` are
+    saved too.
+    """
+    specs, picks = as_list(sources), as_list(skills)
+    if len(specs) > 1 and (picks or rename or name):
+        raise fault(None, None, "--skill and --as go with one source", "add each source by itself")
+    with open_run(make_request({"project": project, "global_": global_}), "configure") as run:
+        seen = look_at(run.project.root, [CONFIG_FILE, LOCK_FILE])
+        old, edit = run.project, ConfigText(run.project)
+        if old.is_pack:
+            edit.append(PackEntry("."))
+        places: list[int] = []
+        widens = not (exclude or vars or targets)
+        for spec in specs:
+            source, picked = saved_source(spec, run, may_be_a_skill=bool(places))
+            places.append(list_source(edit, run, source, [*picked, *picks], dict(rename or {}), name, widens))
+        if targets:
+            list_agents(edit, run, as_list(targets))
+            run.use(with_config(run.project, edit.text))
+        listed = dict(old.listed("exclude"))
+        unlisted = [skill for skill in dict.fromkeys(as_list(exclude)) if skill not in listed]
+        edit.text = with_items(edit.text, "exclude", unlisted, edit.path)
+        edit.text = with_values(edit.text, "vars", vars or {}, edit.path)
+        outputs, notes = fit_entries(run, edit, list(dict.fromkeys(places)))
+        warn_if_over_budget(outputs, run.report)
+        if conflicts := conflicts_in(outputs):
+            # They have nothing to do with `add`, so one line reminds of them all.
+            run.report.warnings.append(to_settle({it.skill_id for it in conflicts}, run))
+        found = review_of(run, outputs)
+        obtain_consent(found.new, yes, ask)
+        # A formatter that has no ignore file is named only when the project gains a folder.
+        advice = run.report if targets or not old.config else Report()
+        ignores = plan_ignores(run.project, [it.folder for it in run.folders.values()], advice)
+        save_changes(old, edit.text, found, seen)
+        carry_out([ignores])
+    changes = changes_made(old, run, found, [*news(listed_entries(old), edit.entries), *notes])
+    return evolve(changes, ignore_files=tuple(change.path for change in ignores.changes))

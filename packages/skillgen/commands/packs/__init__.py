@@ -1,1 +1,0 @@
-"""The commands that change or inspect what a project takes: `add`, `remove`, `update` and `outdated`."""

@@ -1,0 +1,165 @@
+"""`update` and `outdated`: moving the pins of remote packs, and seeing which could move."""
+
+from collections.abc import Iterable
+
+from attrs import asdict, evolve, frozen
+
+from skillgen.deliver import conflicts_in, review_of, unsettled, warn_if_over_budget
+from skillgen.entries.changes import (
+    PackChanges,
+    changes_made,
+    config_text,
+    configured,
+    save_changes,
+    with_config,
+)
+from skillgen.entries.updating import (
+    SkillChange,
+    at_old_pins,
+    keys_to_move,
+    load_without_gone_exclusions,
+    skill_changes,
+    with_newest_releases,
+    without_new_internal_skills,
+)
+from skillgen.errors import Problem, SkillgenError
+from skillgen.model.output import Ask
+from skillgen.model.pack import CONFIG_FILE, LOCK_FILE
+from skillgen.overlays.unsettled import Unsettled
+from skillgen.project.clashes import ways_past
+from skillgen.request import StrPath, as_list, make_request
+from skillgen.run import Run, open_run
+from skillgen.sources.shapes import is_remote
+from skillgen.sources.spec import SourceSpec, parse_remote
+from skillgen.sources.upstream import Upstream
+from skillgen.trust.consent import listed, obtain_consent
+from skillgen.writer.apply import carry_out
+from skillgen.writer.replaced import remember_outputs
+from skillgen.writer.user_files import look_at
+
+
+@frozen(kw_only=True)
+class Updated(PackChanges):
+    releases: dict[str, str]
+    """Each source whose tag `latest` moved, and what it became."""
+    skills: tuple[SkillChange, ...]
+    conflicts: tuple[Problem, ...]
+    """Adopted edits that the new pins contradict. The pins move all the same, and `settle` ends each."""
+
+
+@frozen
+class PinStatus:
+    source: str
+    pinned: str
+    newest: str
+    """The commit or digest that its ref or address has now; for a commit, that of the default branch."""
+    release: str | None
+    """A newer release tag, which `update --latest` moves to."""
+    fixed: bool
+    """Whether the source itself names a commit or a digest, which `update` never moves."""
+    outdated: bool
+
+
+@frozen
+class Outdated:
+    pins: tuple[PinStatus, ...]
+    errors: tuple[Problem, ...]
+    """Of the sources that could not be asked, which are not among `pins`."""
+    warnings: tuple[Problem, ...]
+
+
+def update(
+    packs: StrPath | Iterable[StrPath] = (),
+    *,
+    latest: bool = False,
+    dry_run: bool = False,
+    diff: bool = False,
+    yes: bool = False,
+    ask: Ask | None = None,
+    project: StrPath = "",
+    global_: bool = False,
+) -> Updated:
+    """Pins remote packs, all or those given by name or source, to what their refs and URLs hold now.
+
+    `latest` first moves each release tag to the newest. `diff` is a dry run that gives each skill's diff.
+    """
+    dry_run = dry_run or diff
+    request = make_request({"project": project, "global_": global_})
+    with open_run(request, "look" if dry_run else "configure") as run:
+        seen = look_at(run.project.root, [CONFIG_FILE, LOCK_FILE])
+        old = configured(run.project)
+        keys = keys_to_move(as_list(packs), run.lock, run)
+        run.sources.unpin(keys)
+        text, releases = with_newest_releases(run, keys) if latest else (config_text(old), {})
+        text, loaded = load_without_gone_exclusions(run, text)
+        with at_old_pins(run) as before:
+            overlays, notes = None, list[str]()
+            if before:
+                text, notes = without_new_internal_skills(text, run, before.loaded, loaded)
+            if notes:
+                run.use(with_config(run.project, text))
+                loaded = run.load()
+            if before and old.has_own_pack:
+                from skillgen.commands.adopt.upgrade import upgrade_overlays
+
+                loaded, overlays = upgrade_overlays(run, before.loaded, before.outputs, loaded)
+            try:
+                outputs = run.build(loaded)
+            except SkillgenError as error:
+                advice = ways_past(error.problems, loaded, before.loaded if before else None, old.config_path)
+                raise type(error)(*error.problems, *advice) from None
+            skills = skill_changes(before.outputs, outputs, diff) if before else ()
+            warn_if_over_budget(outputs, run.report)
+            found = review_of(run, outputs)
+            if dry_run:
+                run.report.warnings += listed(found.new)
+                found = evolve(found, new=())
+            else:
+                obtain_consent(found.new, yes, ask)
+                # First, since only the old pins can tell what the user's edits were made against.
+                remember_outputs(before.outputs if before else [], {skill.id for skill in skills})
+                carry_out([overlays] if overlays else [])
+                save_changes(old, text, found, seen)
+    gone = [it for it in run.report.warnings if isinstance(it, Unsettled) and run.project.owns(it.pack)]
+    run.report.warnings = [it for it in run.report.warnings if it not in gone]
+    found_conflicts = [*gone, *conflicts_in(outputs)]
+    stopping = [] if dry_run else [it for it in found_conflicts if isinstance(it, Unsettled)]
+    run.report.warnings += (it for it in found_conflicts if it not in stopping)
+    conflicts = unsettled(run, stopping, "the pins have moved")
+    changes = changes_made(old, run, found, notes, is_saved=not dry_run)
+    return Updated(**asdict(changes, recurse=False), releases=releases, skills=skills, conflicts=conflicts)
+
+
+def outdated(*, project: StrPath = "", global_: bool = False) -> Outdated:
+    """Asks each pinned source what it holds now. Changes nothing in the project."""
+    with open_run(make_request({"project": project, "global_": global_})) as run:
+        configured(run.project)
+        lock = run.lock
+        sources, upstream, pins = _listed_sources(run), Upstream(), []
+        for key in sorted(sources.keys() - lock.keys()):
+            run.report.warn(key, None, "it has no pin yet", f"run `{run.project.command('emit')}`")
+        if any("?" in key for key in lock.keys() - sources.keys()):
+            # The lock hides a download's parameters, which only the pack that extends it can give.
+            run.load()
+            sources |= {key: fetched.source for key, fetched in run.sources.remote.items()}
+        for key, locked in sorted(lock.items()):
+            with run.report.collecting():
+                if locked.pin.dispute:
+                    raise SkillgenError(locked.pin.dispute)
+                pinned = locked.pin.revision
+                newest = upstream.newest(sources.get(key) or parse_remote(key), pinned)
+                is_behind = newest.revision != pinned or newest.release is not None
+                pins.append(
+                    PinStatus(key, pinned, newest.revision, newest.release, newest.is_fixed, is_behind)
+                )
+    return Outdated(tuple(pins), tuple(run.report.errors), run.warnings)
+
+
+def _listed_sources(run: Run) -> dict[str, SourceSpec]:
+    sources = {}
+    for spec, _ in run.project.listed("packs"):
+        if is_remote(spec):
+            with run.report.collecting():
+                source = parse_remote(spec)
+                sources[source.key] = source
+    return sources

@@ -1,0 +1,211 @@
+"""Brings a project's files in step with a build: its skills, its index, its lock and its record of places."""
+
+import os
+from collections.abc import Collection, Iterable, Sequence
+from contextlib import suppress
+from typing import TYPE_CHECKING, NamedTuple
+
+from skillgen.emitter.emit import describe, listing_cost
+from skillgen.errors import ConflictError, Problem, Report, SkillgenError, slashed
+from skillgen.files.read import entries_of
+from skillgen.limits import LISTING_CHARS
+from skillgen.loader.drafts import read_skill
+from skillgen.manifest import read_manifest
+from skillgen.model.output import Ask, Grant, Output
+from skillgen.model.pack import LOCK_FILE
+from skillgen.overlays.unsettled import OpenQuestion, Unsettled
+from skillgen.project.folders import places_named_by, plan_places, read_places
+from skillgen.run import Run
+from skillgen.templating.variables import Values
+from skillgen.writer.generated import plan_skills, sparing
+from skillgen.writer.plan import Plan, refusals
+from skillgen.writer.user_files import Seen, plan_edits
+
+if TYPE_CHECKING:
+    from skillgen.trust.consent import Review
+
+_MANY_EDITS = 3
+
+
+class Delivery(NamedTuple):
+    """The plans for what a build gives."""
+
+    outputs: Sequence[Output]
+    skills: Sequence[Plan]
+    """One for each output."""
+    index_files: Sequence[Plan]
+
+
+def plan_delivery(run: Run, outputs: Sequence[Output], values: Values) -> Delivery:
+    """A skill with a conflict keeps the files that it has. It is written only where there are none."""
+    held = {it.skill_id for it in conflicts_in(outputs) if isinstance(it, Unsettled)}
+    plans = [plan_skills(output) for output in outputs]
+    if held:
+        plans = [sparing(plan, held & plan.before.keys()) for plan in plans]
+    return Delivery(outputs, plans, plan_index(run, values, outputs))
+
+
+def plan_index(run: Run, values: Values, outputs: Sequence[Output]) -> list[Plan]:
+    """A narrower run cannot know what the index should say."""
+    if not covers_the_project(run):
+        return []
+    from skillgen.project.index_files import plan_index_files
+
+    return plan_index_files(run.project, values, [it for it in outputs if it.folder in run.folders])
+
+
+def covers_the_project(run: Run) -> bool:
+    """Whether it renders all of the project's skills, for all of its targets."""
+    return run.is_whole and not run.request.chooses_folders
+
+
+def refuse_to_lose_work(run: Run, delivery: Delivery) -> None:
+    adopt = run.project.command("adopt")
+    problems = [problem for plan in delivery.skills for problem in refusals(plan, adopt)]
+    problems += index_refusals(delivery.index_files)
+    edited = sum(it.conflict == "edited" for plan in delivery.skills for it in plan.changes)
+    if edited >= _MANY_EDITS and not run.project.is_personal:
+        from skillgen.project.formatters import suspicion
+
+        problems.append(suspicion(run.project.root, [it.folder for it in run.folders.values()], edited))
+    if problems:
+        raise ConflictError(*problems)
+
+
+def index_refusals(plans: Sequence[Plan]) -> list[Problem]:
+    """A block that git left in conflict is simply written again, after a copy of the file is saved."""
+    fix = "move your text outside the block, or drop it with --force, which saves a copy"
+    return [
+        Problem(os.path.join(plan.folder, change.path), None, "its index was edited by hand", fix)
+        for plan in plans
+        for change in plan.changes
+        if change.conflict == "edited"
+    ]
+
+
+def remember_places(run: Run) -> Plan:
+    """A dropped place is forgotten only by a run that prunes it."""
+    places = places_named_by(run.project)
+    return plan_places(run.project, places if covers_the_project(run) else places | read_places(run.project))
+
+
+def conflicts_in(outputs: Iterable[Output]) -> list[OpenQuestion]:
+    """Those of the project's own edits."""
+    found = (it for output in outputs for skill in output.skills.values() for it in skill.conflicts)
+    return list(dict.fromkeys(found))
+
+
+def unsettled(run: Run, conflicts: Sequence[OpenQuestion], done: str = "") -> tuple[Problem, ...]:
+    """The conflicts, and how to end them. `done` says what the command did all the same."""
+    if not conflicts:
+        return ()
+    return *run.sources.reworded(conflicts), to_settle({it.skill_id for it in conflicts}, run, done)
+
+
+def to_settle(ids: Collection[str], run: Run, done: str = "") -> Problem:
+    cause = f"edits conflict with upstream in {', '.join(sorted(ids))}" + (f"; {done}" if done else "")
+    command = run.project.command("settle")
+    fix = f"keep yours with `{command} --mine`, take upstream's with --upstream, or merge by hand with --edit"
+    return Problem(None, None, cause, fix)
+
+
+def review_of(run: Run, outputs: Sequence[Output], locked: bool = False) -> "Review":
+    """With `locked`, raises if the lock would change."""
+    from skillgen.trust.consent import insist_on_lock, review
+
+    found = review(run.lock, run.sources.remote, outputs, not run.request.packs, run.is_whole)
+    if locked:
+        insist_on_lock(found, run.sources.remote, run.project.lock_path)
+    return found
+
+
+def warn_of_new_powers(run: Run, outputs: Sequence[Output], plans: Sequence[Plan], locked: bool) -> None:
+    """For a run that writes nothing: says what a real one would ask."""
+    if _concerns_lock(run):
+        from skillgen.trust.consent import listed
+
+        found = review_of(run, outputs, locked)
+        run.report.warnings += [*listed(_to_ask(found, plans)), *about_merge(run, found, is_saved=False)]
+
+
+def consent(
+    run: Run, outputs: Sequence[Output], plans: Sequence[Plan], locked: bool, yes: bool, ask: Ask | None
+) -> tuple[tuple[Grant, ...], "Review | None"]:
+    """Raises unless the plans may go ahead. Returns what was accepted, and the review for `plan_lock`."""
+    if not _concerns_lock(run):
+        return (), None
+    from skillgen.trust.consent import obtain_consent
+
+    found = review_of(run, outputs, locked)
+    obtain_consent(grants := _to_ask(found, plans), yes, ask)
+    run.report.warnings += about_merge(run, found)
+    return grants, found
+
+
+def about_merge(run: Run, found: "Review", is_saved: bool = True) -> list[Problem]:
+    """Tells of a merge conflict in the lock, and of each pin of one side that gives way."""
+    if not found.is_merge:
+        return []
+    path = run.project.lock_path
+    if not is_saved:
+        disputes = (it.pin.dispute for key, it in found.before.items() if key in found.after)
+        if dispute := next(filter(None, disputes), None):
+            return [dispute]
+        fix = f"run `{run.project.command('emit')}`, which merges its two sides"
+        return [Problem(path, None, "it holds a merge conflict", fix)]
+    lines = ["it held a merge conflict, and its two sides are now merged"]
+    for key in sorted(found.before.keys() & found.after):
+        now = found.after[key].pin.revision
+        if others := " and ".join(it[:12] for it in found.before[key].sides if it != now):
+            lines.append(f"    {key} is pinned at {now[:12]}, in place of {others}")
+    return [Problem(path, None, "\n".join(lines), "mark it as resolved with `git add`")]
+
+
+def plan_lock(root: str, found: "Review | None", seen: Seen) -> Plan:
+    """`seen` is from before the run first read the lock."""
+    files = {}
+    if found and (found.after != found.before or found.is_merge):
+        from skillgen.trust.lockfile import dump_lock
+
+        if disputes := [it.pin.dispute for it in found.after.values() if it.pin.dispute]:
+            raise SkillgenError(*disputes)
+        files[LOCK_FILE] = dump_lock(found.after)
+    return plan_edits(root, files, seen)
+
+
+def _concerns_lock(run: Run) -> bool:
+    """Whether there is a remote source, or a lock that may have outlived its last one."""
+    return bool(run.sources.remote) or (not run.request.packs and os.path.lexists(run.project.lock_path))
+
+
+def _to_ask(found: "Review", plans: Sequence[Plan]) -> tuple[Grant, ...]:
+    """No lock remembers consent to a one-off `--pack`, so that is asked for each skill that changes."""
+    changing = {change.skill_id for plan in plans for change in plan.changes}
+    return tuple(grant for grant in found.new if grant.source in found.after or grant.skill in changing)
+
+
+def other_skills(output: Output, rendered: Iterable[str]) -> dict[str, int]:
+    """The cost of each skill that the run neither renders nor prunes: hand-written ones, and other tools'."""
+    if not os.path.isdir(output.folder):
+        return {}
+    names = {entry.name for entry in entries_of(output.folder) if entry.is_dir()}.difference(rendered)
+    records = read_manifest(output.folder) if names else {}
+    costs = {}
+    for name in sorted(names):
+        if not (name in records and output.covers(name, records[name].pack, records[name].source)):
+            # An agent lists neither a folder with no SKILL.md nor one that it cannot read.
+            with suppress(SkillgenError):
+                skill = read_skill(os.path.join(output.folder, name), with_resources=False)
+                costs[name] = listing_cost(skill, describe(skill))
+    return costs
+
+
+def warn_if_over_budget(outputs: Iterable[Output], report: Report) -> None:
+    for output in outputs:
+        others = sum(other_skills(output, output.skills).values()) if output.skills else 0
+        used = others + sum(skill.listing_chars for skill in output.skills.values())
+        if used > LISTING_CHARS:
+            cause = f"the skill listing has {used:,} characters, and agents cut it at about {LISTING_CHARS:,}"
+            if others:
+                cause += f"; {others:,} of them are from other skills in {slashed(output.folder)}"
+            report.warn(None, None, cause, "see `skillgen list`, and exclude the skills that you do not need")

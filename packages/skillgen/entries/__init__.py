@@ -1,0 +1,1 @@
+"""The entries under `packs` in `skillgen.yaml`: what each gives, and changing them."""

@@ -1,0 +1,248 @@
+"""Lists a source in `skillgen.yaml`, and changes its entry until the project builds."""
+
+import os
+import re
+from collections.abc import Iterator, Mapping, Sequence
+
+from attrs import evolve
+
+from skillgen.entries.changes import ConfigText, pack_of, with_config
+from skillgen.entries.offered import offered_by
+from skillgen.errors import NoSuchSkill, NotOffered, Problem, Report, SkillgenError, fault, slashed
+from skillgen.load import load
+from skillgen.loader.graph import PackReference
+from skillgen.manifest import generated_ids
+from skillgen.model.names import ID_RULE, is_id
+from skillgen.model.output import Output
+from skillgen.model.pack import EVERY, PackEntry
+from skillgen.model.targets import DEFAULT_TARGET, OTHER_NAMES, choose_targets
+from skillgen.project.clashes import Adjustment, Newcomers, adjustments, refuse_clashing_picks
+from skillgen.project.config import Project
+from skillgen.project.edit_config import with_items
+from skillgen.project.listed_packs import identity_of, saved_spelling, shown
+from skillgen.resolver.resolve import Loaded
+from skillgen.run import Run
+from skillgen.sources.address import read_address
+from skillgen.sources.shapes import is_remote, path_of
+from skillgen.sources.spec import parse_remote
+
+
+def saved_source(spec: str, run: Run, may_be_a_skill: bool) -> tuple[str, tuple[str, ...]]:
+    """The source as `skillgen.yaml` spells it, and the skills that its address picks."""
+    pasted = read_address(spec, run.report)
+    run.sources.use_login(pasted)
+    try:
+        return saved_spelling(pasted.source, run.project.root, not run.project.is_personal), pasted.skills
+    except SkillgenError as error:
+        if may_be_a_skill and is_id(spec):
+            problem = error.problems[0]
+            fix = f"if it is a skill, write --skill {spec}\n  {problem.fix}"
+            raise SkillgenError(problem._replace(fix=fix)) from None
+        raise
+
+
+def list_source(
+    edit: ConfigText,
+    run: Run,
+    source: str,
+    picks: list[str],
+    rename: dict[str, str],
+    name: str | None,
+    widens: bool,
+) -> int:
+    """Returns the entry's place. If it `widens`, a source that is given bare ends its entry's picks."""
+    root, picks = run.project.root, list(dict.fromkeys(picks))
+    if name is not None:
+        rename[_the_one_skill(picks, source, run)] = name
+    for new_id in rename.values():
+        if not is_id(new_id):
+            raise fault(None, None, f'"{new_id}" is not a valid skill id', ID_RULE)
+    twins = (
+        n for n, it in enumerate(edit.entries) if identity_of(it.source, root) == identity_of(source, root)
+    )
+    if (place := next(twins, None)) is None:
+        return edit.append(PackEntry(source, picks or None, [], rename))
+    entry = edit.entries[place]
+    if _is_another_version(source, entry, bool(picks or rename), root):
+        entry = evolve(entry, source=source)
+    elif widens and not (picks or rename or entry.takes_all):
+        picks = [EVERY]
+    # A skill that was renamed is picked already, and may be given another name.
+    old_names = {new_id: old_name for old_name, new_id in entry.rename.items()}
+    picks = [old_names.get(pick, pick) for pick in picks]
+    rename = {old_names.get(skill, skill): new_id for skill, new_id in rename.items()}
+    rename = {skill: new_id for skill, new_id in (entry.rename | rename).items() if skill != new_id}
+    _refuse_stranded_overlays(entry, rename, run.project)
+    if picks:
+        held = [EVERY, *_taken_by_name(entry, run)] if entry.skills is None else entry.skills
+        entry = evolve(entry, skills=list(dict.fromkeys([*held, *picks])))
+    edit.replace(place, evolve(entry, exclude=[it for it in entry.exclude if it not in picks], rename=rename))
+    return place
+
+
+def list_agents(edit: ConfigText, run: Run, names: list[str]) -> None:
+    """A project that has only had the default target keeps it, or the next `emit` would delete its skills."""
+    choose_targets(names)
+    listed = [it if isinstance(it, str) else it.name for it, _ in run.project.listed("targets")]
+    if not listed and (run.project.config or any(map(generated_ids, run.folders))):
+        names = [DEFAULT_TARGET.name, *names]
+    has = {OTHER_NAMES.get(name, name) for name in listed}
+    wanted = dict.fromkeys(OTHER_NAMES.get(name, name) for name in names)
+    edit.text = with_items(edit.text, "targets", [name for name in wanted if name not in has], edit.path)
+
+
+def news(before: Sequence[PackEntry], after: Sequence[PackEntry]) -> Iterator[str]:
+    for place, entry in enumerate(after):
+        old = before[place] if place < len(before) else PackEntry(entry.source, [])
+        if entry.takes_all and not old.takes_all and place < len(before):
+            yield f"took every skill that {shown(entry.source)} offers"
+        back = [name for name in old.exclude if name not in entry.exclude]
+        for pick in dict.fromkeys([*(it for it in entry.picks if it not in old.picks), *back]):
+            yield f"picked {pick}" + (f" as {entry.rename[pick]}" if pick in entry.rename else "")
+
+
+def fit_entries(run: Run, edit: ConfigText, places: Sequence[int]) -> tuple[list[Output], list[str]]:
+    """Renames or excludes what would stop `emit`, in the entries at `places`. Returns the outputs and notes.
+
+    A second trial is needed only if the first changed something, and a third if a target refuses a skill.
+    """
+    steps: list[Adjustment] = []
+    is_first = True
+    while True:
+        report, before = Report(), edit.text
+        run.use(with_config(run.project, edit.text))
+        loaded = _loaded(run, places, report)
+        newcomers = {
+            place: Newcomers(edit.entries[place], pack, loaded, run.project.root, run.folders)
+            for place in places
+            if (pack := pack_of(edit.entries[place], loaded))
+        }
+        if is_first:
+            for place, needed in zip(newcomers, adjustments(list(newcomers.values())), strict=True):
+                steps += _apply(needed, edit, place)
+            is_first = False
+        if edit.text == before:
+            for them in newcomers.values():
+                _let_through(them, edit, run)
+        if edit.text != before:
+            continue
+        try:
+            refuse_clashing_picks([it for it in newcomers.values() if not it.entry.takes_all])
+            outputs = run.build(loaded, report=report)
+            break
+        except SkillgenError as error:
+            for place, them in newcomers.items():
+                steps += _apply(them.for_faults(error.problems), edit, place)
+            if edit.text == before:
+                raise type(error)(*(_with_pin_named(it, run) for it in error.problems)) from None
+    for place, them in newcomers.items():
+        edit.replace(place, _tidied(them))
+    run.use(with_config(run.project, edit.text))
+    # The warnings about what a source holds back are settled now, and the notes say the same.
+    run.report.warnings += (it for it in report.warnings if not isinstance(it, NotOffered))
+    notes = [*(note for them in newcomers.values() for note in them.pack.offer.notes), *map(str, steps)]
+    return outputs, list(map(run.sources.shown, notes))
+
+
+def _loaded(run: Run, places: Sequence[int], report: Report) -> Loaded:
+    """An entry that is not saved yet has no line for a message to point to."""
+    references = [
+        it._replace(path=None, line=None) if place in places else it
+        for place, it in enumerate(run.inputs.references)
+    ]
+    try:
+        return load(run.inputs._replace(references=references), run.sources, report)
+    except SkillgenError as error:
+        raise type(error)(*(_with_pin_named(it, run) for it in error.problems)) from None
+
+
+def _let_through(them: Newcomers, edit: ConfigText, run: Run) -> None:
+    """The project's own `skills` and `exclude` must not hold back what was just picked."""
+    project, selection, entry = run.project, them.loaded.selection, them.entry
+    picked = {entry.rename.get(pick, pick) for pick in entry.picks}
+    own = [
+        draft.id
+        for draft in them.pack.skills
+        if not entry.takes_all and draft.key not in them.pack.offer.excluded
+    ]
+    known = {draft.id for pack in (them.pack, *them.pack.ancestors) for draft in pack.skills}
+    wanted, excluded = sorted(known & {*picked, *own}), dict(project.listed("exclude"))
+    edit.text = with_items(edit.text, "skills", [it for it in wanted if not selection.has(it)], edit.path)
+    for skill_id in wanted:
+        if line := excluded.get(skill_id):
+            cause = f'"{skill_id}" is picked, but "exclude" leaves it out'
+            run.report.warn(edit.path, line, cause, "take it out of that list")
+
+
+def _apply(steps: list[Adjustment], edit: ConfigText, place: int) -> list[Adjustment]:
+    entry = edit.entries[place]
+    for step in steps:
+        entry = step.applied_to(entry)
+    edit.replace(place, entry)
+    return steps
+
+
+def _tidied(them: Newcomers) -> PackEntry:
+    """Beside "*", only a pick of something that is not on offer says anything. Raises if it gives nothing."""
+    entry, offer = them.entry, them.pack.offer
+    if not entry.takes_all:
+        return entry
+    if offer.is_chosen and entry.skills is None and not (them.pack.skills or entry.exclude):
+        fix = f"`skillgen add {shown(entry.source)} --list` shows all; --skill takes one by name"
+        raise fault(them.pack.location.spec, None, "; ".join(["it offers no skill", *offer.notes]), fix)
+    picks = dict.fromkeys([*offer.only_by_name, *(it for it in entry.picks if it in them.internal)])
+    return evolve(entry, skills=[EVERY, *picks] if picks or offer.holds_back else None)
+
+
+def _is_another_version(source: str, entry: PackEntry, names_skills: bool, root: str) -> bool:
+    """A skill that is asked for with no ref comes from the entry's ref, so that the others do not move."""
+    if (
+        names_skills
+        and is_remote(source)
+        and (remote := parse_remote(source)).kind == "git"
+        and not remote.ref
+    ):
+        return False
+    return shown(entry.source) != shown(source) and not os.path.isdir(path_of(source, root))
+
+
+def _refuse_stranded_overlays(old: PackEntry, rename: Mapping[str, str], project: Project) -> None:
+    """An overlay is found by its skill's id."""
+    folder = os.path.join(project.own_pack.folder, "overlays")
+    for skill in sorted({*old.rename, *rename}):
+        was, now = old.rename.get(skill, skill), rename.get(skill, skill)
+        # An id that the entry does not give may be another pack's, and that is why it is being renamed.
+        is_given = skill in (*old.rename, *old.picks) or (old.takes_all and skill not in old.exclude)
+        if was == now or not is_id(was) or not is_given:
+            continue
+        names = (f"{was}.md", f"{was}.md.jinja", was, os.path.join(".base", was))
+        if paths := [slashed(path) for name in names if os.path.exists(path := os.path.join(folder, name))]:
+            fix = f'first rename these from "{was}" to "{now}", then run this again: {", ".join(paths)}'
+            raise fault(None, None, f'"{was}" has an overlay, which would be left behind', fix)
+
+
+def _taken_by_name(entry: PackEntry, run: Run) -> Sequence[str]:
+    """What a plain entry gives the project beyond its source's offer. It must not go when picks come."""
+    reference = PackReference(entry.source, run.project.root, entry=entry)
+    loaded = load(run.inputs._replace(references=[reference]), run.sources, Report())
+    return pack.offer.only_by_name if (pack := pack_of(entry, loaded)) else ()
+
+
+def _the_one_skill(picks: Sequence[str], source: str, run: Run) -> str:
+    """What `--as` names: the one pick, or the only skill of the source."""
+    if not picks:
+        picks = [it.id for it in offered_by(source, run.project.root, run) if not it.held_back]
+    if len(picks) != 1 or picks[0] == EVERY:
+        raise fault(
+            None, None, "--as names one skill", "give one --skill with it, and add again for the next"
+        )
+    return picks[0]
+
+
+def _with_pin_named(problem: Problem, run: Run) -> Problem:
+    """A source that the project has already is read at its pin, which may be older than the skill."""
+    source = re.split("[# ]", problem.cause)[0]
+    if isinstance(problem, NoSuchSkill) and (pin := run.sources.pinned(source)):
+        fix = f"{problem.fix}. If the skill is new, first run `{run.project.command('update')}`"
+        return problem._replace(cause=f"{problem.cause} at its pin, {pin.revision[:12]}", fix=fix)
+    return problem

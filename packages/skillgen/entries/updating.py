@@ -1,0 +1,160 @@
+"""Moves pins, keeps `skillgen.yaml` valid at the new ones, and says what that does to each skill."""
+
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from typing import Literal
+
+from attrs import evolve, frozen
+
+from skillgen.entries.changes import config_text, listed_entries, pack_of, with_config
+from skillgen.entries.offered import places_of
+from skillgen.errors import SkillgenError, slashed
+from skillgen.files.tree import Tree, exact_content
+from skillgen.model.output import Output
+from skillgen.project.clashes import Newcomers
+from skillgen.project.edit_config import with_entry_changed, with_item_replaced, without_items
+from skillgen.resolver.resolve import Loaded
+from skillgen.resolver.selection import DraftFinder
+from skillgen.run import Run
+from skillgen.sources.address import with_ref
+from skillgen.sources.shapes import is_remote
+from skillgen.sources.spec import parse_remote
+from skillgen.sources.upstream import Upstream
+from skillgen.trust.lockfile import Lock
+from skillgen.writer.diff import unified_diff
+from skillgen.writer.plan import Change
+
+
+@frozen
+class SkillChange:
+    action: Literal["added", "removed", "changed"]
+    id: str
+    pack: str
+    files: tuple[str, ...]
+    """Those that differ, from the skill's folder."""
+    diff: str = ""
+
+
+@frozen
+class OldBuild:
+    loaded: Loaded
+    outputs: list[Output]
+
+
+def keys_to_move(names: list[str], lock: Lock, run: Run) -> set[str]:
+    specs = [spec for spec, _ in run.project.listed("packs")]
+    if not names:
+        return {*lock, *(_key_of(spec) for spec in specs)}
+    # A source that only another pack extends is named as the lock names it.
+    keys = {name for name in names if name in lock}
+    for index in places_of([name for name in names if name not in keys], run, "update {pack}"):
+        if not is_remote(spec := specs[index]):
+            run.report.warn(None, None, f'"{spec}" is not a remote pack, so it has no pin to move')
+        keys.add(_key_of(spec))
+    return keys - {""}
+
+
+def _key_of(spec: str) -> str:
+    """Empty for a local source, and for a bad one, which the loader reports with its line."""
+    try:
+        return parse_remote(spec).key if is_remote(spec) else ""
+    except SkillgenError:
+        return ""
+
+
+def with_newest_releases(run: Run, keys: set[str]) -> tuple[str, dict[str, str]]:
+    text, upstream, moved = config_text(run.project), Upstream(), {}
+    for index, (spec, _) in enumerate(run.project.listed("packs")):
+        if (key := _key_of(spec)) and key in keys and (tag := upstream.release(parse_remote(spec))):
+            text = with_item_replaced(text, "packs", index, with_ref(spec, tag), run.project.config_path)
+            moved[key] = with_ref(key, tag)
+    return text, moved
+
+
+def load_without_gone_exclusions(run: Run, text: str) -> tuple[str, Loaded]:
+    """An exclusion that matches nothing would stop every later `emit`, so it leaves `skillgen.yaml`."""
+    run.use(with_config(run.project, text))
+    loaded, path = run.load(), run.project.config_path
+    finder, excluded = DraftFinder(loaded.packs), list(enumerate(run.project.listed("exclude")))
+    if not (gone := {index: name for index, (name, _) in excluded if not finder.find(name)}):
+        return text, loaded
+    text = without_items(text, "exclude", gone, path)
+    for name in gone.values():
+        run.report.warn(path, None, f'there is no skill "{name}" any more, so its exclusion is dropped')
+    run.report.errors.clear()
+    run.use(with_config(run.project, text))
+    return text, run.load()
+
+
+def without_new_internal_skills(text: str, run: Run, old: Loaded, new: Loaded) -> tuple[str, list[str]]:
+    """Excludes them as `add` would have. Returns the text of `skillgen.yaml`, and a note for each."""
+    known, notes = {draft.id for pack in old.packs for draft in pack.skills}, []
+    for place, entry in enumerate(listed_entries(run.project)):
+        pack = pack_of(entry, new)
+        for step in Newcomers(entry, pack, new, run.project.root, run.folders).for_internal() if pack else ():
+            if step.name not in known:
+                changed = step.applied_to(entry)
+                text = with_entry_changed(text, place, entry, changed, run.project.config_path)
+                entry = changed
+                notes.append(str(step))
+    return text, notes
+
+
+@contextmanager
+def at_old_pins(run: Run) -> Iterator[OldBuild | None]:
+    """The build that the saved project gives; none if no pin moves. Its files last as long as the block."""
+    now = {key: fetched.pin.revision for key, fetched in run.sources.remote.items()}
+    if now == {key: locked.pin.revision for key, locked in run.lock.items()}:
+        yield None
+        return
+    before, built = Run(run.request), None
+    # Of two sides that disagree, ours stands for what the project had.
+    before.sources.pinned = {key: evolve(it.pin, dispute=None) for key, it in run.lock.items()}.get
+    try:
+        try:
+            built = OldBuild(loaded := before.load(), before.build(loaded))
+        except SkillgenError as error:
+            why = before.sources.reworded(error.problems)[0].cause
+            run.report.warn(None, None, f"cannot tell which skills change, as the old pins fail: {why}")
+        yield built
+    finally:
+        before.sources.discard()
+
+
+def skill_changes(old: Sequence[Output], new: Sequence[Output], with_diff: bool) -> tuple[SkillChange, ...]:
+    """A change that is the same in several output folders is given once."""
+    before, after = (
+        {skill_id: skill.owner.name for output in outputs for skill_id, skill in output.skills.items()}
+        for outputs in (old, new)
+    )
+    old_skills = {output.folder: output.skills for output in old}
+    found = []
+    for skill_id, pack in sorted((before | after).items()):
+        changes: dict[tuple[object, ...], tuple[str, Change]] = {}
+        for output in new:
+            was, now = old_skills.get(output.folder, {}).get(skill_id), output.skills.get(skill_id)
+            for key, change in _differences(was.files if was else {}, now.files if now else {}):
+                changes.setdefault(key, (output.folder, change))
+        if changes:
+            files = tuple(sorted({change.path for _, change in changes.values()}))
+            diffs = (unified_diff(it, _path(folder, skill_id, it), True) for folder, it in changes.values())
+            diff = "".join(diffs) if with_diff else ""
+            if skill_id in before and skill_id in after:
+                found.append(SkillChange("changed", skill_id, pack, files, diff))
+            else:
+                found.append(
+                    SkillChange("added" if skill_id in after else "removed", skill_id, pack, files, diff)
+                )
+    return tuple(found)
+
+
+def _differences(before: Tree, after: Tree) -> Iterator[tuple[tuple[object, ...], Change]]:
+    for path in sorted(before | after):
+        old, new = before.get(path), after.get(path)
+        if old != new and (was := exact_content(old)) != (now := exact_content(new)):
+            action: Literal["create", "update", "delete"] = "update" if old else "create"
+            yield (path, was, now), Change(action if new else "delete", path, new, old)
+
+
+def _path(folder: str, skill_id: str, change: Change) -> str:
+    return f"{slashed(folder).lstrip('/')}/{skill_id}/{change.path}"

@@ -1,0 +1,60 @@
+"""From the sources that a run names to all that a build depends on. Nothing after this reads a pack."""
+
+from collections.abc import Callable, Collection, Sequence
+from typing import NamedTuple
+
+from attrs import evolve
+
+from skillgen.discovery.select import apply_choices
+from skillgen.errors import Report
+from skillgen.links.repair import carry_files
+from skillgen.loader.graph import PackReference, load_packs
+from skillgen.loader.skills import Needs
+from skillgen.model.pack import Location, Pack
+from skillgen.model.targets import Target
+from skillgen.resolver.families import expand_families
+from skillgen.resolver.resolve import Loaded
+from skillgen.resolver.selection import Named, select
+from skillgen.sources.locate import Session
+from skillgen.templating.variables import Setting, settle_variables
+
+
+class Inputs(NamedTuple):
+    """What to load. To try another project, or one source alone, load other inputs."""
+
+    references: Sequence[PackReference]
+    targets: Sequence[Target]
+    not_input: Sequence[str] = ()
+    """The real paths of the folders from which no skill is read."""
+    own_pack: Location | None = None
+    settings: Sequence[Setting] = ()
+    skills: Sequence[Named] = ()
+    exclude: Sequence[Named] = ()
+    is_of_another_pack: Callable[[str, set[str]], bool] = lambda skill_id, loaded: False
+    """Whether a skill that the project changes may come from a pack other than those named."""
+    unread: Collection[str] = ()
+    """Files that are left out, as if their packs ignored them."""
+
+
+def load(inputs: Inputs, sources: Session, report: Report) -> Loaded:
+    """Raises if a pack is missing, since all that follows would be noise. Other faults go to `report`."""
+    errors_before = len(report.errors)
+    needs = Needs(inputs.targets, {it.name for it in inputs.skills}, [it.name for it in inputs.exclude])
+    packs = load_packs(
+        inputs.references, inputs.own_pack, sources.locate, inputs.not_input, report, needs, inputs.unread
+    )
+    if len(report.errors) > errors_before:
+        report.raise_errors()
+    packs = expand_families(packs, inputs.settings, report)
+    packs = apply_choices(packs, report)
+    packs = carry_files(packs, inputs.not_input, inputs.unread)
+    values = settle_variables(packs, inputs.settings, report)
+    selection = select(packs, inputs.skills, inputs.exclude, report)
+    ignored = selection.ignored_overlays | _of_other_packs(packs, inputs)
+    return Loaded(packs, values, evolve(selection, ignored_overlays=ignored))
+
+
+def _of_other_packs(packs: Sequence[Pack], inputs: Inputs) -> set[str]:
+    names = {pack.name for pack in packs}
+    changed = (it.id for pack in packs if pack.location.kind == "project" for it in pack.overlays)
+    return {skill_id for skill_id in changed if inputs.is_of_another_pack(skill_id, names)}
