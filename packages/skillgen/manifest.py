@@ -14,7 +14,7 @@ from typing import Any, NamedTuple
 from attrs import Factory, evolve, field, fields, frozen
 
 from skillgen.errors import Problem, fault
-from skillgen.files.read import entries_of, exists, read_bytes
+from skillgen.files.source import DISK, Source
 from skillgen.files.tree import File
 from skillgen.limits import RESOURCE_BYTES
 from skillgen.model.names import is_id
@@ -123,26 +123,26 @@ class Reading(NamedTuple):
         return {record.skill: record for record in self.records if isinstance(record, SkillRecord)}
 
 
-def read_records(folder: str, name: str = MANIFEST) -> Reading:
-    if not exists(path := os.path.join(folder, name)):
+def read_records(folder: str, name: str = MANIFEST, source: Source = DISK) -> Reading:
+    if source.kind(path := os.path.join(folder, name)) == "nothing":
         return Reading()
 
-    return parse_manifest(read_bytes(path, RESOURCE_BYTES), path)
+    return parse_manifest(source.read_bytes(path, RESOURCE_BYTES), path)
 
 
-def read_manifest(folder: str, name: str = MANIFEST) -> Manifest:
+def read_manifest(folder: str, name: str = MANIFEST, source: Source = DISK) -> Manifest:
     """The skills that skillgen wrote to a folder, as far as its manifest can be read."""
-    return read_records(folder, name).skills
+    return read_records(folder, name, source).skills
 
 
-def generated_ids(folder: str) -> set[str]:
+def generated_ids(folder: str, source: Source = DISK) -> set[str]:
     """The skills that are ours in a folder, those of an interrupted run included.
 
     If the manifest is damaged, every name in the folder counts, so that output is never read as a source.
     """
-    reading = read_records(folder)
-    ids = {*reading.skills, *read_manifest(folder, PENDING)}
-    return ids | {entry.name for entry in entries_of(folder)} if reading.damage else ids
+    reading = read_records(folder, MANIFEST, source)
+    ids = {*reading.skills, *read_manifest(folder, PENDING, source)}
+    return ids | {entry.name for entry in source.entries(folder)} if reading.damage else ids
 
 
 def parse_manifest(data: bytes, path: str) -> Reading:

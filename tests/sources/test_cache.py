@@ -80,23 +80,15 @@ def test_explain_shows_the_source_and_not_the_cache(cli, repo):
     assert (repo.url in said, "skills/greet/SKILL.md" in said, cache_folder() in said) == (True, True, False)
 
 
-def test_a_commit_that_no_run_uses_is_deleted_when_another_is_stored(cli, repo, server):
-    server.pages["/a.tgz"] = tar_of(saying("Packed.", "packed"))
+def test_a_commit_stays_in_the_cache_however_long_it_goes_unused(cli, repo, server):
     repo.publish(PACK)
-    cli("add", repo.url, f"{server.url}/a.tgz")
-    first = set(Path(cache_folder()).iterdir())
-    repo.publish(saying("New."))
-    cli("update")
-    (second,) = set(Path(cache_folder()).iterdir()) - first
-    for entry in (*first, second):
+    cli("add", repo.url)
+    for entry in Path(cache_folder()).iterdir():
         os.utime(entry, (0, 0))
-    cli("emit")
-    (archive,) = (entry for entry in first if not entry.name.endswith("-part"))
-    os.utime(archive, (0, 0))
-    repo.publish(saying("Newer."))
-    cli("list", "--pack", f"{repo.url}@main")
-    kept = set(Path(cache_folder()).iterdir())
-    assert (kept & {*first, second}, len(kept)) == ({archive, second}, 3)
+    shutil.rmtree(repo.folder)
+    server.pages["/a.tgz"] = tar_of(saying("Packed.", "packed"))
+    cli("add", f"{server.url}/a.tgz", "--global")
+    assert "greet" in cli("list").stdout
 
 
 def test_a_scratch_folder_on_another_disk_is_copied_to_the_cache(cli, repo, monkeypatch):

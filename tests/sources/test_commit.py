@@ -6,9 +6,12 @@ from pathlib import Path
 
 import pytest
 
-from skillgen.errors import Report, SkillgenError
+from skillgen.errors import Report
+from skillgen.files.source import DISK
 from skillgen.sources.cache import cache_folder
+from skillgen.sources.commit import Commit
 from skillgen.sources.fetch import fetch
+from skillgen.sources.listing import CommitPaths
 from skillgen.sources.spec import parse_remote
 from tests.sources.publishing import PACK, Repository, emitted, saying
 from tests.trees import read_tree, skill, write_tree
@@ -27,7 +30,7 @@ def test_nothing_outside_the_subdirectory_counts(cli, repo, monkeypatch, server)
     if server == "sends no single files":
         write_tree(Path.home(), {".gitconfig": "[protocol]\nversion=0\n"})
     repo.publish(PACK | APP)
-    for module in ("checkout", "unpack"):
+    for module in ("commit", "unpack"):
         monkeypatch.setattr(f"skillgen.sources.{module}.ARCHIVE_BYTES", 1000)
     assert "warning" not in cli("add", f"{repo.url}#subdirectory=skills").stderr
     assert cached() == {"SKILL.md", "logo.pdf", "notes.txt"}
@@ -55,26 +58,65 @@ def test_only_the_skills_taken_and_what_they_link_to_are_fetched(cli, repo, choi
 
 def test_a_file_that_is_not_asked_for_never_leaves_the_server(repo):
     repo.publish(PACK | APP)
-    checkout = fetch(parse_remote(repo.url), None, Report()).checkout
-    checkout.bring([os.path.join(checkout.unpacked.root, "skills")])
-    arrived = {name for name in PACK | APP if repo.git("rev-parse", f"HEAD:{name}") in checkout.commit.sizes}
+    commit = fetch(parse_remote(repo.url), None, Report()).commit
+    commit.read_ahead([os.path.join(commit.unpacked.root, "skills")])
+    arrived = {name for name in PACK | APP if repo.git("rev-parse", f"HEAD:{name}") in commit.objects.sizes}
     assert arrived == set(PACK)
 
 
-def test_bringing_a_folder_follows_its_links_and_works_again_after_a_refusal(repo):
+@pytest.fixture
+def linked(repo):
     write_tree(repo.folder, PACK | APP | {"shared/v2/a.md": "A.", "shared/b.md": "B."})
-    links = {"shared/now": "v2", "skills/greet/a.md": "../../shared/now/a.md", "skills/greet/loop": "loop"}
+    links = {
+        "shared/now": "v2",
+        "skills/greet/a.md": "../../shared/now/a.md",
+        "skills/greet/loop": "loop",
+        "skills/greet/dead": "../gone",
+        "skills/greet/out": "/no/such/place",
+        "all": "skills/",
+    }
     for name, target in links.items():
         (repo.folder / name).symlink_to(target)
     repo.publish({})
-    checkout = fetch(parse_remote(repo.url), None, Report()).checkout
-    root = Path(checkout.unpacked.root)
-    with pytest.raises(SkillgenError, match="is an absolute path"):
-        checkout.bring([str(root)])
-    checkout.bring([str(root / "skills/greet"), str(root / "missing"), str(root.parent)])
-    assert (root / "skills/greet/a.md").read_text() == "A."
-    assert sorted(os.listdir(root)) == ["shared", "skills"]
-    assert not (root / "shared/b.md").exists()
+    return fetch(parse_remote(repo.url), None, Report()).commit
+
+
+def test_a_commit_lists_what_its_checkout_does_with_nothing_on_disk(repo, linked):
+    def seen(source, top, folder):
+        found = {}
+        for entry in source.entries(os.path.join(top, folder)):
+            kind, real = source.kind(entry.path), source.real(entry.path).removeprefix(source.real(top))
+            is_folder = entry.is_dir(follow_symlinks=False)
+            place = None if kind == "loop" else real
+            found[entry.name] = kind, place, is_folder, entry.is_symlink(), source.is_link(entry.path)
+        return found
+
+    for folder in ("skills", "shared", "shared/now", "skills/greet", "all/greet"):
+        assert seen(linked, linked.unpacked.root, folder) == seen(DISK, str(repo.folder), folder)
+    assert os.listdir(linked.unpacked.root) == []
+
+
+def test_reading_follows_links_and_a_name_that_no_disk_holds_fails_alone(linked):
+    root, report = linked.unpacked.root, Report()
+    paths = [os.path.join(root, name) for name in ("all/greet/a.md", "C:/odd.txt")]
+    assert {path: file.read() for path, file in linked.read(paths, report).items()} == {paths[0]: b"A."}
+    assert [it.cause for it in report.errors] == ['the entry "C:/odd.txt" is an absolute path']
+    assert sorted(os.listdir(root)) == ["all", "shared", "skills"]
+    assert not Path(root, "shared/b.md").exists()
+
+
+def test_reading_ahead_changes_no_result(cli, repo, monkeypatch):
+    page = "See [a guide](../../docs/guide.md), ${CLAUDE_PLUGIN_ROOT}/bin/go.py and ../other/SKILL.md."
+    shared = {"docs/guide.md": "[More](more.md)", "docs/more.md": "M.", "bin/go.py": "", "bin/lib.py": ""}
+    manifest = {".claude-plugin/plugin.json": '{"skills": ["./skills/greet", "./skills/other"]}'}
+    repo.publish(PACK | saying(page) | saying("O.", "other") | saying("U.", "unlisted") | shared | manifest)
+    usual = cli("emit", "--pack", repo.url, "--out", "usual", "--yes")
+    shutil.rmtree(cache_folder())
+    monkeypatch.setattr(Commit, "read_ahead", lambda self, paths: None)
+    monkeypatch.setattr(CommitPaths, "read_first", lambda self, folder: (set(), set()))
+    slow = cli("emit", "--pack", repo.url, "--out", "slow", "--yes")
+    assert {"greet/_source/bin/lib.py", "greet/_source/docs/more.md"} <= read_tree("slow").keys()
+    assert (read_tree("slow"), slow.stderr) == (read_tree("usual"), usual.stderr)
 
 
 def test_a_subdirectory_may_be_a_link_and_so_may_a_skills_file(cli, repo):

@@ -153,6 +153,6 @@ def test_a_relative_file_url_is_refused_with_its_cause(cli, sealed):
 
 
 def test_the_files_of_a_commit_are_counted_before_they_are_read(cli, repo, monkeypatch):
-    monkeypatch.setattr("skillgen.sources.checkout.ARCHIVE_ENTRIES", 2)
+    monkeypatch.setattr("skillgen.sources.commit.ARCHIVE_ENTRIES", 2)
     repo.publish(PACK)
     assert "more entries than the limit" in cli("add", repo.url, code=2).stderr

@@ -1,19 +1,18 @@
 """Finds the skill folders below a folder, at any depth."""
 
-import errno
 import os
 import re
 from collections import deque
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterator
 from contextlib import suppress
-from typing import NamedTuple, cast
+from typing import NamedTuple
 
 from skillgen.errors import NotRead, Report, SkillgenError
-from skillgen.files.read import JUNK, entries_of, is_within, read_bytes
+from skillgen.files.read import JUNK, is_within
+from skillgen.files.source import DISK, Entry, Source
 from skillgen.limits import FRONTMATTER_BYTES
 from skillgen.manifest import MANIFEST, PENDING, generated_ids
 from skillgen.model.pack import EDITS, PACK_FILE, PROJECT_PACK
-from skillgen.model.skill import SKILL_FILE
 
 _SKILL_FILES = ("skill.md", "skill.md.jinja")
 _NOT_SEARCHED = JUNK | {PROJECT_PACK}
@@ -21,9 +20,9 @@ _NOT_SEARCHED = JUNK | {PROJECT_PACK}
 
 class Found(NamedTuple):
     folder: str
-    skill_files: list[os.DirEntry[str]]
+    skill_files: list[Entry]
     """SKILL.md, in any case and with or without `.jinja`. More than one is a fault."""
-    others: list[os.DirEntry[str]]
+    others: list[Entry]
     generated: bool
     """Whether a manifest below the searched folder says that skillgen wrote it."""
     is_outside: bool = False
@@ -40,14 +39,14 @@ def find_skills(
     below_root: bool = False,
     packs: list[str] | None = None,
     ignores: Callable[[str, bool], bool] | None = None,
-    unfetched: Iterable[str] = (),
+    source: Source = DISK,
 ) -> Iterator[Found]:
     """Each skill once, in a fixed order. No link is followed out of `boundary`, a real path.
 
     With `below_root`, the search goes on where `top` is itself a skill. `packs` gets each folder on the way
-    that has a `pack.yaml`. `ignores` is as in `Bounds`, and `unfetched` as in `Location`.
+    that has a `pack.yaml`. `ignores` is as in `Bounds`.
     """
-    real_top, to_come = os.path.realpath(top), names_to_come(unfetched)
+    real_top = source.real(top)
     waiting = deque([(top, real_top, False)])
     links: deque[tuple[str, bool]] = deque()
     searched: set[str] = set()
@@ -55,24 +54,24 @@ def find_skills(
         # Links come last, so that a skill is found under its own path where it has one.
         if not waiting:
             link, generated = links.popleft()
-            if real_link := _followed(link, boundary, report):
+            if real_link := _followed(link, boundary, source, report):
                 waiting.append((link, real_link, generated))
             continue
         folder, real, generated = waiting.popleft()
         if real in searched:
             continue
         searched.add(real)
-        skill_files: list[os.DirEntry[str]] = []
-        others: list[os.DirEntry[str]] = []
-        for entry in entries_with(folder, to_come[real]) if real in to_come else entries_of(folder):
+        skill_files: list[Entry] = []
+        others: list[Entry] = []
+        for entry in source.entries(folder):
             if ignores and ignores(f"{real}{os.sep}{entry.name}", entry.is_dir(follow_symlinks=False)):
                 continue
             is_its_file = entry.name.lower() in _SKILL_FILES and not entry.is_dir(follow_symlinks=False)
-            if is_its_file and entry.is_symlink() and is_dead(entry.path):
+            if is_its_file and entry.is_symlink() and source.kind(entry.path) == "nothing":
                 report.leave_out(entry.path, "the symlink leads nowhere", "fix or remove it")
                 continue
             (skill_files if is_its_file else others).append(entry)
-        if len(skill_files) == 1 and others and _is_a_page(skill_files[0]):
+        if len(skill_files) == 1 and others and _is_a_page(skill_files[0], source):
             report.leave_out(
                 skill_files[0].path,
                 "taken for a page about skills",
@@ -89,7 +88,7 @@ def find_skills(
         if packs is not None and PACK_FILE in names:
             packs.append(folder)
         is_output = real != real_top and (MANIFEST in names or PENDING in names)
-        ours = generated_ids(folder) if is_output else ()
+        ours = generated_ids(folder, source) if is_output else ()
         for entry in others:
             if entry.name in _NOT_SEARCHED or (entry.name == EDITS and PACK_FILE in names):
                 continue
@@ -107,82 +106,38 @@ def _is_misnamed(name: str) -> bool:
     return name.startswith("skill.md.") and not name.endswith((".example", ".sample"))
 
 
-def _is_a_page(entry: os.DirEntry[str]) -> bool:
+def _is_a_page(entry: Entry, source: Source) -> bool:
     """Such as docs/skill.md. Taken for a skill, it would make resources of all the skills below it."""
     if entry.name.startswith("SKILL.") or entry.name.endswith(".jinja") or entry.is_symlink():
         return False
     with suppress(SkillgenError):
-        return not re.search(rb"(?:^|[\r\n])name:", read_bytes(entry.path)[:FRONTMATTER_BYTES])
+        return not re.search(rb"(?:^|[\r\n])name:", source.read_bytes(entry.path)[:FRONTMATTER_BYTES])
     return False
 
 
-def _followed(link: str, boundary: str | None, report: Report) -> str | None:
+def _followed(link: str, boundary: str | None, source: Source, report: Report) -> str | None:
     """The folder that a link outside any skill leads to, if it is to be searched."""
-    try:
-        real = os.path.realpath(link, strict=True)
-    except OSError as error:
-        if error.errno == errno.ELOOP:
-            report.error(link, None, "the symlink loops", "remove it")
-        elif os.path.basename(os.path.dirname(link)) == "skills":
-            report.leave_out(link, "the symlink leads nowhere", "fix or remove it")
+    kind = source.kind(link)
+    if kind == "loop":
+        report.error(link, None, "the symlink loops", "remove it")
+    elif kind in ("nothing", "other") and os.path.basename(os.path.dirname(link)) == "skills":
+        report.leave_out(link, "the symlink leads nowhere", "fix or remove it")
+    if kind != "folder":
         return None
-    if not os.path.isdir(real):
-        return None
-    if boundary is None or is_within(real, boundary) or is_skill(real):
+    real = source.real(link)
+    if boundary is None or is_within(real, boundary) or is_skill(real, source):
         return real
     # A repository may link to anything; only a link to skills is our concern.
-    if os.access(real, os.R_OK) and any(is_skill(entry.path) for entry in entries_of(real)):
-        report.error(
-            link, None, "the symlink leaves the pack", "copy the skills in, or add their folder as a pack"
-        )
+    with suppress(SkillgenError):
+        if any(is_skill(entry.path, source) for entry in source.entries(real)):
+            fix = "copy the skills in, or add their folder as a pack"
+            report.error(link, None, "the symlink leaves the pack", fix)
     return None
 
 
-def is_skill(folder: str) -> bool:
-    return any(map(os.path.isfile, possible_pages(folder)))
+def is_skill(folder: str, source: Source) -> bool:
+    return any(source.kind(page) == "file" for page in possible_pages(folder))
 
 
 def possible_pages(folder: str) -> list[str]:
     return [os.path.join(folder, name) for name in ("SKILL.md", "skill.md", "SKILL.md.jinja")]
-
-
-def is_dead(link: str) -> bool:
-    """Whether it leads to nothing. One that loops does not count."""
-    try:
-        os.stat(link)
-    except OSError as error:
-        return error.errno in (errno.ENOENT, errno.ENOTDIR)
-    return False
-
-
-class Unfetched(NamedTuple):
-    """Stands in for the `os.DirEntry` of such a SKILL.md, or of a folder on the way to one."""
-
-    name: str
-    path: str
-    is_folder: bool
-
-    def is_dir(self, follow_symlinks: bool = True) -> bool:
-        return self.is_folder
-
-    def is_symlink(self) -> bool:
-        return False
-
-
-def names_to_come(skill_folders: Iterable[str]) -> dict[str, dict[str, bool]]:
-    """For these folders and all above them: the names that each will get, and whether those are folders."""
-    found = {folder: {SKILL_FILE: False} for folder in skill_folders}
-    for folder in list(found):
-        above, name = os.path.split(folder)
-        while name and name not in found.setdefault(above, {}):
-            found[above][name] = True
-            above, name = os.path.split(above)
-    return found
-
-
-def entries_with(folder: str, to_come: dict[str, bool]) -> list[os.DirEntry[str]]:
-    """What the folder holds, if it is on disk yet, and the names that are to come."""
-    entries = {entry.name: entry for entry in entries_of(folder)} if os.path.isdir(folder) else {}
-    for name in to_come.keys() - entries.keys():
-        entries[name] = cast("os.DirEntry[str]", Unfetched(name, os.path.join(folder, name), to_come[name]))
-    return [entries[name] for name in sorted(entries)]

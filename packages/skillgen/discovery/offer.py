@@ -7,7 +7,8 @@ from typing import Any, NamedTuple
 
 from skillgen.discovery.find import find_skills, is_skill
 from skillgen.errors import Problem, Report, SkillgenError, first_few
-from skillgen.files.read import exists, is_within, read_bytes, read_text
+from skillgen.files.read import decode, is_within
+from skillgen.files.source import DISK, Entry, Source
 from skillgen.model.names import TEST_FOLDERS
 from skillgen.model.pack import PACK_FILE, Candidate, Draft, Pack
 from skillgen.model.targets import OTHER_NAMES, TARGETS, Target
@@ -34,14 +35,11 @@ _DOCS = ("doc", "docs")
 class Plugins:
     """The plugins at and below `top`. A manifest that cannot be read says nothing, and is in `warnings`."""
 
-    def __init__(self, top: str, bare: Collection[str] = (), unfetched: Collection[str] = ()) -> None:
-        """`bare` are the paths from `top` of skills that hold no manifest, which saves looking in each.
-
-        `unfetched` is as in `Location`.
-        """
+    def __init__(self, top: str, source: Source, bare: Collection[str] = ()) -> None:
+        """`bare` are the paths from `top` of skills that hold no manifest, which saves looking in each."""
         self.top = os.path.abspath(top)
         self.warnings: list[Problem] = []
-        self._spelled, self._unfetched = top, unfetched
+        self._spelled, self._source = top, source
         self._in_marketplace: dict[str, list[list[str]]] = {}
         self._lists: dict[str, list[list[str]]] = {}
         self._listed: dict[str, set[str]] = {}
@@ -52,9 +50,9 @@ class Plugins:
             marketplace = self._read(os.path.join(self.top, name))
             base = _mapping(marketplace.get("metadata")).get("pluginRoot")
             for plugin in map(_mapping, _list(marketplace.get("plugins"))):
-                if isinstance(source := plugin.get("source"), str):
-                    above = base if isinstance(base, str) and not source.startswith(".") else ""
-                    folder = os.path.normpath(os.path.join(self.top, above, source))
+                if isinstance(place := plugin.get("source"), str):
+                    above = base if isinstance(base, str) and not place.startswith(".") else ""
+                    folder = os.path.normpath(os.path.join(self.top, above, place))
                     self._in_marketplace.setdefault(folder, []).append(_skills_of(plugin, folder))
 
     def root_of(self, skill_folder: str) -> str | None:
@@ -72,12 +70,12 @@ class Plugins:
             return False
         if root not in self._listed:
             typed = {path for listed in self._lists_of(root) for path in listed}
-            real = {os.path.realpath(path) for path in typed if is_within(path, self.top)}
-            lists_a_skill = any(path in self._unfetched or is_skill(path) for path in real)
+            real = {self._source.real(path) for path in typed if is_within(path, self.top)}
+            lists_a_skill = any(is_skill(path, self._source) for path in real)
             self._listed[root] = typed | real if lists_a_skill else set()
         listed = self._listed[root]
         return bool(listed) and all(
-            listed.isdisjoint(_upward(it)) for it in (folder, os.path.realpath(folder))
+            listed.isdisjoint(_upward(it)) for it in (folder, self._source.real(folder))
         )
 
     def _root_at(self, start: str) -> str | None:
@@ -90,13 +88,17 @@ class Plugins:
         """The `skills` of each manifest that describes the folder."""
         if folder not in self._lists:
             paths = (os.path.join(folder, name) for name in MANIFESTS)
-            own = [_skills_of(self._read(path), folder) for path in paths if os.path.isfile(path)]
+            own = [
+                _skills_of(self._read(path), folder) for path in paths if self._source.kind(path) == "file"
+            ]
             self._lists[folder] = own + self._in_marketplace.get(folder, [])
         return self._lists[folder]
 
     def _read(self, path: str) -> dict[str, Any]:
+        if self._source.kind(path) != "file":
+            return {}
         try:
-            return _mapping(json.loads(read_text(path))) if os.path.isfile(path) else {}
+            return _mapping(json.loads(decode(self._source.read_bytes(path), path)))
         except (SkillgenError, ValueError, RecursionError) as error:
             shown = os.path.join(self._spelled, os.path.relpath(path, self.top))
             cause = "not valid JSON, so any list of skills in it is not followed"
@@ -104,7 +106,7 @@ class Plugins:
             return {}
 
 
-def may_hold_manifest(entries: Iterable[os.DirEntry[str]]) -> bool:
+def may_hold_manifest(entries: Iterable[Entry]) -> bool:
     """`entries` are those of one folder."""
     return any(entry.name.lower() in _FIRST_NAMES for entry in entries)
 
@@ -198,17 +200,17 @@ class OnOffer(NamedTuple):
 
 
 def pack_below(folder: str) -> str | None:
-    """The folder of the one pack that lies below a folder with no `pack.yaml`."""
-    if exists(os.path.join(folder, PACK_FILE)):
+    """The folder of the one pack that lies below a local folder with no `pack.yaml`."""
+    if DISK.kind(os.path.join(folder, PACK_FILE)) != "nothing":
         return None
     packs: list[str] = []
     list(find_skills(folder, Report(), os.path.realpath(folder), below_root=True, packs=packs))
-    return only_pack(packs, folder)
+    return only_pack(packs, folder, DISK)
 
 
-def only_pack(packs: Sequence[str], top: str) -> str | None:
+def only_pack(packs: Sequence[str], top: str, source: Source) -> str | None:
     """`packs` are the folders below `top` that have a `pack.yaml`, which other tools use as a name too."""
-    found = [folder for folder in packs if not is_sample(path_in(folder, top)) and _looks_like_a_pack(folder)]
+    found = [it for it in packs if not is_sample(path_in(it, top)) and _looks_like_a_pack(it, source)]
     return found[0] if len(found) == 1 else None
 
 
@@ -216,11 +218,11 @@ def is_sample(path: str) -> bool:
     return not _SAMPLES.isdisjoint(path.lower().split("/"))
 
 
-def _looks_like_a_pack(folder: str) -> bool:
-    if any(os.path.isdir(os.path.join(folder, part)) for part in ("skills", "overlays", "edits")):
+def _looks_like_a_pack(folder: str, source: Source) -> bool:
+    if any(source.kind(os.path.join(folder, part)) == "folder" for part in ("skills", "overlays", "edits")):
         return True
     path = os.path.join(folder, PACK_FILE)
-    return not os.path.islink(path) and b"extends:" in read_bytes(path)
+    return not source.is_link(path) and b"extends:" in source.read_bytes(path)
 
 
 def path_in(path: str, top: str) -> str:

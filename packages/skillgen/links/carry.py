@@ -89,7 +89,7 @@ class SkillFiles:
     def carry_what_scripts_need(self) -> Iterator[list[str]]:
         """A script imports what lies beside it, and may name folders beside its own.
 
-        Yields the paths that must be on disk first.
+        Yields the paths that it will read next.
         """
         wanted: dict[str, None] = {}
         scripts, self._scripts = self._scripts, []
@@ -106,7 +106,7 @@ class SkillFiles:
         if paths:
             yield paths
         for path in paths:
-            if os.path.isdir(path) and self.around.holds(real := os.path.realpath(path)):
+            if self.around.is_folder(path) and self.around.holds(real := self.around.source.real(path)):
                 with self.report.collecting():
                     self.carry(real, True)
 

@@ -2,14 +2,15 @@
 
 import os
 import re
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterator, Mapping
 from functools import cache, cached_property
 from typing import Literal, NamedTuple
 
 from skillgen.discovery.find import find_skills, is_skill, possible_pages
 from skillgen.discovery.offer import MANIFESTS, Plugins, path_in
 from skillgen.errors import Report
-from skillgen.files.read import JUNK, entries_of, is_within
+from skillgen.files.read import JUNK, is_within
+from skillgen.files.source import Entry
 from skillgen.files.tree import Tree
 from skillgen.loader.drafts import read_skill_draft
 from skillgen.loader.resources import PLUGIN_ROOT, Bounds, read_resources
@@ -136,8 +137,8 @@ class Surroundings:
 
     def __init__(self, pack: Pack, bounds: Bounds, taken: Mapping[str, str]) -> None:
         self.pack, self.bounds, self.taken = pack, bounds, taken
-        self.top = bounds.boundary
-        self._entries: dict[str, dict[str, os.DirEntry[str]]] = {}
+        self.top, self.source = bounds.boundary, bounds.source
+        self._entries: dict[str, dict[str, Entry]] = {}
         self._files: dict[str, tuple[Tree, Report]] = {}
         self.path_from = cache(self._path_from)
         self.real_path = cache(self._real_path)
@@ -150,7 +151,7 @@ class Surroundings:
 
     @cached_property
     def plugins(self) -> Plugins:
-        return Plugins(self.top)
+        return Plugins(self.top, self.source)
 
     def web_address(self, path: str, is_image: bool) -> str | None:
         """Where a reader finds the path on the web; None for a source that has no such pages."""
@@ -169,11 +170,11 @@ class Surroundings:
 
         from skillgen.sources.spec import parse_remote
 
-        source = parse_remote(spec)
-        view = {"github.com": "", "gitlab.com": "/-"}.get(source.identity.partition("/")[0])
-        if view is None or source.kind != "git":
+        remote = parse_remote(spec)
+        view = {"github.com": "", "gitlab.com": "/-"}.get(remote.identity.partition("/")[0])
+        if view is None or remote.kind != "git":
             return None
-        start, ref = f"https://{source.identity}{view}", quote(source.ref or "HEAD")
+        start, ref = f"https://{remote.identity}{view}", quote(remote.ref or "HEAD")
         return f"{start}/blob/{ref}", f"{start}/raw/{ref}"
 
     def is_in_a_taken_skill(self, path: str) -> bool:
@@ -182,17 +183,15 @@ class Surroundings:
         )
 
     def spelled(self, path: str) -> str:
-        """As the pack's own paths are spelled, which messages and fetching go by."""
+        """As the pack's own paths are spelled, which messages go by."""
         location = self.pack.location
         return os.path.normpath(os.path.join(location.root or location.folder, path_in(path, self.top)))
 
-    def bring(self, paths: Iterable[str]) -> None:
-        """Has them fetched, and forgets what was seen on disk before."""
-        if self.pack.location.root:
-            self.pack.location.bring([self.spelled(path) for path in dict.fromkeys(paths)])
-            self._entries.clear()
-            self._files.clear()
-            self.real_path.cache_clear()
+    def exists(self, path: str) -> bool:
+        return self.source.kind(path) in ("file", "folder")
+
+    def is_folder(self, path: str) -> bool:
+        return self.source.kind(path) == "folder"
 
     def holds(self, path: str) -> bool:
         """Whether the path is inside the source, and in no folder that is never read."""
@@ -207,9 +206,9 @@ class Surroundings:
 
     def _real_path(self, path: str, or_template: bool) -> str | None:
         """None if nothing is there, or if a symlink leads out of the source."""
-        if not (os.path.exists(path) or (or_template and os.path.exists(path + TEMPLATE_SUFFIX))):
+        if not (self.exists(path) or (or_template and self.exists(path + TEMPLATE_SUFFIX))):
             return None
-        return real if self.holds(real := os.path.realpath(path)) else None
+        return real if self.holds(real := self.source.real(path)) else None
 
     def upward(self, path: str) -> Iterator[str]:
         """The path and the folders above it, less the top of the source."""
@@ -222,7 +221,7 @@ class Surroundings:
         return [os.path.join(folder, SKILL_FILE) for folder in self.upward(path)]
 
     def manifests_above(self, folder: str) -> list[str]:
-        """What must be on disk for `plugin_root`."""
+        """What `plugin_root` will read."""
         return [os.path.join(it, name) for it in (*self.upward(folder), self.top) for name in MANIFESTS]
 
     def plugin_root(self, skill_folder: str) -> str:
@@ -252,7 +251,7 @@ class Surroundings:
     def _read_files(self, path: str, report: Report) -> Tree:
         folder, name = os.path.split(path)
         if folder not in self._entries:
-            self._entries[folder] = {it.name: it for it in entries_of(self.spelled(folder))}
+            self._entries[folder] = {it.name: it for it in self.source.entries(self.spelled(folder))}
         entries = [entry] if (entry := self._entries[folder].get(name)) else []
         files = read_resources(self.spelled(folder), entries, self.bounds, report)
         skills = tuple(it[: -len(SKILL_FILE)] for it in files if it.upper().endswith("/SKILL.MD"))
@@ -265,9 +264,11 @@ class Surroundings:
     def _read_sibling(self, folder: str) -> Sibling | None:
         if folder in self.taken:
             return Sibling(folder, self.taken[folder], True)
-        # The answer must not depend on what earlier runs left in the cache.
-        self.pack.location.bring(possible_pages(self.spelled(folder)))
-        if not (is_skill(folder) and (found := next(find_skills(folder, Report(), self.top), None))):
+        if not is_skill(folder, self.source):
+            return None
+        # A page that cannot be fetched stops the run. It must not pass for a damaged one.
+        self.source.read_ahead(possible_pages(folder))
+        if not (found := next(find_skills(folder, Report(), self.top, source=self.source), None)):
             return None
         # Another pack may give a skill of that id, such as one that overrides this.
         skill_id = read_skill_draft(found._replace(others=[]), self.bounds, self.pack).id

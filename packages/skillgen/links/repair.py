@@ -33,7 +33,7 @@ def carry_files(
     from skillgen.links.find import Surroundings
 
     taken = {
-        os.path.realpath(folder): draft.id
+        pack.location.source.real(folder): draft.id
         for pack in packs
         for draft in _taken(pack)
         for folder in (os.path.dirname(draft.path), *pack.offer.copies.get(draft.key, ()))
@@ -80,7 +80,7 @@ def _repaired(drafts: Sequence[Draft], around: "Surroundings") -> tuple[dict[str
     running = [carrier.steps() for carrier in carriers.values()]
     while running:
         steps = [(rest, paths) for rest in running if (paths := next(rest, None)) is not None]
-        around.bring(path for _, paths in steps for path in paths)
+        around.source.read_ahead(path for _, paths in steps for path in paths)
         running = [rest for rest, _ in steps]
 
     def result(draft: Draft, target: str) -> Draft:

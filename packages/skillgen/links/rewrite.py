@@ -42,7 +42,7 @@ class Carrier:
 
     def __init__(self, draft: Draft, around: Surroundings, is_renamed: bool) -> None:
         self.draft, self.around, self.report = draft, around, Report()
-        self.folder = os.path.realpath(os.path.dirname(draft.path))
+        self.folder = around.source.real(os.path.dirname(draft.path))
         self.is_root = self.folder == around.bounds.pack
         self.files = SkillFiles(draft, self.folder, around, self.report)
         self.page = self.page_for_claude = draft.body
@@ -53,14 +53,14 @@ class Carrier:
         self._plugin: str | None = None
 
     def steps(self) -> Iterator[Iterable[str]]:
-        """Yields the paths that must be on disk before it can go on."""
+        """Yields the paths that it will read next, so that one request gets those of all skills."""
         texts = list(self._own_texts())
         if not self.draft.templated:
             yield from self._find_plugin(texts)
             self._place_paths_in_head()
         while texts:
             found = [(text, self._references(text)) for text in texts]
-            yield (it for text, its in found for reference in its for it in self._to_bring(text, reference))
+            yield (it for text, its in found for reference in its for it in self._to_read(text, reference))
             for text, its in found:
                 with self.report.collecting():
                     self._repair(text, its)
@@ -94,7 +94,7 @@ class Carrier:
             data, path = file.read(), file.stored_at or self.draft.path
             if self.is_root or self._old_ids or may_leave(data, path):
                 as_typed = self.around.bounds.pack + os.path.abspath(path)[len(pack_folder) :]
-                folders = map(os.path.dirname, (os.path.realpath(path), as_typed))
+                folders = map(os.path.dirname, (self.around.source.real(path), as_typed))
                 yield _Text(name, _decoded(data), tuple(dict.fromkeys(folders)))
 
     def _references(self, text: _Text) -> list[Reference]:
@@ -143,8 +143,8 @@ class Carrier:
         folders = [os.path.join(root, name) for name in sorted(set(names) - {"skills"})]
         folders = [it for it in folders if not is_within(self.folder, it)]
         yield [*folders, *(it for it in paths if self.around.holds(it) and not is_within(self.folder, it))]
-        folders = [os.path.realpath(it) for it in folders if os.path.isdir(it)]
-        real = sum(self.around.holds(it) and os.path.exists(it) for it in paths)
+        folders = [self.around.source.real(it) for it in folders if self.around.is_folder(it)]
+        real = sum(self.around.holds(it) and self.around.exists(it) for it in paths)
         if real * 2 < len(paths) or not (folders or paths):
             return
         self._plugin = root
@@ -174,7 +174,7 @@ class Carrier:
             if path := self.around.path_from(folder, reference.path):
                 yield path, start
 
-    def _to_bring(self, text: _Text, reference: Reference) -> Iterator[str]:
+    def _to_read(self, text: _Text, reference: Reference) -> Iterator[str]:
         for path, _ in self._meanings(text, reference):
             if not self._web_address(text, reference, path):
                 yield from self.around.skill_files_above(path)
@@ -221,7 +221,7 @@ class Carrier:
             return inner if sibling.id == self.draft.id else posixpath.normpath(f"../{sibling.id}/{inner}")
         if is_template or reference.kind == "downward" or is_within(self.folder, path):
             return None
-        is_vague = os.path.isdir(path) or re.fullmatch(_IN_ANY_PROJECT, os.path.basename(path))
+        is_vague = self.around.is_folder(path) or re.fullmatch(_IN_ANY_PROJECT, os.path.basename(path))
         if reference.kind == "mention" and is_vague:
             return None
         files.carry(path, text.is_carried)

@@ -3,9 +3,9 @@
 import os
 
 from skillgen.errors import Problem, Report, SkillgenError, fault, slashed
-from skillgen.files.read import check_size, entries_of, exists, read_bytes
+from skillgen.files.read import check_size
 from skillgen.limits import DATA_FOLDER_BYTES
-from skillgen.loader.resources import Bounds, checked_target, read_resources, refuse_damaged
+from skillgen.loader.resources import Bounds, checked_target, read_folder, refuse_damaged
 from skillgen.model.pack import Data
 
 _SUFFIXES = (".yaml", ".yml", ".json", ".toml")
@@ -15,9 +15,9 @@ def read_data(pack_folder: str, bounds: Bounds) -> Data:
     """Never raises. A pack may keep anything in a folder of this name, and no template need read it."""
     folder, report = os.path.join(pack_folder, "data"), Report()
     with report.collecting():
-        if os.path.islink(folder):
+        if bounds.source.is_link(folder):
             checked_target(folder, bounds)
-        if exists(folder) and os.path.isdir(folder):
+        if bounds.source.kind(folder) in ("folder", "other"):
             return _read_folder(folder, bounds)
     return Data(errors=tuple(report.errors))
 
@@ -26,7 +26,7 @@ def _read_folder(folder: str, bounds: Bounds) -> Data:
     from skillgen.loader.data_formats import parse_data
 
     report = Report()
-    files = read_resources(folder, entries_of(folder), bounds, report)
+    files = read_folder(folder, bounds, report)
     named = {
         name: file for name, file in files.items() if "/" not in name and name.lower().endswith(_SUFFIXES)
     }
@@ -47,7 +47,7 @@ def _read_folder(folder: str, bounds: Bounds) -> Data:
         try:
             if paths.setdefault(name, path) != path:
                 raise fault(path, None, f"{slashed(paths[name])} is data.{name} too", "rename one of the two")
-            data = read_bytes(path)
+            data = bounds.source.read_bytes(path)
             refuse_damaged(data, path, "write [] or {} in it, or a comment in TOML")
             values[name] = parse_data(data, path)
         except SkillgenError as error:

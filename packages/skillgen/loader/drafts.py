@@ -7,7 +7,8 @@ from attrs import evolve
 
 from skillgen.discovery.find import Found, find_skills
 from skillgen.errors import Problem, Report, SkillgenError, fault, suggest
-from skillgen.files.read import decode, read_bytes
+from skillgen.files.read import decode
+from skillgen.files.source import DISK, Source
 from skillgen.files.tree import Tree
 from skillgen.loader.resources import (
     Bounds,
@@ -55,7 +56,7 @@ def read_skill_draft(found: Found, bounds: Bounds, pack: Pack | None = None) -> 
             checked_target(found.folder, bounds)
         if entry.is_symlink():
             checked_target(path, bounds)
-        data = read_bytes(path)
+        data = bounds.source.read_bytes(path)
         with report.collecting():
             refuse_damaged(data, path, "delete the skill's folder")
         if report.errors:
@@ -94,14 +95,16 @@ def with_resources(draft: Draft, found: Found, bounds: Bounds) -> Draft:
     return evolve(draft, resources=resources, errors=errors, warnings=warnings)
 
 
-def read_overlay_draft(skill_id: str, path: str, has_file: bool, resources: Tree, report: Report) -> Draft:
+def read_overlay_draft(
+    skill_id: str, path: str, has_file: bool, resources: Tree, report: Report, source: Source = DISK
+) -> Draft:
     """`report` holds the overlay's problems so far. With no file, `path` is its folder of resources."""
-    document, source = Document(NO_FRONTMATTER, "", 1, []), b""
+    document, text = Document(NO_FRONTMATTER, "", 1, []), b""
     if has_file:
         with report.collecting():
-            data = read_bytes(path)
+            data = source.read_bytes(path)
             refuse_damaged(data, path)
-            document, source, _ = _parse(data, path)
+            document, text, _ = _parse(data, path)
             _check_keys(document.head, _OVERLAY_KEYS, path, report)
             _warn_of_repairs(document, path, report)
     templated = path.endswith(TEMPLATE_SUFFIX)
@@ -109,7 +112,7 @@ def read_overlay_draft(skill_id: str, path: str, has_file: bool, resources: Tree
         report.errors += _template_conflicts(resources)
     problems = tuple(report.errors), tuple(report.warnings)
     head, body_line = document.head, document.body_line
-    return Draft(skill_id, path, head, source, body_line, templated, resources, *problems, is_overlay=True)
+    return Draft(skill_id, path, head, text, body_line, templated, resources, *problems, is_overlay=True)
 
 
 def as_ready_made(template: Draft, text: str) -> Draft:

@@ -6,7 +6,7 @@ from collections.abc import Iterator, Sequence
 from attrs import evolve
 
 from skillgen.errors import Problem, Report, slashed
-from skillgen.files.read import JUNK, entries_of
+from skillgen.files.read import JUNK
 from skillgen.files.tree import File, Stored, Tree
 from skillgen.limits import TEXT_BYTES
 from skillgen.loader.drafts import NO_FRONTMATTER, unportable_files
@@ -18,7 +18,7 @@ from skillgen.model.skill import SKILL_FILE
 def with_edits(overlays: Sequence[Draft], top: str, bounds: Bounds) -> tuple[Draft, ...]:
     """Gives each overlay the edits of its skill, from the folder `top`. An edit needs no overlay."""
     drafts = {draft.id: draft for draft in overlays}
-    for entry in entries_of(top):
+    for entry in bounds.source.entries(top):
         if entry.name.startswith(".") or entry.name in JUNK or not entry.is_dir():
             continue
         edits, report = {}, Report()

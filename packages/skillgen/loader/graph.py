@@ -94,7 +94,7 @@ class _Graph:
             return None
 
     def visit(self, location: Location, choice: Choice | None, trail: dict[str, Pack]) -> _Key:
-        if (named := os.path.realpath(location.folder)) not in self.opened:
+        if (named := location.source.real(location.folder)) not in self.opened:
             self.opened[named] = open_pack(location, self.outputs, self.unread, self.report)
         opened = self.opened[named]
         real = opened.shelf.bounds.pack

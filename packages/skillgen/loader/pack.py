@@ -11,13 +11,20 @@ from skillgen.discovery.find import Found, find_skills, is_skill
 from skillgen.discovery.offer import is_sample, only_pack, path_in
 from skillgen.errors import NotRead, Problem, Report, SkillgenError, fault, first_few
 from skillgen.files import tree
-from skillgen.files.read import decode, entries_of, exists, is_within, read_bytes
+from skillgen.files.read import decode, is_within
+from skillgen.files.source import Entry, Source
 from skillgen.files.tree import File, Stored, Tree
 from skillgen.loader.data import read_data
 from skillgen.loader.drafts import read_overlay_draft, unportable_files
-from skillgen.loader.resources import Bounds, checked_target, ignored_by, read_resources, refuse_damaged
+from skillgen.loader.resources import (
+    Bounds,
+    checked_target,
+    ignored_by,
+    read_folder,
+    refuse_damaged,
+)
 from skillgen.loader.skills import Shelf, take_all
-from skillgen.manifest import read_manifest
+from skillgen.manifest import MANIFEST, read_manifest
 from skillgen.model.names import ID_RULE, is_id
 from skillgen.model.pack import EDITS, PACK_FILE, PARTS, Draft, Location, Pack, base_mark
 from skillgen.model.skill import SKILL_FILE
@@ -78,10 +85,10 @@ def open_pack(
             below_root=below_root,
             packs=packs,
             ignores=bounds.ignores,
-            unfetched=location.unfetched,
+            source=location.source,
         )
         found = list(search)
-    if may_be_below and not structured and (folder := only_pack(packs, location.folder)):
+    if may_be_below and not structured and (folder := only_pack(packs, location.folder, location.source)):
         opened = open_pack(_moved_to(folder, location), outputs, unread, report)
         _warn_of_skills_beside(opened.shelf, found, location, opened.noted)
         return opened
@@ -109,10 +116,12 @@ def with_other_parts(pack: Pack, opened: Opened, report: Report) -> Pack:
 
             pack = evolve(pack, overlays=with_edits(pack.overlays, edits, bounds))
     if opened.is_structured or any(draft.templated for draft in pack.skills):
-        pack.location.bring(os.path.join(folder, name) for name in ("partials", "data"))
+        bounds.source.read_ahead(os.path.join(folder, name) for name in ("partials", "data"))
         files = _files_of(_part(folder, "partials", bounds), bounds, report)
         paths = {name: str(file.stored_at) for name, file in files.items()}
-        pack = evolve(pack, partials={name: (path, read_bytes(path)) for name, path in paths.items()})
+        pack = evolve(
+            pack, partials={name: (path, bounds.source.read_bytes(path)) for name, path in paths.items()}
+        )
         pack = evolve(pack, data=read_data(folder, bounds))
     if opened.is_structured:
         check_places(pack, opened.top, bounds, report)
@@ -121,9 +130,9 @@ def with_other_parts(pack: Pack, opened: Opened, report: Report) -> Pack:
 
 def bounds_of(pack: Pack, outputs: Collection[str] = (), unread: Collection[str] = ()) -> Bounds:
     """What any reader of the pack may read. The files `unread` are left out as if `ignore` named them."""
-    location = pack.location
+    location, source = pack.location, pack.location.source
     bounds = Bounds(
-        os.path.realpath(location.folder), outputs, location.root and os.path.realpath(location.root)
+        source.real(location.folder), outputs, location.root and source.real(location.root), source
     )
     if tree.IS_WINDOWS:
         from skillgen.sources.as_committed import restorer
@@ -166,13 +175,13 @@ def _warn_of_skills_beside(shelf: Shelf, found: Sequence[Found], location: Locat
 def _described(location: Location, bounds: Bounds) -> Pack:
     path = _part(location.folder, PACK_FILE, bounds)
     if not path:
-        if os.path.exists(misnamed := os.path.join(location.folder, "pack.yml")):
+        if bounds.source.kind(misnamed := os.path.join(location.folder, "pack.yml")) != "nothing":
             raise fault(misnamed, None, "this file is not read", f"rename it to {PACK_FILE}")
         return Pack(location)
     from skillgen.model.pack_file import PackFile
     from skillgen.yaml.schema import read_settings, structure_file
 
-    refuse_damaged(data := read_bytes(path), path, "write a name or a comment in it")
+    refuse_damaged(data := bounds.source.read_bytes(path), path, "write a name or a comment in it")
     raw = read_settings(text := decode(data, path), path)
     file = structure_file(raw, PackFile, text, path)
     if file.name and not is_id(file.name):
@@ -182,9 +191,9 @@ def _described(location: Location, bounds: Bounds) -> Pack:
 
 def _part(folder: str, name: str, bounds: Bounds) -> str | None:
     path = os.path.join(folder, name)
-    if os.path.islink(path):
+    if bounds.source.is_link(path):
         checked_target(path, bounds)
-    return path if exists(path) else None
+    return None if bounds.source.kind(path) == "nothing" else path
 
 
 def _holds_sources(output: str, pack: Pack) -> Exception:
@@ -199,7 +208,7 @@ def _own_skills(skills: Sequence[Found], top: str, pack: Pack, bounds: Bounds) -
     published: list[Found] = []
     crowded = None
     for found in skills:
-        real = os.path.realpath(found.folder) if inner_outputs else ""
+        real = bounds.source.real(found.folder) if inner_outputs else ""
         output = next((output for output in inner_outputs if is_within(real, output)), None)
         if output and not found.generated:
             # Skills that someone keeps in an agent's folder are that agent's, not the pack's.
@@ -214,7 +223,7 @@ def _own_skills(skills: Sequence[Found], top: str, pack: Pack, bounds: Bounds) -
     if not own:
         own = published
     elif all(_is_hidden(found.folder, top) for found in own):
-        manifest_in = cache(read_manifest)
+        manifest_in = cache(lambda folder: read_manifest(folder, MANIFEST, bounds.source))
         for found in published:
             entry = manifest_in(os.path.dirname(found.folder)).get(os.path.basename(found.folder))
             if entry and entry.pack != pack.name and not _is_hidden(found.folder, top):
@@ -229,14 +238,14 @@ def _is_hidden(folder: str, top: str) -> bool:
 
 
 def _files_of(folder: str | None, bounds: Bounds, report: Report) -> Tree:
-    return read_resources(folder, entries_of(folder), bounds, report) if folder else {}
+    return read_folder(folder, bounds, report) if folder else {}
 
 
 def _read_overlays(pack_folder: str, bounds: Bounds, report: Report) -> list[Draft]:
     top = _part(pack_folder, "overlays", bounds)
     files: dict[str, str] = {}
     folders: dict[str, str] = {}
-    for entry in entries_of(top) if top else []:
+    for entry in bounds.source.entries(top) if top else []:
         name = entry.name
         skill_id, dot, suffix = name.partition(".")
         if name.startswith((".", "#")) or name.endswith("~") or name in ("README.md", "Thumbs.db"):
@@ -261,14 +270,18 @@ def _read_overlays(pack_folder: str, bounds: Bounds, report: Report) -> list[Dra
         if not (skill_id in files or resources or own.errors or own.warnings):
             continue  # The folder is empty, or holds only the marks of files that have gone.
         path = files.get(skill_id) or folders[skill_id]
-        draft = read_overlay_draft(skill_id, path, skill_id in files, resources, own)
-        drafts.append(evolve(draft, base=base, marks=_marks(folders.get(skill_id, ""), resources)))
+        draft = read_overlay_draft(skill_id, path, skill_id in files, resources, own, bounds.source)
+        drafts.append(
+            evolve(draft, base=base, marks=_marks(folders.get(skill_id, ""), resources, bounds.source))
+        )
     return drafts
 
 
-def _marks(folder: str, resources: Tree) -> Tree:
+def _marks(folder: str, resources: Tree, source: Source) -> Tree:
     paths = {mark: os.path.join(folder, mark) for mark in map(base_mark, resources)}
-    return {mark: File(Stored(path, 0, held=b"")) for mark, path in paths.items() if os.path.isfile(path)}
+    return {
+        mark: File(Stored(path, 0, held=b"")) for mark, path in paths.items() if source.kind(path) == "file"
+    }
 
 
 def check_places(pack: Pack, skills: str | None, bounds: Bounds, report: Report) -> None:
@@ -276,15 +289,15 @@ def check_places(pack: Pack, skills: str | None, bounds: Bounds, report: Report)
     folder = pack.location.folder
     is_empty = not (pack.skills or pack.overlays or pack.partials or pack.offer.left_out)
     if is_empty and pack.file and not pack.file.extends:
-        found = find_skills(folder, Report(), bounds.boundary, ignores=bounds.ignores)
+        found = find_skills(folder, Report(), bounds.boundary, ignores=bounds.ignores, source=bounds.source)
         if stray := next((it for it in found if not it.generated), None):
             report.error(stray.folder, None, "this skill is not read", _MOVE)
     for entry in _not_ignored(folder, bounds):
         name = entry.name
         is_misspelt = name in ("skill", "overlay", "partial") and entry.is_dir()
-        if is_misspelt and not exists(os.path.join(folder, f"{name}s")):
+        if is_misspelt and bounds.source.kind(os.path.join(folder, f"{name}s")) == "nothing":
             report.error(entry.path, None, "this folder is not read", f"rename it to {name}s")
-        elif name not in PARTS and (name == SKILL_FILE or is_skill(entry.path)):
+        elif name not in PARTS and (name == SKILL_FILE or is_skill(entry.path, bounds.source)):
             report.warnings.append(NotRead(entry.path, None, "this skill is not read", _MOVE))
     for entry in _not_ignored(skills, bounds) if skills else ():
         if entry.name.endswith((".md", ".md.jinja")) and is_id(entry.name.partition(".")[0]):
@@ -292,8 +305,6 @@ def check_places(pack: Pack, skills: str | None, bounds: Bounds, report: Report)
             report.warnings.append(NotRead(entry.path, None, "this file is not read", fix))
 
 
-def _not_ignored(folder: str, bounds: Bounds) -> list[os.DirEntry[str]]:
-    real, ignores = os.path.realpath(folder), bounds.ignores
-    return [
-        it for it in entries_of(folder) if not (ignores and ignores(os.path.join(real, it.name), it.is_dir()))
-    ]
+def _not_ignored(folder: str, bounds: Bounds) -> list[Entry]:
+    real, ignores, entries = bounds.source.real(folder), bounds.ignores, bounds.source.entries(folder)
+    return [it for it in entries if not (ignores and ignores(os.path.join(real, it.name), it.is_dir()))]

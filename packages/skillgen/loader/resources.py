@@ -2,17 +2,16 @@
 
 import os
 import re
-import stat
-from collections.abc import Callable, Collection, Mapping
+from collections.abc import Callable, Collection, Mapping, Sequence
 from functools import cache
 from typing import NamedTuple
 
-from skillgen.discovery.find import is_dead
-from skillgen.errors import Problem, Report, fault, os_fault
-from skillgen.files.read import JUNK, check_size, entries_of, is_within
+from skillgen.errors import Problem, Report, fault
+from skillgen.files.read import JUNK, is_within
 from skillgen.files.secrets import is_editor_file, secret_by_name, secret_kind
-from skillgen.files.tree import File, Tree, looks_like_text, stored_file
-from skillgen.limits import FILES_IN_SKILL, RESOURCE_BYTES, TEXT_BYTES
+from skillgen.files.source import DISK, Entry, Source
+from skillgen.files.tree import File, Tree, looks_like_text
+from skillgen.limits import FILES_IN_SKILL, TEXT_BYTES
 from skillgen.manifest import MANIFEST, OWN_PREFIX, PENDING
 from skillgen.markdown.conflict_markers import conflict_problem, refuse_conflict
 from skillgen.model.names import TEST_FOLDERS
@@ -38,8 +37,9 @@ class Bounds(NamedTuple):
     pack: str
     outputs: Collection[str] = ()
     """Folders that are never input."""
-    source: str = ""
+    root: str = ""
     """The whole repository or archive, where the pack is only a part of it."""
+    source: Source = DISK
     ignores: Callable[[str, bool], bool] | None = None
     """Whether a path, which is a folder's or not, is to be left out without a word."""
     restore: Callable[[File], File] | None = None
@@ -48,24 +48,51 @@ class Bounds(NamedTuple):
     @property
     def boundary(self) -> str:
         """The folder that no link may leave."""
-        return self.source or self.pack
+        return self.root or self.pack
 
 
 def checked_target(link: str, bounds: Bounds) -> str:
     """Where a symlink really leads, which must be inside the pack's source."""
-    try:
-        real = os.path.realpath(link, strict=True)
-    except OSError:
-        raise fault(link, None, "the symlink loops or leads nowhere", "fix or remove it") from None
+    if bounds.source.kind(link) in ("nothing", "loop"):
+        raise fault(link, None, "the symlink loops or leads nowhere", "fix or remove it")
+    real = bounds.source.real(link)
     if not is_within(real, bounds.boundary) or ".git" in real[len(bounds.boundary) :].split(os.sep):
         raise fault(link, None, "the symlink leaves the pack", "copy what it leads to into the pack")
     return real
 
 
-def read_resources(folder: str, entries: list[os.DirEntry[str]], bounds: Bounds, report: Report) -> Tree:
+def read_resources(folder: str, entries: Sequence[Entry], bounds: Bounds, report: Report) -> Tree:
     """The files among and below `entries`, which are those of `folder`."""
-    tree: Tree = {}
-    waiting = [("", entries, [os.path.realpath(folder)])]
+    listed = _listed(folder, entries, bounds, report)
+    files, tree = bounds.source.read([it.path for it in listed], report), {}
+    for name, path, target in listed:
+        if path not in files:
+            continue
+        with report.collecting():
+            file = bounds.restore(files[path]) if bounds.restore else files[path]
+            if kind := secret_kind(path, file) or (target and secret_kind(target, file)):
+                report.leave_out(path, f"it is {kind}", "keep secrets outside skills")
+            else:
+                tree[name] = file
+    return dict(sorted(tree.items()))
+
+
+def read_folder(folder: str, bounds: Bounds, report: Report) -> Tree:
+    return read_resources(folder, bounds.source.entries(folder), bounds, report)
+
+
+class _Listed(NamedTuple):
+    name: str
+    """From the folder that is read, with forward slashes."""
+    path: str
+    target: str
+    """For a symlink, the real path of its file."""
+
+
+def _listed(folder: str, entries: Sequence[Entry], bounds: Bounds, report: Report) -> list[_Listed]:
+    """Asks only the source's listing."""
+    source, listed = bounds.source, list[_Listed]()
+    waiting = [("", entries, [source.real(folder)])]
     folders = 0
     while waiting:
         prefix, entries, trail = waiting.pop()
@@ -74,41 +101,36 @@ def read_resources(folder: str, entries: list[os.DirEntry[str]], bounds: Bounds,
             if _is_left_out(entry, trail[-1], bounds):
                 continue
             is_link = entry.is_symlink()
-            if is_link and is_dead(entry.path):
+            if is_link and source.kind(entry.path) == "nothing":
                 report.leave_out(entry.path, "the symlink leads nowhere", "fix or remove it")
                 continue
             with report.collecting():
                 real = checked_target(entry.path, bounds) if is_link else f"{trail[-1]}{os.sep}{name}"
-                status = _status(entry)
-                if is_link and bounds.ignores and bounds.ignores(real, stat.S_ISDIR(status.st_mode)):
+                is_folder = source.kind(real) == "folder" if is_link else entry.is_dir()
+                if is_link and bounds.ignores and bounds.ignores(real, is_folder):
                     continue
-                if not stat.S_ISDIR(status.st_mode):
-                    file = _file_at(entry.path, status, bounds)
-                    if kind := secret_kind(entry.path, file) or (is_link and secret_kind(real, file)):
-                        report.leave_out(entry.path, f"it is {kind}", "keep secrets outside skills")
-                    else:
-                        tree[prefix + name] = file
+                if not is_folder:
+                    listed.append(_Listed(prefix + name, entry.path, real if is_link else ""))
                 elif is_link and real == bounds.pack == trail[0] and prefix.startswith("."):
                     # A repository that is one skill, and installs itself for its own agents.
                     continue
                 elif is_link and any(is_within(above, real) for above in trail):
                     raise fault(entry.path, None, "the symlink loops", "remove it")
                 elif len(trail) > _DEEPEST:
-                    raise fault(
-                        folder, None, f"folders nest past the limit of {_DEEPEST} levels", "flatten them"
-                    )
+                    cause = f"folders nest past the limit of {_DEEPEST} levels"
+                    raise fault(folder, None, cause, "flatten them")
                 elif real not in bounds.outputs:
-                    inner = entries_of(entry.path)
+                    inner = source.entries(entry.path)
                     if not any(item.name in (MANIFEST, PENDING, "pyvenv.cfg") for item in inner):
                         waiting.append((f"{prefix}{name}/", inner, [*trail, real]))
                         folders += 1
-            if max(len(tree) + 1, folders) > FILES_IN_SKILL:
+            if max(len(listed) + 1, folders) > FILES_IN_SKILL:
                 cause = f"more files than the limit of {FILES_IN_SKILL:,} in one skill"
                 raise fault(folder, None, cause, "move out what the skill does not need")
-    return dict(sorted(tree.items()))
+    return listed
 
 
-def _is_left_out(entry: os.DirEntry[str], folder: str, bounds: Bounds) -> bool:
+def _is_left_out(entry: Entry, folder: str, bounds: Bounds) -> bool:
     """`folder` is the real path of the one that holds the entry."""
     name = entry.name
     if name in JUNK or name.startswith((OWN_PREFIX, "._")):
@@ -119,21 +141,6 @@ def _is_left_out(entry: os.DirEntry[str], folder: str, bounds: Bounds) -> bool:
     if not is_folder and is_editor_file(name) and not secret_by_name(name):
         return True
     return bool(bounds.ignores and bounds.ignores(os.path.join(folder, name), is_folder))
-
-
-def _status(entry: os.DirEntry[str]) -> os.stat_result:
-    try:
-        return entry.stat()
-    except OSError as error:
-        raise os_fault(error, entry.path, "read") from None
-
-
-def _file_at(path: str, status: os.stat_result, bounds: Bounds) -> File:
-    if not stat.S_ISREG(status.st_mode):
-        raise fault(path, None, "not a regular file", "remove it from the skill")
-    check_size(status.st_size, RESOURCE_BYTES, path)
-    file = stored_file(path, status)
-    return bounds.restore(file) if bounds.restore else file
 
 
 def ignored_by(pack: Pack, folder: str, unread: Collection[str]) -> Callable[[str, bool], bool]:

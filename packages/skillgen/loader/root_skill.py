@@ -6,6 +6,7 @@ from collections.abc import Callable, Sequence
 from functools import cache, partial
 
 from skillgen.files.read import JUNK
+from skillgen.files.source import Entry, Source
 from skillgen.files.tree import Tree, looks_like_text
 from skillgen.limits import TEXT_BYTES
 from skillgen.loader.resources import SCRIPTS
@@ -24,17 +25,17 @@ _SHOWS_AN_APPLICATION = re.compile(
 _DEPENDENCIES = re.compile(r"package(?:-lock)?\.json|requirements.*\.txt|pyproject\.toml|uv\.lock")
 _WORD = re.compile(r"[\w.-]+(?:/[\w.-]*)*")
 
-Entry = os.DirEntry[str]
 
-
-def own_entries(entries: Sequence[Entry], page: str, files_of: Callable[[Entry], Tree]) -> list[Entry]:
+def own_entries(
+    entries: Sequence[Entry], page: str, files_of: Callable[[Entry], Tree], source: Source
+) -> list[Entry]:
     """Those of the repository's top `entries` that the skill needs. `page` is its SKILL.md.
 
     Tests and CI stay behind. Beside an application, so does all that the skill's own files do not name.
     """
     top = {it.name: it for it in entries if it.name not in JUNK}
     is_application = any(_SHOWS_AN_APPLICATION.fullmatch(name.lower()) for name in top)
-    in_page, in_script = (cache(partial(meant_by, top)) for meant_by in (_meant_in_page, _meant_in_script))
+    in_page, in_script = cache(partial(_meant_in_page, top, source)), cache(partial(_meant_in_script, top))
     named = _named_in(page, in_page) | {
         name
         for name in top
@@ -69,13 +70,13 @@ def _meant_in_script(top: dict[str, Entry], word: str) -> list[str]:
     return found
 
 
-def _meant_in_page(top: dict[str, Entry], word: str) -> list[str]:
+def _meant_in_page(top: dict[str, Entry], source: Source, word: str) -> list[str]:
     """Prose must give a real path: its "src/" may be the user's."""
     found, parts = [], _parts(word)
     for start, name in enumerate(parts):
         if name in top:
             inner = [part for part in parts[start + 1 :] if part]
-            is_real = bool(inner) and os.path.exists(os.path.join(top[name].path, *inner))
+            is_real = bool(inner) and source.kind(os.path.join(top[name].path, *inner)) in ("file", "folder")
             is_vague = _SHOWS_AN_APPLICATION.fullmatch(name.lower()) or (
                 top[name].is_dir() and len(parts) == 1
             )

@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from attrs import evolve
 
-from skillgen.discovery.find import Found, Unfetched
+from skillgen.discovery.find import Found
 from skillgen.discovery.offer import (
     Copies,
     OnOffer,
@@ -19,8 +19,8 @@ from skillgen.discovery.offer import (
     path_in,
 )
 from skillgen.discovery.select import Chosen, Finder, as_paths, choose
-from skillgen.errors import EntryError, NotOffered, Problem, Report, first_few
-from skillgen.files.read import JUNK, by_folder, entries_of
+from skillgen.errors import NotOffered, Report, first_few
+from skillgen.files.read import JUNK, by_folder
 from skillgen.loader.drafts import read_skill_draft, with_resources
 from skillgen.loader.resources import Bounds, read_resources
 from skillgen.manifest import read_manifest
@@ -36,24 +36,23 @@ class Shelf:
         self.found = {path_in(it.folder, pack.location.folder): it for it in found}
         self.notes: list[str] = []
         self._heads: dict[str, Draft] = {}
-        self._unfetched = {
-            path for path, it in self.found.items() if isinstance(it.skill_files[0], Unfetched)
-        }
 
     def head(self, path: str) -> Draft:
         """The skill without its resources."""
         if path not in self._heads:
-            if path in self._unfetched:
-                # Whoever reads a skill that no pick names reads them all, and one request is quickest.
-                self._bring_pages(self._unfetched)
             self._heads[path] = self._read(self.found[path])
         return self._heads[path]
+
+    def heads(self, paths: Collection[str]) -> dict[str, Draft]:
+        unread = (path for path in paths if path not in self._heads)
+        self.bounds.source.read_ahead(self.found[path].skill_files[0].path for path in unread)
+        return {path: self.head(path) for path in paths}
 
     def meant_by(self, names: Collection[str]) -> list[str]:
         """The paths that these picks can mean. A skill's folder is usually named after it."""
         named = {name: self._by_folder_name.get(name, []) for name in names}
         below = {name: self._at_path(name) for name in names}
-        self._bring_pages(path for name in names for path in (*named[name], *below[name]))
+        self.heads([path for name in names for path in (*named[name], *below[name])])
         meant: set[str] = set()
         for name in names:
             found = [path for path in named[name] if self.head(path).id == name] + below[name]
@@ -70,18 +69,12 @@ class Shelf:
 
         A root skill's resources do not include the skills at the paths `elsewhere`.
         """
-        failures, self.notes = self._bring(ids), []
-        drafts = {}
+        self.bounds.source.read_ahead(self.found[path].folder for path in ids)
+        drafts, self.notes = {}, []
         for path, skill_id in ids.items():
             found, draft = self.found[path], self.head(path)
             if skill_id != draft.id:
                 draft = self._read(found._replace(id=skill_id))
-            if path in failures:
-                drafts[path] = evolve(draft, errors=(*draft.errors, *failures[path]))
-                continue
-            if self.location.root and not found.is_outside:
-                own = {entry.name for entry in found.skill_files}
-                found = found._replace(others=[it for it in entries_of(found.folder) if it.name not in own])
             bounds = self.bounds
             if path == ".":
                 found, bounds = self._as_root_skill(found, draft, elsewhere)
@@ -95,7 +88,7 @@ class Shelf:
             for path, it in self.found.items()
             if not (it.is_outside or (it.others and may_hold_manifest(it.others)))
         }
-        return Plugins(self.location.folder, bare, self.location.unfetched)
+        return Plugins(self.location.folder, self.bounds.source, bare)
 
     @cached_property
     def is_repository(self) -> bool:
@@ -103,7 +96,8 @@ class Shelf:
         location = self.location
         if location.root == location.folder and location.spec.startswith(("git", "ssh")):
             return True
-        return any(os.path.exists(os.path.join(location.folder, name)) for name in (".git", ".github"))
+        marks = (os.path.join(location.folder, name) for name in (".git", ".github"))
+        return any(location.source.kind(path) != "nothing" for path in marks)
 
     @cached_property
     def _by_folder_name(self) -> dict[str, list[str]]:
@@ -117,35 +111,13 @@ class Shelf:
         """The skills at or below a pick that is a path."""
         return self.within(as_paths(name, self.location) if "/" in name or name == "." else ())
 
-    def _bring_pages(self, paths: Iterable[str]) -> None:
-        if lacking := self._unfetched.intersection(paths):
-            self.location.bring([self.found[path].skill_files[0].path for path in lacking])
-            self._unfetched -= lacking
-
     def _read(self, found: Found) -> Draft:
         alone = found._replace(others=[]) if found.others else found
         return read_skill_draft(alone, self.bounds, self.pack)
 
-    def _bring(self, paths: Collection[str]) -> dict[str, tuple[Problem, ...]]:
-        """Has the skills' files fetched. Returns the faults of each skill for which that fails."""
-        failures: dict[str, tuple[Problem, ...]] = {}
-        while True:
-            folders = {path: self.found[path].folder for path in paths if path not in failures}
-            try:
-                self.location.bring(folders.values())
-            except EntryError as error:
-                # A name that this system cannot hold is one skill's fault. Any other stops the run.
-                root = self.location.root
-                named = (it for it in folders if error.name.startswith(f"{path_in(folders[it], root)}/"))
-                if not (path := next(named, None)):
-                    raise
-                failures[path] = error.problems
-            else:
-                return failures
-
     def _as_root_skill(self, found: Found, draft: Draft, elsewhere: Collection[str]) -> tuple[Found, Bounds]:
         others = [it for it in (self.found if self.is_repository else elsewhere) if it != "."]
-        folders = {os.path.realpath(self.found[path].folder) for path in others}
+        folders = {self.bounds.source.real(self.found[path].folder) for path in others}
         bounds = self.bounds._replace(outputs={*self.bounds.outputs, *folders})
         if not self.is_repository:
             return found, bounds
@@ -155,6 +127,7 @@ class Shelf:
             found.others,
             draft.source.decode(),
             lambda entry: read_resources(found.folder, [entry], bounds, Report()),
+            bounds.source,
         )
         has_skills = {path.partition("/")[0] for path in others}
         dropped = [it.name for it in found.others if it not in kept and it.name not in JUNK | has_skills]
@@ -176,7 +149,7 @@ class Needs(NamedTuple):
 
 def take_all(shelf: Shelf) -> Pack:
     """Every skill and copy, as `lint` wants them."""
-    drafts = shelf.whole({path: shelf.head(path).id for path in shelf.found}, shelf.found)
+    drafts = shelf.whole({path: it.id for path, it in shelf.heads(shelf.found).items()}, shelf.found)
     return evolve(shelf.pack, skills=tuple(drafts.values()))
 
 
@@ -185,16 +158,15 @@ def take_picked(shelf: Shelf, picks: Sequence[str]) -> Pack:
     families = shelf.pack.file.families if shelf.pack.file else {}
     meant = set(shelf.meant_by(picks))
     paths = [path for path in shelf.found if path in meant or posixpath.basename(path) in families]
-    drafts = shelf.whole({path: shelf.head(path).id for path in paths})
+    drafts = shelf.whole({path: it.id for path, it in shelf.heads(paths).items()})
     return evolve(shelf.pack, skills=tuple(drafts.values()), offer=Offer(left_out=_unread(shelf, drafts)))
 
 
-def offers_of(shelf: Shelf, paths: Iterable[str], needs: Needs) -> list[OnOffer]:
+def offers_of(shelf: Shelf, paths: Collection[str], needs: Needs) -> list[OnOffer]:
     name = shelf.pack.name
     folders = [it.rstrip("/").removeprefix(f"{name}/") for it in needs.excluded if it.startswith(f"{name}/")]
     shunned = set(shelf.within(folders))
-    heads = {path: shelf.head(path) for path in paths}
-    return on_offer(heads, list(shelf.found), shelf.plugins, needs.targets, shunned)
+    return on_offer(shelf.heads(paths), list(shelf.found), shelf.plugins, needs.targets, shunned)
 
 
 def take_offered(shelf: Shelf, choice: Choice, needs: Needs, report: Report, warns: bool) -> Pack:
@@ -281,7 +253,7 @@ def _offers_for(shelf: Shelf, choice: Choice, needs: Needs) -> list[OnOffer]:
     """An entry can name one copy of a skill by its path, to leave out that copy or to take it."""
     entry, location = choice.entry, shelf.location
     paths = list(shelf.found) if entry.takes_all else shelf.meant_by(entry.picks)
-    ids = {shelf.head(path).id for path in paths}
+    ids = {it.id for it in shelf.heads(paths).values()}
     by_path = [it for name in entry.exclude if name not in ids for it in as_paths(name, location)]
     apart = set(shelf.within(by_path)).intersection(paths)
     offers = offers_of(shelf, [path for path in paths if path not in apart], needs)

@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 from attrs import Factory, evolve, field, frozen
 
 from skillgen.errors import Problem
+from skillgen.files.source import DISK, Source
 from skillgen.files.tree import File, Tree
 from skillgen.markdown.frontmatter import Frontmatter
 from skillgen.model.skill import PackKind
@@ -130,10 +131,8 @@ class Location:
     """What tells a fetched pack from others across its versions. A local folder's is its path."""
     root: str = ""
     """The top of the repository or archive that holds it, anywhere in which a link may lead."""
-    bring: Callable[[Iterable[str]], None] = field(default=lambda paths: None, eq=False, repr=False)
-    """Puts files or folders of a repository on disk. Until then only those that describe skills are there."""
-    unfetched: frozenset[str] = field(default=frozenset(), eq=False, repr=False)
-    """The real paths of the skill folders whose SKILL.md must be brought too, before it can be read."""
+    source: Source = field(default=DISK, eq=False, repr=False)
+    """What to ask for its files. Of a repository, only those that were asked for are on disk."""
 
 
 @frozen

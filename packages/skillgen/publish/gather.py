@@ -56,8 +56,7 @@ def gather(run: Run, loaded: Loaded, ignoring: Report, chosen: Format, scratch: 
     licences = {} if chosen.holds_sources else licences_of_skills(pack, skills, report)
     files = {}
     if chosen.own_files:
-        # Of a repository, the loader has fetched only what the skills need.
-        pack.location.bring([pack.location.folder])
+        pack.location.source.read_ahead([pack.location.folder])
         files = chosen.own_files(pack, report)
     contents = Contents(pack, about(pack, report), skills, licences, files, scratch)
     check_leaks(contents, chosen.holds_sources, off, report)

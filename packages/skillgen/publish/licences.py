@@ -7,7 +7,6 @@ from attrs import evolve
 
 from skillgen.build import Built
 from skillgen.errors import Report
-from skillgen.files.read import entries_of
 from skillgen.files.tree import Tree
 from skillgen.loader.pack import bounds_of
 from skillgen.loader.resources import read_resources
@@ -27,7 +26,7 @@ def top_files(pack: Pack, kinds: str, report: Report) -> Tree:
     pattern = re.compile(rf"(?:{kinds})(?:[-_.][\w.-]*)?", re.IGNORECASE)
     entries = [
         entry
-        for entry in entries_of(folder)
+        for entry in pack.location.source.entries(folder)
         # Any other folder of such a name is more likely a skill, such as readme-writer.
         if pattern.fullmatch(entry.name) and (entry.name == "LICENSES" or not entry.is_dir())
     ]

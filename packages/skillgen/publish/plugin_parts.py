@@ -8,7 +8,7 @@ import re
 from attrs import frozen
 
 from skillgen.errors import Report, SkillgenError, fault
-from skillgen.files.read import decode, entries_of, is_within
+from skillgen.files.read import decode, is_within
 from skillgen.files.tree import File, Tree
 from skillgen.loader.pack import bounds_of
 from skillgen.loader.resources import checked_target, read_resources, resource_conflicts
@@ -139,14 +139,16 @@ def _read(pack: Pack, key: str, typed: str, report: Report) -> Tree:
     if name.partition("/")[0] in ("", ".", "..") or ":" in name:
         raise settings_fault(pack, key, f'"{typed}" is not inside the pack', "move it into the pack's folder")
     path = os.path.join(pack.location.folder, *name.split("/"))
-    if not os.path.exists(path):
+    if bounds.source.kind(path) == "nothing":
         raise settings_fault(pack, key, f'"{typed}" does not exist', "give a path from the pack's folder")
     checked_target(path, bounds)
-    if key != "files" and os.path.isdir(path) == (key == "hooks"):
+    if key != "files" and (bounds.source.kind(path) == "folder") == (key == "hooks"):
         kind = "a JSON file" if key == "hooks" else "a folder"
         raise settings_fault(pack, key, f'"{key}" must name {kind}', f"give the path of {kind}")
     parent, last = os.path.split(path)
-    tree = read_resources(parent, [it for it in entries_of(parent) if it.name == last], bounds, report)
+    tree = read_resources(
+        parent, [it for it in bounds.source.entries(parent) if it.name == last], bounds, report
+    )
     tree = {posixpath.join(posixpath.dirname(name), inner): file for inner, file in tree.items()}
     if not (tree := unignored(pack, tree, report)):
         cause = f'"{typed}" holds nothing to publish: it is empty, private or ignored'

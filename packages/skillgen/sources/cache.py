@@ -11,7 +11,6 @@ import json
 import os
 import shutil
 import tempfile
-import time
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from typing import Any
@@ -26,7 +25,6 @@ from skillgen.sources.unpack import Listing
 
 _LISTING = "listing.json"
 _PARTIAL = "-part"
-_KEPT_UNUSED_SECONDS = 90 * 24 * 3600
 
 
 @frozen
@@ -93,8 +91,6 @@ def copy_of(unpacked: Unpacked) -> Unpacked:
 
 def verified(entry: str, digest: str | None) -> Unpacked | None:
     """The entry, if what it holds is what its listing says, and the listing has the pinned `digest`."""
-    with suppress(OSError):
-        os.utime(entry)  # This tells `prune` that it is in use.
     with suppress(OSError, SkillgenError, AttributeError, LookupError, TypeError, ValueError):
         with open(os.path.join(entry, _LISTING), "rb") as file:
             data = file.read()
@@ -155,7 +151,7 @@ def store(unpacked: Unpacked, entry: str, keep_files: bool) -> None:
 
     Unless `keep_files`, the scratch entry is used up.
     """
-    with _emptied("incoming") as incoming:
+    with _incoming() as incoming:
         new = os.path.join(incoming, "new")
         if not keep_files:
             # This fails if the scratch folder is on another disk.
@@ -175,23 +171,10 @@ def store(unpacked: Unpacked, entry: str, keep_files: bool) -> None:
         replace(new, entry)
 
 
-def prune() -> None:
-    """Deletes the commits that no run has used for long. One writer at a time.
-
-    Archives and sites stay, since their addresses may by now give something other than what is pinned.
-    """
-    with _emptied("outgoing") as outgoing:
-        for name in os.listdir(cache_folder()):
-            entry = os.path.join(cache_folder(), name)
-            with suppress(OSError):
-                if name.endswith(_PARTIAL) and time.time() - os.path.getmtime(entry) > _KEPT_UNUSED_SECONDS:
-                    os.rename(entry, os.path.join(outgoing, name))
-
-
 @contextmanager
-def _emptied(name: str) -> Iterator[str]:
-    """A working folder in the cache. Its name is fixed, so that what a killed run left is cleared."""
-    discard_folder(folder := os.path.join(cache_folder(), name))
+def _incoming() -> Iterator[str]:
+    """The cache's working folder. Its name is fixed, so that what a killed run left is cleared."""
+    discard_folder(folder := os.path.join(cache_folder(), "incoming"))
     os.makedirs(folder, exist_ok=True)
     try:
         yield folder

@@ -8,6 +8,7 @@ from contextlib import ExitStack, closing
 from attrs import evolve, frozen
 
 from skillgen.errors import Problem, Report, SkillgenError, fault, os_fault, suggest
+from skillgen.files.source import DISK
 from skillgen.model.names import make_id
 from skillgen.model.pack import Location
 from skillgen.sources.cache import (
@@ -19,7 +20,7 @@ from skillgen.sources.cache import (
     scratch_folder,
     verified,
 )
-from skillgen.sources.checkout import Checkout
+from skillgen.sources.commit import Commit
 from skillgen.sources.shapes import is_remote, masked
 from skillgen.sources.spec import COMMIT, SourceSpec, parse_remote
 from skillgen.sources.unpack import Listing, archive_digest, path_inside, refuse_escaping_links
@@ -42,8 +43,8 @@ class Fetched:
     unpacked: Unpacked
     scratch: str | None = None
     """A folder to delete when the run ends."""
-    checkout: Checkout | None = None
-    """Brings more files, if not all are on disk."""
+    commit: Commit | None = None
+    """For a repository, of which not all files are on disk."""
 
     @property
     def is_new(self) -> bool:
@@ -52,7 +53,7 @@ class Fetched:
 
     @property
     def cache_entry(self) -> str:
-        return entry_for(self.source.identity, self.pin.revision, self.checkout is not None)
+        return entry_for(self.source.identity, self.pin.revision, self.commit is not None)
 
 
 def fetch(source: SourceSpec, pin: Pin | None, report: Report, earlier: Collection[str] = ()) -> Fetched:
@@ -96,9 +97,7 @@ def _from_cache(source: SourceSpec, revision: str, pin: Pin | None, report: Repo
     digest = pin.files if pin else None
     if source.kind == "git" and (part := verified(entry_for(source.identity, revision, True), digest)):
         part = _writable(part)
-        return Fetched(
-            source, Pin(revision, part.digest), part, None, Checkout(source, revision, part, report)
-        )
+        return Fetched(source, Pin(revision, part.digest), part, None, Commit(source, revision, part, report))
     if (pin or source.kind != "git") and (whole := verified(entry_for(source.identity, revision), digest)):
         return Fetched(source, Pin(revision, whole.digest), whole)
     return None
@@ -108,27 +107,28 @@ def _from_repository(
     source: SourceSpec, pin: Pin | None, earlier: Collection[str], scratch: str, report: Report
 ) -> Fetched:
     """A repository may link to anything; the loader refuses such a link where a skill uses it."""
-    from skillgen.sources.objects import Commit, listing_for, unpack_whole
+    from skillgen.sources.objects import Objects, listing_for, unpack_whole
 
     with ExitStack() as unless_kept:
-        commit = unless_kept.enter_context(closing(Commit(source, pin.revision if pin else "")))
-        cached = {it: verified(entry_for(source.identity, it, True), None) for it in {commit.id, *earlier}}
+        objects = unless_kept.enter_context(closing(Objects(source, pin.revision if pin else "")))
+        cached = {it: verified(entry_for(source.identity, it, True), None) for it in {objects.id, *earlier}}
         for entry in filter(None, cached.values()):
-            commit.copies |= entry.files_by_blob()
-        entries, name = commit.entries(), evolve(source, subdirectory="").name
+            objects.copies |= entry.files_by_blob()
+        entries, name = objects.entries(), evolve(source, subdirectory="").name
         os.mkdir(empty := os.path.join(scratch, "empty"))
-        part = make_entry(os.path.join(scratch, "part"), empty, name, listing_for(entries, commit), True)
+        part = make_entry(os.path.join(scratch, "part"), empty, name, listing_for(entries, objects), True)
         if pin and pin.files != part.digest:
             # A lock may instead hold the digest of every file's bytes, which only the whole commit can prove.
-            listing = unpack_whole(entries, commit, folder := os.path.join(scratch, "unpacked"))
+            listing = unpack_whole(entries, objects, folder := os.path.join(scratch, "unpacked"))
             whole = make_entry(os.path.join(scratch, "entry"), folder, name, listing)
-            return Fetched(source, Pin(commit.id, whole.digest), whole, scratch)
+            return Fetched(source, Pin(objects.id, whole.digest), whole, scratch)
         # A pin that does not move keeps its entry. A new one is unpacked, and so gives its warnings.
-        if commit.id in earlier and (unmoved := cached[commit.id]) and unmoved.digest == part.digest:
+        if objects.id in earlier and (unmoved := cached[objects.id]) and unmoved.digest == part.digest:
             part = _writable(unmoved)
         unless_kept.pop_all()
-    checkout = Checkout(source, commit.id, part, report, commit)
-    return Fetched(source, Pin(commit.id, part.digest), part, scratch, checkout)
+    return Fetched(
+        source, Pin(objects.id, part.digest), part, scratch, Commit(source, objects.id, part, report, objects)
+    )
 
 
 def _writable(part: Unpacked) -> Unpacked:
@@ -174,15 +174,18 @@ def _checked_digest(path: str, source: SourceSpec, expected: str) -> str:
 
 
 def location_in(fetched: Fetched, source: SourceSpec) -> Location:
-    root, wanted, checkout = fetched.unpacked.root, source.subdirectory, fetched.checkout
+    root, wanted, files = fetched.unpacked.root, source.subdirectory, fetched.commit or DISK
     # An archive's only top folder may be given or left out.
     for path in (wanted, f"{wanted}/".removeprefix(f"{os.path.basename(root)}/").rstrip("/")):
-        unfetched = checkout.outline(path) if checkout else frozenset()
-        inner = path_inside(root, path)
-        if inner is not None and os.path.isdir(folder := os.path.normpath(os.path.join(root, inner))):
+        inner = path_inside(root, path, files)
+        if (
+            inner is not None
+            and files.kind(folder := os.path.normpath(os.path.join(root, inner))) == "folder"
+        ):
+            if fetched.commit:
+                fetched.commit.open(inner)
             identity = _identity(source.identity, inner)
-            location = Location(folder, source.spec, source.name, identity=identity, root=root)
-            return evolve(location, bring=checkout.bring, unfetched=unfetched) if checkout else location
+            return Location(folder, source.spec, source.name, identity=identity, root=root, source=files)
     folders = {name[: slash.start()] for name in fetched.unpacked.listing for slash in re.finditer("/", name)}
     near = sorted(folder for folder in folders if folder.count("/") == wanted.count("/"))
     cause = f'it has no folder "{wanted}" at {fetched.pin.revision[:12]}'
@@ -191,11 +194,11 @@ def location_in(fetched: Fetched, source: SourceSpec) -> Location:
 
 def confined(path: str, spec: str, parent: Location) -> Location | None:
     """The pack at `path`, which a fetched pack extends; None if that is inside its source, but no folder."""
-    parent.bring([path])
-    if (found := path_inside(parent.root, path)) is None:
+    if (found := path_inside(parent.root, path, parent.source)) is None:
         raise _leaves(masked(spec))
-    if not os.path.isdir(folder := os.path.normpath(os.path.join(parent.root, found))):
+    if parent.source.kind(folder := os.path.normpath(os.path.join(parent.root, found))) != "folder":
         return None
+    parent.source.read_ahead([folder])
     whole = parent.spec.partition("#")[0]
     return evolve(
         parent,

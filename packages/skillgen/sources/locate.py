@@ -12,6 +12,7 @@ from attrs import evolve
 
 from skillgen.errors import Problem, Report, SkillgenError, fault, slashed, suggest
 from skillgen.files.folder_lock import locked
+from skillgen.files.source import DISK
 from skillgen.model.pack import Location
 from skillgen.sources.shapes import (
     BUILT_IN,
@@ -100,13 +101,12 @@ class Session:
         Unless `keep_files`, nothing may read the packs' files afterwards.
         """
         if unsaved := [fetched for fetched in self.by_entry.values() if fetched.is_new]:
-            from skillgen.sources.cache import cache_folder, prune, store
+            from skillgen.sources.cache import cache_folder, store
 
             try:
                 with locked([cache_folder()], writing=True):
                     for fetched in unsaved:
                         store(fetched.unpacked, fetched.cache_entry, keep_files)
-                    prune()
             except (OSError, SkillgenError):
                 cause = "cannot write to the cache, so the next run fetches again"
                 self.report.warn(cache_folder(), None, cause, "check its permissions and the free space")
@@ -137,8 +137,8 @@ class Session:
 def _discard(fetched: "Fetched") -> None:
     from skillgen.sources.cache import discard_folder
 
-    if fetched.checkout:
-        fetched.checkout.close()
+    if fetched.commit:
+        fetched.commit.close()
     if fetched.scratch:
         discard_folder(fetched.scratch)
 
@@ -176,10 +176,11 @@ def locate(
 
         if (sibling := confined(path, spec, unpacked)) is not None:
             return sibling
-    if os.path.isdir(path):
+    if not unpacked and os.path.isdir(path):
         return Location(path, spec, _name_of(path))
-    name, _, fragment = (spec, "", "") if os.path.isfile(path) else spec.rpartition("#")
-    if name and os.path.isfile(path := path_of(name, base)):
+    files = unpacked.source if unpacked else DISK
+    name, _, fragment = (spec, "", "") if files.kind(path) == "file" else spec.rpartition("#")
+    if name and files.kind(path := path_of(name, base)) == "file":
         from skillgen.sources.fetch import location_in
         from skillgen.sources.spec import parse_archive
 

@@ -16,9 +16,8 @@ from skillgen.errors import SkillgenError, fault
 from skillgen.files.tree import File, Tree, stored_file
 from skillgen.limits import ARCHIVE_ENTRIES, MIB
 from skillgen.sources.cache import discard_folder, scratch_folder
-from skillgen.sources.commit_paths import CommitPaths
 from skillgen.sources.git import REMOTE, Git, list_refs, not_found
-from skillgen.sources.outline import outline_of
+from skillgen.sources.listing import CommitPaths
 from skillgen.sources.spec import SHORT_COMMIT, SourceSpec
 from skillgen.sources.unpack import PATH_BYTES, ArchiveEntry, Kind, Listing, is_left_out, too_many, unpack
 
@@ -42,11 +41,11 @@ def list_tree(git: Git, commit: str, *paths: str) -> Listing:
 
 def holds_skill(source: SourceSpec, name: str) -> bool:
     """Whether a skill's folder has this name, or this path."""
-    with closing(Commit(source, "")) as commit:
+    with closing(Objects(source, "")) as commit:
         return any(f"/{path}".endswith(f"/{name}/SKILL.md") for path in commit.entries())
 
 
-class Commit:
+class Objects:
     """The commit `pinned`, or else the one that the source's ref names now, in a scratch repository."""
 
     def __init__(self, source: SourceSpec, pinned: str) -> None:
@@ -120,13 +119,13 @@ class Commit:
         return git, _fetch_commit(git, pinned, with_files)
 
 
-def listing_for(entries: Listing, commit: Commit) -> Listing:
+def listing_for(entries: Listing, commit: Objects) -> Listing:
     """The listing that a pin's digest is made from: all `entries` but junk, with the target of each link."""
     listing = {path: item for path, item in entries.items() if not is_left_out(path)}
     links = {path: item for path, item in listing.items() if item[0] == "link"}
-    # The outline is needed next, and one request is quicker than two.
-    outline = outline_of(commit.source.subdirectory, CommitPaths(listing))
-    expected = [*outline.files, *(outline.pages if len(outline.pages) <= _FEW_PAGES else ())]
+    # These are needed next, and one request is quicker than two.
+    files, pages = CommitPaths(listing).read_first(commit.source.subdirectory)
+    expected = [*files, *(pages if len(pages) <= _FEW_PAGES else ())]
     commit.fetch_blobs(
         listing[path][1] for path in [*links, *expected[:ARCHIVE_ENTRIES]] if listing[path][0] != "submodule"
     )
@@ -139,7 +138,7 @@ def listing_for(entries: Listing, commit: Commit) -> Listing:
     return listing
 
 
-def unpack_whole(entries: Listing, commit: Commit, folder: str) -> Listing:
+def unpack_whole(entries: Listing, commit: Objects, folder: str) -> Listing:
     entries = {path: item for path, item in entries.items() if item[0] != "submodule"}
     if len(entries) > ARCHIVE_ENTRIES:
         raise too_many(commit.source.key)

@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import Literal, NamedTuple
 
 from skillgen.errors import SkillgenError, entry_fault, fault, os_fault
+from skillgen.files.source import DISK, Source
 from skillgen.files.tree import File, Stored
 from skillgen.limits import ARCHIVE_BYTES, ARCHIVE_ENTRIES, spell_size
 
@@ -161,9 +162,9 @@ def refuse_escaping_links(listing: Listing, root: str, label: str) -> None:
             raise _refused(label, name, f'is a link that leaves the archive, to "{target}"')
 
 
-def path_inside(root: str, path: str) -> str | None:
+def path_inside(root: str, path: str, source: Source = DISK) -> str | None:
     """Where `path` really leads from `root`, with forward slashes; None if that is outside it."""
-    real = Path(os.path.realpath(os.path.join(root, path)))
+    real = Path(source.real(os.path.join(root, path)))
     top = os.path.realpath(root)
     return "/".join(real.relative_to(top).parts) if real.is_relative_to(top) else None
 

@@ -1,0 +1,288 @@
+"""A commit as a source. Its listing is whole, and a file is fetched only once it is read.
+
+Limits, warnings and the rules for names apply to what is read, and to nothing else.
+"""
+
+import os
+import posixpath
+from collections.abc import Collection, Iterable, Sequence
+from tempfile import TemporaryDirectory
+from typing import TYPE_CHECKING, NamedTuple
+
+from skillgen.errors import EntryError, Report, SkillgenError, entry_fault, fault, os_fault
+from skillgen.files.atomic import replace
+from skillgen.files.source import DISK, Entry, Kind
+from skillgen.files.tree import File, stored_file
+from skillgen.limits import ARCHIVE_BYTES, ARCHIVE_ENTRIES, KIB, TEXT_BYTES
+from skillgen.model.skill import SKILL_FILE
+from skillgen.sources.cache import Unpacked, blob_id
+from skillgen.sources.listing import CommitPaths
+from skillgen.sources.spec import SourceSpec
+from skillgen.sources.unpack import (
+    ArchiveEntry,
+    Listing,
+    checked_members,
+    checked_name,
+    make_link,
+    path_inside,
+    too_large,
+    too_many,
+    write_new,
+)
+
+if TYPE_CHECKING:
+    from skillgen.sources.objects import Objects
+
+_LFS_POINTER = b"version https://git-lfs."
+_USE_AN_ARCHIVE = "if a skill needs it, use an archive of the pack"
+
+
+class _Entry(NamedTuple):
+    name: str
+    path: str
+    is_link: bool
+    leads_to_folder: bool
+
+    def is_dir(self, *, follow_symlinks: bool = True) -> bool:
+        return self.leads_to_folder and (follow_symlinks or not self.is_link)
+
+    def is_symlink(self) -> bool:
+        return self.is_link
+
+
+class Commit:
+    """What is read is kept in the commit's cache entry. A path that leads out of it is the disk's.
+
+    A "name" here is a path from the commit's top, with forward slashes.
+    """
+
+    def __init__(
+        self,
+        spec: SourceSpec,
+        revision: str,
+        unpacked: Unpacked,
+        report: Report,
+        objects: "Objects | None" = None,
+    ) -> None:
+        self.spec, self.revision, self.unpacked, self.report = spec, revision, unpacked, report
+        self.objects = objects
+        """None until a file is needed that the cache lacks."""
+        self.listing, self.paths = unpacked.listing, CommitPaths(unpacked.listing)
+        self.top = os.path.realpath(unpacked.root)
+        self.held = set(unpacked.held)
+        self.folders_made = {""}
+        self.fetched_bytes = 0
+        self.folders: dict[str, set[str]] = {"": set()}
+        """What each folder holds."""
+        self.unfit: dict[str, SkillgenError] = {}
+        """The names that cannot be put on this disk, and why."""
+        for name, (kind, _) in self.listing.items():
+            if kind != "submodule":
+                self._list(name)
+
+    def entries(self, folder: str) -> Sequence[Entry]:
+        if (real := self._name_of(self.real(folder))) is None:
+            return DISK.entries(folder)
+        found = []
+        for last in sorted(self.folders.get(real, ())):
+            name, path = posixpath.join(real, last), f"{folder}{os.sep}{last}"
+            is_link = self._is_link(name)
+            leads_to_folder = self.kind(path) == "folder" if is_link else name in self.folders
+            found.append(_Entry(last, path, is_link, leads_to_folder))
+        return found
+
+    def kind(self, path: str) -> Kind:
+        if (name := self._name_of(path)) is None:
+            return DISK.kind(path)
+        real, _, leaves = self.paths.follow(name)
+        if real is None:
+            return "loop"
+        if leaves:
+            return DISK.kind(os.path.join(self.top, real))
+        if real in self.folders:
+            return "folder"
+        return "file" if real in self.listing and self.listing[real][0] != "submodule" else "nothing"
+
+    def is_link(self, path: str) -> bool:
+        folder, last = os.path.split(path)
+        name = self._name_of(os.path.join(self.real(folder), last))
+        return DISK.is_link(path) if name is None else self._is_link(name)
+
+    def real(self, path: str) -> str:
+        if (name := self._name_of(path)) is None:
+            return DISK.real(path)
+        real, _, leaves = self.paths.follow(name)
+        whole = os.path.join(self.top, name if real is None else real)
+        return DISK.real(whole) if leaves else os.path.normpath(whole)
+
+    def read(self, paths: Collection[str], report: Report) -> dict[str, File]:
+        faults = self._put_at(paths)
+        report.errors += (problem for error in faults.values() for problem in error.problems)
+        return DISK.read([path for path in paths if path not in faults], report)
+
+    def read_bytes(self, path: str, limit: int = TEXT_BYTES) -> bytes:
+        if faults := self._put_at([path]):
+            raise faults[path]
+        return DISK.read_bytes(path, limit)
+
+    def read_ahead(self, paths: Iterable[str]) -> None:
+        self._put(self.paths.reached(name for name in map(self._name_of, paths) if name is not None))
+
+    def open(self, folder: str) -> None:
+        """Reads ahead what says which skills and packs a folder has. `folder` is a name."""
+        files, pages = self.paths.read_first(folder)
+        if len(files) + len(pages) > ARCHIVE_ENTRIES:
+            raise too_many(self.spec.key)
+        for name in sorted(self.unfit.keys() & (files | pages)):
+            if name.endswith(f"/{SKILL_FILE}"):
+                self.report.warn(self.spec.key, None, f"left out: {self.unfit[name].problems[0].cause}")
+        self._put(files)
+
+    def close(self) -> None:
+        if self.objects:
+            self.objects.close()
+            self.objects = None
+
+    def _list(self, name: str) -> None:
+        """An unfit name is listed as one file in the last fit folder above it, so that reading it fails."""
+        folder, _, last = name.rpartition("/")
+        if error := self._why_unfit(name):
+            self.unfit[name] = error
+            while folder and self._why_unfit(folder):
+                folder = folder.rpartition("/")[0]
+            last = name[len(folder) + 1 :] if folder else name
+        while last not in self.folders.setdefault(folder, set()):
+            self.folders[folder].add(last)
+            if folder:
+                folder, _, last = folder.rpartition("/")
+
+    def _why_unfit(self, name: str) -> SkillgenError | None:
+        try:
+            if checked_name(name, self.spec.key) != name:
+                return self._clash(name)
+        except SkillgenError as error:
+            return error
+        return None
+
+    def _is_link(self, name: str) -> bool:
+        return name in self.listing and self.listing[name][0] == "link" and name not in self.unfit
+
+    def _name_of(self, path: str) -> str | None:
+        """None for a path outside the commit. No link is followed."""
+        for top in (self.unpacked.root, self.top):
+            if path == top or path.startswith(top + os.sep):
+                return path[len(top) + 1 :].replace(os.sep, "/")
+        return None
+
+    def _put_at(self, paths: Collection[str]) -> dict[str, SkillgenError]:
+        """Puts these files on disk, with the links on the way. Returns the fault of each that fails."""
+        needs: dict[str, list[str]] = {}
+        for path in paths:
+            if (name := self._name_of(path)) is None:
+                continue
+            real, links, leaves = self.paths.follow(name)
+            if name in self.unfit:
+                needs[path] = [name]
+            elif real in self.listing and not leaves:
+                needs[path] = [*links, real]
+            else:
+                raise fault(path, None, "the commit has no such file", "fix or remove what leads to it")
+        faults = self._put({name for names in needs.values() for name in names})
+        return {path: faults[name] for path, names in needs.items() for name in names if name in faults}
+
+    def _put(self, names: set[str]) -> dict[str, SkillgenError]:
+        """All in one request. Returns the fault of each name that this disk cannot hold."""
+        if len(names) > ARCHIVE_ENTRIES:
+            raise too_many(self.spec.key)
+        faults = {name: self.unfit[name] for name in names if name in self.unfit}
+        lacking = {name: self.listing[name] for name in sorted(names - self.held) if name not in faults}
+        try:
+            if files := {name: it for name, it in lacking.items() if it[0] in ("file", "executable")}:
+                faults |= self._put_files(files)
+        except OSError as error:
+            raise os_fault(error, self.spec.key, "unpack") from None
+        for name, (kind, target) in lacking.items():
+            if kind == "submodule" and self.fetched_bytes:
+                self._warn(name, "left out: submodules are not fetched")
+            elif kind == "link":
+                try:
+                    self._put_link(name, target)
+                except SkillgenError as error:
+                    faults[name] = error
+        return faults
+
+    def _put_files(self, files: Listing) -> dict[str, SkillgenError]:
+        """Each file appears whole or not at all, as other runs may be reading the same cache entry."""
+        try:
+            self.objects = self.objects or self._fetch_again(next(iter(files)))
+            self.objects.fetch_blobs(blob for _, blob in files.values())
+        except SkillgenError:
+            # What arrived of a fetch that was given up must not count against the next.
+            self.close()
+            raise
+        faults: dict[str, SkillgenError] = {}
+        with self.objects.members(files) as found, TemporaryDirectory(dir=self.unpacked.entry) as staging:
+            members = checked_members(found, self.spec.key).values()
+            if self.fetched_bytes + sum(member.size for member in members) > ARCHIVE_BYTES:
+                raise too_large(self.spec.key)
+            for member in members:
+                try:
+                    self._put_file(member, os.path.join(staging, "file"))
+                except EntryError as error:
+                    faults[member.name] = error
+        return faults
+
+    def _put_file(self, member: ArchiveEntry, staged: str) -> None:
+        name, (_, blob) = member.name, self.listing[member.name]
+        self._make_folder(posixpath.dirname(name))
+        if not os.path.lexists(path := os.path.join(self.unpacked.root, name)):
+            try:
+                write_new(staged, member.chunks(), member.kind)
+                replace(staged, path)
+            except OSError as error:
+                raise os_fault(error, f"{self.spec.key}/{name}", "unpack") from None
+        elif os.path.islink(path) or blob_id(stored_file(path, os.stat(path)), len(blob)) != blob:
+            raise self._clash(name)
+        self.held.add(name)
+        self.fetched_bytes += member.size
+        # A pointer is never longer than this.
+        if member.size <= KIB and stored_file(path, os.stat(path)).read().startswith(_LFS_POINTER):
+            self._warn(name, "this is a Git LFS pointer, and the file behind it is not fetched")
+
+    def _fetch_again(self, needed: str) -> "Objects":
+        from skillgen.sources.objects import Objects
+
+        try:
+            return Objects(self.spec, self.revision)
+        except SkillgenError as error:
+            note = fault(self.spec.key, None, f'the cache does not hold "{needed}", so it must be fetched')
+            raise SkillgenError(*note.problems, *error.problems) from None
+
+    def _put_link(self, name: str, target: str) -> None:
+        self._make_folder(posixpath.dirname(name))
+        path = os.path.join(self.unpacked.root, name)
+        if not (os.path.islink(path) and os.readlink(path) == target):
+            make_link(path, target, self.kind(path) == "folder", f"{self.spec.key}/{name}")
+        self.held.add(name)
+
+    def _make_folder(self, name: str) -> None:
+        """Never through a link, which a disk that ignores case could take for the folder."""
+        if name in self.folders_made:
+            return
+        self._make_folder(posixpath.dirname(name))
+        try:
+            os.mkdir(path := os.path.join(self.unpacked.root, name))
+        except FileExistsError:
+            real = path_inside(self.unpacked.root, name) or ""
+            if os.path.normcase(real) != os.path.normcase(name) or not os.path.isdir(path):
+                raise self._clash(name) from None
+        except OSError as error:
+            raise os_fault(error, f"{self.spec.key}/{name}", "unpack") from None
+        self.folders_made.add(name)
+
+    def _clash(self, name: str) -> SkillgenError:
+        cause = f'this disk cannot tell the entry "{name}" from another'
+        return entry_fault(self.spec.key, name, cause, "ask its author to rename one")
+
+    def _warn(self, name: str, cause: str) -> None:
+        self.report.warn(f"{self.spec.key}/{name}", None, cause, _USE_AN_ARCHIVE)
