@@ -9,11 +9,10 @@ if TYPE_CHECKING:
     from skillgen.commands.bundle import bundle
     from skillgen.commands.clean import clean
     from skillgen.commands.emit import check, emit
-    from skillgen.commands.import_ import import_skills
     from skillgen.commands.init import init
     from skillgen.commands.lint import lint
     from skillgen.commands.list_ import list_offered, list_skills, list_targets
-    from skillgen.commands.new import new_pack, new_skill
+    from skillgen.commands.new import import_skills, new_pack, new_skill
     from skillgen.commands.remove import remove
     from skillgen.commands.schema import schema
     from skillgen.commands.show import explain, render, render_tree, resolve, show
@@ -61,11 +60,10 @@ _MODULES = {
     "commands.bundle": ("bundle",),
     "commands.clean": ("clean",),
     "commands.emit": ("check", "emit"),
-    "commands.import_": ("import_skills",),
     "commands.init": ("init",),
     "commands.lint": ("lint",),
     "commands.list_": ("list_offered", "list_skills", "list_targets"),
-    "commands.new": ("new_pack", "new_skill"),
+    "commands.new": ("import_skills", "new_pack", "new_skill"),
     "commands.remove": ("remove",),
     "commands.schema": ("schema",),
     "commands.show": ("explain", "render", "render_tree", "resolve", "show"),

@@ -133,5 +133,9 @@ def make_request(options: Options, not_input: tuple[str, ...] | None = None) -> 
     return Request(start, is_personal, packs, variables, skills, exclude, targets, out, not_input)
 
 
+def typed_path(path: StrPath) -> str:
+    return os.path.normpath(os.path.expanduser(path))
+
+
 def as_list(value: Any) -> list[str]:
     return [os.fspath(item) for item in ([value] if isinstance(value, str | os.PathLike) else value)]

@@ -6,7 +6,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import skillgen
-from skillgen.commands.import_ import import_skills
+from skillgen import import_skills
 from skillgen.sources.shapes import built_in_names
 from tests.publish.repository import git
 from tests.trees import MANIFEST, read_tree, skill, write_tree

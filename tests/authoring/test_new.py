@@ -1,7 +1,10 @@
+import os
+
 import pytest
 
+import skillgen
 from tests.sources.publishing import PACK, tar_of
-from tests.trees import frontmatter, read_tree, write_tree
+from tests.trees import frontmatter, read_tree, skill, write_tree
 
 
 def test_a_new_pack_lints_clean_and_emits_as_it_is(cli, here):
@@ -89,3 +92,10 @@ def test_a_new_skill_never_replaces_one(cli, here):
     write_tree(here, files := {".skillgen/skills/a/SKILL.md": b"mine"})
     assert "exists already" in cli("new", "skill", "a", code=2).stderr
     assert read_tree(here) == files
+
+
+def test_lint_checks_the_pack_that_new_skill_writes_to(here):
+    write_tree(".", {".pack/pack.yaml": "name: ours\n", ".skillgen/skills/own/SKILL.md": skill("own")})
+    path = skillgen.new_skill("fresh")
+    assert path == os.path.join(".pack", "skills", "fresh", "SKILL.md.jinja")
+    assert {finding.skill for finding in skillgen.lint().findings} == {"fresh"}

@@ -6,14 +6,15 @@ from collections.abc import Callable, Sequence
 from importlib.metadata import PackageNotFoundError, distribution
 from urllib.parse import urlsplit
 
-from skillgen import bundle
 from skillgen.authoring import scaffold
 from skillgen.errors import Problem, Report, SkillgenError, fault
 from skillgen.files.tree import File, Tree
 from skillgen.manifest import MANIFEST
 from skillgen.model.names import is_reserved
 from skillgen.model.pack import PACK_FILE
+from skillgen.publish.bundle import make_bundle
 from skillgen.publish.contents import about, below
+from skillgen.publish.formats import FORMATS
 from skillgen.publish.plugin import SKILLS, install_section, plugin_name
 from skillgen.publish.withheld import render_committed
 from skillgen.request import make_request
@@ -122,7 +123,7 @@ __pycache__/
 """
 
 
-def new_repository(
+def create_repository(
     folder: str, name: str | None, extends: Sequence[str], warn: Callable[[Sequence[Problem]], None]
 ) -> list[str]:
     """Returns the new paths. A pack that is in `.pack/` already is kept, as is a README or a git setting."""
@@ -142,7 +143,7 @@ def new_repository(
     create_files(folder, files, _MOVE_IT)
     created = list(files)
     try:
-        built = bundle(source, format="plugin", out=folder)
+        built = make_bundle({"packs": source}, FORMATS["plugin"], folder)
         warn(built.warnings)
         created += built.written
         if TEST in files:
@@ -161,7 +162,7 @@ def _first_files(folder: str, name: str, extends: Sequence[str]) -> Tree:
     refuse_existing(folder, [SOURCE_FOLDER], f"add a {PACK_FILE} to it, or {_MOVE_IT}")
     pack = scaffold.pack_files(name, extends, _ABOUT)
     del pack["README.md"]
-    return below(SOURCE_FOLDER, pack) | repository_files(name, "")
+    return below(SOURCE_FOLDER, pack) | _repository_files(name, "")
 
 
 def _files_around(source: str) -> Tree:
@@ -169,10 +170,10 @@ def _files_around(source: str) -> Tree:
         pack = run.load().packs[-1]
         name, repository = plugin_name(pack, Report()), about(pack, run.report).repository
         run.report.raise_errors()
-    return repository_files(name, repository)
+    return _repository_files(name, repository)
 
 
-def repository_files(name: str, repository: str) -> Tree:
+def _repository_files(name: str, repository: str) -> Tree:
     """All but the pack, and what is built from it."""
     texts = {
         "README.md": _README.format(name=name, install=install_section(name, repository)),

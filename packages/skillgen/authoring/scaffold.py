@@ -1,4 +1,4 @@
-"""The first files of a new pack or skill."""
+"""Writes the first files of a new pack or skill."""
 
 import os
 from collections.abc import Sequence
@@ -8,10 +8,16 @@ from skillgen.files.tree import File, Tree
 from skillgen.linting.rules import PLACEHOLDERS
 from skillgen.model.names import ID_RULE, is_id, make_id, title_of
 from skillgen.model.pack import PACK_FILE
+from skillgen.project.config import is_pack_folder
+from skillgen.project.listed_packs import saved_spelling, shown
 from skillgen.sources.shapes import SOURCE_FOLDER
+from skillgen.sources.spec import GIVE_LOGIN, has_credentials
+from skillgen.templating.literal import literal
+from skillgen.writer.user_files import create_files, refuse_existing
 from skillgen.yaml.writer import entry
 
 TEMPLATE_FILE = "SKILL.md.jinja"
+ELSEWHERE = "choose a new or empty folder"
 
 _VARIABLES = """\
 vars:
@@ -63,6 +69,37 @@ auto-load-triggers: []
 """
 
 
+def create_pack(folder: str, name: str | None, extends: Sequence[str]) -> list[str]:
+    """Returns the new paths. A README that is there already is kept."""
+    files = pack_files(pack_name(folder, name), extends)
+    if os.path.lexists(os.path.join(folder, "README.md")):
+        del files["README.md"]
+    refuse_existing(folder, [PACK_FILE], ELSEWHERE)
+    fix = f"{ELSEWHERE}, or make a pack of existing skills with `skillgen import`"
+    refuse_existing(folder, sorted({name.partition("/")[0] for name in files}), fix)
+    create_files(folder, files, fix)
+    return [os.path.normpath(os.path.join(folder, name)) for name in files]
+
+
+def create_skill(folder: str, skill_id: str, description: str | None) -> str:
+    """`folder` is a pack's. Returns the template's path."""
+    if not is_pack_folder(folder):
+        cause = f"this is not a pack: it has no {PACK_FILE}"
+        raise fault(folder, None, cause, "create one with `skillgen new pack`")
+    skills, name = os.path.normpath(os.path.join(folder, "skills")), f"{skill_id}/{TEMPLATE_FILE}"
+    template = _skill_template(skill_id, description and literal(description))
+    refuse_existing(skills, [skill_id], fix := "choose another id")
+    create_files(skills, {name: template}, fix)
+    return os.path.normpath(os.path.join(skills, name))
+
+
+def as_parent(spec: str, folder: str) -> str:
+    """A path is typed from the current folder, but pack.yaml reads it from the pack's."""
+    if has_credentials(spec):
+        raise fault(shown(spec), None, f"its login or token would be published in {PACK_FILE}", GIVE_LOGIN)
+    return saved_spelling(spec, folder)
+
+
 def pack_name(folder: str, given: str | None) -> str:
     above, last = os.path.split(os.path.abspath(folder))
     name = make_id(os.path.basename(above) if last == SOURCE_FOLDER else last) if given is None else given
@@ -92,20 +129,10 @@ def pack_files(name: str, extends: Sequence[str], more: str = "") -> Tree:
     }
 
 
-def skill_template(skill_id: str, description: str | None) -> File:
+def _skill_template(skill_id: str, description: str | None) -> File:
     title = title_of(skill_id)
     description = description or f"{title}: {PLACEHOLDERS['purpose']}"
     text = _SKILL.format(
         title=entry("title", title), description=entry("description", description), **PLACEHOLDERS
     )
     return File(text.encode())
-
-
-def source_in(folder: str) -> str:
-    """The folder itself, unless it is a repository that keeps its pack in `.pack/`.
-
-    A pack in any other folder below it may be one that a project uses, whose new skills go elsewhere.
-    """
-    inner = os.path.join(folder, SOURCE_FOLDER)
-    is_pack, holds_one = (os.path.exists(os.path.join(it, PACK_FILE)) for it in (folder, inner))
-    return inner if holds_one and not is_pack else folder

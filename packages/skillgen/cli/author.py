@@ -29,8 +29,8 @@ from skillgen.errors import slashed
 from skillgen.files.read import is_within
 
 if TYPE_CHECKING:
-    from skillgen.commands.bundle import Bundled
     from skillgen.linting.rules import Finding
+    from skillgen.publish.bundle import Bundled
 
 _COLOURS = {"error": "red", "warning": "yellow", "note": "cyan"}
 _IN_MESSAGE = {ord("%"): "%25", ord("\r"): "%0D", ord("\n"): "%0A"}

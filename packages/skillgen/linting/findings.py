@@ -2,27 +2,70 @@
 
 import os
 import posixpath
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from itertools import chain
+from typing import Any
 
-from skillgen.errors import slashed
+from skillgen.errors import Problem, Report, fault, slashed
 from skillgen.files.tree import looks_like_text
 from skillgen.linting import fields, leaks, pack_rules, source_rules
 from skillgen.linting.load import (
     LintInput,
+    LintPath,
     as_saved,
     files_to_scan,
+    invalid,
     load_faults,
+    load_pack,
+    load_tree,
+    load_warnings,
     one_for_each_file,
+    pack_request,
     resource_path,
 )
 from skillgen.linting.rules import RULES, FileHit, Finding, Hit
-from skillgen.model.pack import Draft
+from skillgen.model.pack import Draft, Pack
 from skillgen.model.skill import SKILL_FILE, SkillTemplate
+from skillgen.run import open_run
 from skillgen.sources.shapes import is_remote
 from skillgen.trust.powers import powers_in_resources, powers_in_text
 
 _FIELD_RULES = (fields.description, fields.name, fields.other_fields, fields.size)
+
+
+def all_findings(lint_path: LintPath, variables: Mapping[str, Any]) -> tuple[Pack | None, list[Finding]]:
+    """The pack, or None if it does not load, and what every rule finds in the part that was asked about."""
+    folder, is_pack = lint_path.folder, lint_path.is_pack
+    if is_pack:
+        with open_run(pack_request(lint_path, variables)) as run:
+            checked = load_pack(lint_path, run)
+            hits = _hits(checked, lint_path, run.sources.reworded(run.report.errors), run.warnings)
+    elif variables:
+        raise fault(folder, None, "a folder of skills has no variables", "give a pack, or drop --var")
+    else:
+        checked = load_tree(lint_path, report := Report())
+        hits = _hits(checked, lint_path, report.errors, report.warnings)
+    found = findings(hits, is_pack)
+    if not checked:
+        # That says nothing of the part that was asked about, which must not pass for clean.
+        return None, found
+    return checked.pack, [finding for finding in found if lint_path.covers(finding.path)]
+
+
+def _hits(
+    checked: LintInput | None, lint_path: LintPath, errors: Sequence[Problem], warnings: Sequence[Problem]
+) -> list[FileHit]:
+    """`errors` and `warnings` are what loading found."""
+    folder = lint_path.folder
+    hits = [*invalid(errors, folder), *load_warnings(checked.pack if checked else None, warnings, folder)]
+    if checked:
+        hits += [*gating_hits(checked), *_other_hits(checked, lint_path.is_pack)]
+    if checked and checked.engines:
+        # A tree of finished skills needs no Jinja.
+        from skillgen.linting.branches import all_branches
+
+        hits += all_branches(checked.pack, checked.engines)
+    return hits
 
 
 def findings(hits: Iterable[FileHit], is_pack: bool) -> list[Finding]:
@@ -45,7 +88,7 @@ def gating_hits(checked: LintInput) -> Iterator[FileHit]:
     yield from _in_fields(checked)
 
 
-def other_hits(checked: LintInput, is_pack: bool) -> Iterator[FileHit]:
+def _other_hits(checked: LintInput, is_pack: bool) -> Iterator[FileHit]:
     pack, skills = checked.pack, checked.skills
     for path, skill_id, data in files_to_scan(pack):
         if looks_like_text(data):

@@ -12,14 +12,15 @@ from attrs import evolve, frozen
 from skillgen.build import build, reported
 from skillgen.discovery.offer import pack_below
 from skillgen.errors import LeftOut, NotRead, Problem, Report, fault
-from skillgen.files.read import read_bytes
+from skillgen.files.read import is_within, read_bytes
 from skillgen.linting.rules import FileHit, Hit
-from skillgen.loader.pack import read_pack
+from skillgen.loader.pack import read_pack, top_files
 from skillgen.loader.resources import refuse_damaged_partial, resource_conflicts
-from skillgen.model.pack import PACK_FILE, PARTS, PROJECT_PACK, TEMPLATE_SUFFIX, Draft, Location, Pack
+from skillgen.model.names import is_licence, is_readme
+from skillgen.model.pack import PACK_FILE, PARTS, TEMPLATE_SUFFIX, Draft, Location, Pack
 from skillgen.model.skill import SkillTemplate
 from skillgen.model.targets import DEFAULT_TARGET, TARGETS, Target
-from skillgen.publish.licences import LICENCE, README, top_files
+from skillgen.project.config import is_pack_folder, is_project_pack, pack_at
 from skillgen.request import Request, make_request
 from skillgen.resolver.resolve import Loaded, Resolver
 from skillgen.run import Run
@@ -43,11 +44,14 @@ class LintPath:
 
     @property
     def is_project(self) -> bool:
-        return os.path.basename(os.path.abspath(self.folder)) == PROJECT_PACK
+        return is_project_pack(self.folder)
 
     @property
     def is_pack(self) -> bool:
-        return self.is_project or os.path.exists(os.path.join(self.folder, PACK_FILE))
+        return is_pack_folder(self.folder)
+
+    def covers(self, file: str) -> bool:
+        return not self.within or is_within(os.path.realpath(file), self.within)
 
 
 @frozen
@@ -68,6 +72,7 @@ class LintInput:
 
 
 def find_lint_path(path: str) -> LintPath:
+    """A pack, a part of a pack, or else a tree of skills."""
     if path in built_in_names() and not os.path.exists(path):
         return LintPath(os.path.join(BUILT_IN, path))
     if is_remote(path):
@@ -76,26 +81,21 @@ def find_lint_path(path: str) -> LintPath:
         raise fault(
             masked(path), None, "no such file or folder", "give a pack's folder, or a folder of skills"
         )
-    given = LintPath(path if os.path.isdir(path) else os.path.dirname(path) or ".")
-    if given.is_pack and (given.folder == path or os.path.basename(path) == PACK_FILE):
-        return given
-    own = os.path.normpath(os.path.join(path, PROJECT_PACK))
-    if os.path.isdir(own):
-        return LintPath(own)
-    if given.folder == path and (below := pack_below(path)):
-        return LintPath(os.path.normpath(below))
+    is_folder = os.path.isdir(path)
+    folder = path if is_folder else os.path.dirname(path) or "."
+    if is_folder and (pack := pack_at(folder) or pack_below(folder)):
+        return LintPath(os.path.normpath(pack))
+    if not is_folder and os.path.basename(path) == PACK_FILE:
+        return LintPath(folder)
     for above in (full := Path(os.path.abspath(path))).parents:
-        if full.relative_to(above).parts[0] in PARTS:
-            lint_path = LintPath(
+        if full.relative_to(above).parts[0] in PARTS and is_pack_folder(str(above)):
+            return LintPath(
                 str(above) if os.path.isabs(path) else os.path.relpath(above), os.path.realpath(path)
             )
-            if lint_path.is_pack:
-                return lint_path
-    if given.folder != path and not os.path.basename(path).lower().startswith("skill.md"):
-        raise fault(
-            path, None, "this file is not a skill", "give a SKILL.md or a folder; unpack an archive first"
-        )
-    return given
+    if not (is_folder or os.path.basename(path).lower().startswith("skill.md")):
+        fix = "give a SKILL.md or a folder; unpack an archive first"
+        raise fault(path, None, "this file is not a skill", fix)
+    return LintPath(folder)
 
 
 def load_tree(lint_path: LintPath, report: Report) -> LintInput:
@@ -163,7 +163,7 @@ def files_to_scan(pack: Pack) -> Iterator[tuple[str, str | None, bytes]]:
     shared = [*pack.data.files.values(), *(file for path, file in originals.items() if path not in seen)]
     if pack.file:
         yield pack.file_path, None, read_bytes(pack.file_path)
-        shared += top_files(pack, f"{LICENCE}|{README}", Report()).values()
+        shared += top_files(pack, lambda name: is_licence(name) or is_readme(name), Report()).values()
     yield from ((str(file.stored_at), None, file.read()) for file in shared)
 
 

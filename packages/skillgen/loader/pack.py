@@ -1,7 +1,7 @@
 """Reads one pack's folder."""
 
 import os
-from collections.abc import Collection, Sequence
+from collections.abc import Callable, Collection, Sequence
 from functools import cache
 from typing import NamedTuple
 
@@ -21,6 +21,7 @@ from skillgen.loader.resources import (
     checked_target,
     ignored_by,
     read_folder,
+    read_resources,
     refuse_damaged,
 )
 from skillgen.loader.skills import Shelf, take_all
@@ -126,6 +127,18 @@ def with_other_parts(pack: Pack, opened: Opened, report: Report) -> Pack:
     if opened.is_structured:
         check_places(pack, opened.top, bounds, report)
     return pack
+
+
+def top_files(pack: Pack, is_wanted: Callable[[str], bool], report: Report) -> Tree:
+    """Files at the top of a pack that loading passes over, such as its licence, chosen by their names."""
+    folder = pack.location.folder
+    entries = [
+        entry
+        for entry in pack.location.source.entries(folder)
+        # Any other folder of such a name is more likely a skill, such as readme-writer.
+        if is_wanted(entry.name) and (entry.name == "LICENSES" or not entry.is_dir())
+    ]
+    return read_resources(folder, entries, bounds_of(pack), report)
 
 
 def bounds_of(pack: Pack, outputs: Collection[str] = (), unread: Collection[str] = ()) -> Bounds:

@@ -10,10 +10,9 @@ from skillgen.files.source import Entry, Source
 from skillgen.files.tree import Tree, looks_like_text
 from skillgen.limits import TEXT_BYTES
 from skillgen.loader.resources import SCRIPTS
+from skillgen.model.names import is_licence
 
-_OF_A_SKILL = re.compile(
-    r"scripts?|references?|assets|resources|templates?|examples?|agents|(?:licen[cs]e|notice|copying)\b.*"
-)
+_OF_A_SKILL = re.compile(r"scripts?|references?|assets|resources|templates?|examples?|agents")
 _OF_A_REPOSITORY = re.compile(
     r"\.(?:git.*|circleci|travis\.yml|buildkite|husky|pre-commit.*|devcontainer|vscode|idea|[\w-]+-plugin)"
     r"|tests?|__tests__|e2e|fixtures"
@@ -39,7 +38,9 @@ def own_entries(
     named = _named_in(page, in_page) | {
         name
         for name in top
-        if _OF_A_SKILL.fullmatch(name.lower()) or not (is_application or _OF_A_REPOSITORY.fullmatch(name))
+        if _OF_A_SKILL.fullmatch(name.lower())
+        or is_licence(name)
+        or not (is_application or _OF_A_REPOSITORY.fullmatch(name))
     }
     kept: set[str] = set()
     while waiting := named - kept:

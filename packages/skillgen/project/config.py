@@ -152,6 +152,22 @@ def nearest_pack(start: str = "") -> str:
     return project.own_pack.folder
 
 
+def is_pack_folder(folder: str) -> bool:
+    return is_project_pack(folder) or exists(os.path.join(folder, PACK_FILE))
+
+
+def is_project_pack(folder: str) -> bool:
+    return os.path.basename(os.path.abspath(folder)) == PROJECT_PACK
+
+
+def pack_at(folder: str) -> str | None:
+    """The pack that a user means by naming a folder: that folder, or its `.pack/`, or its `.skillgen/`."""
+    if is_pack_folder(folder):
+        return folder
+    own = os.path.join(folder, PROJECT_PACK)
+    return _published_in(folder) or (own if os.path.isdir(own) else None)
+
+
 def _published_in(folder: str) -> str | None:
     """A pack in `.pack/` counts as its repository's, since that is where its author's agent starts."""
     if os.path.basename(os.path.abspath(folder)) == SOURCE_FOLDER:

@@ -1,16 +1,21 @@
-"""What goes into a bundle, whatever its format."""
+"""What goes into a bundle, whatever its format: the pack's details, its skills and its licences."""
 
 import json
+import os
 import re
 from typing import Any
 
-from attrs import asdict, frozen
+from attrs import asdict, evolve, frozen
 
 from skillgen.build import Built
 from skillgen.errors import Report
 from skillgen.files.tree import File, Tree
+from skillgen.loader.pack import top_files
+from skillgen.model.names import is_licence, is_readme, make_id
 from skillgen.model.pack import Pack
 from skillgen.model.pack_file import Author
+from skillgen.publish.withheld import unignored
+from skillgen.sources.shapes import SOURCE_FOLDER
 
 # No login, query, space or quote, so that an address leaks no token and is safe in a link or a command.
 _ADDRESS = re.compile(r"https?://[\w.-]+(?::[0-9]+)?(?:/[\w.~%+@:=,/-]*)?(?:#[\w.~%/-]*)?")
@@ -79,3 +84,31 @@ def below(folder: str, tree: Tree) -> Tree:
 
 def json_file(value: Any) -> File:
     return File(f"{json.dumps(value, indent=2)}\n".encode())
+
+
+def readmes(pack: Pack, report: Report) -> Tree:
+    return unignored(pack, top_files(pack, is_readme, report), report)
+
+
+def folder_above(pack: Pack) -> str | None:
+    """The root of the repository, where the source is its `skills` or `.pack` folder."""
+    folder = pack.location.folder
+    is_part = os.path.basename(os.path.abspath(folder)) in ("skills", SOURCE_FOLDER)
+    return os.path.normpath(os.path.join(folder, os.pardir)) if is_part else None
+
+
+def licences(pack: Pack, report: Report) -> Tree:
+    """Those in the source's folder, and in the `folder_above` it."""
+    beside = {}
+    if above := folder_above(pack):
+        beside = top_files(Pack(evolve(pack.location, folder=above)), is_licence, report)
+    return unignored(pack, beside | top_files(pack, is_licence, report), report)
+
+
+def licences_of_skills(own: Pack, skills: list[Built], report: Report) -> Tree:
+    """The pack's own, and those of the other packs whose skills are published with it."""
+    tree, used = licences(own, report), {built.pack for built in skills}
+    for number, pack in enumerate((it for it in own.ancestors if it in used), 1):
+        # Numbered, since packs that are named after their folders may share a name.
+        tree |= below(f"third-party/{number}-{make_id(pack.name) or 'pack'}", licences(pack, report))
+    return tree

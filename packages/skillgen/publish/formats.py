@@ -57,6 +57,7 @@ def _uploadable(built: Built, report: Report) -> Tree:
 
 @frozen
 class Format:
+    name: str
     build: Callable[[Contents, Report], Tree]
     target: Target | None
     """What its skills are emitted for; None where they stay sources."""
@@ -74,21 +75,24 @@ class Format:
         return self.target is None
 
 
-FORMATS = {
-    "pack": Format(source_archive, None, source_files, waived_rules=_LONG_FIELDS),
-    "zip": Format(uploads, evolve(TARGETS["strict"], folder=_ANYWHERE)),
-    "plugin": Format(
+_FORMATS = [
+    Format("pack", source_archive, None, source_files, waived_rules=_LONG_FIELDS),
+    Format("zip", uploads, evolve(TARGETS["strict"], folder=_ANYWHERE)),
+    Format(
+        "plugin",
         plugin,
         evolve(TARGETS["claude"], folder=_ANYWHERE, also_for=("codex", "gemini")),
         plugin_files,
         (SKILLS, ".claude-plugin"),
         _LONG_FIELDS,
     ),
-    "site": Format(
+    Format(
+        "site",
         site,
         evolve(TARGETS["agents"], survives_long_description=True),
         folders=(PAGES, ".well-known"),
         waived_rules=_LONG_FIELDS,
         is_as_good=differs_only_in_colour,
     ),
-}
+]
+FORMATS = {it.name: it for it in _FORMATS}

@@ -16,15 +16,20 @@ from skillgen.linting.load import LintInput, with_stand_ins
 from skillgen.linting.pack_rules import logins
 from skillgen.linting.rules import Hit, is_silenced, silenced
 from skillgen.model.pack import Pack
-from skillgen.publish.contents import Contents, about
+from skillgen.publish.contents import Contents, about, folder_above, licences_of_skills
 from skillgen.publish.formats import Format
-from skillgen.publish.licences import folder_above, licences_of_skills
 from skillgen.publish.pack_archive import local_packs
 from skillgen.publish.withheld import Withheld, is_authored, without_internal
 from skillgen.resolver.resolve import Loaded
 from skillgen.resolver.selection import Selection
 from skillgen.run import Run
 from skillgen.sources.as_committed import Committed, restored, tracked
+
+
+class UnfitError(SkillgenError):
+    """The pack has lint errors or a secret."""
+
+    exit_code = 1
 
 
 def gather(run: Run, loaded: Loaded, ignoring: Report, chosen: Format, scratch: str) -> tuple[Contents, int]:
@@ -46,7 +51,7 @@ def gather(run: Run, loaded: Loaded, ignoring: Report, chosen: Format, scratch: 
         report.errors += ignoring.warnings
     off = silenced(pack, pack.location.folder, ())
     lint_input = LintInput(pack, [it.skill for it in built])
-    refuse_lint_errors(lint_input, loaded.selection, off.union(chosen.waived_rules), report)
+    _refuse_lint_errors(lint_input, loaded.selection, off.union(chosen.waived_rules), report)
     report.raise_errors()
     if not (any(it.skills for it in loaded.packs) if chosen.holds_sources else built):
         report.errors += [it for it in report.warnings if isinstance(it, Withheld)]
@@ -59,7 +64,7 @@ def gather(run: Run, loaded: Loaded, ignoring: Report, chosen: Format, scratch: 
         pack.location.source.read_ahead([pack.location.folder])
         files = chosen.own_files(pack, report)
     contents = Contents(pack, about(pack, report), skills, licences, files, scratch)
-    check_leaks(contents, chosen.holds_sources, off, report)
+    _check_leaks(contents, chosen.holds_sources, off, report)
     report.raise_errors()
     return _as_committed(contents, everything.packs), len(built)
 
@@ -100,13 +105,7 @@ def _as_committed(contents: Contents, packs: Sequence[Pack]) -> Contents:
     return evolve(contents, skills=skills, licences=mended(contents.licences), files=mended(contents.files))
 
 
-class UnfitError(SkillgenError):
-    """The pack has lint errors or a secret."""
-
-    exit_code = 1
-
-
-def refuse_lint_errors(
+def _refuse_lint_errors(
     lint_input: LintInput, selection: Selection, off: frozenset[str], report: Report
 ) -> None:
     """Lints the pack as it is already loaded. `report` has the faults of rendering, which are shown too."""
@@ -128,7 +127,7 @@ def refuse_lint_errors(
         _refuse([*(it.problem for it in errors), *others])
 
 
-def check_leaks(contents: Contents, as_sources: bool, off: frozenset[str], report: Report) -> None:
+def _check_leaks(contents: Contents, as_sources: bool, off: frozenset[str], report: Report) -> None:
     """Refuses secrets, and warns of invisible characters, in all that would be published.
 
     That includes extended packs and variables. Of what `off` silences, only a fingerprint allows a secret.

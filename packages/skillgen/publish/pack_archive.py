@@ -13,8 +13,7 @@ from skillgen.model.names import unportable
 from skillgen.model.pack import PACK_FILE, Pack
 from skillgen.project.edit_config import with_item_replaced
 from skillgen.publish.archives import tarred
-from skillgen.publish.contents import Contents, below
-from skillgen.publish.licences import licences, readmes
+from skillgen.publish.contents import Contents, below, licences, readmes
 from skillgen.publish.plugin_parts import read_parts
 from skillgen.sources.shapes import built_in_names, path_of
 

@@ -24,8 +24,7 @@ from skillgen.model.names import (
 )
 from skillgen.model.pack import PACK_FILE, Pack
 from skillgen.model.pack_file import Author
-from skillgen.publish.contents import About, Contents, below, json_file
-from skillgen.publish.licences import readmes
+from skillgen.publish.contents import About, Contents, below, json_file, readmes
 from skillgen.publish.plugin_parts import (
     AGENTS,
     HOOKS,

@@ -6,6 +6,7 @@ from bisect import bisect_left
 from collections.abc import Callable, Iterable
 from typing import NamedTuple
 
+from skillgen.model.names import is_licence
 from skillgen.model.pack import PACK_FILE, PARTS
 from skillgen.model.skill import SKILL_FILE
 from skillgen.sources.unpack import Listing
@@ -14,7 +15,6 @@ _MOST_LINKS = 40
 _DESCRIBES = re.compile(
     r"skill\.md(?:\.jinja)?|pack\.yaml|\.skillgen-\w+\.json|plugin\.json|marketplace\.json", re.IGNORECASE
 )
-_LICENCE = re.compile(r"(?:un)?licen[cs]e|copying|notice", re.IGNORECASE)
 
 
 class Followed(NamedTuple):
@@ -95,7 +95,7 @@ class CommitPaths:
             name
             for top in {"", folder, posixpath.dirname(folder), *packs}
             for name in self.below(top)
-            if _LICENCE.match(name.rpartition("/")[2]) and name.rpartition("/")[0] == top
+            if is_licence(name.rpartition("/")[2]) and name.rpartition("/")[0] == top
         )
         found = {name for name in found if self.listing[name][0] != "submodule"}
         if packs:

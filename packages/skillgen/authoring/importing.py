@@ -1,24 +1,25 @@
-"""`import`: makes a pack of existing skills, and never overwrites a file."""
+"""Makes a pack of existing skills, and never overwrites a file."""
 
 import os
 import tempfile
-from collections.abc import Collection, Iterable, Mapping
+from collections.abc import Collection, Mapping, Sequence
 from pathlib import Path
 
 from attrs import evolve, frozen
 
 from skillgen.authoring import scaffold
-from skillgen.authoring.convert import generated_among, originals, write_skills
+from skillgen.authoring.convert import Original, generated_among, originals, write_skills
+from skillgen.authoring.scaffold import ELSEWHERE
 from skillgen.build import build, reported
-from skillgen.commands.new import ELSEWHERE, typed_path
 from skillgen.discovery.offer import path_in
 from skillgen.errors import Problem, Report, fault, first_few
 from skillgen.files.atomic import write_tree
 from skillgen.files.read import is_within
+from skillgen.files.tree import Tree
 from skillgen.manifest import SkillRecord
 from skillgen.model.pack import PACK_FILE, Pack
-from skillgen.publish.licences import licences
-from skillgen.request import Options, StrPath, as_list, make_request
+from skillgen.publish.contents import licences
+from skillgen.request import Options, make_request
 from skillgen.resolver.resolve import Loaded
 from skillgen.run import open_run
 from skillgen.writer.disk import Disk
@@ -35,24 +36,11 @@ class Imported:
     warnings: tuple[Problem, ...]
 
 
-def import_skills(
-    source: StrPath,
-    out: StrPath,
-    *,
-    name: str | None = None,
-    skills: str | Iterable[str] = (),
-    exclude: str | Iterable[str] = (),
-    templates: bool = False,
-) -> Imported:
-    """Makes a pack of existing skills. A skill becomes a template if that renders the same bytes.
-
-    With `templates` the pack is verbatim, so that any skill does.
-    """
-    out = typed_path(out)
+def import_pack(options: Options, out: str, name: str | None, verbatim: bool) -> Imported:
+    """`options` name one source, and may choose among its skills."""
     name = scaffold.pack_name(out, name)
-    excluded = as_list(exclude)
-    options = Options(packs=source, project=None, skills=skills, exclude=excluded)
-    with open_run(make_request(options, not_input=())) as run:
+    request = make_request(options | {"project": None}, not_input=())
+    with open_run(request) as run:
         loaded = run.load()
         location = (pack := loaded.packs[-1]).location
         if pack.file:
@@ -66,21 +54,27 @@ def import_skills(
         loaded = _without_generated(loaded, generated, run.report)
         built = list(reported(build(loaded, run.folders), run.report))
         found = originals(built, pack, generated)
-        _warn_of_copies(pack, {it.skill.path for it in found}, excluded, run.report)
+        _warn_of_copies(pack, {it.skill.path for it in found}, request.exclude, run.report)
         notices = licences(pack, run.report)
         run.report.raise_errors()
-        with tempfile.TemporaryDirectory(prefix="skillgen-") as scratch:
-            layout = "layout: verbatim\n" if templates else ""
-            write_tree(scratch, {PACK_FILE: scaffold.pack_file(name, more=layout)})
-            proved = write_skills(scratch, found, templates)
-            files = {it: file for it, file in notices.items() if not _holds(out, it, file.read())}
-            files |= Disk(scratch).tree()
-            # Written last, so that what a kill leaves is not taken for a whole pack.
-            files[PACK_FILE] = files.pop(PACK_FILE)
-            refuse_existing(out, sorted({path.partition("/")[0] for path in files}), ELSEWHERE)
-            create_files(out, files, ELSEWHERE, is_copy=True)
+        proved = _create_pack(out, name, found, notices, verbatim)
     ready_made = tuple(original.skill.id for original in found if original.skill.id not in proved)
     return Imported(out, name, tuple(sorted(proved)), ready_made, tuple(notices), run.warnings)
+
+
+def _create_pack(out: str, name: str, skills: Sequence[Original], notices: Tree, verbatim: bool) -> set[str]:
+    """Returns the ids that became templates. The forms are tried out in a scratch folder."""
+    with tempfile.TemporaryDirectory(prefix="skillgen-") as scratch:
+        layout = "layout: verbatim\n" if verbatim else ""
+        write_tree(scratch, {PACK_FILE: scaffold.pack_file(name, more=layout)})
+        proved = write_skills(scratch, skills, verbatim)
+        files = {it: file for it, file in notices.items() if not _holds(out, it, file.read())}
+        files |= Disk(scratch).tree()
+        # Written last, so that what a kill leaves is not taken for a whole pack.
+        files[PACK_FILE] = files.pop(PACK_FILE)
+        refuse_existing(out, sorted({path.partition("/")[0] for path in files}), ELSEWHERE)
+        create_files(out, files, ELSEWHERE, is_copy=True)
+    return proved
 
 
 def _without_generated(loaded: Loaded, generated: Mapping[str, SkillRecord], report: Report) -> Loaded:
