@@ -309,3 +309,7 @@ def test_a_page_that_another_highlighter_coloured_is_kept_until_its_text_changes
     assert read_tree("site") == before
     (team / script).write_text("#!/bin/sh\necho no\n")
     assert "deploy--scripts-run-sh.html" in cli(*site, "--check", code=1).stdout
+
+
+def test_an_empty_name_for_the_pack_is_refused(cli, here):
+    assert "no pack is named" in cli("bundle", "", "--format", "zip", "--out", "dist", code=2).stderr

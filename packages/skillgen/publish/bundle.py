@@ -3,6 +3,7 @@
 import os
 import re
 import tempfile
+from collections.abc import Sequence
 
 from attrs import frozen
 
@@ -63,7 +64,7 @@ def make_bundle(
     """`options` name one pack, and may choose among its skills and set its variables."""
     # What is published must not depend on the project that the author happens to stand in.
     request = make_request(options | {"project": None, "out": folder})
-    request = request._replace(not_input=_not_input(folder, request.packs[0], chosen))
+    request = request._replace(not_input=_not_input(folder, request.packs, chosen))
     with open_run(request) as run, tempfile.TemporaryDirectory(prefix="skillgen-") as scratch:
         run.report.raise_errors()
         if chosen.target:
@@ -108,10 +109,10 @@ def _warn_of_visible_source(folder: str, pack: Pack, report: Report) -> None:
         report.warn(pack.location.folder, None, cause, f"rename this folder to {SOURCE_FOLDER}")
 
 
-def _not_input(folder: str, pack: str, chosen: Format) -> tuple[str, ...]:
+def _not_input(folder: str, packs: Sequence[str], chosen: Format) -> tuple[str, ...]:
     """The output folder; or, with `--out .` at or above the pack, only what the format makes in it."""
-    source = os.path.expanduser(pack)
-    if os.path.isdir(source) and is_within(os.path.realpath(source), os.path.realpath(folder)):
+    sources = (os.path.realpath(os.path.expanduser(it)) for it in packs)
+    if any(os.path.isdir(it) and is_within(it, os.path.realpath(folder)) for it in sources):
         return tuple(os.path.join(folder, name) for name in chosen.folders)
     return (folder,)
 
