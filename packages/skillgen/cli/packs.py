@@ -81,9 +81,7 @@ def add(as_json: bool, lists: bool, **options: Any) -> None:
         options[it] for it in ("skills", "name", "exclude", "vars", "targets")
     ):
         raise click.UsageError("--list takes one source, and no option that changes skillgen.yaml")
-    from skillgen.commands.list_ import list_offered
-
-    _print_offering(list_offered(options["sources"][0], global_=options["global_"]), as_json)
+    _print_offering(skillgen.list_offered(options["sources"][0], global_=options["global_"]), as_json)
 
 
 @click.command()
@@ -106,9 +104,9 @@ def _print_offering(offering: "Offering", as_json: bool) -> None:
         print_json(offering)
         return
     # Two skills of one id can be picked only by their paths.
-    count = Counter(skill.id for skill in offering.skills)
+    uses = Counter(skill.id for skill in offering.skills)
     names = [
-        it.id if count[it.id] == 1 else f"./{it.path}" if it.path in count else it.path
+        it.id if uses[it.id] == 1 else f"./{it.path}" if it.path in uses else it.path
         for it in offering.skills
     ]
     width, reason = min(max(map(len, names), default=0), 40), ""
@@ -183,9 +181,7 @@ def update(as_json: bool, **options: Any) -> None:
 @json_option
 def outdated(global_: bool, as_json: bool) -> None:
     """Show each pin beside the newest commit or release."""
-    from skillgen.commands.update import outdated
-
-    result = outdated(global_=global_)
+    result = skillgen.outdated(global_=global_)
     print_warnings(result.warnings)
     if as_json:
         print_json(result)
