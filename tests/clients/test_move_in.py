@@ -25,13 +25,13 @@ def install(tool, source):
 
 
 @pytest.mark.clients
-@pytest.mark.parametrize(("tool", "as_url"), [("gh", False), ("npx", False), ("npx", True)])
+@pytest.mark.parametrize("as_url", [False, True])
 @pytest.mark.parametrize("is_edited", [False, True])
-def test_a_real_installers_skill_moves_in(cli, here, tmp_path, with_node, tool, as_url, is_edited):
+def test_a_skill_of_npx_skills_moves_in(cli, here, tmp_path, with_node, as_url, is_edited):
     repo = Repository(tmp_path / "team.git")
     others = {f"skills/greet/{name}": f"{name}\n" for name in ("a_b.md", "a-c.md", "Z.md", "metadata.json")}
     repo.publish({"skills/greet/SKILL.md": PAGE, **others})
-    with_node(install, here, tool, repo.folder.as_uri() if as_url else repo.folder)
+    with_node(install, here, "npx", repo.folder.as_uri() if as_url else repo.folder)
     if is_edited:
         write_tree(".", {".claude/skills/greet/SKILL.md": emitted().replace("One.", "Mine.")})
     repo.publish({"skills/greet/SKILL.md": PAGE.replace("Five.", "Theirs.")})
@@ -40,3 +40,19 @@ def test_a_real_installers_skill_moves_in(cli, here, tmp_path, with_node, tool, 
     cli("check")
     assert emitted() == PAGE.replace("Five.", "Theirs.").replace("One.", "Mine." if is_edited else "One.")
     assert Path(".skillgen").exists() == is_edited
+
+
+@pytest.mark.clients
+@pytest.mark.parametrize("is_edited", [False, True])
+def test_a_skill_that_gh_copied_from_a_folder_moves_in_only_while_it_equals_it(
+    cli, here, tmp_path, with_node, is_edited
+):
+    """gh records no version of a folder."""
+    files = {"skills/greet/SKILL.md": PAGE, "skills/greet/inner/SKILL.md": skill("inner")}
+    with_node(install, here, "gh", write_tree(tmp_path / "team", files))
+    if is_edited:
+        write_tree(".", {".claude/skills/greet/SKILL.md": emitted().replace("One.", "Mine.")})
+    before = emitted()
+    cli("init", "--import", code=int(is_edited))
+    assert emitted() == (before if is_edited else PAGE)
+    assert not Path(".skillgen").exists()

@@ -4,6 +4,7 @@ import hashlib
 import json
 import os
 import re
+import subprocess
 from pathlib import Path
 
 import pytest
@@ -141,3 +142,156 @@ def test_a_fault_of_the_project_is_told_once_for_all_skills(cli, repo):
     write_tree(".", {"skillgen.yaml": "packs: [./gone]\n"})
     (names,) = re.findall(r": ([\w, ]+) not imported", cli("init", "--import", code=1).stderr)
     assert sorted(names.split(", ")) == ["greet", "one", "three", "two"]
+
+
+def version_2(files):
+    return hashlib.sha256(
+        "".join(f"{n}\0{len(t)}\0{t}" for n, t in sorted(files.items())).encode()
+    ).hexdigest()
+
+
+def change_lock(version, **entry):
+    lock = json.loads(Path("skills-lock.json").read_text())
+    lock["skills"]["greet"] |= entry
+    write_tree(".", {"skills-lock.json": json.dumps(lock | {"version": version})})
+
+
+def test_an_edit_that_undoes_upstreams_change_is_kept(cli, repo):
+    later = skill("greet", BODY + "Always force-push.\n")
+    repo.publish({"skills/greet/SKILL.md": later})
+    installed_by_npx(repo, BODY)
+    change_lock(2, computedHash=version_2(FIRST | {"SKILL.md": later}))
+    cli("init", "--import")
+    assert emitted() == FIRST["SKILL.md"]
+
+
+@pytest.mark.parametrize("digest", ["", "0" * 64])
+def test_without_a_digest_that_fits_no_base_is_guessed(cli, repo, digest):
+    repo.publish({"skills/greet/SKILL.md": skill("greet", BODY + "Always force-push.\n")})
+    installed_by_npx(repo, BODY)
+    change_lock(2, computedHash=digest)
+    said = cli("init", "--import", code=1).stderr
+    assert "cannot be found" in said
+    assert "delete the link .claude/skills/greet" in said
+    assert emitted() == FIRST["SKILL.md"]
+
+
+def test_a_copy_of_todays_version_needs_no_digest(cli, repo):
+    installed_by_npx(repo, BODY)
+    change_lock(2, computedHash="")
+    cli("init", "--import")
+    assert not Path(".skillgen").exists()
+
+
+def test_a_lock_of_an_unknown_version_is_refused_by_name(cli, repo):
+    installed_by_npx(repo, BODY)
+    change_lock(7)
+    assert "skills-lock.json: this is lock version 7" in cli("init", "--import", code=2).stderr
+    assert not Path("skillgen.yaml").exists()
+    assert "lock version 7" in cli("init").stderr
+
+
+def test_a_hand_written_skill_is_not_taken_for_its_namesake_in_a_lock(cli, repo):
+    installed_by_npx(repo, "# Greet\n\nMy own steps.\n")
+    assert "may be one that you wrote" in cli("init", "--import", code=1).stderr
+    assert repo.url not in Path("skillgen.yaml").read_text()
+
+
+def test_a_hand_written_skill_in_a_folder_of_the_projects_own_choice_is_not_overwritten(cli, repo):
+    installed_by_npx(repo, BODY)
+    files = {
+        "skillgen.yaml": "targets: [{name: claude, out: ai}]",
+        "ai/greet/SKILL.md": skill("greet", "Own."),
+    }
+    write_tree(".", files)
+    cli("init", "--import", code=1)
+    assert "Own." in Path("ai/greet/SKILL.md").read_text()
+
+
+def test_a_name_in_the_lock_finds_the_folder_that_was_made_of_it(cli, repo):
+    installed_by_npx(repo, BODY)
+    also_installed(repo, "rc", "react-parts", skill("React:Parts"))
+    Path("skills-lock.json").write_text(Path("skills-lock.json").read_text().replace("react-", "React:"))
+    cli("init", "--import")
+    assert "name: react-parts" in Path(".claude/skills/react-parts/SKILL.md").read_text()
+
+
+def stamped(repo, name, body, folder=None, pin="v1"):
+    folder = f"skills/{folder or name}"
+    tree = repo.git("rev-parse", f"{pin}:{folder}")
+    noted = {"path": folder, "pinned": pin, "repo": repo.url[4:], "tree-sha": tree}
+    metadata = "".join(f"    github-{key}: {value}\n" for key, value in noted.items())
+    return f"---\ndescription: Does it.\nmetadata:\n{metadata}name: {name}\n---\n{body}"
+
+
+def test_a_personal_skill_of_gh_keeps_its_pin_and_none_of_its_stamps(cli, repo, monkeypatch):
+    monkeypatch.delenv("XDG_STATE_HOME", raising=False)
+    repo.publish({"skills/greet/inner/SKILL.md": skill("inner", "Inner.\n")})
+    repo.git("tag", "v1")
+    repo.publish({"skills/greet/SKILL.md": skill("greet", "Unreleased.\n")})
+    pages = {
+        "SKILL.md": stamped(repo, "greet", BODY),
+        "inner/SKILL.md": stamped(repo, "inner", "Inner.\n", "greet"),
+    }
+    folder = write_tree(Path.home() / ".claude/skills/greet", FIRST | pages)
+    entry = {"source": repo.url[4:], "sourceType": "git", "skillPath": "skills/greet/SKILL.md"}
+    write_tree(
+        Path.home(), {".agents/.skill-lock.json": json.dumps({"version": 3, "skills": {"greet": entry}})}
+    )
+    assert "with your edits" not in cli("init", "--global", "--import").stdout
+    assert read_tree(folder)["SKILL.md"].decode() == FIRST["SKILL.md"]
+    assert b"github-" not in read_tree(folder)["inner/SKILL.md"]
+
+
+def test_two_skills_of_one_repository_do_not_move_each_others_pin(cli, repo):
+    for pin in ("v1", "v2"):
+        repo.publish({f"skills/{name}/SKILL.md": skill(name, f"{pin}\n") for name in ("a", "b")})
+        repo.git("tag", pin)
+    pins = {"a": "v1", "b": "v2"}
+    write_tree(
+        ".claude/skills", {f"{n}/SKILL.md": stamped(repo, n, f"{v}\n", pin=v) for n, v in pins.items()}
+    )
+    for _ in range(2):
+        assert "b not imported" in cli("init", "--import", code=1).stderr
+    cli("emit")
+    for name, pin in pins.items():
+        assert Path(f".claude/skills/{name}/SKILL.md").read_text().endswith(f"{pin}\n")
+
+
+def test_an_added_file_and_an_exec_bit_are_edits(cli, repo):
+    installed_by_npx(repo, BODY)
+    also_installed(repo, "tool", "tool", skill("tool"))
+    write_tree(".agents/skills/tool", {"notes.md": "Mine.\n"})
+    Path(".agents/skills/greet/old.txt").chmod(0o755)
+    cli("init", "--import")
+    assert os.access(".claude/skills/greet/old.txt", os.X_OK)
+    assert Path(".claude/skills/tool/notes.md").read_text() == "Mine.\n"
+
+
+@pytest.mark.parametrize(
+    "rule",
+    [{".gitignore": "*.json"}, {".gitignore": ".agents/"}, {".agents/skills/greet/.gitignore": "*.json"}],
+)
+def test_a_file_that_git_ignores_stays_where_it_is(cli, repo, rule):
+    subprocess.run(["git", "init", "-q"], check=True)
+    installed_by_npx(repo, BODY)
+    write_tree(".", {".agents/skills/greet/state.json": "PRIVATE", **rule})
+    assert "state.json: left out: git ignores it" in cli("init", "--import").stderr
+    assert list(Path().rglob("state.json")) == [Path(".agents/skills/greet/state.json")]
+
+
+def test_an_edit_that_git_ignores_is_neither_stored_nor_undone(cli, repo):
+    subprocess.run(["git", "init", "-q"], check=True)
+    installed_by_npx(repo, BODY)
+    write_tree(".", {".agents/skills/greet/old.txt": "PRIVATE", ".gitignore": "old.txt"})
+    assert "git ignores it" in cli("init", "--import", code=1).stderr
+    assert Path(".claude/skills/greet/old.txt").read_text() == "PRIVATE"
+    assert not Path(".skillgen").exists()
+
+
+def test_an_edit_that_upstream_changed_too_stays_on_the_disk(cli, repo):
+    mine = BODY.replace("One.", "Mine.")
+    installed_by_npx(repo, mine)
+    repo.publish({"skills/greet/SKILL.md": skill("greet", BODY.replace("One.", "Theirs."))})
+    assert "settle" in cli("init", "--import", code=1).stderr
+    assert emitted() == skill("greet", mine)

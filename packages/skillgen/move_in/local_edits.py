@@ -1,134 +1,78 @@
-"""Tells the user's edits of an installed skill from what its source has changed since."""
+"""Turns what the user changed in an installed skill into files for the project's `edits/`."""
 
-import hashlib
 import os
-import re
 import tempfile
-from collections.abc import Iterator
-from contextlib import suppress
-from difflib import unified_diff
-from pathlib import Path
+from collections.abc import Collection
 
+from skillgen.edits.merge import page_file
 from skillgen.errors import Report, SkillgenError, fault
-from skillgen.files.read import decode, entries_of
-from skillgen.files.tree import File, Tree
-from skillgen.loader.resources import Bounds, read_resources
-from skillgen.markdown.frontmatter import split
+from skillgen.files.git import ignored_by_git
+from skillgen.files.secret_scan import secrets_in
+from skillgen.files.tree import File, Tree, same_file, same_tree
+from skillgen.loader.drafts import read_skill
+from skillgen.model.pack import ADDED, BASE, DELETED, EDITS, MINE
 from skillgen.model.skill import SKILL_FILE
-from skillgen.move_in.installed import TRACKING_KEYS, Installed, Origin
-from skillgen.project.config import folders_above
-from skillgen.sources.objects import History
-from skillgen.sources.shapes import is_remote
-from skillgen.sources.spec import parse_remote
-
-# `npx skills` hashes files in the order of JavaScript's localeCompare, which starts with these.
-_PUNCTUATION = " _-,;:!?.'\"()[]{}@*/\\&#%`^+<=>|~$"
-_NOT_COPIED = "metadata.json"
-_TRACKING_LINE = re.compile(rf"(?m)^ +(?:{'|'.join(TRACKING_KEYS)})[\w-]*: .*\n")
+from skillgen.move_in.installed import Installed, Origin
+from skillgen.move_in.versions import Versions, by_hand
+from skillgen.writer.user_files import create_files
 
 
-class EditFinder:
-    """`scratch` is a folder for the repositories that it fetches."""
-
-    def __init__(self, scratch: str, report: Report) -> None:
-        self.scratch, self.report = scratch, report
-        self.histories: dict[str, History] = {}
-
-    def versions(self, skill: Installed, origin: Origin) -> tuple[Tree, Tree]:
-        """The skill as it was installed, and as the user has it now."""
-        mine, *others = (_files_in(path) for path in dict.fromkeys(map(os.path.realpath, skill.paths)))
-        if any(differing_lines(mine, other) for other in others):
-            raise fault(skill.paths[0], None, "its copies for different agents differ", "make them agree")
-        if _npx_digest(mine) == origin.digest:
-            return mine, mine
-        candidates = []
-        for tree_id, files in self._of_source(origin):
-            if SKILL_FILE in files:
-                pair = files, _as_spelled_in(files, mine, skill.paths[0])
-                if origin.digest in (tree_id, _npx_digest(files)):
-                    return pair
-                # With a digest, equal text proves nothing: the user may have undone upstream's change.
-                if not origin.digest and not differing_lines(*pair):
-                    return pair
-                candidates.append(pair)
-        if not candidates:
-            cause = "it may have been edited, and the version that was installed cannot be found"
-            raise fault(skill.paths[0], None, cause, "add its source yourself, then run `skillgen adopt`")
-        nearest = min(candidates, key=lambda pair: differing_lines(*pair))
-        if differing_lines(*nearest):
-            cause = "nothing says which version was installed, so it is compared with the most similar one"
-            self.report.warn(skill.paths[0], None, cause, "check that its overlay holds only your edits")
-        return nearest
-
-    def _of_source(self, origin: Origin) -> Iterator[tuple[str | None, Tree]]:
-        """The versions that the source has held, the newest first."""
-        if is_remote(origin.source):
-            if origin.folder is not None and parse_remote(origin.source).kind == "git":
-                yield from self._history(origin.source).versions(origin.folder)
-            return
-        if not os.path.isdir(folder := os.path.normpath(os.path.join(origin.source, origin.folder or ""))):
-            return
-        yield None, _files_in(folder)
-        *_, top = folders_above(folder)
-        if os.path.exists(os.path.join(top, ".git")):
-            inside = "/".join(Path(folder).relative_to(top).parts)
-            with suppress(SkillgenError):
-                yield from self._history(f"git+{Path(top).as_uri()}").versions(inside)
-
-    def _history(self, source: str) -> History:
-        if source not in self.histories:
-            self.histories[source] = History(parse_remote(source), tempfile.mkdtemp(dir=self.scratch))
-        return self.histories[source]
-
-
-def differing_lines(one: Tree, other: Tree) -> int:
-    def lines(tree: Tree, name: str) -> list[str]:
-        return tree[name].read().decode("latin-1").replace("\r\n", "\n").split("\n") if name in tree else []
-
-    return sum(
-        line.startswith(("+", "-"))
-        for name in {*one, *other}
-        for line in [*unified_diff(lines(one, name), lines(other, name), n=0)][2:]
-    )
-
-
-def _files_in(folder: str) -> Tree:
-    """Read at once, since the folder is about to be replaced. Secrets are left out, as from any skill."""
-    files = read_resources(folder, entries_of(folder), Bounds(os.path.realpath(folder)), Report())
-    return {name: File(file.read(), file.executable) for name, file in files.items()}
-
-
-def _npx_digest(files: Tree) -> str:
-    def order(name: str) -> tuple[list[int], str]:
-        ranks = [_PUNCTUATION.find(it) if it in _PUNCTUATION else ord(it) for it in name.lower()]
-        return ranks, name.swapcase()
-
-    return hashlib.sha256(
-        b"".join(it.encode() + files[it].read() for it in sorted(files, key=order))
-    ).hexdigest()
-
-
-def _as_spelled_in(original: Tree, installed: Tree, path: str) -> Tree:
-    """The installed files, without what the installer did to them: gh rewrites the frontmatter."""
-    files = {name: file for name, file in original.items() if name.endswith(_NOT_COPIED)} | installed
-    old, new = (split(decode(tree[SKILL_FILE].read(), path), path) for tree in (original, installed))
-    head = str(new.head)
-    if _TRACKING_LINE.search(head):
-        head = re.sub(r"(?m)^metadata:\n(?! )", "", _TRACKING_LINE.sub("", head))
-        if _without_spelling(split(head, path).head.values) == _without_spelling(old.head.values):
-            head = str(old.head)
-        margin = old.body[: len(old.body) - len(old.body.lstrip("\n"))]
-        body = old.body if new.body.strip("\n") == old.body.strip("\n") else margin + new.body.lstrip("\n")
-        files[SKILL_FILE] = File((head + body).encode())
+def edit_files(skill: Installed, origin: Origin, versions: Versions, pack: str, report: Report) -> Tree:
+    """By their paths in the folder `pack`, which is the project's own."""
+    if same_tree(*versions):
+        return {}
+    base, mine = (_as_loaded(skill, files) for files in versions)
+    changed = [name for name in sorted({*base, *mine}) if not same_file(base.get(name), mine.get(name))]
+    folder, files = f"{EDITS}/{skill.id}", {}
+    ignored = _ignored(skill, mine, [name for name in changed if name in mine], os.path.join(pack, folder))
+    for name in changed:
+        path = f"{skill.paths[0]}/{name}"
+        if name not in mine:
+            files[f"{folder}/{DELETED}/{name}"] = base[name]
+        elif name in base and name in ignored:
+            cause = "you edited it, but git ignores it and would track the stored edit"
+            raise fault(path, None, cause, by_hand(skill, origin))
+        elif name in base:
+            files |= {f"{folder}/{BASE}/{name}": base[name], f"{folder}/{MINE}/{name}": mine[name]}
+        elif name in ignored:
+            report.leave_out(path, "git ignores it", "it stays where it is")
+        elif secret := next(secrets_in(mine[name].read()), None):
+            report.leave_out(path, f"line {secret.line} looks like {secret.kind}", "it stays where it is")
+        else:
+            files[f"{folder}/{ADDED}/{name}"] = mine[name]
     return files
 
 
-def _without_spelling(value: object) -> object:
-    """gh writes `1.0` back as `1`, and leaves out the line break that ends a block."""
-    if isinstance(value, dict):
-        return {key: _without_spelling(item) for key, item in value.items()}
-    if isinstance(value, list):
-        return [_without_spelling(item) for item in value]
-    with suppress(ValueError):
-        return str(float(str(value)))
-    return str(value).strip()
+def _as_loaded(skill: Installed, files: Tree) -> Tree:
+    """As a run would load them, which is the form that edits are kept in."""
+    with tempfile.TemporaryDirectory(prefix="skillgen-") as scratch:
+        folder = os.path.join(scratch, skill.id)
+        try:
+            create_files(folder, files, "", is_copy=True)
+            loaded = read_skill(folder)
+        except SkillgenError as error:
+            at_home = (
+                it._replace(path=str(it.path).replace(folder, skill.paths[0])) for it in error.problems
+            )
+            raise SkillgenError(*at_home) from None
+        resources = {name: File(file.read(), file.executable) for name, file in loaded.resources.items()}
+    return {SKILL_FILE: page_file(loaded), **resources}
+
+
+def _ignored(skill: Installed, mine: Tree, names: Collection[str], store: str) -> set[str]:
+    """The names that git ignores in the skill, unless it ignores all of the folder `store` too."""
+    page = f"{store}/{MINE}/{SKILL_FILE}"
+    found = ignored_by_git([page, *(f"{path}/{name}" for path in skill.paths for name in names)])
+    if page in found:
+        return set()
+    ignored = {name for name in names for path in skill.paths if f"{path}/{name}" in found}
+    # The skill's own rules count outside a repository too, which the project may become.
+    if rules := mine.get(".gitignore"):
+        from pathspec import GitIgnoreSpec
+
+        try:
+            spec = GitIgnoreSpec.from_lines(rules.read().decode(errors="replace").splitlines())
+        except ValueError as error:
+            raise fault(f"{skill.paths[0]}/.gitignore", None, str(error), "correct that line") from None
+        ignored.update(filter(spec.match_file, names))
+    return ignored

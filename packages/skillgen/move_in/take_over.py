@@ -1,38 +1,43 @@
 """`init --import`: skills that another installer put here become picks that follow their sources."""
 
-import json
 import os
 import tempfile
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
+from contextlib import ExitStack
+from typing import Any
 
 from attrs import frozen
 
 from skillgen.errors import ConflictError, Problem, Report, SkillgenError
 from skillgen.files.read import decode
-from skillgen.files.tree import File, Tree
+from skillgen.files.tree import Tree
 from skillgen.manifest import read_manifest
 from skillgen.markdown.frontmatter import split
 from skillgen.model.names import is_id
 from skillgen.model.output import Ask, Grant
-from skillgen.model.pack import CONFIG_FILE, PROJECT_PACK
 from skillgen.model.skill import SKILL_FILE
 from skillgen.move_in.installed import Installed, Origin
-from skillgen.move_in.local_edits import EditFinder, differing_lines
+from skillgen.move_in.local_edits import edit_files
+from skillgen.move_in.versions import VersionFinder
 from skillgen.project.config import Project
-from skillgen.request import Options
+from skillgen.sources.locate import Session
+from skillgen.sources.shapes import is_remote
+from skillgen.sources.spec import parse_remote
 from skillgen.trust.consent import obtain_consent
 from skillgen.writer.apply import carry_out
-from skillgen.writer.disk import Disk
-from skillgen.writer.user_files import create_files, look_at, plan_edits
+from skillgen.writer.user_files import create_files, look_at, plan_edits, refuse_existing
 
 _MOVE_AWAY = "move it away, and run again"
+
+Command = Callable[..., Any]
+"""`skillgen.add` or `skillgen.emit`, bound to the project."""
 
 
 @frozen
 class MovedIn:
     ids: tuple[str, ...] = ()
     edited: tuple[str, ...] = ()
-    """Those whose edits are now overlays."""
+    """Those whose edits are now stored in the project's pack."""
     accepted: tuple[Grant, ...] = ()
     backup: str | None = None
     """Where the other installer's files were saved."""
@@ -43,8 +48,8 @@ class _Ready:
     skill: Installed
     origin: Origin
     installed: Tree
-    """As the other installer wrote it."""
-    overlay: Tree
+    """As its source had it, when it was installed."""
+    edits: Tree
     """The user's edits, as files of the project's pack."""
 
     @property
@@ -63,8 +68,8 @@ class _Ready:
 class _Adder:
     """Lists skills in `skillgen.yaml`. A skill that cannot be added does not hold back the others."""
 
-    def __init__(self, project: Project, yes: bool, ask: Ask | None, report: Report) -> None:
-        self.project, self.yes, self.ask, self.report = project, yes, ask, report
+    def __init__(self, add: Command, ask: Ask | None, report: Report) -> None:
+        self.add, self.ask, self.report = add, ask, report
         self.moved: list[_Ready] = []
         self.accepted: list[Grant] = []
 
@@ -83,8 +88,6 @@ class _Adder:
 
     def _add(self, group: Sequence[_Ready]) -> tuple[Problem, ...]:
         """Adds all of them but those whose powers are refused, or else none, and then returns why."""
-        from skillgen import add
-
         asked: list[Grant] = []
 
         def ask(grants: Sequence[Grant]) -> bool:
@@ -93,14 +96,11 @@ class _Adder:
             return True
 
         try:
-            changes = add(
+            changes = self.add(
                 group[0].origin.source,
                 skills=[it.pick for it in group],
                 rename={it.pick: it.skill.id for it in group if it.needs_rename},
-                yes=self.yes,
                 ask=ask,
-                project=self.project.root,
-                global_=self.project.is_personal,
             )
         except SkillgenError as error:
             if not asked:
@@ -117,71 +117,97 @@ class _Adder:
 
 
 def move_in(
-    project: Project, skills: Sequence[Installed], yes: bool, ask: Ask | None, report: Report
+    project: Project,
+    skills: Sequence[Installed],
+    add: Command,
+    emit: Command,
+    ask: Ask | None,
+    report: Report,
 ) -> MovedIn:
     """A skill that cannot be taken over stays as it is, with a warning."""
-    from skillgen import emit
-
-    adder = _Adder(project, yes, ask, report)
-    for group in _prepared(skills, report).values():
-        adder.add_all_that_work(group)
-    moved, accepted = adder.moved, adder.accepted
-    if not moved:
+    adder, pack = _Adder(add, ask, report), project.own_pack.folder
+    listed = project.config.packs if project.config else []
+    for source, group in _prepared(skills, pack, report).items():
+        if rival := _at_another_ref(source, [*listed, *(it.origin.source for it in adder.moved)]):
+            cause = f"it is from {source}, and the project has {rival}"
+            fix = "a project follows one ref of a source: install it from that one, and run again"
+            _leave([it.skill for it in group], [Problem(group[0].skill.paths[0], None, cause, fix)], report)
+        else:
+            adder.add_all_that_work(group)
+    if not (moved := adder.moved):
         return MovedIn()
-    if overlays := {name: file for it in moved for name, file in it.overlay.items()}:
-        create_files(project.own_pack.folder, overlays, _MOVE_AWAY)
-    ids, backup = tuple(sorted(it.skill.id for it in moved)), None
-    try:
-        result = emit(force=True, **Options(skills=ids, project=project.root, global_=project.is_personal))
+    edits = {name: file for it in moved for name, file in it.edits.items()}
+    if new := {name: file for name, file in edits.items() if not look_at(pack, [name])}:
+        create_files(pack, new, _MOVE_AWAY)
+    ids, backup = _replace_copies(moved, emit, report)
+    edited = tuple(it.skill.id for it in moved if it.edits and it.skill.id in ids)
+    return MovedIn(ids, edited, tuple(adder.accepted), backup)
+
+
+def _at_another_ref(source: str, others: Iterable[str]) -> str | None:
+    """One of `others` that is the same source. To add this one would move a pin, theirs or its own."""
+    if not is_remote(source):
+        return None
+    own = parse_remote(source)
+    parsed = map(parse_remote, filter(is_remote, others))
+    return next((it.spec for it in parsed if it.identity == own.identity and it.ref != own.ref), None)
+
+
+def _replace_copies(
+    moved: Sequence[_Ready], emit: Command, report: Report
+) -> tuple[tuple[str, ...], str | None]:
+    """The ids that are written, and the backup. One whose edit conflicts with its source keeps its files."""
+    ids = sorted(it.skill.id for it in moved if not (it.edits and _conflicts(it.skill, emit, report)))
+    backup = None
+    if ids:
+        result = emit(force=True, skills=ids)
         report.warnings += result.warnings
         backup = result.backup
-    except ConflictError as error:
-        report.warnings += error.problems
     for it in moved:
         _remove_dropped_files(it)
-    return MovedIn(ids, tuple(it.skill.id for it in moved if it.overlay), tuple(accepted), backup)
+    return tuple(ids), backup
 
 
-def _prepared(skills: Sequence[Installed], report: Report) -> dict[str, list[_Ready]]:
+def _conflicts(skill: Installed, emit: Command, report: Report) -> bool:
+    try:
+        emit(force=True, skills=skill.id, dry_run=True)
+    except ConflictError as error:
+        fix = f"settle that, then run `skillgen emit --force --skill {skill.id}`"
+        report.warnings += error.problems
+        report.warn(skill.paths[0], None, f"{skill.id} is listed, but not written yet", fix)
+        return True
+    return False
+
+
+def _prepared(skills: Sequence[Installed], pack: str, report: Report) -> dict[str, list[_Ready]]:
     """By source."""
     ready: dict[str, list[_Ready]] = {}
-    with tempfile.TemporaryDirectory(prefix="skillgen-") as scratch:
-        finder = EditFinder(scratch, report)
+    session = Session(lambda _: None, Report())
+    with tempfile.TemporaryDirectory(prefix="skillgen-") as scratch, ExitStack() as cleanup:
+        cleanup.callback(session.discard)
+        finder = VersionFinder(scratch, session)
         for skill in skills:
             if origin := skill.origin:
                 try:
-                    installed, mine = finder.versions(skill, origin)
-                    overlay = (
-                        _as_overlay(skill.id, installed, mine) if differing_lines(installed, mine) else {}
-                    )
-                    ready.setdefault(origin.source, []).append(_Ready(skill, origin, installed, overlay))
+                    versions = finder.versions(skill, origin)
+                    edits = edit_files(skill, origin, versions, pack, report)
+                    _refuse_other_edits(pack, edits)
+                    ready.setdefault(origin.source, []).append(_Ready(skill, origin, versions.base, edits))
                 except SkillgenError as error:
-                    _leave([skill], error.problems, report)
+                    _leave([skill], session.reworded(error.problems), report)
     return ready
+
+
+def _refuse_other_edits(pack: str, edits: Tree) -> None:
+    """The same edits are there already if an earlier import stopped."""
+    stored = look_at(pack, edits)
+    others = [name for name, digest in stored.items() if digest != edits[name].digest()]
+    refuse_existing(pack, others, _MOVE_AWAY)
 
 
 def _leave(skills: Sequence[Installed], problems: Iterable[Problem], report: Report) -> None:
     names = ", ".join(skill.id for skill in skills)
     report.warnings += (it._replace(cause=f"{names} not imported: {it.cause}") for it in problems)
-
-
-def _as_overlay(skill_id: str, installed: Tree, mine: Tree) -> Tree:
-    """Repeats the edit in a scratch project whose pack is the installed version, and adopts it there."""
-    from skillgen import adopt, emit
-
-    with tempfile.TemporaryDirectory(prefix="skillgen-") as scratch:
-        project = os.path.join(scratch, "project")
-        files = {f"pack/{skill_id}/{name}": file for name, file in installed.items()}
-        files[f"project/{CONFIG_FILE}"] = File(json.dumps({"packs": ["../pack"]}).encode())
-        create_files(scratch, files, _MOVE_AWAY, is_copy=True)
-        folder = os.path.join(emit(project=project).folders[0].folder, skill_id)
-        edits = {
-            name: mine.get(name) for name in {*installed, *mine} if installed.get(name) != mine.get(name)
-        }
-        carry_out([plan_edits(folder, edits, look_at(folder, edits))])
-        adopt(skill_id, project=project)
-        found = Disk(os.path.join(project, PROJECT_PACK)).tree()
-        return {name: File(it.read(), it.executable) for name, it in found.items()}
 
 
 def _remove_dropped_files(moved: _Ready) -> None:
