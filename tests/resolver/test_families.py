@@ -54,7 +54,7 @@ def test_the_cost_of_compiling_does_not_grow_with_the_items(layout, monkeypatch)
     for_two = len(compiled)
     many = "".join(f"- {{name: n{n}, run: x}}\n" for n in range(50))
     assert len(ids(packs=family(layout, **{"data/jobs.yaml": many}))) == 50
-    assert len(compiled) == 2 * for_two
+    assert 0 < len(compiled) <= 2 * for_two
 
 
 def test_a_member_is_picked_and_excluded_by_itself(layout):

@@ -1,7 +1,9 @@
+import re
 from pathlib import Path
 
 import pytest
 
+from tests.processes import run_skillgen
 from tests.trees import frontmatter, read_tree, write_tree
 
 
@@ -73,3 +75,9 @@ def test_a_run_past_its_limit_of_time_gets_one_error(cli, monkeypatch):
 def test_a_family_cannot_multiply_its_files_without_limit(cli):
     files = {f"skills/t/{number}.txt": "x" for number in range(9)}
     assert "limit of 200,000" in cli("emit", "--pack", family("x", 30_000, files), code=2).stderr
+
+
+def test_ready_made_skills_need_nothing_that_runs_templates(here):
+    write_tree("p", {"a/SKILL.md": "---\nname: a\ndescription: Does it.\n---\n{{ kept }}\n"})
+    said = run_skillgen("emit", "--pack", "p", env={"PYTHONPROFILEIMPORTTIME": "1"}).stderr
+    assert set(re.findall(r"skillgen\.templating\.(\w+)", said)) <= {"render", "variables"}

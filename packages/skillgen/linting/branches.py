@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from attrs import Factory, evolve, frozen
 from jinja2 import TemplateError, nodes
@@ -15,11 +15,9 @@ from skillgen.linting.rules import FileHit, Hit
 from skillgen.linting.source_rules import comments_in_code
 from skillgen.model.pack import TAG, TEMPLATE_SUFFIX, Draft, Pack
 from skillgen.model.targets import OTHER_NAMES, TARGETS
+from skillgen.templating.jinja import Jinja, parse
 from skillgen.templating.render import Engines, Renderer
 from skillgen.yaml.reader import texts_in
-
-if TYPE_CHECKING:
-    from skillgen.templating.jinja import Jinja
 
 _ALWAYS_LOCAL = frozenset(["loop", "caller", "varargs", "kwargs", "self", "super"])
 
@@ -66,7 +64,7 @@ def all_branches(pack: Pack, engines: Engines) -> Iterator[FileHit]:
     for text in texts:
         yield from ((text.path, text.draft.id, hit) for hit in comments_in_code(text.source, text.line))
         try:
-            parsed.append((text, uses_in(jinja.parse(text.source))))
+            parsed.append((text, uses_in(parse(text.source))))
         except (TemplateError, RecursionError):
             yield from ((text.path, None, hit) for hit in _faults(text.source, text, renderer))
     # A partial also sees the names that its includer has set.
@@ -107,7 +105,7 @@ def _texts(pack: Pack, drafts: Sequence[Draft]) -> Iterator[_Text]:
                 yield _Text(decode(data, path), path, 1, includer, is_partial=True)
 
 
-def _probes(uses: Uses, local: frozenset[str], jinja: "Jinja") -> dict[str, int]:
+def _probes(uses: Uses, local: frozenset[str], jinja: Jinja) -> dict[str, int]:
     """For each use that may fail, a template that holds it alone, and the line where it is first used.
 
     Rendering these in the real sandbox gives the words that `emit` would.

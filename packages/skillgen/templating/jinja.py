@@ -4,7 +4,8 @@ import re
 import time
 import traceback
 from collections.abc import Callable, Iterable, Mapping
-from functools import lru_cache
+from functools import cache, lru_cache
+from types import CodeType
 from typing import Any, TypeVar, cast
 
 from jinja2 import (
@@ -35,7 +36,7 @@ T = TypeVar("T")
 _ANY_TEMPLATE = "<template>"
 """What compiled code is called. Files with the same text share it."""
 _UNDEFINED = re.compile(r"'(\w+)' is undefined|'dict object' has no attribute '(\w+)'")
-_KEPT_COMPILED = 512
+_KEPT_COMPILED = 4096
 _RAW = "if this is not meant as Jinja, put it between {% raw %} and {% endraw %}"
 _NOT_HERE = {
     "data": "put a .yaml, .json or .toml file in the pack's data/ folder",
@@ -65,11 +66,6 @@ class Jinja:
         """Gives the next template a budget of its own."""
         self.sandbox.budget.reset()
 
-    def parse(self, source: str, path: str = _ANY_TEMPLATE) -> nodes.Template:
-        if "{#" in source:
-            _refuse_false_comments(self.sandbox.lex(source, path, path), path)
-        return self.sandbox.parse(source, path, path)
-
     def render(self, source: str, path: str, line: int, destination: Destination) -> Rendered:
         """`source` starts at that line of the file at `path`."""
 
@@ -91,7 +87,7 @@ class Jinja:
         return self._run(run, path, line, destination)
 
     def _template(self, source: str) -> Template:
-        return self.sandbox.build(self.parse(source), _ANY_TEMPLATE)
+        return Template.from_code(self.sandbox, _code(source), {})
 
     def _expression(self, expression: str) -> Template:
         """A template that sets `result` to the expression's value."""
@@ -102,7 +98,7 @@ class Jinja:
             parser.fail(f'unexpected "{parser.stream.current.value}" after the expression')
         template = nodes.Template([nodes.Assign(nodes.Name("result", "store"), value)])
         template.set_lineno(1)
-        return self.sandbox.build(template, _ANY_TEMPLATE)
+        return Template.from_code(self.sandbox, self.sandbox.code(template, _ANY_TEMPLATE, _ANY_TEMPLATE), {})
 
     def _run(self, run: Callable[[], T], path: str, line: int, destination: Destination) -> T:
         """Runs can nest: the first use of `item` works out the family's `for-each`."""
@@ -129,7 +125,7 @@ class Jinja:
             return None
         path, data = self.partials[name]
         refuse_damaged_partial(data, path)
-        return self.parse(decode(data, path), path), path
+        return parse(decode(data, path), path), path
 
     def _place(self, error: Exception, path: str, first_line: int) -> tuple[str, int]:
         """Where it failed: in a partial, or else in the text that starts at `first_line` of `path`."""
@@ -183,6 +179,24 @@ class Jinja:
         bare = [it.name for it in declared if it.pack is pack or len(self.variables.named(it.name)) == 1]
         known = [*bare, *(identifier(it.full_name) for it in declared), *BUILT_IN_NAMES]
         return f'undefined variable "{name}"', f"{suggest(name, known, 'Variables')}; {_RAW}"
+
+
+def parse(source: str, path: str = _ANY_TEMPLATE) -> nodes.Template:
+    if "{#" in source:
+        _refuse_false_comments(_compiler().lex(source, path, path), path)
+    return _compiler().parse(source, path, path)
+
+
+@lru_cache(_KEPT_COMPILED)
+def _code(source: str) -> CodeType:
+    """It depends on the text alone, so it serves every build of a process, as under `emit --watch`."""
+    return _compiler().code(parse(source), _ANY_TEMPLATE, _ANY_TEMPLATE)
+
+
+@cache
+def _compiler() -> Sandbox:
+    """One that renders nothing, and so needs no partials and no names."""
+    return Sandbox(lambda _: None, lambda _: None)
 
 
 def _encodable(text: Rendered) -> Rendered:

@@ -130,9 +130,6 @@ class Sandbox(ImmutableSandboxedEnvironment):
             "divisibleby": lambda n, by: +n % by == 0,
         }
 
-    def build(self, tree: nodes.Template, path: str) -> Template:
-        return self.template_class.from_code(self, self.code(tree, path, path), {})
-
     def code(self, tree: nodes.Template, name: str, path: str) -> CodeType:
         _Metering().visit(tree)
         return self.compile(tree, name, path)
