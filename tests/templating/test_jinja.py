@@ -24,6 +24,7 @@ def test_partials_and_macros_see_the_variables(emit):
         ("---\nname: other\n---\n", ":2: the name"),
         ("---\nrequired: perhaps\n---\n", ':2: "required" must be true or false'),
         ("---\nlicense: x\nwhen: who who\n---\n", ":3: Jinja cannot read this"),
+        ("---\nlicense: x\nwhen: nope or who\n---\n", ':3: undefined variable "nope"'),
         ("{{ 1 / 0 }}", ":1: the template failed"),
         ("{{ [1, 2] | random }}", "random"),
         ("{{ lipsum() }}", "lipsum"),

@@ -82,7 +82,12 @@ class Jinja:
 
     def evaluate(self, expression: str, path: str, line: int, destination: Destination) -> Any:
         def run() -> Any:
-            return _defined(vars(self.expression(expression).make_module())["result"])
+            template = self.expression(expression)
+            try:
+                return _defined(vars(template.make_module())["result"])
+            except Exception:
+                # As `render` does: it turns the lines of the compiled code into those of the template.
+                self.sandbox.handle_exception()
 
         return self._run(run, path, line, destination)
 
