@@ -10,8 +10,8 @@ from tests.trees import ROOT, skill, write_tree
 
 ORDER = """
     limits errors progress files yaml markdown model manifest
-    sources discovery loader links templating merge overlays edits resolver emitter load build
-    writer trust project request run deliver
+    sources discovery loader links templating merge overlays edits.merge resolver emitter load build
+    writer edits.history edits.branches trust project request run deliver edits
     entries detection search linting publish authoring move_in commands testing cli
 """.split()  # noqa: SIM905
 PACKAGES = ROOT / "packages"

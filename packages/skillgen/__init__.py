@@ -5,9 +5,10 @@ from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
     from skillgen.commands.add import add
-    from skillgen.commands.adopt.command import adopt, settle
+    from skillgen.commands.adopt import adopt, settle
     from skillgen.commands.bundle import bundle
     from skillgen.commands.clean import clean
+    from skillgen.commands.diff import diff
     from skillgen.commands.emit import check, emit
     from skillgen.commands.init import init
     from skillgen.commands.lint import lint
@@ -33,6 +34,7 @@ __all__ = [
     "bundle",
     "check",
     "clean",
+    "diff",
     "emit",
     "explain",
     "import_skills",
@@ -56,7 +58,8 @@ __all__ = [
 
 _MODULES = {
     "commands.add": ("add",),
-    "commands.adopt.command": ("adopt", "settle"),
+    "commands.adopt": ("adopt", "settle"),
+    "commands.diff": ("diff",),
     "commands.bundle": ("bundle",),
     "commands.clean": ("clean",),
     "commands.emit": ("check", "emit"),

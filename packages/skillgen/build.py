@@ -6,10 +6,9 @@ from typing import NamedTuple
 from skillgen.emitter.emit import describe, emit_skill
 from skillgen.errors import Problem, Report
 from skillgen.files.tree import Tree
-from skillgen.model.pack import Pack
+from skillgen.model.pack import EditConflict, Pack
 from skillgen.model.skill import SkillTemplate
 from skillgen.model.targets import Target
-from skillgen.overlays.unsettled import OpenQuestion
 from skillgen.progress import Progress, counted
 from skillgen.resolver.resolve import Loaded, Resolver
 
@@ -33,7 +32,7 @@ class Outcome(NamedTuple):
     """For each folder that gets it."""
     faults: Sequence[Problem]
     warnings: Sequence[Problem]
-    conflicts: Sequence[OpenQuestion]
+    conflicts: Sequence[EditConflict]
     """Where an edit and upstream disagree. The skill is built with the edit's side."""
 
 
@@ -51,14 +50,13 @@ def build(
                 with report.collecting():
                     files = emit_skill(resolved.skill, description, target, report)
                 built.append(Built(folder, resolved.skill, resolved.pack, description, files))
-        conflicts = [it for it in report.warnings if isinstance(it, OpenQuestion)]
-        warnings = [it for it in report.warnings if it not in conflicts]
-        yield Outcome(skill_id, built, report.errors, warnings, conflicts)
+        conflicts = dict.fromkeys(it for resolved in versions if resolved for it in resolved.conflicts)
+        yield Outcome(skill_id, built, report.errors, report.warnings, tuple(conflicts))
 
 
 def reported(outcomes: Iterable[Outcome], report: Report) -> Iterator[Built]:
     """For a caller that settles nothing: faults go to the report as errors, and conflicts as warnings."""
     for outcome in outcomes:
         report.errors += outcome.faults
-        report.warnings += (*outcome.warnings, *outcome.conflicts)
+        report.warnings += (*outcome.warnings, *(it.problem for it in outcome.conflicts))
         yield from outcome.built

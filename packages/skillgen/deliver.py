@@ -12,8 +12,7 @@ from skillgen.limits import LISTING_CHARS
 from skillgen.loader.drafts import read_skill
 from skillgen.manifest import read_manifest
 from skillgen.model.output import Ask, Grant, Output
-from skillgen.model.pack import LOCK_FILE
-from skillgen.overlays.unsettled import OpenQuestion, Unsettled
+from skillgen.model.pack import EDITS, LOCK_FILE, EditConflict
 from skillgen.project.folders import places_named_by, plan_places, read_places
 from skillgen.run import Run
 from skillgen.templating.variables import Values
@@ -38,11 +37,29 @@ class Delivery(NamedTuple):
 
 def plan_delivery(run: Run, outputs: Sequence[Output], values: Values) -> Delivery:
     """A skill with a conflict keeps the files that it has. It is written only where there are none."""
-    held = {it.skill_id for it in conflicts_in(outputs) if isinstance(it, Unsettled)}
-    plans = [plan_skills(output) for output in outputs]
+    held = {it.skill_id for it in conflicts_in(outputs)}
+    plans = list(map(plan_output, outputs))
     if held:
         plans = [sparing(plan, held & plan.before.keys()) for plan in plans]
     return Delivery(outputs, plans, plan_index(run, values, outputs))
+
+
+def plan_output(output: Output) -> Plan:
+    plan = plan_skills(output)
+    if any(change.conflict for change in plan.changes):
+        from skillgen.edits.branches import past_git_merge
+
+        return past_git_merge(plan)
+    return plan
+
+
+def finish_git_merge(run: Run) -> None:
+    """Merges the stored edits that git has left in conflict. Call it before the packs are read."""
+    packs = (it for it in (run.project.own_pack.folder, run.project.published) if it is not None)
+    for folder in filter(os.path.isdir, (os.path.join(it, EDITS) for it in packs)):
+        from skillgen.edits.branches import merge_stored_edits
+
+        merge_stored_edits(folder, run.report)
 
 
 def plan_index(run: Run, values: Values, outputs: Sequence[Output]) -> list[Plan]:
@@ -89,17 +106,19 @@ def remember_places(run: Run) -> Plan:
     return plan_places(run.project, places if covers_the_project(run) else places | read_places(run.project))
 
 
-def conflicts_in(outputs: Iterable[Output]) -> list[OpenQuestion]:
+def conflicts_in(outputs: Iterable[Output]) -> list[EditConflict]:
     """Those of the project's own edits."""
     found = (it for output in outputs for skill in output.skills.values() for it in skill.conflicts)
     return list(dict.fromkeys(found))
 
 
-def unsettled(run: Run, conflicts: Sequence[OpenQuestion], done: str = "") -> tuple[Problem, ...]:
+def unsettled(run: Run, conflicts: Sequence[EditConflict], done: str = "") -> tuple[Problem, ...]:
     """The conflicts, and how to end them. `done` says what the command did all the same."""
     if not conflicts:
         return ()
-    return *run.sources.reworded(conflicts), to_settle({it.skill_id for it in conflicts}, run, done)
+    return *run.sources.reworded([it.problem for it in conflicts]), to_settle(
+        {it.skill_id for it in conflicts}, run, done
+    )
 
 
 def to_settle(ids: Collection[str], run: Run, done: str = "") -> Problem:

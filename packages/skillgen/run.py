@@ -113,7 +113,10 @@ class Run:
             # Only whoever owns an edit can settle its conflict. For anyone else it is a warning.
             conflicts = tuple(it for it in outcome.conflicts if self.project.owns(it.pack))
             report.errors += outcome.faults
-            report.warnings += (*outcome.warnings, *(it for it in outcome.conflicts if it not in conflicts))
+            report.warnings += (
+                *outcome.warnings,
+                *(it.problem for it in outcome.conflicts if it not in conflicts),
+            )
             for folder, skill, pack, description, files in outcome.built:
                 skills[folder][skill.id] = Emitted(
                     owners[folder][pack],

@@ -4,7 +4,7 @@ from pathlib import Path
 
 import pytest
 
-from skillgen.commands.adopt.history import versions_in_git
+from skillgen.edits.history import versions_in_git
 from skillgen.files.git import ignored_by_git
 from skillgen.sources.as_committed import tracked
 from tests.sources.publishing import PACK, SCRIPT, Repository, emitted, repo, sealed

@@ -11,7 +11,7 @@ STEPS = "- Run the tests.\n- Tag it.\n\n## Later\n\nOne.\n\nTwo.\n"
 EMITTED = Path(".claude/skills/release/SKILL.md")
 
 
-@pytest.mark.parametrize(("changed", "command"), [("Tag it", ["adopt"]), ("the tests", ["settle", "--mine"])])
+@pytest.mark.parametrize(("changed", "command"), [("Tag it", None), ("the tests", ["settle", "--mine"])])
 def test_the_edit_and_the_update_both_arrive(cli, here, monkeypatch, changed, command):
     write_tree(
         "ann", {"skillgen.yaml": "packs: [./team]\n", "team/release/SKILL.md": skill("release", STEPS)}
@@ -34,8 +34,9 @@ def test_the_edit_and_the_update_both_arrive(cli, here, monkeypatch, changed, co
     git("pull", "--no-rebase", "../ann", code=1)
     assert "<<<<<<<" in EMITTED.read_text()
 
-    cli("emit", code=1)
-    cli(*command)
+    cli("emit", code=1 if command else 0)
+    if command:
+        cli(*command)
     cli("check")
     assert "- Run tox.\n" in EMITTED.read_text()
     assert EMITTED.read_text().endswith("Three.\n")

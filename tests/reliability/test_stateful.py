@@ -17,7 +17,7 @@ from hypothesis import strategies as st
 from hypothesis.stateful import RuleBasedStateMachine, initialize, invariant, rule, run_state_machine_as_test
 
 import skillgen
-from skillgen.commands.adopt.command import adopt
+from skillgen.commands.adopt import adopt
 from skillgen.manifest import PENDING
 from tests.trees import MANIFEST, read_tree, write_tree
 
@@ -80,7 +80,7 @@ class Project(RuleBasedStateMachine):
         for page in Path("pack/skills", skill).glob("SKILL.md*"):
             before = marks_in("pack")
             changed(page, rf"(## {section}\n\n- fixed\n- )\w+", rf"\g<1>{self.mark('pack')}")
-            self.withdrawn |= before - marks_in("pack", ".skillgen")
+            self.withdrawn |= before - marks_in("pack", ".skillgen/skills")
 
     @rule(skill=IDS, name=st.sampled_from(["data.txt", "extra.txt"]))
     def upstream_adds_or_removes_a_file(self, skill, name):
@@ -187,7 +187,9 @@ class Project(RuleBasedStateMachine):
         # A skill that no pack has, or the user's own, is rightly taken as it stands.
         if any(skill.how == "override" for skill in result.skills):
             self.withdrawn -= marks_in(".skillgen/skills")
-        assert not self.withdrawn & marks_in(".skillgen/overlays")
+        changes = skillgen.diff().changes if result.skills and not ids else ()
+        added = (it for change in changes for it in change.diff.split("\n") if it[:1] == "+")
+        assert not self.withdrawn & set(re.findall(r"pack\d+x", "".join(added)))
         assert ids or not result.skills or skillgen.check().up_to_date
         return True
 
@@ -196,9 +198,7 @@ class Project(RuleBasedStateMachine):
 
     @invariant()
     def nothing_that_a_user_wrote_is_lost(self):
-        assert self.written <= marks_in(
-            *FOLDERS, ".skillgen/overlays", ".skillgen/skills", ".skillgen/retired"
-        )
+        assert self.written <= marks_in(*FOLDERS, ".skillgen", ".state/skillgen/backups")
 
     def teardown(self):
         try:

@@ -1,4 +1,4 @@
-"""`adopt` and `settle`."""
+"""`adopt`, `settle` and `diff`."""
 
 import sys
 from typing import TYPE_CHECKING, Any
@@ -9,10 +9,10 @@ from skillgen.cli.options import complete_skill, json_option, locked_option, sel
 from skillgen.cli.printing import asker, print_accepted, print_json, print_warnings, printable, styled
 
 if TYPE_CHECKING:
-    from skillgen.commands.adopt.command import Adopted, Adoption
+    from skillgen.commands.adopt import Adopted, Adoption
 
 _HOW = {
-    "overlay": "in an overlay",
+    "edit": "as an edit",
     "override": "as a whole skill, which no longer follows its pack",
     "source": "in its source",
 }
@@ -20,21 +20,17 @@ _HOW = {
 
 @click.command()
 @click.argument("ids", nargs=-1, metavar="[ID]...", shell_complete=complete_skill)
-@click.option("--section", "sections", multiple=True, metavar="HEADING", help="A section that you edited.")
-@click.option("--field", "fields", multiple=True, metavar="KEY", help="A frontmatter field that you edited.")
-@click.option("--file", "files", multiple=True, metavar="PATH", help="A file of the skill that you edited.")
 @selection_options
 @click.option("--dry-run", is_flag=True, help="Show what would be recorded, and write nothing.")
 @locked_option
 @yes_option
 @json_option
 def adopt(as_json: bool, **options: Any) -> None:
-    """Keep hand edits, as overlays in .skillgen/.
+    """Keep hand edits, in .skillgen/.
 
-    Takes every edited skill unless you give ids. --section, --field and --file are repeatable, and are
-    needed only when adopt asks for them.
+    Takes every edited skill unless you give ids.
     """
-    from skillgen.commands.adopt.command import adopt as run
+    from skillgen.commands.adopt import adopt as run
 
     hint = "" if options["ids"] else "\n  if all that you did to a skill was to add a file, give its id"
     _print(run(ask=asker(), **options), as_json, options, f"nothing to adopt{hint}")
@@ -55,7 +51,7 @@ def settle(mine: bool, upstream: bool, edit: bool, as_json: bool, **options: Any
 
     Takes every skill that has one unless you give ids. Both sides' other changes are kept.
     """
-    from skillgen.commands.adopt import command
+    from skillgen.commands import adopt as command
 
     if [mine, upstream, edit].count(True) != 1:
         raise click.UsageError(
@@ -64,7 +60,7 @@ def settle(mine: bool, upstream: bool, edit: bool, as_json: bool, **options: Any
     result = command.settle(
         keep="mine" if mine else "upstream" if upstream else "markers", ask=asker(), **options
     )
-    _print(result, as_json, options, "nothing to settle")
+    _print(result, as_json, options | {"upstream": upstream}, "nothing to settle")
     if as_json or not result.to_edit:
         return
     if sys.stdin.isatty():
@@ -79,6 +75,25 @@ def settle(mine: bool, upstream: bool, edit: bool, as_json: bool, **options: Any
         )
 
 
+@click.command()
+@click.argument("ids", nargs=-1, metavar="[ID]...", shell_complete=complete_skill)
+@selection_options
+@json_option
+def diff(as_json: bool, **options: Any) -> None:
+    """Show what your adopted edits change.
+
+    Compares each skill with what its pack gives today. For edits that are not adopted yet, run check.
+    """
+    from skillgen.commands.diff import diff as run
+
+    result = run(**options)
+    print_warnings(result.warnings)
+    if as_json:
+        print_json(result)
+    elif result.changes:
+        click.echo(printable("".join(change.diff for change in result.changes).rstrip("\n")))
+
+
 def _print(result: "Adoption", as_json: bool, options: dict[str, Any], if_nothing: str) -> None:
     from skillgen.cli.emit import print_result
     from skillgen.commands.emit import Result
@@ -89,28 +104,30 @@ def _print(result: "Adoption", as_json: bool, options: dict[str, Any], if_nothin
         print_json(result)
         return
     for skill in result.skills:
-        click.echo(printable(_diffs(skill)) if options["dry_run"] else _summary(skill))
+        click.echo(printable(_diffs(skill)) if options["dry_run"] else _summary(skill, options))
     if not result.skills:
         click.echo(if_nothing)
     print_result(Result(result.folders, (), result.backup, index=result.index), as_json=False)
 
 
-def _summary(skill: "Adopted") -> str:
-    if skill.bases and not skill.changes:
-        return f"{styled(skill.id, bold=True)}: its overlay now merges with upstream"
+def _summary(skill: "Adopted", options: dict[str, Any]) -> str:
     if not skill.changes:
         why = "the project has this edit already, or only the order or spelling of fields changed"
+        if skill.bases:
+            why = "its edit is now made to today's text"
+        if options.get("upstream"):
+            why = "upstream's text is taken"
         return f"{styled(skill.id, bold=True)}: {why}"
     lines = [f"{styled(skill.id, bold=True)}: {_outcome(skill)}"]
     lines += (f"  {change.action}d {printable(change.path)}" for change in skill.changes)
-    return "\n".join([*lines, *(f"  set aside in {printable(path)}" for path in skill.kept_aside)])
+    return "\n".join(
+        [*lines, *(f"  what it replaced is saved as {printable(path)}" for path in skill.kept_aside)]
+    )
 
 
 def _outcome(skill: "Adopted") -> str:
     only_deletes = {change.action for change in skill.changes} == {"delete"}
-    return (
-        "taken out of the overlay" if only_deletes and skill.how == "overlay" else f"kept {_HOW[skill.how]}"
-    )
+    return "no longer edited" if only_deletes and skill.how == "edit" else f"kept {_HOW[skill.how]}"
 
 
 def _diffs(skill: "Adopted") -> str:

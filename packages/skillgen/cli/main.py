@@ -27,6 +27,7 @@ _BY_JOB = {
     "Change skills": {
         "adopt": "skillgen.cli.adopt:adopt",
         "settle": "skillgen.cli.adopt:settle",
+        "diff": "skillgen.cli.adopt:diff",
         "explain": "skillgen.cli.list_:explain",
     },
     "Write and publish skills": {

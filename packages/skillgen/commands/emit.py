@@ -9,6 +9,7 @@ from attrs import frozen
 from skillgen.deliver import (
     conflicts_in,
     consent,
+    finish_git_merge,
     plan_delivery,
     plan_index,
     plan_lock,
@@ -21,7 +22,6 @@ from skillgen.deliver import (
 from skillgen.errors import ConflictError, Problem, Report, slashed
 from skillgen.model.output import Ask, Grant, Output
 from skillgen.model.pack import LOCK_FILE
-from skillgen.overlays.unsettled import Unsettled
 from skillgen.progress import Progress
 from skillgen.request import Options, make_request
 from skillgen.run import Run, open_run
@@ -120,6 +120,8 @@ def emit(
     accepted: tuple[Grant, ...] = ()
     with open_run(make_request(options), "compare" if dry_run else "write") as run:
         seen = look_at(run.project.root, [LOCK_FILE])
+        if not dry_run:
+            finish_git_merge(run)
         outputs, plans, index = delivery = plan_delivery(run, *_build(run, progress))
         if not force:
             refuse_to_lose_work(run, delivery)
@@ -132,10 +134,8 @@ def emit(
         if run.project.config and not run.project.is_personal:
             run.report.warnings += [problem for plan in plans for problem in lost_exec_bits(plan)]
         folders = folder_results(outputs, plans, run.report)
-    conflicts = conflicts_in(outputs)
-    if stopping := [it for it in conflicts if isinstance(it, Unsettled)]:
-        raise ConflictError(*unsettled(run, stopping, "" if dry_run else "every other skill is written"))
-    run.report.warnings += conflicts
+    if conflicts := conflicts_in(outputs):
+        raise ConflictError(*unsettled(run, conflicts, "" if dry_run else "every other skill is written"))
     return Result(folders, run.warnings, backup, accepted, file_changes(index))
 
 

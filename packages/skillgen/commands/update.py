@@ -5,6 +5,7 @@ from collections.abc import Iterable
 from attrs import asdict, evolve, frozen
 
 from skillgen.deliver import conflicts_in, review_of, unsettled, warn_if_over_budget
+from skillgen.edits.updating import insist_on_adopted, without_gone_skills
 from skillgen.entries.changes import (
     PackChanges,
     changes_made,
@@ -24,8 +25,7 @@ from skillgen.entries.updating import (
 )
 from skillgen.errors import Problem, SkillgenError
 from skillgen.model.output import Ask
-from skillgen.model.pack import CONFIG_FILE, LOCK_FILE
-from skillgen.overlays.unsettled import Unsettled
+from skillgen.model.pack import CONFIG_FILE, LOCK_FILE, EditConflict
 from skillgen.project.clashes import ways_past
 from skillgen.request import StrPath, as_list, make_request
 from skillgen.run import Run, open_run
@@ -33,8 +33,6 @@ from skillgen.sources.shapes import is_remote
 from skillgen.sources.spec import SourceSpec, parse_remote
 from skillgen.sources.upstream import Upstream
 from skillgen.trust.consent import listed, obtain_consent
-from skillgen.writer.apply import carry_out
-from skillgen.writer.replaced import remember_outputs
 from skillgen.writer.user_files import look_at
 
 
@@ -93,16 +91,14 @@ def update(
         text, releases = with_newest_releases(run, keys) if latest else (config_text(old), {})
         text, loaded = load_without_gone_exclusions(run, text)
         with at_old_pins(run) as before:
-            overlays, notes = None, list[str]()
+            gone, notes = list[EditConflict](), list[str]()
             if before:
                 text, notes = without_new_internal_skills(text, run, before.loaded, loaded)
             if notes:
                 run.use(with_config(run.project, text))
                 loaded = run.load()
             if before and old.has_own_pack:
-                from skillgen.commands.adopt.upgrade import upgrade_overlays
-
-                loaded, overlays = upgrade_overlays(run, before.loaded, before.outputs, loaded)
+                loaded, gone = without_gone_skills(run, before.outputs, loaded)
             try:
                 outputs = run.build(loaded)
             except SkillgenError as error:
@@ -115,17 +111,13 @@ def update(
                 run.report.warnings += listed(found.new)
                 found = evolve(found, new=())
             else:
+                insist_on_adopted(run, before.outputs if before else [], outputs)
                 obtain_consent(found.new, yes, ask)
-                # First, since only the old pins can tell what the user's edits were made against.
-                remember_outputs(before.outputs if before else [], {skill.id for skill in skills})
-                carry_out([overlays] if overlays else [])
                 save_changes(old, text, found, seen)
-    gone = [it for it in run.report.warnings if isinstance(it, Unsettled) and run.project.owns(it.pack)]
-    run.report.warnings = [it for it in run.report.warnings if it not in gone]
     found_conflicts = [*gone, *conflicts_in(outputs)]
-    stopping = [] if dry_run else [it for it in found_conflicts if isinstance(it, Unsettled)]
-    run.report.warnings += (it for it in found_conflicts if it not in stopping)
-    conflicts = unsettled(run, stopping, "the pins have moved")
+    if dry_run:
+        run.report.warnings += (it.problem for it in found_conflicts)
+    conflicts = () if dry_run else unsettled(run, found_conflicts, "the pins have moved")
     changes = changes_made(old, run, found, notes, is_saved=not dry_run)
     return Updated(**asdict(changes, recurse=False), releases=releases, skills=skills, conflicts=conflicts)
 

@@ -71,11 +71,9 @@ def _apply_group(edited: Edited, definers: Sequence[Pack], overlays: Overlays, r
             skill, merged = merge_edits(today, draft.edits)
             credits += tuple(_credits(today, skill, pack, draft))
             conflicts += tuple(
-                EditConflict(
-                    skill.id, pack, name, Problem(_path(draft, name), None, f"{skill.id}: {why}", texts)
-                )
+                EditConflict(skill.id, pack, name, problem)
                 for name, it in merged.items()
-                for why, texts in it.clashes
+                for problem in problems_of(skill.id, draft.edits[name], it)
             )
             if pack.location.kind == "project" and any(it.is_absorbed for it in merged.values()):
                 fix = "run `skillgen adopt` to drop it, so that upstream's next change arrives"
@@ -130,6 +128,11 @@ def merge_file(
     yours, theirs = (("changed" if base else "added") if file else "deleted" for file in (mine, today))
     clash = f'you {yours} "{name}", and upstream {theirs} it', ""
     return MergedFile(mine if side == "mine" else today, [clash])
+
+
+def problems_of(skill_id: str, edit: EditedFile, merged: MergedFile) -> list[Problem]:
+    path = file.stored_at if (file := edit.mine or edit.base) else None
+    return [Problem(path, None, f"{skill_id}: {why}", texts) for why, texts in merged.clashes]
 
 
 def page_file(skill: SkillTemplate) -> File:

@@ -207,18 +207,19 @@ def _is_another_version(source: str, entry: PackEntry, names_skills: bool, root:
 
 
 def _refuse_stranded_overlays(old: PackEntry, rename: Mapping[str, str], project: Project) -> None:
-    """An overlay is found by its skill's id."""
-    folder = os.path.join(project.own_pack.folder, "overlays")
+    """Overlays and edits are found by their skill's id."""
+    folder = project.own_pack.folder
     for skill in sorted({*old.rename, *rename}):
         was, now = old.rename.get(skill, skill), rename.get(skill, skill)
         # An id that the entry does not give may be another pack's, and that is why it is being renamed.
         is_given = skill in (*old.rename, *old.picks) or (old.takes_all and skill not in old.exclude)
         if was == now or not is_id(was) or not is_given:
             continue
-        names = (f"{was}.md", f"{was}.md.jinja", was, os.path.join(".base", was))
+        names = [f"overlays/{it}" for it in (f"{was}.md", f"{was}.md.jinja", was, f".base/{was}")]
+        names.append(f"edits/{was}")
         if paths := [slashed(path) for name in names if os.path.exists(path := os.path.join(folder, name))]:
             fix = f'first rename these from "{was}" to "{now}", then run this again: {", ".join(paths)}'
-            raise fault(None, None, f'"{was}" has an overlay, which would be left behind', fix)
+            raise fault(None, None, f'"{was}" has an overlay or edits, which would be left behind', fix)
 
 
 def _taken_by_name(entry: PackEntry, run: Run) -> Sequence[str]:

@@ -84,10 +84,10 @@ def check_what_is_left(run: Run, loaded: Loaded, report: Report) -> None:
             if overlay.id in ids or pack.location.kind != "project":
                 at_risk.add(overlay.id)
                 continue
-            fix = "delete this overlay"
-            if overlay.base:
+            fix = "delete it"
+            if overlay.base or overlay.edits:
                 fix += f", or keep the skill as your own with `{run.project.command('adopt')}`"
-            cause = f'the project no longer gets "{overlay.id}", so this overlay would stop `emit`'
+            cause = f'the project no longer gets "{overlay.id}", so this would stop `emit`'
             report.error(overlay.path, None, cause, fix)
     narrowed = evolve(loaded, selection=evolve(loaded.selection, only=frozenset(at_risk)))
     list(Resolver(narrowed).all(list(run.folders.values()), report))

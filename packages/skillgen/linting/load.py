@@ -159,6 +159,7 @@ def files_to_scan(pack: Pack) -> Iterator[tuple[str, str | None, bytes]]:
             if saved := file if file.stored_at else originals.get(path):
                 seen.add(path)
                 yield path, draft.id, saved.read()
+        yield from ((it.stored_at, draft.id, it.read()) for it in draft.edit_files.values() if it.stored_at)
     yield from ((path, None, data) for path, data in pack.partials.values())
     shared = [*pack.data.files.values(), *(file for path, file in originals.items() if path not in seen)]
     if pack.file:

@@ -9,7 +9,7 @@ from skillgen.files.tree import File, Tree
 from skillgen.model.targets import Target
 
 if TYPE_CHECKING:
-    from skillgen.overlays.unsettled import OpenQuestion
+    from skillgen.model.pack import EditConflict
 
 PowerKind = Literal[
     "unclear", "hook", "server", "plugin", "grant", "tool", "command", "attachment", "file", "script"
@@ -86,7 +86,7 @@ class Emitted(NamedTuple):
     """Those that need consent."""
     limits: Sequence[str] = ()
     """Its fields that limit it, which not every agent obeys."""
-    conflicts: "Sequence[OpenQuestion]" = ()
+    conflicts: "Sequence[EditConflict]" = ()
     """Of the project's own edits."""
 
 

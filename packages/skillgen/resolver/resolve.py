@@ -93,6 +93,7 @@ class Resolver:
         """The selected skills in id order, each as the first target that gets it has it."""
         for skill_id in self.ids:
             if resolved := next(filter(None, self.for_targets(skill_id, targets, report)), None):
+                report.warnings += (it.problem for it in resolved.conflicts)
                 yield resolved
 
     def for_targets(self, skill_id: str, targets: Sequence[Target], report: Report) -> list[Resolved | None]:
@@ -140,12 +141,9 @@ class Resolver:
         resolved = winners[0]
         if live:
             from skillgen.edits.merge import apply_changes
-            from skillgen.overlays.unsettled import Unsettled
 
             edited = apply_changes(resolved.skill, [winner.pack for winner in winners], live, report)
             resolved = Resolved(edited.skill, resolved.pack, edited.credits, edited.conflicts)
-            for it in edited.conflicts:
-                report.warnings.append(Unsettled(*it.problem).about(it.skill_id, it.pack, it.name))
         # Checked last, so that an overlay can replace a file that is damaged upstream.
         if problems := resource_conflicts(resolved.skill.resources):
             raise SkillgenError(*problems)
@@ -213,7 +211,7 @@ def _has_skill_to_change(pack: Pack, overlay: Draft, defined: PackDrafts, select
     fix = suggest(overlay.id, known, "Skills in reach")
     if (overlay.base or overlay.edits) and pack.location.kind == "project":
         fix = "its pack no longer has it: keep it with `skillgen adopt` if it is still in an agent's folder, "
-        fix += "or delete this overlay"
+        fix += "or delete this"
     raise fault(overlay.path, 1, f'no skill "{overlay.id}" to change', fix)
 
 

@@ -66,10 +66,6 @@ def _apply_tracked(plan: Plan, ownership: Ownership, progress: Progress | None) 
         _tidy_after_interruption(folder, ownership)
     if ownership.is_settled and not plan.changes and list(records) == list(ownership.records):
         return
-    if any(it.old and it.new and not it.conflict and it.skill_id in plan.before for it in plan.changes):
-        from skillgen.writer.replaced import remember_replaced
-
-        remember_replaced(plan)
     write_file(f"{folder}/{PENDING}", dump_manifest(records))
     digests = {path: file.sha256 for path, file in files_of(records)}
     _delete(plan)

@@ -10,15 +10,17 @@ from skillgen.writer.plan import Change
 # difflib is quadratic at worst, so a longer run of changed lines is shown as replaced whole.
 _COMPARED_LINES = 5000
 _CONTEXT = 3
+_BITS = ("the exec bit is missing", "it should not be executable")
 
 
-def unified_diff(change: Change, path: str, exact: bool = False) -> str:
+def unified_diff(change: Change, path: str, exact: bool = False, bits: tuple[str, str] = _BITS) -> str:
+    """`bits` are the words for a file that gains its exec bit, and for one that loses it."""
     old, new = change.old, change.new
     if change.obstacle:
         return f"{path}: a {change.obstacle.kind}, {change.obstacle.path}, is in the way\n"
     mode = ""
     if old and new and old.executable != new.executable and not IS_WINDOWS:
-        mode = f"{path}: {'the exec bit is missing' if new.executable else 'it should not be executable'}\n"
+        mode = f"{path}: {bits[0] if new.executable else bits[1]}\n"
         if old.digest(exact) == new.digest(exact):
             return mode
     before, after = _lines(old, exact), _lines(new, exact)

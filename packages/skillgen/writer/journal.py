@@ -2,13 +2,15 @@
 
 import os
 import shutil
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 from contextlib import suppress
+
+from attrs import evolve
 
 from skillgen.errors import fault, os_fault, slashed
 from skillgen.files.atomic import flush, flush_tree, patiently, replace, write_tree
 from skillgen.files.read import is_within
-from skillgen.files.tree import File, stored_file
+from skillgen.files.tree import File
 from skillgen.manifest import OWN_PREFIX
 from skillgen.writer.apply import carry_out, check_unchanged
 from skillgen.writer.disk import Disk
@@ -37,21 +39,16 @@ def carry_out_together(plan: Plan) -> None:
     _replay(plan.folder, _journal(plan.folder), {it.path: it.seen for it in plan.changes if it.seen})
 
 
-def finish_interrupted(folder: str, aside: str) -> None:
-    """The user may have changed the files since, so each that is replaced now is first copied to `aside`."""
+def finish_interrupted(folder: str) -> str | None:
+    """The user may have changed the files since, so each that is replaced now is saved. Returns where."""
     journal = os.path.join(folder, _JOURNAL)
     if os.path.islink(journal) or not os.path.isdir(journal):
-        return
+        return None
     edits = _journal(folder)
+    check_inside(folder, edits)
     seen = look_at(folder, edits)
     done = {name for name, file in edits.items() if file and file.digest() == seen.get(name)}
-    copies = {
-        f"{aside}/{name}": stored_file(path := os.path.join(folder, name), os.stat(path))
-        for name in seen.keys() - done
-    }
-    check_inside(folder, [*edits, *copies])
-    carry_out([plan_edits(folder, copies, {})])
-    _replay(folder, edits, seen)
+    return _replay(folder, edits, seen, seen.keys() - done)
 
 
 def _journal(folder: str) -> dict[str, File | None]:
@@ -61,10 +58,15 @@ def _journal(folder: str) -> dict[str, File | None]:
     }
 
 
-def _replay(folder: str, edits: dict[str, File | None], seen: Seen) -> None:
-    carry_out([plan_edits(folder, edits, seen)])
+def _replay(
+    folder: str, edits: dict[str, File | None], seen: Seen, to_save: Collection[str] = ()
+) -> str | None:
+    plan = plan_edits(folder, edits, seen)
+    changes = [evolve(it, conflict="edited") if it.path in to_save else it for it in plan.changes]
+    backup = carry_out([evolve(plan, changes=changes)])
     with suppress(OSError):
         patiently(lambda: shutil.rmtree(os.path.join(folder, _JOURNAL)))
+    return backup
 
 
 def check_inside(folder: str, names: Iterable[str]) -> None:

@@ -1,0 +1,136 @@
+"""Finishes a merge, rebase or cherry-pick in git, for the stored edits and for the generated files."""
+
+import os
+from collections.abc import Iterator, Sequence
+
+from attrs import evolve
+
+from skillgen.edits.history import (
+    Unmerged,
+    as_git_left_it,
+    in_a_merged_commit,
+    sides_of_merge,
+    unmerged,
+    was_generated,
+)
+from skillgen.edits.merge import MergedFile, is_text, lines_in, merge_file, with_lines
+from skillgen.errors import ConflictError, Problem, Report
+from skillgen.files.tree import File, same_file
+from skillgen.merge.placed import Side, with_markers
+from skillgen.model.pack import ADDED, BASE, DELETED, MINE, EditedFile
+from skillgen.writer.apply import carry_out
+from skillgen.writer.disk import Disk
+from skillgen.writer.plan import Plan
+from skillgen.writer.user_files import look_at, plan_edits
+
+_FORMS = (BASE, MINE, ADDED, DELETED)
+
+
+def merge_stored_edits(folder: str, report: Report) -> None:
+    """Merges the edits that git left unmerged in a pack's `edits/` folder.
+
+    Where both branches changed the same lines, those alone get conflict markers, and this raises.
+    """
+    stages, disk = unmerged(folder), Disk(folder)
+    parts = (path.split("/", 2) for path in stages)
+    edits = sorted({(it[0], it[2]) for it in parts if len(it) == 3 and it[1] in _FORMS})
+    files: dict[str, File | None] = {}
+    problems = []
+    for skill_id, name in edits:
+        paths = {form: f"{skill_id}/{form}/{name}" for form in _FORMS}
+        found = {
+            form: it if isinstance(it := disk.look(path), File) else None for form, path in paths.items()
+        }
+        # What someone has resolved by hand, or an earlier run has, is theirs.
+        if not all(as_git_left_it(folder, path, found[form]) for form, path in paths.items()):
+            continue
+        merged = _merged(name, *_sides(folder, paths, found, stages))
+        if not merged:
+            continue
+        edit, clashes = merged
+        files |= dict.fromkeys(paths.values())
+        if not same_file(*edit):
+            files |= {f"{skill_id}/{path}": file for path, file in edit.stored(name).items()}
+        if clashes:
+            path = os.path.join(folder, paths[MINE if edit.base else ADDED])
+            fix = "keep the right text, delete the <<<<<<<, ======= and >>>>>>> lines, and run this again"
+            problems.append(Problem(path, None, f"{skill_id}: both branches changed the same lines", fix))
+    files = {path: file for path, file in files.items() if not _is_there(disk, path, file)}
+    carry_out([plan_edits(folder, files, look_at(folder, files))])
+    if problems:
+        raise ConflictError(*problems)
+    if files:
+        report.warn(
+            folder, None, "the edits of both branches are now merged", "mark them as resolved with `git add`"
+        )
+
+
+def _is_there(disk: Disk, path: str, file: File | None) -> bool:
+    found = disk.look(path)
+    return same_file(found, file) if isinstance(found, File) else file is None
+
+
+def _sides(
+    folder: str, paths: dict[str, str], found: dict[str, File | None], stages: dict[str, Unmerged]
+) -> Iterator[EditedFile | None]:
+    """One file's edit where the branches parted, on ours, and on theirs. None where there was no edit."""
+    versions = {form: stages.get(path, (found[form],) * 3) for form, path in paths.items()}
+    for index in range(3):
+        base, mine, added, deleted = (versions[form][index] for form in _FORMS)
+        if mine and not base:
+            # One branch undid the edit, so git has deleted the base, which the other had left alone.
+            base = in_a_merged_commit(folder, paths[BASE])
+        if base and mine:
+            yield EditedFile(base, mine)
+        else:
+            yield EditedFile(deleted, added) if added or deleted else None
+
+
+def _merged(name: str, *sides: EditedFile | None) -> tuple[EditedFile, bool] | None:
+    """The edits of both branches as one, and whether it has conflict markers. None if those cannot show it.
+
+    The branches may have different bases, so all three edits are first carried to one of those.
+    """
+    bases = [side.base for side in sides[1:] if side]
+    attempts = [(base, *_on(name, base, sides, "mine")) for base in bases]
+    if not attempts:
+        return None
+    base, ours, has_clash = min(attempts, key=lambda it: it[2])
+    if not has_clash:
+        return EditedFile(base, ours), False
+    theirs, _ = _on(name, base, sides, "upstream")
+    if not (ours and theirs and is_text(ours) and is_text(theirs)):
+        return None
+    lines = with_markers(lines_in(ours), lines_in(theirs))
+    marked = with_lines(ours, [">>>>>>> incoming\n" if it == ">>>>>>> upstream\n" else it for it in lines])
+    return EditedFile(base, marked), not same_file(marked, ours)
+
+
+def _on(
+    name: str, base: File | None, sides: Sequence[EditedFile | None], side: Side
+) -> tuple[File | None, bool]:
+    """`base` with the edits of both branches, and whether anything clashed. "mine" is our branch."""
+    other: Side = "upstream" if side == "mine" else "mine"
+    winners: tuple[Side, ...] = ("mine", side, other)
+    old, ours, theirs = (
+        merge_file(name, *edit, base, winner) if edit else MergedFile(base)
+        for edit, winner in zip(sides, winners, strict=True)
+    )
+    both = merge_file(name, old.file, ours.file, theirs.file, side)
+    return both.file, any(it.clashes for it in (ours, theirs, both))
+
+
+def past_git_merge(plan: Plan) -> Plan:
+    """A generated file that git has made of two generated versions holds nobody's work."""
+    rivals = plan.ownership.rivals if plan.ownership else {}
+
+    def is_generated(path: str, file: File) -> bool:
+        return file.digest() in rivals.get(path, ()) or was_generated(plan.folder, file)
+
+    changes = list(plan.changes)
+    for index, change in enumerate(changes):
+        if change.conflict and change.old and (change.conflict == "unmerged" or change.path in rivals):
+            sides = sides_of_merge(plan.folder, change.path, change.old)
+            if sides and all(is_generated(change.path, it) for it in sides):
+                changes[index] = evolve(change, conflict=None)
+    return evolve(plan, changes=changes)

@@ -1,0 +1,175 @@
+"""Two branches change one skill. After git has had its turn, one `emit` finishes the job."""
+
+import random
+import subprocess
+from pathlib import Path
+
+import pytest
+
+from tests.trees import read_tree, skill, write_tree
+
+BODY = "## Build\n\n- One.\n- Two.\n- Three.\n\n## Test\n\n- Four.\n\n## Ship\n\n- Five.\n"
+SOURCE, EMITTED = Path("team/release/SKILL.md"), Path(".claude/skills/release/SKILL.md")
+MINE = Path(".skillgen/edits/release/mine/SKILL.md")
+WAYS = ["merge", "rebase", "cherry-pick", "squash"]
+
+
+def git(*args):
+    who = ["-c", "user.name=Tester", "-c", "user.email=tester@example.com", "-c", "core.editor=true"]
+    return subprocess.run(["git", *who, *args], capture_output=True, text=True)
+
+
+def change(path, old, new):
+    assert old in path.read_text()
+    path.write_bytes(path.read_bytes().replace(old.encode(), new.encode(), 1))
+
+
+class History:
+    def __init__(self, cli, body=BODY, ignored=""):
+        self.cli = cli
+        write_tree(
+            ".", {"skillgen.yaml": "packs: [./team]\n", SOURCE: skill("release", body), ".gitignore": ignored}
+        )
+        git("init", "-qb", "main")
+        cli("emit")
+
+    def commit(self):
+        git("add", "-A")
+        git("commit", "-qm", "Save")
+
+    def edit(self, old, new):
+        change(EMITTED, old, new)
+        self.cli("adopt")
+
+    def update(self, old, new):
+        change(SOURCE, old, new)
+        self.cli("emit")
+
+    def branch(self):
+        self.commit()
+        git("checkout", "-qb", "topic")
+
+    def back(self):
+        self.commit()
+        git("checkout", "-q", "main")
+        self.cli("emit")
+
+    def join(self, way):
+        self.commit()
+        git(*(["merge", "--squash"] if way == "squash" else [way]), "topic")
+
+
+@pytest.mark.parametrize("way", WAYS)
+@pytest.mark.parametrize("ignored", ["", ".claude/\n"])
+def test_both_adopt_the_skill_for_the_first_time(cli, way, ignored):
+    history = History(cli, ignored=ignored)
+    history.branch()
+    history.edit("- Five.\n", "- Five.\n- Topic.\n")
+    history.back()
+    history.edit("- Five.\n", "- Five.\n- Main.\n")
+    history.join(way)
+    assert "the edits of both branches are now merged" in cli("emit").stderr
+    assert sorted(EMITTED.read_text().splitlines()[-3:]) == ["- Five.", "- Main.", "- Topic."]
+    assert not cli("emit").stderr
+    cli("check")
+
+
+@pytest.mark.parametrize("way", ["merge", "rebase", "cherry-pick"])
+def test_one_branch_undoes_the_only_edit_and_the_other_adds_to_it(cli, way):
+    history = History(cli)
+    history.edit("One.", "Uno.")
+    history.branch()
+    history.edit("Five.", "Cinco.")
+    history.back()
+    history.edit("Uno.", "One.")
+    history.join(way)
+    cli("emit")
+    assert EMITTED.read_text() == skill("release", BODY.replace("Five.", "Cinco."))
+
+
+@pytest.mark.parametrize("body", [BODY, "```\n- One.\n- Two.\n- Three.\n- Four.\n- Five.\n```\n"])
+def test_it_stops_only_at_the_lines_that_both_changed(cli, body):
+    history = History(cli, body)
+    history.branch()
+    history.edit("One.", "Uno.")
+    history.edit("Five.", "Cinco.")
+    history.back()
+    history.update("Three.", "Tres.")
+    history.edit("One.", "Eins.")
+    history.join("merge")
+    assert "both branches changed the same lines" in cli("emit", code=1).stderr
+    assert "this conflict is not settled yet" in cli("emit", code=2).stderr
+    change(MINE, "<<<<<<< yours\n- Eins.\n=======\n- Uno.\n>>>>>>> incoming\n", "- Both.\n")
+    cli("emit")
+    expected = body.replace("One.", "Both.").replace("Three.", "Tres.").replace("Five.", "Cinco.")
+    assert EMITTED.read_text() == skill("release", expected)
+
+
+def test_a_conflict_that_was_resolved_by_hand_stays_as_it_is(cli):
+    history = History(cli)
+    history.branch()
+    history.edit("One.", "Uno.")
+    history.back()
+    history.edit("Five.", "Cinco.")
+    history.join("merge")
+    MINE.write_text(ours := skill("release", BODY.replace("Two.", "Ours.")))
+    cli("emit")
+    assert EMITTED.read_text() == ours
+
+
+def test_a_dry_run_merges_nothing(cli):
+    history = History(cli)
+    history.branch()
+    history.edit("One.", "Uno.")
+    history.back()
+    history.edit("Five.", "Cinco.")
+    history.join("merge")
+    before = read_tree(".skillgen")
+    assert "conflict markers" in cli("emit", "--dry-run", code=2).stderr
+    assert read_tree(".skillgen") == before
+
+
+def section(name):
+    return f"## {name}\n\nAbout {name.lower()} and its {name[::-1].lower()}.\n\n```sh\nrun {name.lower()}\n```\n\n"
+
+
+def headings_of_lines(text):
+    heading, found = "", []
+    for line in text.splitlines():
+        heading = line if line.startswith("## ") else heading
+        if line.strip() and not line.startswith("```"):
+            found.append((heading, line))
+    return sorted(found)
+
+
+@pytest.mark.parametrize("seed", range(16))
+def test_generated_histories_lose_no_line_and_move_none(cli, seed):
+    chance, names = random.Random(seed), ["Build", "Staging", "Production", "Cleanup"]
+    history = History(cli, "".join(map(section, names)) + "## End\n", chance.choice(["", ".claude/\n"]))
+    words, added = iter(["apples", "drop the cache", "Zebra 7", "ask Kim first", "never on Friday"]), []
+
+    def edit():
+        name, line = chance.choice(names), f"{next(words)}\n"
+        anchor = chance.choice([f"run {name.lower()}\n```\n\n", f"## {name}\n\n"])
+        history.edit(anchor, f"{anchor}{line}\n")
+        added.append((f"## {name}", line.strip()))
+
+    def update():
+        name = chance.choice(names)
+        if chance.random() < 0.5:
+            history.update(f"About {name.lower()}", f"All about {name.lower()}")
+        else:
+            history.update(f"## {name}\n", f"{section('Preview')}## {name}\n")
+
+    if chance.random() < 0.5:
+        edit()
+    updater = chance.choice([None, history.back, history.branch])
+    for start in (history.branch, history.back):
+        start()
+        steps = [edit] * chance.randint(1, 2) + ([update] if start == updater else [])
+        for step in chance.sample(steps, len(steps)):
+            step()
+    history.join(chance.choice(WAYS))
+    cli("emit")
+    cli("check")
+    assert headings_of_lines(EMITTED.read_text()) == sorted(headings_of_lines(SOURCE.read_text()) + added)
