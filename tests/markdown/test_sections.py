@@ -1,6 +1,6 @@
 import pytest
 
-from skillgen.markdown.outline import Index, append_text, label, outline
+from skillgen.markdown.outline import SectionFinder, append_text, label, outline
 
 
 @pytest.mark.parametrize(
@@ -15,8 +15,8 @@ from skillgen.markdown.outline import Index, append_text, label, outline
     ],
 )
 def test_a_selector_finds_its_sections(selector, found):
-    index = Index(outline("## A\n### X\n## B\n### X\n### x\n## 1 > 0\n"))
-    assert [label(trail) for trail in index.find(selector)] == found
+    sections = SectionFinder(outline("## A\n### X\n## B\n### X\n### x\n## 1 > 0\n"))
+    assert [label(trail) for trail in sections.find(selector)] == found
 
 
 @pytest.mark.parametrize(

@@ -5,6 +5,8 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
+import skillgen
+from skillgen.cli.emit import print_result
 from skillgen.cli.options import complete_skill, json_option, locked_option, selection_options, yes_option
 from skillgen.cli.printing import asker, print_accepted, print_json, print_warnings, printable, styled
 
@@ -30,10 +32,8 @@ def adopt(as_json: bool, **options: Any) -> None:
 
     Takes every edited skill unless you give ids.
     """
-    from skillgen.commands.adopt import adopt as run
-
     hint = "" if options["ids"] else "\n  if all that you did to a skill was to add a file, give its id"
-    _print(run(ask=asker(), **options), as_json, options, f"nothing to adopt{hint}")
+    _print(skillgen.adopt(ask=asker(), **options), as_json, options, f"nothing to adopt{hint}")
 
 
 @click.command()
@@ -51,13 +51,11 @@ def settle(mine: bool, upstream: bool, edit: bool, as_json: bool, **options: Any
 
     Takes every skill that has one unless you give ids. Both sides' other changes are kept.
     """
-    from skillgen.commands import adopt as command
-
     if [mine, upstream, edit].count(True) != 1:
         raise click.UsageError(
             "Give one of --mine, --upstream and --edit. `skillgen check` shows the conflicts."
         )
-    result = command.settle(
+    result = skillgen.settle(
         keep="mine" if mine else "upstream" if upstream else "markers", ask=asker(), **options
     )
     _print(result, as_json, options | {"upstream": upstream}, "nothing to settle")
@@ -67,7 +65,7 @@ def settle(mine: bool, upstream: bool, edit: bool, as_json: bool, **options: Any
         for path in result.to_edit:
             click.edit(filename=path)
         options["ids"] = [skill.id for skill in result.skills]
-        _print(command.adopt(ask=asker(), **options), as_json, options, "your text is kept")
+        _print(skillgen.adopt(ask=asker(), **options), as_json, options, "your text is kept")
     else:
         adopt_command = "skillgen adopt --global" if options["global_"] else "skillgen adopt"
         click.echo(
@@ -84,9 +82,7 @@ def diff(as_json: bool, **options: Any) -> None:
 
     Compares each skill with what its pack gives today. For edits that are not adopted yet, run check.
     """
-    from skillgen.commands.diff import diff as run
-
-    result = run(**options)
+    result = skillgen.diff(**options)
     print_warnings(result.warnings)
     if as_json:
         print_json(result)
@@ -95,7 +91,6 @@ def diff(as_json: bool, **options: Any) -> None:
 
 
 def _print(result: "Adoption", as_json: bool, options: dict[str, Any], if_nothing: str) -> None:
-    from skillgen.cli.emit import print_result
     from skillgen.commands.emit import Result
 
     print_accepted(result.accepted if options["yes"] else ())

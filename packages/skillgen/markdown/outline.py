@@ -81,7 +81,7 @@ def part_digest(part: Section | str | File) -> str:
     return hashlib.sha256(str(part).strip().encode()).hexdigest()[:12]
 
 
-class Index:
+class SectionFinder:
     """The sections below a root, by title."""
 
     def __init__(self, root: Section) -> None:

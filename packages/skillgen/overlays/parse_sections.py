@@ -5,7 +5,16 @@ from typing import Any, Literal
 from attrs import evolve
 
 from skillgen.errors import Report, fault, suggest
-from skillgen.markdown.outline import Index, Section, Trail, label, missing_end, moved, outline, part_digest
+from skillgen.markdown.outline import (
+    Section,
+    SectionFinder,
+    Trail,
+    label,
+    missing_end,
+    moved,
+    outline,
+    part_digest,
+)
 from skillgen.model.pack import Draft, Pack
 from skillgen.overlays.changes import INTRO, Address, Origin, SectionChange, addresses
 
@@ -18,8 +27,8 @@ class SectionParser:
 
     def __init__(self, pack: Pack, draft: Draft, root: Section, title: str, report: Report) -> None:
         self.pack, self.draft, self.root, self.title, self.report = pack, draft, root, title, report
-        self.index, self.addresses = Index(root), addresses(root)
-        self.inner_indexes: dict[Section, Index] = {}
+        self.sections, self.addresses = SectionFinder(root), addresses(root)
+        self.inner_sections: dict[Section, SectionFinder] = {}
         self.changes: list[SectionChange] = []
         self.removed: set[Address] = set()
         self.to_replace: dict[Address, tuple[str, int]] = {}
@@ -32,11 +41,11 @@ class SectionParser:
 
     def claim(self, verb: str, selector: str, line: int) -> None:
         if verb == "append":
-            trail = self._only(self.index.find(selector), selector, "append to", line)
+            trail = self._only(self.sections.find(selector), selector, "append to", line)
             self.to_append[self._address(trail)] = selector, line
             return
         parent, is_intro = without_intro(selector)
-        trail = () if is_intro and not parent else self._only(self.index.find(parent), parent, verb, line)
+        trail = () if is_intro and not parent else self._only(self.sections.find(parent), parent, verb, line)
         address = self._address(trail).intro if is_intro else self._address(trail)
         if verb == "replace":
             self.to_replace[address] = selector, line
@@ -51,13 +60,13 @@ class SectionParser:
             raise fault(self.draft.path, line, cause, "write it as: before: {Our rules: Procedure}")
         for name, selector in before.items():
             with self.report.collecting():
-                anchor = self._only(self.index.find(selector), selector, f'put "{name}" before', line)
+                anchor = self._only(self.sections.find(selector), selector, f'put "{name}" before', line)
                 self.places.append((name, self._address(anchor), line))
 
     def fingerprint(self, selector: str) -> str | None:
         """Of the section that the selector names, if it names exactly one."""
         parent, is_intro = without_intro(selector)
-        found = [trail[-1] for trail in self.index.find(parent)] if parent else [self.root]
+        found = [trail[-1] for trail in self.sections.find(parent)] if parent else [self.root]
         return part_digest(found[0].text if is_intro else found[0]) if len(found) == 1 else None
 
     def read(self, text: str) -> list[SectionChange]:
@@ -67,10 +76,10 @@ class SectionParser:
             self.report.error(path, self.draft.body_line + text.rstrip().count("\n"), cause, "close it")
         body = outline(text, path)
         self._read_section(body, (), 0)
-        index = Index(body)
+        sections = SectionFinder(body)
         for name, anchor, line in self.places:
             with self.report.collecting():
-                self._anchor(self._new_section(index, name, line), anchor)
+                self._anchor(self._new_section(sections, name, line), anchor)
         for selector, line in self.to_replace.values():
             fix = 'write its new text in the body, or list it under "remove"'
             self.report.error(
@@ -81,7 +90,7 @@ class SectionParser:
             self.report.error(path, line, cause, "write that heading in the body, with the text below it")
         return self.changes
 
-    def _new_section(self, body: Index, name: str, line: int) -> Section:
+    def _new_section(self, body: SectionFinder, name: str, line: int) -> Section:
         if found := [trail for trail in body.find(name) if trail[-1] in self.new]:
             return self._only(found, name, "place", line)[-1]
         fix = 'write it in the body; to move a section of the skill, also list it under "remove"'
@@ -121,10 +130,10 @@ class SectionParser:
 
     def _match(self, section: Section, parent: Trail, by: int) -> Trail | None:
         """Prefers a section listed under `replace`, then a direct child of `parent`, then the same level."""
-        if parent and parent[-1] not in self.inner_indexes:
-            self.inner_indexes[parent[-1]] = Index(parent[-1])
-        index = self.inner_indexes[parent[-1]] if parent else self.index
-        found = [(*parent, *trail) for trail in index.find(section.title)]
+        if parent and parent[-1] not in self.inner_sections:
+            self.inner_sections[parent[-1]] = SectionFinder(parent[-1])
+        sections = self.inner_sections[parent[-1]] if parent else self.sections
+        found = [(*parent, *trail) for trail in sections.find(section.title)]
         found = [trail for trail in found if not any(self.addresses[s] in self.removed for s in trail)]
         listed = [
             t
@@ -145,7 +154,9 @@ class SectionParser:
             return found[0]
         place = f'"{selector}" to {verb} in {self.draft.id}'
         if not found:
-            trails = self.index.trails if len(self.report.errors) < _SUGGESTED else self.index.trails[:30]
+            trails = (
+                self.sections.trails if len(self.report.errors) < _SUGGESTED else self.sections.trails[:30]
+            )
             titles = [trail[-1].title for trail in trails]
             raise fault(
                 self.draft.path, line, f"no section {place}", suggest(selector, titles, "Its sections")
