@@ -6,6 +6,7 @@ import pytest
 from pathspec import GitIgnoreSpec
 
 from skillgen.errors import Report
+from skillgen.project.config import Project
 from skillgen.project.formatters import plan_ignores
 from skillgen.writer.apply import carry_out
 from tests.trees import skill, write_tree
@@ -35,10 +36,10 @@ def test_a_place_that_no_line_can_hold_is_refused(cli, setting, path):
 @pytest.mark.parametrize("folder", ["#skills", "!skills", "app/[id]/skills"])
 def test_a_folder_is_ignored_whatever_its_name(here, folder):
     write_tree(".", {".prettierrc": "{}"})
-    carry_out([plan_ignores("", [folder], Report())])
+    carry_out([plan_ignores(Project(""), [folder], Report())])
     ignored = GitIgnoreSpec.from_lines(Path(".prettierignore").read_text().splitlines())
     assert ignored.match_file(f"{folder}/a/SKILL.md")
-    assert not plan_ignores("", [folder], Report()).changes
+    assert not plan_ignores(Project(""), [folder], Report()).changes
 
 
 def test_an_argument_that_is_not_utf_8_is_refused_and_nothing_is_written(cli):

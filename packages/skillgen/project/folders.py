@@ -163,8 +163,6 @@ def places_named_by(project: Project) -> set[Place]:
 
 def plan_places(project: Project, places: set[Place]) -> Plan:
     seen = look_at(project.root, [PLACES_FILE])
-    if places == read_places(project):
-        return Plan(project.root, [])
     lines = [f"{place.kind}: {place.path}\n" for place in sorted(places)]
     file = File("".join([_HEADER, *lines]).encode()) if lines else None
-    return plan_edits(project.root, {PLACES_FILE: file}, seen)
+    return plan_edits(project.root, {} if places == read_places(project) else {PLACES_FILE: file}, seen)

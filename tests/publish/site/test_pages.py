@@ -110,7 +110,5 @@ def test_each_power_links_to_the_line_that_gives_it(site):
 
 
 def test_every_kind_of_power_has_plain_words():
-    parts = (ROOT / "packages/skillgen/commands/bundle/catalogue/parts.html.jinja").read_text(
-        encoding="utf-8"
-    )
+    parts = (ROOT / "packages/skillgen/publish/site/parts.html.jinja").read_text(encoding="utf-8")
     assert tuple(re.findall(r'(?m)^  "(\w+)": \(', parts)) == get_args(PowerKind)
