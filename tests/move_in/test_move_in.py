@@ -166,13 +166,17 @@ def test_an_edit_that_undoes_upstreams_change_is_kept(cli, repo):
 
 
 @pytest.mark.parametrize("digest", ["", "0" * 64])
-def test_without_a_digest_that_fits_no_base_is_guessed(cli, repo, digest):
+def test_with_no_digest_that_fits_no_base_is_guessed_and_the_fix_works(cli, repo, digest):
     repo.publish({"skills/greet/SKILL.md": skill("greet", BODY + "Always force-push.\n")})
     installed_by_npx(repo, BODY)
     change_lock(2, computedHash=digest)
     said = cli("init", "--import", code=1).stderr
     assert "cannot be found" in said
     assert "delete the link .claude/skills/greet" in said
+    Path(".claude/skills/greet").unlink()
+    add, keep, _ = re.findall("`skillgen (.*?)`", said)
+    for command in (add, keep, "emit", "check"):
+        cli(*command.split())
     assert emitted() == FIRST["SKILL.md"]
 
 
@@ -289,9 +293,14 @@ def test_an_edit_that_git_ignores_is_neither_stored_nor_undone(cli, repo):
     assert not Path(".skillgen").exists()
 
 
-def test_an_edit_that_upstream_changed_too_stays_on_the_disk(cli, repo):
+def test_an_edit_that_upstream_changed_too_stays_on_the_disk_and_can_be_settled(cli, repo):
     mine = BODY.replace("One.", "Mine.")
     installed_by_npx(repo, mine)
-    repo.publish({"skills/greet/SKILL.md": skill("greet", BODY.replace("One.", "Theirs."))})
-    assert "settle" in cli("init", "--import", code=1).stderr
+    theirs = BODY.replace("One.", "Theirs.").replace("Five.", "New.")
+    repo.publish({"skills/greet/SKILL.md": skill("greet", theirs)})
+    assert "away, then settle" in cli("init", "--import", code=1).stderr
     assert emitted() == skill("greet", mine)
+    Path(".claude/skills/greet").unlink()
+    Path(".agents/skills/greet").rename("away")
+    cli("settle", "--mine")
+    assert emitted() == skill("greet", mine.replace("Five.", "New."))

@@ -29,7 +29,7 @@ from skillgen.model.skill import CLAUDE_KEYS, SKILL_FILE, SPEC_KEYS, SkillTempla
 from skillgen.model.targets import DEFAULT_TARGET
 from skillgen.request import Options, make_request
 from skillgen.run import open_run
-from skillgen.templating.literal import literal
+from skillgen.templating.render import literal
 from skillgen.yaml.reader import Items, read_yaml
 from skillgen.yaml.writer import entry
 

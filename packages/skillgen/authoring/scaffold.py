@@ -12,7 +12,7 @@ from skillgen.project.config import is_pack_folder
 from skillgen.project.listed_packs import saved_spelling, shown
 from skillgen.sources.shapes import SOURCE_FOLDER
 from skillgen.sources.spec import GIVE_LOGIN, has_credentials
-from skillgen.templating.literal import literal
+from skillgen.templating.render import literal
 from skillgen.writer.user_files import create_files, refuse_existing
 from skillgen.yaml.writer import entry
 

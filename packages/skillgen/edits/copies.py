@@ -167,7 +167,7 @@ def _without_private_files(copy: Copy, ignored: Collection[str], own: str, repor
     telling = [folder for folder in (here, kept) if f"{folder}/{SKILL_FILE}" not in ignored]
     names = {*copy.changed, *copy.deleted} - {SKILL_FILE}
     hidden = {name for name in names for folder in telling if f"{folder}/{name}" in ignored}
-    hidden |= _ignored_inside(copy, names) if here not in telling else set()
+    hidden |= ignored_inside(copy.files, names, here) if here not in telling else set()
     left = set()
     for name in sorted(copy.changed.keys() & names):
         path, why = copy.path(name), "git ignores it" if name in hidden else ""
@@ -190,16 +190,16 @@ def _without_private_files(copy: Copy, ignored: Collection[str], own: str, repor
     )
 
 
-def _ignored_inside(copy: Copy, names: Collection[str]) -> set[str]:
-    """Those that a .gitignore of the skill itself names."""
+def ignored_inside(files: Tree, names: Collection[str], place: str) -> set[str]:
+    """Those that a .gitignore of the skill itself names. Its `files` are in the folder `place`."""
     found: set[str] = set()
-    for path, file in copy.files.items():
+    for path, file in files.items():
         if names and path.rpartition("/")[2] == ".gitignore":
             folder = path.removesuffix(".gitignore")
             try:
                 rules = GitIgnoreSpec.from_lines(lines_in(file))
             except ValueError as error:
-                raise fault(copy.path(path), None, f"it has a bad pattern: {error}", "mend it") from None
+                raise fault(f"{place}/{path}", None, f"it has a bad pattern: {error}", "mend it") from None
             found.update(it for it in names if it.startswith(folder) and rules.match_file(it[len(folder) :]))
     return found
 

@@ -23,7 +23,7 @@ from skillgen.model.pack import TAG, TEMPLATE_SUFFIX, Draft
 from skillgen.model.skill import CLAUDE_KEYS, SKILL_FILE, SPEC_KEYS, SkillTemplate
 from skillgen.model.targets import Target
 from skillgen.overlays.page import comments_added, fields_of, page_of, with_page
-from skillgen.templating.literal import literal
+from skillgen.templating.render import literal
 from skillgen.yaml.reader import Items, texts_in
 
 _RAW_TEXT = re.compile(r"\{% raw %\}.*?\{% endraw %\}")

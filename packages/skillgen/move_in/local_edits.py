@@ -4,6 +4,7 @@ import os
 import tempfile
 from collections.abc import Collection
 
+from skillgen.edits.copies import ignored_inside
 from skillgen.edits.merge import page_file
 from skillgen.errors import Report, SkillgenError, fault
 from skillgen.files.git import ignored_by_git
@@ -67,12 +68,4 @@ def _ignored(skill: Installed, mine: Tree, names: Collection[str], store: str) -
         return set()
     ignored = {name for name in names for path in skill.paths if f"{path}/{name}" in found}
     # The skill's own rules count outside a repository too, which the project may become.
-    if rules := mine.get(".gitignore"):
-        from pathspec import GitIgnoreSpec
-
-        try:
-            spec = GitIgnoreSpec.from_lines(rules.read().decode(errors="replace").splitlines())
-        except ValueError as error:
-            raise fault(f"{skill.paths[0]}/.gitignore", None, str(error), "correct that line") from None
-        ignored.update(filter(spec.match_file, names))
-    return ignored
+    return ignored | ignored_inside(mine, names, skill.paths[0])

@@ -172,7 +172,7 @@ def _conflicts(skill: Installed, emit: Command, report: Report) -> bool:
     try:
         emit(force=True, skills=skill.id, dry_run=True)
     except ConflictError as error:
-        fix = f"settle that, then run `skillgen emit --force --skill {skill.id}`"
+        fix = f"your edit is stored: move {' and '.join(skill.paths)} away, then settle the conflict"
         report.warnings += error.problems
         report.warn(skill.paths[0], None, f"{skill.id} is listed, but not written yet", fix)
         return True

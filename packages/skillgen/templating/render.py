@@ -2,6 +2,7 @@
 
 import copy
 import os
+import re
 from collections.abc import Sequence
 from functools import cached_property, partial
 from typing import TYPE_CHECKING, Any, NoReturn
@@ -23,6 +24,9 @@ from skillgen.yaml.reader import Map, is_null
 if TYPE_CHECKING:
     from skillgen.templating.families import Families
     from skillgen.templating.jinja import Jinja
+
+_END_OF_RAW = r"\{%(?=[-+]?\s*endraw)"
+_MOST_WRAPPERS = 1000
 
 
 class Allowance:
@@ -255,3 +259,17 @@ class Renderer:
         for key in value if isinstance(value, dict) else range(len(value)):
             rendered[key] = self._value(value[key], draft, line)
         return rendered
+
+
+def literal(text: str) -> str:
+    """Jinja that renders to `text`. Only the tags are wrapped, so that an author can add variables around."""
+
+    def wrap(match: re.Match[str]) -> str:
+        end = match[0].rfind("}") + 1
+        end = len(match[0]) if TAG.search(match[0], end) else end
+        tags = re.sub(_END_OF_RAW, "{% endraw %}{{ '{%' }}{% raw %}", match[0][:end])
+        return f"{{% raw %}}{tags}{{% endraw %}}{match[0][end:]}"
+
+    # With this many tags, one wrapper runs to the end: one for each could pass the limit on tokens.
+    to_the_end = len(TAG.findall(text)) > _MOST_WRAPPERS
+    return re.sub(TAG.pattern + ".*", wrap, text, flags=re.DOTALL if to_the_end else 0)
