@@ -51,7 +51,12 @@ def load(inputs: Inputs, sources: Session, report: Report) -> Loaded:
     values = settle_variables(packs, inputs.settings, report)
     selection = select(packs, inputs.skills, inputs.exclude, report)
     ignored = selection.ignored_overlays | _of_other_packs(packs, inputs)
-    return Loaded(packs, values, evolve(selection, ignored_overlays=ignored))
+    loaded = Loaded(packs, values, evolve(selection, ignored_overlays=ignored))
+    if any(draft.may_be_old for pack in packs for draft in pack.overlays):
+        from skillgen.migrate.packs import migrated
+
+        return migrated(loaded, inputs.not_input, inputs.targets, report)
+    return loaded
 
 
 def _of_other_packs(packs: Sequence[Pack], inputs: Inputs) -> set[str]:

@@ -154,8 +154,11 @@ def parse_manifest(data: bytes, path: str) -> Reading:
     try:
         raw = json.loads(text)
         is_old = raw["format"] == 1
-        items = list(_upgraded(raw["skills"]) if is_old else raw["records"])
-        items += _upgraded(raw.get("bundled", {}))
+        if is_old:
+            from skillgen.migrate.manifest import records_in
+
+            raw["records"] = records_in(raw)
+        items = list(raw["records"])
         is_damaged = False
     except _UNREADABLE:
         items, is_old, is_damaged = list(_salvaged(text)), False, True
@@ -195,27 +198,17 @@ def _is_safe(path: str) -> bool:
     return not _ESCAPES.search(path)
 
 
-def _upgraded(entries: dict[str, Any]) -> Iterator[dict[str, Any]]:
-    """The skills, or the bundled files, of format 1."""
-    for key, entry in entries.items():
-        if isinstance(entry, list):
-            yield from ({"file": key, "bundle": entry[0], "sha256": digest} for digest in entry[1:])
-        else:
-            yield entry | {"skill": key}
-            if entry["version"]:
-                yield {name: entry[name] for name in ("pack", "version", "source")}
-
-
 def _salvaged(text: str) -> Iterator[dict[str, Any]]:
     """Each record that is whole. One starts a line, even if a formatter has spread it over several."""
     decoder = json.JSONDecoder()
     for part in re.split(r"(?m)^[ \t]*(?=\{)", text):
         with suppress(*_UNREADABLE):
             yield decoder.raw_decode(part)[0]
-    # In format 1, each is a key and its value, on one line.
+    from skillgen.migrate.manifest import records_on
+
     for line in (it for it in text.split("\n") if re.search(_DIGEST, it)):
         with suppress(*_UNREADABLE):
-            yield from _upgraded(decoder.raw_decode(f"{{{line.strip().removesuffix(',')}}}")[0])
+            yield from records_on(line)
 
 
 def dump_manifest(records: Records) -> File:

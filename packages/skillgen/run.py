@@ -7,8 +7,6 @@ from contextlib import contextmanager
 from functools import cached_property, partial
 from typing import TYPE_CHECKING, Literal
 
-from attrs import evolve
-
 from skillgen.build import build
 from skillgen.emitter.emit import listing_cost
 from skillgen.emitter.fields import ignored_limits, limiting_fields
@@ -23,12 +21,10 @@ from skillgen.model.pack import Pack
 from skillgen.model.targets import DEFAULT_TARGET, Target
 from skillgen.progress import Progress
 from skillgen.project.config import Project, unread_in_home
-from skillgen.project.empty_overlays import check_empty, set_aside_empty
 from skillgen.project.folders import abandoned_folders, possible_folders
 from skillgen.request import Request
 from skillgen.resolver.resolve import Loaded, Resolved, Resolver
 from skillgen.sources.locate import Session
-from skillgen.templating.variables import settle_variables
 
 if TYPE_CHECKING:
     from skillgen.sources.fetch import Pin
@@ -88,13 +84,7 @@ class Run:
         return Inputs([reference], list(self.folders.values()), list(map(os.path.realpath, self.folders)))
 
     def load(self) -> Loaded:
-        loaded = load(self.inputs, self.sources, self.report)
-        packs, empty_overlays = set_aside_empty(tuple(loaded.packs))
-        if empty_overlays:
-            values = settle_variables(packs, self.inputs.settings, Report())
-            loaded = evolve(loaded, packs=packs, values=values)
-            check_empty(empty_overlays, loaded, self.folders, self.report)
-        return loaded
+        return load(self.inputs, self.sources, self.report)
 
     def resolve(self, loaded: Loaded) -> Iterator[Resolved]:
         """Each selected skill once, for the first folder that gets it. Raises last, with every fault."""

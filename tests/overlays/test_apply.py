@@ -48,3 +48,10 @@ def test_explain_credits_each_part():
         ("Legacy", "removed", "team", "team/overlays/a.md"),
         ("r.txt", "defined", "core", "core/skills/a/r.txt"),
     }
+
+
+def test_a_whole_new_body_has_the_title_too_and_a_later_overlay_builds_on_it():
+    team = pack("team", "---\nreplace: [(body)]\nlicense: MIT\n---\n\n# Ours\n\n## Rules\n\n- one\n")
+    found = result(pack("last", "## Rules\n\n- two\n", f"../{team}"))
+    assert (found.name, found.content) == ("Ours", "## Rules\n\n- one\n- two\n")
+    assert (found.description, found.fields) == ("Core.", {"license": "MIT"})

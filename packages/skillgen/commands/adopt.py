@@ -20,7 +20,7 @@ from skillgen.deliver import (
 )
 from skillgen.edits.copies import check_sizes, still_edited
 from skillgen.edits.decide import Adopter, Decided, Keep
-from skillgen.edits.scope import as_emitted, skill_ids, without_orphans
+from skillgen.edits.scope import as_emitted, has_old_overlays, skill_ids, without_orphans
 from skillgen.edits.standing import homes_of
 from skillgen.edits.store import finish_interrupted_run, ignored_files, store
 from skillgen.errors import Problem, Report, fault, slashed
@@ -119,7 +119,12 @@ def _run(
             finish_git_merge(run)
         # With nothing to say which flags the other skills were emitted with, those must stay as they are.
         only_decided = not (run.project.config or run.project.is_pack or request.packs)
-        loaded, gone = without_orphans(run, as_emitted(run))
+        loaded = as_emitted(run)
+        if not dry_run and has_old_overlays(loaded, run):
+            from skillgen.migrate.rewrite import rewrite
+
+            loaded = run.load() if rewrite(run, loaded) else loaded
+        loaded, gone = without_orphans(run, loaded)
         run.report.raise_errors()
         ids, orphans = skill_ids(ids, run.folders), {it.id for it in gone}
         check_sizes(run.folders, ids)

@@ -5,6 +5,7 @@ from collections.abc import Iterable
 from attrs import asdict, evolve, frozen
 
 from skillgen.deliver import conflicts_in, review_of, unsettled, warn_if_over_budget
+from skillgen.edits.scope import has_old_overlays
 from skillgen.edits.updating import insist_on_adopted, without_gone_skills
 from skillgen.entries.changes import (
     PackChanges,
@@ -90,6 +91,11 @@ def update(
         run.sources.unpin(keys)
         text, releases = with_newest_releases(run, keys) if latest else (config_text(old), {})
         text, loaded = load_without_gone_exclusions(run, text)
+        if not dry_run and has_old_overlays(loaded, run):
+            from skillgen.migrate.rewrite import rewrite
+
+            with at_old_pins(run) as before:
+                loaded = run.load() if rewrite(run, before.loaded if before else loaded) else loaded
         with at_old_pins(run) as before:
             gone, notes = list[EditConflict](), list[str]()
             if before:

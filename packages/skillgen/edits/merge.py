@@ -47,10 +47,12 @@ def apply_changes(
     live, edited, start = live_overlays(overlays, definers), Edited(skill), 0
     for end in range(1, len(live) + 1):
         is_last = end == len(live)
-        if not (is_last or (live[end - 1][1].edits and stands_in_line(end - 1, live, definers))):
+        draft, is_in_line = live[end - 1][1], stands_in_line(end - 1, live, definers)
+        if not (is_last or (is_in_line and (draft.edits or draft.in_steps))):
             continue
         try:
-            edited = _apply_group(edited, definers, live[start:end], report)
+            apply = _apply_in_steps if is_in_line and draft.in_steps else _apply_group
+            edited = apply(edited, definers, live[start:end], report)
             start = end
         except SkillgenError:
             # A later overlay may be what settles a conflict between these packs.
@@ -59,6 +61,23 @@ def apply_changes(
     if problems := unportable_files(dict(edited.skill.resources), skill.id):
         raise SkillgenError(*problems)
     return edited
+
+
+def _apply_in_steps(edited: Edited, definers: Sequence[Pack], overlays: Overlays, report: Report) -> Edited:
+    *below, (renderer, draft) = overlays
+    assert draft.in_steps
+    edited = _apply_group(edited, definers, below, report)
+    for step in draft.in_steps(draft, renderer, edited.skill, edited.credits):
+        after = _apply_group(edited._replace(conflicts=()), definers, [(renderer, step)], report)
+        conflicts = after.conflicts if step.edits is draft.edits else map(_in_overlay, after.conflicts)
+        edited = after._replace(conflicts=(*edited.conflicts, *conflicts))
+    return edited
+
+
+def _in_overlay(conflict: EditConflict) -> EditConflict:
+    fix = f"{conflict.problem.fix}\n" if conflict.problem.fix else ""
+    fix += "settle cannot change an overlay: take that part out of it, run emit, and adopt the edit again"
+    return conflict._replace(problem=conflict.problem._replace(fix=fix))
 
 
 def _apply_group(edited: Edited, definers: Sequence[Pack], overlays: Overlays, report: Report) -> Edited:
@@ -71,7 +90,7 @@ def _apply_group(edited: Edited, definers: Sequence[Pack], overlays: Overlays, r
             skill, merged = merge_edits(today, draft.edits)
             credits += tuple(_credits(today, skill, pack, draft))
             conflicts += tuple(
-                EditConflict(skill.id, pack, name, problem)
+                EditConflict(skill.id, pack, name, problem._replace(path=problem.path or draft.path))
                 for name, it in merged.items()
                 for problem in problems_of(skill.id, draft.edits[name], it)
             )

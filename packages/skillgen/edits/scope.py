@@ -56,6 +56,11 @@ def skill_ids(names: Iterable[str], folders: Iterable[str]) -> list[str]:
     return list(map(skill_id, names))
 
 
+def has_old_overlays(loaded: Loaded, run: Run) -> bool:
+    own = filter(run.project.owns, loaded.packs)
+    return any(draft.old_files or draft.in_steps for pack in own for draft in pack.overlays)
+
+
 def lacking_a_skill(loaded: Loaded) -> list[Draft]:
     """The project's overlays on skills that no pack defines. One that an entry leaves out is not gone."""
     defined = {it.id for pack in loaded.packs for it in pack.skills}

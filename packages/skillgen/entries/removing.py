@@ -85,7 +85,7 @@ def check_what_is_left(run: Run, loaded: Loaded, report: Report) -> None:
                 at_risk.add(overlay.id)
                 continue
             fix = "delete it"
-            if overlay.base or overlay.edits:
+            if overlay.edits or overlay.old_files:
                 fix += f", or keep the skill as your own with `{run.project.command('adopt')}`"
             cause = f'the project no longer gets "{overlay.id}", so this would stop `emit`'
             report.error(overlay.path, None, cause, fix)

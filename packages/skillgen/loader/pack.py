@@ -12,7 +12,7 @@ from skillgen.discovery.offer import is_sample, only_pack, path_in
 from skillgen.errors import NotRead, Problem, Report, SkillgenError, fault, first_few
 from skillgen.files import tree
 from skillgen.files.read import decode, is_within
-from skillgen.files.source import Entry, Source
+from skillgen.files.source import Entry
 from skillgen.files.tree import File, Stored, Tree
 from skillgen.loader.data import read_data
 from skillgen.loader.drafts import read_overlay_draft, unportable_files
@@ -27,7 +27,7 @@ from skillgen.loader.resources import (
 from skillgen.loader.skills import Shelf, take_all
 from skillgen.manifest import MANIFEST, read_manifest
 from skillgen.model.names import ID_RULE, is_id
-from skillgen.model.pack import EDITS, PACK_FILE, PARTS, Draft, Location, Pack, base_mark
+from skillgen.model.pack import EDITS, PACK_FILE, PARTS, Draft, Location, Pack
 from skillgen.model.skill import SKILL_FILE
 
 _MOVE = "a pack with a pack.yaml keeps each skill in skills/<id>/"
@@ -256,9 +256,11 @@ def _files_of(folder: str | None, bounds: Bounds, report: Report) -> Tree:
 
 def _read_overlays(pack_folder: str, bounds: Bounds, report: Report) -> list[Draft]:
     top = _part(pack_folder, "overlays", bounds)
+    if not top:
+        return []
     files: dict[str, str] = {}
     folders: dict[str, str] = {}
-    for entry in bounds.source.entries(top) if top else []:
+    for entry in bounds.source.entries(top):
         name = entry.name
         skill_id, dot, suffix = name.partition(".")
         if name.startswith((".", "#")) or name.endswith("~") or name in ("README.md", "Thumbs.db"):
@@ -273,28 +275,31 @@ def _read_overlays(pack_folder: str, bounds: Bounds, report: Report) -> list[Dra
             report.error(entry.path, None, "not an overlay", "name it <skill id>.md or <skill id>.md.jinja")
         elif files.setdefault(skill_id, entry.path) != entry.path:
             report.error(entry.path, None, f"{files[skill_id]} changes the same skill", "keep one of the two")
-    drafts, bases = [], top and _part(top, ".base", bounds)
+    drafts = []
     for skill_id in sorted({*files, *folders}):
-        own, resources, base = Report(), {}, {}
+        own, resources, old_files = Report(), {}, {}
         with own.collecting():
             resources = _files_of(folders.get(skill_id), bounds, own)
             own.errors += unportable_files(resources, folders.get(skill_id, ""))
-            base = _files_of(bases and _part(bases, skill_id, bounds), bounds, own)
+            old_files = _old_files(top, skill_id, resources, bounds, own)
         if not (skill_id in files or resources or own.errors or own.warnings):
-            continue  # The folder is empty, or holds only the marks of files that have gone.
+            continue  # The folder has nothing to read.
         path = files.get(skill_id) or folders[skill_id]
         draft = read_overlay_draft(skill_id, path, skill_id in files, resources, own, bounds.source)
-        drafts.append(
-            evolve(draft, base=base, marks=_marks(folders.get(skill_id, ""), resources, bounds.source))
-        )
+        drafts.append(evolve(draft, old_files=old_files))
     return drafts
 
 
-def _marks(folder: str, resources: Tree, source: Source) -> Tree:
-    paths = {mark: os.path.join(folder, mark) for mark in map(base_mark, resources)}
-    return {
-        mark: File(Stored(path, 0, held=b"")) for mark, path in paths.items() if source.kind(path) == "file"
-    }
+def _old_files(top: str, skill_id: str, resources: Tree, bounds: Bounds, report: Report) -> Tree:
+    """Only `migrate` knows what these mean, but it cannot read a pack."""
+    bases = _part(top, ".base", bounds)
+    found = _files_of(bases and _part(bases, skill_id, bounds), bounds, report)
+    files = {f".base/{skill_id}/{name}": file for name, file in found.items()}
+    for folder, _, name in (f"{skill_id}/{it}".rpartition("/") for it in resources):
+        mark = f"{folder}/.skillgen-{name}.needs-base"
+        if bounds.source.kind(path := os.path.join(top, mark)) == "file":
+            files[mark] = File(Stored(path, 0, held=b""))
+    return files
 
 
 def check_places(pack: Pack, skills: str | None, bounds: Bounds, report: Report) -> None:

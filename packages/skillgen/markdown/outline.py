@@ -1,6 +1,5 @@
 """A body as a tree of sections, found with a CommonMark parser so that code fences hide nothing."""
 
-import hashlib
 import re
 from collections.abc import Callable, Iterator, Sequence
 
@@ -9,7 +8,6 @@ from markdown_it import MarkdownIt
 from markdown_it.token import Token
 
 from skillgen.errors import fault
-from skillgen.files.tree import File
 from skillgen.markdown.text import trimmed
 
 _LIST_ITEM = re.compile(r" {0,3}(?:([-*+])|[0-9]{1,9}([.)]))[ \t]|(\|)")
@@ -72,13 +70,6 @@ def outline(body: str, path: str | None = None) -> Section:
 
 def label(trail: Trail) -> str:
     return " > ".join(section.title for section in trail)
-
-
-def part_digest(part: Section | str | File) -> str:
-    """What an overlay's `based-on` holds, to notice that a part it replaces has changed upstream."""
-    if isinstance(part, File):
-        return part.digest()[:12]
-    return hashlib.sha256(str(part).strip().encode()).hexdigest()[:12]
 
 
 class SectionFinder:

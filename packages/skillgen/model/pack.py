@@ -107,16 +107,6 @@ class Offer:
     """The files whose references were repaired, and those that were carried, as they are on disk."""
 
 
-def base_mark(resource: str) -> str:
-    """The path of the empty file by which an overlay's resource says that it needs its base.
-
-    One for each resource, so that branches which edit different files merge. No release takes a file with
-    such a name for a resource.
-    """
-    folder, slash, name = resource.rpartition("/")
-    return f"{folder}{slash}.skillgen-{name}.needs-base"
-
-
 @frozen
 class Location:
     """Where a source string led."""
@@ -194,10 +184,16 @@ class Draft:
     edits: Mapping[str, EditedFile] = Factory(dict)
     """For an overlay: its pack's edits of the skill, by file, which are merged after it. Where a pack has
     edits and no overlay, the overlay is empty, and its `path` is the folder of the edits."""
-    base: Tree = Factory(dict)
-    """For an overlay: the files of `overlays/.base/ID/`, which hold the texts that it was written against."""
-    marks: Tree = Factory(dict)
-    """For an overlay: the `base_mark` of each resource that has one."""
+    old_files: Tree = Factory(dict)
+    """For `migrate`: what an earlier release kept beside an overlay, by its path in `overlays/`."""
+    in_steps: "Callable[..., Sequence[Draft]] | None" = None
+    """Set by `migrate`, for an overlay that it can only convert once the skill below is known. Takes this
+    draft, its renderer, that skill and its credits, and gives the drafts to apply in its place."""
+
+    @property
+    def may_be_old(self) -> bool:
+        """Whether `migrate` must look at this overlay."""
+        return bool(self.old_files or "based-on" in self.head.values or (self.errors and not self.source))
 
     @property
     def key(self) -> str:

@@ -20,7 +20,7 @@ WHOLE_BODY = "(body)"
 """Under `replace`: all that follows the frontmatter, the title too."""
 
 FILE = "(file) "
-"""Under `remove` and `based-on`, what stands before a file's path to tell it from a heading."""
+"""Under `remove`, what stands before a file's path to tell it from a heading."""
 
 
 class Step(NamedTuple):

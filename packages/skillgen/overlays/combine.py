@@ -7,10 +7,12 @@ from attrs import frozen
 
 from skillgen.errors import Problem, Report, SkillgenError, fault, slashed
 from skillgen.files.tree import same_file
-from skillgen.markdown.outline import outline
+from skillgen.markdown.outline import label, outline
+from skillgen.merge.layout import body_start
+from skillgen.merge.line_diff import Lines, lines_of
 from skillgen.model.pack import Draft, Pack
 from skillgen.model.skill import Credit, SkillTemplate
-from skillgen.overlays.apply import apply_to_skill
+from skillgen.overlays.apply import Patched, apply_to_skill
 from skillgen.overlays.changes import (
     Address,
     Change,
@@ -20,6 +22,7 @@ from skillgen.overlays.changes import (
     SectionChange,
     is_claim,
 )
+from skillgen.overlays.page import page_of, with_page
 from skillgen.overlays.parse import parse_overlay, replaces_body
 from skillgen.templating.render import Renderer
 
@@ -41,18 +44,47 @@ def apply_overlays(
     """`definers` define the skill, identically. `live` is in load order; `credits` are for what it has."""
     start = 0
     for index, (renderer, draft) in enumerate(live):
-        if (draft.base or replaces_body(draft)) and stands_in_line(index, live, definers):
+        if replaces_body(draft) and stands_in_line(index, live, definers):
             below = Report()
             try:
                 upstream, more = _apply_together(skill, credits, definers, live[start:index], below)
             except SkillgenError:
                 continue  # The overlay may be what settles a conflict between the packs below it.
-            from skillgen.overlays.on_base import apply_on_base
-
             report.warnings += below.warnings
-            skill, credits = apply_on_base(upstream, more, renderer, draft, report)
+            skill, credits = _with_new_body(upstream, renderer, draft, report, more)
             start = index + 1
     return _apply_together(skill, credits, definers, live[start:], report)
+
+
+def apply_alone(
+    skill: SkillTemplate, renderer: Renderer, draft: Draft, report: Report, earlier: tuple[Credit, ...]
+) -> tuple[Patched, Lines]:
+    """The skill with this overlay's changes, and its page, which alone has a whole new body."""
+    own, body = Report(), outline(skill.content, skill.path)
+    changes = parse_overlay(renderer, draft, skill, body, own)
+    own.raise_errors()
+    patched = apply_to_skill(skill, body, changes, own, earlier)
+    page = page_of(patched.skill, draft.head)
+    if replaces_body(draft):
+        page[body_start(page) :] = lines_of(renderer.body(draft, own))
+    own.raise_errors()
+    report.warnings += own.warnings
+    return patched, page
+
+
+def _with_new_body(
+    skill: SkillTemplate, renderer: Renderer, draft: Draft, report: Report, earlier: tuple[Credit, ...]
+) -> tuple[SkillTemplate, tuple[Credit, ...]]:
+    if not renderer.applies(draft):
+        return skill, earlier
+    report.warnings += draft.warnings
+    patched, page = apply_alone(skill, renderer, draft, report, earlier)
+    skill = with_page(patched.skill, page, draft.path)
+    pack, sections = renderer.pack.name, ["", *map(label, outline(skill.content, draft.path).walk())]
+    replaced = [Credit("section", name, "replaced", pack, draft.path) for name in sections]
+    if skill.name != patched.skill.name:
+        replaced.append(Credit("field", "title", "replaced", pack, draft.path))
+    return skill, (*earlier, *patched.credits, *replaced)
 
 
 def stands_in_line(index: int, overlays: Overlays, definers: Sequence[Pack]) -> bool:

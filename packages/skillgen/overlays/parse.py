@@ -4,10 +4,9 @@ from collections.abc import Collection, Mapping
 from typing import Any
 
 from skillgen.errors import Report, fault, nearest, suggest
-from skillgen.markdown.outline import Section, part_digest
+from skillgen.markdown.outline import Section
 from skillgen.model.pack import Draft
-from skillgen.model.skill import ATTRIBUTES, LAYOUT_KEYS, SKILL_FILE, SkillTemplate, text_list, typed_value
-from skillgen.overlays.base import NEEDS_BASE, check_has_base, has_base, lost_file_bases
+from skillgen.model.skill import ATTRIBUTES, LAYOUT_KEYS, SkillTemplate, text_list, typed_value
 from skillgen.overlays.changes import (
     FILE,
     WHOLE_BODY,
@@ -20,12 +19,11 @@ from skillgen.overlays.changes import (
     list_items,
 )
 from skillgen.overlays.parse_sections import SectionParser
-from skillgen.overlays.unsettled import StaleReplacement
 from skillgen.templating.render import Renderer
 from skillgen.yaml.reader import is_null
 from skillgen.yaml.repair import LIST_KEYS
 
-SECTION_KEYS = ("replace", "remove", "append", "before", "based-on")
+SECTION_KEYS = ("replace", "remove", "append", "before")
 
 _VERBS = ("add", "remove")
 
@@ -45,7 +43,6 @@ def parse_overlay(
     changes: list[Change] = []
     sections = SectionParser(pack, draft, body, skill.name, report)
     files = renderer.resources(draft, report)
-    report.errors += lost_file_bases(draft)
     for key, value, line, is_extra in renderer.entries(draft, report):
         origin = Origin(pack, draft.path, line)
         with report.collecting():
@@ -53,17 +50,11 @@ def parse_overlay(
                 changes += field_changes(key, value, is_extra, origin, fields, report)
             elif key == "before":
                 sections.place(value, line)
-            elif key == "based-on" and value == NEEDS_BASE:
-                check_has_base(draft, line)
-            elif key == "based-on":
-                _compare_fingerprints(value, skill, sections, origin, report)
             elif not (key == "replace" and replaces_body(draft)):
                 for selector in text_list(key, value, draft.path, line):
                     with report.collecting():
                         if key == "remove" and selector.startswith(FILE):
-                            changes.append(
-                                _removal(selector.removeprefix(FILE), skill, draft, origin, report)
-                            )
+                            changes.append(_removal(selector.removeprefix(FILE), skill, origin, report))
                         else:
                             sections.claim(key, selector, line)
     changes += sections.read("" if replaces_body(draft) else renderer.body(draft, report))
@@ -73,40 +64,13 @@ def parse_overlay(
     return changes
 
 
-def _removal(name: str, skill: SkillTemplate, draft: Draft, origin: Origin, report: Report) -> ResourceChange:
+def _removal(name: str, skill: SkillTemplate, origin: Origin, report: Report) -> ResourceChange:
     # A misspelt file stays in the skill, so that is an error. One that upstream has dropped does no harm.
-    if name not in skill.resources and not has_base(draft, name):
+    if name not in skill.resources:
         problems = report.errors if nearest(name, skill.resources) else report.warnings
         cause = f'no file "{name}" to remove from {skill.id}'
         problems.append(origin.problem(cause, suggest(name, skill.resources, "Its files")))
     return ResourceChange(origin, name, None)
-
-
-def _compare_fingerprints(
-    known: Any, skill: SkillTemplate, sections: SectionParser, origin: Origin, report: Report
-) -> None:
-    """An earlier `adopt` kept only a fingerprint of each part that it replaced."""
-    if not isinstance(known, dict):
-        raise fault(
-            origin.path, origin.line, '"based-on" must map sections and files to fingerprints', "remove it"
-        )
-    draft = sections.draft
-    for selector, mark in known.items():
-        name = selector.removeprefix(FILE)
-        if name == selector:
-            now = None if has_base(draft, SKILL_FILE) else sections.fingerprint(selector)
-        else:
-            is_replaced = name in skill.resources and name in draft.resources
-            now = part_digest(skill.resources[name]) if is_replaced and not has_base(draft, name) else None
-        if now and now != mark:
-            cause = f'"{name}" of {skill.id} has changed upstream, but this overlay replaces it'
-            fix = f"run `skillgen adopt {skill.id}`, which merges the two if git has the old text; "
-            fix += f"otherwise `skillgen settle {skill.id}` with --change, --mine or --upstream"
-            if origin.pack.location.kind != "project":
-                fix = "ask the author of the pack to bring the overlay up to date"
-            report.warnings.append(
-                StaleReplacement(*origin.problem(cause, fix)).about(skill.id, origin.pack, selector)
-            )
 
 
 def field_changes(

@@ -13,7 +13,6 @@ from skillgen.markdown.outline import (
     missing_end,
     moved,
     outline,
-    part_digest,
 )
 from skillgen.model.pack import Draft, Pack
 from skillgen.overlays.changes import INTRO, Address, Origin, SectionChange, addresses
@@ -62,12 +61,6 @@ class SectionParser:
             with self.report.collecting():
                 anchor = self._only(self.sections.find(selector), selector, f'put "{name}" before', line)
                 self.places.append((name, self._address(anchor), line))
-
-    def fingerprint(self, selector: str) -> str | None:
-        """Of the section that the selector names, if it names exactly one."""
-        parent, is_intro = without_intro(selector)
-        found = [trail[-1] for trail in self.sections.find(parent)] if parent else [self.root]
-        return part_digest(found[0].text if is_intro else found[0]) if len(found) == 1 else None
 
     def read(self, text: str) -> list[SectionChange]:
         path = self.draft.path

@@ -63,7 +63,7 @@ def sources_of(pack: Pack, report: Report) -> Tree:
     for draft in (*skills, *pack.family_templates, *pack.overlays):
         report.errors += draft.errors
         report.warnings += draft.warnings
-        stored += [*draft.resources.values(), *draft.base.values(), *draft.marks.values()]
+        stored += [*draft.resources.values(), *draft.old_files.values()]
         stored += draft.edit_files.values()
         # An overlay may be a folder of resources alone.
         if os.path.isfile(draft.path):

@@ -209,7 +209,7 @@ def _has_skill_to_change(pack: Pack, overlay: Draft, defined: PackDrafts, select
         raise fault(overlay.path, 1, cause, f'add {owner} to "extends" in pack.yaml')
     known = [draft.id for owner in (*pack.ancestors, pack) for draft in owner.skills]
     fix = suggest(overlay.id, known, "Skills in reach")
-    if (overlay.base or overlay.edits) and pack.location.kind == "project":
+    if (overlay.edits or overlay.old_files) and pack.location.kind == "project":
         fix = "its pack no longer has it: keep it with `skillgen adopt` if it is still in an agent's folder, "
         fix += "or delete this"
     raise fault(overlay.path, 1, f'no skill "{overlay.id}" to change', fix)

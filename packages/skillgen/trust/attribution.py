@@ -92,11 +92,11 @@ class Attribution:
             yield alone
 
     def _upstreams_in_overlays(self, skill_id: str) -> Iterator[Power]:
-        """An adopted edit repeats the lines around it. Its base text tells which of them were upstream's."""
-        for _, draft in self.overlays.get(skill_id, []):
-            from skillgen.overlays.base import PAGE
+        """An overlay that an earlier `adopt` added to repeats upstream's lines. Its base tells which."""
+        for draft in (it for _, it in self.overlays.get(skill_id, []) if it.in_steps):
+            from skillgen.migrate.overlay import PAGE, bases_of
 
-            if page := draft.base.get(PAGE):
+            if page := bases_of(draft).get(PAGE):
                 yield from powers_in_text(text_of(page), None, in_project=self._in_project)
 
     def _without_remote_packs(self, skill_id: str, target: Target) -> SkillTemplate | None:
