@@ -9,6 +9,7 @@ from skillgen.discovery.select import apply_choices
 from skillgen.errors import Report
 from skillgen.links.repair import carry_files
 from skillgen.loader.graph import PackReference, load_packs
+from skillgen.loader.hold import hold_what_builds_read
 from skillgen.loader.skills import Needs
 from skillgen.model.pack import Location, Pack
 from skillgen.model.targets import Target
@@ -48,6 +49,7 @@ def load(inputs: Inputs, sources: Session, report: Report) -> Loaded:
     packs = expand_families(packs, inputs.settings, report)
     packs = apply_choices(packs, report)
     packs = carry_files(packs, inputs.not_input, inputs.unread)
+    packs = hold_what_builds_read(packs)
     values = settle_variables(packs, inputs.settings, report)
     selection = select(packs, inputs.skills, inputs.exclude, report)
     ignored = selection.ignored_overlays | _of_other_packs(packs, inputs)

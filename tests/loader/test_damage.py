@@ -3,9 +3,9 @@ from pathlib import Path
 import pytest
 
 import skillgen
-from skillgen.files.tree import stored_file
+from skillgen.errors import Report
 from skillgen.limits import MIB
-from skillgen.loader.resources import resource_conflicts
+from skillgen.loader.resources import Bounds, read_folder, resource_conflicts
 from tests.trees import read_tree, skill, write_tree
 
 CONFLICT = "<<<<<<< HEAD\none\n=======\ntwo\n>>>>>>> other\n"
@@ -99,5 +99,5 @@ def test_test_data_patches_and_binary_files_may_hold_markers(here):
         "run.py": CONFLICT,
     }
     write_tree(".", files)
-    found = resource_conflicts({name: stored_file(name, Path(name).stat()) for name in files})
-    assert [(problem.path, problem.line) for problem in found] == [("long.txt", 2), ("run.py", 1)]
+    found = resource_conflicts(read_folder(".", Bounds(str(here)), Report()))
+    assert [(Path(problem.path).name, problem.line) for problem in found] == [("long.txt", 2), ("run.py", 1)]

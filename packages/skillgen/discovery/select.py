@@ -1,9 +1,13 @@
-"""What the name of a skill means, and which skills an entry takes."""
+"""What the name of a skill means, and which skills an entry takes.
+
+`choose` is the one rule. For a folder with no `pack.yaml`, the loader asks it before it reads the skills. A
+pack's entry covers its families and what it extends too, so `apply_choices` asks it once those are known.
+"""
 
 import posixpath
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from functools import cached_property
-from typing import NamedTuple
+from typing import Generic, NamedTuple, TypeVar
 
 from attrs import evolve, frozen
 
@@ -13,6 +17,8 @@ from skillgen.files.read import by_folder
 from skillgen.model.names import ID_RULE, is_id
 from skillgen.model.pack import Candidate, Choice, Draft, Location, Pack, each_changed
 
+T = TypeVar("T")
+
 
 class Chosen(NamedTuple):
     """Candidates, by their places in the list."""
@@ -20,44 +26,54 @@ class Chosen(NamedTuple):
     taken: dict[int, str]
     """With the id that each gets."""
     excluded: set[int]
+    only_by_name: list[str]
+    """The picks that take a skill which is held back, or one copy of several."""
 
 
-class Finder:
-    """Reads a name that is an id, a path, a folder above some skills, or a skill folder's own name."""
+class Finder(Generic[T]):
+    """Says which skills a name means. Each is given with the key by which the caller knows it."""
 
-    def __init__(self, candidates: Sequence[Candidate], location: Location) -> None:
-        self.candidates, self.location = candidates, location
-        self.by_id: dict[str, list[int]] = {}
-        self.by_path: dict[str, list[int]] = {}
-        for place, candidate in enumerate(candidates):
-            self.by_id.setdefault(candidate.id, []).append(place)
-            for path in candidate.paths:
-                self.by_path.setdefault(path, []).append(place)
+    def __init__(self, skills: Iterable[tuple[T, Candidate]]) -> None:
+        self._skills = list(skills)
 
-    def find(self, name: str) -> list[int]:
-        if found := self.by_id.get(name):
+    def with_id(self, name: str) -> list[T]:
+        return self._by_id.get(name, [])
+
+    def within(self, path: str) -> list[T]:
+        """Those at or below a folder."""
+        return self._by_folder.get(path, [])
+
+    def find(self, name: str, location: Location) -> list[T]:
+        """An entry's name is an id, a path, a folder above some skills, or a skill folder's own name."""
+        if found := self.with_id(name):
             return found
-        for path in as_paths(name, self.location):
-            if found := self.by_path.get(path) or self._by_folder.get(path):
+        for path in as_paths(name, location):
+            if found := self._by_path.get(path) or self.within(path):
                 return found
         return self._by_folder_name.get(name, [])
 
-    def picked(self, name: str) -> list[int]:
-        """A name that means some skill on offer does not also mean those that are held back."""
-        found = self.find(name)
-        return [place for place in found if not self.candidates[place].held_back] or found
-
-    def suggestion(self, name: str) -> str:
-        names = (it.paths[0] if "/" in name else it.id for it in self.candidates)
-        return suggest(name, names, "Its skills")
+    @cached_property
+    def _by_id(self) -> dict[str, list[T]]:
+        return _grouped((it.id, key) for key, it in self._skills)
 
     @cached_property
-    def _by_folder(self) -> dict[str, list[int]]:
-        return by_folder((it.paths[0], place) for place, it in enumerate(self.candidates))
+    def _by_path(self) -> dict[str, list[T]]:
+        return _grouped((path, key) for key, it in self._skills for path in it.paths)
 
     @cached_property
-    def _by_folder_name(self) -> dict[str, list[int]]:
-        return by_folder((posixpath.basename(it.paths[0]), place) for place, it in enumerate(self.candidates))
+    def _by_folder(self) -> dict[str, list[T]]:
+        return by_folder((it.paths[0], key) for key, it in self._skills if it.paths)
+
+    @cached_property
+    def _by_folder_name(self) -> dict[str, list[T]]:
+        return _grouped((posixpath.basename(it.paths[0]), key) for key, it in self._skills if it.paths)
+
+
+def _grouped(pairs: Iterable[tuple[str, T]]) -> dict[str, list[T]]:
+    groups: dict[str, list[T]] = {}
+    for name, key in pairs:
+        groups.setdefault(name, []).append(key)
+    return groups
 
 
 def as_paths(name: str, location: Location) -> list[str]:
@@ -69,32 +85,41 @@ def as_paths(name: str, location: Location) -> list[str]:
     return [path] if name else []
 
 
-def choose(choice: Choice, finder: Finder, report: Report) -> Chosen:
+def choose(choice: Choice, candidates: Sequence[Candidate], location: Location, report: Report) -> Chosen:
     """A pick that means nothing is an error. An exclusion or a rename may outlive its skill."""
-    entry, candidates, place = choice.entry, finder.candidates, (choice.path, choice.line)
-    source = finder.location.spec
+    entry, source, place = choice.entry, location.spec, (choice.path, choice.line)
+    finder = Finder(enumerate(candidates))
+
+    def suggestion(name: str) -> str:
+        return suggest(name, (it.paths[0] if "/" in name else it.id for it in candidates), "Its skills")
+
     wanted = {n for n, it in enumerate(candidates) if entry.takes_all and not it.held_back}
+    only_by_name = []
     for name in entry.picks:
-        if not (found := finder.picked(name)):
-            report.errors.append(
-                NoSuchSkill(*place, f'{source} has no skill "{name}"', finder.suggestion(name))
-            )
+        if not (found := finder.find(name, location)):
+            report.errors.append(NoSuchSkill(*place, f'{source} has no skill "{name}"', suggestion(name)))
+        # A name that means some skill on offer does not also mean those that are held back.
+        found = [n for n in found if not candidates[n].held_back] or found
         wanted.update(found)
+        if any(
+            it.held_back or (name != it.id and len(it.paths) > 1) for it in (candidates[n] for n in found)
+        ):
+            only_by_name.append(name)
     excluded: set[int] = set()
     for name in entry.exclude:
         # Where there are picks, the other skills may not have been read.
-        if not (found := finder.find(name)) and entry.takes_all:
-            report.warn(*place, f'{source} has no skill "{name}" to exclude', finder.suggestion(name))
+        if not (found := finder.find(name, location)) and entry.takes_all:
+            report.warn(*place, f'{source} has no skill "{name}" to exclude', suggestion(name))
         excluded.update(found)
     taken = {n: candidates[n].id for n in sorted(wanted - excluded)}
     for name, new_id in entry.rename.items():
         if not is_id(new_id):
             report.error(*place, f'cannot rename "{name}" to "{new_id}", which is not a valid id', ID_RULE)
-        elif found := [n for n in finder.find(name) if n in taken]:
-            taken |= dict.fromkeys(found, new_id)
-        elif not finder.find(name):
-            report.warn(*place, f'{source} gives no skill "{name}" to rename', finder.suggestion(name))
-    return Chosen(taken, excluded)
+        elif found := finder.find(name, location):
+            taken |= {n: new_id for n in found if n in taken}
+        else:
+            report.warn(*place, f'{source} gives no skill "{name}" to rename', suggestion(name))
+    return Chosen(taken, excluded, only_by_name)
 
 
 @frozen(eq=False)
@@ -147,7 +172,7 @@ def _through(choice: Choice, pack: Pack, view: _View, report: Report) -> tuple[_
     """What the entry takes of the view, and what it excludes."""
     skills = [(part, name) for part, name in view if not part.is_overlay]
     candidates = [Candidate(name, (path_in_pack(part.pack, part.draft),)) for part, name in skills]
-    chosen = choose(choice, Finder(candidates, pack.location), report)
+    chosen = choose(choice, candidates, pack.location, report)
     taken = [(skills[place][0], name) for place, name in chosen.taken.items()]
     dropped = [skills[place][0] for place in chosen.excluded]
     new_ids = {skills[place][1]: name for place, name in chosen.taken.items()}

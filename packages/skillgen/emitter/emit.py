@@ -7,7 +7,7 @@ from skillgen.files.read import check_size, decode
 from skillgen.files.tree import File, Tree
 from skillgen.limits import COMPATIBILITY_CHARS, FRONTMATTER_BYTES, TEXT_BYTES, spell_size
 from skillgen.markdown.text import on_one_line
-from skillgen.model.skill import SKILL_FILE, SkillTemplate
+from skillgen.model.skill import POLICY_FILE, SKILL_FILE, SkillTemplate
 from skillgen.model.targets import SHARED_FOLDER, Target
 from skillgen.yaml.reader import as_flag, is_null, read_yaml
 from skillgen.yaml.writer import entry
@@ -15,7 +15,6 @@ from skillgen.yaml.writer import entry
 _PROSE_CHARS = 300
 _CHARS_PER_TOKEN = 4
 
-POLICY_FILE = "agents/openai.yaml"
 _FOLDERS = (SHARED_FOLDER, ".codex/skills")
 _KEY = "allow_implicit_invocation"
 

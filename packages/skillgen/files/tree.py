@@ -8,7 +8,7 @@ from typing import BinaryIO, NamedTuple
 
 from attrs import field, frozen
 
-from skillgen.errors import os_fault
+from skillgen.errors import Problem, os_fault
 from skillgen.limits import MIB
 
 IS_WINDOWS = os.name == "nt"
@@ -24,6 +24,12 @@ class Stored(NamedTuple):
     """Whether each CRLF in the file is read as LF. `size` is then that of what is read."""
     held: bytes | None = None
     """The bytes, if they have been read. The file is then not read again."""
+    measured: tuple[str, bool] | None = None
+    """What `File.measure` gives, if the loader has worked that out."""
+    conflict: Problem | None = None
+    """The conflict markers that the loader found in it."""
+    may_leave: bool = False
+    """Whether the loader saw what may be a path to something outside its skill."""
 
 
 @frozen
@@ -71,6 +77,8 @@ class File:
 
     def measure(self, exact: bool = False) -> tuple[str, bool]:
         """The digest, and whether any CRLF was counted as LF."""
+        if not exact and isinstance(self.data, Stored) and self.data.measured:
+            return self.data.measured
         total, held, is_text, has_crlf = hashlib.sha256(), b"", None, False
         for chunk in self.chunks():
             if is_text is None:

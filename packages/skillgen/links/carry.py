@@ -13,7 +13,7 @@ from skillgen.files.read import is_within
 from skillgen.files.tree import File
 from skillgen.limits import MIB
 from skillgen.links.find import Surroundings
-from skillgen.loader.resources import PLUGIN_ROOT, SCRIPTS, is_page_or_script
+from skillgen.loader.resources import PLUGIN_ROOT, SCRIPTS, is_page_or_script, resource_conflicts
 from skillgen.model.pack import Draft
 from skillgen.model.skill import SKILL_FILE
 
@@ -55,7 +55,10 @@ class SkillFiles:
         return posixpath.normpath(f"{self._top}/{path_in(path, self.around.top)}")
 
     def rewrite(self, name: str, data: bytes) -> None:
-        self.originals.append(old := self.tree[name])
+        """A file with conflict markers stays as it is, to be refused unless an overlay replaces it."""
+        if resource_conflicts({name: (old := self.tree[name])}):
+            return
+        self.originals.append(old)
         self.tree[name] = evolve(old, data=data)
 
     def carry(self, path: str, is_further: bool) -> None:

@@ -6,10 +6,10 @@ from typing import TYPE_CHECKING
 
 from attrs import evolve
 
-from skillgen.errors import SkillgenError
-from skillgen.files.tree import File
+from skillgen.files.source import Source
+from skillgen.files.tree import File, Stored
 from skillgen.loader.pack import bounds_of
-from skillgen.loader.resources import may_need_repair
+from skillgen.loader.resources import may_leave
 from skillgen.model.pack import Draft, Pack, each_changed
 
 if TYPE_CHECKING:
@@ -60,10 +60,15 @@ def _needs_a_look(draft: Draft, pack: Pack) -> bool:
         return False
     if draft.key in pack.offer.renamed or os.path.dirname(draft.path) == pack.location.folder:
         return True
-    try:
-        return any(map(may_need_repair, (draft, *draft.builds.values())))
-    except SkillgenError:
-        return False  # A file that cannot be read is reported if the skill is emitted.
+    return any(_may_leave(it, pack.location.source) for it in (draft, *draft.builds.values()))
+
+
+def _may_leave(draft: Draft, source: Source) -> bool:
+    """A quick look, which spares most skills the search for references."""
+    files = (file.data for file in draft.resources.values())
+    return may_leave(draft.source, draft.path, source) or any(
+        isinstance(it, Stored) and it.may_leave for it in files
+    )
 
 
 def _repaired(drafts: Sequence[Draft], around: "Surroundings") -> tuple[dict[str, Draft], list[File]]:

@@ -4,8 +4,8 @@ import os
 
 from skillgen.errors import Problem, Report, SkillgenError, fault, slashed
 from skillgen.files.read import check_size
-from skillgen.limits import DATA_FOLDER_BYTES
-from skillgen.loader.resources import Bounds, checked_target, read_folder, refuse_damaged
+from skillgen.limits import DATA_FOLDER_BYTES, RESOURCE_BYTES, TEXT_BYTES
+from skillgen.loader.resources import Bounds, checked_target, held, read_folder, refuse_damaged
 from skillgen.model.pack import Data
 
 _SUFFIXES = (".yaml", ".yml", ".json", ".toml")
@@ -32,8 +32,11 @@ def _read_folder(folder: str, bounds: Bounds) -> Data:
     }
     with report.collecting():
         check_size(sum(file.size for file in named.values()), DATA_FOLDER_BYTES, folder)
+        # A template may ask for any file that is small enough to be text.
+        check_size(sum(it.size for it in files.values() if it.size <= TEXT_BYTES), RESOURCE_BYTES, folder)
     if report.errors:
         return Data(files, errors=tuple(report.errors))
+    files = {name: held(file) for name, file in files.items()}
     values = {}
     # A file that was left out as a secret is named when a template asks for it.
     unreadable: dict[str, tuple[Problem, ...]] = {
@@ -47,7 +50,8 @@ def _read_folder(folder: str, bounds: Bounds) -> Data:
         try:
             if paths.setdefault(name, path) != path:
                 raise fault(path, None, f"{slashed(paths[name])} is data.{name} too", "rename one of the two")
-            data = bounds.source.read_bytes(path)
+            check_size(files[file_name].size, TEXT_BYTES, path)
+            data = files[file_name].read()
             refuse_damaged(data, path, "write [] or {} in it, or a comment in TOML")
             values[name] = parse_data(data, path)
         except SkillgenError as error:

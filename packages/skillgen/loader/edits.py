@@ -7,10 +7,9 @@ from attrs import evolve
 
 from skillgen.errors import Problem, Report, slashed
 from skillgen.files.read import JUNK
-from skillgen.files.tree import File, Stored, Tree
-from skillgen.limits import TEXT_BYTES
+from skillgen.files.tree import File, Tree
 from skillgen.loader.drafts import NO_FRONTMATTER, unportable_files
-from skillgen.loader.resources import Bounds, is_blank, read_resources, resource_conflicts
+from skillgen.loader.resources import Bounds, held, is_blank, measured, read_resources, resource_conflicts
 from skillgen.model.pack import ADDED, BASE, DELETED, MINE, Draft, EditedFile
 from skillgen.model.skill import SKILL_FILE
 
@@ -24,7 +23,7 @@ def with_edits(overlays: Sequence[Draft], top: str, bounds: Bounds) -> tuple[Dra
         edits, report = {}, Report()
         with report.collecting():
             files = read_resources(top, [entry], bounds, report)
-            files = {name.partition("/")[2]: _held(file) for name, file in files.items()}
+            files = {name.partition("/")[2]: measured(held(file)) for name, file in files.items()}
             report.errors += unportable_files(files, entry.path)
             edits = edits_in(files, entry.path, report)
         if edits or report.errors:
@@ -76,10 +75,3 @@ def _faults(name: str, forms: Tree, folder: str) -> Iterator[Problem]:
 
 def _is_empty(file: File) -> bool:
     return file.in_memory is not None and is_blank(file.in_memory)
-
-
-def _held(file: File) -> File:
-    """With its bytes, unless it is too large to be merged by line."""
-    if not isinstance(file.data, Stored) or file.size > TEXT_BYTES:
-        return file
-    return evolve(file, data=file.data._replace(held=file.read()))

@@ -6,16 +6,18 @@ from collections.abc import Callable, Collection, Mapping, Sequence
 from functools import cache
 from typing import NamedTuple
 
+from attrs import evolve
+
 from skillgen.errors import Problem, Report, fault
 from skillgen.files.read import JUNK, is_within
 from skillgen.files.secrets import is_editor_file, secret_by_name, secret_kind
 from skillgen.files.source import DISK, Entry, Source
-from skillgen.files.tree import File, Tree, looks_like_text
+from skillgen.files.tree import File, Stored, Tree, looks_like_text
 from skillgen.limits import FILES_IN_SKILL, TEXT_BYTES
 from skillgen.manifest import MANIFEST, OWN_PREFIX, PENDING
 from skillgen.markdown.conflict_markers import conflict_problem, refuse_conflict
 from skillgen.model.names import TEST_FOLDERS
-from skillgen.model.pack import CONFIG_FILE, LOCK_FILE, PROJECT_PACK, Draft, Pack
+from skillgen.model.pack import CONFIG_FILE, LOCK_FILE, PROJECT_PACK, Pack
 
 # Where a project is itself one skill, its settings are not that skill's resources.
 _PROJECT_FILES = (PROJECT_PACK, CONFIG_FILE, LOCK_FILE)
@@ -62,7 +64,10 @@ def checked_target(link: str, bounds: Bounds) -> str:
 
 
 def read_resources(folder: str, entries: Sequence[Entry], bounds: Bounds, report: Report) -> Tree:
-    """The files among and below `entries`, which are those of `folder`."""
+    """The files among and below `entries`, which are those of `folder`.
+
+    Each is read once here, for all that later stages need to know of it. Its bytes are not kept.
+    """
     listed = _listed(folder, entries, bounds, report)
     files, tree = bounds.source.read([it.path for it in listed], report), {}
     for name, path, target in listed:
@@ -70,15 +75,41 @@ def read_resources(folder: str, entries: Sequence[Entry], bounds: Bounds, report
             continue
         with report.collecting():
             file = bounds.restore(files[path]) if bounds.restore else files[path]
-            if kind := secret_kind(path, file) or (target and secret_kind(target, file)):
+            whole = file if secret_by_name(path) else held(file)
+            if kind := secret_kind(path, whole) or (target and secret_kind(target, whole)):
                 report.leave_out(path, f"it is {kind}", "keep secrets outside skills")
             else:
-                tree[name] = file
+                tree[name] = _with_findings(file, whole, name, bounds.source)
     return dict(sorted(tree.items()))
 
 
 def read_folder(folder: str, bounds: Bounds, report: Report) -> Tree:
     return read_resources(folder, bounds.source.entries(folder), bounds, report)
+
+
+def held(file: File) -> File:
+    """With its bytes, unless it is too large to be read as text."""
+    if not isinstance(file.data, Stored) or file.size > TEXT_BYTES:
+        return file
+    return File(file.data._replace(held=file.read()), file.executable, file.is_bit_known)
+
+
+def measured(file: File) -> File:
+    """With its digest, so that it can be compared without being read."""
+    if not isinstance(file.data, Stored) or file.data.held is not None:
+        return file
+    return evolve(file, data=file.data._replace(measured=file.measure()))
+
+
+def _with_findings(file: File, whole: File, name: str, source: Source) -> File:
+    """`whole` is the same file, as `held` gives it."""
+    assert isinstance(file.data, Stored)
+    path = file.data.path
+    conflict = conflict_problem(whole.read(), path) if _may_have_markers(whole) else None
+    leaves = is_page_or_script(name, file) and may_leave(whole.read(), path, source)
+    if not (conflict or leaves):
+        return file
+    return evolve(file, data=file.data._replace(conflict=conflict, may_leave=leaves))
 
 
 class _Listed(NamedTuple):
@@ -186,12 +217,14 @@ def refuse_damaged_partial(data: bytes, path: str) -> None:
 
 
 def resource_conflicts(resources: Mapping[str, File]) -> list[Problem]:
-    """A problem for each stored text file with conflict markers. Test data and patches may have them."""
+    """The conflict markers that `read_resources` found. Test data and patches may have them."""
     problems: list[Problem] = []
     for name, file in resources.items():
+        if not (isinstance(file.data, Stored) and file.data.conflict):
+            continue
         is_exempt = name.endswith(_PATCHES) or not TEST_FOLDERS.isdisjoint(name.split("/")[:-1])
-        if file.stored_at and not is_exempt and _may_have_markers(file):
-            problems += filter(None, [conflict_problem(file.read(), file.stored_at)])
+        if not is_exempt:
+            problems.append(file.data.conflict)
     return problems
 
 
@@ -212,18 +245,8 @@ def is_page_or_script(name: str, file: File) -> bool:
     return name.endswith((".md", *SCRIPTS)) and file.size <= TEXT_BYTES
 
 
-def may_leave(data: bytes, path: str | None) -> bool:
+def may_leave(data: bytes, path: str, source: Source) -> bool:
     """Whether a text may refer to something outside its skill. Behind a symlink, any link does."""
     if _OUTWARD.search(data) or _PLUGIN_ROOT in data:
         return True
-    return b"]" in data and os.path.islink(path or "") and b"](" in data
-
-
-def may_need_repair(draft: Draft) -> bool:
-    if may_leave(draft.source, draft.path):
-        return True
-    return any(
-        may_leave(it.read(), it.stored_at)
-        for name, it in draft.resources.items()
-        if is_page_or_script(name, it)
-    )
+    return b"]" in data and source.is_link(path) and b"](" in data

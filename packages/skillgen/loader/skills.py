@@ -20,7 +20,7 @@ from skillgen.discovery.offer import (
 )
 from skillgen.discovery.select import Chosen, Finder, as_paths, choose
 from skillgen.errors import NotOffered, Report, first_few
-from skillgen.files.read import JUNK, by_folder
+from skillgen.files.read import JUNK
 from skillgen.loader.drafts import read_skill_draft, with_resources
 from skillgen.loader.resources import Bounds, read_resources
 from skillgen.manifest import read_manifest
@@ -48,21 +48,22 @@ class Shelf:
         self.bounds.source.read_ahead(self.found[path].skill_files[0].path for path in unread)
         return {path: self.head(path) for path in paths}
 
-    def meant_by(self, names: Collection[str]) -> list[str]:
-        """The paths that these picks can mean. A skill's folder is usually named after it."""
-        named = {name: self._by_folder_name.get(name, []) for name in names}
-        below = {name: self._at_path(name) for name in names}
-        self.heads([path for name in names for path in (*named[name], *below[name])])
+    def may_be_meant(self, names: Collection[str]) -> list[str]:
+        """The paths of the skills to read for these picks. A skill's folder is usually named after it."""
+        named = {name: self._by_folder.with_id(name) for name in names}
+        paths = (name for name in names if "/" in name or name == ".")
+        below = {name: self.within(as_paths(name, self.location)) for name in paths}
+        heads = self.heads([path for its in (*named.values(), *below.values()) for path in its])
         meant: set[str] = set()
         for name in names:
-            found = [path for path in named[name] if self.head(path).id == name] + below[name]
+            found = [path for path in named[name] if heads[path].id == name] + below.get(name, [])
             # Another name takes all the skills, to find it or to suggest one that is there.
             meant.update(found or self.found)
         return [path for path in self.found if path in meant]
 
     def within(self, folders: Iterable[str]) -> list[str]:
         """The paths of the skills at or below these folders."""
-        return [path for folder in folders for path in self._by_folder.get(folder, ())]
+        return [path for folder in folders for path in self._by_folder.within(folder)]
 
     def whole(self, ids: dict[str, str], elsewhere: Collection[str] = ()) -> dict[str, Draft]:
         """The skills at these paths, each with its resources and that id.
@@ -100,16 +101,8 @@ class Shelf:
         return any(location.source.kind(path) != "nothing" for path in marks)
 
     @cached_property
-    def _by_folder_name(self) -> dict[str, list[str]]:
-        return by_folder((posixpath.basename(path), path) for path in self.found)
-
-    @cached_property
-    def _by_folder(self) -> dict[str, list[str]]:
-        return by_folder((path, path) for path in self.found)
-
-    def _at_path(self, name: str) -> list[str]:
-        """The skills at or below a pick that is a path."""
-        return self.within(as_paths(name, self.location) if "/" in name or name == "." else ())
+    def _by_folder(self) -> Finder[str]:
+        return Finder((it.paths[0], it) for it in _unread(self, ()))
 
     def _read(self, found: Found) -> Draft:
         alone = found._replace(others=[]) if found.others else found
@@ -156,7 +149,7 @@ def take_all(shelf: Shelf) -> Pack:
 def take_picked(shelf: Shelf, picks: Sequence[str]) -> Pack:
     """For a pack with a `pack.yaml`: the skills that the picks can mean, which may be any family's."""
     families = shelf.pack.file.families if shelf.pack.file else {}
-    meant = set(shelf.meant_by(picks))
+    meant = set(shelf.may_be_meant(picks))
     paths = [path for path in shelf.found if path in meant or posixpath.basename(path) in families]
     drafts = shelf.whole({path: it.id for path, it in shelf.heads(paths).items()})
     return evolve(shelf.pack, skills=tuple(drafts.values()), offer=Offer(left_out=_unread(shelf, drafts)))
@@ -173,12 +166,12 @@ def take_offered(shelf: Shelf, choice: Choice, needs: Needs, report: Report, war
     """For a folder with no `pack.yaml`: what the entry takes. It `warns` of what is held back."""
     offers = _offers_for(shelf, choice, needs)
     candidates = [offer.candidate for offer in offers]
-    finder, is_unaware = Finder(candidates, shelf.location), choice.entry.skills is None
+    is_unaware = choice.entry.skills is None
     kept: list[str] = []
     if is_unaware:
         named, kept = _in_use(candidates, shelf, choice, needs)
         choice = choice._replace(entry=evolve(choice.entry, skills=[EVERY, *named, *kept]))
-    chosen = choose(choice, finder, report)
+    chosen = choose(choice, candidates, shelf.location, report)
     ids = {
         path: skill_id
         for place, skill_id in chosen.taken.items()
@@ -210,7 +203,7 @@ def take_offered(shelf: Shelf, choice: Choice, needs: Needs, report: Report, war
         renamed=frozenset(renamed),
         notes=(*shelf.notes, *filter(None, [held_back_note(held, spare)])),
         holds_back=bool(held or shelf.notes),
-        only_by_name=tuple(pick for pick in choice.entry.picks if _adds_to_the_offer(pick, finder)),
+        only_by_name=tuple(chosen.only_by_name),
     )
     if warns and choice.entry.takes_all:
         report.warnings += shelf.plugins.warnings
@@ -243,16 +236,10 @@ def _passed_over(
     return [*held.values()], sum(path not in read for it in wanted if it.id in taken_ids for path in it.paths)
 
 
-def _adds_to_the_offer(pick: str, finder: Finder) -> bool:
-    """Whether it takes a skill that is held back, or one copy of several."""
-    found = (finder.candidates[place] for place in finder.picked(pick))
-    return any(it.held_back or (pick != it.id and len(it.paths) > 1) for it in found)
-
-
 def _offers_for(shelf: Shelf, choice: Choice, needs: Needs) -> list[OnOffer]:
     """An entry can name one copy of a skill by its path, to leave out that copy or to take it."""
     entry, location = choice.entry, shelf.location
-    paths = list(shelf.found) if entry.takes_all else shelf.meant_by(entry.picks)
+    paths = list(shelf.found) if entry.takes_all else shelf.may_be_meant(entry.picks)
     ids = {it.id for it in shelf.heads(paths).values()}
     by_path = [it for name in entry.exclude if name not in ids for it in as_paths(name, location)]
     apart = set(shelf.within(by_path)).intersection(paths)
@@ -266,6 +253,7 @@ def _offers_for(shelf: Shelf, choice: Choice, needs: Needs) -> list[OnOffer]:
 
 
 def _unread(shelf: Shelf, read: Collection[str]) -> tuple[Candidate, ...]:
+    """Until a skill is read, its folder's name stands for its id."""
     return tuple(Candidate(posixpath.basename(path), (path,)) for path in shelf.found if path not in read)
 
 

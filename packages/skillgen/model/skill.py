@@ -19,6 +19,8 @@ _PIECES = re.compile(r"[ \t]*+\(|\)|[^\s,()]+|\s+|,")
 PackKind = Literal["core", "stack-pack", "project"]
 
 SKILL_FILE = "SKILL.md"
+POLICY_FILE = "agents/openai.yaml"
+"""Where Codex reads whether it may start a skill by itself."""
 LAYOUT_KEYS = ("name", "description", "allowed-tools")
 """The frontmatter fields that have attributes of their own, and so never stand in `fields`."""
 

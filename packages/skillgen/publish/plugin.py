@@ -9,7 +9,7 @@ from collections.abc import Sequence
 from attrs import evolve
 
 from skillgen.build import Built
-from skillgen.emitter.emit import POLICY_FILE, with_policy
+from skillgen.emitter.emit import with_policy
 from skillgen.errors import Report, fault
 from skillgen.files.tree import File, Tree
 from skillgen.manifest import MANIFEST, PackVersion, Recorded, Records, SkillRecord, dump_manifest
@@ -24,6 +24,7 @@ from skillgen.model.names import (
 )
 from skillgen.model.pack import PACK_FILE, Pack
 from skillgen.model.pack_file import Author
+from skillgen.model.skill import POLICY_FILE
 from skillgen.publish.contents import About, Contents, below, json_file, readmes
 from skillgen.publish.plugin_parts import (
     AGENTS,

@@ -1,15 +1,14 @@
 """Which skills a run is about."""
 
 import os
-from collections.abc import Collection, Iterable, Sequence
-from functools import cached_property
+from collections.abc import Iterable, Iterator, Sequence
 from typing import NamedTuple
 
 from attrs import frozen
 
+from skillgen.discovery.select import Finder
 from skillgen.errors import Report, suggest
-from skillgen.files.read import by_folder
-from skillgen.model.pack import Draft, Pack
+from skillgen.model.pack import Candidate, Draft, Pack
 
 
 class Named(NamedTuple):
@@ -46,45 +45,41 @@ class Selection:
 
 
 class DraftFinder:
-    """Reads a name such as `ID`, `PACK/ID` or `PACK/FOLDER`, for every command that takes one."""
+    """Asks a `Finder` for a whole run, in which a name is `ID`, `PACK/ID` or `PACK/FOLDER`."""
 
     def __init__(self, packs: Sequence[Pack]) -> None:
-        self.packs = packs
-        self.by_id: dict[str, list[tuple[Pack, Draft]]] = {}
-        for pack in packs:
-            for draft in (*pack.skills, *pack.overlays):
-                self.by_id.setdefault(draft.id, []).append((pack, draft))
+        self._drafts = Finder(
+            (draft, named)
+            for pack in packs
+            for draft in (*pack.skills, *pack.overlays)
+            for named in _in_run(pack, draft.id, "" if draft.is_overlay else folder_in_pack(pack, draft.path))
+        )
+        self._left_out = Finder(
+            (it, named)
+            for pack in packs
+            for it in pack.offer.left_out
+            for named in _in_run(pack, it.id, f"{pack.name}/{it.paths[0]}")
+        )
 
     def find(self, name: str) -> list[Draft]:
         """The skills and overlays that the name means."""
-        prefix, _, skill_id = name.rpartition("/")
-        found = [
-            draft
-            for pack, draft in self.by_id.get(skill_id, [])
-            if prefix in ("", pack.name, pack.location.spec.rstrip("/"))
-        ]
-        if found or not prefix:
-            return found
-        return self._by_folder.get(name.rstrip("/"), [])
+        return self._drafts.with_id(name) or self._drafts.within(_as_folder(name))
 
     def is_left_out(self, name: str) -> bool:
         """Whether the name means a skill or a copy that the project does not get anyway."""
-        ids, folders = self._left_out
-        return name in ids or ("/" in name and name.rstrip("/") in folders)
+        return bool(self._left_out.with_id(name) or self._left_out.within(_as_folder(name)))
 
-    @cached_property
-    def _by_folder(self) -> dict[str, list[Draft]]:
-        return by_folder((folder_in_pack(pack, it.path), it) for pack in self.packs for it in pack.skills)
 
-    @cached_property
-    def _left_out(self) -> tuple[Collection[str], Collection[str]]:
-        skills = [(pack, it) for pack in self.packs for it in pack.offer.left_out]
-        ids = {
-            prefix + it.id
-            for pack, it in skills
-            for prefix in ("", f"{pack.name}/", f"{pack.location.spec.rstrip('/')}/")
-        }
-        return ids, by_folder((f"{pack.name}/{it.paths[0]}", it) for pack, it in skills)
+def _in_run(pack: Pack, skill_id: str, folder: str) -> Iterator[Candidate]:
+    """A skill under each of the names that it has in a run."""
+    yield Candidate(skill_id, (folder,) if folder else ())
+    for prefix in {pack.name, pack.location.spec.rstrip("/")}:
+        yield Candidate(f"{prefix}/{skill_id}", ())
+
+
+def _as_folder(name: str) -> str:
+    """A bare word is only ever an id, even where a pack has that name."""
+    return name.rstrip("/") if "/" in name else ""
 
 
 def select(
