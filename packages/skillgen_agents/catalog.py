@@ -12,12 +12,11 @@ from typing import Any, Self
 from attrs import evolve, frozen
 
 import skillgen
+from skillgen.discovery.find import Found, find_skills
 from skillgen.emitter.emit import describe
 from skillgen.errors import Problem, Report, SkillgenError, fault, slashed, suggest
 from skillgen.files.tree import File
-from skillgen.loader.discovery import Found, find_skills
-from skillgen.loader.drafts import read_skill_draft
-from skillgen.loader.ready_made import ready_made_record
+from skillgen.loader.drafts import read_skill_draft, ready_made_record
 from skillgen.loader.resources import Bounds, read_resources
 from skillgen.manifest import Manifest, read_records
 from skillgen.model.skill import SKILL_FILE, SkillTemplate

@@ -46,7 +46,7 @@ def complete_skill(ctx: click.Context, param: click.Parameter, typed: str) -> li
 def _complete_pack(ctx: click.Context, param: click.Parameter, typed: str) -> list[Any]:
     from click.shell_completion import CompletionItem
 
-    from skillgen.sources.locate import built_in_names
+    from skillgen.sources.shapes import built_in_names
 
     return [name for name in built_in_names() if name.startswith(typed)] or [CompletionItem(typed, "dir")]
 

@@ -30,7 +30,6 @@ if TYPE_CHECKING:
     from skillgen.sources.spec import SourceSpec
 
 GROUP = "skillgen.packs"
-__all__ = ["SOURCE_FOLDER", "Session", "built_in_names", "locate"]
 
 
 class Session:

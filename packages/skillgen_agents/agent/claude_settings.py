@@ -10,7 +10,7 @@ from attrs import frozen
 
 from skillgen.errors import Problem, Report, SkillgenError, slashed, suggest
 from skillgen.files.read import JUNK, entries_of, read_text
-from skillgen.loader.ready_made import read_skill
+from skillgen.loader.drafts import read_skill
 from skillgen.markdown.frontmatter import split
 from skillgen.model.names import ID_RULE, is_id
 from skillgen.model.skill import SKILL_FILE, SkillTemplate

@@ -8,7 +8,7 @@ from typing import Any
 import attrs
 
 from skillgen.errors import Problem, Report, SkillgenError, slashed, suggest
-from skillgen.loader.ready_made import read_skill
+from skillgen.loader.drafts import read_skill
 from skillgen.model.skill import SKILL_FILE, SkillTemplate
 from skillgen.yaml import schema
 from skillgen.yaml.reader import is_null
