@@ -114,6 +114,102 @@ def test_keeping_mine_undoes_no_other_change_of_upstreams():
     assert kept == changed(today, "for all.", "first.")
 
 
+STAGING = "# Title//## Staging//```sh/deploy staging/```"
+PRODUCTION = "```sh/release --signed/```"
+NOTE = "//If it fails here, drop the database."
+
+
+@pytest.mark.parametrize("kind", ["page", "markdown"])
+@pytest.mark.parametrize("heading", ["## Production", "### Production"])
+def test_a_closing_fence_carries_no_line_to_another_section_whichever_side_wrote_it(kind, heading):
+    staging = changed(STAGING, "deploy staging", "deploy --env staging")
+    sides = STAGING + NOTE, f"{staging}//{heading}//{PRODUCTION}"
+    for mine, today in (sides, sides[::-1]):
+        assert merged(STAGING, mine, today, kind) == f"{staging}{NOTE}//{heading}//{PRODUCTION}"
+
+
+def test_a_section_is_not_taken_for_its_namesake_below_another_parent():
+    base = "## Staging//### Steps//```sh/deploy staging/```"
+    assert merged(base, base + NOTE, f"## Production//### Steps//{PRODUCTION}") is None
+
+
+def test_the_first_of_several_top_headings_is_no_title():
+    staging, production = STAGING.removeprefix("# Title//#"), f"# Production//{PRODUCTION}"
+    assert merged(f"{staging}//{production}", f"{staging}{NOTE}//{production}", production) is None
+
+
+def test_a_fence_that_upstream_mended_does_not_pair_my_line_with_another():
+    base = "## Task//```md/```sh/commit/```/```//## Handoff//After that, ask://Say that docs are in plans."
+    today = changed(base, "```md", "````md", "```/```", "```/````", ", ask:", ":", "in plans", "in new plans")
+    mine = changed(base, "in plans", "in rfcs")
+    assert merged(base, mine, today, side="mine") == changed(today, "in new plans", "in rfcs")
+
+
+def test_a_line_that_upstream_moved_is_followed_into_a_subsection_but_not_into_another_section():
+    mine = changed(BASE, *CHANGE)
+    below, away = (changed(BASE, "small./", f"small.//{it} Tests//") for it in ("###", "##"))
+    assert merged(BASE, mine, below) == changed(below, *CHANGE)
+    assert merged(BASE, mine, away) is None
+    assert merged(BASE, mine, away, side="mine") == changed(away, *CHANGE)
+
+
+def test_my_new_section_does_not_take_upstreams_new_subsection():
+    base = "## Rules//Be kind.//### Old//Obsolete.//## End"
+    mine, today = changed(base, "### Old//Obsolete.", "## Ours"), changed(base, "## End", "### New//## End")
+    assert merged(base, mine, today) == "## Rules//Be kind.//### New//## Ours//## End"
+
+
+def test_upstreams_change_follows_the_users_new_subheading():
+    mine = changed(BASE, "small./", "small.//### Tests//")
+    assert merged(BASE, mine, changed(BASE, *CHANGE)) == changed(mine, *CHANGE)
+
+
+def test_a_section_that_the_user_moved_gets_upstreams_changes():
+    mine = changed(BASE, f"{SETUP}//", "", RELEASE, f"{RELEASE}//{SETUP}", "the tools", "our tools")
+    upstream = ("registry.", "registry.//### Proxy//Set it first.")
+    assert merged(BASE, mine, changed(BASE, *upstream)) == changed(mine, *upstream)
+    today = changed(BASE, *upstream, "the tools", "all tools")
+    assert merged(BASE, mine, today) is None
+    assert merged(BASE, mine, today, side="mine") == changed(mine, *upstream)
+    assert merged(BASE, mine, today, side="upstream") == changed(mine, *upstream, "our tools", "all tools")
+
+
+@pytest.mark.parametrize("elsewhere", ["Tag the commit on main.", "Install the tools first."])
+def test_a_line_that_both_sides_moved_is_never_lost(elsewhere):
+    line = DELETE[0]
+    mine = changed(BASE, *DELETE, "on main.", f"on main.{line}")
+    today = changed(BASE, *DELETE, "small", "tiny", elsewhere, elsewhere + line)
+    assert line in merged(BASE, mine, today, side="mine")
+    assert (merged(BASE, mine, today) or line).count(line) == 1
+
+
+@pytest.mark.parametrize(
+    ("edit", "upstream", "result"),
+    [
+        (CHANGE, ("Write tests for each.", "Be brave."), "small./- Write tests first./- Never"),
+        (CHANGE, ("for each.", "for all./- Theirs."), "small./- Write tests first./- Theirs./- Never"),
+        (
+            CHANGE,
+            ("small./- Write tests for each.", "tiny./- Be brave."),
+            "brave./- Never force a push.//- Write",
+        ),
+        (
+            (f"{RULES}//", ""),
+            ("a push.", "a push.//A new rule."),
+            "registry.//## Rules//A new rule.//## Release",
+        ),
+        (
+            (f"{RULES}//", ""),
+            ("a push.", "a push.//### New//Theirs."),
+            "registry.//## Rules//### New//Theirs.",
+        ),
+        (SECTION, ("## Release", "## Ours//Theirs.//## Release"), "## Ours//Mine.//Theirs.//## Release"),
+    ],
+)
+def test_keeping_mine_replaces_only_upstreams_version_of_my_lines(edit, upstream, result):
+    assert result in merged(BASE, changed(BASE, *edit), changed(BASE, *upstream), side="mine")
+
+
 def test_code_merges_as_in_git_or_where_it_moved_whole():
     one, two = (
         "def one():/    a = 1/    return first_value",
@@ -141,6 +237,19 @@ def test_code_merges_as_in_git_or_where_it_moved_whole():
 def test_frontmatter_merges_field_by_field(base, mine, today, result):
     pages = (f"---/{head}/---/Text." for head in (base, mine, today))
     assert merged(*pages, "page") == (result and f"---/{result}/---/Text.")
+
+
+@pytest.mark.parametrize(
+    ("base", "mine", "today", "result"),
+    [
+        ("m:/  a: 1", "m:/  a: 2", "m:/  a: 3/  b: 4", "m:/  a: 2/  b: 4"),
+        ("paths: [a]", "paths: [a, b]", "paths: [a, c]", "paths:/  - a/  - b/  - c"),
+        ("a: 1", "a: 2 # Why.", "a: 3", "a: 2 # Why."),
+    ],
+)
+def test_keeping_my_field_keeps_upstreams_other_entries(base, mine, today, result):
+    pages = (f"---/{head}/---/Text." for head in (base, mine, today))
+    assert merged(*pages, "page", "mine") == f"---/{result}/---/Text."
 
 
 def test_markers_surround_only_what_differs():
@@ -177,7 +286,7 @@ def randomly_changed(sections, chance, who, may_move):
 
 
 @pytest.mark.parametrize("seed", range(4))
-def test_it_gives_gits_text_wherever_git_merges_and_loses_nothing_where_it_goes_on(here, seed):
+def test_with_no_code_to_mislead_git_it_merges_what_git_does_and_more(here, seed):
     chance, beyond_git = random.Random(seed), 0
     for _ in range(100):
         sections = random_sections(chance, "base")
@@ -191,7 +300,8 @@ def test_it_gives_gits_text_wherever_git_merges_and_loses_nothing_where_it_goes_
         assert {*mine} - {*base} <= {*result}
         if not by_git.returncode:
             assert is_clean
-            assert "".join(result) == by_git.stdout.decode()
+            # Where upstream moved a section, a new one may follow it.
+            assert sorted("".join(result).split()) == sorted(by_git.stdout.decode().split())
         elif is_clean:
             beyond_git += 1
             wanted = ({*mine} - {*base}) | ({*today} - ({*base} - {*mine}))

@@ -39,7 +39,8 @@ def place_fields(base: Lines, mine: Lines, today: Lines) -> Iterator[Placed]:
         if was == wanted or (value_in(key, was) == value_in(key, wanted) and _hashes(was) == _hashes(wanted)):
             continue
         if (merged := _merged(key, was, wanted, now)) is None:
-            yield Placed(Hunk(place.start, place.stop, tuple(wanted)), Clash(was, wanted, now))
+            kept = _keeping_mine(key, was, wanted, now)
+            yield Placed(Hunk(place.start, place.stop, tuple(kept)), Clash(was, wanted, now))
         else:
             yield from (
                 Placed(Hunk(place.start + it.start, place.start + it.end, it.new)) for it in diff(now, merged)
@@ -116,7 +117,17 @@ def _merged(key: str, was: Lines, mine: Lines, now: Lines) -> Lines | None:
     return lines_of(entry(key, value)) if value else []
 
 
-def _merged_value(key: str, was: Any, mine: Any, now: Any) -> Any:
+def _keeping_mine(key: str, was: Lines, mine: Lines, now: Lines) -> Lines:
+    """The user's field. A mapping or a list also has what upstream did to its other entries."""
+    try:
+        values = [_read(it) for it in (was, mine, now)]
+    except SkillgenError:
+        return mine
+    value = _merged_value(key, values[0], values[1], values[2], mine_wins=True)
+    return mine if value == values[1] else lines_of(entry(key, value))
+
+
+def _merged_value(key: str, was: Any, mine: Any, now: Any, mine_wins: bool = False) -> Any:
     """Tools merge as a set, and a mapping key by key."""
     if key == TOOLS:
         was, mine, now = map(_tools, (was, mine, now))
@@ -126,9 +137,14 @@ def _merged_value(key: str, was: Any, mine: Any, now: Any) -> Any:
         return now
     if was == now:
         return mine
+    if mine_wins and isinstance(mine, list) and isinstance(now, list) and isinstance(was or [], list):
+        kept = [it for it in mine if it in now or it not in (was or [])]
+        return [*kept, *(it for it in now if it not in mine and it not in (was or []))]
     if not (isinstance(mine, dict) and isinstance(now, dict) and isinstance(was or {}, dict)):
-        return _CLASH
-    merged = {it: _merged_value("", (was or {}).get(it), mine.get(it), now.get(it)) for it in now | mine}
+        return mine if mine_wins else _CLASH
+    merged = {
+        it: _merged_value("", (was or {}).get(it), mine.get(it), now.get(it), mine_wins) for it in now | mine
+    }
     if any(value is _CLASH for value in merged.values()):
         return _CLASH
     return {name: value for name, value in merged.items() if value is not None}

@@ -3,108 +3,122 @@
 Each rule needs evidence of where the change belongs. With none, the change clashes.
 """
 
-import re
-from collections import Counter
+from functools import cached_property
 
 from skillgen.markdown.outline import continues
 from skillgen.markdown.text import looks_like_fence
-from skillgen.merge.layout import OPENING, Layout
+from skillgen.merge.keep_mine import over_rivals, over_versions
+from skillgen.merge.layout import OPENING, Layout, has_words, heading_levels, trimmed
 from skillgen.merge.line_diff import Hunk, Lines
-from skillgen.merge.matching import TELLING, Matching, has_words
-from skillgen.merge.placed import Clash, Placed
-
-_HEADING = re.compile(r" {0,3}(#{1,6})\s")
-_BLANK = ("\n",)
-_ALIKE = 0.8
-"""Lines that are this much alike are two versions of one line."""
-_NEARBY = 5
-"""If a contested stretch has more lines than this beside the edit's own, their position says nothing."""
+from skillgen.merge.matching import ALIKE, ALIKE_NEARBY, Matching
+from skillgen.merge.placed import Placed
+from skillgen.merge.sections import plain
 
 
 class Follower:
     def __init__(self, matching: Matching) -> None:
-        self.matching, self.to = matching, matching.to
-        self.base, self.today = Layout(matching.base), Layout(matching.today)
-        self.titles = _by_title(self.base), _by_title(self.today)
+        self.matching, self.to, self.section = matching, matching.to, matching.section
+        self.base, self.today = matching.base, matching.today
 
     def place(self, hunk: Hunk, stretch: range, region: Hunk) -> Placed | None:
         """None if upstream made the change too. The contested lines were `stretch`, and are `region`."""
         start, end = self.base.filled_from(hunk.start), self.base.filled_above(hunk.end) + 1
         is_insertion = start >= end
         theirs = self.today.lines[region.start : region.end]
-        if is_insertion and _holds(theirs, hunk.new) and not _holds(_lines_at(self.base, stretch), hunk.new):
+        if is_insertion and self._is_added_too(hunk, stretch, region):
             return None
-        if is_insertion and (rival := self._rival_section(hunk) or self._rival_lines(hunk, region)):
-            return Placed(rival, Clash((), hunk.new, self.today.lines[rival.start : rival.end]))
+        if is_insertion and (rivals := self._rival_section(hunk) or self._rival_lines(hunk, region)):
+            return over_rivals(self.matching, hunk, rivals)
         found = self.matching.with_neighbours(hunk)
         found = found or (self._inserted(hunk) if is_insertion else self._replaced(hunk, start, end))
-        if found and self._is_fenced_alike(hunk, found):
+        if found and self.keeps_its_place(hunk, found):
             return Placed(found)
         # Blank lines are no edit to stop for, and an overlay makes some of its own at a seam.
-        if is_insertion and not _trimmed(hunk.new):
+        if is_insertion and not trimmed(hunk.new):
             return None
         if not is_insertion and self._is_done(hunk, start, end, stretch, theirs):
             return None
-        kept = None if is_insertion else self._over_rewording(hunk, start, end, stretch, region)
-        if kept:
-            theirs = self.today.lines[kept.start : kept.end]
-        clash = Clash(self.base.lines[start:end], hunk.new, theirs)
-        return Placed(kept or self._set_beside(hunk, region), clash)
+        return over_versions(self.matching, hunk, region)
 
-    def section(self, heading: int) -> int | None:
-        """Where a section is today: by its heading, or else by half of its lines, under a new heading."""
-        if heading == OPENING or self.to.get(heading) in self.today.trails:
-            return self.to.get(heading, OPENING)
-        if heading == self.base.headings[1] and self.base.level(heading) == 1:
-            return self.today.headings[1] if self.today.level(self.today.headings[1]) == 1 else None
-        title = _title(self.base, heading)
-        if len(self.titles[0][title]) == len(self.titles[1].get(title, ())) == 1:
-            return self.titles[1][title][0]
-        own = [
-            at for at in range(heading + 1, self.base.next_heading(heading)) if has_words(self.base.lines[at])
-        ]
-        homes = Counter(self.today.section_of(self.to[at]) for at in own if at in self.to)
-        for home, count in homes.most_common(1):
-            if 2 * count >= len(own) and home != OPENING and home not in self.matching.found:
-                return home
-        return None
+    def place_sections(self, hunk: Hunk) -> Placed:
+        """For sections that the user moved here, which are never the same as a change of upstream's."""
+        if (found := self._inserted(hunk)) and self.keeps_its_place(hunk, found):
+            return Placed(found)
+        end = len(self.today.lines)
+        return over_versions(self.matching, hunk, Hunk(end, end, ()))
 
-    def _rival_section(self, hunk: Hunk) -> Hunk | None:
-        """The user's new section in place of one that upstream has added under the same title."""
-        text = _trimmed(hunk.new)
-        if self.base.fences[hunk.start] or not _levels(text[:1]):
+    def keeps_its_place(self, hunk: Hunk, found: Hunk) -> bool:
+        """The rule for every change: it stays under its heading, and in code or out of it."""
+        base, today = self.base, self.today
+        if hunk.start >= base.start and found.start < today.start:
+            return False
+        ends = ((hunk.start, found.start), (hunk.end, found.end))
+        if any(bool(base.fences[was]) != bool(today.fences[now]) for was, now in ends):
+            return False
+        own, there = base.home_of(hunk), today.home_of(found)
+        if levels := base.new_sections(hunk):
+            # Their own heading comes along, so it is their parent that must stay the same.
+            parent = base.parent_for(own, levels[0])
+            is_between_sections = today.level(today.filled_from(found.end)) is not None
+            return is_between_sections and (parent == OPENING or self._is_under(parent, there))
+        if (
+            hunk.start <= own < hunk.end
+            and not trimmed(hunk.new)
+            and own in self.matching.with_new_subsections
+        ):
+            return False
+        return self._is_under(own, there)
+
+    def _is_under(self, own: int, there: int) -> bool:
+        """In that section of the base, or in a subsection that upstream has made of its lines."""
+        if own in (OPENING, self.base.title) and there in (OPENING, self.today.title):
+            return True
+        return self.section(own) in (there, *self.today.parents(there))
+
+    @cached_property
+    def _new_titles(self) -> dict[tuple[int | None, str], int]:
+        """Upstream's new sections, by their parent in the base and their title."""
+        today, old = self.today, self.matching.old_sections
+        new = (it for it in today.trails if it not in old)
+        return {(old.get(today.parent(it)), plain(today.trails[it][-1].title)): it for it in new}
+
+    def _is_added_too(self, hunk: Hunk, stretch: range, region: Hunk) -> bool:
+        """Whether upstream has added the same lines at that place, and under the same heading."""
+        lines = range(region.start, region.end)
+        if not self.base.new_sections(hunk):
+            lines = self._in_section_of(hunk, lines)
+        return _holds(_lines_at(self.today, lines), hunk.new) and not _holds(
+            _lines_at(self.base, stretch), hunk.new
+        )
+
+    def _in_section_of(self, hunk: Hunk, lines: range) -> range:
+        if (section := self.section(self.base.home_of(hunk))) is None:
+            return range(0)
+        return range(max(lines.start, section), min(lines.stop, self.today.next_heading(section)))
+
+    def _rival_section(self, hunk: Hunk) -> range | None:
+        """A section that upstream has added under the title of the user's new one, and the same parent."""
+        if not (levels := self.base.new_sections(hunk)):
             return None
-        title = _plain(text[0])
-        if title in self.titles[0] or title not in self.titles[1]:
-            return None
-        heading = self.titles[1][title][0]
-        return Hunk(heading, self.today.last_words(heading) + 1, tuple(text))
+        parent = self.base.parent_for(self.base.home_of(hunk), levels[0])
+        heading = self._new_titles.get((parent, plain(trimmed(hunk.new)[0])))
+        return None if heading is None else range(heading, self.today.last_words(heading) + 1)
 
-    def _rival_lines(self, hunk: Hunk, region: Hunk) -> Hunk | None:
-        """The user's new lines in place of nearly the same ones, which upstream has added at that place."""
-        text, near = _trimmed(hunk.new), range(region.start, region.end)
+    def _rival_lines(self, hunk: Hunk, region: Hunk) -> range | None:
+        """Lines that upstream has added at that place, and that are nearly the user's new ones."""
+        text, near = trimmed(hunk.new), range(region.start, region.end)
+        if not self.base.new_sections(hunk):
+            near = self._in_section_of(hunk, near)
         own = [line for line in text if has_words(line)]
         if not own or (own[0], own[-1]) != (text[0], text[-1]):
             return None
-        first, last = (self._upstreams_version(line, near) for line in (own[0], own[-1]))
+        first, last = (self.matching.rival_of(line, near) for line in (own[0], own[-1]))
         if first is None or last is None or not 0 <= last - first < 2 * len(text):
             return None
         # It may be upstream's rewording of a line that the user's only resembles.
-        gone = (line for at, line in enumerate(self.base.lines) if at not in self.to and has_words(line))
-        if any(self.matching.reworded(line, [first], _ALIKE) is not None for line in gone):
+        if any(self.matching.reworded(line, [first], ALIKE) is not None for line in self.matching.lost):
             return None
-        return Hunk(first, last + 1, tuple(text))
-
-    def _upstreams_version(self, line: str, among: range) -> int | None:
-        """A new line that is nearly this one, or that starts with all of its words."""
-        # Short lines are alike by chance.
-        likeness = _ALIKE if len(line.strip()) >= TELLING else 0.9
-        if (alike := self.matching.reworded(line, among, likeness)) is not None:
-            return alike
-        words = re.findall(r"\w+", line.casefold())
-        new = (at for at in among if at not in self.matching.found)
-        lines = ((at, re.findall(r"\w+", self.today.lines[at].casefold())) for at in new)
-        return next((at for at, theirs in lines if theirs[: len(words)] == words), None)
+        return range(first, last + 1)
 
     def _replaced(self, hunk: Hunk, start: int, end: int) -> Hunk | None:
         """The lines from `start` up to `end` are the hunk's, less the blank ones at its edges."""
@@ -115,53 +129,47 @@ class Follower:
         if after < len(lines) and after != self.to.get(self.base.filled_from(end)):
             # What now follows must not lose its heading or its list item, nor come under a new heading.
             was = [level for at in range(start, end) if (level := self.base.level(at))]
-            now = [] if self.base.fences[start] else _levels(hunk.new)
+            now = [] if self.base.fences[start] else heading_levels(hunk.new)
             if was != now and (self.today.level(after) or 7) > min(was + now):
                 return None
-            if not _trimmed(hunk.new) and _indent(lines[after]) > _indent(lines[there]):
+            if not trimmed(hunk.new) and _indent(lines[after]) > _indent(lines[there]):
                 return None
         first = max(there - (start - hunk.start), self.today.filled_above(there) + 1)
         return Hunk(first, min(stop + hunk.end - end, after), hunk.new)
 
     def _inserted(self, hunk: Hunk) -> Hunk | None:
-        base, text = self.base, _trimmed(hunk.new)
+        base, text = self.base, trimmed(hunk.new)
         if not text or (base.fences[hunk.start] and any(map(looks_like_fence, text))):
             return None
         above, below = base.filled_above(hunk.start), base.filled_from(hunk.end)
         gap_above = above < hunk.start - 1 or hunk.new[0].isspace()
         gap_below = below > hunk.end or hunk.new[-1].isspace()
         is_at_end = above >= base.last_words(base.section_of(above))
-        levels = [] if base.fences[hunk.start] else _levels(text)
-        if levels:
-            at = (
-                self._for_sections(above, below, min(levels), bool(_HEADING.match(text[0])))
-                if is_at_end
-                else None
-            )
-            gap_above, gap_below = gap_above or bool(_HEADING.match(text[0])), True
+        if levels := base.new_sections(hunk):
+            at, gap_above, gap_below = self._for_sections(above, below, min(levels)), True, True
         elif is_at_end:
             at = self._for_append(above, gap_above)
             if at is not None and at - 1 != self.to.get(above):
                 gap_above = gap_above or not continues(self.today.lines[at - 1], text[0])
         else:
             at = self._between(above, below, gap_above, gap_below)
-        return None if at is None else self._spaced(at, text, gap_above, gap_below)
+        return None if at is None else self.today.spaced(at, text, gap_above, gap_below)
 
-    def _for_sections(self, above: int, below: int, level: int, opens_with_heading: bool) -> int | None:
+    def _for_sections(self, above: int, below: int, level: int) -> int | None:
         """New sections stay below the section that they followed, or else above the next one."""
         base, today = self.base, self.today
         is_last, own = base.next_heading(above) == len(base.lines), base.section_of(above)
         parents = [it for it in base.trail_of(above) if 1 < it.level < level]
-        if opens_with_heading and is_last and not parents:
+        if is_last and not parents:
             return len(today.lines)
         if (section := self.section(own)) is not None and today.level(section) == base.level(own):
             at = today.next_heading(section)
-            if opens_with_heading and (base.level(below) or 0) <= level:
+            if (base.level(below) or 0) <= level:
                 while (today.level(at) or 0) > level:
                     at = today.next_heading(at)
             if (today.level(at) or 0) <= level or at == self.to.get(below):
-                return at if base.level(below) is not None else today.filled_above(at) + 1
-        if opens_with_heading and not parents and below in base.trails:
+                return at
+        if not parents and below in base.trails:
             section = self.section(below)
             if section is not None and (today.level(section) or 0) <= level:
                 return section
@@ -183,6 +191,9 @@ class Follower:
         """Beside whichever neighbour is still there. Text belongs with the neighbour that it touches."""
         today, section = self.today, self.section(self.base.section_of(above))
         upper, lower = self.to.get(above), self.to.get(below)
+        if upper is None and lower is None and section is not None:
+            own = range(max(section + 1, today.start), today.next_heading(section))
+            upper = self.matching.version_of(above, own, ALIKE_NEARBY)
         if upper is not None and lower is not None:
             are_apart = upper > lower or today.section_of(upper) != today.section_of(lower)
             if are_apart and gap_above == gap_below:
@@ -201,105 +212,28 @@ class Follower:
             at += 1
         return at
 
-    def _spaced(self, at: int, text: Lines, gap_above: bool, gap_below: bool) -> Hunk:
-        lines = self.today.lines
-        lead = _BLANK if gap_above and at and not lines[at - 1].isspace() else ()
-        tail = _BLANK if gap_below and at < len(lines) and not lines[at].isspace() else ()
-        return Hunk(at, at, (*lead, *text, *tail))
-
-    def _is_fenced_alike(self, hunk: Hunk, found: Hunk) -> bool:
-        was, now = self.base.fences, self.today.fences
-        is_in_body = found.start >= self.today.start or hunk.start < self.base.start
-        return is_in_body and (was[hunk.start], was[hunk.end]) == (now[found.start], now[found.end])
-
     def _is_done(self, hunk: Hunk, start: int, end: int, stretch: range, theirs: Lines) -> bool:
         """Whether upstream made this very change, or removed the lines that the user removed."""
         old, was = [it for it in self.base.lines[start:end] if has_words(it)], _lines_at(self.base, stretch)
         if not old or any(at in self.to and has_words(self.base.lines[at]) for at in range(start, end)):
             return False
-        if _trimmed(hunk.new):
+        if trimmed(hunk.new):
             return _holds(theirs, hunk.new) and not _holds(was, hunk.new) and set(old).isdisjoint(theirs)
         everywhere = range(len(self.today.lines))
-        is_only_removal = {*_trimmed(theirs)} <= {*was, *_BLANK}
-        return is_only_removal and all(self.matching.reworded(it, everywhere, 0.6) is None for it in old[:20])
-
-    def _over_rewording(self, hunk: Hunk, start: int, end: int, stretch: range, region: Hunk) -> Hunk | None:
-        """The user's lines in place of upstream's version of them, and of no other change of upstream's."""
-        today, section = self.today, self.section(self.base.section_of(start))
-        near = range(region.start, region.end)
-        if section is not None:
-            near = range(max(section, today.start), today.next_heading(section))
-        # Far from where the lines were, a likeness must be closer to count.
-        for among, likeness in ((near, 0.6), (range(today.start, len(today.lines)), _ALIKE)):
-            first, last = (
-                self.to[at] if at in self.to else self.matching.reworded(self.base.lines[at], among, likeness)
-                for at in (start, end - 1)
-            )
-            if first is not None and last is not None and 0 <= last - first < 2 * (end - start) + 3:
-                return Hunk(first, last + 1, tuple(_trimmed(hunk.new)))
-        if max(len(stretch), region.end - region.start) > end - start + _NEARBY:
-            return None
-        if region.end - region.start == len(stretch):
-            shift = region.start - stretch.start
-            return Hunk(hunk.start + shift, hunk.end + shift, hunk.new)
-        return Hunk(region.start, region.end, hunk.new) if stretch == range(hunk.start, hunk.end) else None
-
-    def _set_beside(self, hunk: Hunk, region: Hunk) -> Hunk:
-        """For a change whose place is gone: it ends its section, which comes back if that is gone too."""
-        today, text = self.today, _trimmed(hunk.new)
-        if not text:
-            return Hunk(region.end, region.end, ())
-        if fence := self.base.fences[hunk.start]:
-            text = [f"{fence}\n", *text, _closing(fence)]
-        own = self.base.section_of(self.base.filled_above(hunk.start))
-        if (section := self.section(own)) is not None and not _levels(text):
-            return self._spaced(today.last_words(section) + 1, text, True, True)
-        if not _HEADING.match(text[0]) and (self.base.level(own) or 0) > 1:
-            text = [self.base.lines[own], *_BLANK, *text]
-        return self._spaced(today.next_heading(region.end - 1), text, True, True)
+        is_only_removal = {*trimmed(theirs)} <= {*was, "\n"}
+        is_removed = is_only_removal or self.section(self.base.home_of(hunk)) is None
+        return is_removed and all(
+            self.matching.reworded(it, everywhere, ALIKE_NEARBY) is None for it in old[:20]
+        )
 
 
 def _lines_at(layout: Layout, stretch: range) -> Lines:
     return layout.lines[stretch.start : stretch.stop]
 
 
-def _trimmed(lines: Lines) -> Lines:
-    """Without the blank lines at either end."""
-    filled = [at for at, line in enumerate(lines) if not line.isspace()]
-    return lines[filled[0] : filled[-1] + 1] if filled else ()
-
-
 def _holds(lines: Lines, part: Lines) -> bool:
-    return any(map(has_words, part)) and "".join(["\n", *_trimmed(part)]) in "".join(["\n", *lines])
-
-
-def _levels(lines: Lines) -> list[int]:
-    if not any(map(_HEADING.match, lines)):
-        return []
-    return [trail[-1].level for trail in Layout([*_BLANK, *lines]).trails.values()]
-
-
-def _closing(opening: str) -> str:
-    """The line that closes a fence. It stays in the quote or the list item that the opening line starts."""
-    margin, marks = re.split("(`+|~+)", opening, maxsplit=1)[:2]
-    return re.sub("[^>]", " ", margin) + marks + "\n"
+    return any(map(has_words, part)) and "".join(["\n", *trimmed(part)]) in "".join(["\n", *lines])
 
 
 def _indent(line: str) -> int:
     return len(line) - len(line.lstrip())
-
-
-def _title(layout: Layout, heading: int) -> str:
-    return _plain(layout.trails[heading][-1].title)
-
-
-def _plain(title: str) -> str:
-    """Without numbers, case and decoration, which change when sections are only put in another order."""
-    return " ".join(re.findall(r"[^\W\d_]+", title.casefold()))
-
-
-def _by_title(layout: Layout) -> dict[str, list[int]]:
-    found: dict[str, list[int]] = {}
-    for heading in layout.trails:
-        found.setdefault(_title(layout, heading), []).append(heading)
-    return found

@@ -6,11 +6,12 @@ from functools import cached_property
 from itertools import accumulate
 
 from skillgen.markdown.outline import Trail, outline
-from skillgen.markdown.text import fence_around, fences
-from skillgen.merge.line_diff import Lines
+from skillgen.markdown.text import fence_around, fences, looks_like_fence
+from skillgen.merge.line_diff import Hunk, Lines
 
 OPENING = -1
 """Stands for the heading of the text above the first heading."""
+_MAY_BE_HEADING = re.compile(r" {0,3}(?:#{1,6}\s|(?:=+|-+)\s*\Z)")
 _RULE = re.compile(r" {0,3}(?:-{3,}|\*{3,}|_{3,})\s*\Z")
 
 
@@ -21,14 +22,65 @@ def body_start(lines: Lines) -> int:
     return next((at + 1 for at in range(1, len(lines)) if lines[at].rstrip() == "---"), 0)
 
 
+def has_words(line: str) -> bool:
+    return bool(re.search(r"\w", line)) and not looks_like_fence(line)
+
+
+def trimmed(lines: Lines) -> Lines:
+    """Without the blank lines at either end."""
+    filled = [at for at, line in enumerate(lines) if not line.isspace()]
+    return lines[filled[0] : filled[-1] + 1] if filled else ()
+
+
+def heading_levels(lines: Lines) -> list[int]:
+    """For lines that are seen without the text around them."""
+    if not any(map(_MAY_BE_HEADING.match, lines)):
+        return []
+    return [trail[-1].level for trail in Layout(["\n", *lines]).trails.values()]
+
+
 class Layout:
     """Lines are counted from 0, and a section is known by the line of its heading."""
 
-    def __init__(self, lines: Lines) -> None:
-        self.lines, self.start = lines, body_start(lines)
-        self.root = outline("".join(lines[self.start :]))
+    def __init__(self, lines: Lines, is_markdown: bool = True) -> None:
+        """Any other text is all opening, with no fences."""
+        self.lines, self.start = lines, body_start(lines) if is_markdown else 0
+        self.body = "".join(lines[self.start :]) if is_markdown else ""
+        self.root = outline(self.body)
         self.trails: dict[int, Trail] = {self.start + it[-1].line - 1: it for it in self.root.walk()}
         self.headings = [OPENING, *self.trails, len(lines)]
+        self.title = self.headings[1] if [it.level for it in self.root.children] == [1] else None
+        """The heading that is above all others, if there is one."""
+
+    def lines_of(self, section: int) -> Lines:
+        """Its heading and its own text. The opening has the frontmatter too."""
+        return self.lines[max(section, 0) : self.next_heading(section)]
+
+    def parents(self, section: int) -> list[int]:
+        """The nearest comes last. The page's title counts as none, since it is above everything."""
+        above = (self.start + it.line - 1 for it in self.trails.get(section, ())[:-1])
+        return [it for it in above if it != self.title]
+
+    def parent(self, section: int) -> int:
+        return [OPENING, *self.parents(section)][-1]
+
+    def parent_for(self, above: int, level: int) -> int:
+        """The parent that a heading of that level would have, below that section."""
+        around = (it for it in (*self.parents(above), above) if it != self.title)
+        return [OPENING, *(it for it in around if (self.level(it) or level) < level)][-1]
+
+    def home_of(self, hunk: Hunk) -> int:
+        """The section of the lines that a hunk changes, or of the line above those that it adds."""
+        start = self.filled_from(hunk.start)
+        return self.section_of(start if start < hunk.end else self.filled_above(hunk.start))
+
+    def new_sections(self, hunk: Hunk) -> list[int]:
+        """The levels of the sections that a hunk adds whole."""
+        is_between = hunk.start == hunk.end and self.level(hunk.start) is not None
+        return heading_levels(hunk.new) if is_between and not self.fences[hunk.start] else []
+
+    def depth(self, section: int) -> int:
+        return len(self.parents(section))
 
     def section_of(self, at: int) -> int:
         return self.headings[bisect_right(self.headings, min(at, len(self.lines) - 1)) - 1]
@@ -64,11 +116,17 @@ class Layout:
             (it for it in range(at, len(self.lines)) if not self.lines[it].isspace()), len(self.lines)
         )
 
+    def spaced(self, at: int, text: Lines, gap_above: bool, gap_below: bool) -> Hunk:
+        """Inserts the text, with a blank line on each side that should have a gap and has none."""
+        lead = ("\n",) if gap_above and at and not self.lines[at - 1].isspace() else ()
+        tail = ("\n",) if gap_below and at < len(self.lines) and not self.lines[at].isspace() else ()
+        return Hunk(at, at, (*lead, *text, *tail))
+
     @cached_property
     def fences(self) -> list[str | None]:
         """For the top of each line, and for the end: the line that opened the code fence around it."""
         body = self.lines[self.start :]
-        tops, found = [0, *accumulate(map(len, body))], fences("".join(body))
+        tops, found = [0, *accumulate(map(len, body))], fences(self.body)
         openings = {top: line.strip() for top, line in zip(tops, body, strict=False)}
         around = (fence_around(found, top) for top in tops)
         return [None] * self.start + [openings[fence.start] if fence else None for fence in around]

@@ -45,6 +45,22 @@ def patched(lines: Lines, hunks: Iterable[Hunk], start: int = 0, end: int | None
     return [*result, *lines[start:end]]
 
 
+def unchanged(length: int, hunks: Iterable[Hunk]) -> dict[int, int]:
+    """For a text of that many lines: each line that no hunk changes, with its place in the patched text."""
+    places: dict[int, int] = {}
+    start = shift = 0
+    for hunk in (*hunks, Hunk(length, length, ())):
+        places |= {at: at + shift for at in range(start, hunk.start)}
+        start, shift = hunk.end, shift + hunk.growth
+    return places
+
+
+def unique_lines(old: Lines, new: Lines) -> dict[int, int]:
+    """Each line that stands once in both texts, with its place in the new one."""
+    before, after, places = Counter(old), Counter(new), {line: at for at, line in enumerate(new)}
+    return {at: places[line] for at, line in enumerate(old) if before[line] == after[line] == 1}
+
+
 def diff(old: Lines, new: Lines) -> list[Hunk]:
     """In order, with at least one unchanged line between any two."""
     start, tail, shorter = 0, 0, min(len(old), len(new))

@@ -1,50 +1,66 @@
 """Finds each line of a base text in today's text, wherever it has moved."""
 
 import re
-from collections import Counter
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable
 from difflib import get_close_matches
-from itertools import islice
+from functools import cached_property
+from itertools import accumulate, islice
 
-from skillgen.markdown.text import looks_like_fence
-from skillgen.merge.line_diff import Hunk, Lines
+from skillgen.merge.layout import OPENING, Layout
+from skillgen.merge.layout import has_words as has_words
+from skillgen.merge.line_diff import Hunk, unchanged, unique_lines
+from skillgen.merge.sections import diff_by_section, paired_sections
 
 TELLING = 16
 """A shorter line, such as "Example:", may turn up elsewhere by chance."""
+ALIKE = 0.8
+"""Lines that are this much alike are two versions of one line, wherever they stand."""
+ALIKE_NEARBY = 0.6
+"""The same, for a line that stands about where the other stood."""
 _COMPARED_LINES, _COMPARED_CHARS = 2000, 300
-
-
-def has_words(line: str) -> bool:
-    return bool(re.search(r"\w", line)) and not looks_like_fence(line)
 
 
 class Matching:
     """`to` gives today's place of each base line that was found, and `found` holds those places.
 
-    A diff pairs up blanks and fences by chance. So a line is found only if it stands once in each text, or
-    if unchanged lines join it to such a line.
+    A diff pairs up blanks and fences by chance. So a line is found only if it has words and stayed in its
+    section, if it stands once in each text, or if unchanged lines of its section join it to such a line.
     """
 
-    def __init__(self, base: Lines, today: Lines, theirs: Sequence[Hunk]) -> None:
+    def __init__(self, base: Layout, today: Layout) -> None:
         self.base, self.today = base, today
-        changed = {at for hunk in theirs for at in range(hunk.start, hunk.end)}
-        before, now = Counter(base), Counter(today)
-        places = {line: at for at, line in enumerate(today)}
-        self.to = {
-            at: places[line]
-            for at, line in enumerate(base)
-            if before[line] == now[line] == 1
-            and has_words(line)
-            and (at not in changed or len(line.strip()) >= TELLING or line.startswith("#"))
-        }
-        self.found = set(self.to.values())
-        for step, order in ((1, range(len(base))), (-1, range(len(base) - 1, -1, -1))):
-            for at in order:
-                if at not in self.to and at - step in self.to:
-                    there = self.to[at - step] + step
-                    if 0 <= there < len(today) and there not in self.found and today[there] == base[at]:
-                        self.to[at] = there
-                        self.found.add(there)
+        self.sections = paired_sections(base, today)
+        self.old_sections = {there: at for at, there in self.sections.items()}
+        self.hunks = diff_by_section(base, today, self.sections)
+        self.unchanged = unchanged(len(base.lines), self.hunks)
+        self.to: dict[int, int] = {}
+        self.found: set[int] = set()
+        for at, there in self.sections.items():
+            if at in base.trails:
+                self._find(at, there)
+        for at, there in self.unchanged.items():
+            if has_words(base.lines[at]):
+                self._find(at, there)
+        for at, there in unique_lines(base.lines, today.lines).items():
+            if has_words(line := base.lines[at]) and len(line.strip()) >= TELLING:
+                self._find(at, there)
+        for at in range(1, len(base.lines)):
+            if at - 1 in self.to and at not in base.trails:
+                self._find(at, self.to[at - 1] + 1)
+        for at in range(len(base.lines) - 1, 0, -1):
+            if at in self.to and at not in base.trails and self.to[at] not in today.trails:
+                self._find(at - 1, self.to[at] - 1)
+
+    def _find(self, at: int, there: int) -> None:
+        is_free = at not in self.to and there not in self.found and 0 <= there < len(self.today.lines)
+        if is_free and self.base.lines[at] == self.today.lines[there]:
+            self.to[at] = there
+            self.found.add(there)
+
+    def section(self, heading: int) -> int | None:
+        """Where a section is today. The text below a title that is gone is the opening."""
+        is_opening = heading == self.base.title and self.today.title is None
+        return self.sections.get(heading, OPENING if is_opening else None)
 
     def together(self, start: int, end: int) -> int | None:
         """Where these lines start today, if they still follow each other unchanged."""
@@ -55,17 +71,68 @@ class Matching:
 
     def with_neighbours(self, hunk: Hunk) -> Hunk | None:
         """The hunk in today's lines, if the nearest words on both sides of it moved along with it."""
-        start = next((at for at in range(hunk.start - 1, -1, -1) if not self.base[at].isspace()), None)
-        end = next((at for at in range(hunk.end, len(self.base)) if not self.base[at].isspace()), None)
-        if start is None or end is None or (there := self.together(start, end + 1)) is None:
+        start, end = self.base.filled_above(hunk.start), self.base.filled_from(hunk.end)
+        if (there := self.together(start, end + 1)) is None:
             return None
         return Hunk(hunk.start + there - start, hunk.end + there - start, hunk.new)
 
     def reworded(self, line: str, among: Iterable[int], likeness: float) -> int | None:
         """The new line that is most like this one, if any has that `likeness` (0 to 1)."""
         new = islice((at for at in among if at not in self.found), _COMPARED_LINES)
-        places = {self.today[at].strip()[:_COMPARED_CHARS]: at for at in new}
+        places = {self.today.lines[at].strip()[:_COMPARED_CHARS]: at for at in new}
         return next(
             (places[it] for it in get_close_matches(line.strip()[:_COMPARED_CHARS], places, 1, likeness)),
             None,
         )
+
+    def version_of(self, at: int, among: Iterable[int], likeness: float) -> int | None:
+        """Today's rewording of a base line. A line that is more like another lost line is that one's."""
+        lines = self.base.lines
+        if (there := self.reworded(lines[at], among, likeness)) is None:
+            return None
+        lost = [it.strip()[:_COMPARED_CHARS] for it in (lines[at], *self.lost[:_COMPARED_LINES])]
+        closest = get_close_matches(self.today.lines[there].strip()[:_COMPARED_CHARS], lost, 1, likeness)
+        return there if closest in ([], lost[:1]) else None
+
+    def rival_of(self, line: str, among: range) -> int | None:
+        """A new line that is nearly this new line of the user's, or that starts with all of its words."""
+        # Short lines are alike by chance.
+        likeness = ALIKE if len(line.strip()) >= TELLING else 0.9
+        if (alike := self.reworded(line, among, likeness)) is not None:
+            return alike
+        words = re.findall(r"\w+", line.casefold())
+        new = (at for at in among if at not in self.found)
+        lines = ((at, re.findall(r"\w+", self.today.lines[at].casefold())) for at in new)
+        return next((at for at, theirs in lines if theirs[: len(words)] == words), None)
+
+    @cached_property
+    def staying(self) -> set[int]:
+        """The base's sections that were neither removed nor moved."""
+        base, hunks = self.base, set(self.hunks)
+        return {OPENING, *(it for it in base.trails if Hunk(it, base.next_heading(it), ()) not in hunks)}
+
+    @cached_property
+    def spans(self) -> list[tuple[range, range]]:
+        """For each hunk: its lines in the base, and in today's text."""
+        shifts = accumulate((it.growth for it in self.hunks), initial=0)
+        return [
+            (range(it.start, it.end), range(it.start + shift, it.start + shift + len(it.new)))
+            for it, shift in zip(self.hunks, shifts, strict=False)
+        ]
+
+    @cached_property
+    def moved(self) -> set[str]:
+        """The lines with words that were found at another place."""
+        lines = (self.base.lines[at] for at in self.to if at not in self.unchanged)
+        return set(filter(has_words, lines))
+
+    @cached_property
+    def lost(self) -> list[str]:
+        """The base's lines with words that were not found."""
+        return [line for at, line in enumerate(self.base.lines) if at not in self.to and has_words(line)]
+
+    @cached_property
+    def with_new_subsections(self) -> set[int | None]:
+        """The base's sections below which today's text has a new one."""
+        new = (it for it in self.today.trails if it not in self.old_sections)
+        return {self.old_sections.get(parent) for it in new for parent in self.today.parents(it)}

@@ -27,6 +27,8 @@ class Placed:
     hunk: Hunk
     """In today's lines. With a clash, it is what keeping the user's version means."""
     clash: Clash | None = None
+    otherwise: Hunk | None = None
+    """With a clash, what remains of the change when upstream's version is kept."""
 
 
 def in_order(today: Lines, changes: Iterable[Placed]) -> list[Placed]:
@@ -35,14 +37,16 @@ def in_order(today: Lines, changes: Iterable[Placed]) -> list[Placed]:
     for new in sorted(changes, key=lambda it: (it.hunk.start, it.hunk.end)):
         if ordered and new.hunk.start < (end := ordered[-1].hunk.end):
             clash = new.clash or Clash((), new.hunk.new, today[new.hunk.start : new.hunk.end])
-            new = Placed(Hunk(end, max(end, new.hunk.end), new.hunk.new), clash)
+            place = Hunk(end, max(end, new.hunk.end), new.hunk.new)
+            new = Placed(place, clash, new.otherwise and evolve(place, new=new.otherwise.new))
         ordered.append(new)
     return ordered
 
 
 def joined(today: Lines, changes: Sequence[Placed], side: Side = "mine") -> list[str]:
     """`changes` are in order."""
-    return patched(today, (it.hunk for it in changes if side == "mine" or not it.clash))
+    hunks = (it.hunk if side == "mine" or not it.clash else it.otherwise for it in changes)
+    return patched(today, filter(None, hunks))
 
 
 def with_markers(mine: Lines, upstream: Lines) -> list[str]:
