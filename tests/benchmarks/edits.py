@@ -1,10 +1,11 @@
 """Replays small edits across the real history of skills repositories, beside `git merge-file`.
 
-    python -m tests.benchmarks.edits CLONE... [--edits 60] [--seed 1] [--show merged]
+    python -m tests.benchmarks.edits CLONE... [--edits 200] [--seed 1] [--commands] [--show stopped]
 
-For each edit it takes two versions of one file from a clone's history. It publishes the older, runs `add` and
-`emit`, edits the generated file and runs `adopt`. It then publishes the newer, and runs `update` and `emit`.
-It exits with 1 if a result is wrong, or if git merges a case that skillgen does not.
+For each edit it takes two versions of one file from a clone's history, edits the older, and merges that with the
+newer. With --commands, it does so as a user would: `add`, `emit`, `adopt`, `update`, and `settle` after a stop.
+One judge, which shares no code with the merge, reads both git's results and skillgen's.
+It exits with 1 if one of skillgen's is wrong.
 """
 
 import argparse
@@ -16,6 +17,7 @@ import re
 import subprocess
 import tempfile
 from collections import Counter
+from functools import lru_cache
 from pathlib import Path
 from typing import NamedTuple
 
@@ -23,10 +25,12 @@ from click.testing import CliRunner
 from markdown_it import MarkdownIt
 
 from skillgen.cli.main import main as skillgen
+from skillgen.merge.placed import joined
+from skillgen.merge.three_way import kind_of, merge
 from tests.trees import skill, write_tree
 
 KINDS = ("append", "change", "delete", "section", "insert", "description", "append")
-OUTCOMES = ("same as git", "merged", "stopped", "behind git", "wrong")
+OUTCOMES = ("merged", "stopped", "wrong", "settled wrong")
 MARK = "OUR-OWN-RULE"
 PARSER = MarkdownIt("commonmark", {"html": False}).disable("inline")
 
@@ -36,6 +40,25 @@ class Edit(NamedTuple):
     at: int
     old: list[str]
     new: list[str]
+
+
+class Case(NamedTuple):
+    name: str
+    edit: Edit
+    base: list[str]
+    theirs: list[str]
+
+    @property
+    def mine(self):
+        return self.base[: self.edit.at] + self.edit.new + self.base[self.edit.at + len(self.edit.old) :]
+
+
+class Section(NamedTuple):
+    line: int
+    title: str
+    """Its words, without numbers. The page's title and the text above it have none."""
+    parents: list[str]
+    text: set[str]
 
 
 def git(folder, *args, **options):
@@ -59,6 +82,7 @@ def histories(clone):
     }
 
 
+@lru_cache(8)
 def scan(lines):
     """For each line of prose below the frontmatter, the line of its heading. Code is left out."""
     found, heading = {}, None
@@ -73,7 +97,7 @@ def scan(lines):
 
 
 def make_edit(kind, lines, chance):
-    prose = scan(lines)
+    prose = scan(tuple(lines))
     headings = [at for at, heading in prose.items() if at == heading]
     if kind == "description":
         found = [at for at, line in enumerate(lines[:10]) if re.match(r"description: .*\w+ \w+ ", line)]
@@ -105,41 +129,121 @@ def words(lines):
     return [line.split() for line in lines if line.strip()]
 
 
-def is_right(edit, base, theirs, result):
-    """For a case that git cannot merge: all of upstream's lines in order, and the edit once, in its place."""
-    if edit.kind == "delete":
-        kept = [words(theirs[:at] + theirs[at + 1 :]) for at, line in enumerate(theirs) if [line] == edit.old]
-        return words(result) in kept or (not kept and words(result) == words(theirs))
+def sections(lines):
+    """In order. A section's text has the headings right below it, and its own lines with words."""
+    prose, found, above = scan(tuple(lines)), [Section(-1, "", [], set())], []
+    for at, line in enumerate(lines[min(prose, default=0) :], min(prose, default=0)):
+        if prose.get(at) == at and not (line.startswith("# ") and len(found) == 1):
+            level, title = line.index(" "), " ".join(re.findall(r"[^\W\d_]+", line.lower())) or line
+            above = [it for it in above if it[0] < level]
+            if above:
+                above[-1][1].text.add(title)
+            found.append(Section(at, title, [it.title for _, it in above], set()))
+            above.append((level, found[-1]))
+        elif re.search(r"\w", line) and not line.lstrip().startswith("```"):
+            found[-1].text.add(line.strip())
+    return found
+
+
+def is_same_section(own, now, before, after):
+    """Whether `now`, one of the sections `after`, is what became of `own`, one of those `before`."""
+    shared = len(own.text & now.text)
+    if own.title == now.title:
+        # Among namesakes, it is the one that has the text, or else the one with the same parents.
+        namesakes = [it for it in after if it.title == own.title]
+        best = max(namesakes, key=lambda it: (len(own.text & it.text), it.parents == own.parents))
+        return own.parents == now.parents if shared < len(own.text & best.text) else True
+    was, is_now = ([it.title for it in side] for side in (before, after))
+    if was.count(own.title) <= is_now.count(own.title) or was.count(now.title) >= is_now.count(now.title):
+        return False
+    # One title is gone and the other is new. A rename keeps half of the text, or half of the title.
+    titles = [set(it.title.split()) for it in (own, now)]
+    return any(
+        one & other and 2 * len(one & other) >= min(len(one), len(other))
+        for one, other in (titles, (own.text, now.text))
+    )
+
+
+def is_under_its_heading(case, at):
+    """`at` is the line of upstream's text that the edit changed, or the one that it stands below."""
+    before, after = sections(case.base), sections(case.theirs)
+    line = case.edit.at if case.edit.old else case.edit.at - 1
+    own, now = ([it for it in side if it.line <= place][-1] for side, place in ((before, line), (after, at)))
+    if is_same_section(own, now, before, after):
+        return True
+    # Upstream may have put the section's own lines below a subheading.
+    parents = (it for it in after if it.line < now.line and it.title in now.parents)
+    return bool(own.text & now.text) and any(is_same_section(own, it, before, after) for it in parents)
+
+
+def is_right(case, result):
+    """All of upstream's lines in order, and the edit once, under its heading."""
+    edit, theirs = case.edit, case.theirs
     if edit.kind == "description":
         # Upstream may have wrapped the same value anew.
         flat = "".join(result).split()
         return flat.count(MARK) == 1 and [it for it in flat if it != MARK] == "".join(theirs).split()
+    if edit.kind == "delete":
+        if words(result) == words(theirs):
+            return theirs.count(edit.old[0]) < case.base.count(edit.old[0])
+        places = (at for at, line in enumerate(theirs) if [line] == edit.old)
+        return any(
+            words(result) == words(theirs[:at] + theirs[at + 1 :]) and is_under_its_heading(case, at)
+            for at in places
+        )
     marked = [at for at, line in enumerate(result) if MARK in line]
-    if words(result[at] for at in marked) != words(edit.new):
-        return False
     restored = [it for line in result for it in (edit.old if MARK in line else [line])]
-    if words(restored) != words(theirs) or marked[0] not in scan(result):
+    if words(result[at] for at in marked) != words(edit.new) or words(restored) != words(theirs):
         return False
-    below = next((line for line in result[marked[-1] + 1 :] if line.strip()), "# the end")
+    # It is in code only if it was written there, below a fence that the page leaves open.
+    written = next(at for at, line in enumerate(case.mine) if MARK in line)
+    if (marked[0] in scan(tuple(result))) != (written in scan(tuple(case.mine))):
+        return False
     if edit.kind == "section":
+        # It takes none of upstream's text under its own heading.
+        below = next((line for line in result[marked[-1] + 1 :] if line.strip()), "# the end")
         return bool(re.match("#{1,2} ", below))
-    if edit.old or result[marked[0] - 1] == base[edit.at - 1]:
+    filled = [-1, *(at for at, line in enumerate(theirs) if line.strip())]
+    return is_under_its_heading(case, filled[len(words(result[: marked[0]])) + len(edit.old)])
+
+
+def is_settled_right(case, kept):
+    """Keeping the user's side gives the edit, and drops at most upstream's version of the edited line."""
+    if case.edit.kind != "delete" and MARK not in "".join(kept):
+        return False
+    if case.edit.kind == "description":
         return True
-    # It must be under its heading, whatever that is called now, or still follow the line that it followed.
-    own, now = _section(base, scan(base), edit.at - 1), _section(result, scan(result), marked[0])
-    is_title = own[0].startswith("# ") and now[0].startswith("# ")
-    is_renamed = own[0] not in result and (is_title or 2 * len({*own[1:]} & {*now}) >= len({*own[1:]}))
-    titles = [re.findall("[a-z]+", lines[0].lower()) for lines in (own, now)]
-    return titles[0] == titles[1] or is_renamed or (own[0] not in result and base[edit.at - 1] in now)
+    had, has, untouched = (Counter(filter(None, map(str.strip, it))) for it in (case.theirs, kept, case.mine))
+    dropped, edited = had - has, [it.strip() for it in case.edit.old]
+    return dropped.total() <= len(edited) and all(it in edited or it not in untouched for it in dropped)
 
 
-def _section(lines, prose, at):
-    """The heading above a line, and then the lines of its section that have words, code included."""
-    headings = [it for it, heading in prose.items() if it == heading]
-    start = max((it for it in headings if it <= at), default=-1)
-    end = min((it for it in headings if it > at), default=len(lines))
-    own = [line for line in lines[start + 1 : end] if re.search(r"\w", line) and not line.startswith("```")]
-    return [lines[start] if start >= 0 else "", *own]
+def by_git(case):
+    with tempfile.TemporaryDirectory() as folder:
+        write_tree(folder, {side: "".join(getattr(case, side)) for side in ("mine", "base", "theirs")})
+        merged = git(folder, "merge-file", "-p", "mine", "base", "theirs")
+    if merged.returncode:
+        return "stopped"
+    return "merged" if is_right(case, lines_in(merged.stdout)) else "wrong"
+
+
+def judged(case, result, has_stopped):
+    """The outcome, and a diff to look at. After a stop, `result` is what keeping the user's side gives."""
+    if has_stopped:
+        outcome = "stopped" if is_settled_right(case, result) else "settled wrong"
+    else:
+        outcome = "merged" if is_right(case, result) else "wrong"
+    edited = difflib.unified_diff(case.base, case.mine, "was", "edited")
+    return outcome, "".join([*edited, *difflib.unified_diff(case.theirs, result, "upstream", "result")])
+
+
+def by_merge(case):
+    changes = merge(case.base, case.mine, case.theirs, kind_of(case.name))
+    return judged(case, joined(case.theirs, changes), any(it.clash for it in changes))
+
+
+def lines_in(data):
+    return [line + "\n" for line in data.decode(errors="replace").removesuffix("\n").split("\n")]
 
 
 def run(*args):
@@ -153,117 +257,91 @@ def publish(folder, name, data):
         git(folder, *command, check=True)
 
 
-def emitted(folder, name):
-    found = list(Path(folder).glob(f"*/{name}"))
-    return found[0] if len(found) == 1 else None
+def by_commands(case):
+    """The case as the generated files give it, and its outcome. None if a version cannot be installed."""
+    with tempfile.TemporaryDirectory() as scratch, contextlib.chdir(scratch):
+        os.environ |= {"HOME": scratch, "XDG_CACHE_HOME": f"{scratch}/c", "XDG_STATE_HOME": f"{scratch}/s"}
+        upstream = Path(scratch, "upstream")
+        for folder in ("project", "plain"):
+            os.mkdir(folder)
+        os.chdir("project")
+        publish(upstream, case.name, "".join(case.base).encode())
+        if run("add", upstream.as_uri() + "/.git", "--yes").exit_code or run("emit").exit_code:
+            return None
+        if not (path := next(Path(".claude/skills").glob(f"*/{case.name}"), None)):
+            return None
+        publish(upstream, case.name, "".join(case.theirs).encode())
+        with contextlib.chdir("../plain"):
+            run("emit", "--pack", "../upstream")
+        # A skill that was renamed or broken is another matter.
+        if not (plain := Path("../plain", path)).exists():
+            return None
+        base = lines_in(path.read_bytes())
+        if not (edit := make_edit(case.edit.kind, base, random.Random(case.edit.at))):
+            return None
+        case = Case(case.name, edit, base, lines_in(plain.read_bytes()))
+        path.write_text("".join(case.mine), encoding="utf-8")
+        if (adopted := run("adopt")).exit_code:
+            return case, "wrong", adopted.output
+        steps = [run("update", "--yes"), run("emit"), run("check")]
+        if has_stopped := any(step.exit_code for step in steps):
+            if words(lines_in(path.read_bytes())) != words(case.mine):
+                return case, "wrong", steps[0].output
+            if (settled := run("settle", "--mine", "--yes")).exit_code or run("check").exit_code:
+                return case, "settled wrong", settled.output
+        return case, *judged(case, lines_in(path.read_bytes()), has_stopped)
 
 
-def lines_of(path):
-    return re.findall(r".*\n|.+", path.read_text(encoding="utf-8"))
-
-
-def replay(name, old, new, kind, is_remote, chance):
-    """The outcome and a diff to look at, in the current folder. None if the two versions make no case."""
-    publish(upstream := Path("../upstream").absolute(), name, old)
-    if (
-        run("add", upstream.as_uri() + "/.git" if is_remote else "../upstream", "--yes").exit_code
-        or run("emit").exit_code
-    ):
-        return None
-    if not (path := emitted(".claude/skills", name)) or not path.read_bytes().strip():
-        return None
-    base = lines_of(path)
-    if not (base[-1].endswith("\n") and (edit := make_edit(kind, base, chance))):
-        return None
-    mine = base[: edit.at] + edit.new + base[edit.at + len(edit.old) :]
-    # Drawn whatever the outcome, so that two versions of skillgen meet the same cases.
-    way = chance.choice(["--mine", "--upstream"])
-    path.write_text("".join(mine), encoding="utf-8")
-    adopted = run("adopt")
-    if adopted.exit_code or words(lines_of(path)) != words(mine):
-        return "wrong", adopted.output
-    publish(upstream, name, new)
-    os.mkdir("../plain")
-    with contextlib.chdir("../plain"):
-        run("emit", "--pack", "../upstream")
-    # A skill that was renamed or broken is another matter.
-    if not (plain := Path("../plain", path)).exists() or (theirs := lines_of(plain)) == base:
-        return None
-    write_tree("../merge", {"mine": "".join(mine), "base": "".join(base), "theirs": "".join(theirs)})
-    by_git = git("../merge", "merge-file", "-p", "mine", "base", "theirs")
-    steps = [run("update", "--yes")] if is_remote else []
-    steps += [run("emit"), run("check")]
-    result = lines_of(path)
-    shown = "".join(
-        [
-            *difflib.unified_diff(base, mine, "was", "edited"),
-            *difflib.unified_diff(theirs, result, "upstream", "result"),
-        ]
-    )
-    if any(step.exit_code for step in steps):
-        if any(step.exit_code != 1 for step in steps) or words(result) != words(mine):
-            return "wrong", steps[0].output
-        # Each way out must work too.
-        settled, checked = run("settle", way, "--yes"), run("check")
-        is_kept = (
-            words(lines_of(path)) == words(theirs)
-            if way == "--upstream"
-            else MARK in path.read_text(encoding="utf-8") or kind == "delete"
-        )
-        if settled.exit_code or checked.exit_code or not is_kept:
-            return "wrong", steps[0].output + settled.output
-        shown = "".join(difflib.unified_diff(theirs, lines_of(path), "upstream", f"settled with {way}"))
-        return "stopped" if by_git.returncode else "behind git", steps[-1].output + shown
-    if not by_git.returncode:
-        return "same as git" if words(result) == words(by_git.stdout.decode().split("\n")) else "wrong", shown
-    return "merged" if is_right(edit, base, theirs, result) else "wrong", shown
-
-
-def replay_clone(clone, edits, seed, show):
-    chance, tally, files = random.Random(seed), Counter(), histories(clone)
+def cases(clone, edits, seed):
+    """Each with where it comes from. They depend on nothing that skillgen does."""
+    chance, files, done = random.Random(seed), histories(clone), 0
     pages = sorted(path for path in files if path.endswith("SKILL.md"))
     resources = sorted(files.keys() - set(pages)) or pages
     for _ in range(4 * edits if pages else 0):
-        if (done := tally.total()) == edits:
-            break
         kind = KINDS[done % len(KINDS)]
         path = chance.choice(resources if done % 5 == 4 and kind != "description" else pages)
         blobs = [files[path][at] for at in sorted(chance.sample(range(len(files[path])), 2))]
         old, new = (git(clone, "cat-file", "blob", blob).stdout for blob in blobs)
         name = "SKILL.md" if path in pages else "reference.md"
-        with tempfile.TemporaryDirectory() as scratch:
-            os.environ |= {
-                "HOME": scratch,
-                "XDG_CACHE_HOME": f"{scratch}/cache",
-                "XDG_STATE_HOME": f"{scratch}/state",
-            }
-            os.mkdir(f"{scratch}/project")
-            with contextlib.chdir(f"{scratch}/project"):
-                # A description that skillgen makes from the body would change with the edit.
-                is_usable = all(it and (name != "SKILL.md" or b"\ndescription:" in it) for it in (old, new))
-                found = is_usable and replay(name, old, new, kind, done % 3 == 0, chance)
-        if found:
-            tally[found[0]] += 1
-            if found[0] in ("wrong", "behind git", *show):
-                print(f"== {found[0]}: {kind} in {path}, {blobs[0][:10]} to {blobs[1][:10]}\n{found[1]}")
+        if not all(it.strip() and (name != "SKILL.md" or b"\ndescription:" in it) for it in (old, new)):
+            continue
+        base, theirs = (lines_in(it.replace(b"\r\n", b"\n")) for it in (old, new))
+        if base != theirs and (edit := make_edit(kind, base, chance)):
+            yield Case(name, edit, base, theirs), f"{kind} in {path}, {blobs[0][:10]} to {blobs[1][:10]}"
+            if (done := done + 1) == edits:
+                return
+
+
+def replay(clone, options):
+    tally = Counter()
+    for drawn, origin in cases(clone, options.edits, options.seed):
+        if found := by_commands(drawn) if options.commands else (drawn, *by_merge(drawn)):
+            case, outcome, shown = found
+            tally.update([("skillgen", outcome), ("git", by_git(case))])
+            if outcome in ("wrong", "settled wrong", *options.show):
+                print(f"== {outcome}: {origin}\n{shown}")
     return tally
+
+
+def summary(tally):
+    ours = ", ".join(f"{tally['skillgen', it]} {it}" for it in OUTCOMES)
+    gits = ", ".join(f"{tally['git', it]} {it}" for it in OUTCOMES[:3])
+    return f"{tally.total() // 2} edits. skillgen: {ours}. git: {gits}"
 
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__.partition("\n")[0])
     parser.add_argument("clones", nargs="+", type=os.path.abspath)
-    parser.add_argument("--edits", type=int, default=60, help="for each clone")
+    parser.add_argument("--edits", type=int, default=200, help="for each clone")
     parser.add_argument("--seed", type=int, default=1)
+    parser.add_argument("--commands", action="store_true", help="run the commands, and not only the merge")
     parser.add_argument("--show", action="append", default=[], choices=OUTCOMES)
     options, total = parser.parse_args(), Counter()
     for clone in options.clones:
-        total += (tally := replay_clone(clone, options.edits, options.seed, options.show))
-        print(f"{clone}: {', '.join(f'{tally[it]} {it}' for it in OUTCOMES)}", flush=True)
-    by_git, by_us = total["same as git"] + total["behind git"], total["same as git"] + total["merged"]
-    print(
-        f"{total.total()} edits: git merges {by_git}, skillgen {by_us}; {total['stopped']} stop, {total['wrong']} wrong"
-    )
-    return 1 if total["wrong"] or total["behind git"] else 0
+        total += (tally := replay(clone, options))
+        print(f"{clone}: {summary(tally)}", flush=True)
+    print(summary(total))
+    return 1 if total["skillgen", "wrong"] or total["skillgen", "settled wrong"] else 0
 
 
 if __name__ == "__main__":
