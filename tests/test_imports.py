@@ -2,6 +2,7 @@
 
 import ast
 import re
+from graphlib import TopologicalSorter
 
 import pytest
 
@@ -22,7 +23,13 @@ def imports(path):
         if isinstance(node, ast.Import):
             yield from (alias.name.split(".") for alias in node.names)
         elif isinstance(node, ast.ImportFrom):
-            yield node.module.split(".")
+            # A name that is imported may itself be a module.
+            yield from ([*node.module.split("."), alias.name] for alias in node.names)
+
+
+def is_inside(name):
+    """The top of the package lends its modules the version, and the command line its lazy public names."""
+    return name[0] == "skillgen" and name[1:] not in ([], ["__version__"])
 
 
 def stage_of(module):
@@ -34,8 +41,19 @@ def test_a_stage_imports_only_earlier_ones():
     stages = {path: stage_of(path.relative_to(PACKAGES / "skillgen").with_suffix("").parts) for path in paths}
     assert set(stages.values()) == set(ORDER)
     for path, stage in stages.items():
-        used = {stage_of(name[1:]) for name in imports(path) if name[0] == "skillgen" and name[1:]}
+        used = {stage_of(name[1:]) for name in imports(path) if is_inside(name)}
         assert used <= set(ORDER[: ORDER.index(stage) + 1]), path
+
+
+def test_no_modules_import_each_other():
+    """Imports inside functions and under TYPE_CHECKING count too."""
+    paths = {path.relative_to(PACKAGES).with_suffix("").parts: path for path in PACKAGES.rglob("*.py")}
+    needs = {
+        module: {it for name in imports(path) for it in (tuple(name), tuple(name[:-1])) if it in paths}
+        for module, path in paths.items()
+    }
+    assert ("skillgen", "errors") in needs["skillgen", "run"]
+    TopologicalSorter(needs).prepare()
 
 
 def test_click_stays_in_cli_and_the_generator_never_imports_the_runtime():

@@ -3,7 +3,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from skillgen.errors import SkillgenError
-from skillgen.model.pack import PackEntry, as_entry
+from skillgen.model.entry import PackEntry, as_entry
 from skillgen.project.config_file import ConfigFile
 from skillgen.project.edit_config import (
     with_entry_added,

@@ -15,8 +15,9 @@ from skillgen.entries.changes import (
     with_config,
 )
 from skillgen.errors import Report, fault
+from skillgen.model.entry import PackEntry
 from skillgen.model.output import Ask
-from skillgen.model.pack import CONFIG_FILE, LOCK_FILE, PackEntry
+from skillgen.model.pack import CONFIG_FILE, LOCK_FILE
 from skillgen.project.edit_config import with_items, with_values
 from skillgen.project.formatters import plan_ignores
 from skillgen.request import StrPath, as_list, make_request

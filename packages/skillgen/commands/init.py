@@ -13,8 +13,9 @@ from skillgen.detection.stacks import Chosen
 from skillgen.errors import Problem, Report, fault, slashed
 from skillgen.files.read import read_text
 from skillgen.files.tree import File
+from skillgen.model.entry import PackEntry
 from skillgen.model.output import Ask, Grant
-from skillgen.model.pack import CONFIG_FILE, PackEntry
+from skillgen.model.pack import CONFIG_FILE
 from skillgen.model.targets import choose_targets
 from skillgen.move_in.installed import Installed, installed_skills
 from skillgen.move_in.take_over import Command, MovedIn, move_in

@@ -12,9 +12,9 @@ from skillgen.errors import NoSuchSkill, NotOffered, Problem, Report, SkillgenEr
 from skillgen.load import load
 from skillgen.loader.graph import PackReference
 from skillgen.manifest import generated_ids
+from skillgen.model.entry import EVERY, PackEntry
 from skillgen.model.names import ID_RULE, is_id
 from skillgen.model.output import Output
-from skillgen.model.pack import EVERY, PackEntry
 from skillgen.model.targets import DEFAULT_TARGET, OTHER_NAMES, choose_targets
 from skillgen.project.clashes import Adjustment, Newcomers, adjustments, refuse_clashing_picks
 from skillgen.project.config import Project

@@ -9,8 +9,9 @@ from skillgen.errors import Problem, fault, slashed
 from skillgen.files.read import read_bytes
 from skillgen.files.tree import File
 from skillgen.limits import TEXT_BYTES
+from skillgen.model.entry import PackEntry, as_entry
 from skillgen.model.output import Grant
-from skillgen.model.pack import CONFIG_FILE, Pack, PackEntry, as_entry
+from skillgen.model.pack import CONFIG_FILE, Pack
 from skillgen.project.config import Project
 from skillgen.project.config_file import ConfigFile
 from skillgen.project.edit_config import with_entry_added, with_entry_changed, without_items

@@ -14,7 +14,7 @@ from skillgen.entries.changes import (
 from skillgen.errors import Report, SkillgenError, fault, suggest
 from skillgen.load import load
 from skillgen.loader.graph import PackReference
-from skillgen.model.pack import PackEntry
+from skillgen.model.entry import PackEntry
 from skillgen.project.config import Project
 from skillgen.project.edit_config import without_items, without_values
 from skillgen.project.listed_packs import shown

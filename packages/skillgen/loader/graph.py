@@ -9,7 +9,8 @@ from attrs import evolve
 from skillgen.errors import Report, SkillgenError, fault
 from skillgen.loader.pack import Opened, open_pack, with_other_parts
 from skillgen.loader.skills import Needs, take_all, take_offered, take_picked
-from skillgen.model.pack import PACK_FILE, Choice, Location, Pack, PackEntry, as_entry
+from skillgen.model.entry import PackEntry, as_entry
+from skillgen.model.pack import PACK_FILE, Choice, Location, Pack
 from skillgen.yaml.reader import Map
 
 Locate = Callable[[str, str, Location | None], Location]

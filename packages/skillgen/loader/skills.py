@@ -24,7 +24,8 @@ from skillgen.files.read import JUNK
 from skillgen.loader.drafts import read_skill_draft, with_resources
 from skillgen.loader.resources import Bounds, read_resources
 from skillgen.manifest import read_manifest
-from skillgen.model.pack import EVERY, Candidate, Choice, Draft, Offer, Pack
+from skillgen.model.entry import EVERY
+from skillgen.model.pack import Candidate, Choice, Draft, Offer, Pack
 from skillgen.model.targets import Target
 
 

@@ -11,14 +11,12 @@ from skillgen.errors import Problem
 from skillgen.files.source import DISK, Source
 from skillgen.files.tree import File, Tree
 from skillgen.markdown.frontmatter import Frontmatter
+from skillgen.model.entry import PackEntry
 from skillgen.model.skill import PackKind
 
 if TYPE_CHECKING:
     from skillgen.model.pack_file import PackFile
     from skillgen.yaml.reader import Map
-
-EVERY = "*"
-"""As a pick, it stands for all that the source offers."""
 
 PACK_FILE = "pack.yaml"
 PROJECT_PACK = ".skillgen"
@@ -31,36 +29,6 @@ BASE, MINE, ADDED, DELETED = "base", "mine", "added", "deleted"
 TEMPLATE_SUFFIX = ".jinja"
 TAG = re.compile(r"\{[{%#]")
 """What opens a Jinja tag. Text without one renders as itself."""
-
-
-@frozen
-class PackEntry:
-    source: str
-    """A built-in or installed pack's name, a folder, an archive, a repository or a URL."""
-    skills: list[str] | None = None
-    """Only these skills, each by its id or its path in the source. "*" stands for all that it offers."""
-    exclude: list[str] = Factory(list)
-    """Skills to leave out, each by its id, its path in the source, or a folder above it."""
-    rename: dict[str, str] = Factory(dict)
-    """The id that a skill gets here, by its id or its path in the source."""
-
-    @property
-    def takes_all(self) -> bool:
-        return self.skills is None or EVERY in self.skills
-
-    @property
-    def picks(self) -> list[str]:
-        """The skills that it takes by name."""
-        return [name for name in self.skills or () if name != EVERY]
-
-    @property
-    def is_plain(self) -> bool:
-        """Whether its source alone says it all."""
-        return self == PackEntry(self.source)
-
-
-def as_entry(listed: str | PackEntry) -> PackEntry:
-    return PackEntry(listed) if isinstance(listed, str) else listed
 
 
 class Choice(NamedTuple):

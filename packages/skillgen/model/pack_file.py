@@ -9,7 +9,7 @@ from typing import Annotated, Any, Literal
 
 from attrs import Factory, field, frozen
 
-from skillgen.model.pack import PackEntry, as_entry
+from skillgen.model.entry import PackEntry, as_entry
 from skillgen.yaml.schema import InvalidValueError
 
 _MOST_WILDCARDS = 4

@@ -12,8 +12,9 @@ from skillgen.errors import IdClash, Problem, Report, first_few, slashed
 from skillgen.files.read import is_within
 from skillgen.files.tree import File, stored_file
 from skillgen.manifest import generated_ids
+from skillgen.model.entry import PackEntry
 from skillgen.model.names import DEVICE_NAMES, has_other_script, is_id, make_id
-from skillgen.model.pack import Draft, Pack, PackEntry
+from skillgen.model.pack import Draft, Pack
 from skillgen.model.skill import SKILL_FILE
 from skillgen.model.targets import Target
 from skillgen.resolver.resolve import Loaded, Resolver, SkillDrafts

@@ -5,7 +5,7 @@ from typing import Any
 
 from attrs import Factory, field, frozen
 
-from skillgen.model.pack import PackEntry, as_entry
+from skillgen.model.entry import PackEntry, as_entry
 from skillgen.yaml.schema import InvalidValueError
 
 

@@ -8,7 +8,7 @@ import yaml
 
 from skillgen.errors import SkillgenError, fault
 from skillgen.limits import TEXT_BYTES
-from skillgen.model.pack import PackEntry
+from skillgen.model.entry import PackEntry
 from skillgen.yaml.reader import is_null, read_yaml
 from skillgen.yaml.writer import quoted, scalar
 

@@ -28,7 +28,7 @@ from skillgen.templating.budget import LimitError, UsageError
 from skillgen.templating.names import BUILT_IN_NAMES, DataFiles, Names
 from skillgen.templating.printing import Rendered
 from skillgen.templating.sandbox import MissingKeyError, Sandbox
-from skillgen.templating.variables import Destination, VariableIndex, identifier
+from skillgen.templating.variables import Destination, VariableFinder, identifier
 from skillgen.yaml.reader import as_flag
 
 T = TypeVar("T")
@@ -48,7 +48,7 @@ class Jinja:
     """`spend_time` is told the seconds that each text took, and its path. It may raise, to stop the run."""
 
     def __init__(
-        self, pack: Pack, variables: VariableIndex, spend_time: Callable[[float, str], None]
+        self, pack: Pack, variables: VariableFinder, spend_time: Callable[[float, str], None]
     ) -> None:
         self.variables, self.names = variables, Names(pack, variables)
         self.spend_time = spend_time

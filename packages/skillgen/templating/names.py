@@ -19,7 +19,7 @@ from skillgen.markdown.text import is_markdown
 from skillgen.model.pack import Data, Draft, Pack
 from skillgen.model.values import Record, Series
 from skillgen.templating.budget import LimitError, UsageError
-from skillgen.templating.variables import Declared, Destination, VariableIndex, hiding_built_ins
+from skillgen.templating.variables import Declared, Destination, VariableFinder, hiding_built_ins
 
 BUILT_IN_NAMES = ("target", "skill.id", "skill.folder", "pack.name", "pack.version")
 _HIDDEN_BY_A_PACK = ("target", "data", "files", "item")
@@ -56,7 +56,7 @@ class _Pack(dict[str, Any]):
 class Names:
     """The names that one pack's templates see. Each is looked up when it is used, so none is copied."""
 
-    def __init__(self, pack: Pack, variables: VariableIndex) -> None:
+    def __init__(self, pack: Pack, variables: VariableFinder) -> None:
         self.pack, self.variables = pack, variables
         self.ancestors = set(pack.ancestors)
         self.by_pack: dict[str, dict[str, Any]] = {}

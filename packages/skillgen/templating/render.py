@@ -18,7 +18,7 @@ from skillgen.markdown.text import split_title, trimmed
 from skillgen.model.pack import TAG, TEMPLATE_SUFFIX, Draft, Pack
 from skillgen.model.skill import ATTRIBUTES, SkillTemplate, Spelling, typed_value
 from skillgen.model.targets import DEFAULT_TARGET, Target
-from skillgen.templating.variables import DEPEND_ON_TARGET, Destination, Values, VariableIndex
+from skillgen.templating.variables import DEPEND_ON_TARGET, Destination, Values, VariableFinder
 from skillgen.yaml.reader import Map, is_null
 
 if TYPE_CHECKING:
@@ -66,8 +66,8 @@ class Engines:
         self.allowance = Allowance()
 
     @cached_property
-    def variables(self) -> VariableIndex:
-        return VariableIndex(self.values)
+    def variables(self) -> VariableFinder:
+        return VariableFinder(self.values)
 
     def of(self, pack: Pack) -> "Jinja":
         if pack not in self.by_pack:

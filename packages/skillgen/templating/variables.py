@@ -54,7 +54,7 @@ Values = dict[Declared, Any]
 """None stands for a variable that has no value."""
 
 
-class VariableIndex:
+class VariableFinder:
     """Finds variables by name, at a cost that does not grow with their number."""
 
     def __init__(self, values: Values) -> None:
@@ -90,8 +90,8 @@ def hiding_built_ins(found: Sequence[Declared]) -> Sequence[Declared]:
 
 def settle_variables(packs: Sequence[Pack], settings: Iterable[Setting], report: Report) -> Values:
     """Later `settings` beat earlier ones, and all of them beat the packs."""
-    index = VariableIndex({})
-    values = index.values
+    variables = VariableFinder({})
+    values = variables.values
     # For each variable, the packs that set it and that no extending pack has overruled.
     claims: dict[Declared, dict[Pack, tuple[Setting, Any]]] = {}
     for pack in packs:
@@ -99,19 +99,19 @@ def settle_variables(packs: Sequence[Pack], settings: Iterable[Setting], report:
         for setting in _written_in(pack):
             with report.collecting():
                 if isinstance(setting.value, dict):
-                    index.declare(*_declare(pack, setting))
+                    variables.declare(*_declare(pack, setting))
                     continue
-                declared = _find(setting, index, ancestors)
+                declared = _find(setting, variables, ancestors)
                 values[declared] = _typed(declared, setting)
                 rivals = claims.setdefault(declared, {})
                 for overruled in rivals.keys() & ancestors:
                     del rivals[overruled]
                 rivals[pack] = setting, values[declared]
     for setting in settings:
-        if setting.optional and not index.named(setting.name):
+        if setting.optional and not variables.named(setting.name):
             continue
         with report.collecting():
-            declared = _find(setting, index)
+            declared = _find(setting, variables)
             values[declared] = _typed(declared, setting)
             claims.pop(declared, None)
     for declared, rivals in claims.items():
@@ -156,18 +156,18 @@ def _implied_type(variable: "Variable") -> str:
     return "list" if isinstance(default, list) else "string"
 
 
-def _find(setting: Setting, index: VariableIndex, ancestors: set[Pack] | None = None) -> Declared:
+def _find(setting: Setting, variables: VariableFinder, ancestors: set[Pack] | None = None) -> Declared:
     """A pack can set only the variables of its `ancestors`. The user can set any."""
 
     def in_reach(variables: Iterable[Declared]) -> list[Declared]:
         return [it for it in variables if ancestors is None or it.pack in ancestors]
 
-    found = hiding_built_ins(in_reach(index.named(setting.name)))
+    found = hiding_built_ins(in_reach(variables.named(setting.name)))
     if len(found) > 1:
         fix = f"write {' or '.join(d.full_name for d in found)}"
         raise fault(setting.path, setting.line, f'several packs have a variable "{setting.name}"', fix)
     if not found:
-        fix = suggest(setting.name, [d.full_name for d in in_reach(index.values)], "Variables")
+        fix = suggest(setting.name, [d.full_name for d in in_reach(variables.values)], "Variables")
         if ancestors is not None:
             fix += f". To declare a new one, write {setting.name}: {{default: ...}}"
         raise fault(setting.path, setting.line, f'unknown variable "{setting.name}"', fix)
