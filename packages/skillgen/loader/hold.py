@@ -17,7 +17,7 @@ def hold_what_builds_read(packs: tuple[Pack, ...]) -> tuple[Pack, ...]:
     for overlay in (it for pack in packs for it in pack.overlays):
         names = merged.setdefault(overlay.id, set())
         names.update(overlay.edits)
-        if overlay.base:
+        if overlay.old_files:
             names.update(name.removesuffix(TEMPLATE_SUFFIX) for name in overlay.resources)
 
     def each(drafts: tuple[Draft, ...]) -> tuple[Draft, ...]:
@@ -28,7 +28,7 @@ def hold_what_builds_read(packs: tuple[Pack, ...]) -> tuple[Pack, ...]:
 
 def _holding(draft: Draft, merged: Collection[str], is_compared: bool) -> Draft:
     """`merged` names the files that are merged by line. It `is_compared` with another skill or an overlay."""
-    if not (draft.resources or draft.builds or draft.base):
+    if not (draft.resources or draft.builds or draft.old_files):
         return draft
     resources = {}
     for name, file in draft.resources.items():
@@ -36,5 +36,5 @@ def _holding(draft: Draft, merged: Collection[str], is_compared: bool) -> Draft:
             file = held(file)
         resources[name] = measured(file) if is_compared else file
     builds = {target: _holding(it, merged, is_compared) for target, it in draft.builds.items()}
-    base = {name: measured(held(file)) for name, file in draft.base.items()}
-    return evolve(draft, resources=resources, builds=builds, base=base)
+    old_files = {name: measured(held(file)) for name, file in draft.old_files.items()}
+    return evolve(draft, resources=resources, builds=builds, old_files=old_files)
