@@ -173,3 +173,21 @@ def test_generated_histories_lose_no_line_and_move_none(cli, seed):
     cli("emit")
     cli("check")
     assert headings_of_lines(EMITTED.read_text()) == sorted(headings_of_lines(SOURCE.read_text()) + added)
+
+
+@pytest.mark.parametrize("seed", range(8))
+def test_a_line_stays_in_its_section_when_the_other_branch_takes_a_new_order(cli, seed):
+    """Sections that end in code are where git anchors a line on the wrong fence."""
+    chance, names = random.Random(seed), ["Build", "Staging", "Production", "Cleanup"]
+    history = History(cli, "".join(map(section, names)) + "## End\n", chance.choice(["", ".claude/\n"]))
+    history.edit("## End\n", "## End\nfirst\n")
+    history.branch()
+    name = chance.choice(names)
+    history.edit(f"run {name.lower()}\n```\n", f"run {name.lower()}\n```\ndrop the database\n")
+    history.back()
+    history.update("".join(map(section, names)), "".join(map(section, chance.sample(names, 4))))
+    history.edit("first\n", "first\nsecond\n")
+    history.join(chance.choice(WAYS))
+    cli("emit")
+    added = [(f"## {name}", "drop the database"), ("## End", "first"), ("## End", "second")]
+    assert headings_of_lines(EMITTED.read_text()) == sorted(headings_of_lines(SOURCE.read_text()) + added)

@@ -76,12 +76,14 @@ def test_append_insists_on_its_heading(project):
     assert 'review.md:2: no section "Checklist" to append to in review\n  did you mean "Check list"?' in said
 
 
-def test_a_later_edit_is_written_against_the_new_upstream_and_other_files_stay(project):
+def test_the_base_moves_on_only_for_an_edit_of_upstreams_new_text(project):
     project.edit("one", "ONE", NOTES)
     adopted(project, "Tests pass", "CI is green")
     project.edit("four", "FOUR", "team/skills/review/notes.txt")
     emitted_after(project, ("Be kind.", "Be fair."))
     adopted(project, "Be brief.", "Be exact.")
+    assert "Be kind." in project.read(project.base)
+    adopted(project, "Be fair.", "Be just.")
     assert "Be fair." in project.read(project.base)
     assert project.read(f"{STORED}/base/notes.txt") == "one\ntwo\nthree\nfour\n"
 

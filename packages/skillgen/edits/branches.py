@@ -1,7 +1,7 @@
 """Finishes a merge, rebase or cherry-pick in git, for the stored edits and for the generated files."""
 
 import os
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 
 from attrs import evolve
 
@@ -9,6 +9,7 @@ from skillgen.edits.history import (
     Unmerged,
     as_git_left_it,
     in_a_merged_commit,
+    is_staged,
     sides_of_merge,
     unmerged,
     was_generated,
@@ -20,7 +21,7 @@ from skillgen.merge.placed import Side, with_markers
 from skillgen.model.pack import ADDED, BASE, DELETED, MINE, EditedFile
 from skillgen.writer.apply import carry_out
 from skillgen.writer.disk import Disk
-from skillgen.writer.plan import Plan
+from skillgen.writer.plan import Change, Plan
 from skillgen.writer.user_files import look_at, plan_edits
 
 _FORMS = (BASE, MINE, ADDED, DELETED)
@@ -123,14 +124,24 @@ def _on(
 def past_git_merge(plan: Plan) -> Plan:
     """A generated file that git has made of two generated versions holds nobody's work."""
     rivals = plan.ownership.rivals if plan.ownership else {}
-
-    def is_generated(path: str, file: File) -> bool:
-        return file.digest() in rivals.get(path, ()) or was_generated(plan.folder, file)
-
-    changes = list(plan.changes)
-    for index, change in enumerate(changes):
-        if change.conflict and change.old and (change.conflict == "unmerged" or change.path in rivals):
-            sides = sides_of_merge(plan.folder, change.path, change.old)
-            if sides and all(is_generated(change.path, it) for it in sides):
-                changes[index] = evolve(change, conflict=None)
+    changes = [
+        evolve(it, conflict=None) if _is_gits_work(plan.folder, it, rivals.get(it.path, ())) else it
+        for it in plan.changes
+    ]
     return evolve(plan, changes=changes)
+
+
+def _is_gits_work(folder: str, change: Change, digests: Collection[str]) -> bool:
+    """`digests` are the file's in the manifest, which after a merge has those of both branches."""
+    old, new = change.old, change.new
+    if not (old and (change.conflict == "unmerged" or (change.conflict and len(digests) > 1))):
+        return False
+    if sides := sides_of_merge(folder, change.path, old):
+        return all(it.digest() in digests or was_generated(folder, it) for it in sides)
+    # Git saw no conflict, and only put the branches' lines in other places than we do.
+    has_our_lines = new and is_text(old) and _filled_lines(old) == _filled_lines(new)
+    return bool(has_our_lines) and is_staged(folder, change.path, old)
+
+
+def _filled_lines(file: File) -> list[str]:
+    return sorted(line for line in lines_in(file) if not line.isspace())

@@ -8,7 +8,7 @@ from attrs import Factory, evolve, frozen
 
 from skillgen.deliver import to_settle
 from skillgen.edits.copies import Copy, edited_skills, find_copies
-from skillgen.edits.merge import is_text, lines_in, merge_edits, with_lines
+from skillgen.edits.merge import MergedFile, is_text, lines_in, merge_edits, merge_file, with_lines
 from skillgen.edits.originals import Originals
 from skillgen.edits.own_skill import SourceError, with_edit
 from skillgen.edits.scope import check_not_left_out
@@ -20,7 +20,7 @@ from skillgen.files.tree import File, Tree, same_file
 from skillgen.loader.drafts import NO_FRONTMATTER
 from skillgen.markdown.change_head import changed_head
 from skillgen.merge.placed import Side, joined, with_markers
-from skillgen.merge.three_way import merge
+from skillgen.merge.three_way import kind_of, merge
 from skillgen.model.output import Output
 from skillgen.model.pack import EDITS, Draft, EditedFile
 from skillgen.model.skill import SKILL_FILE, SkillTemplate
@@ -137,21 +137,36 @@ class Adopter:
 
 
 def _as_edits(standing: Standing, wanted: Tree, target: Target) -> dict[str, EditedFile]:
-    """A stored edit that still gives the wanted file keeps its bytes, so that git has less to merge."""
     skill, merged, edits = standing.upstream(target), standing.merged(target), {}
     assert skill
     upstream = files_of(skill)
     for name in sorted(upstream | wanted):
-        base, mine = upstream.get(name), wanted.get(name)
-        if name == SKILL_FILE and base and mine:
+        today, mine = upstream.get(name), wanted.get(name)
+        if name == SKILL_FILE and today and mine:
             # A field that only a target's layout has spelled anew is no edit.
-            page = lines_in(base)
-            mine = with_lines(base, joined(page, merge(page, lines_in(mine), page, "page")))
-        if not same_file(base, mine):
-            old = merged.get(name)
-            can_stay = old and same_file(old.file, wanted.get(name)) and not (old.clashes or old.is_absorbed)
-            edits[name] = standing.edits[name] if can_stay else EditedFile(base, mine)
+            page = lines_in(today)
+            mine = with_lines(today, joined(page, merge(page, lines_in(mine), page, "page")))
+        if not same_file(today, mine):
+            kept = name in merged and _on_old_base(name, standing.edits[name], merged[name], today, mine)
+            edits[name] = kept or EditedFile(today, mine)
     return edits
+
+
+def _on_old_base(
+    name: str, stored: EditedFile, now: MergedFile, today: File | None, wanted: File | None
+) -> EditedFile | None:
+    """The stored edit with the new changes, if it then gives `wanted` from `today`.
+
+    Git has then only the users' own lines to merge between branches. Given upstream's moves too, it can put
+    a line under the wrong heading, and see no conflict.
+    """
+    # A script that is stored whole as it runs is the user's own, and needs no consent.
+    if kind_of(name) == "text" and not same_file(now.file, wanted):
+        return None
+    carried = merge_file(name, now.file, wanted, stored.mine)
+    again = merge_file(name, stored.base, carried.file, today)
+    is_clean = not any(it.clashes or it.is_absorbed for it in (now, carried, again))
+    return EditedFile(stored.base, carried.file) if is_clean and same_file(again.file, wanted) else None
 
 
 def _stored(edits: Mapping[str, EditedFile], folder: str) -> dict[str, File | None]:

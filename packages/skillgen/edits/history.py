@@ -68,18 +68,23 @@ def in_a_merged_commit(folder: str, path: str) -> File | None:
     return next(filter(None, (_blob(folder, it, path) for it in ("HEAD", *_INCOMING, "stash"))), None)
 
 
+def is_staged(folder: str, path: str, file: File) -> bool:
+    staged = _blob(folder, ":0", path)
+    return staged is not None and staged.digest() == file.digest()
+
+
 def sides_of_merge(folder: str, path: str, file: File) -> list[File]:
-    """Ours and theirs, if the file is just as git merged it."""
-    if not shutil.which("git"):
+    """Ours and theirs, if the file is just as an unfinished merge left it."""
+    if not as_git_left_it(folder, path, file):
         return []
-    if as_git_left_it(folder, path, file):
-        ours = _blob(folder, ":2", path) or _blob(folder, "HEAD", path)
-        theirs = next(filter(None, (_blob(folder, it, path) for it in (":3", *_INCOMING))), None)
-        return [ours, theirs] if ours and theirs else []
-    return []
+    ours = _blob(folder, ":2", path) or _blob(folder, "HEAD", path)
+    theirs = next(filter(None, (_blob(folder, it, path) for it in (":3", *_INCOMING))), None)
+    return [ours, theirs] if ours and theirs else []
 
 
 def _blob(folder: str, revision: str, path: str) -> File | None:
+    if not shutil.which("git"):
+        return None
     done = run_git(folder, "cat-file", "blob", f"{revision}:./{path}")
     return None if done.returncode else File(done.stdout)
 
