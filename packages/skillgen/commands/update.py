@@ -6,7 +6,7 @@ from attrs import asdict, evolve, frozen
 
 from skillgen.deliver import conflicts_in, review_of, unsettled, warn_if_over_budget
 from skillgen.edits.scope import has_old_overlays
-from skillgen.edits.updating import insist_on_adopted, without_gone_skills
+from skillgen.edits.updating import insist_on_adopted, stranded_appends, without_gone_skills
 from skillgen.entries.changes import (
     PackChanges,
     changes_made,
@@ -111,6 +111,7 @@ def update(
                 advice = ways_past(error.problems, loaded, before.loaded if before else None, old.config_path)
                 raise type(error)(*error.problems, *advice) from None
             skills = skill_changes(before.outputs, outputs, diff) if before else ()
+            run.report.warnings += stranded_appends(run, before.loaded, loaded) if before else ()
             warn_if_over_budget(outputs, run.report)
             found = review_of(run, outputs)
             if dry_run:

@@ -1,14 +1,14 @@
 """What `update` must see to before the pins move, so that no edit is stranded."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 
 from skillgen.edits.history import versions_in_git
 from skillgen.edits.scope import lacking_a_skill, without_orphans
-from skillgen.errors import ConflictError, Problem, first_few
+from skillgen.errors import ConflictError, Problem, Report, first_few
 from skillgen.model.output import Output
 from skillgen.model.pack import EditConflict
 from skillgen.model.skill import SKILL_FILE
-from skillgen.resolver.resolve import Loaded
+from skillgen.resolver.resolve import Loaded, Resolver
 from skillgen.run import Run
 from skillgen.writer.generated import plan_skills
 
@@ -57,3 +57,22 @@ def insist_on_adopted(run: Run, old: Sequence[Output], new: Sequence[Output]) ->
         cause = f"upstream changes skills whose hand edits are not adopted yet: {first_few(sorted(stranded))}"
         fix = f"run `{run.project.command('adopt')}` first, so that they can be merged; then update again"
         raise ConflictError(Problem(None, None, cause, fix))
+
+
+def stranded_appends(run: Run, old: Loaded, new: Loaded) -> Iterator[Problem]:
+    """Warns where an overlay of the user's appended to a section, and now adds one of that name."""
+    resolvers, target = [Resolver(old), Resolver(new)], next(iter(run.folders.values()))
+    own = (it for pack in filter(run.project.owns, new.packs) for it in pack.overlays if it.source)
+    for draft in (it for it in own if new.selection.has(it.id)):
+        skills = (it.merge(it.drafts_of(draft.id), target, Report()) for it in resolvers)
+        was, now = (
+            {
+                (it.name.rpartition(" > ")[2], it.action)
+                for it in (skill.credits if skill else ())
+                if it.kind == "section" and it.path == draft.path
+            }
+            for skill in skills
+        )
+        for title in sorted(it for it, _ in was if (it, "appended") in was - now and (it, "added") in now):
+            cause = f'{draft.id} has no section "{title}" any more, so your text becomes a section of its own'
+            yield Problem(draft.path, None, cause, "if upstream renamed it, write the new heading here")
