@@ -150,3 +150,9 @@ class TestAnEmptyOverlay:
         write_tree(".", {OVERLAYS / "a.md": "", "p/b/SKILL.md": skill("b")})
         assert "the file is empty" in cli("emit", code=2).stderr
         cli("emit", "--exclude", "a")
+
+
+def test_lint_still_reads_its_text(adopted, cli):
+    adopted("migrate")
+    change(OVERLAYS / "migrate.md", "twice", "with ghp_" + "k3Vd9Qz7Lm2Xw8Rb5Tn1Yc6Hf4Jg0Ps3Ua9E")
+    assert "migrate.md:9: error: this looks like a GitHub token" in cli("lint", code=1).stdout

@@ -153,7 +153,10 @@ def files_to_scan(pack: Pack) -> Iterator[tuple[str, str | None, bytes]]:
     originals = {file.stored_at: file for file in pack.offer.originals}
     seen: set[str | None] = set()
     for draft in one_for_each_file((*pack.skills, *pack.overlays)):
-        yield draft.path, draft.id, draft.source if draft.is_overlay else as_saved(draft)
+        if whole := draft.old_files.get(os.path.basename(draft.path)):
+            yield draft.path, draft.id, whole.read()
+        else:
+            yield draft.path, draft.id, draft.source if draft.is_overlay else as_saved(draft)
         for name, file in draft.resources.items():
             path = resource_path(draft, name)
             if saved := file if file.stored_at else originals.get(path):
