@@ -9,7 +9,6 @@ from typing import NamedTuple
 from attrs import Factory, asdict, evolve, frozen
 
 from skillgen.errors import Problem, SkillgenError, fault
-from skillgen.files.git import run_git
 from skillgen.files.read import decode, read_bytes
 from skillgen.files.tree import File
 from skillgen.limits import RESOURCE_BYTES
@@ -187,6 +186,9 @@ def merged_lock(text: str, path: str, line: int) -> Lock:
 
 def _sides_in_git(path: str) -> _Sides | None:
     """Git keeps the three versions of a file until its conflict is marked as resolved."""
+    # A run from the cache starts no process, and should not pay for the import.
+    from skillgen.files.git import run_git
+
     folder, name = os.path.split(os.path.realpath(path))
     try:
         shown = [run_git(folder, "cat-file", "blob", f":{stage}:./{name}") for stage in (1, 2, 3)]
