@@ -18,7 +18,7 @@ from skillgen.edits.wanted import HandEdits, UndecidedError, whole_folder
 from skillgen.errors import ConflictError, Problem, SkillgenError, fault, suggest
 from skillgen.files.tree import File, Tree, same_file
 from skillgen.loader.drafts import NO_FRONTMATTER
-from skillgen.markdown.change_head import changed_head
+from skillgen.markdown.frontmatter import changed_head
 from skillgen.merge.placed import Side, joined, with_markers
 from skillgen.merge.three_way import kind_of, merge
 from skillgen.model.output import Output

@@ -11,8 +11,7 @@ from skillgen.edits.standing import Standing, files_of
 from skillgen.errors import ConflictError, Problem
 from skillgen.files.read import decode
 from skillgen.files.tree import File, Stored, Tree, same_file
-from skillgen.markdown.change_head import DROP, changed_head
-from skillgen.markdown.frontmatter import split
+from skillgen.markdown.frontmatter import DROP, changed_head, split
 from skillgen.markdown.text import OPENING_TITLE, trimmed
 from skillgen.merge.fields import changed_fields
 from skillgen.merge.layout import body_start

@@ -1,20 +1,24 @@
-"""Splits a Markdown file into its frontmatter and its body."""
+"""Splits a Markdown file into frontmatter and body, and changes entries with the rest left as typed."""
 
 import re
 import sys
-from typing import NamedTuple
+from collections.abc import Iterable, Mapping
+from typing import Any, NamedTuple
 
 from skillgen.errors import fault
 from skillgen.limits import FRONTMATTER_BYTES, spell_size
 from skillgen.yaml.ambiguity import ambiguity, refuse_merging_keys
-from skillgen.yaml.reader import Map
+from skillgen.yaml.reader import Map, texts_in
 from skillgen.yaml.repair import explained, read_repaired
+from skillgen.yaml.writer import entry, fits_block
 
 _OPENING = re.compile(r"---[ \t]*(?:\n|\Z)")
 _CLOSING = re.compile(r"\n(---[ \t]*(?:\n|\Z))")
 # Blank lines, comments or a title that were put above real frontmatter, where they break every client.
 _PREAMBLE = r"(?:\s|<!--(?s:.*?)-->|#[^\n]*\n)*+(?=---[ \t]*\n)"
 _NAMED = r"---[ \t]*\n(?:(?!---).*\n)*?(?:name|description):"
+
+DROP: Any = object()
 
 
 class Frontmatter(NamedTuple):
@@ -76,3 +80,63 @@ def split(text: str, path: str) -> Document:
     body_line = line + typed.count("\n") + 2
     head = Frontmatter(sys.intern(opening[0]), repaired, sys.intern(closing[1]), values)
     return Document(head, body, body_line, repairs)
+
+
+class AsTyped(str):
+    """An entry's own lines, key included, to be written as they are."""
+
+
+def as_typed(head: Frontmatter, key: str) -> AsTyped | None:
+    """None if the entry's lines would not mean the same in other frontmatter."""
+    if key not in head.values.spans or head.values.flow or head.values.aliased:
+        return None
+    _, start, end = head.values.spans[key]
+    is_at_margin = not start or head.text[start - 1] == "\n"
+    return AsTyped(head.text[start : head.text.find("\n", end - 1) + 1]) if is_at_margin else None
+
+
+def changed_head(head: Frontmatter, entries: Mapping[str, Any], comments: Iterable[str] = ()) -> str:
+    """The frontmatter with these entries set, or dropped for DROP. Every other line keeps its bytes."""
+    values, new = head.values, dict(entries)
+    pieces, position = [], 0
+    if values.flow or values.aliased:
+        new = {**values, **entries} if entries else {}
+        pieces = [f"{text}\n" for text in comments_in(head.text, values)] if entries else [head.text]
+        position = len(head.text)
+    for key, (_, start, end) in values.spans.items() if not position else ():
+        if key in new:
+            end = head.text.find("\n", end - 1) + 1
+            kept = (
+                f"{text}\n"
+                for text in comments_in(head.text[start:end], values[key])
+                if text not in str(new[key])
+            )
+            pieces += [head.text[position:start], *kept, _spelled(key, new[key])]
+            del new[key]
+            position = end
+    pieces += [head.text[position:], *(f"{text}\n" for text in comments if text not in head.text)]
+    text = "".join([*pieces, *(_spelled(key, value) for key, value in new.items())])
+    return text and (head.opening or "---\n") + text + (head.closing.rstrip("\n") or "---") + "\n"
+
+
+def _spelled(key: str, value: Any) -> str:
+    if value is DROP:
+        return ""
+    if isinstance(value, AsTyped):
+        return value
+    if key == "description" and value and "\n" in value and fits_block(value):
+        return "description: |\n" + "".join(f"  {line}\n" if line else "\n" for line in value.split("\n"))
+    return entry(key, value) + "\n"
+
+
+def comments_in(text: str, values: Any) -> list[str]:
+    """The YAML comments in a stretch of frontmatter, which reads as `values`."""
+    said = " ".join(" ".join(texts_in(values)).split())
+    found = []
+    for line in text.split("\n"):
+        rests = (line[mark.start() :].rstrip() for mark in re.finditer(r"(?<!\S)#", line))
+        # A "#" inside a value is followed by that value's words, and perhaps by its closing quote.
+        found += [
+            rest for rest in rests if " ".join(rest.split()).rstrip("\"']}") not in said or rest == "#"
+        ][:1]
+    return found

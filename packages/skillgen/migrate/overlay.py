@@ -26,8 +26,7 @@ from skillgen.files.tree import File, Tree, same_file
 from skillgen.limits import TEXT_BYTES
 from skillgen.loader.drafts import NO_FRONTMATTER
 from skillgen.loader.resources import refuse_damaged, resource_conflicts
-from skillgen.markdown.change_head import DROP, changed_head
-from skillgen.markdown.frontmatter import Frontmatter, split
+from skillgen.markdown.frontmatter import DROP, Frontmatter, changed_head, split
 from skillgen.markdown.outline import Section, SectionFinder, outline
 from skillgen.merge.layout import Layout, body_start
 from skillgen.merge.line_diff import Hunk, Lines, diff, lines_of, patched

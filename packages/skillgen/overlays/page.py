@@ -5,8 +5,7 @@ from typing import Any
 from attrs import evolve
 
 from skillgen.loader.drafts import NO_FRONTMATTER
-from skillgen.markdown.change_head import DROP, as_typed, changed_head, comments_in
-from skillgen.markdown.frontmatter import Frontmatter, split
+from skillgen.markdown.frontmatter import DROP, Frontmatter, as_typed, changed_head, comments_in, split
 from skillgen.markdown.text import OPENING_TITLE, trimmed
 from skillgen.merge.fields import TOOLS, comparable
 from skillgen.merge.line_diff import Lines, lines_of
