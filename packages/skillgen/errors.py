@@ -75,14 +75,6 @@ class ConflictError(SkillgenError):
 class EntryError(SkillgenError):
     """One entry of an archive or a commit cannot be unpacked."""
 
-    name = ""
-
-
-def entry_fault(source: str, name: str, cause: str, fix: str) -> EntryError:
-    error = EntryError(Problem(source, None, cause, fix))
-    error.name = name
-    return error
-
 
 def fault(path: str | None, line: int | None, cause: str, fix: str = "") -> SkillgenError:
     """An error with one problem, ready to raise."""

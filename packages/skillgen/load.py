@@ -8,8 +8,8 @@ from attrs import evolve
 from skillgen.discovery.select import apply_choices
 from skillgen.errors import Report
 from skillgen.links.repair import carry_files
+from skillgen.loader.drafts import hold_what_builds_read
 from skillgen.loader.graph import PackReference, load_packs
-from skillgen.loader.hold import hold_what_builds_read
 from skillgen.loader.skills import Needs
 from skillgen.model.pack import Location, Pack
 from skillgen.model.targets import Target

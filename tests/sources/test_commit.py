@@ -69,7 +69,7 @@ def linked(repo):
     write_tree(repo.folder, PACK | APP | {"shared/v2/a.md": "A.", "shared/b.md": "B."})
     links = {
         "shared/now": "v2",
-        "skills/greet/a.md": "../../shared/now/a.md",
+        "skills/greet/a.md": "../../app/../shared/now/a.md",
         "skills/greet/loop": "loop",
         "skills/greet/dead": "../gone",
         "skills/greet/out": "/no/such/place",
@@ -101,7 +101,7 @@ def test_reading_follows_links_and_a_name_that_no_disk_holds_fails_alone(linked)
     paths = [os.path.join(root, name) for name in ("all/greet/a.md", "C:/odd.txt")]
     assert {path: file.read() for path, file in linked.read(paths, report).items()} == {paths[0]: b"A."}
     assert [it.cause for it in report.errors] == ['the entry "C:/odd.txt" is an absolute path']
-    assert sorted(os.listdir(root)) == ["all", "shared", "skills"]
+    assert sorted(os.listdir(root)) == ["all", "app", "shared", "skills"]
     assert not Path(root, "shared/b.md").exists()
 
 

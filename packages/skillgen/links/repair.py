@@ -6,7 +6,6 @@ from typing import TYPE_CHECKING
 
 from attrs import evolve
 
-from skillgen.files.source import Source
 from skillgen.files.tree import File, Stored
 from skillgen.loader.pack import bounds_of
 from skillgen.loader.resources import may_leave
@@ -60,15 +59,14 @@ def _needs_a_look(draft: Draft, pack: Pack) -> bool:
         return False
     if draft.key in pack.offer.renamed or os.path.dirname(draft.path) == pack.location.folder:
         return True
-    return any(_may_leave(it, pack.location.source) for it in (draft, *draft.builds.values()))
+    return any(map(_may_leave, (draft, *draft.builds.values())))
 
 
-def _may_leave(draft: Draft, source: Source) -> bool:
+def _may_leave(draft: Draft) -> bool:
     """A quick look, which spares most skills the search for references."""
-    files = (file.data for file in draft.resources.values())
-    return may_leave(draft.source, draft.path, source) or any(
-        isinstance(it, Stored) and it.may_leave for it in files
-    )
+    if may_leave(draft.source, draft.is_link):
+        return True
+    return any(isinstance(it.data, Stored) and it.data.may_leave for it in draft.resources.values())
 
 
 def _repaired(drafts: Sequence[Draft], around: "Surroundings") -> tuple[dict[str, Draft], list[File]]:

@@ -92,7 +92,7 @@ class Carrier:
             if not is_page_or_script(name, file):
                 continue
             data, path = file.read(), file.stored_at or self.draft.path
-            if self.is_root or self._old_ids or may_leave(data, path, self.around.source):
+            if self.is_root or self._old_ids or may_leave(data, self.around.source.is_link(path)):
                 as_typed = self.around.bounds.pack + os.path.abspath(path)[len(pack_folder) :]
                 folders = map(os.path.dirname, (self.around.source.real(path), as_typed))
                 yield _Text(name, _decoded(data), tuple(dict.fromkeys(folders)))

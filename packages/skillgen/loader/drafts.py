@@ -1,6 +1,8 @@
 """Reads one skill folder or overlay file into a draft."""
 
 import os
+from collections import Counter
+from collections.abc import Collection
 from contextlib import suppress
 
 from attrs import evolve
@@ -13,6 +15,8 @@ from skillgen.files.tree import Tree
 from skillgen.loader.resources import (
     Bounds,
     checked_target,
+    held,
+    measured,
     read_resources,
     refuse_damaged,
     resource_conflicts,
@@ -20,11 +24,12 @@ from skillgen.loader.resources import (
 from skillgen.markdown.frontmatter import Document, Frontmatter, split
 from skillgen.markdown.text import OPENING_TITLE
 from skillgen.model.names import ID_RULE, is_id, make_id, title_of, unportable
-from skillgen.model.pack import TEMPLATE_SUFFIX, Draft, Pack
+from skillgen.model.pack import TEMPLATE_SUFFIX, Draft, Pack, each_changed
 from skillgen.model.skill import (
     ATTRIBUTES,
     CLAUDE_KEYS,
     LAYOUT_KEYS,
+    POLICY_FILE,
     SKILL_FILE,
     SPEC_KEYS,
     PackKind,
@@ -77,7 +82,18 @@ def read_skill_draft(found: Found, bounds: Bounds, pack: Pack | None = None) -> 
     skill_id = skill_id or _folder_id(found)
     problems = tuple(report.errors), tuple(report.warnings)
     head, body_line = document.head, document.body_line
-    draft = Draft(skill_id, path, head, source, body_line, templated, {}, *problems, verbatim)
+    draft = Draft(
+        skill_id,
+        path,
+        head,
+        source,
+        body_line,
+        templated,
+        {},
+        *problems,
+        verbatim,
+        is_link=entry.is_symlink(),
+    )
     return with_resources(draft, found, bounds)
 
 
@@ -113,6 +129,39 @@ def read_overlay_draft(
     problems = tuple(report.errors), tuple(report.warnings)
     head, body_line = document.head, document.body_line
     return Draft(skill_id, path, head, text, body_line, templated, resources, *problems, is_overlay=True)
+
+
+def hold_what_builds_read(packs: tuple[Pack, ...]) -> tuple[Pack, ...]:
+    """Reads the resources that a build looks into, so that it needs no disk. Others are only streamed.
+
+    For packs whose skills have their final ids and files.
+    """
+    counts = Counter(draft.id for pack in packs for draft in (*pack.skills, *pack.overlays))
+    merged: dict[str, set[str]] = {}
+    for overlay in (it for pack in packs for it in pack.overlays):
+        names = merged.setdefault(overlay.id, set())
+        names.update(overlay.edits)
+        if overlay.old_files:
+            names.update(name.removesuffix(TEMPLATE_SUFFIX) for name in overlay.resources)
+
+    def each(drafts: tuple[Draft, ...]) -> tuple[Draft, ...]:
+        return tuple(_holding(it, merged.get(it.id, ()), counts[it.id] > 1) for it in drafts)
+
+    return each_changed(packs, lambda it: evolve(it, skills=each(it.skills), overlays=each(it.overlays)))
+
+
+def _holding(draft: Draft, merged: Collection[str], is_compared: bool) -> Draft:
+    """`merged` names the files that are merged by line. It `is_compared` with another skill or an overlay."""
+    if not (draft.resources or draft.builds or draft.old_files):
+        return draft
+    resources = {}
+    for name, file in draft.resources.items():
+        if name in merged or name == POLICY_FILE or (draft.templated and name.endswith(TEMPLATE_SUFFIX)):
+            file = held(file)
+        resources[name] = measured(file) if is_compared else file
+    builds = {target: _holding(it, merged, is_compared) for target, it in draft.builds.items()}
+    old_files = {name: measured(held(file)) for name, file in draft.old_files.items()}
+    return evolve(draft, resources=resources, builds=builds, old_files=old_files)
 
 
 def as_ready_made(template: Draft, text: str) -> Draft:

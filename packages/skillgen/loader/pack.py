@@ -14,12 +14,10 @@ from skillgen.files import tree
 from skillgen.files.read import decode, is_within
 from skillgen.files.source import Entry
 from skillgen.files.tree import File, Stored, Tree
-from skillgen.loader.data import read_data
 from skillgen.loader.drafts import read_overlay_draft, unportable_files
 from skillgen.loader.resources import (
     Bounds,
     checked_target,
-    ignored_by,
     read_folder,
     read_resources,
     refuse_damaged,
@@ -117,6 +115,8 @@ def with_other_parts(pack: Pack, opened: Opened, report: Report) -> Pack:
 
             pack = evolve(pack, overlays=with_edits(pack.overlays, edits, bounds))
     if opened.is_structured or any(draft.templated for draft in pack.skills):
+        from skillgen.loader.data import read_data
+
         bounds.source.read_ahead(os.path.join(folder, name) for name in ("partials", "data"))
         files = _files_of(_part(folder, "partials", bounds), bounds, report)
         paths = {name: str(file.stored_at) for name, file in files.items()}
@@ -153,6 +153,8 @@ def bounds_of(pack: Pack, outputs: Collection[str] = (), unread: Collection[str]
         bounds = bounds._replace(restore=restorer(location))
     if not (unread or (pack.file and pack.file.ignore)):
         return bounds
+    from skillgen.loader.ignore import ignored_by
+
     return bounds._replace(ignores=ignored_by(pack, bounds.pack, unread))
 
 

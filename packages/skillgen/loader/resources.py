@@ -3,7 +3,6 @@
 import os
 import re
 from collections.abc import Callable, Collection, Mapping, Sequence
-from functools import cache
 from typing import NamedTuple
 
 from attrs import evolve
@@ -17,7 +16,7 @@ from skillgen.limits import FILES_IN_SKILL, TEXT_BYTES
 from skillgen.manifest import MANIFEST, OWN_PREFIX, PENDING
 from skillgen.markdown.conflict_markers import conflict_problem, refuse_conflict
 from skillgen.model.names import TEST_FOLDERS
-from skillgen.model.pack import CONFIG_FILE, LOCK_FILE, PROJECT_PACK, Pack
+from skillgen.model.pack import CONFIG_FILE, LOCK_FILE, PROJECT_PACK
 
 # Where a project is itself one skill, its settings are not that skill's resources.
 _PROJECT_FILES = (PROJECT_PACK, CONFIG_FILE, LOCK_FILE)
@@ -79,7 +78,7 @@ def read_resources(folder: str, entries: Sequence[Entry], bounds: Bounds, report
             if kind := secret_kind(path, whole) or (target and secret_kind(target, whole)):
                 report.leave_out(path, f"it is {kind}", "keep secrets outside skills")
             else:
-                tree[name] = _with_findings(file, whole, name, bounds.source)
+                tree[name] = _with_findings(file, whole, name, bool(target))
     return dict(sorted(tree.items()))
 
 
@@ -101,12 +100,12 @@ def measured(file: File) -> File:
     return evolve(file, data=file.data._replace(measured=file.measure()))
 
 
-def _with_findings(file: File, whole: File, name: str, source: Source) -> File:
+def _with_findings(file: File, whole: File, name: str, is_link: bool) -> File:
     """`whole` is the same file, as `held` gives it."""
     assert isinstance(file.data, Stored)
     path = file.data.path
     conflict = conflict_problem(whole.read(), path) if _may_have_markers(whole) else None
-    leaves = is_page_or_script(name, file) and may_leave(whole.read(), path, source)
+    leaves = is_page_or_script(name, file) and may_leave(whole.read(), is_link)
     if not (conflict or leaves):
         return file
     return evolve(file, data=file.data._replace(conflict=conflict, may_leave=leaves))
@@ -174,31 +173,6 @@ def _is_left_out(entry: Entry, folder: str, bounds: Bounds) -> bool:
     return bool(bounds.ignores and bounds.ignores(os.path.join(folder, name), is_folder))
 
 
-def ignored_by(pack: Pack, folder: str, unread: Collection[str]) -> Callable[[str, bool], bool]:
-    """Tells whether a real path, a folder's or not, is ignored. `folder` is the pack's real path."""
-    from pathspec import GitIgnoreSpec
-
-    try:
-        patterns = GitIgnoreSpec.from_lines(pack.file.ignore if pack.file else ())
-    except ValueError as error:
-        line = pack.raw.line("ignore") if pack.raw else None
-        path = pack.file_path
-        raise fault(path, line, f'"ignore" has a bad pattern: {error}', "write it as in .gitignore") from None
-    files = {os.path.join(os.path.realpath(above), name) for above, name in map(os.path.split, unread)}
-
-    @cache
-    def ignores(path: str, is_folder: bool) -> bool:
-        if path in files:
-            return True
-        if path == folder or not is_within(path, folder):
-            return False
-        name = os.path.relpath(path, folder).replace(os.sep, "/")
-        # As in git, nothing comes back from below an ignored folder.
-        return ignores(os.path.dirname(path), True) or patterns.match_file(f"{name}/" if is_folder else name)
-
-    return ignores
-
-
 def is_blank(data: bytes) -> bool:
     """After a power cut, a file can have no bytes, or the right number of NUL bytes."""
     return not data.removeprefix(b"\xef\xbb\xbf").lstrip(b" \t\r\n\0")
@@ -245,8 +219,8 @@ def is_page_or_script(name: str, file: File) -> bool:
     return name.endswith((".md", *SCRIPTS)) and file.size <= TEXT_BYTES
 
 
-def may_leave(data: bytes, path: str, source: Source) -> bool:
+def may_leave(data: bytes, is_link: bool) -> bool:
     """Whether a text may refer to something outside its skill. Behind a symlink, any link does."""
     if _OUTWARD.search(data) or _PLUGIN_ROOT in data:
         return True
-    return b"]" in data and source.is_link(path) and b"](" in data
+    return is_link and b"](" in data

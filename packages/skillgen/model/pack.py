@@ -148,6 +148,8 @@ class Draft:
     member: Member | None = None
     builds: "Mapping[str, Draft]" = Factory(dict)
     """What stands in its place for some targets, by their names."""
+    is_link: bool = False
+    """Whether its file is a symlink, whose relative paths may start somewhere else."""
     is_overlay: bool = False
     edits: Mapping[str, EditedFile] = Factory(dict)
     """For an overlay: its pack's edits of the skill, by file, which are merged after it. Where a pack has

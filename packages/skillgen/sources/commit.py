@@ -5,11 +5,12 @@ Limits, warnings and the rules for names apply to what is read, and to nothing e
 
 import os
 import posixpath
+import re
 from collections.abc import Collection, Iterable, Sequence
 from tempfile import TemporaryDirectory
 from typing import TYPE_CHECKING, NamedTuple
 
-from skillgen.errors import EntryError, Report, SkillgenError, entry_fault, fault, os_fault
+from skillgen.errors import EntryError, Problem, Report, SkillgenError, fault, os_fault
 from skillgen.files.atomic import replace
 from skillgen.files.source import DISK, Entry, Kind
 from skillgen.files.tree import File, stored_file
@@ -259,7 +260,11 @@ class Commit:
             raise SkillgenError(*note.problems, *error.problems) from None
 
     def _put_link(self, name: str, target: str) -> None:
-        self._make_folder(posixpath.dirname(name))
+        self._make_folder(folder := posixpath.dirname(name))
+        # The disk follows `a/../b` only if the folder `a` is there.
+        for step_up in re.finditer(r"/\.\.(?=/|\Z)", target):
+            if (real := self.paths.follow(f"{folder}/{target[: step_up.start()]}").real) in self.folders:
+                self._make_folder(real)
         path = os.path.join(self.unpacked.root, name)
         if not (os.path.islink(path) and os.readlink(path) == target):
             make_link(path, target, self.kind(path) == "folder", f"{self.spec.key}/{name}")
@@ -282,7 +287,7 @@ class Commit:
 
     def _clash(self, name: str) -> SkillgenError:
         cause = f'this disk cannot tell the entry "{name}" from another'
-        return entry_fault(self.spec.key, name, cause, "ask its author to rename one")
+        return EntryError(Problem(self.spec.key, None, cause, "ask its author to rename one"))
 
     def _warn(self, name: str, cause: str) -> None:
         self.report.warn(f"{self.spec.key}/{name}", None, cause, _USE_AN_ARCHIVE)

@@ -7,7 +7,7 @@ from collections.abc import Callable, Iterable
 from pathlib import Path
 from typing import Literal, NamedTuple
 
-from skillgen.errors import SkillgenError, entry_fault, fault, os_fault
+from skillgen.errors import EntryError, Problem, SkillgenError, fault, os_fault
 from skillgen.files.source import DISK, Source
 from skillgen.files.tree import File, Stored
 from skillgen.limits import ARCHIVE_BYTES, ARCHIVE_ENTRIES, spell_size
@@ -170,4 +170,4 @@ def path_inside(root: str, path: str, source: Source = DISK) -> str | None:
 
 
 def _refused(label: str, name: str, why: str) -> SkillgenError:
-    return entry_fault(label, name, f'the entry "{name}" {why}', _REPACK)
+    return EntryError(Problem(label, None, f'the entry "{name}" {why}', _REPACK))
