@@ -117,6 +117,20 @@ def test_a_conflict_that_was_resolved_by_hand_stays_as_it_is(cli):
     assert EMITTED.read_text() == ours
 
 
+def test_taking_one_branchs_file_is_warned_of_and_can_be_undone(cli):
+    history = History(cli)
+    history.branch()
+    history.edit("One.", "Uno.")
+    history.back()
+    history.edit("Five.", "Cinco.")
+    history.join("merge")
+    git("checkout", "--ours", ".skillgen")
+    assert "`git restore --source AUTO_MERGE .skillgen/edits`" in cli("emit").stderr
+    git("restore", "--source", "AUTO_MERGE", ".skillgen/edits")
+    cli("emit")
+    assert EMITTED.read_text() == skill("release", BODY.replace("One.", "Uno.").replace("Five.", "Cinco."))
+
+
 def test_a_dry_run_merges_nothing(cli):
     history = History(cli)
     history.branch()

@@ -106,5 +106,5 @@ def _listed(resolved: Resolved) -> Listed:
         skill.required,
         listing_cost(skill, description),
         body_tokens(skill),
-        tuple(dict.fromkeys(credit.pack for credit in resolved.credits)),
+        tuple(dict.fromkeys(credit.pack for credit in resolved.credits())),
     )

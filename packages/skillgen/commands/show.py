@@ -68,7 +68,7 @@ def explain(skill_id: str, **options: Unpack[Options]) -> Explanation:
             raise _absent_skill(skill_id, loaded, " or ".join(it.name for it in run.folders.values()))
     skill, pack, shown = found[0].skill, found[0].pack.name, run.sources.shown
     history = {(credit.kind, credit.name): [credit] for credit in _as_defined(skill, pack)}
-    for credit in found[0].credits:
+    for credit in found[0].credits():
         part = credit.kind, credit.name
         kept = history.get(part, []) if credit.action in ("appended", "changed") else []
         history[part] = [*kept, credit]

@@ -15,7 +15,7 @@ from skillgen.edits.history import (
     was_generated,
 )
 from skillgen.edits.merge import MergedFile, is_text, lines_in, merge_file, with_lines
-from skillgen.errors import ConflictError, Problem, Report
+from skillgen.errors import ConflictError, Problem, Report, slashed
 from skillgen.files.tree import File, same_file
 from skillgen.merge.placed import Side, with_markers
 from skillgen.model.pack import ADDED, BASE, DELETED, MINE, EditedFile
@@ -42,13 +42,16 @@ def merge_stored_edits(folder: str, report: Report) -> None:
         found = {
             form: it if isinstance(it := disk.look(path), File) else None for form, path in paths.items()
         }
-        # What someone has resolved by hand, or an earlier run has, is theirs.
-        if not all(as_git_left_it(folder, path, found[form]) for form, path in paths.items()):
-            continue
-        merged = _merged(name, *_sides(folder, paths, found, stages))
-        if not merged:
+        if not (merged := _merged(name, *_sides(folder, paths, found, stages))):
             continue
         edit, clashes = merged
+        # What someone has resolved by hand, or an earlier run has, is theirs.
+        if not all(as_git_left_it(folder, path, found[form]) for form, path in paths.items()):
+            is_one_side = any(it and same_file(it, found[MINE]) for it in stages.get(paths[MINE], ())[1:])
+            if is_one_side and not (clashes or same_file(edit.mine, found[MINE])):
+                fix = f"to keep both, run `git restore --source AUTO_MERGE {slashed(folder)}`, and then emit"
+                report.warn(os.path.join(folder, paths[MINE]), None, "this has only one branch's edits", fix)
+            continue
         files |= dict.fromkeys(paths.values())
         if not same_file(*edit):
             files |= {f"{skill_id}/{path}": file for path, file in edit.stored(name).items()}

@@ -1,6 +1,7 @@
 """Merges a pack's edits of a skill with what the skill is today. A conflict is a value, never an error."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from functools import partial
 from typing import NamedTuple
 
 from attrs import evolve
@@ -33,7 +34,8 @@ class MergedFile(NamedTuple):
 
 class Edited(NamedTuple):
     skill: SkillTemplate
-    credits: tuple[Credit, ...] = ()
+    credits: Callable[[], tuple[Credit, ...]] = tuple
+    """Worked out on demand, since naming the edited sections takes far longer than the merge."""
     conflicts: tuple[EditConflict, ...] = ()
 
 
@@ -67,7 +69,7 @@ def _apply_in_steps(edited: Edited, definers: Sequence[Pack], overlays: Overlays
     *below, (renderer, draft) = overlays
     assert draft.in_steps
     edited = _apply_group(edited, definers, below, report)
-    for step in draft.in_steps(draft, renderer, edited.skill, edited.credits):
+    for step in draft.in_steps(draft, renderer, edited.skill, edited.credits()):
         after = _apply_group(edited._replace(conflicts=()), definers, [(renderer, step)], report)
         conflicts = after.conflicts if step.edits is draft.edits else map(_in_overlay, after.conflicts)
         edited = after._replace(conflicts=(*edited.conflicts, *conflicts))
@@ -81,14 +83,15 @@ def _in_overlay(conflict: EditConflict) -> EditConflict:
 
 
 def _apply_group(edited: Edited, definers: Sequence[Pack], overlays: Overlays, report: Report) -> Edited:
-    own = Report()
-    skill, credits = apply_overlays(edited.skill, definers, overlays, own, edited.credits)
-    conflicts = edited.conflicts
+    own, (skill, credits, conflicts) = Report(), edited
+    if written := [(by, it) for by, it in overlays if it.source or it.resources or it.errors or it.warnings]:
+        skill, so_far = apply_overlays(skill, definers, written, own, credits())
+        credits = partial(tuple, so_far)
     for renderer, draft in overlays:
         if draft.edits:
             today, pack = skill, renderer.pack
             skill, merged = merge_edits(today, draft.edits)
-            credits += tuple(_credits(today, skill, pack, draft))
+            credits = partial(_with_credits, credits, today, skill, pack, draft)
             conflicts += tuple(
                 EditConflict(skill.id, pack, name, problem._replace(path=problem.path or draft.path))
                 for name, it in merged.items()
@@ -201,6 +204,16 @@ def _path(draft: Draft, name: str) -> str:
     """The stored file that stands for an edit in messages."""
     base, mine = draft.edits[name]
     return ((file := mine or base) and file.stored_at) or draft.path
+
+
+def _with_credits(
+    earlier: Callable[[], tuple[Credit, ...]],
+    before: SkillTemplate,
+    after: SkillTemplate,
+    pack: Pack,
+    draft: Draft,
+) -> tuple[Credit, ...]:
+    return *earlier(), *_credits(before, after, pack, draft)
 
 
 def _credits(before: SkillTemplate, after: SkillTemplate, pack: Pack, draft: Draft) -> Iterator[Credit]:

@@ -145,6 +145,10 @@ def _merged(path: str, line: int, source: str, before: str, after: str, kind: Ki
         before, after = literal(before), literal(after)
     typed = lines_of(source)
     changes = merge(lines_of(before), lines_of(after), typed, kind)
+    if is_jinja and kind == "markdown":
+        # A template's branches may repeat a heading. The render will show whether git's way is right.
+        by_line = merge(lines_of(before), lines_of(after), typed, "text")
+        changes = changes if any(it.clash for it in by_line) else by_line
     for change in changes:
         touched = range(change.hunk.start, change.hunk.end)
         tagged = [at for at in touched if is_jinja and _has_tag(typed[at])]

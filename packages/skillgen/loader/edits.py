@@ -55,9 +55,7 @@ def _faults(name: str, forms: Tree, folder: str) -> Iterator[Problem]:
     path = f"{folder}/{min(forms)}/{name}"
     if forms.keys() in ({BASE}, {MINE}):
         missing = MINE if BASE in forms else BASE
-        fix = (
-            "restore it from git, or from the clone that adopted the edit; to undo the edit, delete this too"
-        )
+        fix = "restore it from git, or run adopt again if that was interrupted. To undo the edit, delete this"
         yield Problem(path, None, f"the other half of this edit is missing: {folder}/{missing}/{name}", fix)
     elif len(forms) > 1 and forms.keys() != {BASE, MINE}:
         cause = f'"{name}" has more than one edit, in {" and ".join(f"{it}/" for it in sorted(forms))}'
@@ -70,7 +68,16 @@ def _faults(name: str, forms: Tree, folder: str) -> Iterator[Problem]:
         must_have_text = name == SKILL_FILE or (form == MINE and BASE in forms and not _is_empty(forms[BASE]))
         if must_have_text and _is_empty(file):
             yield Problem(f"{folder}/{form}/{name}", 1, "the file is empty", "restore it from git")
-        yield from resource_conflicts({name: file})
+        # Git's markers may be an example, but not those that a merge of two branches' edits has written.
+        above, marker, _ = (file.in_memory or b"").partition(b"<<<<<<< yours")
+        if marker and form in (MINE, ADDED) and b">>>>>>> incoming" in file.read():
+            fix = "keep the right text, and delete the <<<<<<<, ======= and >>>>>>> lines"
+            yield Problem(file.stored_at, above.count(b"\n") + 1, "this conflict is not settled yet", fix)
+        else:
+            for problem in resource_conflicts({name: file}):
+                yield problem._replace(
+                    fix=f"if git has just stopped here, run `skillgen emit`; or {problem.fix}"
+                )
 
 
 def _is_empty(file: File) -> bool:

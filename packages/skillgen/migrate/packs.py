@@ -81,7 +81,7 @@ def _converted(old: Draft, pack: Pack, resolver: Resolver, find_base: FindBase |
     skill = find_base(old, renderer, below) if find_base else below.skill
     if stale_parts(old, skill):
         return old
-    new = converted(old, renderer, skill, below.credits)
+    new = converted(old, renderer, skill, below.credits())
     # A rewrite that was stopped has left both forms of one edit. Different edits of a file stay apart.
     if all(same_file(new.edits[name].mine, old.edits[name].mine) for name in new.edits.keys() & old.edits):
         return evolve(new, edits={**new.edits, **old.edits})

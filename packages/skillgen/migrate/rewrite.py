@@ -117,7 +117,7 @@ def _found_in_git(outputs: Sequence[str], old: Draft, renderer: Renderer, below:
         with suppress(SkillgenError):
             page = [*today[: body_start(today)], *(lines := lines_in(file))[body_start(lines) :]]
             then = skill if page == today else with_page(skill, page, old.path)
-            edit = converted(old, renderer, then, below.credits).edits.get(SKILL_FILE)
+            edit = converted(old, renderer, then, below.credits()).edits.get(SKILL_FILE)
             mine = lines_in(edit.mine) if edit and edit.mine else page
             added = {line for hunk in diff(page, mine) for line in hunk.new if has_words(line)}
             # A version that has the overlay's own lines was generated with it, and so is no base.

@@ -3,7 +3,7 @@
 Only `when` and `required` of such a skill are rendered, so that its other faults block nothing.
 """
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from typing import TYPE_CHECKING, NamedTuple
 
 from attrs import evolve, frozen
@@ -44,8 +44,8 @@ class Resolved(NamedTuple):
     skill: SkillTemplate
     pack: Pack
     """The pack that defines it."""
-    credits: "tuple[Credit, ...]" = ()
-    """The parts that overlays changed. Every other part is from `skill.path`."""
+    credits: "Callable[[], tuple[Credit, ...]]" = tuple
+    """Gives the parts that overlays and edits changed. Every other part is from `skill.path`."""
     conflicts: tuple[EditConflict, ...] = ()
 
 
