@@ -1,6 +1,6 @@
 """Replays small edits across the real history of skills repositories, beside `git merge-file`.
 
-    python -m tests.benchmarks.edits CLONE... [--edits 200] [--seed 1] [--commands] [--show stopped]
+    python -m tests.benchmarks.edits CLONE... [--edits 150] [--seed 1] [--commands] [--show stopped]
 
 For each edit it takes two versions of one file from a clone's history, edits the older, and merges that with the
 newer. With --commands, it does so as a user would: `add`, `emit`, `adopt`, `update`, and `settle` after a stop.
@@ -21,6 +21,7 @@ from functools import lru_cache
 from pathlib import Path
 from typing import NamedTuple
 
+import yaml
 from click.testing import CliRunner
 from markdown_it import MarkdownIt
 
@@ -292,6 +293,15 @@ def by_commands(case):
         return case, *judged(case, lines_in(path.read_bytes()), has_stopped)
 
 
+def has_description(page):
+    """In valid YAML. Loading makes up a description, or repairs the YAML, before any merge sees a page."""
+    try:
+        fields = yaml.safe_load(page.partition(b"\n---")[0])
+    except yaml.YAMLError:
+        return False
+    return isinstance(fields, dict) and "description" in fields
+
+
 def cases(clone, edits, seed):
     """Each with where it comes from. They depend on nothing that skillgen does."""
     chance, files, done = random.Random(seed), histories(clone), 0
@@ -303,7 +313,7 @@ def cases(clone, edits, seed):
         blobs = [files[path][at] for at in sorted(chance.sample(range(len(files[path])), 2))]
         old, new = (git(clone, "cat-file", "blob", blob).stdout for blob in blobs)
         name = "SKILL.md" if path in pages else "reference.md"
-        if not all(it.strip() and (name != "SKILL.md" or b"\ndescription:" in it) for it in (old, new)):
+        if not all(it.strip() and (name != "SKILL.md" or has_description(it)) for it in (old, new)):
             continue
         base, theirs = (lines_in(it.replace(b"\r\n", b"\n")) for it in (old, new))
         if base != theirs and (edit := make_edit(kind, base, chance)):
@@ -332,7 +342,7 @@ def summary(tally):
 def main():
     parser = argparse.ArgumentParser(description=__doc__.partition("\n")[0])
     parser.add_argument("clones", nargs="+", type=os.path.abspath)
-    parser.add_argument("--edits", type=int, default=200, help="for each clone")
+    parser.add_argument("--edits", type=int, default=150, help="for each clone")
     parser.add_argument("--seed", type=int, default=1)
     parser.add_argument("--commands", action="store_true", help="run the commands, and not only the merge")
     parser.add_argument("--show", action="append", default=[], choices=OUTCOMES)
