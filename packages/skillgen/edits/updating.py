@@ -68,7 +68,7 @@ def stranded_appends(run: Run, old: Loaded, new: Loaded) -> Iterator[Problem]:
         was, now = (
             {
                 (it.name.rpartition(" > ")[2], it.action)
-                for it in (skill.credits if skill else ())
+                for it in (skill.credits() if skill else ())
                 if it.kind == "section" and it.path == draft.path
             }
             for skill in skills
