@@ -105,6 +105,12 @@ def test_reading_follows_links_and_a_name_that_no_disk_holds_fails_alone(linked)
     assert not Path(root, "shared/b.md").exists()
 
 
+def test_a_search_is_led_only_to_folders_with_a_link_or_a_file_that_matters(linked):
+    folders = linked.folders_above(lambda name: name == "a.md")
+    names = {Path(it).relative_to(linked.top).as_posix() for it in folders}
+    assert names == {"shared", "shared/v2", "skills", "skills/greet"}
+
+
 def test_reading_ahead_changes_no_result(cli, repo, monkeypatch):
     page = "See [a guide](../../docs/guide.md), ${CLAUDE_PLUGIN_ROOT}/bin/go.py and ../other/SKILL.md."
     shared = {"docs/guide.md": "[More](more.md)", "docs/more.md": "M.", "bin/go.py": "", "bin/lib.py": ""}

@@ -46,7 +46,7 @@ def find_skills(
     With `below_root`, the search goes on where `top` is itself a skill. `packs` gets each folder on the way
     that has a `pack.yaml`. `ignores` is as in `Bounds`.
     """
-    real_top = source.real(top)
+    real_top, worth_a_look = source.real(top), source.folders_above(_matters)
     waiting = deque([(top, real_top, False)])
     links: deque[tuple[str, bool]] = deque()
     searched: set[str] = set()
@@ -95,10 +95,17 @@ def find_skills(
             if entry.is_symlink():
                 links.append((entry.path, generated or entry.name in ours))
             elif entry.is_dir():
-                waiting.append((entry.path, f"{real}{os.sep}{entry.name}", generated or entry.name in ours))
+                inner = f"{real}{os.sep}{entry.name}"
+                if worth_a_look is None or inner in worth_a_look:
+                    waiting.append((entry.path, inner, generated or entry.name in ours))
             elif not skill_files and _is_misnamed(entry.name.lower()):
                 fix = "name it SKILL.md or SKILL.md.jinja"
                 report.warnings.append(NotRead(entry.path, None, "this file is not read", fix))
+
+
+def _matters(name: str) -> bool:
+    """Whether the search has anything to say of a file with this name."""
+    return name.lower().startswith("skill.md") or name == PACK_FILE
 
 
 def _is_misnamed(name: str) -> bool:

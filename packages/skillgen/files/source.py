@@ -3,7 +3,7 @@
 import errno
 import os
 import stat
-from collections.abc import Collection, Iterable, Sequence
+from collections.abc import Callable, Collection, Iterable, Sequence
 from typing import Literal, Protocol
 
 from skillgen.errors import Report, fault, os_fault
@@ -32,7 +32,7 @@ class Entry(Protocol):
 class Source(Protocol):
     """A folder, a commit, an archive or a site. Paths are whole, as they are or would be on this disk.
 
-    The first four methods are its listing, and never use the network.
+    The first five methods are its listing, and never use the network.
     """
 
     def entries(self, folder: str) -> Sequence[Entry]:
@@ -45,6 +45,12 @@ class Source(Protocol):
 
     def real(self, path: str) -> str:
         """The absolute path with every symlink resolved, whether or not anything is there."""
+
+    def folders_above(self, matters: Callable[[str], bool]) -> Collection[str] | None:
+        """The real folders that hold, at any depth, a symlink or a file whose name `matters`.
+
+        None if only a walk can tell.
+        """
 
     def read(self, paths: Collection[str], report: Report) -> dict[str, File]:
         """These files, whose bytes are streamed when they are asked for. One that fails is in `report`."""
@@ -79,6 +85,9 @@ class Disk:
 
     def real(self, path: str) -> str:
         return os.path.realpath(path)
+
+    def folders_above(self, matters: Callable[[str], bool]) -> Collection[str] | None:
+        return None
 
     def read(self, paths: Collection[str], report: Report) -> dict[str, File]:
         files = {}

@@ -6,7 +6,8 @@ Limits, warnings and the rules for names apply to what is read, and to nothing e
 import os
 import posixpath
 import re
-from collections.abc import Collection, Iterable, Sequence
+from collections.abc import Callable, Collection, Iterable, Sequence
+from functools import cache
 from tempfile import TemporaryDirectory
 from typing import TYPE_CHECKING, NamedTuple
 
@@ -73,22 +74,17 @@ class Commit:
         self.held = set(unpacked.held)
         self.folders_made = {""}
         self.fetched_bytes = 0
-        self.folders: dict[str, set[str]] = {"": set()}
-        """What each folder holds."""
-        self.unfit: dict[str, SkillgenError] = {}
-        """The names that cannot be put on this disk, and why."""
-        for name, (kind, _) in self.listing.items():
-            if kind != "submodule":
-                self._list(name)
+        self._names_in = cache(self._list)
+        self._above = cache(self._folders_above)
 
     def entries(self, folder: str) -> Sequence[Entry]:
         if (real := self._name_of(self.real(folder))) is None:
             return DISK.entries(folder)
         found = []
-        for last in sorted(self.folders.get(real, ())):
-            name, path = posixpath.join(real, last), f"{folder}{os.sep}{last}"
+        for last in self._names_in(real):
+            name, path = f"{real}/{last}" if real else last, f"{folder}{os.sep}{last}"
             is_link = self._is_link(name)
-            leads_to_folder = self.kind(path) == "folder" if is_link else name in self.folders
+            leads_to_folder = self.kind(path) == "folder" if is_link else name not in self.listing
             found.append(_Entry(last, path, is_link, leads_to_folder))
         return found
 
@@ -100,7 +96,7 @@ class Commit:
             return "loop"
         if leaves:
             return DISK.kind(os.path.join(self.top, real))
-        if real in self.folders:
+        if not real or self._names_in(real):
             return "folder"
         return "file" if real in self.listing and self.listing[real][0] != "submodule" else "nothing"
 
@@ -115,6 +111,9 @@ class Commit:
         real, _, leaves = self.paths.follow(name)
         whole = os.path.join(self.top, name if real is None else real)
         return DISK.real(whole) if leaves else os.path.normpath(whole)
+
+    def folders_above(self, matters: Callable[[str], bool]) -> Collection[str] | None:
+        return self._above(matters)
 
     def read(self, paths: Collection[str], report: Report) -> dict[str, File]:
         faults = self._put_at(paths)
@@ -134,9 +133,9 @@ class Commit:
         files, pages = self.paths.read_first(folder)
         if len(files) + len(pages) > ARCHIVE_ENTRIES:
             raise too_many(self.spec.key)
-        for name in sorted(self.unfit.keys() & (files | pages)):
-            if name.endswith(f"/{SKILL_FILE}"):
-                self.report.warn(self.spec.key, None, f"left out: {self.unfit[name].problems[0].cause}")
+        for name in sorted(files | pages):
+            if name.endswith(f"/{SKILL_FILE}") and (error := self._why_unfit(name)):
+                self.report.warn(self.spec.key, None, f"left out: {error.problems[0].cause}")
         self._put(files)
 
     def close(self) -> None:
@@ -144,20 +143,28 @@ class Commit:
             self.objects.close()
             self.objects = None
 
-    def _list(self, name: str) -> None:
-        """An unfit name is listed as one file in the last fit folder above it, so that reading it fails."""
-        folder, _, last = name.rpartition("/")
-        if error := self._why_unfit(name):
-            self.unfit[name] = error
-            while folder and self._why_unfit(folder):
-                folder = folder.rpartition("/")[0]
-            last = name[len(folder) + 1 :] if folder else name
-        while last not in self.folders.setdefault(folder, set()):
-            self.folders[folder].add(last)
-            if folder:
-                folder, _, last = folder.rpartition("/")
+    def _list(self, folder: str) -> list[str]:
+        """What a folder holds. An unfit folder's files stand in its place, and reading them fails."""
+        prefix, by_first = f"{folder}/" if folder else "", dict[str, list[str]]()
+        for name in () if folder in self.listing else self.paths.below(folder):
+            if self.listing[name][0] != "submodule":
+                rest = name[len(prefix) :]
+                by_first.setdefault(rest.partition("/")[0], []).append(rest)
+        names: list[str] = []
+        for first, files in by_first.items():
+            names += [first] if first and not self._why_unfit(prefix + first) else files
+        return sorted(names)
+
+    def _folders_above(self, matters: Callable[[str], bool]) -> set[str]:
+        folders: set[str] = set()
+        for name, (kind, _) in self.listing.items():
+            if kind == "link" or matters(name.rpartition("/")[2]):
+                while (name := name.rpartition("/")[0]) and name not in folders:
+                    folders.add(name)
+        return {os.path.join(self.top, *name.split("/")) for name in folders}
 
     def _why_unfit(self, name: str) -> SkillgenError | None:
+        """Why the name cannot be put on this disk, if it cannot."""
         try:
             if checked_name(name, self.spec.key) != name:
                 return self._clash(name)
@@ -166,7 +173,7 @@ class Commit:
         return None
 
     def _is_link(self, name: str) -> bool:
-        return name in self.listing and self.listing[name][0] == "link" and name not in self.unfit
+        return name in self.listing and self.listing[name][0] == "link" and not self._why_unfit(name)
 
     def _name_of(self, path: str) -> str | None:
         """None for a path outside the commit. No link is followed."""
@@ -182,7 +189,7 @@ class Commit:
             if (name := self._name_of(path)) is None:
                 continue
             real, links, leaves = self.paths.follow(name)
-            if name in self.unfit:
+            if name in self.listing and self._why_unfit(name):
                 needs[path] = [name]
             elif real in self.listing and not leaves:
                 needs[path] = [*links, real]
@@ -195,7 +202,7 @@ class Commit:
         """All in one request. Returns the fault of each name that this disk cannot hold."""
         if len(names) > ARCHIVE_ENTRIES:
             raise too_many(self.spec.key)
-        faults = {name: self.unfit[name] for name in names if name in self.unfit}
+        faults = {name: error for name in names - self.held if (error := self._why_unfit(name))}
         lacking = {name: self.listing[name] for name in sorted(names - self.held) if name not in faults}
         try:
             if files := {name: it for name, it in lacking.items() if it[0] in ("file", "executable")}:
@@ -263,7 +270,8 @@ class Commit:
         self._make_folder(folder := posixpath.dirname(name))
         # The disk follows `a/../b` only if the folder `a` is there.
         for step_up in re.finditer(r"/\.\.(?=/|\Z)", target):
-            if (real := self.paths.follow(f"{folder}/{target[: step_up.start()]}").real) in self.folders:
+            real, _, leaves = self.paths.follow(f"{folder}/{target[: step_up.start()]}")
+            if real and not leaves and self._names_in(real) and not self._why_unfit(real):
                 self._make_folder(real)
         path = os.path.join(self.unpacked.root, name)
         if not (os.path.islink(path) and os.readlink(path) == target):

@@ -88,7 +88,7 @@ class CommitPaths:
 
         Where there is no pack, each SKILL.md is in the second set: a pick reads only its own.
         """
-        found = self.reached([folder], lambda name: _DESCRIBES.fullmatch(posixpath.basename(name)))
+        found = self.reached([folder], lambda name: _DESCRIBES.fullmatch(name.rpartition("/")[2]))
         packs = {posixpath.dirname(name) for name in found if posixpath.basename(name) == PACK_FILE}
         packs = packs & {folder} or packs
         found |= self.reached(
