@@ -51,8 +51,8 @@ def test_a_line_that_both_branches_have_is_never_changed_in_the_hidden_one(proje
     source = "---\ndescription: Ours.\n---\n{% if docker %}\n## Run\n\nGo.\n{% else %}\n## Run\n\nGo.\n{% endif %}\n"
     emit_with(project, {OWN: source})
     project.edit("Go.", "Stop.", OURS)
-    project.adopt()
-    assert project.read(OWN) == source.replace("Go.\n{% endif", "Stop.\n{% endif")
+    assert f"{OWN}: the edit is in text" in project.cli("adopt", code=1).stderr
+    assert project.read(OWN) == source
 
 
 def test_a_resource_keeps_its_jinja_too(project):

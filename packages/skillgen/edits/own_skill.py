@@ -51,8 +51,11 @@ def with_edit(standing: Standing, wanted: Tree, target: Target) -> Draft:
     result = standing.with_source(new, target)
     files = files_of(result) if result else {}
     if not (result and _says_the_same(result, wanted[SKILL_FILE])):
-        lines = zip(new.source.splitlines(), draft.source.splitlines(), strict=False)
-        raise _cannot(draft.path, next((at for at, (a, b) in enumerate(lines, 1) if a != b), None))
+        typed = draft.source.splitlines()
+        pairs = enumerate(zip(typed, new.source.splitlines(), strict=False), 1)
+        line = next((at for at, (old, changed) in pairs if old != changed), None)
+        # A line that the template has twice may have been found in the branch that is not taken.
+        raise _cannot(draft.path, line if line and typed.count(typed[line - 1]) == 1 else None)
     for name in (files.keys() | wanted.keys()) - {SKILL_FILE}:
         if not same_file(files.get(name), wanted.get(name)):
             raise _cannot(os.path.join(os.path.dirname(draft.path), name), None)
@@ -145,10 +148,6 @@ def _merged(path: str, line: int, source: str, before: str, after: str, kind: Ki
         before, after = literal(before), literal(after)
     typed = lines_of(source)
     changes = merge(lines_of(before), lines_of(after), typed, kind)
-    if is_jinja and kind == "markdown":
-        # A template's branches may repeat a heading. The render will show whether git's way is right.
-        by_line = merge(lines_of(before), lines_of(after), typed, "text")
-        changes = changes if any(it.clash for it in by_line) else by_line
     for change in changes:
         touched = range(change.hunk.start, change.hunk.end)
         tagged = [at for at in touched if is_jinja and _has_tag(typed[at])]
