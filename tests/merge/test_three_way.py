@@ -103,6 +103,15 @@ def test_a_true_conflict_clashes_and_upstreams_side_is_upstreams_text(edit, upst
     assert merged(BASE, mine, today, side="upstream") == today
 
 
+def test_text_added_to_a_blank_file_stays_when_upstream_empties_it():
+    assert joined([], merge(["\n"], ["Mine.\n"], [], "markdown")) == ["Mine.\n"]
+
+
+def test_a_move_that_upstream_made_too_changes_nothing():
+    base, moved = lines_of("## A\nOne.\n## B\nTwo."), lines_of("## B\nTwo.\n## A\nOne.")
+    assert merge(base, moved, moved, "markdown") == []
+
+
 def test_a_blank_line_is_never_a_conflict():
     today = changed(BASE, "small", "tiny", "Write tests", "Test")
     assert merged(BASE, changed(BASE, "small./", "small.//"), today) == today

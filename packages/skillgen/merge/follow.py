@@ -149,7 +149,7 @@ class Follower:
             at, gap_above, gap_below = self._for_sections(above, below, min(levels)), True, True
         elif is_at_end:
             at = self._for_append(above, gap_above)
-            if at is not None and at - 1 != self.to.get(above):
+            if at and at - 1 != self.to.get(above):
                 gap_above = gap_above or not continues(self.today.lines[at - 1], text[0])
         else:
             at = self._between(above, below, gap_above, gap_below)

@@ -34,6 +34,8 @@ def kind_of(name: str) -> Kind:
 
 def merge(base: Lines, mine: Lines, today: Lines, kind: Kind) -> list[Placed]:
     """The changes from `base` to `mine`, in order, each placed in `today` or marked as a clash."""
+    if list(mine) == list(today):
+        return []
     if list(base) in (list(mine), list(today)):
         return [Placed(hunk) for hunk in diff(base, mine)]
     old, edited, new = (Layout(it, is_markdown=kind != "text") for it in (base, mine, today))
