@@ -88,6 +88,12 @@ def test_the_base_moves_on_only_for_an_edit_of_upstreams_new_text(project):
     assert project.read(f"{STORED}/base/notes.txt") == "one\ntwo\nthree\nfour\n"
 
 
+def test_a_base_that_is_cut_short_is_named(project):
+    adopted(project, "Tests pass", "CI is green")
+    write_tree(".", {project.base: project.read(project.base)[:12]})
+    assert f"{project.base}:1: the file is cut short" in project.cli("emit", code=2).stderr
+
+
 def test_deleting_the_folder_undoes_the_edit(project):
     before = project.read()
     adopted(project, "Tests pass", "CI is green")

@@ -68,6 +68,8 @@ def _faults(name: str, forms: Tree, folder: str) -> Iterator[Problem]:
         must_have_text = name == SKILL_FILE or (form == MINE and BASE in forms and not _is_empty(forms[BASE]))
         if must_have_text and _is_empty(file):
             yield Problem(f"{folder}/{form}/{name}", 1, "the file is empty", "restore it from git")
+        elif (form, name) == (BASE, SKILL_FILE) and file.read().count(b"---") == 1:
+            yield Problem(f"{folder}/{form}/{name}", 1, "the file is cut short", "restore it from git")
         # Git's markers may be an example, but not those that a merge of two branches' edits has written.
         above, marker, _ = (file.in_memory or b"").partition(b"<<<<<<< yours")
         if marker and form in (MINE, ADDED) and b">>>>>>> incoming" in file.read():
