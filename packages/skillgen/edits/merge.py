@@ -13,9 +13,8 @@ from skillgen.limits import TEXT_BYTES
 from skillgen.loader.drafts import unportable_files
 from skillgen.markdown.outline import label
 from skillgen.merge.fields import changed_fields
-from skillgen.merge.layout import Layout
+from skillgen.merge.layout import Layout, has_words
 from skillgen.merge.line_diff import Lines, diff, lines_of
-from skillgen.merge.matching import has_words
 from skillgen.merge.placed import Side, joined
 from skillgen.merge.three_way import clashes_in, kind_of, merge
 from skillgen.model.pack import Draft, EditConflict, EditedFile, Pack

@@ -6,8 +6,7 @@ from difflib import get_close_matches
 from functools import cached_property
 from itertools import accumulate, islice
 
-from skillgen.merge.layout import OPENING, Layout
-from skillgen.merge.layout import has_words as has_words
+from skillgen.merge.layout import OPENING, Layout, has_words
 from skillgen.merge.line_diff import Hunk, unchanged, unique_lines
 from skillgen.merge.sections import diff_by_section, paired_sections
 

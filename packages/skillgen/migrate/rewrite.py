@@ -15,9 +15,8 @@ from skillgen.errors import SkillgenError, fault, first_few, slashed
 from skillgen.files.git import ignored_by_git
 from skillgen.files.tree import File
 from skillgen.manifest import OWN_PREFIX
-from skillgen.merge.layout import body_start
+from skillgen.merge.layout import body_start, has_words
 from skillgen.merge.line_diff import diff
-from skillgen.merge.matching import has_words
 from skillgen.migrate.overlay import BASES, converted, stale_parts
 from skillgen.migrate.packs import as_edits
 from skillgen.model.pack import EDITS, Draft, Pack
