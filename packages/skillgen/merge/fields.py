@@ -11,8 +11,8 @@ from skillgen.merge.layout import body_start
 from skillgen.merge.line_diff import Hunk, Lines, diff, lines_of, patched
 from skillgen.merge.placed import Clash, Placed
 from skillgen.model.skill import ATTRIBUTES, FLAG_KEYS, split_tools, text_list
-from skillgen.yaml.reader import Plain, is_null
-from skillgen.yaml.writer import entry, reads_as_text
+from skillgen.yaml.reader import is_null
+from skillgen.yaml.writer import as_meant, entry
 
 TOOLS = "allowed-tools"
 _KEY = re.compile(r"""(?![\s#]|- )["']?(.+?)["']?[ \t]*:\s""")
@@ -55,16 +55,7 @@ def comparable(key: str, value: Any) -> Any:
         return frozenset(_tools(value)) or None
     if key == "description" and isinstance(value, str):
         return " ".join(value.split())
-    return value if key in ("name", *ATTRIBUTES, *FLAG_KEYS) else _with_types(value)
-
-
-def _with_types(value: Any) -> Any:
-    """To an agent `3.10` is a number and `"3.10"` is text, though we read both as what was typed."""
-    if isinstance(value, dict):
-        return {key: _with_types(item) for key, item in value.items()}
-    if isinstance(value, list):
-        return [_with_types(item) for item in value]
-    return (value, Plain) if isinstance(value, Plain) and not reads_as_text(value) else value
+    return value if key in ("name", *ATTRIBUTES, *FLAG_KEYS) else as_meant(value)
 
 
 def changed_fields(before: dict[str, Any], after: dict[str, Any]) -> list[str]:
