@@ -6,10 +6,10 @@ from typing import NamedTuple
 from skillgen.emitter.emit import describe, emit_skill
 from skillgen.errors import Problem, Report
 from skillgen.files.tree import Tree
+from skillgen.model.output import Progress, counted
 from skillgen.model.pack import EditConflict, Pack
 from skillgen.model.skill import SkillTemplate
 from skillgen.model.targets import Target
-from skillgen.progress import Progress, counted
 from skillgen.resolver.resolve import Loaded, Resolver
 
 

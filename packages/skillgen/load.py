@@ -3,8 +3,6 @@
 from collections.abc import Callable, Collection, Sequence
 from typing import NamedTuple
 
-from attrs import evolve
-
 from skillgen.discovery.select import apply_choices
 from skillgen.errors import Report
 from skillgen.links.repair import carry_files
@@ -53,7 +51,7 @@ def load(inputs: Inputs, sources: Session, report: Report) -> Loaded:
     values = settle_variables(packs, inputs.settings, report)
     selection = select(packs, inputs.skills, inputs.exclude, report)
     ignored = selection.ignored_overlays | _of_other_packs(packs, inputs)
-    loaded = Loaded(packs, values, evolve(selection, ignored_overlays=ignored))
+    loaded = Loaded(packs, values, selection._replace(ignored_overlays=ignored))
     if any(draft.may_be_old for pack in packs for draft in pack.overlays):
         from skillgen.migrate.packs import migrated
 

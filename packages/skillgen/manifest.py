@@ -7,11 +7,9 @@ it and a blank line below it. Every record ends in a comma, which the closing "e
 import json
 import os
 import re
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from typing import Any, NamedTuple
-
-from attrs import Factory, evolve, field, fields, frozen
 
 from skillgen.errors import Problem, fault
 from skillgen.files.source import DISK, Source
@@ -35,8 +33,7 @@ MERGE_RULE = File(f"# Written by skillgen.\n/{MANIFEST} merge=union\n".encode())
 """No layout parts two records that are added at the same place. This tells git to keep both."""
 
 
-@frozen
-class Recorded:
+class Recorded(NamedTuple):
     sha256: str
     """Of the file, with the CRLF of text counted as LF."""
     executable: bool = False
@@ -44,27 +41,24 @@ class Recorded:
     """Whether the pack's own file has CRLF, which tells its change of line endings from git's."""
 
 
-@frozen
-class SkillRecord:
+class SkillRecord(NamedTuple):
     skill: str
     pack: str
     source: str = ""
     """Tells apart packs that do not name themselves; a digest, so that no path or URL is given away."""
     triggers: tuple[str, ...] = ()
     roles: tuple[str, ...] = ()
-    files: dict[str, Recorded] = field(kw_only=True)
+    files: Mapping[str, Recorded] = {}
     """By their paths in the skill's folder."""
 
 
-@frozen
-class BundledFile:
+class BundledFile(NamedTuple):
     file: str
     bundle: str
     sha256: str
 
 
-@frozen(order=True)
-class PackVersion:
+class PackVersion(NamedTuple):
     """Kept apart from the skills, so that a new version changes one line and not all."""
 
     pack: str
@@ -73,20 +67,19 @@ class PackVersion:
 
 
 Record = SkillRecord | BundledFile | PackVersion
-Manifest = dict[str, SkillRecord]
+Manifest = Mapping[str, SkillRecord]
 """By skill id."""
 
 
-@frozen
-class Records:
+class Records(NamedTuple):
     """A whole manifest."""
 
-    skills: Manifest = Factory(dict)
-    bundled: dict[str, BundledFile] = Factory(dict)
+    skills: Mapping[str, SkillRecord] = {}
+    bundled: Mapping[str, BundledFile] = {}
     versions: frozenset[PackVersion] = frozenset()
 
-    def __iter__(self) -> Iterator[Record]:
-        """In the order of the file. The version of a pack that has no skill here is left out."""
+    def in_order(self) -> Iterator[Record]:
+        """As in the file. The version of a pack that has no skill here is left out."""
         packs = {(record.pack, record.source) for record in self.skills.values()}
         yield from sorted(it for it in self.versions if (it.pack, it.source) in packs)
         yield from (self.skills[skill_id] for skill_id in sorted(self.skills))
@@ -94,11 +87,11 @@ class Records:
 
     def with_digest(self, path: str, sha256: str, crlf: bool) -> "Records":
         if path in self.bundled:
-            return evolve(self, bundled=self.bundled | {path: evolve(self.bundled[path], sha256=sha256)})
+            return self._replace(bundled={**self.bundled, path: self.bundled[path]._replace(sha256=sha256)})
         skill_id, _, name = path.partition("/")
         record = self.skills[skill_id]
-        files = record.files | {name: evolve(record.files[name], sha256=sha256, crlf=crlf)}
-        return evolve(self, skills=self.skills | {skill_id: evolve(record, files=files)})
+        files = {**record.files, name: record.files[name]._replace(sha256=sha256, crlf=crlf)}
+        return self._replace(skills={**self.skills, skill_id: record._replace(files=files)})
 
 
 def files_of(records: Iterable[Record]) -> Iterator[tuple[str, Recorded]]:
@@ -212,15 +205,17 @@ def _salvaged(text: str) -> Iterator[dict[str, Any]]:
 
 
 def dump_manifest(records: Records) -> File:
-    encode = json.JSONEncoder(check_circular=False, default=_without_defaults).encode
+    encode = json.JSONEncoder(check_circular=False).encode
     lines = ["{", f'  "format": {FORMAT},', '  "records": [']
-    for record in records:
-        kind = fields(type(record))[0].name
-        lines += [f"    {encode(f'{kind} {getattr(record, kind)}')},", f"    {encode(record)},", ""]
+    for record in records.in_order():
+        values = _without_defaults(record)
+        if isinstance(record, SkillRecord):
+            values["files"] = {name: _without_defaults(file) for name, file in record.files.items()}
+        heading = f"{record._fields[0]} {record[0]}"
+        lines += [f"    {encode(heading)},", f"    {encode(values)},", ""]
     return File("\n".join([*lines, '    "end"', "  ]", "}", ""]).encode())
 
 
-def _without_defaults(record: Any) -> dict[str, Any]:
-    return {
-        it.name: value for it in fields(type(record)) if (value := getattr(record, it.name)) != it.default
-    }
+def _without_defaults(record: Record | Recorded) -> dict[str, Any]:
+    defaults = record._field_defaults
+    return {name: it for name, it in zip(record._fields, record, strict=True) if it != defaults.get(name)}

@@ -9,17 +9,16 @@ from typing import TYPE_CHECKING, Literal
 
 from skillgen.build import build
 from skillgen.emitter.emit import listing_cost
-from skillgen.emitter.fields import ignored_limits, limiting_fields
+from skillgen.emitter.frontmatter import ignored_limits, limiting_fields
 from skillgen.errors import Problem, Report, SkillgenError
 from skillgen.files.folder_lock import locked
 from skillgen.files.read import is_within
 from skillgen.load import Inputs, load
 from skillgen.loader.graph import PackReference
 from skillgen.manifest import generated_ids
-from skillgen.model.output import Emitted, Output, Owner
+from skillgen.model.output import Emitted, Output, Owner, Progress
 from skillgen.model.pack import Pack
 from skillgen.model.targets import DEFAULT_TARGET, Target
-from skillgen.progress import Progress
 from skillgen.project.config import Project, unread_in_home
 from skillgen.project.folders import abandoned_folders, possible_folders
 from skillgen.request import Request

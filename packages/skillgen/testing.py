@@ -8,7 +8,6 @@ import os
 from collections.abc import Iterator
 from typing import Any, Unpack
 
-from attrs import evolve
 from syrupy.assertion import SnapshotAssertion
 from syrupy.data import SnapshotCollection, SnapshotCollections
 from syrupy.extensions.base import AbstractSyrupyExtension
@@ -101,7 +100,7 @@ class TreeExtension(AbstractSyrupyExtension):
                 raise fault(os.path.join(folder, name), None, "not a skill, so it is not deleted", fix)
         plan = plan_exactly(folder, tree)
         # Whoever updates a snapshot means to drop the old one, so it needs no backup.
-        carry_out([evolve(plan, changes=[evolve(change, conflict=None) for change in plan.changes])])
+        carry_out([plan._replace(changes=[change._replace(conflict=None) for change in plan.changes])])
 
     def diff_lines(self, serialized_data: Any, snapshot_data: Any) -> Iterator[str]:
         new, old = serialized_data or {}, snapshot_data or {}

@@ -5,7 +5,6 @@ import subprocess
 from pathlib import Path
 
 import pytest
-from attrs import fields
 
 from skillgen.manifest import (
     BundledFile,
@@ -144,6 +143,6 @@ def test_every_field_of_every_record_is_read_back():
     page = SkillRecord("a", "p", "source", ("trigger",), ("role",), files={"SKILL.md": file})
     records = [PackVersion("p", "1.0.0", "source"), page, BundledFile("a.zip", "zip", "1" * 64)]
     for record in (file, *records):
-        assert all(getattr(record, it.name) != it.default for it in fields(type(record)))
+        assert all(getattr(record, name) != default for name, default in record._field_defaults.items())
     manifest = Records({"a": page}, {"a.zip": records[2]}, frozenset(records[:1]))
     assert parse_manifest(dump_manifest(manifest).read(), "").records == records

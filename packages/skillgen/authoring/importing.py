@@ -5,7 +5,7 @@ import tempfile
 from collections.abc import Collection, Mapping, Sequence
 from pathlib import Path
 
-from attrs import evolve, frozen
+from attrs import frozen
 
 from skillgen.authoring import scaffold
 from skillgen.authoring.convert import Original, generated_among, originals, write_skills
@@ -89,7 +89,7 @@ def _without_generated(loaded: Loaded, generated: Mapping[str, SkillRecord], rep
         raise fault(pack.location.spec, None, f"skillgen wrote every skill here, from: {owners}", fix)
     skills = "1 skill" if len(generated) == 1 else f"{len(generated):,} skills"
     report.warn(pack.location.spec, None, f"left out {skills} that skillgen wrote, from: {owners}", fix)
-    return evolve(loaded, selection=evolve(selection, only=own))
+    return loaded._replace(selection=selection._replace(only=own))
 
 
 def _warn_of_copies(

@@ -148,7 +148,7 @@ def _run(
         run.report.warnings += ignored_files(it.update for it in decided.values())
 
         if decided:
-            run.project = evolve(run.project, has_own_pack=os.path.isdir(run.project.own_pack.folder))
+            run.project = run.project._replace(has_own_pack=os.path.isdir(run.project.own_pack.folder))
             loaded, _ = without_orphans(run, run.load())
             run.report.raise_errors()
             outputs = run.build(loaded, report=(said := Report()))
@@ -199,6 +199,6 @@ def _described(skill_id: str, decided: Decided) -> Adopted:
             bases.append(FileChange(change.action, path, None))
             continue
         # A stored file is whole, so what is shown is how the skill changes.
-        shown = evolve(change, old=decided.before.get(name)) if form == MINE and change.new else change
+        shown = change._replace(old=decided.before.get(name)) if form == MINE and change.new else change
         changes.append(FileChange(change.action, path, None, unified_diff(shown, path)))
     return Adopted(skill_id, decided.how, tuple(changes), (), tuple(bases))

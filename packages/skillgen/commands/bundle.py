@@ -6,8 +6,8 @@ from typing import Any
 from attrs import evolve
 
 from skillgen.errors import fault, suggest
+from skillgen.model.output import Progress
 from skillgen.model.targets import Target, choose_targets
-from skillgen.progress import Progress
 from skillgen.publish.bundle import Bundled, make_bundle
 from skillgen.publish.formats import FORMATS
 from skillgen.request import Options, StrPath, typed_path
@@ -51,4 +51,4 @@ def _for_one_agent(format: str, name: str) -> Target:
     first, *others = choose_targets([name])
     if others:
         raise fault(None, None, "--target takes one agent", "drop it for a plugin that serves them all")
-    return evolve(usual, name=first.name, also_for=())
+    return usual._replace(name=first.name, also_for=())

@@ -4,8 +4,6 @@ import os
 from collections.abc import Collection, Sequence
 from typing import Unpack
 
-from attrs import evolve
-
 from skillgen.commands.emit import Result, file_changes, folder_results
 from skillgen.deliver import index_refusals
 from skillgen.errors import Report, SkillgenError, nearest, suggest
@@ -109,10 +107,10 @@ def _sparing_edits(plan: Plan, report: Report) -> Plan:
     for change in plan.changes:
         if change.conflict:
             skill_id, _, name = change.path.partition("/")
-            entry = after.setdefault(skill_id, evolve(plan.before[skill_id], files={}))
-            entry.files[name] = plan.before[skill_id].files[name]
+            record, kept = plan.before[skill_id], after[skill_id].files if skill_id in after else {}
+            after[skill_id] = record._replace(files={**kept, name: record.files[name]})
             why = "it was edited by hand" if change.conflict == "edited" else "it holds a git conflict"
             fix = "delete it yourself if it is not needed"
             report.warn(f"{plan.folder}/{change.path}", None, f"kept: {why}", fix)
     changes = [change for change in plan.changes if not change.conflict]
-    return evolve(plan, changes=changes, records=evolve(plan.records, skills=after))
+    return plan._replace(changes=changes, records=plan.records._replace(skills=after))

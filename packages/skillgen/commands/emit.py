@@ -20,9 +20,8 @@ from skillgen.deliver import (
     warn_of_new_powers,
 )
 from skillgen.errors import ConflictError, Problem, Report, slashed
-from skillgen.model.output import Ask, Grant, Output
+from skillgen.model.output import Ask, Grant, Output, Progress
 from skillgen.model.pack import LOCK_FILE
-from skillgen.progress import Progress
 from skillgen.request import Options, make_request
 from skillgen.run import Run, open_run
 from skillgen.templating.variables import Values

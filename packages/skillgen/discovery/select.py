@@ -221,13 +221,13 @@ def _narrowed(
                 renamed.add(draft.key)
         elif not part.is_overlay:
             left_out.append(Candidate(draft.id, (path_in_pack(part.pack, draft),)))
-    offer = evolve(pack.offer, left_out=tuple(left_out), excluded=marked, renamed=frozenset(renamed))
+    offer = pack.offer._replace(left_out=tuple(left_out), excluded=marked, renamed=frozenset(renamed))
     return evolve(pack, skills=tuple(skills), overlays=tuple(overlays), offer=offer)
 
 
 def _with_id(draft: Draft, skill_id: str) -> Draft:
     if skill_id == draft.id:
         return draft
-    return evolve(
-        draft, id=skill_id, builds={name: evolve(it, id=skill_id) for name, it in draft.builds.items()}
+    return draft._replace(
+        id=skill_id, builds={name: it._replace(id=skill_id) for name, it in draft.builds.items()}
     )

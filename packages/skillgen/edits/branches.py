@@ -3,8 +3,6 @@
 import os
 from collections.abc import Collection, Iterator, Sequence
 
-from attrs import evolve
-
 from skillgen.edits.history import (
     Unmerged,
     as_git_left_it,
@@ -128,10 +126,10 @@ def past_git_merge(plan: Plan) -> Plan:
     """A generated file that git has made of two generated versions holds nobody's work."""
     rivals = plan.ownership.rivals if plan.ownership else {}
     changes = [
-        evolve(it, conflict=None) if _is_gits_work(plan.folder, it, rivals.get(it.path, ())) else it
+        it._replace(conflict=None) if _is_gits_work(plan.folder, it, rivals.get(it.path, ())) else it
         for it in plan.changes
     ]
-    return evolve(plan, changes=changes)
+    return plan._replace(changes=changes)
 
 
 def _is_gits_work(folder: str, change: Change, digests: Collection[str]) -> bool:

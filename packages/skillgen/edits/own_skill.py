@@ -4,8 +4,6 @@ import os
 import re
 from typing import Any
 
-from attrs import evolve
-
 from skillgen.edits.merge import lines_in
 from skillgen.edits.standing import Standing, files_of
 from skillgen.errors import ConflictError, Problem
@@ -47,7 +45,7 @@ def with_edit(standing: Standing, wanted: Tree, target: Target) -> Draft:
         else:
             resources.pop(name, None)
             resources.pop(name + TEMPLATE_SUFFIX if draft.templated else name, None)
-    new = evolve(new, resources=resources)
+    new = new._replace(resources=resources)
     result = standing.with_source(new, target)
     files = files_of(result) if result else {}
     if not (result and _says_the_same(result, wanted[SKILL_FILE])):
@@ -73,9 +71,9 @@ def _says_the_same(skill: SkillTemplate, page: File) -> bool:
 
 def _with_text(draft: Draft, text: str) -> Draft:
     if draft.verbatim:
-        return evolve(draft, source=text.encode())
+        return draft._replace(source=text.encode())
     head, _, body_line, _ = split(text, draft.path)
-    return evolve(draft, head=head, source=text.encode(), body_line=body_line)
+    return draft._replace(head=head, source=text.encode(), body_line=body_line)
 
 
 def _page(draft: Draft, skill: SkillTemplate, wanted: File) -> str:

@@ -3,8 +3,6 @@
 import os
 from collections.abc import Iterable
 
-from attrs import evolve
-
 from skillgen.edits.copies import Copy
 from skillgen.errors import fault
 from skillgen.manifest import read_manifest
@@ -74,4 +72,4 @@ def without_orphans(run: Run, loaded: Loaded) -> tuple[Loaded, list[Draft]]:
     gone = lacking_a_skill(loaded) if run.is_whole else []
     orphans = [it for it in gone if any(os.path.isdir(f"{folder}/{it.id}") for folder in run.folders)]
     ignored = loaded.selection.ignored_overlays.union(it.id for it in orphans)
-    return evolve(loaded, selection=evolve(loaded.selection, ignored_overlays=ignored)), orphans
+    return loaded._replace(selection=loaded.selection._replace(ignored_overlays=ignored)), orphans

@@ -3,8 +3,6 @@
 from collections.abc import Mapping
 from typing import NamedTuple
 
-from attrs import evolve
-
 from skillgen.edits.merge import MergedFile, merge_edits, page_file, problems_of
 from skillgen.emitter.emit import describe, emit_skill
 from skillgen.errors import Problem, Report
@@ -35,7 +33,7 @@ def homes_of(loaded: Loaded, project: Project) -> Homes:
     if not any(pack.location.kind == "project" for pack in packs):
         packs = (*packs, Pack(project.own_pack, ancestors=packs))
     here = (it for it in packs[:-1] if project.owns(it))
-    return Homes(Resolver(evolve(loaded, packs=packs)), packs[-1], next(here, None))
+    return Homes(Resolver(loaded._replace(packs=packs)), packs[-1], next(here, None))
 
 
 class Standing:
@@ -71,7 +69,7 @@ class Standing:
                 (pack, source if source and it is self.definition else it)
                 for pack, it in self.drafts.definitions
             ],
-            [(pack, evolve(it, edits={}) if pack is self.home else it) for pack, it in self.drafts.overlays],
+            [(pack, it._replace(edits={}) if pack is self.home else it) for pack, it in self.drafts.overlays],
         )
         resolved = self.homes.resolver.merge(drafts, target, report := Report())
         report.raise_errors()

@@ -108,7 +108,7 @@ def store(updates: Iterable[Update], project: Project) -> dict[str, str]:
                 slashed(os.path.normpath(os.path.join(folder, name))): slashed(os.path.join(backup, name))
                 for name in lossy
             }
-        plan = evolve(plan, changes=[evolve(it, conflict=None) for it in changes])
+        plan = plan._replace(changes=[it._replace(conflict=None) for it in changes])
         # An edit is right only beside its own base, so the two change together.
         if os.path.abspath(folder) in journalled:
             carry_out_together(plan)

@@ -1,7 +1,6 @@
 """A skill's files for one target."""
 
-from skillgen.emitter.fields import fit_to_spec, with_spec_types
-from skillgen.emitter.frontmatter import ready_made_frontmatter
+from skillgen.emitter.frontmatter import fit_to_spec, ready_made_frontmatter, with_spec_types
 from skillgen.errors import Report, fault
 from skillgen.files.read import check_size, decode
 from skillgen.files.tree import File, Tree

@@ -95,7 +95,7 @@ def config_text(project: Project) -> str:
 def with_config(project: Project, text: str) -> Project:
     """The project as it would be if `skillgen.yaml` held this text."""
     raw = read_yaml(text, project.config_path, limit=TEXT_BYTES)
-    return evolve(project, config=structure(raw, ConfigFile, project.config_path), raw=raw, is_empty=False)
+    return project._replace(config=structure(raw, ConfigFile, project.config_path), raw=raw, is_empty=False)
 
 
 def save_changes(old: Project, text: str | None, found: Review, seen: Seen) -> None:

@@ -89,7 +89,7 @@ def check_what_is_left(run: Run, loaded: Loaded, report: Report) -> None:
                 fix += f", or keep the skill as your own with `{run.project.command('adopt')}`"
             cause = f'the project no longer gets "{overlay.id}", so this would stop `emit`'
             report.error(overlay.path, None, cause, fix)
-    narrowed = evolve(loaded, selection=evolve(loaded.selection, only=frozenset(at_risk)))
+    narrowed = loaded._replace(selection=loaded.selection._replace(only=frozenset(at_risk)))
     list(Resolver(narrowed).all(list(run.folders.values()), report))
 
 

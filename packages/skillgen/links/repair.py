@@ -44,7 +44,7 @@ def carry_files(
         return evolve(
             pack,
             skills=tuple(repaired.get(draft.key, draft) for draft in pack.skills),
-            offer=evolve(pack.offer, originals=tuple(originals)),
+            offer=pack.offer._replace(originals=tuple(originals)),
         )
 
     return each_changed(packs, with_repairs)
@@ -93,7 +93,7 @@ def _repaired(drafts: Sequence[Draft], around: "Surroundings") -> tuple[dict[str
     for draft in drafts:
         builds = {name: result(build, name) for name, build in draft.builds.items()}
         if _CLAUDE not in builds and carriers[draft.key].page != carriers[draft.key].page_for_claude:
-            builds[_CLAUDE] = evolve(result(draft, _CLAUDE), builds={})
-        repaired[draft.key] = evolve(result(draft, ""), builds=builds)
+            builds[_CLAUDE] = result(draft, _CLAUDE)._replace(builds={})
+        repaired[draft.key] = result(draft, "")._replace(builds=builds)
     originals = (file for carrier in carriers.values() for file in carrier.files.originals)
     return repaired, list(dict.fromkeys(originals))

@@ -6,8 +6,6 @@ import re
 from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
-from attrs import evolve
-
 from skillgen.discovery.offer import path_in
 from skillgen.errors import Problem, Report
 from skillgen.files.read import is_within
@@ -77,8 +75,7 @@ class Carrier:
         text = head + (self.page_for_claude if for_claude else self.page)
         has_grown = len(tree) > len(draft.resources)
         faults = unportable_files(tree, os.path.dirname(draft.path)) if has_grown else []
-        return evolve(
-            draft,
+        return draft._replace(
             head=split(text, draft.path).head if head != str(draft.head) else draft.head,
             source=text.encode(),
             resources=dict(sorted(tree.items())),

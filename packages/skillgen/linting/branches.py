@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from typing import Any
 
-from attrs import Factory, evolve, frozen
+from attrs import Factory, frozen
 from jinja2 import TemplateError, nodes
 
 from skillgen.errors import SkillgenError, suggest
@@ -131,7 +131,7 @@ def _probes(uses: Uses, local: frozenset[str], jinja: Jinja) -> dict[str, int]:
 
 
 def _faults(source: str, text: _Text, renderer: Renderer) -> list[Hit]:
-    draft = text.draft if text.draft.templated else evolve(text.draft, templated=True)
+    draft = text.draft if text.draft.templated else text.draft._replace(templated=True)
     renderer.engines.of(renderer.pack).restart()
     try:
         renderer.text(source, draft, text.path, text.line)

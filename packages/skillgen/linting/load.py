@@ -7,7 +7,7 @@ from itertools import chain
 from pathlib import Path
 from typing import Any
 
-from attrs import evolve, frozen
+from attrs import frozen
 
 from skillgen.build import build, reported
 from skillgen.discovery.offer import pack_below
@@ -127,7 +127,7 @@ def load_pack(lint_path: LintPath, run: Run) -> LintInput | None:
     with run.report.collecting():
         loaded = run.load()
         if lint_path.is_project:
-            loaded = evolve(loaded, selection=evolve(loaded.selection, only=None))
+            loaded = loaded._replace(selection=loaded.selection._replace(only=None))
         else:
             loaded = with_stand_ins(loaded)
         pack = loaded.packs[-1]
@@ -229,7 +229,7 @@ def load_warnings(pack: Pack | None, warnings: Sequence[Problem], folder: str) -
 
 def with_stand_ins(loaded: Loaded) -> Loaded:
     values = {it: _stand_in(it) if value is None else value for it, value in loaded.values.items()}
-    return evolve(loaded, values=values)
+    return loaded._replace(values=values)
 
 
 def _stand_in(variable: Declared) -> Any:

@@ -108,7 +108,7 @@ def with_resources(draft: Draft, found: Found, bounds: Bounds) -> Draft:
         if draft.templated:
             report.errors += _template_conflicts(resources)
     errors, warnings = (*draft.errors, *report.errors), (*draft.warnings, *report.warnings)
-    return evolve(draft, resources=resources, errors=errors, warnings=warnings)
+    return draft._replace(resources=resources, errors=errors, warnings=warnings)
 
 
 def read_overlay_draft(
@@ -161,7 +161,7 @@ def _holding(draft: Draft, merged: Collection[str], is_compared: bool) -> Draft:
         resources[name] = measured(file) if is_compared else file
     builds = {target: _holding(it, merged, is_compared) for target, it in draft.builds.items()}
     old_files = {name: measured(held(file)) for name, file in draft.old_files.items()}
-    return evolve(draft, resources=resources, builds=builds, old_files=old_files)
+    return draft._replace(resources=resources, builds=builds, old_files=old_files)
 
 
 def as_ready_made(template: Draft, text: str) -> Draft:

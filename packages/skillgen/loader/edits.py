@@ -3,8 +3,6 @@
 import os
 from collections.abc import Iterator, Sequence
 
-from attrs import evolve
-
 from skillgen.errors import Problem, Report, slashed
 from skillgen.files.read import JUNK
 from skillgen.files.tree import File, Tree
@@ -30,7 +28,7 @@ def with_edits(overlays: Sequence[Draft], top: str, bounds: Bounds) -> tuple[Dra
             empty = Draft(entry.name, entry.path, NO_FRONTMATTER, b"", 1, False, {}, is_overlay=True)
             draft = drafts.get(entry.name, empty)
             errors, warnings = (*draft.errors, *report.errors), (*draft.warnings, *report.warnings)
-            drafts[entry.name] = evolve(draft, edits=edits, errors=errors, warnings=warnings)
+            drafts[entry.name] = draft._replace(edits=edits, errors=errors, warnings=warnings)
     return tuple(drafts[skill_id] for skill_id in sorted(drafts))
 
 

@@ -136,7 +136,7 @@ class _Graph:
         done: dict[_Key, Pack] = {}
         for key, pack in self.loaded.items():
             ancestors = tuple(other for it, other in done.items() if it in self.above[key])
-            offer = evolve(pack.offer, choices=tuple(self.choices[key]))
+            offer = pack.offer._replace(choices=tuple(self.choices[key]))
             done[key] = evolve(pack, ancestors=ancestors, offer=offer)
         return tuple(done.values())
 

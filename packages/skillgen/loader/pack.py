@@ -168,7 +168,7 @@ def _moved_to(folder: str, location: Location) -> Location:
     if "#" in identity:
         inner = path_in(folder, location.folder).replace("#", "%23")
         identity += inner if identity.endswith("#") else f"/{inner}"
-    return evolve(location, folder=folder, identity=identity)
+    return location._replace(folder=folder, identity=identity)
 
 
 def _warn_of_skills_beside(shelf: Shelf, found: Sequence[Found], location: Location, report: Report) -> None:
@@ -288,7 +288,7 @@ def _read_overlays(pack_folder: str, bounds: Bounds, report: Report) -> list[Dra
             continue  # The folder has nothing to read.
         path = files.get(skill_id) or folders[skill_id]
         draft = read_overlay_draft(skill_id, path, skill_id in files, resources, own, bounds.source)
-        drafts.append(evolve(draft, old_files=old_files))
+        drafts.append(draft._replace(old_files=old_files))
     return drafts
 
 

@@ -184,7 +184,7 @@ def take_offered(shelf: Shelf, choice: Choice, needs: Needs, report: Report, war
         own = offers[place].copies
         draft = drafts[own.main]
         if own.builds:
-            draft = evolve(draft, builds={name: drafts[it] for name, it in own.builds})
+            draft = draft._replace(builds={name: drafts[it] for name, it in own.builds})
         skills.append(draft)
         if own.others:
             copies[draft.key] = tuple(shelf.found[path].folder for path in own.others)

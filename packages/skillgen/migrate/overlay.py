@@ -89,14 +89,14 @@ def converted(old: Draft, renderer: Renderer, today: SkillTemplate, earlier: tup
     report.raise_errors()
     left = _what_is_left(old, removed, edits)
     edits = {name: it for name, it in sorted(edits.items()) if not same_file(*it)}
-    return evolve(left, edits=edits, warnings=(*old.warnings, *report.warnings), in_steps=None)
+    return left._replace(edits=edits, warnings=(*old.warnings, *report.warnings), in_steps=None)
 
 
 def without_based_on(old: Draft) -> Draft:
     """Nothing else knows the key. The text keeps it, and so the other entries keep their line numbers."""
     values = copy.copy(old.head.values)
     values.pop(BASED_ON, None)
-    return evolve(old, head=old.head._replace(values=values))
+    return old._replace(head=old.head._replace(values=values))
 
 
 def _typed_head(old: Draft) -> Frontmatter:
@@ -153,8 +153,8 @@ def _what_is_left(old: Draft, removed: Collection[str], moved: Collection[str]) 
     gone = {f"{old.id}/{name}": it for name, it in old.resources.items() if name not in resources}
     if old.source:
         gone[os.path.basename(old.path)] = File(old.source)
-    left = evolve(old, head=head, source=text.encode(), body_line=body_line, resources=resources)
-    return without_based_on(evolve(left, old_files=gone | old.old_files))
+    left = old._replace(head=head, source=text.encode(), body_line=body_line, resources=resources)
+    return without_based_on(left._replace(old_files={**gone, **old.old_files}))
 
 
 def _base_file(bases: Tree, name: str, today: File | None, mine: File | None) -> File | None:

@@ -39,8 +39,8 @@ def migrated(loaded: Loaded, folders: Sequence[str], targets: Sequence[Target], 
             if _is_empty(draft, pack):
                 empty.append(draft)
                 files = {os.path.basename(draft.path): File(b"")}
-                draft = evolve(draft, errors=(), old_files=draft.old_files | files)
-            drafts[draft.path] = evolve(without_based_on(draft), in_steps=in_steps)
+                draft = draft._replace(errors=(), old_files={**draft.old_files, **files})
+            drafts[draft.path] = without_based_on(draft)._replace(in_steps=in_steps)
     loaded = as_edits(_with_overlays(loaded, drafts))
     for draft in (it for it in empty if loaded.selection.has(it.id)):
         if _has_lost_nothing(draft.id, loaded, folders, targets):
@@ -70,8 +70,8 @@ def _with_overlays(loaded: Loaded, by_path: Mapping[str, Draft]) -> Loaded:
         return evolve(pack, overlays=tuple(by_path.get(it.path, it) for it in pack.overlays))
 
     packs = dict(zip(loaded.packs, each_changed(loaded.packs, changed), strict=True))
-    values = {evolve(key, pack=packs[key.pack]): value for key, value in loaded.values.items()}
-    return evolve(loaded, packs=tuple(packs.values()), values=values)
+    values = {key._replace(pack=packs[key.pack]): value for key, value in loaded.values.items()}
+    return loaded._replace(packs=tuple(packs.values()), values=values)
 
 
 def _converted(old: Draft, pack: Pack, resolver: Resolver, find_base: FindBase | None) -> Draft:
@@ -84,7 +84,7 @@ def _converted(old: Draft, pack: Pack, resolver: Resolver, find_base: FindBase |
     new = converted(old, renderer, skill, below.credits())
     # A rewrite that was stopped has left both forms of one edit. Different edits of a file stay apart.
     if all(same_file(new.edits[name].mine, old.edits[name].mine) for name in new.edits.keys() & old.edits):
-        return evolve(new, edits={**new.edits, **old.edits})
+        return new._replace(edits={**new.edits, **old.edits})
     return old
 
 
@@ -119,7 +119,7 @@ def _has_lost_nothing(
     skill_id: str, loaded: Loaded, folders: Sequence[str], targets: Sequence[Target]
 ) -> bool:
     """A crash leaves an empty file too. The generated skill then has the edit, and may be its only copy."""
-    alone = evolve(loaded, selection=evolve(loaded.selection, only=frozenset([skill_id])))
+    alone = loaded._replace(selection=loaded.selection._replace(only=frozenset([skill_id])))
     outcomes = build(alone, {str(place): target for place, target in enumerate(targets)})
     pages = {it.files[SKILL_FILE].digest() for outcome in outcomes for it in outcome.built if it.files}
     paths = filter(os.path.isfile, (os.path.join(it, skill_id, SKILL_FILE) for it in folders))

@@ -26,7 +26,7 @@ _MARKETPLACES = frozenset(
     ]
 )
 # `plugin validate` or `plugin marketplace add` refuses these.
-_ANTHROPICS_OWN = re.compile(
+_ANTHROPICS_OWN = (
     r"^(?:claude|anthropics?)(?:-|$)|^(?:cc-plugin|claudeai)-"
     r"|^(?:claude|anthropic)(?:marketplace|plugins|director(?:y|ies))"
     r"|official-?(?:claude|anthropic)|(?:claude|anthropic)-?official"
@@ -94,7 +94,7 @@ def unportable(paths: Iterable[str]) -> Iterator[tuple[str, str]]:
 
 def is_reserved(name: str) -> bool:
     """A bundle gives its plugin and its marketplace one name, so the rules for both apply."""
-    return name in _MARKETPLACES or bool(_ANTHROPICS_OWN.search(name))
+    return name in _MARKETPLACES or bool(re.search(_ANTHROPICS_OWN, name))
 
 
 def reads_as_anthropics(name: str) -> bool:

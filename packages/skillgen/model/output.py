@@ -1,7 +1,7 @@
 """What a run wants in an output folder, and the powers in that which need consent."""
 
-from collections.abc import Callable, Collection, Sequence
-from typing import TYPE_CHECKING, Literal, NamedTuple
+from collections.abc import Callable, Collection, Iterator, Sequence
+from typing import TYPE_CHECKING, Literal, NamedTuple, TypeVar
 
 from attrs import field, frozen
 
@@ -15,6 +15,10 @@ PowerKind = Literal[
     "unclear", "hook", "server", "plugin", "grant", "tool", "command", "attachment", "file", "script"
 ]
 """In the order in which they are shown: first what acts with the least prompting."""
+
+Item = TypeVar("Item")
+Progress = Callable[[int, int], None]
+"""Is told how many items are done, and how many there are."""
 
 
 def printable_line(text: str) -> str:
@@ -90,8 +94,7 @@ class Emitted(NamedTuple):
     """Of the project's own edits."""
 
 
-@frozen
-class Output:
+class Output(NamedTuple):
     folder: str
     target: Target
     skills: dict[str, Emitted]
@@ -113,3 +116,11 @@ class Output:
             for name, skill in self.skills.items()
             for path, file in skill.files.items()
         }
+
+
+def counted(items: Collection[Item], progress: Progress | None) -> Iterator[Item]:
+    """Yields the items, and reports each once the caller has dealt with it."""
+    for done, item in enumerate(items, 1):
+        yield item
+        if progress:
+            progress(done, len(items))

@@ -5,7 +5,7 @@ import re
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from typing import TYPE_CHECKING, Any, NamedTuple
 
-from attrs import Factory, evolve, field, frozen
+from attrs import Factory, evolve, frozen
 
 from skillgen.errors import Problem
 from skillgen.files.source import DISK, Source
@@ -51,17 +51,16 @@ class Candidate(NamedTuple):
     """Why only a pick by name takes it."""
 
 
-@frozen
-class Offer:
+class Offer(NamedTuple):
     choices: tuple[Choice, ...] = ()
     """The entries that name the pack."""
     is_chosen: bool = False
     """Whether the loader has applied them already, as it does where there is no `pack.yaml`."""
     left_out: tuple[Candidate, ...] = ()
     """The skills and copies that the pack has, and the project does not get."""
-    excluded: Mapping[str, Choice] = Factory(dict)
+    excluded: Mapping[str, Choice] = {}
     """The entry that excludes a draft, by the draft's key. Such a draft stays, as it may be required."""
-    copies: Mapping[str, tuple[str, ...]] = Factory(dict)
+    copies: Mapping[str, tuple[str, ...]] = {}
     """The folders of a skill's copies, by its draft's key."""
     renamed: frozenset[str] = frozenset()
     """The keys of the drafts that an entry renames."""
@@ -75,8 +74,7 @@ class Offer:
     """The files whose references were repaired, and those that were carried, as they are on disk."""
 
 
-@frozen
-class Location:
+class Location(NamedTuple):
     """Where a source string led."""
 
     folder: str
@@ -89,16 +87,15 @@ class Location:
     """What tells a fetched pack from others across its versions. A local folder's is its path."""
     root: str = ""
     """The top of the repository or archive that holds it, anywhere in which a link may lead."""
-    source: Source = field(default=DISK, eq=False, repr=False)
+    source: Source = DISK
     """What to ask for its files. Of a repository, only those that were asked for are on disk."""
 
 
-@frozen
-class Member:
+class Member(NamedTuple):
     """Which skill of a family a draft stands for."""
 
     family: str
-    index: int
+    place: int
     """Of its item, in what the family's `for-each` gives."""
     id: str
     """As the family made it, before any rename."""
@@ -129,8 +126,7 @@ class EditConflict(NamedTuple):
     problem: Problem
 
 
-@frozen
-class Draft:
+class Draft(NamedTuple):
     """A skill or an overlay as it stands in its pack. Its faults count only once it is selected."""
 
     id: str
@@ -146,15 +142,15 @@ class Draft:
     verbatim: bool = False
     """A template that is rendered whole. Its `head` is empty, and its `body` is the whole file."""
     member: Member | None = None
-    builds: "Mapping[str, Draft]" = Factory(dict)
+    builds: Mapping[str, "Draft"] = {}
     """What stands in its place for some targets, by their names."""
     is_link: bool = False
     """Whether its file is a symlink, whose relative paths may start somewhere else."""
     is_overlay: bool = False
-    edits: Mapping[str, EditedFile] = Factory(dict)
+    edits: Mapping[str, EditedFile] = {}
     """For an overlay: its pack's edits of the skill, by file, which are merged after it. Where a pack has
     edits and no overlay, the overlay is empty, and its `path` is the folder of the edits."""
-    old_files: Tree = Factory(dict)
+    old_files: Mapping[str, File] = {}
     """For `migrate`: what an earlier release kept beside an overlay, by its path in `overlays/`."""
     in_steps: "Callable[..., Sequence[Draft]] | None" = None
     """Set by `migrate`, for an overlay that it can only convert once the skill below is known. Takes this
@@ -180,15 +176,14 @@ class Draft:
         return self.head.body_of(self.source)
 
 
-@frozen
-class Data:
+class Data(NamedTuple):
     """A pack's data/ folder. Its faults count only once a template reads it."""
 
-    files: Tree = Factory(dict)
+    files: Mapping[str, File] = {}
     """By their paths below data/."""
-    values: Mapping[str, Any] = Factory(dict)
+    values: Mapping[str, Any] = {}
     """What each YAML, JSON or TOML file at its top holds, by the file's name less its suffix."""
-    unreadable: Mapping[str, tuple[Problem, ...]] = Factory(dict)
+    unreadable: Mapping[str, tuple[Problem, ...]] = {}
     """The faults of those files that have no value, by the same names."""
     errors: tuple[Problem, ...] = ()
     """The faults of the folder itself, such as a symlink that leaves the pack."""
@@ -207,7 +202,7 @@ class Pack:
     """The path and the bytes of each, by its name."""
     ancestors: "tuple[Pack, ...]" = ()
     """Every pack that this one extends, directly or not, in load order."""
-    data: Data = Data()
+    data: Data = Factory(Data)
     offer: Offer = Factory(Offer)
     family_templates: tuple[Draft, ...] = ()
     """Once families are expanded, their templates. `skills` then has the members in their place."""

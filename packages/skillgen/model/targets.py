@@ -6,9 +6,7 @@ The folders are those that `npx skills` 1.7.4 and `gh skill` 2.102 write; where 
 
 import posixpath
 from collections.abc import Iterable, Iterator, Mapping
-from typing import Literal
-
-from attrs import evolve, frozen
+from typing import Literal, NamedTuple
 
 from skillgen.errors import Problem, SkillgenError, suggest
 from skillgen.limits import DESCRIPTION_CHARS
@@ -117,8 +115,7 @@ _MANUAL = ("disable-model-invocation",)
 _MARKERS = {"cline": ".clinerules", "factory": ".factory", "kilo": ".kilocode", "pi": ".pi"}
 
 
-@frozen
-class Target:
+class Target(NamedTuple):
     name: str
     folder: str
     """As the agent sees it: below the project or, in a run with --global, from `~`."""
@@ -238,9 +235,9 @@ def choose_targets(
     }
     targets = []
     for name in (name for name in chosen if name not in served):
-        target = evolve(TARGETS[name], also_for=tuple(other for other in served if served[other] == name))
+        target = TARGETS[name]._replace(also_for=tuple(other for other in served if served[other] == name))
         if name in folders:
             folder = posixpath.normpath(folders[name].replace("\\", "/"))
-            target = evolve(target, folder=folder, home=posixpath.join("~", folder.removeprefix("~/")))
+            target = target._replace(folder=folder, home=posixpath.join("~", folder.removeprefix("~/")))
         targets.append(target)
     return targets or [DEFAULT_TARGET]

@@ -4,9 +4,7 @@ import os
 import posixpath
 import re
 from collections.abc import Iterator, Sequence
-from typing import TYPE_CHECKING, Any
-
-from attrs import evolve, frozen
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 from skillgen import __version__
 from skillgen.errors import Problem, fault, slashed
@@ -21,8 +19,7 @@ if TYPE_CHECKING:
     from skillgen.project.config_file import ConfigFile
 
 
-@frozen
-class Project:
+class Project(NamedTuple):
     root: str
     """Empty for the current folder, so that paths joined to it stay short in messages."""
     config: "ConfigFile | None" = None
@@ -194,7 +191,7 @@ def personal_folder() -> str:
 
 
 def personal_project() -> Project:
-    return evolve(_read_project(personal_folder()), is_personal=True)
+    return _read_project(personal_folder())._replace(is_personal=True)
 
 
 def unread_in_home(personal: Project) -> list[Problem]:
@@ -245,4 +242,4 @@ def _read_project(root: str) -> Project:
         _check_version(raw, path)
     config = structure_file(raw, ConfigFile, text, path)
     is_empty = not raw and "#" not in text
-    return evolve(project, config=config, raw=raw, is_empty=is_empty)
+    return project._replace(config=config, raw=raw, is_empty=is_empty)

@@ -8,8 +8,6 @@ import re
 from collections.abc import Iterable, Iterator, Sequence
 from typing import NamedTuple
 
-from attrs import evolve
-
 from skillgen.errors import fault
 from skillgen.files.read import exists, is_within, read_text
 from skillgen.files.tree import File
@@ -101,7 +99,7 @@ def _standing_for(readers: Sequence[Target]) -> Target:
     """The reader with the strictest layout, since the others can read that too."""
     chosen = max(readers, key=_strictness)
     names = dict.fromkeys(name for reader in readers for name in (reader.name, *reader.also_for))
-    return evolve(chosen, also_for=tuple(name for name in names if name != chosen.name))
+    return chosen._replace(also_for=tuple(name for name in names if name != chosen.name))
 
 
 def _as_seen(target: Target, folder: str, project: Project) -> Target:
@@ -111,7 +109,7 @@ def _as_seen(target: Target, folder: str, project: Project) -> Target:
     folder, home = os.path.abspath(folder), os.path.abspath(os.path.expanduser("~"))
     if is_within(folder, home):
         folder = os.path.join("~", os.path.relpath(folder, home))
-    return evolve(target, folder=folder.replace(os.sep, "/"))
+    return target._replace(folder=folder.replace(os.sep, "/"))
 
 
 def _strictness(target: Target) -> tuple[bool, ...]:

@@ -13,9 +13,9 @@ from skillgen.files.folder_lock import locked
 from skillgen.files.read import exists, is_within
 from skillgen.files.tree import File, Tree, exact_content
 from skillgen.manifest import MANIFEST, PENDING, dump_manifest
+from skillgen.model.output import Progress
 from skillgen.model.pack import Pack
 from skillgen.model.skill import SKILL_FILE
-from skillgen.progress import Progress
 from skillgen.publish.archives import unpacked
 from skillgen.publish.formats import Format
 from skillgen.publish.gather import gather

@@ -5,7 +5,7 @@ import os
 import re
 from typing import Any
 
-from attrs import asdict, evolve, frozen
+from attrs import asdict, frozen
 
 from skillgen.build import Built
 from skillgen.errors import Report
@@ -101,7 +101,7 @@ def licences(pack: Pack, report: Report) -> Tree:
     """Those in the source's folder, and in the `folder_above` it."""
     beside = {}
     if above := folder_above(pack):
-        beside = top_files(Pack(evolve(pack.location, folder=above)), is_licence, report)
+        beside = top_files(Pack(pack.location._replace(folder=above)), is_licence, report)
     return unignored(pack, beside | top_files(pack, is_licence, report), report)
 
 

@@ -3,7 +3,7 @@
 import posixpath
 from collections.abc import Callable
 
-from attrs import evolve, frozen
+from attrs import frozen
 
 from skillgen.build import Built
 from skillgen.errors import Report
@@ -77,11 +77,11 @@ class Format:
 
 _FORMATS = [
     Format("pack", source_archive, None, source_files, waived_rules=_LONG_FIELDS),
-    Format("zip", uploads, evolve(TARGETS["strict"], folder=_ANYWHERE)),
+    Format("zip", uploads, TARGETS["strict"]._replace(folder=_ANYWHERE)),
     Format(
         "plugin",
         plugin,
-        evolve(TARGETS["claude"], folder=_ANYWHERE, also_for=("codex", "gemini")),
+        TARGETS["claude"]._replace(folder=_ANYWHERE, also_for=("codex", "gemini")),
         plugin_files,
         (SKILLS, ".claude-plugin"),
         _LONG_FIELDS,
@@ -89,7 +89,7 @@ _FORMATS = [
     Format(
         "site",
         site,
-        evolve(TARGETS["agents"], survives_long_description=True),
+        TARGETS["agents"]._replace(survives_long_description=True),
         folders=(PAGES, ".well-known"),
         waived_rules=_LONG_FIELDS,
         is_as_good=differs_only_in_colour,

@@ -121,7 +121,7 @@ def _without_skills(loaded: Loaded, goes: Callable[[Draft], bool]) -> Loaded:
 
     def without(pack: Pack) -> Pack:
         skills = tuple(
-            evolve(draft, builds={name: it for name, it in draft.builds.items() if not goes(it)})
+            draft._replace(builds={name: it for name, it in draft.builds.items() if not goes(it)})
             for draft in pack.skills
             if not goes(draft)
         )
@@ -130,8 +130,8 @@ def _without_skills(loaded: Loaded, goes: Callable[[Draft], bool]) -> Loaded:
 
     # Packs are compared by identity, so all that refers to one must refer to its changed copy.
     changed = dict(zip(loaded.packs, each_changed(loaded.packs, without), strict=True))
-    values = {evolve(it, pack=changed[it.pack]): value for it, value in loaded.values.items()}
-    return evolve(loaded, packs=tuple(changed.values()), values=values)
+    values = {it._replace(pack=changed[it.pack]): value for it, value in loaded.values.items()}
+    return loaded._replace(packs=tuple(changed.values()), values=values)
 
 
 def _warn_of(ignored: Collection[str], pack: Pack, report: Report) -> None:

@@ -69,11 +69,11 @@ def _members(family: "Family", template: Draft, pack: Pack, engines: Engines) ->
             made = make_id(skill_id)
             fix = f'{ID_RULE}; the filter "slug" would make it "{made}"' if made else ID_RULE
             raise fault(family.path, family.id_line, cause, fix)
-        yield evolve(template, id=skill_id, member=Member(family.name, index, skill_id))
+        yield template._replace(id=skill_id, member=Member(family.name, index, skill_id))
 
 
 def _described(draft: Draft, pack: Pack, engines: Engines) -> str:
     if not draft.member:
         return f"the skill in {slashed(os.path.dirname(draft.path))}"
-    family, index = engines.families.declared_by(pack)[draft.member.family], draft.member.index
+    family, index = engines.families.declared_by(pack)[draft.member.family], draft.member.place
     return family.describe(index, engines.families.items(pack, family, draft)[index])

@@ -6,7 +6,7 @@ Only `when` and `required` of such a skill are rendered, so that its other fault
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from typing import TYPE_CHECKING, NamedTuple
 
-from attrs import evolve, frozen
+from attrs import evolve
 
 from skillgen.errors import IdClash, Problem, Report, RequiredSkill, SkillgenError, fault, slashed, suggest
 from skillgen.files.tree import same_tree
@@ -24,8 +24,7 @@ if TYPE_CHECKING:
 PackDrafts = Sequence[tuple[Pack, Draft]]
 
 
-@frozen
-class Loaded:
+class Loaded(NamedTuple):
     """All that resolving depends on."""
 
     packs: Sequence[Pack]

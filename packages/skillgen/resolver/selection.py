@@ -4,8 +4,6 @@ import os
 from collections.abc import Iterable, Iterator, Sequence
 from typing import NamedTuple
 
-from attrs import frozen
-
 from skillgen.discovery.select import Finder
 from skillgen.errors import Report, suggest
 from skillgen.model.pack import Candidate, Draft, Pack
@@ -21,8 +19,7 @@ class Named(NamedTuple):
     """It may belong to a pack that this run leaves out."""
 
 
-@frozen
-class Selection:
+class Selection(NamedTuple):
     only: frozenset[str] | None
     excluded: dict[str, Named]
     """By the key of the skill's or overlay's draft."""

@@ -200,8 +200,7 @@ def confined(path: str, spec: str, parent: Location) -> Location | None:
         return None
     parent.source.read_ahead([folder])
     whole = parent.spec.partition("#")[0]
-    return evolve(
-        parent,
+    return parent._replace(
         folder=folder,
         spec=f"{whole}#subdirectory={found}" if found else whole,
         name=make_id(os.path.basename(folder)) or "pack",

@@ -62,7 +62,7 @@ class Families:
 
     def items(self, pack: Pack, family: Family, template: Draft) -> Sequence[Any]:
         if (pack, family.name) not in self._items:
-            jinja, destination = self.jinja_of(pack), Destination(template, DEFAULT_TARGET)
+            jinja, destination = self.jinja_of(pack), Destination(template, DEFAULT_TARGET, set())
             jinja.restart()
             value = jinja.evaluate(family.for_each, family.path, family.for_each_line, destination)
             _refuse_if_it_varies(destination, family.path, family.for_each_line)
@@ -71,7 +71,7 @@ class Families:
 
     def member_id(self, pack: Pack, family: Family, template: Draft, index: int) -> str:
         jinja, item = self.jinja_of(pack), self.items(pack, family, template)[index]
-        destination = Destination(template, DEFAULT_TARGET, item=lambda: item)
+        destination = Destination(template, DEFAULT_TARGET, set(), item=lambda: item)
         jinja.restart()
         try:
             text = jinja.render(family.id, family.path, family.id_line, destination)
@@ -83,9 +83,9 @@ class Families:
     def item(self, pack: Pack, draft: Draft, member: Member) -> Any:
         """Looked up, not stored in the draft: consent renders a skill again without the remote packs."""
         items = self.items(pack, self.declared_by(pack)[member.family], draft)
-        if member.index >= len(items):
+        if member.place >= len(items):
             raise fault(draft.path, None, f'the family "{member.family}" has no item for {draft.id}')
-        return items[member.index]
+        return items[member.place]
 
     def with_item_named(
         self, error: SkillgenError, pack: Pack, draft: Draft, member: Member
@@ -99,7 +99,7 @@ class Families:
         for problem in error.problems:
             named = self._named_faults.setdefault((problem.path, problem.line), {})
             if draft.id in named or len(named) < _ITEMS_NAMED:
-                named[draft.id] = family.with_item_named(problem, member.index, item)
+                named[draft.id] = family.with_item_named(problem, member.place, item)
             problems.append(named.get(draft.id) or next(iter(named.values())))
         return SkillgenError(*problems)
 

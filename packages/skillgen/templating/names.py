@@ -180,7 +180,7 @@ def _nearest(pack: Pack, wanted: str, has_it: Callable[[Data], bool]) -> Pack | 
     return found[0] if found else None
 
 
-def _matches(files: Tree, pattern: str) -> Tree:
+def _matches(files: Mapping[str, File], pattern: str) -> Tree:
     steps = pattern.split("/")
     if ".." in steps or not steps[0]:
         raise UsageError(

@@ -157,7 +157,7 @@ class Renderer:
         report.raise_errors()
         self.warnings += draft.warnings
         if resources is not draft.resources:
-            draft = evolve(draft, resources=resources)
+            draft = draft._replace(resources=resources)
         return ready_made_record(draft, self.pack.location.kind, self.pack.name)
 
     def _typed(self, draft: Draft) -> SkillTemplate:

@@ -5,8 +5,6 @@ import re
 from collections.abc import Callable, Iterable, Sequence
 from typing import TYPE_CHECKING, Any, NamedTuple
 
-from attrs import Factory, frozen
-
 from skillgen.errors import Report, fault, suggest
 from skillgen.model.pack import Draft, Pack
 from skillgen.model.targets import Target
@@ -38,8 +36,7 @@ class Setting(NamedTuple):
     """It may name a variable of a pack that this run leaves out."""
 
 
-@frozen
-class Declared:
+class Declared(NamedTuple):
     pack: Pack
     name: str
     type: str
@@ -215,13 +212,12 @@ def _shown(value: Any) -> str:
     return "nothing" if is_null(value) else f'"{value}"' if isinstance(value, str) else str(value)
 
 
-@frozen
-class Destination:
+class Destination(NamedTuple):
     """The skill and the target that a text is rendered for."""
 
     draft: Draft
     target: Target
-    read: set[str] = Factory(set)
+    read: set[str]
     """The names that were asked for. A result holds for any destination that agrees on these."""
     item: Callable[[], Any] | None = None
     """Gives the skill's item, if it is a member of a family."""

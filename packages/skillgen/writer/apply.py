@@ -15,7 +15,7 @@ from skillgen.errors import os_fault, slashed
 from skillgen.files.atomic import TEMPORARY, beside, flush, move_if_absent, patiently, replace, write_file
 from skillgen.files.tree import stored_file
 from skillgen.manifest import ATTRIBUTES, MANIFEST, MERGE_RULE, PENDING, Records, dump_manifest, files_of
-from skillgen.progress import Progress, counted
+from skillgen.model.output import Progress, counted
 from skillgen.writer.disk import Disk, Obstacle, fingerprint
 from skillgen.writer.plan import Change, Ownership, Plan, changed_meanwhile
 
@@ -64,10 +64,10 @@ def _apply_tracked(plan: Plan, ownership: Ownership, progress: Progress | None) 
     _remove(f"{folder}/{TEMPORARY}")
     if os.path.lexists(f"{folder}/{PENDING}"):
         _tidy_after_interruption(folder, ownership)
-    if ownership.is_settled and not plan.changes and list(records) == list(ownership.records):
+    if ownership.is_settled and not plan.changes and [*records.in_order()] == [*ownership.records.in_order()]:
         return
     write_file(f"{folder}/{PENDING}", dump_manifest(records))
-    digests = {path: file.sha256 for path, file in files_of(records)}
+    digests = {path: file.sha256 for path, file in files_of(records.in_order())}
     _delete(plan)
     for change in counted([change for change in plan.changes if change.new], progress):
         # A resource is read only as it is written, and may have been saved since the plan.
@@ -183,7 +183,7 @@ def _is_in_git(folder: str) -> bool:
 def _tidy_after_interruption(folder: str, ownership: Ownership) -> None:
     """The pending manifest is about to be replaced, so what it told us first goes into the manifest."""
     disk = Disk(folder)
-    parents = _parents([*ownership.rivals, *dict(files_of(ownership.records))])
+    parents = _parents([*ownership.rivals, *dict(files_of(ownership.records.in_order()))])
     paths = [f"{parent}/{TEMPORARY}" for parent in sorted(parents)]
     leftovers = [path for path in paths if not isinstance(disk.look(path), Obstacle)]
     for path in leftovers:

@@ -5,8 +5,6 @@ import os
 import re
 from itertools import pairwise
 
-from attrs import evolve
-
 from skillgen.errors import fault
 from skillgen.files.read import read_bytes
 from skillgen.files.tree import File
@@ -53,7 +51,7 @@ def plan_block(path: str, text: str | None) -> Plan:
         and _digest(body) not in re.findall(_DIGEST_LINE, inner)
     ):
         conflict = "unmerged" if conflict_line(inner) else "edited"
-    return evolve(plan, changes=[evolve(change, conflict=conflict) for change in plan.changes])
+    return plan._replace(changes=[change._replace(conflict=conflict) for change in plan.changes])
 
 
 def _sealed(body: bytes) -> bytes:

@@ -9,8 +9,6 @@ from collections import defaultdict
 from collections.abc import Collection, Iterable, Mapping
 from typing import NamedTuple
 
-from attrs import evolve
-
 from skillgen.errors import Problem
 from skillgen.files import tree
 from skillgen.files.read import exists
@@ -22,7 +20,6 @@ from skillgen.manifest import (
     MERGE_RULE,
     PENDING,
     BundledFile,
-    Manifest,
     PackVersion,
     Record,
     Recorded,
@@ -89,7 +86,7 @@ def sparing(plan: Plan, skills: Collection[str]) -> Plan:
     after = {skill_id: record for skill_id, record in plan.after.items() if skill_id not in skills}
     after |= {skill_id: record for skill_id, record in plan.before.items() if skill_id in skills}
     changes = [change for change in plan.changes if change.skill_id not in skills]
-    return evolve(plan, changes=changes, records=evolve(plan.records, skills=after))
+    return plan._replace(changes=changes, records=plan.records._replace(skills=after))
 
 
 def _versions(before: Records, output: Output) -> frozenset[PackVersion]:
@@ -179,12 +176,14 @@ def plan_bundle(folder: str, bundle: str, wanted: Tree) -> Plan:
     if ownership.damage:
         warnings.append(ownership.damage)
     unchanged = len(wanted) - sum(1 for change in changes if change.new)
-    return Plan(folder, changes, unchanged, ownership, evolve(ownership.records, bundled=after), [], warnings)
+    return Plan(
+        folder, changes, unchanged, ownership, ownership.records._replace(bundled=after), [], warnings
+    )
 
 
 def read_ownership(disk: Disk) -> Ownership:
     reading = read_records(disk.folder)
-    skills: Manifest = {}
+    skills: dict[str, SkillRecord] = {}
     bundled: dict[str, BundledFile] = {}
     later: list[Record] = []
     for record in reading.records:
@@ -211,7 +210,7 @@ def read_ownership(disk: Disk) -> Ownership:
                 if file != known.get(name) and is_on_disk(f"{record.skill}/{name}", file.sha256)
             }
             if written:
-                skills[record.skill] = evolve(record, files=known | written)
+                skills[record.skill] = record._replace(files={**known, **written})
     versions = frozenset(record for record in reading.records if isinstance(record, PackVersion))
     is_pending = exists(os.path.join(disk.folder, PENDING))
     is_settled = not (later or is_pending or reading.damage or reading.is_old_format)
@@ -241,9 +240,9 @@ class Comparison(NamedTuple):
                 changes.append(change)
             # Windows and git's line endings must not show in a manifest that is committed.
             if recorded and tree.IS_WINDOWS and not new.is_bit_known:
-                record = evolve(record, executable=recorded.executable)
+                record = record._replace(executable=recorded.executable)
             if recorded and not change and recorded.sha256 == digest and recorded.crlf != crlf:
-                record = evolve(record, crlf=recorded.crlf)
+                record = record._replace(crlf=recorded.crlf)
             records[path] = record
         return changes, records
 

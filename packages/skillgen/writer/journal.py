@@ -5,8 +5,6 @@ import shutil
 from collections.abc import Collection, Iterable
 from contextlib import suppress
 
-from attrs import evolve
-
 from skillgen.errors import fault, os_fault, slashed
 from skillgen.files.atomic import flush, flush_tree, patiently, replace, write_tree
 from skillgen.files.read import is_within
@@ -62,8 +60,8 @@ def _replay(
     folder: str, edits: dict[str, File | None], seen: Seen, to_save: Collection[str] = ()
 ) -> str | None:
     plan = plan_edits(folder, edits, seen)
-    changes = [evolve(it, conflict="edited") if it.path in to_save else it for it in plan.changes]
-    backup = carry_out([evolve(plan, changes=changes)])
+    changes = [it._replace(conflict="edited") if it.path in to_save else it for it in plan.changes]
+    backup = carry_out([plan._replace(changes=changes)])
     with suppress(OSError):
         patiently(lambda: shutil.rmtree(os.path.join(folder, _JOURNAL)))
     return backup

@@ -1,9 +1,7 @@
 """What is to be done in one folder, and why it may not be."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from typing import Literal, NamedTuple
-
-from attrs import Factory, frozen
 
 from skillgen.errors import ConflictError, Problem
 from skillgen.files.tree import File
@@ -25,8 +23,7 @@ class Ownership(NamedTuple):
     """Whether the folder has just these records, in today's format, and nothing pending."""
 
 
-@frozen
-class Change:
+class Change(NamedTuple):
     action: Literal["create", "update", "delete"]
     path: str
     """Relative to the plan's folder."""
@@ -48,17 +45,16 @@ class Change:
         return self.obstacle.path if self.obstacle else self.path
 
 
-@frozen
-class Plan:
+class Plan(NamedTuple):
     folder: str
     changes: list[Change]
     unchanged: int = 0
     ownership: Ownership | None = None
     """What the folder's manifest says now; None if no manifest tracks these files."""
-    records: Records = Factory(Records)
+    records: Records = Records()
     """What it will say."""
-    downgrades: list[Problem] = Factory(list)
-    warnings: list[Problem] = Factory(list)
+    downgrades: Sequence[Problem] = ()
+    warnings: Sequence[Problem] = ()
     is_users: bool = False
     """Whether the files are the user's own work. They are then flushed, and keep their modes and symlinks."""
 

@@ -7,8 +7,6 @@ carry_out([plan_edits(folder, {"notes.md": File(new_text)}, seen)])
 import os
 from collections.abc import Iterable, Mapping
 
-from attrs import evolve
-
 from skillgen.errors import Problem, SkillgenError, fault
 from skillgen.files.folder_lock import locked
 from skillgen.files.tree import File, Tree, stored_file
@@ -45,7 +43,7 @@ def create_files(folder: str, files: Tree, fix: str, is_copy: bool = False) -> N
     """Creates all of the files or none. A copy of what exists elsewhere is not flushed, which is quicker."""
     refuse_existing(folder, files, fix)
     with locked([folder], writing=True):
-        carry_out([evolve(plan_edits(folder, files, {}), is_users=not is_copy)])
+        carry_out([plan_edits(folder, files, {})._replace(is_users=not is_copy)])
 
 
 def refuse_existing(folder: str, names: Iterable[str], fix: str) -> None:
