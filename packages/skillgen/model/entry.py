@@ -16,6 +16,8 @@ class PackEntry:
     """Skills to leave out, each by its id, its path in the source, or a folder above it."""
     rename: dict[str, str] = Factory(dict)
     """The id that a skill gets here, by its id or its path in the source."""
+    trusted: bool = False
+    """Whether its powers, and those that its lock accepts, need no answer. Only in `skillgen.yaml`."""
 
     @property
     def takes_all(self) -> bool:
