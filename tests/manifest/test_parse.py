@@ -53,7 +53,7 @@ def test_every_command_works_and_emit_mends_it(cli, emitted, kind):
 def test_an_edit_outlasts_the_damage_and_can_be_adopted(cli, kind):
     damage(kind)
     write_tree(OUT, {"c/SKILL.md": skill("c", "Do it.\n\n## Mine\n\nText.\n")})
-    cli("emit", code=1), cli("adopt", "c", "--section", "Mine"), cli("check")
+    cli("emit", code=1), cli("settle", "--mine", "c"), cli("check")
     assert "## Mine" in (OUT / "c/SKILL.md").read_text()
 
 

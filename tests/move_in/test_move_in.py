@@ -304,3 +304,14 @@ def test_an_edit_that_upstream_changed_too_stays_on_the_disk_and_can_be_settled(
     Path(".agents/skills/greet").rename("away")
     cli("settle", "--mine")
     assert emitted() == skill("greet", mine.replace("Five.", "New."))
+
+
+def test_a_signature_that_git_would_show_in_its_log_is_no_commit(cli, repo):
+    signature = "gpgsig -----BEGIN SSH SIGNATURE-----\n AAAA\n -----END SSH SIGNATURE-----"
+    signed = repo.git("cat-file", "commit", "HEAD").replace("\n\n", f"\n{signature}\n\n", 1)
+    write_tree(Path.home(), {"signed": signed + "\n"})
+    repo.git("update-ref", "HEAD", repo.git("hash-object", "-t", "commit", "-w", str(Path.home() / "signed")))
+    subprocess.run(["git", "config", "--global", "log.showSignature", "true"], check=True)
+    installed_by_npx(repo, BODY.replace("One.", "Mine."))
+    cli("init", "--import")
+    assert "Mine." in emitted()

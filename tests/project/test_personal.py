@@ -1,4 +1,5 @@
 import os
+import shutil
 from pathlib import Path
 
 import pytest
@@ -34,7 +35,7 @@ def test_every_step_has_a_global_form_that_ignores_the_current_project(cli, repo
     assert page.read_text() == skill("greet", "Changed.\n\n## Mine\n\nA rule.\n")
     assert cli("lint", "--global").stdout.splitlines()[-1].startswith("1 skill:")
 
-    (personal() / ".skillgen/overlays/greet.md").unlink()
+    shutil.rmtree(personal() / ".skillgen/edits/greet")
     cli("remove", "--global", repo.url)
     cli("emit", "--global")
     assert not page.exists()

@@ -135,11 +135,11 @@ def test_a_backup_is_flushed_before_its_original_is_replaced(events):
     assert copy <= flushed_before(events, OUT / "b/SKILL.md")
 
 
-def test_an_overlay_is_flushed_before_the_edited_file_is_replaced(events):
-    write_tree(OUT, {"b/SKILL.md": skill("b", "Do it.\n\n## Mine\n\nText.\n")})
-    skillgen.adopt("b", sections="Mine")
-    overlay = inodes(".skillgen/overlays/b.md", ".skillgen/overlays", ".skillgen", ".")
-    assert overlay <= flushed_before(events, OUT / "b/SKILL.md")
+def test_an_edit_is_flushed_before_the_edited_file_is_replaced(events):
+    write_tree(OUT, {"b/SKILL.md": "\ufeff" + skill("b", "Do it.\n\n## Mine\n\nText.\n")})
+    skillgen.settle("b", keep="mine")
+    stored = Path(".skillgen/edits/b/mine/SKILL.md")
+    assert inodes(stored, *stored.parents) <= flushed_before(events, OUT / "b/SKILL.md")
 
 
 def test_settings_are_flushed_before_they_replace_the_old_ones(events):

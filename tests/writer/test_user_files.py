@@ -58,5 +58,5 @@ def test_edits_that_belong_together_may_move_a_file():
 def test_finishing_keeps_aside_what_the_user_wrote_since():
     journal = {".skillgen-pending/write/a": "new", ".skillgen-pending/delete/b": ""}
     write_tree("d", {"a": "own a", "b": "own b", **journal})
-    finish_interrupted("d", "aside")
-    assert read_tree("d") == {"a": b"new", "aside/a": b"own a", "aside/b": b"own b"}
+    backup = finish_interrupted("d")
+    assert (read_tree("d"), read_tree(backup)) == ({"a": b"new"}, {"a": b"own a", "b": b"own b"})

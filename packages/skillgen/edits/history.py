@@ -11,7 +11,7 @@ from skillgen.files.tree import File
 from skillgen.limits import TEXT_BYTES
 from skillgen.manifest import MANIFEST
 
-_LOG = "log --all --full-history --root -m --raw --no-abbrev --no-renames --no-show-signature --relative"
+_LOG = "log --all --full-history --root -m --raw --no-abbrev --no-renames --relative"
 _MOST_VERSIONS = 200
 _INCOMING = ("MERGE_HEAD", "CHERRY_PICK_HEAD", "REBASE_HEAD")
 
@@ -94,7 +94,7 @@ def was_generated(folder: str, file: File) -> bool:
     # What `git pull URL BRANCH` is merging is on no branch of this repository.
     commits = "--ignore-missing --all MERGE_HEAD"
     search = f"-n1 --format=%h -S{file.digest()} -- {MANIFEST}"
-    return bool(_git(folder, f"log --no-show-signature {commits} {search}"))
+    return bool(_git(folder, f"log {commits} {search}"))
 
 
 def _git(folder: str, words: str, *paths: str) -> bytes:

@@ -35,8 +35,8 @@ def start_git(
     """Raises OSError if git is not installed."""
     env = {name: value for name, value in os.environ.items() if not _OF_ANOTHER_COMMAND.fullmatch(name)}
     env |= {**_ALWAYS, **(variables or {})}
-    # A repository's own settings can name a program as its file monitor.
-    command = ["git", "-c", "core.fsmonitor=false", *arguments]
+    # A repository's own settings can name a program as its file monitor. A user's can add lines to a log.
+    command = ["git", "-c", "core.fsmonitor=false", "-c", "log.showSignature=false", *arguments]
     return subprocess.Popen(command, stdin=stdin, stdout=stdout, stderr=stderr, env=env)
 
 
