@@ -4,7 +4,8 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import NamedTuple
 
 from skillgen.emitter.emit import describe, emit_skill
-from skillgen.errors import Problem, Report
+from skillgen.errors import Problem, Remark, Report
+from skillgen.files.read import is_within
 from skillgen.files.tree import Tree
 from skillgen.model.output import Progress, counted
 from skillgen.model.pack import EditConflict, Pack
@@ -51,7 +52,22 @@ def build(
                     files = emit_skill(resolved.skill, description, target, report)
                 built.append(Built(folder, resolved.skill, resolved.pack, description, files))
         conflicts = dict.fromkeys(it for resolved in versions if resolved for it in resolved.conflicts)
-        yield Outcome(skill_id, built, report.errors, report.warnings, tuple(conflicts))
+        warnings = [_standing(it, skill_id, loaded.packs) for it in report.warnings]
+        yield Outcome(skill_id, built, report.errors, warnings, tuple(conflicts))
+
+
+def has_fetched(pack: Pack, path: str | None) -> bool:
+    """Whether the file came with a pack from a repository, an archive or a site."""
+    location = pack.location
+    return bool(path and location.identity and is_within(path, location.root or location.folder))
+
+
+def _standing(warning: Problem, skill_id: str, packs: Iterable[Pack]) -> Problem:
+    """Whatever is amiss in a fetched file is a remark, since the user cannot put it right."""
+    if isinstance(warning, Remark):
+        return warning.about([skill_id])
+    is_fetched = any(has_fetched(pack, warning.path) for pack in packs)
+    return Remark(*warning).about([skill_id]) if is_fetched else warning
 
 
 def reported(outcomes: Iterable[Outcome], report: Report) -> Iterator[Built]:

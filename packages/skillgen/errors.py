@@ -1,8 +1,8 @@
 """Problems as data, and the errors that carry them."""
 
 import os
-from collections.abc import Iterable, Sequence
-from typing import NamedTuple
+from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
+from typing import NamedTuple, Self
 
 
 def slashed(path: str) -> str:
@@ -24,6 +24,33 @@ class Problem(NamedTuple):
         return (place if self.path else "") + self.cause + (f"\n  {self.fix}" if self.fix else "")
 
 
+class Remark(Problem):
+    """A warning that stays true for as long as its skills stay as they are.
+
+    One that is found while a skill is built is about that skill. Any other is about all, until `about` says.
+    """
+
+    skills: Sequence[str] = ()
+    wording: Callable[[Sequence[str]], str] | None = None
+
+    def about(self, skills: Iterable[str], wording: Callable[[Sequence[str]], str] | None = None) -> Self:
+        """For a cause that names the skills, `wording` gives it for just those that a run changes."""
+        remark = type(self)(*self)
+        remark.skills, remark.wording = tuple(skills), wording
+        return remark
+
+
+def due(warnings: Iterable[Problem], changed: Collection[str] | None) -> Iterator[Problem]:
+    """What to say in a run that writes the skills `changed`. With None, every remark is due."""
+    for it in warnings:
+        if not isinstance(it, Remark):
+            yield it
+            continue
+        skills = [name for name in it.skills if changed is None or name in changed]
+        if skills or (not it.skills and (changed is None or changed)):
+            yield it._replace(cause=it.wording(skills)) if it.wording else it
+
+
 # The kinds of problem that other code acts on, so that it does not depend on a message's words.
 class LeftOut(Problem):
     """A file or folder of a pack is not taken."""
@@ -33,7 +60,11 @@ class NotRead(Problem):
     """A file would be read if it had another name or place."""
 
 
-class NotOffered(Problem):
+class Repaired(Remark):
+    """A skill's frontmatter is not written as it was typed."""
+
+
+class NotOffered(Remark):
     """A repository has more than it offers."""
 
 

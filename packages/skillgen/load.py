@@ -3,8 +3,9 @@
 from collections.abc import Callable, Collection, Sequence
 from typing import NamedTuple
 
+from skillgen.build import has_fetched
 from skillgen.discovery.select import apply_choices
-from skillgen.errors import Report
+from skillgen.errors import Problem, Remark, Report
 from skillgen.links.repair import carry_files
 from skillgen.loader.drafts import hold_what_builds_read
 from skillgen.loader.graph import PackReference, load_packs
@@ -37,7 +38,7 @@ class Inputs(NamedTuple):
 
 def load(inputs: Inputs, sources: Session, report: Report) -> Loaded:
     """Raises if a pack is missing, since all that follows would be noise. Other faults go to `report`."""
-    errors_before = len(report.errors)
+    errors_before, warnings_before = len(report.errors), len(report.warnings)
     needs = Needs(inputs.targets, {it.name for it in inputs.skills}, [it.name for it in inputs.exclude])
     packs = load_packs(
         inputs.references, inputs.own_pack, sources.locate, inputs.not_input, report, needs, inputs.unread
@@ -48,6 +49,7 @@ def load(inputs: Inputs, sources: Session, report: Report) -> Loaded:
     packs = apply_choices(packs, report)
     packs = carry_files(packs, inputs.not_input, inputs.unread)
     packs = hold_what_builds_read(packs)
+    report.warnings[warnings_before:] = [_standing(it, packs) for it in report.warnings[warnings_before:]]
     values = settle_variables(packs, inputs.settings, report)
     selection = select(packs, inputs.skills, inputs.exclude, report)
     ignored = selection.ignored_overlays | _of_other_packs(packs, inputs)
@@ -57,6 +59,13 @@ def load(inputs: Inputs, sources: Session, report: Report) -> Loaded:
 
         return migrated(loaded, inputs.not_input, inputs.targets, report)
     return loaded
+
+
+def _standing(warning: Problem, packs: Sequence[Pack]) -> Problem:
+    """What is amiss in a fetched source, outside its skills, is a remark on all of them."""
+    if ids := [it.id for pack in packs if has_fetched(pack, warning.path) for it in pack.skills]:
+        return Remark(*warning).about(ids)
+    return warning
 
 
 def _of_other_packs(packs: Sequence[Pack], inputs: Inputs) -> set[str]:

@@ -2,12 +2,13 @@
 
 import json
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
+from functools import partial
 from typing import Any
 
 from attrs import evolve
 
-from skillgen.errors import Problem, Report, fault, first_few
+from skillgen.errors import Problem, Remark, Report, fault, first_few
 from skillgen.limits import COMPATIBILITY_CHARS, MIB
 from skillgen.markdown.frontmatter import Frontmatter
 from skillgen.markdown.text import on_one_line
@@ -192,7 +193,7 @@ def limiting_fields(skill: SkillTemplate) -> list[str]:
 
 
 def ignored_limits(output: Output) -> Iterator[Problem]:
-    """One warning for each field that limits some skill of the folder."""
+    """One remark for each field that limits some skill of the folder."""
     target = output.target
     skills: dict[str, list[str]] = {}
     for skill_id, skill in output.skills.items():
@@ -202,5 +203,10 @@ def ignored_limits(output: Output) -> Iterator[Problem]:
     readers = [TARGETS[name] for name in (target.name, *target.also_for) if name != "agents"]
     for key, ids in skills.items():
         if names := [reader.name for reader in readers if key not in reader.honours]:
-            cause = f'"{key}" is ignored by {", ".join(names)}, so it does not limit {first_few(ids)} there'
-            yield Problem(None, None, cause, "exclude a skill that is not safe without it")
+            cause = partial(_is_ignored, key, names)
+            fix = "exclude a skill that is not safe without it"
+            yield Remark(None, None, cause(ids), fix).about(ids, cause)
+
+
+def _is_ignored(key: str, agents: Sequence[str], ids: Sequence[str]) -> str:
+    return f'"{key}" is ignored by {", ".join(agents)}, so it does not limit {first_few(ids)} there'

@@ -21,6 +21,7 @@ from skillgen.linting.load import (
     load_warnings,
     one_for_each_file,
     pack_request,
+    remarks_on_project,
     resource_path,
 )
 from skillgen.linting.rules import RULES, FileHit, Finding, Hit
@@ -45,6 +46,7 @@ def all_findings(lint_path: LintPath, variables: Mapping[str, Any]) -> tuple[Pac
     else:
         checked = load_tree(lint_path, report := Report())
         hits = _hits(checked, lint_path, report.errors, report.warnings)
+    hits += load_warnings(None, remarks_on_project(lint_path, variables), folder)
     found = findings(hits, is_pack)
     if not checked:
         # That says nothing of the part that was asked about, which must not pass for clean.

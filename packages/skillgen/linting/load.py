@@ -3,6 +3,7 @@
 import os
 import posixpath
 from collections.abc import Iterable, Iterator, Mapping, Sequence
+from contextlib import suppress
 from itertools import chain
 from pathlib import Path
 from typing import Any
@@ -11,19 +12,19 @@ from attrs import frozen
 
 from skillgen.build import build, reported
 from skillgen.discovery.offer import pack_below
-from skillgen.errors import LeftOut, NotRead, Problem, Report, fault
+from skillgen.errors import LeftOut, NotRead, Problem, Remark, Repaired, Report, SkillgenError, fault
 from skillgen.files.read import is_within, read_bytes
 from skillgen.linting.rules import FileHit, Hit
 from skillgen.loader.pack import read_pack, top_files
 from skillgen.loader.resources import refuse_damaged_partial, resource_conflicts
 from skillgen.model.names import is_licence, is_readme
-from skillgen.model.pack import PACK_FILE, PARTS, TEMPLATE_SUFFIX, Draft, Location, Pack
+from skillgen.model.pack import CONFIG_FILE, PACK_FILE, PARTS, TEMPLATE_SUFFIX, Draft, Location, Pack
 from skillgen.model.skill import SkillTemplate
 from skillgen.model.targets import DEFAULT_TARGET, TARGETS, Target
 from skillgen.project.config import is_pack_folder, is_project_pack, pack_at
 from skillgen.request import Request, make_request
 from skillgen.resolver.resolve import Loaded, Resolver
-from skillgen.run import Run
+from skillgen.run import Run, open_run
 from skillgen.sources.shapes import BUILT_IN, built_in_names, is_remote, masked
 from skillgen.templating.render import Engines, Renderer
 from skillgen.templating.variables import Declared, converted
@@ -222,9 +223,24 @@ def load_warnings(pack: Pack | None, warnings: Sequence[Problem], folder: str) -
     drafts = [*pack.skills, *pack.overlays] if pack else []
     owners = dict.fromkeys(warnings) | {it: draft.id for draft in drafts for it in draft.warnings}
     for problem, skill_id in owners.items():
+        path, is_fetched = problem.path or folder, is_remote(problem.path or "")
         # What a fetched pack holds is not this author's to fix.
-        if (rule := _RULE_OF_WARNING.get(type(problem))) and not is_remote(problem.path or ""):
-            yield problem.path or folder, skill_id, Hit(rule, None, problem.cause, problem.fix)
+        if (rule := _RULE_OF_WARNING.get(type(problem))) and not is_fetched:
+            yield path, skill_id, Hit(rule, None, problem.cause, problem.fix)
+        # Each repair to the author's own files has a rule of its own.
+        elif isinstance(problem, Remark) and (is_fetched or not isinstance(problem, Repaired)):
+            yield path, skill_id, Hit("remark", problem.line, problem.cause, problem.fix)
+
+
+def remarks_on_project(lint_path: LintPath, variables: Mapping[str, Any]) -> list[Problem]:
+    """What `add` and `update` once said, if the folder is a project's. Its faults are for `check` to tell."""
+    root = (os.path.dirname(lint_path.folder) or ".") if lint_path.is_project else lint_path.folder
+    if not os.path.isfile(os.path.join(root, CONFIG_FILE)):
+        return []
+    with suppress(SkillgenError), open_run(make_request({"vars": variables, "project": root})) as run:
+        run.build(run.load())
+        return [it for it in run.warnings if isinstance(it, Remark)]
+    return []
 
 
 def with_stand_ins(loaded: Loaded) -> Loaded:

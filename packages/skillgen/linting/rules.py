@@ -80,6 +80,7 @@ RULES = {
     "upload": _NOTE,
     "inline-command": _NOTE,
     "attachment": _NOTE,
+    "remark": _NOTE,
 }
 
 

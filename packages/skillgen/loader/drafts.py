@@ -8,7 +8,7 @@ from contextlib import suppress
 from attrs import evolve
 
 from skillgen.discovery.find import Found, find_skills
-from skillgen.errors import Problem, Report, SkillgenError, fault, suggest
+from skillgen.errors import Problem, Repaired, Report, SkillgenError, fault, suggest
 from skillgen.files.read import decode
 from skillgen.files.source import DISK, Source
 from skillgen.files.tree import Tree
@@ -248,9 +248,8 @@ def _note_other_repairs(document: Document, file_name: str, resaved: bool) -> No
 
 def _warn_of_repairs(document: Document, path: str, report: Report) -> None:
     if document.repairs:
-        report.warn(
-            path, document.repairs[0][0], "repaired: " + "; ".join(text for _, text in document.repairs)
-        )
+        cause = "repaired: " + "; ".join(text for _, text in document.repairs)
+        report.warnings.append(Repaired(path, document.repairs[0][0], cause))
 
 
 def _check_folder(name: str, path: str, report: Report) -> None:

@@ -209,7 +209,7 @@ def take_offered(shelf: Shelf, choice: Choice, needs: Needs, report: Report, war
     if warns and choice.entry.takes_all:
         report.warnings += shelf.plugins.warnings
     if warns and is_unaware:
-        _warn_of(offer, kept, choice, shelf.location.spec, report)
+        _warn_of(offer, chosen.taken.values(), kept, choice, shelf.location.spec, report)
     return evolve(shelf.pack, skills=tuple(skills), offer=offer)
 
 
@@ -258,13 +258,15 @@ def _unread(shelf: Shelf, read: Collection[str]) -> tuple[Candidate, ...]:
     return tuple(Candidate(posixpath.basename(path), (path,)) for path in shelf.found if path not in read)
 
 
-def _warn_of(offer: Offer, kept: Sequence[str], choice: Choice, spec: str, report: Report) -> None:
+def _warn_of(
+    offer: Offer, taken: Collection[str], kept: Sequence[str], choice: Choice, spec: str, report: Report
+) -> None:
     """Until the entry has `skills`, nothing shows that its writer knows of what is held back."""
     if offer.holds_back:
         fix = f"`skillgen add {spec} --list` shows all; --skill takes one by name"
-        if choice.path:
-            fix += f'. To end this warning, give the entry skills: ["{EVERY}"], as `skillgen add` does'
-        report.warnings += (NotOffered(choice.path, choice.line, f"{spec}: {it}", fix) for it in offer.notes)
+        report.warnings += (
+            NotOffered(choice.path, choice.line, f"{spec}: {it}", fix).about(taken) for it in offer.notes
+        )
     if kept:
         cause = f"{spec} holds back skills that stay only because they were emitted before: {', '.join(kept)}"
         fix = f"`skillgen add {spec}` saves them as picks; `skillgen remove --skill ID` drops one"
