@@ -24,6 +24,7 @@ PAGES = [ROOT / "README.md", ROOT / "CHANGELOG.md", *DOCS, *sorted(ROOT.glob("ad
         "docs/targets.md",
         "docs/index.md",
         "docs/writing.md",
+        "docs/company.md",
     ],
 )
 def test_the_examples_run_as_shown(tmp_path, page):
