@@ -35,7 +35,11 @@ def styled(text: str, **style: Any) -> str:
 
 
 def printable(text: str) -> str:
-    """Text from a pack, with the control characters that could command a terminal spelled out."""
+    """Text from a pack, with what a reader cannot see and what could command a terminal spelled out."""
+    if not text.isascii():
+        from skillgen.files.invisible import spelled_out
+
+        text = spelled_out(text)
     return re.sub("[\x00-\x08\x0b-\x1f\x7f-\x9f]", lambda match: repr(match[0])[1:-1], text)
 
 
@@ -156,4 +160,6 @@ def _print_grants(grants: "Sequence[Grant]", heading: str) -> None:
     from skillgen.trust.consent import by_source, skill_lines
 
     for source, own in by_source(grants).items():
-        click.echo(styled(heading.format(printable(source)), bold=True) + skill_lines(own), err=True)
+        click.echo(
+            styled(heading.format(printable(source)), bold=True) + printable(skill_lines(own)), err=True
+        )

@@ -4,6 +4,7 @@ import re
 import unicodedata
 from collections.abc import Collection, Iterator
 
+from skillgen.files.invisible import invisible_runs, may_have_invisible
 from skillgen.files.secret_scan import secrets_in
 from skillgen.linting.rules import Hit
 
@@ -15,13 +16,6 @@ _NOBODY = re.compile(
     rb"|public|default|admin(?:istrator)?|root|app|node|runner|ubuntu|debian|vscode|vagrant|linuxbrew|jovyan"
     rb"|codespace|claude|agent|sandbox|site|deploy|git|jenkins|www|nonroot|pi|project|oai"
 )
-_INVISIBLE = re.compile(
-    "[\u200b-\u200f\u202a-\u202e\u2060-\u2064\u2066-\u2069\ufeff\U000e0000-\U000e007f\U000e0100-\U000e01ef]+"
-)
-_ASCII = bytes(range(128))
-# Emoji, Persian and other scripts need these between letters of their own.
-_JOINERS = re.compile("[\u200c-\u200f\U000e0100-\U000e01ef]")
-_FLAG = re.compile("\U0001f3f4[\U000e0061-\U000e007a]{4,6}\U000e007f")
 
 
 def secrets(data: bytes, allowed: Collection[str] = ()) -> Iterator[Hit]:
@@ -51,8 +45,7 @@ def personal_paths(data: bytes) -> Iterator[Hit]:
 
 def invisible_characters(data: bytes) -> Iterator[Hit]:
     """The first in the file."""
-    # Most files are nearly all ASCII, which is far quicker to drop than to search.
-    if not _INVISIBLE.search(data.translate(None, _ASCII).decode(errors="replace")):
+    if not may_have_invisible(data):
         return
     text = data.decode("utf-8-sig", "replace")
     if match := next(invisible_runs(text), None):
@@ -60,13 +53,3 @@ def invisible_characters(data: bytes) -> Iterator[Hit]:
         name = unicodedata.name(first, "unnamed").lower()
         message = f"U+{ord(first):04X} ({name}) is read by a model, but not seen by a reviewer"
         yield Hit("invisible-character", text.count("\n", 0, match.start()) + 1, message, "remove it")
-
-
-def invisible_runs(text: str) -> Iterator[re.Match[str]]:
-    """Each run of characters that a person does not see, but for those that a script or a flag needs."""
-    for match in _INVISIBLE.finditer(text):
-        start, end = match.span()
-        before = text[max(start - 1, 0) : start]
-        is_needed = _JOINERS.fullmatch(match[0]) and not (before + text[end : end + 1]).isascii()
-        if not (is_needed or _FLAG.fullmatch(before + match[0])):
-            yield match

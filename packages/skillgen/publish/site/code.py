@@ -4,21 +4,17 @@ import posixpath
 import re
 from functools import cache, lru_cache
 from html import escape
-from itertools import groupby
 
 from markupsafe import Markup
 from pygments.lexer import Lexer
 from pygments.lexers import get_all_lexers, get_lexer_by_name
 from pygments.token import Token, _TokenType
 
+from skillgen.files.invisible import invisible_runs, label
 from skillgen.limits import KIB
-from skillgen.linting.leaks import invisible_runs
 
 # Control characters and line separators, which a browser draws as nothing or as a space.
 _CONTROLS = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u2028\u2029]+")
-# Unicode's tag characters are an invisible copy of ASCII, in which whole sentences can be hidden.
-_TAGS = range(0xE0020, 0xE007F)
-_TAG_OFFSET = 0xE0000
 
 # Longer code, and minified code, stays plain: lexers are slow, some of them very slow on long lines.
 HIGHLIGHTED_CHARS = 64 * KIB
@@ -63,13 +59,7 @@ def shown(text: str) -> str:
 
 
 def _mark(run: str) -> str:
-    labels = []
-    for is_tag, codes in groupby(map(ord, run), _TAGS.__contains__):
-        if is_tag:
-            labels.append("hidden text: " + "".join(chr(code - _TAG_OFFSET) for code in codes))
-        else:
-            labels += (f"U+{code:04X}" for code in codes)
-    return f'<mark title="Invisible in the file, but read by a model">{escape(" ".join(labels))}</mark>'
+    return f'<mark title="Invisible in the file, but read by a model">{escape(label(run))}</mark>'
 
 
 # A pack with a skill for each framework repeats most of its samples.
