@@ -21,6 +21,8 @@ OWN_PREFIX = ".skillgen-"
 MANIFEST = ".skillgen-manifest.json"
 PENDING = ".skillgen-pending.json"
 """The next manifest. It is written before any other file is, and renamed once all are."""
+NOTICES = ".skillgen-licenses"
+"""The folder for the licences and notices of fetched sources, and the `bundle` in their records."""
 
 _UNREADABLE = (AttributeError, KeyError, RecursionError, TypeError, ValueError)
 _FIX = "the next run that writes to this folder mends it, from the records that can be read"
@@ -50,6 +52,8 @@ class SkillRecord(NamedTuple):
     roles: tuple[str, ...] = ()
     files: Mapping[str, Recorded] = {}
     """By their paths in the skill's folder."""
+    notices: tuple[str, ...] = ()
+    """The paths of the licences and notices that came with it. Each stays while some skill names it."""
 
 
 class BundledFile(NamedTuple):
@@ -170,13 +174,15 @@ def _record(raw: dict[str, Any]) -> Record:
     """Written out, because importing cattrs would add a sixth to the time of a small rerun."""
     source = str(raw.get("source", ""))
     if "skill" in raw:
-        triggers, roles = (tuple(map(str, raw.get(key, ()))) for key in ("triggers", "roles"))
+        triggers, roles, notices = (
+            tuple(map(str, raw.get(key, ()))) for key in ("triggers", "roles", "notices")
+        )
         files = {
             name: Recorded(str(file["sha256"]), bool(file.get("executable")), bool(file.get("crlf")))
             for name, file in raw["files"].items()
         }
         if is_id(raw["skill"]) and all(map(_is_safe, files)):
-            return SkillRecord(raw["skill"], str(raw["pack"]), source, triggers, roles, files=files)
+            return SkillRecord(raw["skill"], str(raw["pack"]), source, triggers, roles, files, notices)
     elif "file" in raw:
         if _is_safe(raw["file"]):
             return BundledFile(raw["file"], str(raw["bundle"]), str(raw["sha256"]))

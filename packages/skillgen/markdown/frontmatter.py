@@ -13,10 +13,12 @@ from skillgen.yaml.repair import explained, read_repaired
 from skillgen.yaml.writer import entry, fits_block
 
 _OPENING = re.compile(r"---[ \t]*(?:\n|\Z)")
+_GLUED = re.compile(r"---[ \t]*(?=[A-Za-z][\w-]*:(?:\s|\Z))")
+"""An opening line that has lost its line break, and so runs into the first field."""
 _CLOSING = re.compile(r"\n(---[ \t]*(?:\n|\Z))")
 # Blank lines, comments or a title that were put above real frontmatter, where they break every client.
-_PREAMBLE = r"(?:\s|<!--(?s:.*?)-->|#[^\n]*\n)*+(?=---[ \t]*\n)"
-_NAMED = r"---[ \t]*\n(?:(?!---).*\n)*?(?:name|description):"
+_PREAMBLE = r"(?:\s|<!--(?s:.*?)-->|#[^\n]*\n)*+(?=---(?:[ \t]*\n|name:))"
+_NAMED = r"---(?:[ \t]*\n(?:(?!---).*\n)*?)?(?:name|description):"
 
 DROP: Any = object()
 
@@ -52,10 +54,14 @@ def split(text: str, path: str) -> Document:
     if preamble and (preamble[0].isspace() or re.match(_NAMED, text[preamble.end() : 8192])):
         start = preamble.end()
         repairs.append((1, 'moved what stood before the opening "---" below the frontmatter'))
-    opening = _OPENING.match(text, start)
+    opening = _OPENING.match(text, start) or _GLUED.match(text, start)
     if not opening:
         return Document(Frontmatter("", "", "", Map()), text, 1, [])
     line = text.count("\n", 0, start) + 1
+    first_line, spelled = line + 1, opening[0]
+    if opening.re is _GLUED:
+        first_line, spelled = line, "---\n"
+        repairs.append((line, 'put the opening "---" on a line of its own'))
     closing = _CLOSING.search(text, opening.end() - 1)
     if not closing:
         raise fault(path, line, "the frontmatter is never closed", 'end it with a line that is only "---"')
@@ -63,22 +69,22 @@ def split(text: str, path: str) -> Document:
     if len(typed.encode()) > FRONTMATTER_BYTES:
         cause = f"the frontmatter is over the limit of {spell_size(FRONTMATTER_BYTES)}"
         raise fault(path, line, cause, "move the long text into the body")
-    repaired, values = read_repaired(typed, path, line + 1, repairs)
+    repaired, values = read_repaired(typed, path, first_line, repairs)
     if not isinstance(values, Map):
         fix = 'write one "key: value" a line, with a space after the colon'
-        error = fault(path, line + 1, "the frontmatter is not a mapping", fix)
-        raise explained(error, typed, path, line + 1)
+        error = fault(path, first_line, "the frontmatter is not a mapping", fix)
+        raise explained(error, typed, path, first_line)
     refuse_merging_keys(values, path, line)
     if odd := ambiguity(repaired):
         values.aliased = values.ambiguous = True
         repairs.append(
-            (line + 1 + odd[0], f'rewrote what is between the "---" lines: agents differ on {odd[1]}')
+            (first_line + odd[0], f'rewrote what is between the "---" lines: agents differ on {odd[1]}')
         )
     body = text[closing.end() :]
     if moved := text[:start].strip():
         body = f"{moved}\n{body}"
-    body_line = line + typed.count("\n") + 2
-    head = Frontmatter(sys.intern(opening[0]), repaired, sys.intern(closing[1]), values)
+    body_line = first_line + typed.count("\n") + 1
+    head = Frontmatter(sys.intern(spelled), repaired, sys.intern(closing[1]), values)
     return Document(head, body, body_line, repairs)
 
 

@@ -1,6 +1,6 @@
 """What a run wants in an output folder, and the powers in that which need consent."""
 
-from collections.abc import Callable, Collection, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from typing import TYPE_CHECKING, Literal, NamedTuple, TypeVar
 
 from attrs import field, frozen
@@ -92,6 +92,8 @@ class Emitted(NamedTuple):
     """Its fields that limit it, which not every agent obeys."""
     conflicts: "Sequence[EditConflict]" = ()
     """Of the project's own edits."""
+    notices: Mapping[str, File] = {}
+    """The licences and notices of its fetched sources, by their paths in the output folder."""
 
 
 class Output(NamedTuple):
@@ -110,8 +112,11 @@ class Output(NamedTuple):
         is_loaded = any((owner.name, owner.source) == (pack, source) for owner in self.owners)
         return (self.is_whole or is_loaded) and (self.only is None or skill_id in self.only)
 
+    def notices(self) -> Tree:
+        return {path: file for skill in self.skills.values() for path, file in skill.notices.items()}
+
     def tree(self) -> Tree:
-        return {
+        return self.notices() | {
             f"{name}/{path}": file
             for name, skill in self.skills.items()
             for path, file in skill.files.items()

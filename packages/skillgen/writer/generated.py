@@ -18,6 +18,7 @@ from skillgen.manifest import (
     ATTRIBUTES,
     MANIFEST,
     MERGE_RULE,
+    NOTICES,
     PENDING,
     BundledFile,
     PackVersion,
@@ -44,7 +45,11 @@ def plan_skills(output: Output) -> Plan:
         for skill_id, record in before.skills.items()
         if not (skill_id in output.skills or output.covers(skill_id, record.pack, record.source))
     }
+    notices = output.notices()
+    needed = {path for record in kept.values() for path in record.notices}.difference(notices)
+    bundled = {path: it for path, it in before.bundled.items() if it.bundle != NOTICES or path in needed}
     known = dict(files_of(record for record in before.skills.values() if record.skill not in kept))
+    known |= files_of(record for path, record in before.bundled.items() if path not in bundled)
     stale = [path for path in known if path not in wanted]
     changes, recorded = Comparison(disk, known, ownership.rivals).changes(wanted, stale)
     written = {
@@ -55,10 +60,12 @@ def plan_skills(output: Output) -> Plan:
             skill.triggers,
             skill.roles,
             files={name: recorded[f"{skill_id}/{name}"] for name in sorted(skill.files)},
+            notices=tuple(sorted(skill.notices)),
         )
         for skill_id, skill in output.skills.items()
     }
-    after = Records(kept | written, before.bundled, _versions(before, output))
+    bundled |= {path: BundledFile(path, NOTICES, recorded[path].sha256) for path in notices}
+    after = Records(kept | written, bundled, _versions(before, output))
     warnings = _taken_over(before, output)
     if ownership.damage:
         warnings += [ownership.damage, *_unplaced(disk, {*before.skills, *written})]

@@ -5,7 +5,7 @@ from typing import Literal, NamedTuple
 
 from skillgen.errors import ConflictError, Problem
 from skillgen.files.tree import File
-from skillgen.manifest import Manifest, Records
+from skillgen.manifest import NOTICES, Manifest, Records
 from skillgen.writer.disk import Obstacle
 
 Conflict = Literal["edited", "foreign", "unmerged"]
@@ -93,7 +93,9 @@ def refusals(plan: Plan, adopt: str) -> list[Problem]:
     """What stops `emit` without `--force`. `adopt` is how that command is spelled for this project."""
     problems = list(plan.downgrades)
     for change, problem in conflicts(plan, "any pack"):
-        if change.conflict == "edited":
+        if change.skill_id == NOTICES:
+            fix = f"a source's licence is copied as it is, so restore or delete this file, {_OR_FORCE}"
+        elif change.conflict == "edited":
             fix = f"keep the edit with `{adopt} {change.skill_id}`, {_OR_FORCE}"
         elif change.conflict == "unmerged":
             fix = f"if nobody edited the file by hand, run `{adopt} {change.skill_id}`. Otherwise resolve "
