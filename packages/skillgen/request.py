@@ -11,7 +11,7 @@ from skillgen.loader.graph import PackReference, references_in
 from skillgen.manifest import read_manifest
 from skillgen.model.targets import Target
 from skillgen.project.config import Project, find_project, personal_project
-from skillgen.project.folders import output_folders, possible_folders
+from skillgen.project.folders import output_folders, possible_folders, reached_folders
 from skillgen.resolver.selection import Named
 from skillgen.templating.variables import Setting
 
@@ -57,7 +57,9 @@ class Request(NamedTuple):
         return personal_project() if self.is_personal else find_project(self.start, not self.packs)
 
     def folders(self, project: Project) -> dict[str, Target]:
-        return output_folders(project.targets(self.targets), project, self.out)
+        if self.packs:
+            return output_folders(project.targets(self.targets), project, self.out)
+        return reached_folders(project, self.targets, self.out)
 
     def inputs(self, project: Project, folders: Mapping[str, Target]) -> Inputs:
         skills, exclude = self.named(project)

@@ -33,10 +33,12 @@ def list_(as_json: bool, **options: Any) -> None:
             " + ".join(dict.fromkeys([skill.pack, *skill.changed_by])),
             f"{skill.listing_chars:,} chars",
             f"~{skill.body_tokens:,} tokens",
+            ", ".join(skill.folders),
         )
         for skill in listing.skills
     ]
-    _print_table(("SKILL", "PACK", "IN THE LISTING", "WHEN LOADED"), rows, "<<>>")
+    where = "WHERE" if any(skill.folders for skill in listing.skills) else ""
+    _print_table(("SKILL", "PACK", "IN THE LISTING", "WHEN LOADED", where), rows, "<<>><")
     filled = min(round(_BAR * used / LISTING_CHARS), _BAR)
     bar = styled("█" * filled, fg="red" if used > LISTING_CHARS else "green") + "░" * (_BAR - filled)
     share = f"{used:,} of {LISTING_CHARS:,} listing characters ({used / LISTING_CHARS:.0%})"

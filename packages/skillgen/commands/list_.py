@@ -12,8 +12,8 @@ from skillgen.errors import Problem, slashed
 from skillgen.model.targets import OTHER_NAMES, TARGETS
 from skillgen.project.folders import user_folder
 from skillgen.request import Options, StrPath, make_request
-from skillgen.resolver.resolve import Resolved
-from skillgen.run import open_run
+from skillgen.resolver.resolve import Loaded, Resolved
+from skillgen.run import Run, open_run
 from skillgen.sources.address import read_address
 
 
@@ -30,6 +30,8 @@ class Listed:
     body_tokens: int
     """An estimate of what it costs once loaded."""
     changed_by: tuple[str, ...]
+    folders: tuple[str, ...] = ()
+    """The output folders that its entry sends it to, if any entry has a `folder` or `targets`."""
 
 
 @frozen
@@ -66,7 +68,7 @@ class Offering:
 def list_skills(**options: Unpack[Options]) -> Listing:
     with open_run(make_request(options)) as run:
         loaded = run.load()
-        skills = tuple(map(_listed, run.resolve(loaded)))
+        skills = tuple(_listed(it, loaded, run) for it in run.resolve(loaded))
         ids = [skill.id for skill in skills]
         others = [other_skills(run.output(loaded, folder, {}), ids) for folder in run.folders]
     return Listing(skills, run.warnings, max(others, key=lambda costs: sum(costs.values())))
@@ -95,7 +97,7 @@ def list_offered(source: StrPath, *, project: StrPath = "", global_: bool = Fals
     return Offering(pasted.source, tuple(skills), run.warnings)
 
 
-def _listed(resolved: Resolved) -> Listed:
+def _listed(resolved: Resolved, loaded: Loaded, run: Run) -> Listed:
     skill, description = resolved.skill, describe(resolved.skill)
     return Listed(
         skill.id,
@@ -107,4 +109,9 @@ def _listed(resolved: Resolved) -> Listed:
         listing_cost(skill, description),
         body_tokens(skill),
         tuple(dict.fromkeys(credit.pack for credit in resolved.credits())),
+        tuple(
+            it.path
+            for it in run.folders.values()
+            if it.serves is not None and loaded.selection.sends(skill.id, it)
+        ),
     )

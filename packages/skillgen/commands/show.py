@@ -45,13 +45,15 @@ class Explanation:
 
 
 def show(skill_id: str, **options: Unpack[Options]) -> Shown:
-    """The skill's files, rendered for the first target."""
+    """The skill's files, rendered for the first target that its entry sends it to."""
     options["skills"] = [skill_id]
     with open_run(make_request(options), keep_files=True) as run:
         folder, target = next(iter(run.folders.items()))
         # Nothing is written, so it does no harm if that folder is where a pack keeps its sources.
         inputs = run.inputs._replace(not_input=()) if target.folder == "skills" else run.inputs
         loaded = load(inputs, run.sources, run.report)
+        reached = (it for it in run.folders.items() if loaded.selection.sends(skill_id, it[1]))
+        folder, target = next(reached, (folder, target))
         found = list(reported(build(loaded, {folder: target}), run.report))
         run.report.raise_errors()
         if not found:
@@ -65,7 +67,7 @@ def explain(skill_id: str, **options: Unpack[Options]) -> Explanation:
     with open_run(make_request(options)) as run:
         loaded = run.load()
         if not (found := list(run.resolve(loaded))):
-            raise _absent_skill(skill_id, loaded, " or ".join(it.name for it in run.folders.values()))
+            raise _absent_skill(skill_id, loaded, " or ".join({it.name: None for it in run.folders.values()}))
     skill, pack, shown = found[0].skill, found[0].pack.name, run.sources.shown
     history = {(credit.kind, credit.name): [credit] for credit in _as_defined(skill, pack)}
     for credit in found[0].credits():
@@ -91,9 +93,10 @@ def render(skill: SkillTemplate, target: str = "claude") -> Tree:
 def render_tree(**options: Unpack[Options]) -> Tree:
     """What `emit` would write for one target, as values, by their paths inside the output folder."""
     with open_run(make_request(options), keep_files=True) as run:
-        if len(run.folders) > 1:
+        if len({it.folder for it in run.folders.values()}) > 1:
             raise fault(None, None, "a tree is rendered for one target", "choose one with `targets`")
-        return run.build(run.load())[0].tree()
+        outputs = run.build(run.load())[: len(run.folders)]
+        return {path: file for output in outputs for path, file in output.tree().items()}
 
 
 def _as_defined(skill: SkillTemplate, pack: str) -> Iterator[Credit]:
@@ -117,4 +120,6 @@ def _absent_skill(skill_id: str, loaded: Loaded, targets: str) -> SkillgenError:
             fix = 'to get it, take it out of "exclude"' if named.path else "leave out --exclude"
             return fault(named.path, named.line, f'"{skill_id}" is excluded', fix)
     cause = f'"{skill_id}" is not written for {targets}: its "when" is false, or it renders to nothing'
+    if any(it.targets for reaches in loaded.selection.reaches.values() for it in reaches):
+        cause += ', or its entry has other "targets"'
     return fault(None, None, cause, "try another --target or --var; `skillgen list` shows what is written")

@@ -14,6 +14,7 @@ from attrs import evolve, frozen
 from skillgen.discovery.offer import path_in_pack
 from skillgen.errors import NoSuchSkill, Report, suggest
 from skillgen.files.read import by_folder
+from skillgen.model.entry import USUAL_REACH, Reach
 from skillgen.model.names import ID_RULE, is_id
 from skillgen.model.pack import Candidate, Choice, Draft, Location, Pack, each_changed
 
@@ -28,6 +29,8 @@ class Chosen(NamedTuple):
     excluded: set[int]
     only_by_name: list[str]
     """The picks that take a skill which is held back, or one copy of several."""
+    unasked: set[int]
+    """Those that are taken only because they may be required."""
 
 
 class Finder(Generic[T]):
@@ -111,7 +114,8 @@ def choose(choice: Choice, candidates: Sequence[Candidate], location: Location, 
         if not (found := finder.find(name, location)) and entry.takes_all:
             report.warn(*place, f'{source} has no skill "{name}" to exclude', suggestion(name))
         excluded.update(found)
-    taken = {n: candidates[n].id for n in sorted(wanted - excluded)}
+    unasked = {n for n, it in enumerate(candidates) if it.may_be_required} - wanted
+    taken = {n: candidates[n].id for n in sorted((wanted | unasked) - excluded)}
     for name, new_id in entry.rename.items():
         if not is_id(new_id):
             report.error(*place, f'cannot rename "{name}" to "{new_id}", which is not a valid id', ID_RULE)
@@ -119,7 +123,7 @@ def choose(choice: Choice, candidates: Sequence[Candidate], location: Location, 
             taken |= {n: new_id for n in found if n in taken}
         else:
             report.warn(*place, f'{source} gives no skill "{name}" to rename', suggestion(name))
-    return Chosen(taken, excluded, only_by_name)
+    return Chosen(taken, excluded, only_by_name, unasked)
 
 
 @frozen(eq=False)
@@ -137,7 +141,8 @@ _View = list[tuple[_Part, str]]
 
 def apply_choices(packs: tuple[Pack, ...], report: Report) -> tuple[Pack, ...]:
     """A skill stays if any entry that leads to it takes it, unless one of the project's own excludes it."""
-    if all(pack.offer.is_chosen or it.entry.is_plain for pack in packs for it in pack.offer.choices):
+    entries = [(it.entry, pack.offer.is_chosen) for pack in packs for it in pack.offer.choices]
+    if all(it.is_plain or (is_chosen and it.reach == USUAL_REACH) for it, is_chosen in entries):
         return packs
     own = {
         pack: [
@@ -149,14 +154,23 @@ def apply_choices(packs: tuple[Pack, ...], report: Report) -> tuple[Pack, ...]:
     inherited: dict[str | None, _View] = {}
     excluded: dict[_Part, Choice] = {}
     vetoed: set[_Part] = set()
+    asked: dict[str | None, set[_Part]] = {}
+    takers: dict[_Part, list[tuple[Pack, Reach]]] = {}
     for pack in packs:
         view = [*inherited.get(pack.location.folder, ()), *((it, it.draft.id) for it in own[pack])]
         view = list(dict.fromkeys(view))
         if pack.location.kind == "project":
             inherited.setdefault(None, []).extend(view)
+            asked.setdefault(None, set()).update(own[pack])
+        firm = {*asked.get(pack.location.folder, ()), *own[pack]}
         for choice in pack.offer.choices:
-            taken, dropped = (view, []) if pack.offer.is_chosen else _through(choice, pack, view, report)
+            taken, dropped, unasked = (
+                (view, [], set()) if pack.offer.is_chosen else _through(choice, pack, view, report)
+            )
             inherited.setdefault(choice.by, []).extend(taken)
+            asked.setdefault(choice.by, set()).update(firm.intersection(it for it, _ in taken) - unasked)
+            for part, _ in taken if choice.by is None else ():
+                takers.setdefault(part, []).append((pack, choice.entry.reach))
             excluded |= dict.fromkeys(dropped, choice)
             vetoed.update(dropped if choice.by is None else ())
     ids = _final_ids([it for it in inherited.get(None, ()) if it[0] not in vetoed], report)
@@ -165,13 +179,42 @@ def apply_choices(packs: tuple[Pack, ...], report: Report) -> tuple[Pack, ...]:
         above = inherited.get(pack.location.folder, ())
         moved = {name: ids[part] for part, name in above if ids.get(part, name) != name}
         ids |= {it: moved[it.draft.id] for it in own[pack] if ids.get(it) == it.draft.id and ids[it] in moved}
-    return each_changed(packs, lambda pack: _narrowed(pack, own[pack], ids, excluded))
+
+    def narrowed(pack: Pack) -> Pack:
+        new, skills = _narrowed(pack, own[pack], ids, excluded), [it for it in own[pack] if it in takers]
+        offer = new.offer._replace(
+            if_required=frozenset(it.draft.key for it in skills if it not in asked[None]),
+            reaches={it.draft.key: _reaches(pack, takers[it]) for it in skills},
+        )
+        return evolve(new, offer=offer)
+
+    return each_changed(packs, narrowed)
 
 
-def _through(choice: Choice, pack: Pack, view: _View, report: Report) -> tuple[_View, list[_Part]]:
-    """What the entry takes of the view, and what it excludes."""
+def _reaches(pack: Pack, takers: Sequence[tuple[Pack, Reach]]) -> frozenset[Reach]:
+    """`takers` are the project's entries that take a skill of `pack`, each with the pack that it names.
+
+    An entry's reach covers what its pack extends, unless the project has that pack in the usual places too.
+    """
+    listed = (it.entry.reach for it in pack.offer.choices if it.by is None)
+    is_usual = USUAL_REACH in (*listed, *(reach for _, reach in takers))
+    return frozenset(USUAL_REACH if is_usual and named is not pack else reach for named, reach in takers)
+
+
+def _through(
+    choice: Choice, pack: Pack, view: _View, report: Report
+) -> tuple[_View, list[_Part], set[_Part]]:
+    """What the entry takes of the view, what it excludes, and what it takes only in case it is required."""
     skills = [(part, name) for part, name in view if not part.is_overlay]
-    candidates = [Candidate(name, (path_in_pack(part.pack, part.draft),)) for part, name in skills]
+    marked = {
+        name
+        for part, name in view
+        if "required" in part.draft.head.values and (part.is_overlay or part.draft.templated)
+    }
+    candidates = [
+        Candidate(name, (path_in_pack(part.pack, part.draft),), may_be_required=name in marked)
+        for part, name in skills
+    ]
     chosen = choose(choice, candidates, pack.location, report)
     taken = [(skills[place][0], name) for place, name in chosen.taken.items()]
     dropped = [skills[place][0] for place in chosen.excluded]
@@ -187,7 +230,7 @@ def _through(choice: Choice, pack: Pack, view: _View, report: Report) -> tuple[_
             taken.append((part, new_ids.get(name, name)))
         elif name in gone:
             dropped.append(part)
-    return taken, dropped
+    return taken, dropped, {skills[place][0] for place in chosen.unasked}
 
 
 def _was_left_out(skill_id: str, pack: Pack) -> bool:

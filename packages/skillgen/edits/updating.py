@@ -61,7 +61,7 @@ def insist_on_adopted(run: Run, old: Sequence[Output], new: Sequence[Output]) ->
 
 def stranded_appends(run: Run, old: Loaded, new: Loaded) -> Iterator[Problem]:
     """Warns where an overlay of the user's appended to a section, and now adds one of that name."""
-    resolvers, target = [Resolver(old), Resolver(new)], next(iter(run.folders.values()))
+    resolvers, target = [Resolver(old), Resolver(new)], next(iter(run.folders.values()))._replace(serves=None)
     own = (it for pack in filter(run.project.owns, new.packs) for it in pack.overlays if it.source)
     for draft in (it for it in own if new.selection.has(it.id)):
         skills = (it.merge(it.drafts_of(draft.id), target, Report()) for it in resolvers)

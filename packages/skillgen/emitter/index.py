@@ -13,17 +13,15 @@ _CONTROLS = re.compile("[\x00-\x08\x0a-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069]"
 _SAYS_WHEN = re.compile(r"(?:Use|Load|Read)\b.{0,20}?\b(?:when|whenever|for|before|after|if)\b")
 
 
-def index_text(commands: Iterable[tuple[str, str]], descriptions: Mapping[str, str], folder: str) -> str:
-    """`commands` are variables and their values; `descriptions` are by id; `folder` holds the skills."""
+def index_text(commands: Iterable[tuple[str, str]], descriptions: Mapping[str, str]) -> str:
+    """`commands` are variables and their values; `descriptions` are by each skill's folder."""
     by_label: dict[str, dict[str, None]] = {label: {} for label in COMMANDS.values()}
     for name, command in commands:
         by_label[COMMANDS[name]][_as_code(command)] = None
     lines = [f"- {label}: {', '.join(found)}" for label, found in by_label.items() if found]
     parts = ["## Commands", "\n".join(lines)] if lines else []
     if descriptions:
-        lines = [
-            f"- {_as_text(f'{folder}/{key}/SKILL.md: {summary(text)}')}" for key, text in descriptions.items()
-        ]
+        lines = [f"- {_as_text(f'{key}/SKILL.md: {summary(text)}')}" for key, text in descriptions.items()]
         parts += ["## Skills", "Before you start a task, read each skill that fits it.", "\n".join(lines)]
     return "\n\n".join(parts) + "\n"
 

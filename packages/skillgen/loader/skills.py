@@ -25,7 +25,7 @@ from skillgen.loader.drafts import read_skill_draft, with_resources
 from skillgen.loader.resources import Bounds, read_resources
 from skillgen.manifest import read_manifest
 from skillgen.model.entry import EVERY
-from skillgen.model.pack import Candidate, Choice, Draft, Offer, Pack
+from skillgen.model.pack import TEMPLATE_SUFFIX, Candidate, Choice, Draft, Offer, Pack
 from skillgen.model.targets import Target
 
 
@@ -148,9 +148,21 @@ def take_all(shelf: Shelf) -> Pack:
 
 
 def take_picked(shelf: Shelf, picks: Sequence[str]) -> Pack:
-    """For a pack with a `pack.yaml`: the skills that the picks can mean, which may be any family's."""
+    """For a pack with a `pack.yaml`: the skills that the picks can mean, which may be any family's.
+
+    Those that may be required come too: a template can say so, and so can an overlay of the pack's.
+    """
     families = shelf.pack.file.families if shelf.pack.file else {}
     meant = set(shelf.may_be_meant(picks))
+    templates = [path for path, it in shelf.found.items() if it.skill_files[0].path.endswith(TEMPLATE_SUFFIX)]
+    meant.update(path for path, it in shelf.heads(templates).items() if "required" in it.head.values)
+    overlays, source = os.path.join(shelf.location.folder, "overlays"), shelf.bounds.source
+    overlaid = (
+        {it.name.partition(".")[0] for it in source.entries(overlays)}
+        if source.kind(overlays) == "folder"
+        else ()
+    )
+    meant.update(path for path in shelf.found if posixpath.basename(path) in overlaid)
     paths = [path for path in shelf.found if path in meant or posixpath.basename(path) in families]
     drafts = shelf.whole({path: it.id for path, it in shelf.heads(paths).items()})
     return evolve(shelf.pack, skills=tuple(drafts.values()), offer=Offer(left_out=_unread(shelf, drafts)))

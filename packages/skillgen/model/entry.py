@@ -1,9 +1,24 @@
 """An entry of `packs` in `skillgen.yaml`, or of `extends` in `pack.yaml`."""
 
+import posixpath
+from typing import NamedTuple
+
 from attrs import Factory, frozen
 
 EVERY = "*"
 """As a pick, it stands for all that the source offers."""
+
+
+class Reach(NamedTuple):
+    """Where an entry's skills go."""
+
+    folder: str = ""
+    """From the top of the project, with forward slashes."""
+    targets: tuple[str, ...] = ()
+    """Empty for the project's."""
+
+
+USUAL_REACH = Reach()
 
 
 @frozen
@@ -18,6 +33,15 @@ class PackEntry:
     """The id that a skill gets here, by its id or its path in the source."""
     trusted: bool = False
     """Whether its powers, and those that its lock accepts, need no answer. Only in `skillgen.yaml`."""
+    folder: str = ""
+    """The subfolder of the project whose agents' folders get the skills. Only in `skillgen.yaml`."""
+    targets: list[str] = Factory(list)
+    """The agents that get the skills, in place of the project's. Only in `skillgen.yaml`."""
+
+    @property
+    def reach(self) -> Reach:
+        folder = posixpath.normpath(self.folder.replace("\\", "/"))
+        return Reach("" if folder == "." else folder, tuple(self.targets))
 
     @property
     def takes_all(self) -> bool:

@@ -11,7 +11,7 @@ from skillgen.errors import Problem
 from skillgen.files.source import DISK, Source
 from skillgen.files.tree import File, Tree
 from skillgen.markdown.frontmatter import Frontmatter
-from skillgen.model.entry import PackEntry
+from skillgen.model.entry import PackEntry, Reach
 from skillgen.model.skill import PackKind
 
 if TYPE_CHECKING:
@@ -49,6 +49,7 @@ class Candidate(NamedTuple):
     """Its folder, from the pack's; then those of its copies."""
     held_back: str = ""
     """Why only a pick by name takes it."""
+    may_be_required: bool = False
 
 
 class Offer(NamedTuple):
@@ -64,6 +65,10 @@ class Offer(NamedTuple):
     """The folders of a skill's copies, by its draft's key."""
     renamed: frozenset[str] = frozenset()
     """The keys of the drafts that an entry renames."""
+    if_required: frozenset[str] = frozenset()
+    """The keys of the drafts that no pick takes, and that come along if they turn out to be required."""
+    reaches: Mapping[str, frozenset[Reach]] = {}
+    """Where the project's entries send each skill that they take, by its draft's key."""
     notes: tuple[str, ...] = ()
     """A line for each kind of thing that the source has, and does not offer."""
     holds_back: bool = False

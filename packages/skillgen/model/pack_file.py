@@ -97,6 +97,9 @@ class PackFile:
     """The findings that `lint` is to ignore."""
 
     def __attrs_post_init__(self) -> None:
+        if any(it.folder or it.targets for it in map(as_entry, self.entries)):
+            cause = 'has "folder" or "targets", but only a project says where skills go'
+            raise InvalidValueError(cause, "set them on the entry in skillgen.yaml", "extends")
         # Each further wildcard multiplies the time that a name can take to match.
         for pattern in self.ignore:
             if len(re.findall(r"\*+", pattern.removeprefix("**/").rstrip("*/"))) > _MOST_WILDCARDS:

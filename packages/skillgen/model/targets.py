@@ -10,6 +10,7 @@ from typing import Literal, NamedTuple
 
 from skillgen.errors import Problem, SkillgenError, suggest
 from skillgen.limits import DESCRIPTION_CHARS
+from skillgen.model.entry import Reach
 
 AGENT_FOLDERS: dict[str, tuple[str, str | None]] = {
     "adal": (".adal/skills", "~/.adal/skills"),
@@ -135,8 +136,26 @@ class Target(NamedTuple):
     """Those of LIMITING_FIELDS that the agent is known to obey."""
     is_tested: bool = False
     """Whether the tests run the real agent against its folder."""
+    looks_down: bool = False
+    """Whether, started at the top, it is known to find a subfolder's skills once it works there."""
+    looks_up: bool = False
+    """Whether, started in a subfolder, it is known to find the skills at the top too."""
     also_for: tuple[str, ...] = ()
     """In a run, the other chosen agents that read this folder."""
+    within: str = ""
+    """In a run, the subfolder of the project that holds `folder`."""
+    serves: frozenset[Reach] | None = None
+    """In a run whose entries differ in their reach, those whose skills this folder gets."""
+
+    @property
+    def path(self) -> str:
+        """Its folder, from the top of the project."""
+        return posixpath.join(self.within, self.folder)
+
+    @property
+    def seen_as(self) -> str:
+        """Its folder, from where the agent must have been started to find it."""
+        return self.path if self.looks_down else self.folder
 
     @property
     def written_for(self) -> str:
@@ -167,6 +186,8 @@ TARGETS = {
             instructions="CLAUDE.md",
             honours=tuple(LIMITING_FIELDS),
             is_tested=True,
+            looks_down=True,
+            looks_up=True,
         ),
         # Any reader of the spec, the agent SDKs too, two of which refuse a long description.
         Target(
@@ -178,7 +199,13 @@ TARGETS = {
             is_tested=True,
         ),
         Target(
-            "codex", SHARED_FOLDER, "~/.agents/skills", markers=(".codex",), honours=_MANUAL, is_tested=True
+            "codex",
+            SHARED_FOLDER,
+            "~/.agents/skills",
+            markers=(".codex",),
+            honours=_MANUAL,
+            is_tested=True,
+            looks_up=True,
         ),
         Target(
             "gemini",
@@ -195,6 +222,7 @@ TARGETS = {
             also_reads="claude",
             markers=(".opencode", "opencode.json", "opencode.jsonc"),
             is_tested=True,
+            looks_up=True,
         ),
         Target(
             "copilot",

@@ -167,7 +167,10 @@ class Newcomers:
                     yield draft, f"{owner} has another skill of that id"
                     continue
             for folder, ids in generated.items():
-                if draft.id not in ids and _is_another(os.path.join(folder, draft.id, SKILL_FILE), draft):
+                is_new_there = draft.id not in ids and self.loaded.selection.sends(
+                    draft.key, self.folders[folder]
+                )
+                if is_new_there and _is_another(os.path.join(folder, draft.id, SKILL_FILE), draft):
                     yield draft, f"{slashed(folder)}/{draft.id} is a skill that skillgen did not write"
                     break
 

@@ -8,8 +8,9 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 
 from skillgen import __version__
 from skillgen.errors import Problem, fault, slashed
-from skillgen.files.read import exists, read_text
+from skillgen.files.read import exists, is_within, read_text
 from skillgen.markdown.conflict_markers import refuse_conflict
+from skillgen.model.entry import USUAL_REACH, Reach, as_entry
 from skillgen.model.pack import CONFIG_FILE, LOCK_FILE, PACK_FILE, PROJECT_PACK, Location, Pack
 from skillgen.model.targets import Target, choose_targets
 from skillgen.sources.shapes import SOURCE_FOLDER, built_in_names
@@ -17,6 +18,8 @@ from skillgen.yaml.reader import Items, Map, is_null
 
 if TYPE_CHECKING:
     from skillgen.project.config_file import ConfigFile
+
+_LEADS_OUT = r"(?i)[/~]|[a-z]:|\.\.(?:/|$)|(?:.*/)?\.git(?:/|$)"
 
 
 class Project(NamedTuple):
@@ -64,8 +67,8 @@ class Project(NamedTuple):
         """The items of a list in `skillgen.yaml`, each with its line."""
         if not (self.config and self.raw):
             return []
-        items, raw = getattr(self.config, key), self.raw.get(key)
-        lines = raw.lines if isinstance(raw, Items) else [self.raw.line(key)]
+        items, raw = getattr(self.config, key), self.raw.get(name := "packs" if key == "entries" else key)
+        lines = raw.lines if isinstance(raw, Items) else [self.raw.line(name)]
         return list(zip(items, lines, strict=False))
 
     def targets(self, names: Sequence[str] = ()) -> list[Target]:
@@ -88,9 +91,46 @@ class Project(NamedTuple):
         if not folder.strip() or path == ".":
             fix = "give a folder that holds only skills, such as .cursor/skills"
             raise fault(self.config_path, line, f'the "out" of {target} names no folder', fix)
-        if not self.is_personal and re.match(r"[/~]|[A-Za-z]:|\.\.(?:/|$)|\.git(?:/|$)", path):
+        if not self.is_personal and re.match(_LEADS_OUT, path):
             fix = "give a folder inside it; for your user folders, use --global"
             raise fault(self.config_path, line, f'the "out" of {target} leads out of the project', fix)
+
+    def reaches(self) -> list[Reach]:
+        """Those of its entries that have a `folder` or `targets`."""
+        lines = {as_entry(entry).reach: line for entry, line in reversed(self.listed("entries"))}
+        lines.pop(USUAL_REACH, None)
+        for reach, line in lines.items():
+            choose_targets(reach.targets, self.config_path, line)
+            if reach.folder:
+                self._check_subfolder(reach.folder, line)
+        return sorted(lines)
+
+    def _check_subfolder(self, folder: str, line: int | None) -> None:
+        """A run writes and prunes there, so the folder must be this project's."""
+        real, root = os.path.realpath(os.path.join(self.root, folder)), os.path.realpath(self.root)
+        if self.is_personal:
+            cause, fix = "has no meaning for personal skills", "leave it out"
+        elif re.match(_LEADS_OUT, folder) or not is_within(real, root):
+            cause, fix = "leads out of the project", "give a subfolder, such as backend"
+        elif any(is_within(real, os.path.join(root, it)) for it in (".git", PROJECT_PACK)):
+            cause, fix = "is no place for generated skills", "give a subfolder, such as backend"
+        elif other := self.inner_project(real):
+            cause, fix = (
+                "belongs to another project",
+                f"list the pack in {slashed(other)}, or delete that file",
+            )
+        else:
+            return
+        raise fault(self.config_path, line, f'the folder "{folder}" {cause}', fix)
+
+    def inner_project(self, real_folder: str) -> str | None:
+        """The `skillgen.yaml` of a project inside this one that holds the folder."""
+        root = os.path.realpath(self.root)
+        while real_folder != root and is_within(real_folder, root):
+            if exists(path := os.path.join(real_folder, CONFIG_FILE)):
+                return os.path.relpath(path, root)
+            real_folder = os.path.dirname(real_folder)
+        return None
 
     def vars(self) -> Iterator[tuple[str, Any, int | None]]:
         """Each variable's name, value and line. `python: {x: 1}` means the same as `python.x: 1`."""

@@ -47,6 +47,8 @@ class ConfigFile:
     def __attrs_post_init__(self) -> None:
         for path in self.index:
             _check_place(path, "index")
+        for entry in map(as_entry, self.entries):
+            _check_place(entry.folder, "packs")
 
     @property
     def packs(self) -> list[str]:

@@ -290,11 +290,15 @@ def with_entry_changed(text: str, index: int, old: PackEntry, new: PackEntry, pa
     """`old` is the entry at `index` now. A list that `new` has empty is taken out."""
     if new.source != old.source:
         text = with_item_replaced(text, "packs", index, new.source, path)
-    if (old.skills, old.exclude, old.rename) == (new.skills, new.exclude, new.rename):
+    if (old.skills, old.exclude, old.rename, old.reach) == (new.skills, new.exclude, new.rename, new.reach):
         return text
     text, entry = with_item_as_mapping(text, "packs", index, "source", path), ("packs", index)
-    for key, before, after in (("skills", old.skills, new.skills), ("exclude", old.exclude, new.exclude)):
-        if before == after:
+    if new.folder and new.folder != old.folder:
+        text = with_values(text, entry, {"folder": new.folder}, path)
+    elif old.folder != new.folder:
+        text = without_values(text, entry, ["folder"], path)
+    for key in ("targets", "skills", "exclude"):
+        if getattr(old, key) == (after := getattr(new, key)):
             continue
         if after:
             text = _with_list(text, (*entry, key), after, path)

@@ -12,6 +12,7 @@ from skillgen.errors import fault
 from skillgen.files.read import exists, is_within, read_text
 from skillgen.files.tree import File
 from skillgen.manifest import MANIFEST, PENDING
+from skillgen.model.entry import USUAL_REACH, Reach
 from skillgen.model.targets import TARGETS, Target, choose_targets
 from skillgen.project.config import Project
 from skillgen.writer.plan import Plan
@@ -44,17 +45,46 @@ def output_folders(targets: Sequence[Target], project: Project, out: str | None)
             raise fault(
                 None, None, f"no user folder is known for the {target.name} target", "give one with --out"
             )
-        by_real_path.setdefault(os.path.realpath(_checked(folder)), {})[target] = folder
+        real = os.path.realpath(_checked(folder))
+        if target.within and not is_within(real, os.path.realpath(project.root)):
+            raise fault(folder, None, "a link leads this folder out of the project", "take the link away")
+        by_real_path.setdefault(real, {})[target] = folder
     # An agent that another's folder serves still reads its own, if that is written too.
-    for name in (name for target in targets for name in target.also_for):
-        folder = _folder_of(TARGETS[name], project)
+    for served in (TARGETS[name]._replace(within=it.within) for it in targets for name in it.also_for):
+        folder = _folder_of(served, project)
         if folder and (readers := by_real_path.get(os.path.realpath(folder))):
-            readers[TARGETS[name]] = folder
+            readers[served] = folder
     folders = {}
     for readers in by_real_path.values():
         folder = readers[max(readers, key=_strictness)]
         folders[folder] = _as_seen(_standing_for(list(readers)), folder, project)
     return folders
+
+
+def reached_folders(project: Project, names: Sequence[str], out: str | None) -> dict[str, Target]:
+    """As `output_folders`, for the project's targets or those named, and for each entry that has its own."""
+    usual = project.targets(names)
+    if not (reaches := project.reaches()):
+        return output_folders(usual, project, out)
+    readers: dict[Reach, list[Target]] = {USUAL_REACH: usual}
+    for reach in reaches:
+        own = [it for name in reach.targets for it in project.targets([name])]
+        # A run that chooses its folders writes no others, and must know all that belongs in those.
+        kept = [it.name for it in own if not (names or out) or it.folder in {it.folder for it in usual}]
+        targets = usual if not own else project.targets(kept) if kept else []
+        readers[reach] = [it._replace(within="" if out else reach.folder) for it in targets]
+    folders = output_folders([it for targets in readers.values() for it in targets], project, out)
+    real_paths = {
+        reach: set(map(os.path.realpath, output_folders(targets, project, out)))
+        for reach, targets in readers.items()
+        if targets
+    }
+    return {
+        folder: target._replace(
+            serves=frozenset(it for it in real_paths if os.path.realpath(folder) in real_paths[it])
+        )
+        for folder, target in folders.items()
+    }
 
 
 def possible_folders(project: Project) -> dict[str, Target]:
@@ -76,7 +106,8 @@ def abandoned_folders(project: Project, in_use: Iterable[str]) -> dict[str, Targ
         if any(os.path.exists(os.path.join(folder, name)) for name in (MANIFEST, PENDING)):
             real = os.path.realpath(folder)
             # A folder that is a link to somewhere else may be another project's.
-            if real not in seen and is_within(real, home if project.is_personal else real_root):
+            is_ours = is_within(real, home if project.is_personal else real_root)
+            if real not in seen and is_ours and not project.inner_project(os.path.dirname(real)):
                 seen.add(real)
                 found[folder] = _as_seen(target, folder, project)
     return found
@@ -132,7 +163,7 @@ def user_folder(target: Target) -> str | None:
 def _folder_of(target: Target, project: Project) -> str | None:
     if project.is_personal:
         return user_folder(target)
-    return os.path.join(project.root, os.path.expanduser(target.folder))
+    return os.path.join(project.root, os.path.expanduser(target.path))
 
 
 class Place(NamedTuple):
@@ -152,11 +183,10 @@ def read_places(project: Project) -> set[Place]:
 
 def places_named_by(project: Project) -> set[Place]:
     places = {Place(INDEX, name) for name, _ in project.listed("index") if name not in USUAL_INDEX_FILES}
-    if any(not isinstance(entry, str) for entry, _ in project.listed("targets")):
-        places |= {
-            Place(it.name, it.folder) for it in project.targets() if it.folder != TARGETS[it.name].folder
-        }
-    return places
+    targets = project.targets()
+    for reach in project.reaches():
+        targets += [it._replace(within=reach.folder) for it in project.targets(reach.targets)]
+    return places | {Place(it.name, it.path) for it in targets if it.path != TARGETS[it.name].folder}
 
 
 def plan_places(project: Project, places: set[Place]) -> Plan:

@@ -6,6 +6,7 @@ from collections.abc import Sequence
 from skillgen.emitter.index import COMMANDS, index_text
 from skillgen.errors import fault
 from skillgen.files.read import is_within, read_bytes
+from skillgen.model.entry import USUAL_REACH
 from skillgen.model.output import Output
 from skillgen.model.targets import SHARED_FOLDER, TARGETS
 from skillgen.project.config import Project
@@ -18,12 +19,14 @@ from skillgen.writer.plan import Plan
 def plan_index_files(project: Project, values: Values, outputs: Sequence[Output]) -> list[Plan]:
     plans = []
     for path, name in _listed_files(project).items():
-        output = _output_for(name, outputs)
         commands = [(it.name, str(value)) for it, value in values.items() if it.name in COMMANDS and value]
-        descriptions = {key: skill.description for key, skill in output.skills.items() if skill.listing_chars}
-        plans.append(
-            plan_block(_shown(path, project), index_text(commands, descriptions, output.target.folder))
-        )
+        descriptions = {
+            f"{output.target.path}/{key}": skill.description
+            for output in _outputs_for(name, outputs)
+            for key, skill in output.skills.items()
+            if skill.listing_chars
+        }
+        plans.append(plan_block(_shown(path, project), index_text(commands, descriptions)))
     return plans + plan_removal(project, keep_listed=True)
 
 
@@ -69,12 +72,15 @@ def _shown(real_path: str, project: Project) -> str:
     return os.path.join(project.root, os.path.relpath(real_path, os.path.realpath(project.root)))
 
 
-def _output_for(name: str, outputs: Sequence[Output]) -> Output:
-    """The folder of the agent that reads this file; else the folder that most agents read."""
+def _outputs_for(name: str, outputs: Sequence[Output]) -> list[Output]:
+    """The folder of the agent that reads this file, or else the one that most agents read, at every depth."""
 
     def rank(output: Output) -> tuple[bool, bool]:
         readers = (TARGETS[it] for it in (output.target.name, *output.target.also_for))
         is_its_file = any(os.path.basename(name) == os.path.basename(it.instructions) for it in readers)
         return is_its_file, output.target.folder.endswith(SHARED_FOLDER)
 
-    return max(outputs, key=rank)
+    # A folder that only some entries' targets add lacks the other skills.
+    usual = [it for it in outputs if it.target.serves is None or USUAL_REACH in it.target.serves]
+    folder = max(usual, key=rank).target.folder
+    return [it for it in outputs if it.target.folder == folder]

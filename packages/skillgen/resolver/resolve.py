@@ -99,7 +99,12 @@ class Resolver:
         """The skill for each target in turn. If it reads nothing of the target, it is resolved only once."""
         drafts, found = self.drafts_of(skill_id), Report()
         versions: list[Resolved | None] = []
+        shared: dict[tuple[bool, ...], Resolved | None] = {}
         for target in targets:
+            present = tuple(self.selection.sends(draft.key, target) for _, draft in drafts.definitions)
+            if present in shared:
+                versions.append(shared[present])
+                continue
             renderers, resolved = _Renderers(self.engines, target), None
             with found.collecting():
                 if self.selection.has(skill_id):
@@ -107,8 +112,7 @@ class Resolver:
                 else:
                     check_not_required(drafts.definitions, drafts.overlays, self.selection, renderers)
             if not any(renderer.read_target for renderer in renderers.values()):
-                versions += [resolved] * (len(targets) - len(versions))
-                break
+                shared[present] = resolved
             versions.append(resolved)
         report.errors += dict.fromkeys(found.errors)
         report.warnings += dict.fromkeys(found.warnings)
@@ -133,8 +137,12 @@ class Resolver:
             for pack, draft in (() if is_excluded else drafts.overlays)
             if draft.path not in selection.excluded and _has_skill_to_change(pack, draft, defined, selection)
         ]
-        if not (winners := _winners(kept, renderers, report)):
-            if len(kept) < len(defined):
+        here = [it for it in kept if selection.sends(it[1].key, renderers.target)]
+        if here and len(here) < len(kept):
+            # An id means one skill in the whole project, since its edits and its consent go by the id.
+            _winners(kept, renderers, Report())
+        if not (winners := _winners(here, renderers, report)):
+            if len(kept) < len(defined) and len(here) == len(kept):
                 check_not_required(defined, drafts.overlays, selection, renderers)
             return None
         resolved = winners[0]
@@ -143,6 +151,8 @@ class Resolver:
 
             edited = apply_changes(resolved.skill, [winner.pack for winner in winners], live, report)
             resolved = Resolved(edited.skill, resolved.pack, edited.credits, edited.conflicts)
+        if not resolved.skill.required and all(draft.key in pack.offer.if_required for pack, draft in here):
+            return None
         # Checked last, so that an overlay can replace a file that is damaged upstream.
         if problems := resource_conflicts(resolved.skill.resources):
             raise SkillgenError(*problems)

@@ -1,12 +1,14 @@
 """Which skills a run is about."""
 
 import os
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import NamedTuple
 
 from skillgen.discovery.select import Finder
 from skillgen.errors import Report, suggest
+from skillgen.model.entry import USUAL_REACH, Reach
 from skillgen.model.pack import Candidate, Draft, Pack
+from skillgen.model.targets import Target
 
 
 class Named(NamedTuple):
@@ -27,6 +29,8 @@ class Selection(NamedTuple):
     """Skills that this run leaves out, or whose packs it does. The project's overlays on them are ignored."""
     listed: tuple[Named, ...] = ()
     """The entries of the project's `skills`, unless `--skill` replaced them."""
+    reaches: Mapping[str, frozenset[Reach]] = {}
+    """Where a skill goes, by its draft's key and by its id. One that is not here goes to the usual places."""
 
     @property
     def is_by_list(self) -> bool:
@@ -39,6 +43,12 @@ class Selection(NamedTuple):
 
     def has(self, skill_id: str) -> bool:
         return self.only is None or skill_id in self.only
+
+    def sends(self, key_or_id: str, target: Target) -> bool:
+        """Whether the target's folder gets this draft, or some draft of this skill."""
+        return target.serves is None or not target.serves.isdisjoint(
+            self.reaches.get(key_or_id, [USUAL_REACH])
+        )
 
 
 class DraftFinder:
@@ -91,7 +101,7 @@ def select(
     }
     left_out = frozenset(it.id for pack in packs for it in pack.offer.left_out)
     if not (skills or exclude):
-        return Selection(None, excluded, left_out)
+        return Selection(None, excluded, left_out, (), _reaches(packs))
     known = dict.fromkeys(draft.id for pack in packs for draft in pack.skills)
     for named in skills:
         if named.name not in known and not named.optional:
@@ -110,7 +120,21 @@ def select(
             cause = f'cannot exclude "{named.name}": no such skill'
             report.error(named.path, named.line, cause, suggest(named.name, names, "Skills"))
     listed = tuple(named for named in skills if named.path)
-    return Selection(frozenset(named.name for named in skills) or None, excluded, left_out, listed)
+    return Selection(
+        frozenset(named.name for named in skills) or None, excluded, left_out, listed, _reaches(packs)
+    )
+
+
+def _reaches(packs: Sequence[Pack]) -> dict[str, frozenset[Reach]]:
+    """The project's own version of a pack's skill goes where that skill would."""
+    found: dict[str, frozenset[Reach]] = {}
+    for pack in packs:
+        for draft in pack.skills:
+            if reaches := pack.offer.reaches.get(draft.key):
+                found |= {it: reaches.union(found.get(it, ())) for it in (draft.key, draft.id)}
+            elif pack.location.kind == "project" and draft.id in found:
+                found[draft.key] = found[draft.id]
+    return found
 
 
 def folder_in_pack(pack: Pack, path: str) -> str:

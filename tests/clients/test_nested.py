@@ -1,0 +1,41 @@
+"""When each real client finds the skills in a subfolder of a repository."""
+
+import subprocess
+
+import pytest
+
+from skillgen.model.targets import TARGETS
+from tests.clients.consent_probes import play
+from tests.clients.test_index import ASK, sent_to_the_model
+from tests.trees import skill, write_tree
+
+pytestmark = pytest.mark.clients
+
+
+def emit_monorepo(here, cli, client):
+    entries = "[./top, {source: ./back, folder: backend}, {source: ./front, folder: frontend}]"
+    files = {f"{name}/{name}-skill/SKILL.md": skill(f"{name}-skill") for name in ("top", "back", "front")}
+    files |= {"backend/notes.txt": "Notes.\n", "frontend/notes.txt": "Notes.\n"}
+    write_tree(here, {**files, "skillgen.yaml": f"packs: {entries}\ntargets: [{client}]\n"})
+    subprocess.run(["git", "init", "-q"], check=True)
+    cli("emit")
+
+
+def offered_in(text):
+    return {name for name in ("top", "back", "front") if f"{name}-skill" in text}
+
+
+@pytest.mark.parametrize("client", ASK)
+def test_a_session_starts_with_its_own_folders_skills_and_perhaps_those_above(here, cli, with_node, client):
+    emit_monorepo(here, cli, client)
+    assert offered_in(with_node(sent_to_the_model, here, client)) == {"top"}
+    above = {"top"} if TARGETS[client].looks_up else set()
+    assert offered_in(with_node(sent_to_the_model, here / "backend", client)) == {"back", *above}
+
+
+def test_claude_code_finds_a_subfolders_skills_once_it_reads_a_file_there(here, cli, with_node):
+    emit_monorepo(here, cli, "claude")
+    read = ["Read", {"file_path": str(here / "backend/notes.txt")}]
+    (sent,) = with_node(play, here, [[".", [["Hello", read]]]], {})
+    assert offered_in(sent) == {"top", "back"}
+    assert [name for name, it in TARGETS.items() if it.looks_down] == ["claude"]

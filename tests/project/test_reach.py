@@ -1,0 +1,194 @@
+"""`folder` and `targets` on an entry."""
+
+import json
+import os
+from pathlib import Path
+
+import pytest
+
+from tests.trees import MANIFEST, skill, write_tree
+
+BODY = "## Steps\n\n- One.\n\n## End\n\nDone.\n"
+BACKEND = "{source: ./py, folder: backend}"
+
+
+@pytest.fixture(autouse=True)
+def packs(here):
+    files = {
+        "core/pack.yaml": "name: core\n",
+        "core/skills/git/SKILL.md": skill("git", BODY),
+        "py/pack.yaml": "name: py\nextends: [../core]\n",
+        "py/skills/pytest/SKILL.md": skill("pytest", BODY),
+        "py/overlays/git.md": "## Steps\n\n- Run ruff.\n",
+        "ts/pack.yaml": "name: ts\nextends: [../core]\n",
+        "ts/skills/vitest/SKILL.md": skill("vitest"),
+        "loose/a/SKILL.md": skill("a"),
+        "loose/b/SKILL.md": skill("b"),
+        "backend/main.py": "",
+        "web/main.ts": "",
+    }
+    write_tree(here, files)
+
+
+def configure(*entries, more=""):
+    Path("skillgen.yaml").write_text("packs:\n" + "".join(f"  - {it}\n" for it in entries) + more)
+
+
+def written():
+    """The ids in each output folder."""
+    folders = (path.parent for path in Path().rglob(MANIFEST))
+    return {it.as_posix(): " ".join(sorted(p.name for p in it.iterdir() if p.is_dir())) for it in folders}
+
+
+@pytest.mark.parametrize(
+    ("entries", "wanted"),
+    [
+        ([BACKEND], {"backend/": "git pytest"}),
+        (["./core", BACKEND], {"": "git", "backend/": "pytest"}),
+        ([BACKEND, "./ts"], {"": "git vitest", "backend/": "pytest"}),
+        ([BACKEND, "{source: ./ts, folder: web}"], {"backend/": "git pytest", "web/": "git vitest"}),
+        (["{source: ./py, folder: '.\\backend/'}"], {"backend/": "git pytest"}),
+        (["{source: ./py, folder: .}"], {"": "git pytest"}),
+        (
+            ["{source: ./loose, skills: [a]}", "{source: ./loose, skills: [b], folder: web}"],
+            {"": "a", "web/": "b"},
+        ),
+        (
+            [
+                "{source: ./py, skills: [git], folder: web}",
+                "{source: ./py, skills: [pytest], folder: backend}",
+            ],
+            {"web/": "git", "backend/": "pytest"},
+        ),
+    ],
+)
+def test_a_folder_covers_what_its_pack_extends_unless_that_is_at_the_top(cli, entries, wanted):
+    configure(*entries)
+    cli("emit")
+    assert written() == {f"{folder}.claude/skills": ids for folder, ids in wanted.items()}
+    cli("check")
+
+
+def test_an_overlay_applies_wherever_its_skill_goes(cli):
+    configure("./core", BACKEND)
+    cli("emit")
+    assert "Run ruff." in Path(".claude/skills/git/SKILL.md").read_text()
+
+
+def test_an_override_stays_in_its_folder_and_the_projects_own_follows_the_skill(cli):
+    own = {".skillgen/skills/pytest/SKILL.md": skill("pytest", "Mine.\n")}
+    write_tree(".", {"py/skills/git/SKILL.md": skill("git", "Python's.\n"), **own})
+    Path("py/overlays/git.md").unlink()
+    configure("./core", BACKEND)
+    cli("emit")
+    assert written() == {".claude/skills": "git", "backend/.claude/skills": "git pytest"}
+    assert "One." in Path(".claude/skills/git/SKILL.md").read_text()
+    assert "Python's." in Path("backend/.claude/skills/git/SKILL.md").read_text()
+    assert "Mine." in Path("backend/.claude/skills/pytest/SKILL.md").read_text()
+
+
+def test_an_id_means_one_skill_in_all_folders(cli):
+    write_tree(".", {"other/a/SKILL.md": skill("a", "Other.\n")})
+    configure("{source: ./loose, folder: web}", "{source: ./other, folder: backend}")
+    assert 'define "a" differently' in cli("emit", code=2).output
+
+
+def test_targets_replace_the_projects_and_a_narrower_run_prunes_none_of_them(cli):
+    entries = (
+        "./core",
+        "{source: ./loose, targets: [gemini, kiro]}",
+        "{source: ./py, folder: backend, targets: claude}",
+    )
+    configure(*entries, more="targets: [claude, codex]\n")
+    cli("emit")
+    whole = {".claude/skills": "git", ".agents/skills": "a b git", ".kiro/skills": "a b"}
+    assert written() == whole | {"backend/.claude/skills": "pytest"}
+    for target in ("codex", "claude", "gemini"):
+        cli("check", "--target", target)
+    cli("emit", "--target", "claude", "--out", "flat")
+    assert written()["flat"] == "git pytest"
+    assert "name: a" in cli("show", "a").output
+    assert 'other "targets"' in cli("show", "a", "--target", "claude", code=2).output
+
+
+def test_one_check_covers_every_folder_also_from_inside_one(cli, monkeypatch):
+    configure("./core", BACKEND)
+    cli("emit")
+    Path("backend/.claude/skills/pytest/SKILL.md").unlink()
+    assert "backend/.claude/skills/pytest/SKILL.md" in cli("check", code=1).output
+    monkeypatch.chdir("backend")
+    cli("check", code=1)
+    cli("emit")
+    cli("check")
+
+
+def test_a_dropped_folder_is_pruned(cli):
+    configure("./core", BACKEND)
+    cli("emit")
+    configure("./core", "{source: ./py, folder: web}")
+    cli("check", code=1)
+    cli("emit")
+    assert written() == {".claude/skills": "git", "web/.claude/skills": "pytest"}
+    configure("./core")
+    cli("emit")
+    assert written() == {".claude/skills": "git"}
+    assert not Path(".skillgen-places").exists()
+
+
+def test_a_dropped_folder_that_became_a_project_is_left_to_it(cli):
+    configure("./core", BACKEND)
+    cli("emit")
+    configure("./core")
+    write_tree(".", {"backend/skillgen.yaml": "packs: [../py]\n"})
+    cli("emit")
+    assert written()["backend/.claude/skills"] == "pytest"
+
+
+def test_the_other_commands_see_a_folders_skills(cli):
+    configure("./core", BACKEND, more="targets: [claude, codex]\nindex: [AGENTS.md]\n")
+    cli("emit")
+    index = Path("AGENTS.md").read_text()
+    assert "- .agents/skills/git/SKILL.md" in index
+    assert "- backend/.agents/skills/pytest/SKILL.md" in index
+    listed = json.loads(cli("list", "--json").stdout)["skills"]
+    assert listed[1]["folders"] == ["backend/.claude/skills", "backend/.agents/skills"]
+    page = Path("backend/.agents/skills/pytest/SKILL.md")
+    page.write_text(page.read_text().replace("One.", "Two."))
+    cli("adopt", page)
+    assert "Two." in Path("backend/.claude/skills/pytest/SKILL.md").read_text()
+    assert "+- Two." in cli("diff").output
+    assert "Two." in cli("show", "pytest").output
+    assert written()[".claude/skills"] == "git"
+    cli("check")
+    cli("clean")
+    assert written() == {}
+
+
+@pytest.mark.parametrize(
+    ("folder", "cause"),
+    [
+        *((it, "leads out") for it in ("..", "a/../../x", "/tmp", "~/x", "C:/x", "..\\x", ".git/x", "link")),
+        (".skillgen", "no place"),
+        ("inner/src", "another project"),
+        ("web", "a link leads"),
+    ],
+)
+def test_a_folder_stays_inside_the_project(cli, here, folder, cause):
+    (outside := here.parent / "outside").mkdir()
+    os.symlink(outside, "link")
+    os.symlink(outside, "web/.claude")
+    write_tree(".", {"inner/skillgen.yaml": "packs: []\n"})
+    configure("./core", f"{{source: ./py, folder: '{folder}'}}")
+    assert cause in cli("emit", code=2).output
+    assert written() == {}
+    assert not os.listdir(outside)
+
+
+def test_a_mistyped_target_has_its_line(cli):
+    configure("./core", "{source: ./py, targets: [claud]}")
+    assert 'skillgen.yaml:3: unknown target "claud"' in cli("emit", code=2).output
+
+
+def test_a_pack_cannot_say_where_skills_go(cli):
+    Path("py/pack.yaml").write_text("extends: [{source: ../core, folder: x}]\n")
+    assert "only a project says where" in cli("emit", "--pack", "./py", code=2).output
