@@ -23,6 +23,7 @@ from skillgen.linting.load import (
     pack_request,
     remarks_on_project,
     resource_path,
+    written_folders,
 )
 from skillgen.linting.rules import RULES, FileHit, Finding, Hit
 from skillgen.model.pack import Draft, Pack
@@ -51,7 +52,12 @@ def all_findings(lint_path: LintPath, variables: Mapping[str, Any]) -> tuple[Pac
     if not checked:
         # That says nothing of the part that was asked about, which must not pass for clean.
         return None, found
-    return checked.pack, [finding for finding in found if lint_path.covers(finding.path)]
+    # The project's own skills have been checked where they are written by hand.
+    own = {draft.id for draft in checked.pack.skills} if is_pack else set()
+    for output in map(LintPath, written_folders(lint_path)):
+        hits = _hits(load_tree(output, report := Report()), output, report.errors, report.warnings)
+        found += (it for it in findings(hits, False) if it.skill not in own)
+    return checked.pack, [finding for finding in dict.fromkeys(found) if lint_path.covers(finding.path)]
 
 
 def _hits(
@@ -96,6 +102,9 @@ def _other_hits(checked: LintInput, is_pack: bool) -> Iterator[FileHit]:
         if looks_like_text(data):
             hits = chain(leaks.personal_paths(data), leaks.invisible_characters(data))
             yield from ((path, skill_id, hit) for hit in hits)
+    for path, skill_id, file in checked.extended:
+        if looks_like_text(data := file.read()):
+            yield from ((path, skill_id, hit) for hit in leaks.invisible_characters(data))
     for draft in one_for_each_file(pack.skills):
         yield from ((draft.path, draft.id, hit) for hit in _in_source(draft))
     emitted = _emitted_paths(checked.all_builds) if is_pack else None

@@ -11,9 +11,11 @@ from typing import Any
 from attrs import frozen
 
 from skillgen.build import build, reported
+from skillgen.discovery.find import find_skills
 from skillgen.discovery.offer import pack_below
 from skillgen.errors import LeftOut, NotRead, Problem, Remark, Repaired, Report, SkillgenError, fault
-from skillgen.files.read import is_within, read_bytes
+from skillgen.files.read import exists, is_within, read_bytes
+from skillgen.files.tree import File
 from skillgen.linting.rules import FileHit, Hit
 from skillgen.loader.pack import read_pack, top_files
 from skillgen.loader.resources import refuse_damaged_partial, resource_conflicts
@@ -48,6 +50,11 @@ class LintPath:
         return is_project_pack(self.folder)
 
     @property
+    def root(self) -> str:
+        """The folder of the project, if this is one or its own pack."""
+        return (os.path.dirname(self.folder) or ".") if self.is_project else self.folder
+
+    @property
     def is_pack(self) -> bool:
         return is_pack_folder(self.folder)
 
@@ -66,6 +73,8 @@ class LintInput:
     """Each skill again for each further target, by that target's name, if its templates read `target`."""
     engines: Engines | None = None
     """The packs' Jinja, if the branches that no render took are to be checked too."""
+    extended: Sequence[tuple[str, str, File]] = ()
+    """Each finished file of the skills that a pack takes from others, after its path and its skill."""
 
     @property
     def all_builds(self) -> list[SkillTemplate]:
@@ -134,11 +143,14 @@ def load_pack(lint_path: LintPath, run: Run) -> LintInput | None:
         pack = loaded.packs[-1]
         targets = {it.name: it for it in (DEFAULT_TARGET, *_named_targets(pack), *run.folders.values())}
         skills: dict[str, SkillTemplate] = {}
-        other_builds = []
+        other_builds, extended = [], []
         for built in reported(build(loaded, targets), run.report):
             if skills.setdefault(built.skill.id, built.skill) is not built.skill:
                 other_builds.append((built.folder, built.skill))
-        return LintInput(pack, list(skills.values()), other_builds, Resolver(loaded).engines)
+            elif built.pack is not pack and not lint_path.is_project:
+                folder = run.sources.shown(os.path.dirname(str(built.skill.path)))
+                extended += [(f"{folder}/{name}", built.skill.id, it) for name, it in built.files.items()]
+        return LintInput(pack, list(skills.values()), other_builds, Resolver(loaded).engines, extended)
     return None
 
 
@@ -234,12 +246,21 @@ def load_warnings(pack: Pack | None, warnings: Sequence[Problem], folder: str) -
 
 def remarks_on_project(lint_path: LintPath, variables: Mapping[str, Any]) -> list[Problem]:
     """What `add` and `update` once said, if the folder is a project's. Its faults are for `check` to tell."""
-    root = (os.path.dirname(lint_path.folder) or ".") if lint_path.is_project else lint_path.folder
+    root = lint_path.root
     if not os.path.isfile(os.path.join(root, CONFIG_FILE)):
         return []
     with suppress(SkillgenError), open_run(make_request({"vars": variables, "project": root})) as run:
         run.build(run.load())
         return [it for it in run.warnings if isinstance(it, Remark)]
+    return []
+
+
+def written_folders(lint_path: LintPath) -> list[str]:
+    """The output folders, if the folder is a project's. Other people's skills are checked there."""
+    if lint_path.is_project or (not lint_path.is_pack and exists(os.path.join(lint_path.root, CONFIG_FILE))):
+        with suppress(SkillgenError):
+            folders = Run(make_request({"project": lint_path.root})).folders
+            return [it for it in folders if os.path.isdir(it) and next(find_skills(it, Report()), None)]
     return []
 
 

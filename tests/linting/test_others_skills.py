@@ -1,0 +1,38 @@
+"""Lint keeps looking at other people's skills, whatever else the project or the pack holds."""
+
+import pytest
+
+import skillgen
+from tests.sources.publishing import repo, saying, sealed
+from tests.trees import skill, write_tree
+
+__all__ = ["repo", "sealed"]
+
+
+def hidden():
+    return [it.path for it in skillgen.lint().findings if it.rule == "invisible-character"]
+
+
+@pytest.mark.parametrize(
+    "more",
+    [{}, {".skillgen/skills/own/SKILL.md": skill("own")}, {".claude/skills/own/SKILL.md": skill("own")}],
+)
+def test_a_projects_third_party_skill_is_checked_once(cli, repo, more):
+    repo.publish(saying("Be\u200b tidy."))
+    write_tree(".", {"skillgen.yaml": f"packs: ['{repo.url}']\n", **more})
+    cli("emit")
+    assert hidden() == [".claude/skills/greet/SKILL.md"]
+
+
+def test_the_projects_own_skill_is_named_only_at_its_source(cli):
+    write_tree(".", {".skillgen/skills/own/SKILL.md": skill("own", "A\u200bB\n")})
+    cli("emit")
+    assert hidden() == [".skillgen/skills/own/SKILL.md"]
+
+
+def test_a_pack_is_told_of_hidden_text_that_it_passes_on(repo):
+    repo.publish(saying("## Steps\n\nBe\u200b tidy."))
+    write_tree(".", {"pack.yaml": f"name: co\nextends: ['{repo.url}']\n"})
+    assert hidden() == [f"{repo.url}/skills/greet/SKILL.md"]
+    write_tree(".", {"overlays/greet.md": "---\nreplace: [Steps]\n---\n## Steps\n\nBe tidy.\n"})
+    assert hidden() == []
