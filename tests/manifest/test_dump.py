@@ -140,7 +140,7 @@ def test_the_merge_rule_goes_with_the_last_skill_unless_the_user_changed_it(cli)
 
 def test_every_field_of_every_record_is_read_back():
     file = Recorded("0" * 64, True, True)
-    page = SkillRecord("a", "p", "source", ("trigger",), ("role",), files={"SKILL.md": file})
+    page = SkillRecord("a", "p", "source", ("trigger",), ("role",), {"SKILL.md": file}, ("x/LICENSE",))
     records = [PackVersion("p", "1.0.0", "source"), page, BundledFile("a.zip", "zip", "1" * 64)]
     for record in (file, *records):
         assert all(getattr(record, name) != default for name, default in record._field_defaults.items())
