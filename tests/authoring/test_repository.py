@@ -120,7 +120,7 @@ def test_a_path_to_extend_is_saved_as_seen_from_the_pack(cli, here):
     ("folder", "name", "said"),
     [
         ("team", "pack.yaml", "move the pack's files into .pack/"),
-        ("team", "skills/a/SKILL.md", "move the skills into .pack/skills/"),
+        ("team", "skills/a/SKILL.md", "run `skillgen import skills --out .pack`"),
         ("agent-skills", "README.md", "give another with --name"),
     ],
 )

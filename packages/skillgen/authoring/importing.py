@@ -4,6 +4,7 @@ import os
 import tempfile
 from collections.abc import Collection, Mapping, Sequence
 from pathlib import Path
+from typing import Any
 
 from attrs import frozen
 
@@ -15,15 +16,21 @@ from skillgen.discovery.offer import path_in
 from skillgen.errors import Problem, Report, fault, first_few
 from skillgen.files.atomic import write_tree
 from skillgen.files.read import is_within
-from skillgen.files.tree import Tree
+from skillgen.files.tree import File, Tree
+from skillgen.loader.data_formats import parse_data
 from skillgen.manifest import SkillRecord
+from skillgen.model.names import make_id
 from skillgen.model.pack import PACK_FILE, Pack
-from skillgen.publish.contents import licences
+from skillgen.publish.contents import ADDRESS, folder_above, licences
+from skillgen.publish.in_place import PLUGIN_MANIFESTS
 from skillgen.request import Options, make_request
 from skillgen.resolver.resolve import Loaded
 from skillgen.run import open_run
 from skillgen.writer.disk import Disk
 from skillgen.writer.user_files import create_files, refuse_existing
+
+_MANIFEST_KEYS = ("name", "version", "description", "author", "license", "homepage", "repository")
+_ADDRESS_KEYS = ("homepage", "repository", "url")
 
 
 @frozen
@@ -38,7 +45,8 @@ class Imported:
 
 def import_pack(options: Options, out: str, name: str | None, verbatim: bool) -> Imported:
     """`options` name one source, and may choose among its skills."""
-    name = scaffold.pack_name(out, name)
+    if name is not None:
+        scaffold.pack_name(out, name)  # Raises for an invalid one.
     request = make_request(options | {"project": None}, not_input=())
     with open_run(request) as run:
         loaded = run.load()
@@ -56,17 +64,46 @@ def import_pack(options: Options, out: str, name: str | None, verbatim: bool) ->
         found = originals(built, pack, generated)
         _warn_of_copies(pack, {it.skill.path for it in found}, request.exclude, run.report)
         notices = licences(pack, run.report)
+        details = _from_manifest(pack)
+        named = make_id(details.pop("name", ""))
+        name = scaffold.pack_name(out, name or named or None)
         run.report.raise_errors()
-        proved = _create_pack(out, name, found, notices, verbatim)
+        pack_file = scaffold.pack_file(name, more="layout: verbatim\n" if verbatim else "", given=details)
+        proved = _create_pack(out, pack_file, found, notices, verbatim)
     ready_made = tuple(original.skill.id for original in found if original.skill.id not in proved)
     return Imported(out, name, tuple(sorted(proved)), ready_made, tuple(notices), run.warnings)
 
 
-def _create_pack(out: str, name: str, skills: Sequence[Original], notices: Tree, verbatim: bool) -> set[str]:
+def _from_manifest(pack: Pack) -> dict[str, Any]:
+    """The values for pack.yaml in the manifest of the plugin that the skills belong to, if there is one."""
+    source = pack.location.source
+    folders = filter(None, [pack.location.folder, folder_above(pack)])
+    paths = (os.path.join(folder, *name.split("/")) for folder in folders for name in PLUGIN_MANIFESTS)
+    if not (path := next((it for it in paths if source.kind(it) == "file" and not source.is_link(it)), None)):
+        return {}
+    manifest = parse_data(source.read_bytes(path), path)
+    if not isinstance(manifest, dict):
+        raise fault(path, 1, "the plugin's manifest is no JSON object", "correct it")
+    details: dict[str, Any] = _texts(manifest, _MANIFEST_KEYS)
+    if isinstance(author := manifest.get("author"), dict) and _texts(author, ["name"]):
+        details["author"] = _texts(author, ["name", "email", "url"])
+    if isinstance(keywords := manifest.get("keywords"), list) and keywords:
+        details["keywords"] = [it for it in keywords if isinstance(it, str)]
+    return details
+
+
+def _texts(values: Mapping[str, Any], keys: Sequence[str]) -> dict[str, str]:
+    """Less an address that `bundle` would refuse, such as one with a login."""
+    texts = {key: value for key in keys if isinstance(value := values.get(key), str) and value.strip()}
+    return {key: text for key, text in texts.items() if key not in _ADDRESS_KEYS or ADDRESS.fullmatch(text)}
+
+
+def _create_pack(
+    out: str, pack_file: File, skills: Sequence[Original], notices: Tree, verbatim: bool
+) -> set[str]:
     """Returns the ids that became templates. The forms are tried out in a scratch folder."""
     with tempfile.TemporaryDirectory(prefix="skillgen-") as scratch:
-        layout = "layout: verbatim\n" if verbatim else ""
-        write_tree(scratch, {PACK_FILE: scaffold.pack_file(name, more=layout)})
+        write_tree(scratch, {PACK_FILE: pack_file})
         proved = write_skills(scratch, skills, verbatim)
         files = {it: file for it, file in notices.items() if not _holds(out, it, file.read())}
         files |= Disk(scratch).tree()

@@ -15,6 +15,7 @@ from skillgen.model.pack import PACK_FILE
 from skillgen.publish.bundle import make_bundle
 from skillgen.publish.contents import about, below
 from skillgen.publish.formats import FORMATS
+from skillgen.publish.in_place import MARKETPLACE, AuthorsFiles
 from skillgen.publish.plugin import SKILLS, install_section, plugin_name
 from skillgen.publish.withheld import render_committed
 from skillgen.request import make_request
@@ -130,15 +131,15 @@ def create_repository(
     source = os.path.join(folder, SOURCE_FOLDER)
     fix = f"move the pack's files into {SOURCE_FOLDER}/, then run again"
     refuse_existing(folder, [PACK_FILE], fix)
-    if not os.path.exists(os.path.join(folder, SKILLS, MANIFEST)):
-        fix = f"move the skills into {SOURCE_FOLDER}/skills/ beside a {PACK_FILE}, then run again"
-        refuse_existing(folder, [SKILLS], fix)
     if not os.path.exists(os.path.join(source, PACK_FILE)):
+        if not os.path.exists(os.path.join(folder, SKILLS, MANIFEST)):
+            fix = f"run `skillgen import {SKILLS} --out {SOURCE_FOLDER}` there, then run again"
+            refuse_existing(folder, [SKILLS], fix)
         files = _first_files(folder, scaffold.pack_name(folder, name), extends)
     elif name or extends:
         raise fault(source, None, "this pack exists, so --name and --extends do not apply", "drop them")
     else:
-        files = _files_around(source)
+        files = _files_around(source, folder)
     files = {path: file for path, file in files.items() if not os.path.lexists(os.path.join(folder, path))}
     create_files(folder, files, _MOVE_IT)
     created = list(files)
@@ -162,21 +163,22 @@ def _first_files(folder: str, name: str, extends: Sequence[str]) -> Tree:
     refuse_existing(folder, [SOURCE_FOLDER], f"add a {PACK_FILE} to it, or {_MOVE_IT}")
     pack = scaffold.pack_files(name, extends, _ABOUT)
     del pack["README.md"]
-    return below(SOURCE_FOLDER, pack) | _repository_files(name, "")
+    return below(SOURCE_FOLDER, pack) | _repository_files(name, folder, "")
 
 
-def _files_around(source: str) -> Tree:
+def _files_around(source: str, folder: str) -> Tree:
     with open_run(make_request({"packs": source, "project": None}, not_input=())) as run:
         pack = run.load().packs[-1]
         name, repository = plugin_name(pack, Report()), about(pack, run.report).repository
         run.report.raise_errors()
-    return _repository_files(name, repository)
+    return _repository_files(name, folder, repository)
 
 
-def _repository_files(name: str, repository: str) -> Tree:
+def _repository_files(name: str, folder: str, repository: str) -> Tree:
     """All but the pack, and what is built from it."""
+    marketplace = AuthorsFiles(folder).manifest(MARKETPLACE, {}).get("name") or name
     texts = {
-        "README.md": _README.format(name=name, install=install_section(name, repository)),
+        "README.md": _README.format(name=name, install=install_section(name, marketplace, repository)),
         ".gitattributes": _ATTRIBUTES,
         ".gitignore": _IGNORED,
         ".pre-commit-config.yaml": _HOOKS,

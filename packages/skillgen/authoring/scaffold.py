@@ -1,7 +1,8 @@
 """Writes the first files of a new pack or skill."""
 
 import os
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
+from typing import Any
 
 from skillgen.errors import fault
 from skillgen.files.tree import File, Tree
@@ -113,8 +114,8 @@ def pack_name(folder: str, given: str | None) -> str:
     return name
 
 
-def pack_file(name: str, extends: Sequence[str] = (), more: str = "") -> File:
-    values = {"name": name, "version": "0.1.0", "description": f"{title_of(name)} skills."}
+def pack_file(name: str, extends: Sequence[str] = (), more: str = "", given: Mapping[str, Any] = {}) -> File:
+    values = {"name": name, "version": "0.1.0", "description": f"{title_of(name)} skills.", **given}
     lines = [entry(*item) for item in values.items()]
     if extends:
         lines.append(entry("extends", list(extends)))

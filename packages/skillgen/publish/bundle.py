@@ -1,7 +1,6 @@
 """Builds a bundle and writes its folder, in which some files may be replaced and others never."""
 
 import os
-import re
 import tempfile
 from collections.abc import Sequence
 
@@ -19,6 +18,7 @@ from skillgen.model.skill import SKILL_FILE
 from skillgen.publish.archives import unpacked
 from skillgen.publish.formats import Format
 from skillgen.publish.gather import gather
+from skillgen.publish.in_place import AuthorsFiles, warn_of_same_version
 from skillgen.publish.pack_archive import archive_name
 from skillgen.publish.withheld import load_unignored
 from skillgen.request import Options, make_request
@@ -27,10 +27,8 @@ from skillgen.sources.shapes import SOURCE_FOLDER
 from skillgen.writer.apply import carry_out
 from skillgen.writer.diff import unified_diff
 from skillgen.writer.disk import Disk
-from skillgen.writer.generated import lost_exec_bits, plan_bundle, read_ownership
+from skillgen.writer.generated import lost_exec_bits, plan_bundle
 from skillgen.writer.plan import Change, Plan, conflicts
-
-_README = re.compile(r"readme(?:\.(?:md|markdown|rst|txt))?", re.IGNORECASE)
 
 
 @frozen
@@ -81,6 +79,8 @@ def make_bundle(
         diff, backup = "", None
         with locked([folder], writing=not check):
             plan = _planned(folder, _name_in_manifest(chosen, own), files, chosen, scratch)
+            if chosen.name == "plugin":
+                warn_of_same_version(plan, files, run.report)
             if check:
                 changes = _stale(plan)
                 diff = "".join(_diff_of(change, folder, scratch) for change in changes)
@@ -189,16 +189,11 @@ def _diff_of(change: Change, folder: str, scratch: str) -> str:
 
 
 def _without_the_authors_own(folder: str, tree: Tree) -> Tree:
-    """The README and the licence at the root of a repository are its author's, and are never recorded."""
-    disk = Disk(folder)
-    ours = read_ownership(disk).records.bundled
-    theirs = {name for name in disk.names if name not in ours}
-    has_readme = any(map(_README.fullmatch, theirs))
+    """The licence at the root of a repository is its author's, and is never recorded."""
+    theirs = AuthorsFiles(folder)
 
     def is_there(name: str, file: File) -> bool:
-        if has_readme and _README.fullmatch(name):
-            return True
-        source = file.stored_at if name in theirs else None
+        source = file.stored_at if name in theirs.at_top else None
         return bool(source and os.path.realpath(source) == os.path.realpath(os.path.join(folder, name)))
 
     return {name: file for name, file in tree.items() if not is_there(name, file)}

@@ -14,11 +14,13 @@ from skillgen.loader.pack import top_files
 from skillgen.model.names import is_licence, is_readme, make_id
 from skillgen.model.pack import Pack
 from skillgen.model.pack_file import Author
+from skillgen.model.targets import Target
 from skillgen.publish.withheld import unignored
 from skillgen.sources.shapes import SOURCE_FOLDER
+from skillgen.templating.variables import Values
 
 # No login, query, space or quote, so that an address leaks no token and is safe in a link or a command.
-_ADDRESS = re.compile(r"https?://[\w.-]+(?::[0-9]+)?(?:/[\w.~%+@:=,/-]*)?(?:#[\w.~%/-]*)?")
+ADDRESS = re.compile(r"https?://[\w.-]+(?::[0-9]+)?(?:/[\w.~%+@:=,/-]*)?(?:#[\w.~%/-]*)?")
 
 
 @frozen
@@ -47,7 +49,7 @@ def about(pack: Pack, report: Report) -> About:
         "repository": file.repository,
         "author": author.url,
     }.items():
-        if address and not _ADDRESS.fullmatch(address):
+        if address and not ADDRESS.fullmatch(address):
             cause = f'the address under "{key}" must start with https://, and hold no login, query or space'
             path = pack.file_path
             report.error(path, pack.raw.line(key), cause, "write it as a browser shows it")
@@ -76,6 +78,12 @@ class Contents:
     """What the format's `own_files` found."""
     scratch: str
     """A folder for large archives, which lasts until the bundle is written."""
+    folder: str
+    """The output folder."""
+    outputs: Tree
+    """For a plugin: the pack's outputs/ folder, not yet rendered."""
+    values: Values
+    target: Target | None
 
 
 def below(folder: str, tree: Tree) -> Tree:

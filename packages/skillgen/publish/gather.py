@@ -7,29 +7,24 @@ from collections.abc import Iterator, Sequence
 from attrs import evolve
 
 from skillgen.build import Built, build, reported
-from skillgen.errors import Problem, Report, SkillgenError, fault
+from skillgen.errors import Report, fault
 from skillgen.files.git import ignored_by_git
-from skillgen.files.tree import File, Tree, looks_like_text
+from skillgen.files.tree import File, Tree
 from skillgen.linting.findings import findings, gating_hits
-from skillgen.linting.leaks import invisible_characters, secrets
 from skillgen.linting.load import LintInput, with_stand_ins
 from skillgen.linting.pack_rules import logins
-from skillgen.linting.rules import Hit, is_silenced, silenced
+from skillgen.linting.rules import is_silenced, silenced
 from skillgen.model.pack import Pack
 from skillgen.publish.contents import Contents, about, folder_above, licences_of_skills
 from skillgen.publish.formats import Format
+from skillgen.publish.leaks import Published, leaks_in, refuse_unfit
 from skillgen.publish.pack_archive import local_packs
+from skillgen.publish.plugin_parts import outputs_of
 from skillgen.publish.withheld import Withheld, is_authored, without_internal
 from skillgen.resolver.resolve import Loaded
 from skillgen.resolver.selection import Selection
 from skillgen.run import Run
 from skillgen.sources.as_committed import Committed, restored, tracked
-
-
-class UnfitError(SkillgenError):
-    """The pack has lint errors or a secret."""
-
-    exit_code = 1
 
 
 def gather(run: Run, loaded: Loaded, ignoring: Report, chosen: Format, scratch: str) -> tuple[Contents, int]:
@@ -63,7 +58,11 @@ def gather(run: Run, loaded: Loaded, ignoring: Report, chosen: Format, scratch: 
     if chosen.own_files:
         pack.location.source.read_ahead([pack.location.folder])
         files = chosen.own_files(pack, report)
-    contents = Contents(pack, about(pack, report), skills, licences, files, scratch)
+    outputs = outputs_of(pack, report) if chosen.name == "plugin" else {}
+    details, folder = about(pack, report), str(run.request.out)
+    contents = Contents(
+        pack, details, skills, licences, files, scratch, folder, outputs, loaded.values, chosen.target
+    )
     _check_leaks(contents, chosen.holds_sources, off, report)
     report.raise_errors()
     return _as_committed(contents, everything.packs), len(built)
@@ -102,7 +101,8 @@ def _as_committed(contents: Contents, packs: Sequence[Pack]) -> Contents:
         return {name: restored(file, known) for name, file in files.items()}
 
     skills = [it._replace(files=mended(it.files)) for it in contents.skills]
-    return evolve(contents, skills=skills, licences=mended(contents.licences), files=mended(contents.files))
+    licences, files, outputs = map(mended, (contents.licences, contents.files, contents.outputs))
+    return evolve(contents, skills=skills, licences=licences, files=files, outputs=outputs)
 
 
 def _refuse_lint_errors(
@@ -124,27 +124,17 @@ def _refuse_lint_errors(
     if errors:
         places = {(os.path.normpath(it.path), it.line) for it in errors}
         others = [it for it in report.errors if (os.path.normpath(it.path or ""), it.line) not in places]
-        _refuse([*(it.problem for it in errors), *others])
+        refuse_unfit([*(it.problem for it in errors), *others])
 
 
 def _check_leaks(contents: Contents, as_sources: bool, off: frozenset[str], report: Report) -> None:
-    """Refuses secrets, and warns of invisible characters, in all that would be published.
-
-    That includes extended packs and variables. Of what `off` silences, only a fingerprint allows a secret.
-    """
+    """In all that would be published, extended packs and variables included."""
     packs = local_packs(contents.pack) if as_sources else []
     found = [hit.as_problem(path) for pack in packs for path, _, hit in logins(pack)]
-    for origin, name, file, skill_id in _published(contents, as_sources):
-        data = file.read()
-        found += [_placed(hit, origin, name, file) for hit in secrets(data, off)]
-        for hit in invisible_characters(data) if looks_like_text(data) else ():
-            if off.isdisjoint([hit.rule, f"{skill_id}/{hit.rule}"]):
-                report.warnings.append(_placed(hit, origin, name, file))
-    _refuse(found)
+    refuse_unfit(found + leaks_in(_published(contents, as_sources), off, report))
 
 
-def _published(contents: Contents, as_sources: bool) -> Iterator[tuple[str | None, str, File, str | None]]:
-    """Each file, with what it is made from, its name, and its skill."""
+def _published(contents: Contents, as_sources: bool) -> Iterator[Published]:
     pack = contents.pack
     owners = {
         path: draft.id
@@ -153,25 +143,13 @@ def _published(contents: Contents, as_sources: bool) -> Iterator[tuple[str | Non
         for path in (draft.path, *(file.stored_at for file in draft.resources.values()))
     }
     pack_file = pack.file_path
-    for name, file in (contents.licences | contents.files).items():
-        yield pack_file, name, file, owners.get(file.stored_at)
+    for name, file in (*(contents.licences | contents.files).items(), *contents.outputs.items()):
+        yield Published(pack_file, name, file, owners.get(file.stored_at))
     if not as_sources:
-        yield pack_file, "", File(json.dumps(contents.about.given(), ensure_ascii=False).encode()), None
+        yield Published(pack_file, "", File(json.dumps(contents.about.given(), ensure_ascii=False).encode()))
     for built in contents.skills:
         skill = built.skill
-        yield from ((skill.path, name, file, skill.id) for name, file in built.files.items())
+        yield from (Published(skill.path, name, file, skill.id) for name, file in built.files.items())
         # A manifest or a catalogue shows these, though no file of the skill holds them.
         listed = "\n".join([*skill.auto_load_triggers, *skill.preloaded_by])
-        yield skill.path, "", File(listed.encode()), skill.id
-
-
-def _placed(hit: Hit, origin: str | None, name: str, file: File) -> Problem:
-    if file.stored_at:
-        return hit.as_problem(file.stored_at)
-    place = f"line {hit.line} of the rendered {name}: " if name else ""
-    return hit._replace(line=None, message=place + hit.message).as_problem(origin)
-
-
-def _refuse(problems: list[Problem]) -> None:
-    if problems:
-        raise UnfitError(*dict.fromkeys(problems))
+        yield Published(skill.path, "", File(listed.encode()), skill.id)

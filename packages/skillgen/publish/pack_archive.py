@@ -9,12 +9,13 @@ from skillgen.errors import Report, fault, slashed
 from skillgen.files.read import check_size, is_within, read_text
 from skillgen.files.tree import File, Stored, Tree
 from skillgen.limits import ARCHIVE_BYTES, ARCHIVE_ENTRIES
+from skillgen.loader.outputs import OUTPUTS
 from skillgen.model.names import unportable
 from skillgen.model.pack import PACK_FILE, Pack
 from skillgen.project.edit_config import with_item_replaced
 from skillgen.publish.archives import tarred
 from skillgen.publish.contents import Contents, below, licences, readmes
-from skillgen.publish.plugin_parts import read_parts
+from skillgen.publish.plugin_parts import outputs_of, read_parts
 from skillgen.sources.shapes import built_in_names, path_of
 
 _CARRIED = "extends"
@@ -29,7 +30,7 @@ def source_files(pack: Pack, report: Report) -> Tree:
         if rewritten := _pointed_inside(member, places):
             files[PACK_FILE] = rewritten
         tree |= below(place, files) if member is not pack else files
-    return read_parts(pack, report).in_pack() | tree
+    return read_parts(pack, report).in_pack() | below(OUTPUTS, outputs_of(pack, report)) | tree
 
 
 def source_archive(contents: Contents, report: Report) -> Tree:

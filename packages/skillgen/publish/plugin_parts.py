@@ -4,12 +4,14 @@ import json
 import os
 import posixpath
 import re
+from collections.abc import Callable
 
 from attrs import frozen
 
 from skillgen.errors import Report, SkillgenError, fault
 from skillgen.files.read import decode, is_within
 from skillgen.files.tree import File, Tree
+from skillgen.loader.outputs import OUTPUTS, read_outputs
 from skillgen.loader.pack import bounds_of
 from skillgen.loader.resources import checked_target, read_resources, resource_conflicts
 from skillgen.model.pack import PACK_FILE, Pack
@@ -21,10 +23,11 @@ from skillgen.yaml.schema import structure
 
 # Gemini CLI reads hooks/hooks.json and agents/ in formats of its own, so Claude Code's stand elsewhere.
 HOOKS = "claude/hooks.json"
+USUAL_HOOKS = "hooks/hooks.json"
 AGENTS = "claude/agents"
 COMMANDS = "commands"
 _USUAL_PLACES = {
-    "hooks/hooks.json": "hooks",
+    USUAL_HOOKS: "hooks",
     "agents": "agents",
     "commands": "commands",
     ".mcp.json": "files",
@@ -93,6 +96,16 @@ def read_parts(pack: Pack, report: Report) -> Parts:
     return parts
 
 
+def outputs_of(pack: Pack, report: Report) -> Tree:
+    """Less the files that `plugin` names, which have their place already."""
+    if not (found := read_outputs(pack, report)):
+        return {}
+    named = read_parts(pack, Report()).in_pack()
+    return unignored(
+        pack, {path: it for path, it in found.items() if f"{OUTPUTS}/{path}" not in named}, report
+    )
+
+
 def warn_of_unnamed(pack: Pack, parts: Parts, report: Report) -> None:
     """Of what stands where a hand-made plugin keeps its parts, and is not published in any way."""
     published = [file.stored_at for file in parts.in_pack().values()]
@@ -105,9 +118,11 @@ def warn_of_unnamed(pack: Pack, parts: Parts, report: Report) -> None:
             report.warn(path, None, "left out of the plugin", fix)
 
 
-def check_hooks(file: File, plugin: Tree, report: Report) -> None:
-    """A hook that cannot be read, or whose script is missing, would fail in every session of every user."""
-    path = file.stored_at or HOOKS
+def check_hooks(file: File, path: str, has: Callable[[str], bool], report: Report) -> None:
+    """A hook that cannot be read, or whose script is missing, would fail in every session of every user.
+
+    `path` is that of its source. `has` tells whether the plugin has a file or a folder.
+    """
     text = decode(file.read(), path)
     try:
         value = json.loads(text)
@@ -119,8 +134,8 @@ def check_hooks(file: File, plugin: Tree, report: Report) -> None:
         raise fault(path, 1, 'it has no "hooks" object', 'write {"hooks": {"SessionStart": [...]}}')
     for found in _IN_PLUGIN.finditer(text):
         name = posixpath.normpath(found[1])
-        if name != "." and not any(f"{it}/".startswith(f"{name}/") for it in plugin):
-            fix = f'add it to "plugin: {{files: [...]}}" in {PACK_FILE}'
+        if name != "." and not has(name):
+            fix = f'put it in {OUTPUTS}/, or add it to "plugin: {{files: [...]}}" in {PACK_FILE}'
             line = text.count("\n", 0, found.start()) + 1
             report.error(path, line, f"a hook uses {name}, which is not in the plugin", fix)
 

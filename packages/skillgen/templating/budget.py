@@ -203,6 +203,10 @@ def _tojson(value: Any, indent: Any = None) -> int:
     return (_indents(value, 1) + 1) * _margin(indent) if indent else 0
 
 
+def _json(value: Any, margin: Any = 0) -> int:
+    return _tojson(value, 2 + max(int(margin), 0))
+
+
 def _wordwrap(
     s: Any,
     width: Any = 79,
@@ -239,6 +243,7 @@ _ADDED: dict[str, Callable[..., int]] = {
     "join": _join,
     "replace": _replace,
     "round": _round,
+    "json": _json,
     "tojson": _tojson,
     "wordwrap": _wordwrap,
     **dict.fromkeys(["lstrip", "rstrip", "strip", "trim"], _strip),

@@ -65,12 +65,14 @@ class Names:
 
     def find(self, name: str, destination: Destination) -> Any:
         """Jinja's `missing` for a name that is unknown, or that several packs declare."""
+        if name in destination.names:
+            return destination.names[name]
         if in_reach := hiding_built_ins(self._in_reach(name)):
             return self._value(in_reach[0]) if len(in_reach) == 1 else missing
         # Here a pack out of reach hides nothing, or adding a pack could change what another one means.
         if name == "pack":
             return _Pack({"name": self.pack.name, "version": self.pack.version} | self._of_pack(name))
-        if name == "skill":
+        if name == "skill" and not destination.names:
             return _Skill(destination, self._of_pack(name))
         if (built_in := self._built_in(name, destination)) is not missing:
             return built_in

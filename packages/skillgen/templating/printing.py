@@ -3,6 +3,7 @@
 It remembers where a value stands that YAML could take for more than text.
 """
 
+import json
 import re
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from itertools import chain
@@ -109,8 +110,21 @@ def _tojson(context: EvalContext, value: Any, indent: int | None = None) -> Trus
     return Trusted(do_tojson(context, value, indent))
 
 
+def _json(value: Any, margin: int = 0) -> Trusted:
+    """As people write it: keys in their order, one a line. `margin` spaces go before each later line."""
+    return Trusted(json.dumps(value, indent=2, default=dict).replace("\n", "\n" + " " * margin))
+
+
+def _markdown(value: Any) -> str:
+    """On one line, with nothing that Markdown would take for markup."""
+    escaped = re.sub(r"[\\`*_\[\]<>|&~$]", r"\\\g<0>", " ".join(as_text(value).split()))
+    return re.sub(r"^([0-9]*)([-+#.)])(?=[ #+-]|$)", r"\1\\\2", escaped)
+
+
 OWN_FILTERS: dict[str, Callable[..., Any]] = {
     "anchor": heading_anchor,
+    "json": _json,
+    "markdown": _markdown,
     "safe": lambda value: Trusted(value),
     "slug": lambda value: make_id(as_text(value)),
     "sum": _sum,

@@ -2,7 +2,7 @@
 
 import os
 import re
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 from skillgen.errors import Report, fault, suggest
@@ -221,6 +221,8 @@ class Destination(NamedTuple):
     """The names that were asked for. A result holds for any destination that agrees on these."""
     item: Callable[[], Any] | None = None
     """Gives the skill's item, if it is a member of a family."""
+    names: Mapping[str, Any] = {}
+    """For a text that is part of no skill: the names that only it has. They hide all others."""
 
     def value(self, name: str) -> str:
         self.read.add(name)

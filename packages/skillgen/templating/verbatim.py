@@ -16,8 +16,8 @@ Ranges = Sequence[tuple[int, int]]
 
 _FRONTMATTER = re.compile(r"(?s)\s*+---[ \t]*\n.*?\n---[ \t]*\n")
 _DASHES = re.compile(r"(?m)^---[ \t\r]*$")
-_MOST_SUSPECTS = 50
-_STAND_IN = "skillgenvalue"
+MOST_SUSPECTS = 50
+STAND_IN = re.compile(r"skillgenvalue(\d+)x")
 
 
 def rendered_draft(template: Draft, text: str, values: Ranges) -> Draft:
@@ -27,13 +27,13 @@ def rendered_draft(template: Draft, text: str, values: Ranges) -> Draft:
     try:
         draft = as_ready_made(template, _as_file(text))
     except SkillgenError as error:
-        for value in values[:_MOST_SUSPECTS]:
+        for value in values[:MOST_SUSPECTS]:
             if _with_plain_words(text, [value]) is not None:
                 raise _refusal(template, text, value) from None
         lines = _as_file(text).split("\n")
         raise SkillgenError(*(_quoting(it, lines, template) for it in error.problems)) from None
     if values and draft.head.opening and not _stay_values(draft, text, values):
-        suspects = (value for value in values[:_MOST_SUSPECTS] if not _stay_values(draft, text, [value]))
+        suspects = (value for value in values[:MOST_SUSPECTS] if not _stay_values(draft, text, [value]))
         raise _refusal(template, text, next(suspects, values[0]))
     _check_name(draft)
     return draft
@@ -66,17 +66,24 @@ def _refusal(template: Draft, text: str, value: tuple[int, int]) -> SkillgenErro
     return fault(template.path, _as_file(text[:start]).count("\n") + 1, cause, fix)
 
 
-def _with_plain_words(text: str, values: Ranges) -> Map | None:
-    """The frontmatter as it would be with a numbered word in place of each value. None if that is faulty."""
+def with_stand_ins(text: str, values: Ranges, but: tuple[int, int] | None = None) -> str:
+    """The text with a numbered word in place of each value, but that one."""
     pieces: list[str] = []
     position = 0
     for number, (start, end) in enumerate(values):
+        if (start, end) == but:
+            continue
         # The blanks around a value are layout, such as the line break that ends a file's text.
-        word = re.sub(r"(?s)\S.*\S|\S", f"{_STAND_IN}{number}x", text[start:end], count=1)
+        word = re.sub(r"(?s)\S.*\S|\S", f"skillgenvalue{number}x", text[start:end], count=1)
         pieces += text[position:start], word
         position = end
+    return "".join([*pieces, text[position:]])
+
+
+def _with_plain_words(text: str, values: Ranges) -> Map | None:
+    """The frontmatter as it would be with stand-ins. None if that is faulty."""
     try:
-        return split(_as_file("".join([*pieces, text[position:]])), "").head.values
+        return split(_as_file(with_stand_ins(text, values)), "").head.values
     except SkillgenError:
         return None
 
@@ -89,7 +96,7 @@ def _stay_values(draft: Draft, text: str, values: Ranges) -> bool:
     if expected.keys() != found.keys():
         return False
     for path, leaf in expected.items():
-        for number in re.findall(rf"{_STAND_IN}(\d+)x", leaf):
+        for number in STAND_IN.findall(leaf):
             start, end = values[int(number)] if int(number) < len(values) else (0, 0)
             value = text[start:end]
             # A "#" that is gone has begun a comment, and a line of dashes has ended the frontmatter.

@@ -1,0 +1,124 @@
+"""Keeps a repository's published plugin working when a pack is built into it."""
+
+import json
+import os
+import re
+from collections.abc import Collection
+from contextlib import suppress
+from typing import Any
+
+from skillgen.discovery.find import find_skills
+from skillgen.errors import Report
+from skillgen.files.git import run_git
+from skillgen.files.tree import File, Tree
+from skillgen.limits import TEXT_BYTES
+from skillgen.loader.drafts import read_skill_draft
+from skillgen.loader.resources import Bounds
+from skillgen.manifest import MANIFEST
+from skillgen.writer.disk import Disk
+from skillgen.writer.generated import read_ownership
+from skillgen.writer.plan import Plan
+
+CLAUDE_MANIFEST = ".claude-plugin/plugin.json"
+MARKETPLACE = ".claude-plugin/marketplace.json"
+PLUGIN_MANIFESTS = (CLAUDE_MANIFEST, "plugin.json")
+_VERSIONED = (*PLUGIN_MANIFESTS, "gemini-extension.json")
+README = re.compile(r"readme(?:\.(?:md|markdown|rst|txt))?", re.IGNORECASE)
+_WITH_DIGEST = re.compile(r".*\+(?:.*\.)?[0-9a-f]{12}")
+
+
+class AuthorsFiles:
+    """The files of an output folder that no bundle wrote."""
+
+    def __init__(self, folder: str) -> None:
+        self.folder, disk = folder, Disk(folder)
+        ownership = read_ownership(disk)
+        self.ours = {*ownership.records.bundled, *ownership.rivals}
+        self.at_top = {name for name in disk.names if name not in self.ours}
+        self.has_readme = any(map(README.fullmatch, self.at_top))
+
+    def has(self, path: str) -> bool:
+        return path not in self.ours and os.path.exists(os.path.join(self.folder, path))
+
+    def manifest(self, path: str, built: Tree) -> dict[str, Any]:
+        """What a JSON file will hold once `built` is written. Empty if it is missing, or no JSON object."""
+        if path in built:
+            return _json_object(built[path].read())
+        return _on_disk(self.folder, path) if self.has(path) else {}
+
+    def rules_out(self, name: str) -> set[str]:
+        """The built-in manifests that are not to be written for the plugin of that name.
+
+        Those are the author's own, and any new one that would tell a client something else than those do.
+        """
+        every = {*_VERSIONED, MARKETPLACE}
+        kept = set(filter(self.has, every))
+        # Only we write such a version. The record of these files has been lost.
+        if any(_WITH_DIGEST.fullmatch(str(self.manifest(it, {}).get("version"))) for it in kept):
+            return set()
+        describes_it = not kept.isdisjoint(PLUGIN_MANIFESTS) or (
+            MARKETPLACE in kept and not _only_points_to(name, self.manifest(MARKETPLACE, {}))
+        )
+        return every - self.ours if describes_it else kept
+
+
+def _only_points_to(name: str, marketplace: dict[str, Any]) -> bool:
+    """Whether it lists just this plugin, and leaves its version and its skills to the plugin's manifest."""
+    match marketplace.get("plugins"):
+        case [dict() as entry]:
+            return entry.get("name") == name and entry.keys().isdisjoint(("version", "strict", "skills"))
+    return False
+
+
+def refuse_second_folders(folder: str, skills: str, ids: Collection[str], report: Report) -> None:
+    """Clients would find two skills of one name, and may load the one that is no longer built."""
+    top, real = os.path.join(folder, skills), os.path.realpath(folder)
+    for found in find_skills(top, Report(), real) if os.path.isdir(top) else ():
+        if found.generated or os.path.relpath(found.folder, top) in ids:
+            continue
+        name = read_skill_draft(found._replace(others=[]), Bounds(real)).id
+        if name in ids:
+            cause = f'the skill "{name}" would be here and in {skills}/{name}'
+            fix = "delete this folder; or, to keep its name, make the pack with `skillgen import --templates`"
+            report.error(os.path.normpath(found.folder), None, cause, fix)
+
+
+def warn_of_same_version(plan: Plan, built: Tree, report: Report) -> None:
+    """Clients keep their copy of a plugin until its version changes, which only ours does by itself."""
+    changes = (it for it in plan.changes if os.path.basename(it.path) != MANIFEST)
+    if not any(not (it.old and it.new) or it.old.digest() != it.new.digest() for it in changes):
+        return
+    theirs = AuthorsFiles(plan.folder)
+    for path in _VERSIONED:
+        version = theirs.manifest(path, built).get("version")
+        if not version or _WITH_DIGEST.fullmatch(str(version)):
+            continue
+        if version == _last_published(plan.folder, path).get("version"):
+            cause = (
+                f"the plugin's content changes but its version stays {version}, so its users get no update"
+            )
+            place = os.path.normpath(os.path.join(plan.folder, path))
+            report.warn(place, None, cause, "raise the version before you publish")
+            return
+
+
+def _last_published(folder: str, path: str) -> dict[str, Any]:
+    """A manifest as it was when a build was last committed; else, as it is before this build."""
+    with suppress(OSError):
+        commit = run_git(folder, "log", "-1", "--format=%H", "--", MANIFEST).stdout.decode().strip()
+        shown = run_git(folder, "show", f"{commit or 'HEAD'}:./{path}")
+        if not shown.returncode:
+            return _json_object(shown.stdout)
+    return _on_disk(folder, path)
+
+
+def _on_disk(folder: str, path: str) -> dict[str, Any]:
+    file = Disk(folder).look(path)
+    return _json_object(file.read()) if isinstance(file, File) and file.size <= TEXT_BYTES else {}
+
+
+def _json_object(data: bytes) -> dict[str, Any]:
+    with suppress(ValueError, RecursionError):
+        if isinstance(value := json.loads(data), dict):
+            return value
+    return {}
