@@ -1,6 +1,7 @@
 """From the sources that a run names to all that a build depends on. Nothing after this reads a pack."""
 
 from collections.abc import Callable, Collection, Sequence
+from functools import partial
 from typing import NamedTuple
 
 from skillgen.build import has_fetched
@@ -8,14 +9,16 @@ from skillgen.discovery.select import apply_choices
 from skillgen.errors import Problem, Remark, Report
 from skillgen.links.repair import carry_files
 from skillgen.loader.drafts import hold_what_builds_read
-from skillgen.loader.graph import PackReference, load_packs
+from skillgen.loader.graph import PackReference, load_alone, load_packs
 from skillgen.loader.skills import Needs
+from skillgen.model.entry import PackEntry
 from skillgen.model.pack import Location, Pack
 from skillgen.model.targets import Target
 from skillgen.resolver.families import expand_families
 from skillgen.resolver.resolve import Loaded
 from skillgen.resolver.selection import Named, select
 from skillgen.sources.locate import Session
+from skillgen.sources.traffic import is_ahead, traffic
 from skillgen.templating.variables import Setting, settle_variables
 
 
@@ -41,7 +44,14 @@ def load(inputs: Inputs, sources: Session, report: Report) -> Loaded:
     errors_before, warnings_before = len(report.errors), len(report.warnings)
     needs = Needs(inputs.targets, {it.name for it in inputs.skills}, [it.name for it in inputs.exclude])
     packs = load_packs(
-        inputs.references, inputs.own_pack, sources.locate, inputs.not_input, report, needs, inputs.unread
+        inputs.references,
+        inputs.own_pack,
+        sources.locate,
+        inputs.not_input,
+        report,
+        needs,
+        inputs.unread,
+        _Rehearsal(inputs, sources, needs).fetch,
     )
     if len(report.errors) > errors_before:
         report.raise_errors()
@@ -66,6 +76,33 @@ def _standing(warning: Problem, packs: Sequence[Pack]) -> Problem:
     if ids := [it.id for pack in packs if has_fetched(pack, warning.path) for it in pack.skills]:
         return Remark(*warning).about(ids)
     return warning
+
+
+class _Rehearsal:
+    """Loads sources side by side and drops the packs, so that the load that counts finds their files here."""
+
+    def __init__(self, inputs: Inputs, sources: Session, needs: Needs) -> None:
+        self.inputs, self.sources, self.needs = inputs, sources, needs
+        self.traffic = traffic()
+        self.started: set[str] = set()
+
+    def fetch(self, references: Sequence[PackReference], parent: Location | None) -> None:
+        awaited = [it for it in references if self.sources.expect(it.entry or PackEntry(it.spec))]
+        if len(awaited) < 2 and not is_ahead():
+            return
+        # A fetched pack's neighbour is read from its source too, and may extend others.
+        for reference in references if is_ahead() else awaited:
+            if (name := repr(reference)) not in self.started:
+                self.started.add(name)
+                self.traffic.start(partial(self._load, reference, parent))
+        if not is_ahead():
+            self.traffic.wait()
+
+    def _load(self, reference: PackReference, parent: Location | None) -> None:
+        location = self.sources.locate(reference.spec, reference.base, parent)
+        if self.sources.may_lead_to_more(location):
+            pack = load_alone(reference, location, self.inputs.not_input, self.needs, self.fetch)
+            carry_files((pack,), self.inputs.not_input, self.inputs.unread)
 
 
 def _of_other_packs(packs: Sequence[Pack], inputs: Inputs) -> set[str]:

@@ -69,7 +69,7 @@ def test_a_local_run_imports_nothing_that_fetches_and_writes_no_lock(here):
         [sys.executable, "-c", code], capture_output=True, text=True, check=True
     ).stdout.split()
     ours = {name.rpartition(".")[2] for name in modules if name.startswith("skillgen.sources.")}
-    assert ours == {"locate", "shapes"}
+    assert ours == {"locate", "shapes", "traffic"}
     assert not {"tarfile", "urllib.request", "importlib.metadata", "skillgen.trust.lockfile"} & {*modules}
     assert not Path("skillgen.lock").exists()
 

@@ -31,13 +31,16 @@ def start_git(
     stdout: Stream = subprocess.PIPE,
     stderr: Stream = subprocess.PIPE,
     variables: Mapping[str, str] | None = None,
+    detached: bool = False,
 ) -> "subprocess.Popen[bytes]":
-    """Raises OSError if git is not installed."""
+    """Raises OSError if git is not installed. Once `detached`, it has no terminal, and leads a group."""
     env = {name: value for name, value in os.environ.items() if not _OF_ANOTHER_COMMAND.fullmatch(name)}
     env |= {**_ALWAYS, **(variables or {})}
     # A repository's own settings can name a program as its file monitor. A user's can add lines to a log.
     command = ["git", "-c", "core.fsmonitor=false", "-c", "log.showSignature=false", *arguments]
-    return subprocess.Popen(command, stdin=stdin, stdout=stdout, stderr=stderr, env=env)
+    return subprocess.Popen(
+        command, stdin=stdin, stdout=stdout, stderr=stderr, env=env, start_new_session=detached
+    )
 
 
 def run_git(folder: str, *arguments: str, given: bytes = b"") -> "subprocess.CompletedProcess[bytes]":

@@ -1,7 +1,7 @@
 """Loads packs once each, after the packs that they extend."""
 
 import os
-from collections.abc import Callable, Collection, Iterable
+from collections.abc import Callable, Collection, Iterable, Sequence
 from typing import NamedTuple
 
 from attrs import evolve
@@ -15,6 +15,9 @@ from skillgen.yaml.reader import Map
 
 Locate = Callable[[str, str, Location | None], Location]
 """From a source string, the folder that a relative path starts from, and the extending pack."""
+
+Ahead = Callable[[Sequence["PackReference"], Location | None], None]
+"""Is told of the packs that are loaded next, and of the pack that extends them."""
 
 _Key = tuple[str, str]
 """A pack's real folder and, if it has no `pack.yaml`, what is chosen from it."""
@@ -42,25 +45,27 @@ def references_in(
 
 
 def load_packs(
-    references: Iterable[PackReference],
+    references: Sequence[PackReference],
     project: Location | None,
     locate: Locate,
     outputs: Collection[str],
     report: Report,
     needs: Needs | None = None,
     unread: Collection[str] = (),
+    ahead: Ahead = lambda references, parent: None,
 ) -> tuple[Pack, ...]:
     """All packs in resolving order. The project's own comes last, and extends all the others.
 
     `outputs` are the real paths that the run writes to. The files `unread` count as ignored.
     """
-    graph = _Graph(locate, outputs, unread, report, needs or Needs())
+    graph = _Graph(locate, outputs, unread, report, needs or Needs(), ahead)
     if project:
         folders = (os.path.join(project.folder, part) for part in ("overlays", "edits"))
         names = [name for folder in folders if os.path.isdir(folder) for name in os.listdir(folder)]
         graph.needs = graph.needs._replace(
             named={*graph.needs.named, *(it.partition(".")[0] for it in names)}
         )
+    ahead(references, None)
     for reference in references:
         graph.load(reference, {})
     if project:
@@ -69,14 +74,33 @@ def load_packs(
     return graph.packs()
 
 
+def load_alone(
+    reference: PackReference,
+    location: Location,
+    outputs: Collection[str],
+    needs: Needs,
+    ahead: Ahead,
+) -> Pack:
+    """What one entry takes from the pack at `location`. `ahead` is told of those that it extends."""
+    opened = open_pack(location, outputs, (), Report())
+    ahead(_extends(opened.shelf.pack), opened.shelf.location)
+    return _read(opened, Choice(reference.entry or PackEntry(reference.spec)), needs, Report(), False)
+
+
 class _Graph:
     """A pack with a `pack.yaml` is loaded once. A folder without is loaded once for each choice from it."""
 
     def __init__(
-        self, locate: Locate, outputs: Collection[str], unread: Collection[str], report: Report, needs: Needs
+        self,
+        locate: Locate,
+        outputs: Collection[str],
+        unread: Collection[str],
+        report: Report,
+        needs: Needs,
+        ahead: Ahead,
     ) -> None:
         self.locate, self.outputs, self.unread = locate, outputs, unread
-        self.report, self.needs = report, needs
+        self.report, self.needs, self.ahead = report, needs, ahead
         self.opened: dict[str, Opened] = {}
         self.loaded: dict[_Key, Pack] = {}
         self.above: dict[_Key, set[_Key]] = {}
@@ -110,8 +134,11 @@ class _Graph:
         if not choice or choice.entry.takes_all:
             opened.report_to(self.report)
         if key not in self.loaded:
-            pack = self._read(opened, choice, trail)
-            parents = [self.load(reference, {**trail, real: pack}) for reference in _extends(pack)]
+            # What a fetched pack leaves out of another is for its author to know.
+            is_theirs = any(pack.location.root for pack in trail.values())
+            pack = _read(opened, choice, self.needs, self.report, not is_theirs)
+            self.ahead(extended := _extends(pack), pack.location)
+            parents = [self.load(reference, {**trail, real: pack}) for reference in extended]
             above = {it for parent in parents if parent for it in (*self.above[parent], parent)}
             _check_name(pack, self.loaded.values())
             self.above[key] = above if choice else set(self.loaded)
@@ -121,17 +148,6 @@ class _Graph:
         self.choices.setdefault(key, []).extend([choice] if choice else [])
         return key
 
-    def _read(self, opened: Opened, choice: Choice | None, trail: dict[str, Pack]) -> Pack:
-        if choice and not opened.is_structured:
-            # What a fetched pack leaves out of another is for its author to know.
-            is_theirs = any(pack.location.root for pack in trail.values())
-            pack = take_offered(opened.shelf, choice, self.needs, self.report, not is_theirs)
-        elif choice and not choice.entry.takes_all:
-            pack = take_picked(opened.shelf, choice.entry.picks)
-        else:
-            pack = take_all(opened.shelf)
-        return with_other_parts(pack, opened, self.report)
-
     def packs(self) -> tuple[Pack, ...]:
         done: dict[_Key, Pack] = {}
         for key, pack in self.loaded.items():
@@ -139,6 +155,16 @@ class _Graph:
             offer = pack.offer._replace(choices=tuple(self.choices[key]))
             done[key] = evolve(pack, ancestors=ancestors, offer=offer)
         return tuple(done.values())
+
+
+def _read(opened: Opened, choice: Choice | None, needs: Needs, report: Report, warns: bool) -> Pack:
+    if choice and not opened.is_structured:
+        pack = take_offered(opened.shelf, choice, needs, report, warns)
+    elif choice and not choice.entry.takes_all:
+        pack = take_picked(opened.shelf, choice.entry.picks)
+    else:
+        pack = take_all(opened.shelf)
+    return with_other_parts(pack, opened, report)
 
 
 def _extends(pack: Pack) -> list[PackReference]:

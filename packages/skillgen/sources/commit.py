@@ -9,6 +9,7 @@ import re
 from collections.abc import Callable, Collection, Iterable, Sequence
 from functools import cache
 from tempfile import TemporaryDirectory
+from threading import Lock
 from typing import TYPE_CHECKING, NamedTuple
 
 from skillgen.errors import EntryError, Problem, Report, SkillgenError, fault, os_fault
@@ -20,6 +21,7 @@ from skillgen.model.skill import SKILL_FILE
 from skillgen.sources.cache import Unpacked, blob_id
 from skillgen.sources.listing import CommitPaths
 from skillgen.sources.spec import SourceSpec
+from skillgen.sources.traffic import is_ahead
 from skillgen.sources.unpack import (
     ArchiveEntry,
     Listing,
@@ -74,6 +76,9 @@ class Commit:
         self.held = set(unpacked.held)
         self.folders_made = {""}
         self.fetched_bytes = 0
+        self._unsaid: dict[str, str] = {}
+        """The warning of each name that is on disk, until the run itself asks for that name."""
+        self._putting = Lock()
         self._names_in = cache(self._list)
         self._above = cache(self._folders_above)
 
@@ -133,7 +138,7 @@ class Commit:
         files, pages = self.paths.read_first(folder)
         if len(files) + len(pages) > ARCHIVE_ENTRIES:
             raise too_many(self.spec.key)
-        for name in sorted(files | pages):
+        for name in () if is_ahead() else sorted(files | pages):
             if name.endswith(f"/{SKILL_FILE}") and (error := self._why_unfit(name)):
                 self.report.warn(self.spec.key, None, f"left out: {error.problems[0].cause}")
         self._put(files)
@@ -202,6 +207,13 @@ class Commit:
         """All in one request. Returns the fault of each name that this disk cannot hold."""
         if len(names) > ARCHIVE_ENTRIES:
             raise too_many(self.spec.key)
+        with self._putting:
+            faults = self._put_lacking(names)
+        for name in () if is_ahead() else sorted(names & self._unsaid.keys()):
+            self.report.warn(f"{self.spec.key}/{name}", None, self._unsaid.pop(name), _USE_AN_ARCHIVE)
+        return faults
+
+    def _put_lacking(self, names: set[str]) -> dict[str, SkillgenError]:
         faults = {name: error for name in names - self.held if (error := self._why_unfit(name))}
         lacking = {name: self.listing[name] for name in sorted(names - self.held) if name not in faults}
         try:
@@ -211,7 +223,7 @@ class Commit:
             raise os_fault(error, self.spec.key, "unpack") from None
         for name, (kind, target) in lacking.items():
             if kind == "submodule" and self.fetched_bytes:
-                self._warn(name, "left out: submodules are not fetched")
+                self._unsaid[name] = "left out: submodules are not fetched"
             elif kind == "link":
                 try:
                     self._put_link(name, target)
@@ -255,7 +267,7 @@ class Commit:
         self.fetched_bytes += member.size
         # A pointer is never longer than this.
         if member.size <= KIB and stored_file(path, os.stat(path)).read().startswith(_LFS_POINTER):
-            self._warn(name, "this is a Git LFS pointer, and the file behind it is not fetched")
+            self._unsaid[name] = "this is a Git LFS pointer, and the file behind it is not fetched"
 
     def _fetch_again(self, needed: str) -> "Objects":
         from skillgen.sources.objects import Objects
@@ -296,6 +308,3 @@ class Commit:
     def _clash(self, name: str) -> SkillgenError:
         cause = f'this disk cannot tell the entry "{name}" from another'
         return EntryError(Problem(self.spec.key, None, cause, "ask its author to rename one"))
-
-    def _warn(self, name: str, cause: str) -> None:
-        self.report.warn(f"{self.spec.key}/{name}", None, cause, _USE_AN_ARCHIVE)

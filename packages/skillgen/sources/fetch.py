@@ -9,6 +9,7 @@ from attrs import evolve, frozen
 
 from skillgen.errors import Problem, Report, SkillgenError, fault, os_fault, suggest
 from skillgen.files.source import DISK
+from skillgen.model.entry import PackEntry
 from skillgen.model.names import make_id
 from skillgen.model.pack import Location
 from skillgen.sources.cache import (
@@ -23,6 +24,7 @@ from skillgen.sources.cache import (
 from skillgen.sources.commit import Commit
 from skillgen.sources.shapes import is_remote, masked
 from skillgen.sources.spec import COMMIT, SourceSpec, parse_remote
+from skillgen.sources.traffic import traffic
 from skillgen.sources.unpack import Listing, archive_digest, path_inside, refuse_escaping_links
 
 
@@ -45,6 +47,8 @@ class Fetched:
     """A folder to delete when the run ends."""
     commit: Commit | None = None
     """For a repository, of which not all files are on disk."""
+    replaces_damaged: bool = False
+    """Whether the cache had a copy that did not match the pin."""
 
     @property
     def is_new(self) -> bool:
@@ -56,8 +60,23 @@ class Fetched:
         return entry_for(self.source.identity, self.pin.revision, self.commit is not None)
 
 
-def fetch(source: SourceSpec, pin: Pin | None, report: Report, earlier: Collection[str] = ()) -> Fetched:
-    """Makes no entry in the cache. What that holds of the `earlier` commits is not downloaded again."""
+def is_cached(source: SourceSpec, pin: Pin | None) -> bool:
+    """A quick look: `fetch` checks what is there."""
+    revision = pin.revision if pin else source.sha256 or source.ref
+    return any(os.path.isdir(entry_for(source.identity, revision, is_part)) for is_part in (True, False))
+
+
+def fetch(
+    source: SourceSpec,
+    pin: Pin | None,
+    report: Report,
+    earlier: Collection[Pin] = (),
+    taken: PackEntry | None = None,
+) -> Fetched:
+    """Makes no entry in the cache. What that holds of the `earlier` pins is not downloaded again.
+
+    `taken` only saves a request. `report` gets the warnings of files that are read later.
+    """
     if pin and source.sha256 not in ("", pin.revision):
         pin = None
     if pin and pin.dispute:
@@ -74,9 +93,10 @@ def fetch(source: SourceSpec, pin: Pin | None, report: Report, earlier: Collecti
     damaged = [it for it in entries if os.path.exists(os.path.join(it, "tree")) and not verified(it, None)]
     try:
         if source.kind == "git":
-            fetched = _from_repository(source, pin, earlier, scratch, report)
+            fetched = _from_repository(source, pin, earlier, taken, scratch, report)
         else:
-            fetched = _from_archive(source, revision, scratch)
+            with traffic().showing(source.key):
+                fetched = _from_archive(source, revision, scratch)
         if pin and fetched.pin.files != pin.files:
             fix = "restore skillgen.lock from git, or run `skillgen update` to pin it again"
             raise fault(source.key, None, "its files do not have the digest that skillgen.lock gives", fix)
@@ -88,9 +108,7 @@ def fetch(source: SourceSpec, pin: Pin | None, report: Report, earlier: Collecti
             note = fault(source.key, None, "the cached copy does not match the pin, so it is not used")
             raise SkillgenError(*note.problems, *error.problems) from None
         raise
-    if fetched.cache_entry in damaged:
-        report.warn(source.key, None, "the cached copy did not match the pin, so it was fetched again")
-    return fetched
+    return evolve(fetched, replaces_damaged=fetched.cache_entry in damaged)
 
 
 def _from_cache(source: SourceSpec, revision: str, pin: Pin | None, report: Report) -> Fetched | None:
@@ -104,27 +122,36 @@ def _from_cache(source: SourceSpec, revision: str, pin: Pin | None, report: Repo
 
 
 def _from_repository(
-    source: SourceSpec, pin: Pin | None, earlier: Collection[str], scratch: str, report: Report
+    source: SourceSpec,
+    pin: Pin | None,
+    earlier: Collection[Pin],
+    taken: PackEntry | None,
+    scratch: str,
+    report: Report,
 ) -> Fetched:
     """A repository may link to anything; the loader refuses such a link where a skill uses it."""
     from skillgen.sources.objects import Objects, listing_for, unpack_whole
 
     with ExitStack() as unless_kept:
         objects = unless_kept.enter_context(closing(Objects(source, pin.revision if pin else "")))
-        cached = {it: verified(entry_for(source.identity, it, True), None) for it in {objects.id, *earlier}}
-        for entry in filter(None, cached.values()):
+        # A pin that does not move keeps its entry. A new one is unpacked, and so gives its warnings.
+        for old in (it for it in earlier if it.revision == objects.id):
+            if (unmoved := _from_cache(source, old.revision, old, report)) and unmoved.commit:
+                unmoved.commit.objects = objects
+                unless_kept.pop_all()
+                return evolve(unmoved, scratch=scratch)
+        revisions = {objects.id, *(it.revision for it in earlier)}
+        for entry in filter(None, (verified(entry_for(source.identity, it, True), None) for it in revisions)):
             objects.copies |= entry.files_by_blob()
         entries, name = objects.entries(), evolve(source, subdirectory="").name
         os.mkdir(empty := os.path.join(scratch, "empty"))
-        part = make_entry(os.path.join(scratch, "part"), empty, name, listing_for(entries, objects), True)
+        listing = listing_for(entries, objects, taken)
+        part = make_entry(os.path.join(scratch, "part"), empty, name, listing, True)
         if pin and pin.files != part.digest:
             # A lock may instead hold the digest of every file's bytes, which only the whole commit can prove.
             listing = unpack_whole(entries, objects, folder := os.path.join(scratch, "unpacked"))
             whole = make_entry(os.path.join(scratch, "entry"), folder, name, listing)
             return Fetched(source, Pin(objects.id, whole.digest), whole, scratch)
-        # A pin that does not move keeps its entry. A new one is unpacked, and so gives its warnings.
-        if objects.id in earlier and (unmoved := cached[objects.id]) and unmoved.digest == part.digest:
-            part = _writable(unmoved)
         unless_kept.pop_all()
     return Fetched(
         source, Pin(objects.id, part.digest), part, scratch, Commit(source, objects.id, part, report, objects)

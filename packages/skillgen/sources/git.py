@@ -1,34 +1,71 @@
 """Runs the system's git in a scratch repository, so that the user's own logins work."""
 
+import atexit
 import os
 import re
+import shlex
+import signal
 import subprocess
 import sys
 import tempfile
 import time
-from contextlib import suppress
-from threading import Thread
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import contextmanager, suppress
+from functools import partial
+from itertools import pairwise
+from threading import Event, Thread
+from typing import TypeAlias
 from urllib.parse import unquote, urlsplit
 
 from attrs import frozen
 
 from skillgen.errors import SkillgenError, fault
-from skillgen.files.git import Stream, start_git
+from skillgen.files.git import Stream, run_git, start_git
 from skillgen.limits import ARCHIVE_BYTES, MIB
 from skillgen.sources.spec import STALL_SECONDS, SourceSpec
+from skillgen.sources.traffic import Traffic, traffic
 from skillgen.sources.unpack import too_large
+
+Process: TypeAlias = "subprocess.Popen[bytes]"
 
 REMOTE = "skillgen"
 """The source's name in the scratch repository. It is set for each command, so no login is written down."""
+_ASKS_NOTHING = {
+    "GIT_TERMINAL_PROMPT": "0",
+    "GIT_ASKPASS": "",
+    "SSH_ASKPASS_REQUIRE": "never",
+    "GCM_INTERACTIVE": "never",
+}
+_WANTS_LOGIN = re.compile(
+    "could not read (User|Pass)|unable to get password|Authentication failed|Permission denied"
+    "|Host key verification|authentication failures"
+)
 
 
 class Git:
     def __init__(self, source: SourceSpec, scratch: str, algorithm: str = "sha1") -> None:
-        self.source, self.algorithm = source, algorithm
+        self.source, self.traffic = source, traffic()
         self.repository = tempfile.mkdtemp(dir=scratch)
         self.log, self.answer = f"{self.repository}.log", f"{self.repository}.answer"
-        self.can_prompt = bool(sys.stdin and sys.stdin.isatty())
-        self.output("init", "--bare", "--template=")
+        self.may_ask = False
+        """Whether a process that starts now may ask the user for a login."""
+        self.received = 0
+        """The bytes that came through a `Connection`."""
+        # This is all that `git init` would have to make.
+        os.makedirs(os.path.join(self.repository, "objects", "pack"))
+        os.mkdir(os.path.join(self.repository, "refs"))
+        self._write("HEAD", "ref: refs/heads/main\n")
+        self.use_algorithm(algorithm)
+
+    def use_algorithm(self, algorithm: str) -> None:
+        """The hash that names objects. It can change only while the repository has none."""
+        self.algorithm = "sha256" if algorithm == "sha256" else "sha1"
+        format_1 = "repositoryFormatVersion = 1\n[extensions]\nobjectFormat = sha256\n"
+        self._write("config", f"[core]\nbare = true\n{format_1 if self.algorithm == 'sha256' else ''}")
+
+    def _write(self, name: str, text: str) -> None:
+        with open(os.path.join(self.repository, name), "wb") as file:
+            file.write(text.encode())
 
     def start(
         self,
@@ -36,25 +73,73 @@ class Git:
         stdin: Stream = subprocess.DEVNULL,
         stdout: Stream = subprocess.DEVNULL,
         more_settings: tuple[str, ...] = (),
-    ) -> "subprocess.Popen[bytes]":
+        variables: Mapping[str, str] | None = None,
+        detached: bool = False,
+    ) -> Process:
         settings = (
+            *more_settings,
             *(f"core.hooksPath={os.devnull}", "gc.auto=0", "maintenance.auto=false", "fetch.unpackLimit=1"),
             *("protocol.ext.allow=never", "http.lowSpeedLimit=32", f"http.lowSpeedTime={STALL_SECONDS}"),
             *(() if self.source.on_this_machine else ("protocol.http.allow=never",)),
-            *more_settings,
         )
-        options = [word for setting in settings for word in ("-c", setting)]
-        variables = {"GIT_DIR": self.repository, "GIT_DEFAULT_HASH": self.algorithm}
-        if not self.can_prompt:
-            variables["GIT_TERMINAL_PROMPT"] = "0"
-        with open(self.log, "wb") as log:
+        options = ["--no-replace-objects", *(word for setting in settings for word in ("-c", setting))]
+        variables = {"GIT_DIR": self.repository, **(variables or {})}
+        # A connection that is still open writes to the log too.
+        with open(self.log, "ab") as log:
+            log.truncate(0)
             try:
-                return start_git(
-                    ["--no-replace-objects", *options, *arguments], stdin, stdout, log, variables
-                )
+                return start_git([*options, *arguments], stdin, stdout, log, variables, detached)
             except OSError as error:
                 cause = f"cannot run git: {error.strerror}"
                 raise fault(self.source.key, None, cause, "install git, or use an archive") from None
+
+    def reach(
+        self,
+        *arguments: str,
+        stdin: Stream = subprocess.DEVNULL,
+        stdout: Stream = subprocess.DEVNULL,
+        settings: tuple[str, ...] = (),
+        variables: Mapping[str, str] | None = None,
+    ) -> Process:
+        """Starts a command that knows the remote and the user's logins. It cannot outlive the run."""
+        folder, variables = self.traffic.folder, dict(variables or {})
+        settings += self.traffic.settings.get(folder, partial(_included_in, folder))
+        settings += (f"remote.{REMOTE}.url={self.source.address}", "fetch.negotiationAlgorithm=noop")
+        if socket := self.traffic.login_socket:
+            settings += (f"credential.helper=cache --socket {shlex.quote(socket)}",)
+        if not self.may_ask:
+            settings += ("credential.interactive=false",)
+            variables |= _ASKS_NOTHING
+        elif not (sys.stdin and sys.stdin.isatty()):
+            variables["GIT_TERMINAL_PROMPT"] = "0"
+        process = self.start(
+            *arguments,
+            stdin=stdin,
+            stdout=stdout,
+            more_settings=settings,
+            variables=variables,
+            detached=not self.may_ask,
+        )
+        self.traffic.at_end(partial(stop, process))
+        return process
+
+    def about_remote(self, *arguments: str, variables: Mapping[str, str] | None = None) -> str:
+        """The output of a command that only reads settings, whether or not it fails."""
+        with self.reach(*arguments, stdout=subprocess.PIPE, variables=variables) as process:
+            return os.fsdecode(process.communicate()[0])
+
+    def logging_in(self, attempt: Callable[[], bool]) -> bool:
+        """Whether the attempt works. One that fails for want of a login is made again, and may ask."""
+        if (worked := attempt()) or not _WANTS_LOGIN.search(self.said()):
+            return worked
+        with self.traffic.terminal():
+            if not (self.traffic.login_socket or os.name == "nt"):
+                self.traffic.login_socket = _login_socket(self.traffic)
+            self.may_ask = True
+            try:
+                return attempt()
+            finally:
+                self.may_ask = False
 
     def output(self, *arguments: str) -> bytes:
         with self.start(*arguments, stdout=subprocess.PIPE) as process:
@@ -77,37 +162,60 @@ class Git:
         return self.ask_server("fetch", *options, *arguments, given=given, settings=settings)
 
     def ask_server(self, *arguments: str, given: str = "", settings: tuple[str, ...] = ()) -> bool:
-        """Whether it worked; its output is in `answer`. Gives up if it stalls or outgrows the limit."""
-        quiet_since, seen = time.monotonic(), 0
-        settings += (f"remote.{REMOTE}.url={self.source.address}", "fetch.negotiationAlgorithm=noop")
-        with tempfile.TemporaryFile(dir=self.repository) as stdin, open(self.answer, "wb") as stdout:
-            stdin.write(given.encode())
-            stdin.seek(0)
-            process = self.start(*arguments, stdin=stdin, stdout=stdout, more_settings=settings)
-        # `process.wait` with a timeout polls, and would notice the end up to 50 ms late.
-        waiter = Thread(target=process.wait, daemon=True)
-        with process:
-            try:
-                waiter.start()
-                while True:
-                    waiter.join(0.5)
-                    if not waiter.is_alive():
-                        return process.returncode == 0
-                    if (size := self._size()) > ARCHIVE_BYTES:
-                        raise too_large(self.source.key)
-                    # At a terminal, silence may be the user typing a password.
-                    if size != seen or self.can_prompt:
-                        quiet_since, seen = time.monotonic(), size
-                    elif time.monotonic() - quiet_since > 2 * STALL_SECONDS:
-                        raise self.stalled()
-            finally:
-                process.kill()
+        """Whether it worked; its output is in `answer`."""
+
+        def attempt() -> bool:
+            with tempfile.TemporaryFile(dir=self.repository) as stdin, open(self.answer, "wb") as stdout:
+                stdin.write(given.encode())
+                stdin.seek(0)
+                process = self.reach(*arguments, stdin=stdin, stdout=stdout, settings=settings)
+            with self.watching(process):
+                return process.wait() == 0
+
+        return self.logging_in(attempt)
+
+    @contextmanager
+    def watching(self, process: Process) -> Iterator[None]:
+        """For a wait on the server. Stops the process and raises if it stalls or outgrows the limit."""
+        done, faults = Event(), list[SkillgenError]()
+        # At a terminal, silence may be the user typing a password.
+        is_patient = self.may_ask and sys.stdin and sys.stdin.isatty()
+
+        def watch() -> None:
+            quiet_since, seen = time.monotonic(), 0
+            while not (faults or done.wait(0.5)):
+                if (size := self._size()) > ARCHIVE_BYTES:
+                    faults.append(too_large(self.source.key))
+                elif size != seen or is_patient:
+                    quiet_since, seen = time.monotonic(), size
+                elif time.monotonic() - quiet_since > 2 * STALL_SECONDS:
+                    faults.append(self.stalled())
+            if faults:
+                stop(process)
+
+        Thread(target=watch, daemon=True).start()
+        try:
+            with self.traffic.showing(self.source.key):
+                yield
+        except BaseException:
+            stop(process)
+            if not faults:
+                raise
+        finally:
+            done.set()
+        if faults:
+            raise faults[0]
 
     def _size(self) -> int:
-        size = os.path.getsize(self.log) + os.path.getsize(self.answer)
+        size = 0
         with suppress(OSError), os.scandir(os.path.join(self.repository, "objects", "pack")) as packs:
             size += sum(pack.stat().st_size for pack in packs)
-        return size
+            size += os.path.getsize(self.log) + os.path.getsize(self.answer)
+        return max(size, self.received)
+
+    def note(self, complaint: bytes) -> None:
+        with open(self.log, "ab") as log:
+            log.write(complaint.removeprefix(b"ERR ").removeprefix(b"\3") + b"\n")
 
     def said(self) -> str:
         """git's complaints, without its progress and without credentials."""
@@ -134,6 +242,49 @@ class Git:
         return fault(self.source.key, None, f"git cannot fetch it: {said}", fix)
 
 
+def stop(process: Process) -> None:
+    """With all that it started, if it is detached. Git passes the signal on to a transport that it runs."""
+    if process.poll() is None:
+        with suppress(OSError):
+            if sys.platform != "win32" and os.getpgid(process.pid) == process.pid:
+                os.killpg(process.pid, signal.SIGKILL)
+            else:
+                process.terminate()
+        process.wait()
+
+
+def _included_in(folder: str) -> tuple[str, ...]:
+    """The files that an `includeIf` of the user's adds in the project, and so not in a scratch repository."""
+    try:
+        listed = run_git(folder, "config", "--list", "--show-scope", "--show-origin", "-z").stdout
+    except OSError:
+        return ()
+    words = os.fsdecode(listed).split("\0")
+    entries = zip(words[::3], words[1::3], words[2::3], strict=False)
+    # The entries of a file follow the one that includes it.
+    return tuple(
+        f"include.path={origin.removeprefix('file:')}"
+        for (scope, parent, entry), (_, origin, _) in pairwise(entries)
+        if scope in ("system", "global") and entry.startswith("includeif.") and origin != parent
+        if os.path.basename(origin) == os.path.basename(entry.partition("\n")[2])
+    )
+
+
+def _login_socket(run: Traffic) -> str:
+    """Git keeps a typed login in memory until the run ends, so that it is asked for once."""
+    socket = os.path.join(folder := tempfile.mkdtemp(prefix="skillgen-"), "login")
+
+    def forget() -> None:
+        if os.path.exists(socket):
+            run_git(folder, "credential-cache", "--socket", socket, "exit")
+        with suppress(OSError):
+            os.rmdir(folder)
+
+    atexit.register(forget)
+    run.at_end(forget)
+    return socket
+
+
 @frozen
 class Refs:
     commits: dict[str, str]
@@ -143,10 +294,13 @@ class Refs:
     def tags(self) -> list[str]:
         return [name.removeprefix("refs/tags/") for name in self.commits if name.startswith("refs/tags/")]
 
-    def commit_of(self, ref: str) -> str | None:
+    @staticmethod
+    def meanings(ref: str) -> list[str]:
         """As in git, a tag hides a branch of its name."""
-        names = (prefix + (ref or "HEAD") for prefix in ("", "refs/", "refs/tags/", "refs/heads/"))
-        return next((self.commits[name] for name in names if name in self.commits), None)
+        return [prefix + (ref or "HEAD") for prefix in ("", "refs/", "refs/tags/", "refs/heads/")]
+
+    def commit_of(self, ref: str) -> str | None:
+        return next((self.commits[name] for name in self.meanings(ref) if name in self.commits), None)
 
     def split(self, place: str) -> tuple[str, str] | None:
         """A ref and a folder, from the two joined by a slash."""

@@ -6,6 +6,7 @@ from bisect import bisect_left
 from collections.abc import Callable, Iterable
 from typing import NamedTuple
 
+from skillgen.model.entry import PackEntry
 from skillgen.model.names import is_licence
 from skillgen.model.pack import PACK_FILE, PARTS
 from skillgen.model.skill import SKILL_FILE
@@ -103,3 +104,18 @@ class CommitPaths:
             return found | self.reached(parts), set()
         pages = {name for name in found if name.endswith(f"/{SKILL_FILE}")}
         return found - pages, pages
+
+    def likely_taken(self, folder: str, entry: PackEntry) -> set[str]:
+        """The files of the skills that the entry seems to take, going by paths. No result depends on it."""
+        start = len(folder) + 1 if folder else 0
+        pages = (name for name in self.below(folder) if name.endswith(f"/{SKILL_FILE}"))
+        skills = [it for it in map(posixpath.dirname, pages) if not _is_named(it[start:], entry.exclude)]
+        if entry.takes_all:
+            # Skills that are hidden, or that lie beside a `skills` folder, are often not on offer.
+            shown = [it for it in skills if "/." not in f"/{it[start:]}"]
+            return self.reached([it for it in shown if it.startswith("skills/", start)] or shown)
+        return self.reached(it for it in skills if _is_named(it[start:], entry.picks))
+
+
+def _is_named(path: str, names: Iterable[str]) -> bool:
+    return any(f"/{path}".endswith(f"/{name}") or path.startswith(f"{name}/") for name in names)

@@ -13,7 +13,8 @@ from attrs import evolve
 from skillgen.errors import Problem, Report, SkillgenError, fault, slashed, suggest
 from skillgen.files.folder_lock import locked
 from skillgen.files.source import DISK
-from skillgen.model.pack import Location
+from skillgen.model.entry import PackEntry
+from skillgen.model.pack import PACK_FILE, Location
 from skillgen.sources.shapes import (
     BUILT_IN,
     SOURCE_FOLDER,
@@ -23,6 +24,7 @@ from skillgen.sources.shapes import (
     path_of,
     without_tokens,
 )
+from skillgen.sources.traffic import Once, is_ahead
 
 if TYPE_CHECKING:
     from skillgen.sources.address import Pasted
@@ -41,7 +43,10 @@ class Session:
         """By the key under which the lock pins it."""
         self.by_entry: dict[str, Fetched] = {}
         self.unpinned: set[str] = set()
-        self.failures: dict[str, SkillgenError] = {}
+        self.arrivals: Once[tuple[str, str, Pin | None], Fetched] = Once()
+        """By key, digest and pin: whatever was fetched, ahead of its turn or in it."""
+        self.taken: dict[str, PackEntry] = {}
+        """By key, what is likely to be taken from a source that is still to come."""
         self.logins: dict[str, str] = {}
         """Addresses with the credentials that were typed for this run, by the key of what is saved."""
 
@@ -52,34 +57,59 @@ class Session:
             self.logins[parse_remote(pasted.source).key] = pasted.login
 
     def locate(self, spec: str, base: str, parent: Location | None) -> Location:
-        return locate(spec, base, parent, self._obtain)
+        """Every source passes here before any request for it, also one that is fetched ahead of its turn."""
+        return locate(spec, base, parent, self._arrive if is_ahead() else self._obtain)
 
-    def _obtain(self, source: "SourceSpec") -> "Fetched":
+    def expect(self, entry: PackEntry) -> bool:
+        """Notes what will be taken. Returns whether the source is one to wait for. Makes no request."""
+        if not is_remote(entry.source):
+            return False
+        from skillgen.sources.fetch import is_cached
+        from skillgen.sources.spec import parse_remote
+
+        try:
+            source = parse_remote(entry.source)
+            pin = self._pin_of(source)
+        except SkillgenError:
+            return False
+        self.taken.setdefault(source.key, entry)
+        return not (source.key in self.remote or is_cached(source, pin))
+
+    def may_lead_to_more(self, location: Location) -> bool:
+        """Whether reading a pack is likely to need a request: for its own files, or for what it extends."""
+        found = [it for it in list(self.arrivals.values.values()) if it.unpacked.root == location.root]
+        return any(
+            (it.is_new and it.commit) or any(name.endswith(PACK_FILE) for name in it.unpacked.listing)
+            for it in found
+        )
+
+    def _pin_of(self, source: "SourceSpec") -> "Pin | None":
+        return None if source.kind == "file" or source.key in self.unpinned else self.pinned(source.key)
+
+    def _arrive(self, source: "SourceSpec") -> "Fetched":
+        """Any thread may call it, so it decides nothing that depends on the order of sources."""
         from skillgen.sources.fetch import fetch
 
-        is_remote = source.kind != "file"
-        is_pinned = is_remote and source.key not in self.unpinned
+        pin = self._pin_of(source)
+        earlier = [] if pin else [it for key in sorted(self.unpinned) if (it := self.pinned(key))]
+        source = evolve(source, address=self.logins.get(source.key, source.address))
+        return self.arrivals.get(
+            (source.address if source.kind == "file" else source.key, source.sha256, pin),
+            lambda: fetch(source, pin, self.report, earlier, self.taken.get(source.key)),
+        )
+
+    def _obtain(self, source: "SourceSpec") -> "Fetched":
         known = self.remote.get(source.key)
         if known and source.sha256 in ("", known.pin.revision):
             return known
-        if source.spec in self.failures:
-            raise self.failures[source.spec]
-        source = evolve(source, address=self.logins.get(source.key, source.address))
-        try:
-            if is_pinned and (pin := self.pinned(source.key)):
-                fetched = fetch(source, pin, self.report)
-            else:
-                earlier = [pin.revision for key in self.unpinned if (pin := self.pinned(key))]
-                fetched = fetch(source, None, self.report, earlier)
-        except SkillgenError as error:
-            self.failures[source.spec] = error
-            raise
+        fetched = self._arrive(source)
+        if fetched.replaces_damaged:
+            cause = "the cached copy did not match the pin, so it was fetched again"
+            self.report.warn(source.key, None, cause)
         # Two refs of one commit are one folder in the cache, and must be on a first run too.
         first = self.by_entry.setdefault(fetched.cache_entry, fetched)
-        if first is not fetched:
-            _discard(fetched)
-            fetched = evolve(first, source=source)
-        if is_remote:
+        fetched = evolve(first, source=evolve(source, address=fetched.source.address))
+        if source.kind != "file":
             self.remote[source.key] = fetched
         return fetched
 
@@ -92,7 +122,7 @@ class Session:
         """From now on these sources are fetched as they are today, whatever the lock says."""
         self.unpinned.update(keys)
         self.remote = {key: fetched for key, fetched in self.remote.items() if key not in self.unpinned}
-        self.failures.clear()
+        self.arrivals.faults.clear()
 
     def save(self, keep_files: bool) -> None:
         """Puts what was fetched in the cache. A cache that cannot be written only costs the next run time.
@@ -112,7 +142,7 @@ class Session:
 
     def discard(self) -> None:
         """Deletes the scratch copies, once nothing will read the packs' files any more."""
-        for fetched in self.by_entry.values():
+        for fetched in list(self.arrivals.values.values()):
             _discard(fetched)
 
     def shown(self, text: str) -> str:
@@ -121,7 +151,7 @@ class Session:
             for root in {fetched.unpacked.root, slashed(fetched.unpacked.root)}:
                 text = text.replace(root, fetched.source.key)
         # Git and servers repeat an address in their own messages.
-        return without_tokens(text) if self.remote or self.failures else text
+        return without_tokens(text) if self.remote or self.arrivals.faults else text
 
     def reworded(self, problems: Iterable[Problem]) -> tuple[Problem, ...]:
         """The problems as the user should see them: each once, and with sources in place of cache paths."""

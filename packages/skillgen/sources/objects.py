@@ -15,10 +15,12 @@ from typing import cast
 from skillgen.errors import SkillgenError, fault
 from skillgen.files.tree import File, Tree, stored_file
 from skillgen.limits import ARCHIVE_ENTRIES, MIB
+from skillgen.model.entry import PackEntry
 from skillgen.sources.cache import discard_folder, scratch_folder
+from skillgen.sources.connection import Connection
 from skillgen.sources.git import REMOTE, Git, list_refs, not_found
 from skillgen.sources.listing import CommitPaths
-from skillgen.sources.spec import SHORT_COMMIT, SourceSpec
+from skillgen.sources.spec import COMMIT, SHORT_COMMIT, SourceSpec
 from skillgen.sources.unpack import PATH_BYTES, ArchiveEntry, Kind, Listing, is_left_out, too_many, unpack
 
 _KINDS = {b"100755": "executable", b"120000": "link", b"160000": "submodule"}
@@ -52,28 +54,49 @@ class Objects:
         self.source, self.scratch = source, scratch_folder()
         self.copies: dict[str, str] = {}
         """The paths of files on this disk that need no download, by their blob ids."""
+        self.sizes: dict[str, int] = {}
+        """Of each object that has arrived."""
+        self.git = Git(source, self.scratch)
+        self.connection: Connection | None = Connection(self.git)
+        """None once `git fetch` has had to take over."""
         try:
-            self.git, self.id = self._fetch(pinned, with_files=False)
-            self.sizes = self._sizes()
-            """Of each object that has arrived."""
+            named = pinned or (source.ref if COMMIT.fullmatch(source.ref) else None)
+            found = self.connection.open() and (named or self.connection.commit_of(source.ref))
+            self.id = found or self._fetch(pinned, with_files=False)
+            if named and not pinned:
+                # The id may be that of a tag.
+                self._fetch_listing("")
         except BaseException:
             self.close()
             raise
 
     def close(self) -> None:
+        if self.connection:
+            self.connection.hang_up()
         discard_folder(self.scratch)
 
     def entries(self) -> Listing:
+        self._fetch_listing(self.id)
         return list_tree(self.git, self.id)
+
+    def _fetch_listing(self, pinned: str) -> None:
+        if not self.connection or self.sizes:
+            return
+        if self.connection.fetch([self.id], is_commit=True):
+            self.id, self.sizes = _commit_at(self.git, self.id, pinned), self._sizes()
+        else:
+            self.id = self._fetch(pinned, with_files=False)
 
     def fetch_blobs(self, blobs: Iterable[str]) -> None:
         """All in one request. From a server that hands out no single files, the whole commit instead."""
         if missing := {blob for blob in blobs if blob not in self.sizes and blob not in self.copies}:
-            self.git.fetch("--stdin", REMOTE, with_files=False, given="\n".join([*missing, ""]))
+            if self.connection:
+                self.connection.fetch(sorted(missing))
+            else:
+                self.git.fetch("--stdin", REMOTE, with_files=False, given="\n".join([*missing, ""]))
             self.sizes = self._sizes()
         if missing.difference(self.sizes):
-            self.git, _ = self._fetch(self.id, with_files=True)
-            self.sizes = self._sizes()
+            self._fetch(self.id, with_files=True)
         if missing.difference(self.sizes):
             raise fault(self.source.key, None, "the repository lacks files of its commit", "tell its owner")
 
@@ -107,25 +130,37 @@ class Objects:
         words = self.git.output("cat-file", "--batch-all-objects", "--buffer", check).decode().split()
         return dict(zip(words[::2], map(int, words[1::2]), strict=True))
 
-    def _fetch(self, pinned: str, with_files: bool) -> tuple[Git, str]:
-        """Only a repository of the server's own hash can fetch from it, and only trying tells which."""
-        git = Git(self.source, self.scratch, "sha256" if len(pinned or self.source.ref) == 64 else "sha1")
+    def _fetch(self, pinned: str, with_files: bool) -> str:
+        """With `git fetch`. Only a repository of the server's own hash can, and only trying tells which."""
+        if self.connection:
+            self.connection.hang_up()
+        self.connection = None
+        is_long = len(pinned or self.source.ref) == 64
+        self.git = Git(self.source, self.scratch, "sha256" if is_long else "sha1")
         try:
-            return git, _fetch_commit(git, pinned, with_files)
+            commit = _fetch_commit(self.git, pinned, with_files)
         except SkillgenError as error:
             if not re.search("mismatched algorithms|support algorithm|object format", str(error)):
                 raise
-        git = Git(self.source, self.scratch, "sha1" if git.algorithm == "sha256" else "sha256")
-        return git, _fetch_commit(git, pinned, with_files)
+            self.git = Git(self.source, self.scratch, "sha1" if is_long else "sha256")
+            commit = _fetch_commit(self.git, pinned, with_files)
+        self.sizes = self._sizes()
+        return commit
 
 
-def listing_for(entries: Listing, commit: Objects) -> Listing:
-    """The listing that a pin's digest is made from: all `entries` but junk, with the target of each link."""
+def listing_for(entries: Listing, commit: Objects, taken: PackEntry | None = None) -> Listing:
+    """The listing that a pin's digest is made from: all `entries` but junk, with the target of each link.
+
+    The skills that are likely to be `taken` come in the same request as those targets.
+    """
     listing = {path: item for path, item in entries.items() if not is_left_out(path)}
     links = {path: item for path, item in listing.items() if item[0] == "link"}
     # These are needed next, and one request is quicker than two.
-    files, pages = CommitPaths(listing).read_first(commit.source.subdirectory)
-    expected = [*files, *(pages if len(pages) <= _FEW_PAGES else ())]
+    paths, folder = CommitPaths(listing), commit.source.subdirectory
+    files, pages = paths.read_first(folder)
+    if len(pages) <= _FEW_PAGES or (taken and taken.takes_all):
+        files |= pages
+    expected = [*files, *(paths.likely_taken(folder, taken) if taken else ())]
     commit.fetch_blobs(
         listing[path][1] for path in [*links, *expected[:ARCHIVE_ENTRIES]] if listing[path][0] != "submodule"
     )
@@ -165,12 +200,16 @@ def _fetch_commit(git: Git, pinned: str, with_files: bool) -> str:
         raise not_found(source, pinned, meant)
     else:
         raise not_found(source, pinned)
+    return _commit_at(git, wanted, pinned)
+
+
+def _commit_at(git: Git, name: str, pinned: str) -> str:
     try:
-        commit = git.output("rev-parse", "--verify", f"{wanted}^{{commit}}").decode().strip()
+        commit = git.output("rev-parse", "--verify", f"{name}^{{commit}}").decode().strip()
     except SkillgenError:
-        raise not_found(source, pinned) from None
+        raise not_found(git.source, pinned) from None
     if pinned not in ("", commit):
-        raise not_found(source, pinned)
+        raise not_found(git.source, pinned)
     return commit
 
 
