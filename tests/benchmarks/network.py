@@ -1,0 +1,185 @@
+"""Times skillgen, its peers and plain git against a git host on loopback that is as slow as a distant one.
+
+Usage: python -m tests.benchmarks.network CLONES [--sizes 1 6 30] [--runs 3] [--with skills apm]
+
+CLONES holds a git clone at OWNER/REPO for each real repository. A seeded draw chooses the sources among them.
+"""
+
+import argparse
+import random
+import shlex
+import shutil
+import subprocess
+import tempfile
+import time
+from functools import partial
+from pathlib import Path
+from statistics import median
+from typing import NamedTuple
+
+from tests.benchmarks.peers import APM_PIN, NPM_PINS
+from tests.benchmarks.timing import BENCH, environment_for, install, install_skillgen
+from tests.clients.node import npm_install
+from tests.sources.git_host import serving
+from tests.trees import write_tree
+
+PICKS = {"anthropics/skills": "pdf", "github/awesome-copilot": "git-commit"}
+"""These are not in the draw."""
+
+
+class Tool(NamedTuple):
+    add: str
+    restore: str
+    committed: tuple[str, ...]
+    pick: str = ""
+    files: tuple = ()
+
+
+TOOLS = {
+    "skillgen": Tool(
+        "skillgen add git+{url} --yes",
+        "skillgen emit --locked",
+        ("skillgen.yaml", "skillgen.lock"),
+        "skillgen add git+{url} --skill {skill} --yes",
+    ),
+    "skills": Tool(
+        "skills add {url} -s '*' -a claude-code --copy -y",
+        "skills experimental_install",
+        ("skills-lock.json",),
+        "skills add {url} -s {skill} -a claude-code --copy -y",
+    ),
+    "apm": Tool(
+        "apm install --allow-insecure {url}",
+        "apm install --frozen --allow-insecure",
+        ("apm.yml", "apm.lock.yaml"),
+        files=(("apm.yml", "name: bench\nversion: 1.0.0\ntargets: [claude]\n"),),
+    ),
+}
+
+
+class Result(NamedTuple):
+    seconds: float
+    requests: int
+    connections: int
+    megabytes: float
+    skills: int
+
+
+class Bench:
+    def __init__(self, host, scratch, path, options):
+        self.host, self.scratch, self.path, self.options = host, scratch, path, options
+
+    def url(self, name):
+        return f"{self.host.url}/{name}.git"
+
+    def project(self, like=None, files=()):
+        """With a home folder of its own, and so with empty caches."""
+        folder = Path(tempfile.mkdtemp(dir=self.scratch)) / "project"
+        subprocess.run(["git", "init", "--quiet", folder], check=True)
+        for name in files:
+            shutil.copy(like / name, folder)
+        return folder
+
+    def run(self, command, folder, round_trip=0):
+        """None if it fails."""
+        self.host.reset()
+        self.host.round_trip, env = round_trip, environment_for(folder, self.path)
+        start = time.perf_counter()
+        done = subprocess.run(command, shell=True, cwd=folder, env=env, input=b"", capture_output=True)
+        seconds, host = time.perf_counter() - start, self.host
+        if done.returncode:
+            print(f"<!-- {command}: {(done.stderr or done.stdout).decode()[-200:].strip()} -->")
+            return None
+        skills = {it.parent.name for it in folder.glob(".*/skills/*/SKILL.md")}
+        return Result(seconds, len(host.requests), host.connections, host.bytes_sent / 1e6, len(skills))
+
+    def measure(self, command, make_folder):
+        """The median. A run that takes over 10 seconds is not repeated."""
+        found = []
+        while len(found) < self.options.runs and not (found and found[-1].seconds > 10):
+            if not (result := self.run(command, make_folder(), self.options.round_trip)):
+                return None
+            found.append(result)
+        return Result(*map(median, zip(*found, strict=True)))
+
+    def at_once(self, command, names):
+        each = (command.format(url=shlex.quote(self.url(name)), n=n) for n, name in enumerate(names))
+        return " & ".join([*each, "wait"])
+
+
+def row(job, found, against):
+    def cell(it):
+        return f"{it.seconds:.2f}" + (f" ({it.skills:.0f})" if it.skills else "") if it else ""
+
+    ours, best = found["skillgen"], min((found[it].seconds for it in against if found.get(it)), default=0)
+    cells = [cell(found.get(name)) for name in (*TOOLS, "git")]
+    cells.append(f"{best / ours.seconds:.2f}" if best else "")
+    cells.append(f"{ours.requests:.0f} / {ours.connections:.0f} / {ours.megabytes:.1f}")
+    print(f"| {job} | {' | '.join(cells)} |", flush=True)
+
+
+def picks(bench, tools):
+    for name in (it for it in PICKS if it in bench.host.repositories):
+        commands = {it: tools[it].pick.format(url=bench.url(name), skill=PICKS[name]) for it in tools}
+        commands["git"] = f"git clone --quiet --depth 1 {bench.url(name)}"
+        found = {it: bench.measure(command, bench.project) for it, command in commands.items() if command}
+        row(f"Take `{PICKS[name]}` from {name}", found, ["skills"])
+
+
+def projects(bench, tools, names):
+    """Each project grows to the next size, by its own tool's command."""
+    folders, has = {name: bench.project() for name in tools}, 0
+    for name, tool in tools.items():
+        write_tree(folders[name], dict(tool.files))
+    for size in sorted(bench.options.sizes):
+        found, sources = {}, names[:size]
+        for name, tool in tools.items():
+            for source in sources[has:]:
+                bench.run(tool.add.format(url=bench.url(source)), folders[name])
+            if all((folders[name] / it).exists() for it in tool.committed):
+                found[name] = bench.measure(
+                    tool.restore, partial(bench.project, folders[name], tool.committed)
+                )
+        has = size
+        found["git"] = bench.measure(
+            bench.at_once("git clone --quiet --depth 1 {url} {n}", sources), bench.project
+        )
+        row(f"Restore {len(sources)}", found, ["skills", "apm"])
+        asked = bench.measure(bench.at_once("git ls-remote {url}", sources), bench.project)
+        for job in ("outdated", "update"):
+            ours = bench.measure(f"skillgen {job}", lambda: folders["skillgen"])
+            row(f"`{job}`, {len(sources)}", {"skillgen": ours._replace(skills=0), "git": asked}, ["git"])
+
+
+def main():
+    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
+    parser.add_argument("clones", type=Path)
+    parser.add_argument("--sizes", type=int, nargs="*", default=[1, 6, 30])
+    parser.add_argument("--runs", type=int, default=3)
+    parser.add_argument("--seed", type=int, default=0)
+    parser.add_argument("--round-trip", type=float, default=0.1, help="seconds")
+    parser.add_argument(
+        "--with", dest="others", nargs="*", default=["skills", "apm"], choices=["skills", "apm"]
+    )
+    options = parser.parse_args()
+    path = [install_skillgen()]
+    if "skills" in options.others:
+        path += npm_install(BENCH / "npm", NPM_PINS)
+    if "apm" in options.others:
+        path.append(install("apm", APM_PIN))
+    tools = {name: TOOLS[name] for name in ("skillgen", *options.others)}
+    clones = {f"{it.parent.name}/{it.name}": it.resolve() for it in sorted(options.clones.glob("*/*"))}
+    names = [name for name in clones if name not in PICKS]
+    random.Random(options.seed).shuffle(names)
+    print(f"Sources, in order: {', '.join(names[: max(options.sizes, default=0)])}\n")
+    headings = ["Seconds (skills written)", *TOOLS, "git", "Speed", "Our requests / connections / MB"]
+    print(f"| {' | '.join(headings)} |\n{'|---' * len(headings)}|")
+    with serving() as host, tempfile.TemporaryDirectory() as scratch:
+        host.repositories, host.answers = clones, {}
+        bench = Bench(host, scratch, path, options)
+        picks(bench, tools)
+        projects(bench, tools, names)
+
+
+if __name__ == "__main__":
+    main()
