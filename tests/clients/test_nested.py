@@ -14,7 +14,9 @@ pytestmark = pytest.mark.clients
 
 def emit_monorepo(here, cli, client):
     entries = "[./top, {source: ./back, folder: backend}, {source: ./front, folder: frontend}]"
-    files = {f"{name}/{name}-skill/SKILL.md": skill(f"{name}-skill") for name in ("top", "back", "front")}
+    files = {
+        f"{it}/{it}/SKILL.md": skill(it, description=f"Does the {it} job.") for it in ("top", "back", "front")
+    }
     files |= {"backend/notes.txt": "Notes.\n", "frontend/notes.txt": "Notes.\n"}
     write_tree(here, {**files, "skillgen.yaml": f"packs: {entries}\ntargets: [{client}]\n"})
     subprocess.run(["git", "init", "-q"], check=True)
@@ -22,7 +24,7 @@ def emit_monorepo(here, cli, client):
 
 
 def offered_in(text):
-    return {name for name in ("top", "back", "front") if f"{name}-skill" in text}
+    return {name for name in ("top", "back", "front") if f"Does the {name} job." in text}
 
 
 @pytest.mark.parametrize("client", ASK)
