@@ -24,7 +24,10 @@ def emit_monorepo(here, cli, client):
 
 
 def offered_in(text):
-    return {name for name in ("top", "back", "front") if f"Does the {name} job." in text}
+    """Codex gives a skill's path, and the others its description."""
+    return {
+        it for it in ("top", "back", "front") if f"Does the {it} job." in text or f"/{it}/SKILL.md" in text
+    }
 
 
 @pytest.mark.parametrize("client", ASK)

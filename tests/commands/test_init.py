@@ -5,7 +5,10 @@ import pytest
 import yaml
 
 from skillgen.commands.init import init
+from tests.sources.publishing import repo, sealed
 from tests.trees import skill, write_tree
+
+__all__ = ["repo", "sealed"]
 
 
 def package(scripts=(), dependencies=(), **more):
@@ -280,3 +283,85 @@ def test_a_javascript_package_with_no_lock_file_gets_no_command_for_a_tool_that_
     for pack in ("node-ts", "react"):
         commands = [config()["vars"][f"{pack}.{job}_command"] for job in ("test", "lint", "typecheck")]
         assert commands == ["npm test", "", ""]
+
+
+def test_a_stack_in_one_subfolder_gets_its_skills_there(cli, here):
+    files = {
+        "backend/pyproject.toml": "",
+        "a/go.mod": "",
+        "b/go.mod": "",
+        "package.json": "{}",
+        ".prettierrc": "",
+    }
+    mine = {"backend/.claude/skills/python-static-typing/SKILL.md": skill("python-static-typing")}
+    write_tree(here, {**files, **mine, "apps/web/package.json": package([], ["react"])})
+    assert "python in backend/" in cli("init").stdout
+    python, react = {"source": "python", "folder": "backend"}, {"source": "react", "folder": "apps/web"}
+    assert config()["packs"] == ["base", "go", "node-ts", python, react]
+    assert config()["exclude"] == ["python/python-static-typing"]
+    assert "\nbackend/.claude/skills/\n" in Path(".prettierignore").read_text()
+    cli("emit")
+    cli("check")
+    assert not list(here.glob(".claude/skills/python*"))
+
+
+@pytest.mark.parametrize(
+    "args", [["--target", "claude,codex"], ["--target", "claude,opencode"], ["--pack", "./co"]]
+)
+def test_a_stack_stays_at_the_top_if_an_agent_would_miss_it_or_a_pack_brings_it(cli, here, args):
+    write_tree(here, {"backend/pyproject.toml": "", "co/pack.yaml": "extends: [python]\n"})
+    cli("init", *args)
+    assert config()["packs"][:2] == ["base", "python"]
+
+
+def test_a_packs_clash_is_settled_as_add_would_also_in_a_preview(cli, here):
+    write_tree(
+        here,
+        {
+            "co/pack.yaml": "name: co\n",
+            "co/skills/api-design/SKILL.md": skill("api-design"),
+            ".prettierrc": "",
+        },
+    )
+    preview = cli("init", "--pack", "./co", "--dry-run").stdout
+    assert "renamed api-design to co-api-design" in cli("init", "--pack", "./co").stdout
+    assert preview == Path("skillgen.yaml").read_text()
+    cli("emit")
+
+
+def test_the_built_in_packs_can_be_left_out(cli, here):
+    write_tree(here, {"go.mod": "", "co/pack.yaml": "name: co\nvars: {team: {help: Its name}}\n"})
+    assert yaml.safe_load(cli("init", "--no-built-in", "--dry-run").stdout)["packs"] == []
+    cli("init", "--no-built-in", "--pack", "./co", "--var", "team=shop")
+    assert config() == {"packs": ["./co"], "targets": ["claude"], "vars": {"team": "shop"}}
+
+
+def company(rules):
+    variable = "vars: {found: {default: none}}\n"
+    return {
+        "pack.yaml": f"name: co\n{variable}detect: {{vars: {{found: {rules}}}}}\n",
+        "skills/a/SKILL.md": skill("a"),
+    }
+
+
+def test_a_fetched_packs_rules_run_too(cli, here, repo):
+    repo.publish(company("[{file: build.txt, line: tool}]"))
+    write_tree(here, {"build.txt": "tool gradle\n"})
+    cli("init", "--pack", repo.url)
+    assert config()["vars"] == {"co.found": "gradle"}
+
+
+@pytest.mark.parametrize(
+    "file", [".env", ".git/config", "link", "token.txt", "../outside.txt", "/etc/hostname"]
+)
+def test_a_rule_reads_no_secret_and_nothing_outside_the_project(cli, here, file):
+    token = "ghp_" + "aB3dE5gH7jK9mN1pQ3sT5vW7yZ9bC1dE3fG5"
+    write_tree(
+        here, {".env": "private", ".git/config": "private", "../outside.txt": "private", "token.txt": token}
+    )
+    (here / "link").symlink_to("../outside.txt")
+    write_tree(here / "co", company(f"[{{file: {file}}}]"))
+    is_refused = file.startswith(("../", "/"))
+    said = cli("init", "--pack", "./co", "--dry-run", code=2 if is_refused else 0)
+    assert "co.found" not in said.stdout
+    assert ("leads out of the project" in said.stderr) == is_refused

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Any
 import click
 
 import skillgen
-from skillgen.cli.options import global_option, json_option, yes_option
+from skillgen.cli.options import global_option, json_option, var_option, yes_option
 from skillgen.cli.printing import asker, count, print_accepted, print_json, print_warnings, printable, styled
 from skillgen.errors import slashed
 
@@ -20,6 +20,10 @@ if TYPE_CHECKING:
 @click.option(
     "--target", "targets", multiple=True, metavar="AGENT", help="Use this agent instead. Repeatable."
 )
+@click.option(
+    "--no-built-in", "built_in", flag_value=False, default=True, help="List only the packs of --pack."
+)
+@var_option
 @click.option("--index", is_flag=True, help="Keep an index of the skills in AGENTS.md or CLAUDE.md.")
 @click.option(
     "--import", "import_", is_flag=True, help="Take over the skills of `npx skills` and `gh skill`."
@@ -40,10 +44,10 @@ def init(ctx: click.Context, /, as_json: bool, **options: Any) -> None:
         print_json(setup)
     elif options["dry_run"]:
         click.echo(setup.text, nl=False)
-        for line in _existing(setup):
+        for line in (*_existing(setup), *map(printable, setup.notes)):
             click.echo(line, err=True)
     else:
-        lines = [*_choices(setup), *_existing(setup)]
+        lines = [*_choices(setup), *_existing(setup), *map(printable, setup.notes)]
         lines += (
             f"added the generated folders to {name}, so that no formatter rewrites them"
             for name in setup.ignore_files
@@ -72,7 +76,7 @@ def _choices(setup: "Setup") -> Iterator[str]:
         for choice in choices:
             value = '""' if choice.value == "" else choice.value
             what = choice.name if value is None else f"{choice.name} = {value}"
-            yield _row(kind, what, choice.why)
+            yield _row(kind, f"{what} in {choice.folder}/" if choice.folder else what, choice.why)
 
 
 def _existing(setup: "Setup") -> Iterator[str]:

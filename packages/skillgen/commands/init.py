@@ -1,30 +1,30 @@
 """`init`: the only job that looks at a project's code."""
 
 import os
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from functools import partial
 
 from attrs import Factory, evolve, frozen
 
 from skillgen.commands.add import add
 from skillgen.commands.emit import emit
-from skillgen.detection.first_config import ASKED, first_config
+from skillgen.detection.first_config import Wishes, first_config
 from skillgen.detection.stacks import Chosen
+from skillgen.entries.adding import fit_entries
+from skillgen.entries.changes import ConfigText, PackChanges, listed_entries, with_config
 from skillgen.errors import Problem, Report, fault, slashed
 from skillgen.files.read import read_text
 from skillgen.files.tree import File
-from skillgen.model.entry import PackEntry
 from skillgen.model.output import Ask, Grant
 from skillgen.model.pack import CONFIG_FILE
-from skillgen.model.targets import choose_targets
 from skillgen.move_in.installed import Installed, installed_skills
 from skillgen.move_in.take_over import Command, MovedIn, move_in
 from skillgen.project.config import Project, find_project, folders_above, is_home, personal_project
-from skillgen.project.edit_config import with_entry_added
 from skillgen.project.formatters import plan_ignores
-from skillgen.request import Options, StrPath, as_list
-from skillgen.sources.address import Pasted, read_address
-from skillgen.sources.shapes import built_in_names, is_remote
+from skillgen.request import Options, StrPath, as_list, make_request
+from skillgen.run import open_run
+from skillgen.sources.address import read_address
+from skillgen.sources.shapes import built_in_names
 from skillgen.writer.apply import carry_out
 from skillgen.writer.user_files import create_files, look_at, plan_edits
 
@@ -47,6 +47,8 @@ class Setup:
     """The files that now keep a formatter off the generated folders."""
     imported: MovedIn = Factory(MovedIn)
     accepted: tuple[Grant, ...] = ()
+    notes: tuple[str, ...] = ()
+    """What was renamed, excluded or left out of the packs that were asked for, and why."""
 
 
 def init(
@@ -54,6 +56,8 @@ def init(
     *,
     packs: StrPath | Iterable[StrPath] = (),
     targets: str | Iterable[str] = (),
+    vars: Mapping[str, str] | None = None,
+    built_in: bool = True,
     index: bool = False,
     import_: bool = False,
     dry_run: bool = False,
@@ -63,6 +67,7 @@ def init(
 ) -> Setup:
     """Writes a first `skillgen.yaml`. `packs` are added to those detected; `targets` replace them.
 
+    Without `built_in`, no pack is detected, and only `packs` are listed. `vars` win over what is detected.
     With `import_`, the skills of `npx skills` and `gh skill` are taken over, also into an existing project.
     """
     project, report = _project_at(os.path.expanduser(folder), global_), Report()
@@ -77,11 +82,14 @@ def init(
         path = slashed(project.config_path)
         fix = f"leave it out, then name the files in {path}, as in `index: [~/.claude/CLAUDE.md]`"
         raise fault(None, None, cause, fix)
-    if import_ and os.path.lexists(project.config_path) and not (packs or targets or index):
+    if import_ and os.path.lexists(project.config_path) and not (packs or targets or vars or index):
         setup = Setup(project.config_path, "", (), (), (), ())
     else:
-        add_packs = None if dry_run else add_here
-        setup = _configured(project, as_list(packs), as_list(targets), existing, index, add_packs, report)
+        if not dry_run:
+            _check_unconfigured(project, report)
+        pasted = {text: read_address(text, report) for text in as_list(packs)}
+        wishes = Wishes(pasted, as_list(targets), vars or {}, built_in, index)
+        setup = _configured(project, wishes, existing, None if dry_run else add_here, report)
     if import_ and not dry_run:
         # Its settings may name more folders that the skills are written to.
         project = personal_project() if project.is_personal else find_project(project.root)
@@ -115,58 +123,56 @@ def _check_unconfigured(project: Project, report: Report) -> None:
 
 
 def _configured(
-    project: Project,
-    packs: list[str],
-    targets: list[str],
-    existing: Sequence[Installed],
-    index: bool,
-    add_packs: Command | None,
-    report: Report,
+    project: Project, wishes: Wishes, existing: Sequence[Installed], add_packs: Command | None, report: Report
 ) -> Setup:
     """Without `add_packs` it is a dry run."""
-    if add_packs:
-        _check_unconfigured(project, report)
-    pasted = {text: read_address(text, report) for text in packs}
-    remote = {text: it for text, it in pasted.items() if is_remote(it.source)}
-    local, places = [text for text in pasted if text not in remote], {it.id: it.paths[0] for it in existing}
-    config = first_config(project, local, targets, places, index, report)
-    agents = choose_targets(agent.name for agent in config.targets)
-    ignores = plan_ignores(project, [it.folder for it in agents], report)
+    config = first_config(project, wishes, {it.id: it.paths[0] for it in existing}, report)
+    folders = [it.path for it in with_config(project, config.text).all_targets()]
+    ignores = plan_ignores(project, folders, report)
     setup = Setup(
         project.config_path,
         config.text,
-        (*config.packs, *(Chosen(it.source, ASKED) for it in remote.values())),
+        config.packs,
         config.targets,
         config.vars,
         warnings=(),
         index=config.index_files,
         ignore_files=tuple(change.path for change in ignores.changes),
     )
+    added = [text for text, it in wishes.packs.items() if it.source not in built_in_names()]
     if not add_packs:
-        return _previewed(setup, list(remote.values()))
-    setup = _saved(project, setup, list(remote), add_packs, report)
-    carry_out([ignores])
+        return _previewed(project, setup, wishes) if added else setup
+    setup = _saved(project, setup, partial(add_packs, added) if added else None, report)
+    # `add` may have written them already.
+    carry_out([plan_ignores(project, folders, Report())])
     return setup
 
 
-def _previewed(setup: Setup, remote: Sequence[Pasted]) -> Setup:
-    """Lists the remote packs as `add` would, without fetching them."""
-    text = setup.text
-    for place, it in enumerate(remote, len(setup.packs) - len(remote)):
-        text = with_entry_added(text, place, PackEntry(it.source, list(it.skills) or None), setup.path)
-    return evolve(setup, text=text)
+def _previewed(project: Project, setup: Setup, wishes: Wishes) -> Setup:
+    """With the renames and exclusions that `add` would make."""
+    with open_run(make_request({"project": None})) as run:
+        for pasted in wishes.packs.values():
+            run.sources.use_login(pasted)
+        edit = ConfigText(project)
+        edit.text, edit.entries = setup.text, listed_entries(with_config(project, setup.text))
+        run.use(with_config(project, setup.text))
+        places = [place for place, it in enumerate(edit.entries) if it.source not in built_in_names()]
+        *_, notes = fit_entries(run, edit, places)
+    return evolve(setup, text=edit.text, notes=tuple(notes))
 
 
-def _saved(project: Project, setup: Setup, remote: list[str], add_packs: Command, report: Report) -> Setup:
-    """Remote packs go through `add`, which pins them and asks for consent. If it fails, nothing is left."""
+def _saved(
+    project: Project, setup: Setup, add_packs: Callable[[], PackChanges] | None, report: Report
+) -> Setup:
+    """`add` settles clashes, pins and asks for consent. If it fails, nothing is left."""
     create_files(project.root, {CONFIG_FILE: File(setup.text.encode())}, _START_AGAIN)
-    if not remote:
+    if not add_packs:
         return setup
     seen = look_at(project.root, [CONFIG_FILE])
     try:
-        changes = add_packs(remote)
+        changes = add_packs()
     except BaseException:
         carry_out([plan_edits(project.root, {CONFIG_FILE: None}, seen)])
         raise
     report.warnings += changes.warnings
-    return evolve(setup, text=read_text(setup.path), accepted=changes.accepted)
+    return evolve(setup, text=read_text(setup.path), accepted=changes.accepted, notes=changes.notes)

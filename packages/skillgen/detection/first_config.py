@@ -7,12 +7,18 @@ from typing import NamedTuple
 from skillgen.detection.stacks import Chosen, config_text, detect_pack, detect_targets, project_folders
 from skillgen.errors import Report, slashed
 from skillgen.files.read import read_bytes
+from skillgen.load import Inputs, load
+from skillgen.loader.graph import PackReference
+from skillgen.manifest import generated_ids
+from skillgen.model.entry import PackEntry
 from skillgen.model.pack import Pack
-from skillgen.model.targets import DEFAULT_TARGET, TARGETS, choose_targets
+from skillgen.model.targets import DEFAULT_TARGET, TARGETS, Target, choose_targets
 from skillgen.project.config import Project
+from skillgen.project.edit_config import with_entry_changed
 from skillgen.project.listed_packs import saved_spelling
 from skillgen.request import make_request
 from skillgen.run import open_run
+from skillgen.sources.address import Pasted
 from skillgen.sources.shapes import built_in_names
 from skillgen.yaml.reader import as_flag
 
@@ -28,43 +34,91 @@ class FirstConfig(NamedTuple):
     """The files that suit an index of the skills, whether or not it was asked for."""
 
 
+class Wishes(NamedTuple):
+    packs: Mapping[str, Pasted]
+    """By the text that was typed."""
+    targets: Sequence[str]
+    vars: Mapping[str, str]
+    built_in: bool
+    """Whether the built-in packs that fit are listed too."""
+    has_index: bool
+
+
 def first_config(
-    project: Project,
-    asked: list[str],
-    targets: list[str],
-    existing: Mapping[str, str],
-    index: bool,
-    report: Report,
+    project: Project, wishes: Wishes, existing: Mapping[str, str], report: Report
 ) -> FirstConfig:
-    """`asked` are local packs to list too. `existing` has the folder of each skill that is there already."""
+    """`existing` has the folder of each skill that is there already."""
     root = project.root
-    if targets:
-        agents = [Chosen(target.name, ASKED) for target in choose_targets(targets)]
+    if wishes.targets:
+        agents = [
+            Chosen(name, ASKED) for it in choose_targets(wishes.targets) for name in (it.name, *it.also_for)
+        ]
     else:
         agents = detect_targets(os.path.expanduser("~") if project.is_personal else root, project.is_personal)
     agents = agents or [Chosen(DEFAULT_TARGET.name, "the default: no agent was found")]
-    loaded, folders = _load(asked), project_folders(root, report)
+    targets = choose_targets(agent.name for agent in agents)
+    asked = {it.source: list(it.skills) or None for it in wishes.packs.values()}
+    listable, folders = _load(asked, wishes), project_folders(root, report)
+    loaded = dict.fromkeys(it for pack in listable.values() for it in (*pack.ancestors, pack))
     found = {pack: detect_pack(pack, folders) for pack in loaded}
-    # A pack that one of these extends comes with it, and is not listed.
-    listable = [pack for pack in loaded if pack.location.spec in (*built_in_names(), *asked)]
-    needed = [pack for pack in listable if pack.location.spec in ("base", *asked) or found[pack][0]]
-    used = [pack for pack in loaded if any(other.sees(pack) for other in needed)]
-    chosen = [Chosen("base", "for any project")]
-    for pack in (it for it in needed if it.location.spec != "base"):
-        source = saved_spelling(pack.location.spec, root, not project.is_personal)
-        chosen.append(Chosen(source, found[pack][0] or ASKED))
-    variables = [variable for pack in used for variable in found[pack][1]]
+    needed = {name: pack for name, pack in listable.items() if name in ("base", *asked) or found[pack].why}
+    # A pack that is at the top, if only because another extends it, has no need of a folder too.
+    at_top = [pack for name, pack in needed.items() if name in asked or not found[pack].folder]
+    chosen, existing = [], dict(existing)
+    for name, pack in needed.items():
+        folder = found[pack].folder
+        if any(it.sees(pack) for it in at_top) or not _may_hold_skills(folder, project, targets):
+            folder = ""
+        why = "for any project" if name == "base" else found[pack].why or ASKED
+        chosen.append(Chosen(saved_spelling(name, root, not project.is_personal), why, folder=folder))
+        existing |= _hand_written(pack, [os.path.join(root, folder, it.folder) for it in targets if folder])
+    used = [pack for pack in loaded if any(it.sees(pack) for it in needed.values())]
+    variables = _with_given([it for pack in used for it in found[pack].variables], wishes.vars)
     files = () if project.is_personal else _index_files(root, agents)
     excluded = _in_the_way(project, used, existing, report)
-    text = config_text(chosen, agents, variables, excluded, files, index)
+    text = config_text(chosen, agents, variables, excluded, files, wishes.has_index)
+    for place, name in enumerate(needed):
+        source = chosen[place].name
+        picked = PackEntry(source, asked.get(name))
+        text = with_entry_changed(text, place, PackEntry(source), picked, project.config_path)
     return FirstConfig(text, tuple(chosen), tuple(agents), tuple(variables), files)
 
 
-def _load(asked: list[str]) -> Sequence[Pack]:
-    """Every built-in pack, and those asked for."""
-    request = make_request({"packs": [*built_in_names(), *asked], "project": None}, not_input=())
-    with open_run(request) as run:
-        return run.load().packs
+def _with_given(detected: Sequence[Chosen], given: Mapping[str, str]) -> list[Chosen]:
+    """A variable may be given with or without its pack's name."""
+    kept = [it for it in detected if it.name not in given and it.name.rpartition(".")[2] not in given]
+    return kept + [Chosen(name, ASKED, value) for name, value in given.items()]
+
+
+def _load(asked: Mapping[str, list[str] | None], wishes: Wishes) -> dict[str, Pack]:
+    """The packs that may be listed, by source, each after those that it extends. `asked` has their picks."""
+    entries = dict.fromkeys(built_in_names() if wishes.built_in else ()) | dict(asked)
+    with open_run(make_request({"project": None})) as run:
+        for pasted in wishes.packs.values():
+            run.sources.use_login(pasted)
+        references = [PackReference(it, entry=PackEntry(it, picks)) for it, picks in entries.items()]
+        packs = load(Inputs(references, list(run.folders.values())), run.sources, Report()).packs
+    names = {pack: it.entry.source for pack in packs for it in pack.offer.choices if it.by is None}
+    return {names[pack]: pack for pack in sorted(names, key=lambda it: names[it] != "base")}
+
+
+def _may_hold_skills(folder: str, project: Project, targets: Sequence[Target]) -> bool:
+    """An agent that looks only where it is started would miss them in every session at the top."""
+    is_plain = folder.isprintable() and folder == folder.strip() and "\\" not in folder
+    with Report().collecting():
+        project.check_subfolder(folder)
+        return is_plain and all(it.looks_down and not it.also_for for it in targets)
+    return False
+
+
+def _hand_written(pack: Pack, folders: Sequence[str]) -> dict[str, str]:
+    """The folder of each skill there that has the id of one of the pack's."""
+    return {
+        draft.id: path
+        for folder in folders
+        for draft in pack.skills
+        if os.path.isdir(path := os.path.join(folder, draft.id)) and draft.id not in generated_ids(folder)
+    }
 
 
 def _in_the_way(

@@ -11,8 +11,9 @@ from typing import Any
 
 from attrs import frozen
 
-from skillgen.errors import Report, SkillgenError, slashed
-from skillgen.files.read import decode, read_bytes
+from skillgen.errors import Report, SkillgenError, fault, slashed
+from skillgen.files.read import decode, is_within, read_bytes
+from skillgen.files.secrets import secret_by_name
 from skillgen.limits import RESOURCE_BYTES, TEXT_BYTES
 from skillgen.loader.data_formats import refuse_deep_toml_keys
 from skillgen.yaml.reader import is_null, read_yaml
@@ -69,10 +70,20 @@ class Folder:
         if path not in self._texts:
             self._texts[path], place = "", os.path.join(self.root, path)
             try:
+                self._check_may_be_read(place)
                 self._texts[path] = decode(read_bytes(place, RESOURCE_BYTES), place)
             except SkillgenError as error:
                 self._not_read(error)
         return self._texts[path]
+
+    def _check_may_be_read(self, place: str) -> None:
+        """Anyone's pack may have written the rule, and what it reads goes into files that are committed."""
+        top = os.path.realpath(os.path.join(self.root, list(self.upwards())[-1].path))
+        real = os.path.realpath(place)
+        if not is_within(real, top) or ".git" in real[len(top) :].lower().split(os.sep):
+            raise fault(place, None, "it is not among the project's own files")
+        if kind := secret_by_name(place) or secret_by_name(real):
+            raise fault(place, None, f"it is {kind}")
 
     def entry(self, path: str, key: str) -> Any:
         """The value at a dotted `key` of a TOML, JSON or YAML file, or None."""

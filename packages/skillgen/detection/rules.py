@@ -10,6 +10,7 @@ from attrs import Factory, frozen
 
 from skillgen.detection.folder import LOCK_FILES, Folder
 from skillgen.errors import Report, suggest
+from skillgen.files.secret_scan import secrets_in
 from skillgen.model.pack import Pack
 from skillgen.model.values import Version
 from skillgen.templating.variables import Setting, settle_variables
@@ -49,6 +50,10 @@ class Rule:
         for name in ("key", "line"):
             if getattr(self, name) and not self.file:
                 raise InvalidValueError("needs a file to look in", 'add "file: NAME" to the rule', name)
+        if self.file and re.search(r"^(?:[/\\~]|[A-Za-z]:)|(?:^|[/\\])\.\.(?:[/\\]|$)", self.file):
+            raise InvalidValueError(
+                "leads out of the project", 'to look in the folders above, add "above: true"', "file"
+            )
 
 
 @frozen
@@ -92,6 +97,8 @@ class Detector:
         """The value as the variable takes it, or None for text from the project that it cannot hold."""
         if not isinstance(value, str):
             return value
+        if was_read and any(secrets_in(value.encode())):
+            return None
         if was_read:
             value = self.aliases.get(value.lower(), value)
         if not (variable := self.variables.get(name)):
@@ -205,7 +212,7 @@ def _read(rule: Rule, folder: Folder, path: str, is_wanted: bool) -> Evidence | 
             return None
         subject, fact = f'the "{rule.line}" line of {path}', f'{path} has a "{rule.line}" line'
     elif rule.contains or is_wanted:
-        text = folder.text(path)
+        text = folder.text(path) or None
     if rule.contains:
         if rule.contains not in (text or ""):
             return None

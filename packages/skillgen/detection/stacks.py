@@ -5,7 +5,7 @@ import re
 import shlex
 from collections.abc import Collection, Iterator, Sequence
 from functools import cache
-from typing import Any
+from typing import Any, NamedTuple
 
 from attrs import evolve, frozen
 
@@ -35,6 +35,16 @@ class Chosen:
     why: str
     value: Any = None
     """For a variable."""
+    folder: str = ""
+    """For a pack whose skills go to a subfolder."""
+
+
+class Detected(NamedTuple):
+    why: str | None = None
+    """Why the project needs the pack, if it does."""
+    variables: Sequence[Chosen] = ()
+    folder: str = ""
+    """The subfolder that holds all that shows the need, if there is one."""
 
 
 def project_folders(root: str, report: Report) -> list[Folder]:
@@ -68,10 +78,9 @@ def _inner(folder: str) -> Iterator[str]:
             yield name
 
 
-def detect_pack(pack: Pack, folders: Sequence[Folder]) -> tuple[str | None, list[Chosen]]:
-    """Why the project needs the pack, if it does, and the values that it shows for the pack's variables."""
+def detect_pack(pack: Pack, folders: Sequence[Folder]) -> Detected:
     if not pack.file or is_null(pack.file.detect):
-        return None, []
+        return Detected()
     detect = structure(pack.file.detect, Detect, pack.file_path)
     top, detector = folders[0], Detector(pack, detect)
     matches = {folder: why for folder in folders if (why := why_needed(detect, folder))}
@@ -93,7 +102,9 @@ def detect_pack(pack: Pack, folders: Sequence[Folder]) -> tuple[str | None, list
             chosen = next(iter(_values(name, homes) or _values(name, members)), None)
         if chosen:
             variables.append(evolve(chosen, name=variable.full_name))
-    return next(iter(matches.values()), None), variables
+    return Detected(
+        next(iter(matches.values()), None), variables, homes[0].folder.path if len(homes) == 1 else ""
+    )
 
 
 def _outermost(folders: Collection[Folder]) -> list[Folder]:
@@ -172,7 +183,10 @@ def config_text(
 ) -> str:
     """Without `has_index`, the index is offered in a comment."""
     lines = ["# What `skillgen emit` writes. Your own skills and overlays go in .skillgen/.", "packs:"]
-    lines += (f"  - {scalar(pack.name)}{_comment(pack.why)}" for pack in packs)
+    lines[-1] += "" if packs else " []"
+    for pack in packs:
+        lines.append(f"  - {'source: ' if pack.folder else ''}{scalar(pack.name)}{_comment(pack.why)}")
+        lines += [f"    folder: {scalar(pack.folder)}"] if pack.folder else []
     lines += ["targets:", *(f"  - {scalar(target.name)}{_comment(target.why)}" for target in targets)]
     if variables:
         lines.append("vars:")

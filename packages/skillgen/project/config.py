@@ -102,10 +102,15 @@ class Project(NamedTuple):
         for reach, line in lines.items():
             choose_targets(reach.targets, self.config_path, line)
             if reach.folder:
-                self._check_subfolder(reach.folder, line)
+                self.check_subfolder(reach.folder, line)
         return sorted(lines)
 
-    def _check_subfolder(self, folder: str, line: int | None) -> None:
+    def all_targets(self) -> list[Target]:
+        """Its own, then those of each entry that has a `folder` or `targets`."""
+        reaches = [USUAL_REACH, *self.reaches()]
+        return [it._replace(within=reach.folder) for reach in reaches for it in self.targets(reach.targets)]
+
+    def check_subfolder(self, folder: str, line: int | None = None) -> None:
         """A run writes and prunes there, so the folder must be this project's."""
         real, root = os.path.realpath(os.path.join(self.root, folder)), os.path.realpath(self.root)
         if self.is_personal:
