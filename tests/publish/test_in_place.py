@@ -141,3 +141,13 @@ def test_a_hook_runs_once(cli, here):
     assert 'add "hooks": "./claude/hooks.json"' in build(cli, code=2)
     write_tree(here, {CLAUDE: '{"name": "acme", "hooks": "./claude/hooks.json"}'})
     build(cli)
+
+
+def test_one_key_gives_every_manifest_the_packs_own_version(cli, here):
+    write_tree(here, PACK | {".pack/pack.yaml": "name: acme\nplugin: {version: plain}\n"})
+    assert "the pack has no version" in build(cli, code=2)
+    write_tree(here, {".pack/pack.yaml": "name: acme\nversion: 2.0.0\nplugin: {version: plain}\n"})
+    build(cli)
+    assert [json.loads(manifests()[it])["version"] for it in (CLAUDE, GEMINI, "plugin.json")] == ["2.0.0"] * 3
+    edit("One.")
+    assert f"{STAYS} 2.0.0" in build(cli)

@@ -123,7 +123,7 @@ def with_other_parts(pack: Pack, opened: Opened, report: Report) -> Pack:
         pack = evolve(
             pack, partials={name: (path, bounds.source.read_bytes(path)) for name, path in paths.items()}
         )
-        pack = evolve(pack, data=read_data(folder, bounds))
+        pack = evolve(pack, data=read_data(pack, bounds))
     if opened.is_structured:
         check_places(pack, opened.top, bounds, report)
     return pack

@@ -51,6 +51,8 @@ class Plugin:
 
     name: str = ""
     """The plugin's name, where it is not to be the pack's."""
+    version: Literal["digest", "plain"] = "digest"
+    """Whether the plugin's version is the pack's plus a digest of the content, or just the pack's."""
     hooks: str = ""
     """A JSON file of Claude Code hooks."""
     agents: str = ""
@@ -83,6 +85,8 @@ class PackFile:
     """The packs that this one builds on, each perhaps with what is taken from it."""
     ignore: list[str] = Factory(list)
     """Files and folders that are no part of the pack, as patterns in the syntax of .gitignore."""
+    data: list[str] = Factory(list)
+    """Files and folders elsewhere in the pack's repository, each read as if it were in data/."""
     layout: Literal["typed", "verbatim"] = "typed"
     """Whether skillgen lays out each template's frontmatter and title, or the template decides every byte."""
     families: dict[str, FamilyEntry] = Factory(dict)

@@ -57,7 +57,7 @@ def sources_of(pack: Pack, report: Report) -> Tree:
     paths = [path for path, _ in pack.partials.values()]
     if pack.file:
         paths.append(os.path.join(folder, PACK_FILE))
-    stored = list(pack.data.files.values())
+    stored: list[File] = []
     report.errors += pack.data.errors
     skills = [it for draft in pack.skills if not draft.member for it in (draft, *draft.builds.values())]
     # A family's template stands for its members, even if only users' variables will give it any.
@@ -70,7 +70,7 @@ def sources_of(pack: Pack, report: Report) -> Tree:
         if os.path.isfile(draft.path):
             paths.append(draft.path)
     stored += [*pack.offer.originals, *(File(Stored(path, os.path.getsize(path))) for path in paths)]
-    tree = licences(pack, report) | readmes(pack, report)
+    tree = licences(pack, report) | readmes(pack, report) | below("data", dict(pack.data.files))
     for file in filter(lambda file: file.stored_at, stored):
         name = slashed(os.path.relpath(str(file.stored_at), folder))
         if name.startswith("../"):

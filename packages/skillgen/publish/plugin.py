@@ -218,6 +218,12 @@ def _for_codex_too(built: Built) -> Built:
 
 def _version(pack: Pack, about: str, manifest: File, files: Tree) -> str:
     """Clients keep their copy of a plugin until its version changes, so the version follows the content."""
+    if plugin_settings(pack).version == "plain":
+        if not pack.version:
+            raise settings_fault(
+                pack, "version", "the pack has no version", "write one, such as version: 1.0.0"
+            )
+        return pack.version
     others = [(path, file.digest(), file.executable) for path, file in sorted(files.items())]
     digest = hashlib.sha256(manifest.read() + f"{about}{json.dumps(others)}".encode()).hexdigest()[:12]
     return f"{pack.version or '0.0.0'}{'.' if '+' in pack.version else '+'}{digest}"
