@@ -78,7 +78,7 @@ class Request(NamedTuple):
         project.check_not_empty()
         if self.packs:
             return [PackReference(spec) for spec in self.packs]
-        if project.is_pack:
+        if project.is_pack and "packs" not in (project.raw or ()):
             return [PackReference(".", project.root)]
         project.check_has_packs()
         if not (project.config and project.raw):

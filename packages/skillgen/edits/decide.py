@@ -214,9 +214,9 @@ def _is_another_skill(copy: Copy, skill: SkillTemplate | None) -> bool:
 
 
 def _own_files(standing: Standing) -> list[str]:
-    """The paths of all that the project's pack has for the skill."""
+    """The paths of all that its keeper has for the skill."""
     drafts = (*standing.drafts.definitions, *standing.drafts.overlays)
-    own = [draft for pack, draft in drafts if pack is standing.homes.project and not draft.member]
+    own = [draft for pack, draft in drafts if pack is standing.keeper and not draft.member]
     files = [file for it in own for file in (*it.resources.values(), *it.edit_files.values())]
     return [it.path for it in own if it.source] + [it.stored_at for it in files if it.stored_at]
 
@@ -225,10 +225,7 @@ def _as_own_skill(
     standing: Standing, copies: Sequence[Copy], skill: SkillTemplate | None
 ) -> dict[str, File | None]:
     """An overlay keeps the triggers, roles and `required` flag, which a finished SKILL.md does not show."""
-    folder, files = (
-        standing.homes.project.location.folder,
-        dict[str, File | None].fromkeys(_own_files(standing)),
-    )
+    folder, files = standing.keeper.location.folder, dict[str, File | None].fromkeys(_own_files(standing))
     for name, file in whole_folder(copies).items():
         files[os.path.join(folder, "skills", standing.id, name)] = file
     unseen: tuple[object, ...] = next(

@@ -15,7 +15,7 @@ from skillgen.sources.shapes import built_in_names
 def as_emitted(run: Run) -> Loaded:
     """Loads the packs. With no `skillgen.yaml`, the manifests stand in for the flags given to `emit`."""
     run.report.raise_errors()
-    if run.project.config or run.project.is_pack:
+    if run.project.names_its_packs:
         return run.load()
     folders = run.folders | run.abandoned
     manifests = {folder: manifest for folder in folders if (manifest := read_manifest(folder))}
@@ -59,17 +59,17 @@ def has_old_overlays(loaded: Loaded, run: Run) -> bool:
     return any(draft.old_files or draft.in_steps for pack in own for draft in pack.overlays)
 
 
-def lacking_a_skill(loaded: Loaded) -> list[Draft]:
+def lacking_a_skill(run: Run, loaded: Loaded) -> list[Draft]:
     """The project's overlays on skills that no pack defines. One that an entry leaves out is not gone."""
     defined = {it.id for pack in loaded.packs for it in pack.skills}
     defined |= {it.id for pack in loaded.packs for it in pack.offer.left_out}
-    overlays = (it for pack in loaded.packs if pack.location.kind == "project" for it in pack.overlays)
+    overlays = (it for pack in loaded.packs if run.project.owns(pack) for it in pack.overlays)
     return [it for it in overlays if it.id not in defined]
 
 
 def without_orphans(run: Run, loaded: Loaded) -> tuple[Loaded, list[Draft]]:
     """Sets aside the project's overlays on emitted skills that no pack defines any more, and returns them."""
-    gone = lacking_a_skill(loaded) if run.is_whole else []
+    gone = lacking_a_skill(run, loaded) if run.is_whole else []
     orphans = [it for it in gone if any(os.path.isdir(f"{folder}/{it.id}") for folder in run.folders)]
     ignored = loaded.selection.ignored_overlays.union(it.id for it in orphans)
     return loaded._replace(selection=loaded.selection._replace(ignored_overlays=ignored)), orphans

@@ -46,13 +46,20 @@ class Standing:
         is_private = any(pack is project for pack, _ in (*drafts.definitions, *drafts.overlays))
         self.home = project
         if published and published.file and not is_private:
-            self.home = published if any(published.sees(it) for it, _ in drafts.definitions) else project
+            # A skill that upstream removed has only its overlays left.
+            packs = (it for it, _ in drafts.definitions or drafts.overlays)
+            self.home = published if any(map(published.sees, packs)) else project
         self.overlay = next((draft for pack, draft in drafts.overlays if pack is self.home), None)
         self.edits: Mapping[str, EditedFile] = self.overlay.edits if self.overlay else {}
         # A family's template is shared, so an edit of one member cannot go into it.
         own = [it for it in drafts.definitions if it[0] in (project, published) and not it[1].member]
         self.definition = own[-1][1] if own else None
         self._upstream: dict[Target, SkillTemplate | None] = {}
+
+    @property
+    def keeper(self) -> Pack:
+        """The pack that takes the whole skill, if there is nothing to merge an edit with."""
+        return self.homes.project if self.drafts.definitions else self.home
 
     def upstream(self, target: Target) -> SkillTemplate | None:
         """The skill with everything but the edits of `home`. None if the target does not get it."""

@@ -19,7 +19,7 @@ def without_gone_skills(run: Run, old: Sequence[Output], new: Loaded) -> tuple[L
     As an error it would hold the pins where they are, and at those `adopt` and `settle` find nothing to do.
     """
     # Once the pins have moved, such a skill can be kept only from its generated files.
-    gone = {it.id for it in lacking_a_skill(new)}
+    gone = {it.id for it in lacking_a_skill(run, new)}
     changes = [it for output in old if gone for it in plan_skills(output).changes]
     if stale := sorted({it.skill_id for it in changes if it.skill_id in gone and not it.conflict}):
         cause = (

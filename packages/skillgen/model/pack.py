@@ -229,6 +229,11 @@ class Pack:
     def is_verbatim(self) -> bool:
         return self.file is not None and self.file.layout == "verbatim"
 
+    @property
+    def is_trusted(self) -> bool:
+        """Only the project's own entry can say so."""
+        return any(it.entry.trusted and it.by is None for it in self.offer.choices)
+
     def __repr__(self) -> str:
         return f"<Pack {self.name}>"
 

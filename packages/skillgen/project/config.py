@@ -13,13 +13,27 @@ from skillgen.markdown.conflict_markers import refuse_conflict
 from skillgen.model.entry import USUAL_REACH, Reach, as_entry
 from skillgen.model.pack import CONFIG_FILE, LOCK_FILE, PACK_FILE, PROJECT_PACK, Location, Pack
 from skillgen.model.targets import Target, choose_targets
-from skillgen.sources.shapes import SOURCE_FOLDER, built_in_names
+from skillgen.sources.shapes import SOURCE_FOLDER, built_in_names, path_of
 from skillgen.yaml.reader import Items, Map, is_null
 
 if TYPE_CHECKING:
     from skillgen.project.config_file import ConfigFile
 
 _LEADS_OUT = r"(?i)[/~]|[a-z]:|\.\.(?:/|$)|(?:.*/)?\.git(?:/|$)"
+
+
+class Listing(NamedTuple):
+    """Where a project's entries are written."""
+
+    base: str
+    """The folder of that file, from which a path in an entry starts."""
+    name: str
+    """Of the file, from the project's root."""
+    key: str
+
+    @property
+    def path(self) -> str:
+        return os.path.join(self.base, posixpath.basename(self.name))
 
 
 class Project(NamedTuple):
@@ -34,6 +48,8 @@ class Project(NamedTuple):
     """The folder of the pack whose repository this is: the root itself, or `.pack/`."""
     is_empty: bool = False
     """Whether `skillgen.yaml` is there but holds nothing, not even a comment."""
+    unsaved_pack_file: str | None = None
+    """What the published pack's `pack.yaml` will hold, while a command changes its `extends`."""
 
     @property
     def config_path(self) -> str:
@@ -50,14 +66,32 @@ class Project(NamedTuple):
 
     @property
     def is_pack(self) -> bool:
-        """Whether it is a pack's repository with no `skillgen.yaml`, where that pack is the one to act on."""
-        return self.published is not None and not self.config
+        """Whether it is a pack's repository, and lists no other pack. Its entries are then `extends`."""
+        if self.published is None or not (self.config and "packs" in (self.raw or ())):
+            return self.published is not None
+        entries = [as_entry(it) for it in self.config.entries]
+        is_one = len(entries) == 1 and entries[0].is_plain
+        return is_one and self._is_top(path_of(entries[0].source, self.root))
+
+    @property
+    def names_its_packs(self) -> bool:
+        """Whether a file says all that it gets. Only such a project has a lock, and prunes what is stale."""
+        return bool(self.config) or self.published is not None
+
+    @property
+    def listing(self) -> Listing:
+        if self.published is None or not self.is_pack:
+            return Listing(self.root, CONFIG_FILE, "packs")
+        name = PACK_FILE if self.published == self.root else f"{SOURCE_FOLDER}/{PACK_FILE}"
+        return Listing(self.published, name, "extends")
 
     def owns(self, pack: Pack) -> bool:
         """Whether the pack is the user's to change: `.skillgen/`, or the one that this repository holds."""
-        folders = (self.root, os.path.join(self.root, SOURCE_FOLDER))
-        real = os.path.realpath(pack.location.folder)
-        return pack.location.kind == "project" or real in map(os.path.realpath, folders)
+        return pack.location.kind == "project" or self._is_top(pack.location.folder)
+
+    def _is_top(self, folder: str) -> bool:
+        tops = (self.root, os.path.join(self.root, SOURCE_FOLDER))
+        return "\0" not in folder and os.path.realpath(folder) in map(os.path.realpath, tops)
 
     def command(self, name: str) -> str:
         """How a message spells a command for this project."""

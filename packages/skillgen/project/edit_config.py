@@ -5,11 +5,12 @@ from collections.abc import Callable, Collection, Mapping, Sequence
 from typing import Any
 
 import yaml
+from attrs import evolve
 
 from skillgen.errors import SkillgenError, fault
 from skillgen.limits import TEXT_BYTES
 from skillgen.model.entry import PackEntry
-from skillgen.yaml.reader import is_null, read_yaml
+from skillgen.yaml.reader import Plain, is_null, read_yaml
 from skillgen.yaml.writer import quoted, scalar
 
 _LINE_END = re.compile(r"\r\n|\r|\n|\Z")
@@ -278,21 +279,25 @@ def _checked(text: str, edited: str, key: Key, wanted: Any, path: str) -> str:
     return edited
 
 
-def with_entry_added(text: str, index: int, entry: PackEntry, path: str) -> str:
-    """`index` is the number of entries so far."""
+def with_entry_added(text: str, index: int, entry: PackEntry, path: str, top: str = "packs") -> str:
+    """`index` is the number of entries so far, under the key `top`."""
     if not entry.is_plain:
-        text = without_empty_brackets(text, "packs")
-    text = with_items(text, "packs", [entry.source], path)
-    return with_entry_changed(text, index, PackEntry(entry.source), entry, path)
+        text = without_empty_brackets(text, top)
+    text = with_items(text, top, [entry.source], path)
+    return with_entry_changed(text, index, PackEntry(entry.source), entry, path, top)
 
 
-def with_entry_changed(text: str, index: int, old: PackEntry, new: PackEntry, path: str) -> str:
+def with_entry_changed(
+    text: str, index: int, old: PackEntry, new: PackEntry, path: str, top: str = "packs"
+) -> str:
     """`old` is the entry at `index` now. A list that `new` has empty is taken out."""
     if new.source != old.source:
-        text = with_item_replaced(text, "packs", index, new.source, path)
-    if (old.skills, old.exclude, old.rename, old.reach) == (new.skills, new.exclude, new.rename, new.reach):
+        text = with_item_replaced(text, top, index, new.source, path)
+    if evolve(old, source=new.source) == new:
         return text
-    text, entry = with_item_as_mapping(text, "packs", index, "source", path), ("packs", index)
+    text, entry = with_item_as_mapping(text, top, index, "source", path), (top, index)
+    if new.trusted and not old.trusted:
+        text = with_values(text, entry, {"trusted": Plain("true")}, path)
     if new.folder and new.folder != old.folder:
         text = with_values(text, entry, {"folder": new.folder}, path)
     elif old.folder != new.folder:

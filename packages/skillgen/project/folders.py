@@ -11,7 +11,7 @@ from typing import NamedTuple
 from skillgen.errors import fault
 from skillgen.files.read import exists, is_within, read_text
 from skillgen.files.tree import File
-from skillgen.manifest import MANIFEST, PENDING
+from skillgen.manifest import MANIFEST, PENDING, files_of, read_records
 from skillgen.model.entry import USUAL_REACH, Reach
 from skillgen.model.targets import TARGETS, Target, choose_targets
 from skillgen.project.config import Project
@@ -46,6 +46,9 @@ def output_folders(targets: Sequence[Target], project: Project, out: str | None)
                 None, None, f"no user folder is known for the {target.name} target", "give one with --out"
             )
         real = os.path.realpath(_checked(folder))
+        if _is_bundled(folder):
+            cause = f"`skillgen bundle` publishes this folder, so it cannot be the {target.name} target's too"
+            raise fault(folder, None, cause, "choose another target, or give it an `out`")
         if target.within and not is_within(real, os.path.realpath(project.root)):
             raise fault(folder, None, "a link leads this folder out of the project", "take the link away")
         by_real_path.setdefault(real, {})[target] = folder
@@ -107,10 +110,17 @@ def abandoned_folders(project: Project, in_use: Iterable[str]) -> dict[str, Targ
             real = os.path.realpath(folder)
             # A folder that is a link to somewhere else may be another project's.
             is_ours = is_within(real, home if project.is_personal else real_root)
-            if real not in seen and is_ours and not project.inner_project(os.path.dirname(real)):
+            is_taken = real in seen or _is_bundled(folder) or project.inner_project(os.path.dirname(real))
+            if is_ours and not is_taken:
                 seen.add(real)
                 found[folder] = _as_seen(target, folder, project)
     return found
+
+
+def _is_bundled(folder: str) -> bool:
+    """A plugin's skills/ has a manifest as an output folder does, and one agent's folder has that name."""
+    above, name = os.path.split(os.path.normpath(folder))
+    return f"{name}/{MANIFEST}" in dict(files_of(read_records(above).records))
 
 
 def _former_folders(project: Project) -> Iterator[tuple[str, Target]]:

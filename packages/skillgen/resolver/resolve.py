@@ -210,7 +210,7 @@ def _has_skill_to_change(pack: Pack, overlay: Draft, defined: PackDrafts, select
     """False for an overlay that this run ignores. Raises for any other that has no skill in reach."""
     if any(pack.sees(owner) for owner, _ in defined):
         return True
-    if pack.location.kind == "project" and overlay.id in selection.ignored_overlays:
+    if not pack.location.identity and overlay.id in selection.ignored_overlays:
         return False
     if defined:
         owner = defined[0][0].name
