@@ -151,3 +151,9 @@ def test_one_key_gives_every_manifest_the_packs_own_version(cli, here):
     assert [json.loads(manifests()[it])["version"] for it in (CLAUDE, GEMINI, "plugin.json")] == ["2.0.0"] * 3
     edit("One.")
     assert f"{STAYS} 2.0.0" in build(cli)
+
+
+def test_a_name_that_the_author_has_published_is_not_refused(cli, here):
+    write_tree(here, PACK | {".pack/pack.yaml": "name: claude-tools\n", CLAUDE: '{"name": "claude-tools"}'})
+    build(cli)
+    assert b"install claude-tools@claude-tools" in read_tree(".")["README.md"]

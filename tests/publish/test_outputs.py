@@ -155,3 +155,17 @@ def test_a_folder_of_that_name_that_has_another_use_gives_no_outputs(cli, team):
         cli("bundle", team, "--format", "plugin", "--out", team / "outputs")
     build(cli, team, {})
     assert read_tree("dist") == read_tree(team / "outputs")
+
+
+def test_lint_reads_the_outputs_too(cli, team):
+    files = {
+        "pack.yaml": "name: team\nvars: {owner: {default: us}, motto: {default: Go}}\n",
+        "partials/rows.md": "{{ skills | length }} {{ heading }}\n",
+        "outputs/a.md.jinja": '{% set heading = motto ~ plugin.name %}{% include "rows.md" %}\n',
+    }
+    said = cli("lint", write_tree(team, files)).output
+    assert not any(word in said for word in ("motto", "rows.md", "a.md"))
+    write_tree(team, {"outputs/b.jinja": "{{ moto }}", "outputs/c": "ghp_" + "q7Zk3LmP9wXr" * 3})
+    said = cli("lint", team, code=1).output
+    assert 'undefined variable "moto"' in said
+    assert "outputs/c:1" in said

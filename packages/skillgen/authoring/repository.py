@@ -169,7 +169,10 @@ def _first_files(folder: str, name: str, extends: Sequence[str]) -> Tree:
 def _files_around(source: str, folder: str) -> Tree:
     with open_run(make_request({"packs": source, "project": None}, not_input=())) as run:
         pack = run.load().packs[-1]
-        name, repository = plugin_name(pack, Report()), about(pack, run.report).repository
+        name, repository = (
+            plugin_name(pack, AuthorsFiles(folder), Report()),
+            about(pack, run.report).repository,
+        )
         run.report.raise_errors()
     return _repository_files(name, folder, repository)
 

@@ -7,12 +7,13 @@ from typing import Any
 from attrs import Factory, frozen
 from jinja2 import TemplateError, nodes
 
-from skillgen.errors import SkillgenError, suggest
+from skillgen.errors import Report, SkillgenError, suggest
 from skillgen.files.read import decode
 from skillgen.limits import TEXT_BYTES
 from skillgen.linting.load import own_drafts, resource_path
 from skillgen.linting.rules import FileHit, Hit
 from skillgen.linting.source_rules import comments_in_code
+from skillgen.loader.outputs import OUTPUT_NAMES, as_draft, read_outputs
 from skillgen.model.pack import TAG, TEMPLATE_SUFFIX, Draft, Pack
 from skillgen.model.targets import OTHER_NAMES, TARGETS
 from skillgen.templating.jinja import Jinja, parse
@@ -56,6 +57,8 @@ class _Text:
 
 def all_branches(pack: Pack, engines: Engines) -> Iterator[FileHit]:
     drafts = [draft for draft in own_drafts(pack) if not draft.errors]
+    if outputs := read_outputs(pack, Report()):
+        drafts.append(as_draft(outputs))
     texts = [text for text in _texts(pack, drafts) if TAG.search(text.source)]
     if not texts:
         return
@@ -68,13 +71,15 @@ def all_branches(pack: Pack, engines: Engines) -> Iterator[FileHit]:
         except (TemplateError, RecursionError):
             yield from ((text.path, None, hit) for hit in _faults(text.source, text, renderer))
     # A partial also sees the names that its includer has set.
-    set_anywhere = {"item"}.union(*(uses.local for _, uses in parsed))
+    set_anywhere = {"item"}.union(OUTPUT_NAMES if outputs else (), *(uses.local for _, uses in parsed))
     families = {draft.path for draft in pack.family_templates}
     is_target_hidden = any(variable.name == "target" for variable in engines.values)
     for text, uses in parsed:
         local = _ALWAYS_LOCAL | (set_anywhere if text.is_partial else uses.local)
         if text.draft.path in families:
             local = local | {"item"}
+        if not text.draft.id:
+            local = local | OUTPUT_NAMES
         for probe, line in _probes(uses, local, jinja).items():
             for hit in _faults(probe, text, renderer):
                 yield text.path, None, hit._replace(line=text.line + line - 1)

@@ -17,6 +17,7 @@ from skillgen.errors import LeftOut, NotRead, Problem, Remark, Repaired, Report,
 from skillgen.files.read import exists, is_within, read_bytes
 from skillgen.files.tree import File
 from skillgen.linting.rules import FileHit, Hit
+from skillgen.loader.outputs import as_draft, read_outputs
 from skillgen.loader.pack import read_pack, top_files
 from skillgen.loader.resources import refuse_damaged_partial, resource_conflicts
 from skillgen.model.names import is_licence, is_readme
@@ -181,6 +182,7 @@ def files_to_scan(pack: Pack) -> Iterator[tuple[str, str | None, bytes]]:
     if pack.file:
         yield pack.file_path, None, read_bytes(pack.file_path)
         shared += top_files(pack, lambda name: is_licence(name) or is_readme(name), Report()).values()
+        shared += read_outputs(pack, Report()).values()
     yield from ((str(file.stored_at), None, file.read()) for file in shared)
 
 
@@ -196,7 +198,7 @@ def resource_path(draft: Draft, name: str) -> str:
 def template_sources(pack: Pack) -> Iterator[bytes]:
     """Each file of the pack that may hold Jinja, once."""
     yield from (data for _, data in pack.partials.values())
-    for draft in own_drafts(pack):
+    for draft in (*own_drafts(pack), as_draft(read_outputs(pack, Report()))):
         if draft.templated or draft.is_overlay:
             yield draft.source
         if draft.templated:

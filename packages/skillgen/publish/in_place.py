@@ -46,6 +46,11 @@ class AuthorsFiles:
             return _json_object(built[path].read())
         return _on_disk(self.folder, path) if self.has(path) else {}
 
+    @property
+    def are_kept(self) -> bool:
+        """False if a manifest has a version that only we write. The record of our files has been lost."""
+        return not any(_WITH_DIGEST.fullmatch(str(self.manifest(it, {}).get("version"))) for it in _VERSIONED)
+
     def rules_out(self, name: str) -> set[str]:
         """The built-in manifests that are not to be written for the plugin of that name.
 
@@ -53,8 +58,7 @@ class AuthorsFiles:
         """
         every = {*_VERSIONED, MARKETPLACE}
         kept = set(filter(self.has, every))
-        # Only we write such a version. The record of these files has been lost.
-        if any(_WITH_DIGEST.fullmatch(str(self.manifest(it, {}).get("version"))) for it in kept):
+        if not self.are_kept:
             return set()
         describes_it = not kept.isdisjoint(PLUGIN_MANIFESTS) or (
             MARKETPLACE in kept and not _only_points_to(name, self.manifest(MARKETPLACE, {}))
@@ -91,7 +95,7 @@ def warn_of_same_version(plan: Plan, built: Tree, report: Report) -> None:
     theirs = AuthorsFiles(plan.folder)
     for path in _VERSIONED:
         version = theirs.manifest(path, built).get("version")
-        if not version or _WITH_DIGEST.fullmatch(str(version)):
+        if not re.search("[0-9]", str(version)) or _WITH_DIGEST.fullmatch(str(version)):
             continue
         if version == _last_published(plan.folder, path).get("version"):
             cause = (

@@ -17,9 +17,9 @@ from skillgen.files.read import check_size, decode
 from skillgen.files.tree import File, Tree
 from skillgen.limits import TEXT_BYTES
 from skillgen.loader.data_formats import as_data, parse_data
-from skillgen.loader.drafts import NO_FRONTMATTER
+from skillgen.loader.outputs import as_draft
 from skillgen.markdown.text import is_markdown, on_one_line
-from skillgen.model.pack import TEMPLATE_SUFFIX, Draft
+from skillgen.model.pack import TEMPLATE_SUFFIX
 from skillgen.model.values import Series
 from skillgen.publish.contents import Contents
 from skillgen.templating.printing import Rendered
@@ -51,8 +51,7 @@ class Outputs:
     def __init__(self, contents: Contents) -> None:
         assert contents.target
         self.pack, self.target, self.engines = contents.pack, contents.target, Engines(contents.values)
-        self.beside = Draft("", "", NO_FRONTMATTER, b"", 1, True, contents.outputs)
-        """Stands where a skill would, so that `files()` lists the outputs."""
+        self.beside = as_draft(contents.outputs)
         self.skills = Series(map(_as_seen, contents.skills))
 
     def render(self, sources: Tree, plugin: Mapping[str, Any], report: Report) -> Tree:

@@ -82,7 +82,8 @@ def plugin_files(pack: Pack, report: Report) -> Tree:
 
 
 def plugin(contents: Contents, report: Report) -> Tree:
-    name, theirs = plugin_name(contents.pack, report), AuthorsFiles(contents.folder)
+    theirs = AuthorsFiles(contents.folder)
+    name = plugin_name(contents.pack, theirs, report)
     skills = [_for_codex_too(built) for built in contents.skills]
     tree = contents.licences | contents.files
     if theirs.has_readme:
@@ -192,7 +193,10 @@ def _check_hooks(tree: Tree, sources: Tree, theirs: AuthorsFiles, report: Report
         report.error(os.path.join(theirs.folder, USUAL_HOOKS), None, cause, fix)
 
 
-def plugin_name(pack: Pack, report: Report) -> str:
+def plugin_name(pack: Pack, theirs: AuthorsFiles, report: Report) -> str:
+    """One that the author's own manifest gives is published already, and so is not checked."""
+    if isinstance(published := theirs.manifest(CLAUDE_MANIFEST, {}).get("name"), str) and theirs.are_kept:
+        return published
     given = plugin_settings(pack).name
     if given and not is_id(given):
         raise settings_fault(pack, "name", f'"{given}" is not a valid plugin name', ID_RULE)
