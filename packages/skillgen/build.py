@@ -3,13 +3,13 @@
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import NamedTuple
 
-from skillgen.emitter.emit import describe, emit_skill
-from skillgen.errors import Problem, Remark, Report
+from skillgen.emitter.emit import describe, emit_skill, is_read_by_codex
+from skillgen.errors import Problem, Remark, Report, first_few
 from skillgen.files.read import is_within
 from skillgen.files.tree import Tree
 from skillgen.model.output import Progress, counted
 from skillgen.model.pack import EditConflict, Pack
-from skillgen.model.skill import SkillTemplate
+from skillgen.model.skill import SKILL_FILE, SkillTemplate
 from skillgen.model.targets import Target
 from skillgen.resolver.resolve import Loaded, Resolver
 
@@ -50,10 +50,20 @@ def build(
                 description, files = describe(resolved.skill), {}
                 with report.collecting():
                     files = emit_skill(resolved.skill, description, target, report)
+                report.warnings += _nested_skills(resolved.skill, target)
                 built.append(Built(folder, resolved.skill, resolved.pack, description, files))
         conflicts = dict.fromkeys(it for resolved in versions if resolved for it in resolved.conflicts)
         warnings = [_standing(it, skill_id, loaded.packs) for it in report.warnings]
         yield Outcome(skill_id, built, report.errors, warnings, tuple(conflicts))
+
+
+def _nested_skills(skill: SkillTemplate, target: Target) -> Iterator[Remark]:
+    """Codex looks for a SKILL.md at any depth, except in hidden folders."""
+    pages = [name for name in skill.resources if name.endswith(f"/{SKILL_FILE}") and "/." not in f"/{name}"]
+    if pages and is_read_by_codex(target):
+        cause = f"Codex will list each {SKILL_FILE} inside it as a skill of its own: {first_few(pages, 3)}"
+        fix = f"to be rid of them, delete them from the generated skill and run `skillgen adopt {skill.id}`"
+        yield Remark(skill.path, None, cause, fix)
 
 
 def has_fetched(pack: Pack, path: str | None) -> bool:

@@ -87,3 +87,33 @@ def test_a_description_that_the_agents_target_refuses_names_the_targets_that_tak
 def test_a_projects_own_folder_stays_inside_it(cli, folder):
     write_tree(".", {"skillgen.yaml": f"packs: [./p]\ntargets: [{{name: claude, out: '{folder}'}}]\n"})
     assert 'skillgen.yaml:2: the "out" of claude leads out' in cli("check", code=2).stderr
+
+
+def test_personal_skills_leave_the_folder_that_antigravity_does_not_read(cli):
+    home = Path.home()
+    write_tree("p", {"a/SKILL.md": skill("a")})
+    cli("emit", "--pack", "p", "--out", home / ".gemini/antigravity/skills")
+    cli("add", "./p", "--global", "--target", "antigravity")
+    cli("emit", "--global")
+    assert list(read_tree(home / ".gemini")) == ["config/skills/a/SKILL.md"]
+
+
+def test_copilot_has_the_home_that_its_variable_gives(cli, monkeypatch):
+    monkeypatch.setenv("COPILOT_HOME", str(Path.home() / "elsewhere"))
+    cli("emit", "--global", "--pack", write_tree("p", {"a/SKILL.md": skill("a")}), "--target", "copilot")
+    assert list(read_tree(Path.home() / "elsewhere")) == ["skills/a/SKILL.md"]
+
+
+def test_cursor_obeys_paths_and_reads_claudes_folder(cli):
+    files = {
+        "p/a/SKILL.md": skill("a", more="paths: '*.py'\n"),
+        "skillgen.yaml": "packs: [p]\ntargets: [cursor]",
+    }
+    write_tree(".", files)
+    assert cli("emit").stderr == ""
+    write_tree(".", {"skillgen.yaml": "packs: [p]\ntargets: [claude, cursor]"})
+    cli("emit")
+    assert (read_tree(".agents"), list(read_tree(".claude"))) == ({}, ["skills/a/SKILL.md"])
+    write_tree(".", {"skillgen.yaml": "packs: [p]\ntargets: [claude, {name: cursor, out: .agents/skills}]"})
+    cli("emit")
+    assert list(read_tree(".agents")) == ["skills/a/SKILL.md"]

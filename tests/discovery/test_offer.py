@@ -28,7 +28,9 @@ def manifest(*paths):
     [
         ({"skills/x/SKILL.md": skill("x", more=INTERNAL)}, "internal"),
         (skills("tests/fixtures/x"), "among tests"),
-        (skills("docs/zh/skills/x"), "among tests"),
+        (skills("docs/skills/x"), "among tests"),
+        (skills(".agents/skills/x"), "for work on"),
+        ({"x/SKILL.md": "# Setting up\n\nInstall it.", "x/src/main.py": ""}, "with no frontmatter"),
         (skills("skills/examples/x"), "among tests"),
         ({"template/SKILL.md": skill("x")}, "among tests"),
         (
@@ -50,7 +52,8 @@ def test_a_skill_that_is_held_back_is_counted_and_can_be_named(cli, files, reaso
     assert list(bodies()) == ["a"]
     cli("emit", "--pack", "p", "--skill", "x")
     assert list(bodies()) == ["a", "x"]
-    assert "\n2 skills" in cli("lint", "p", code=int("template/SKILL.md" in files)).stdout
+    is_faulty = "template/SKILL.md" in files or "x/SKILL.md" in files
+    assert "\n2 skills" in cli("lint", "p", code=int(is_faulty)).stdout
 
 
 @pytest.mark.parametrize(
@@ -59,6 +62,10 @@ def test_a_skill_that_is_held_back_is_counted_and_can_be_named(cli, files, reaso
         skills("skills/a", "skills/docs"),
         skills("skills/a", "skills/docs/x"),
         skills("examples/a", "examples/x"),
+        skills(".claude/skills/a", ".agents/skills/x"),
+        skills(".claude/skills/a", "tools/x"),
+        skills("skills/a", "skills/fr/x"),
+        skills("skills/a", ".claude/skills/x") | {"plugin.json": manifest("./skills/a", "./.claude/skills")},
         skills("skills/a", "plugins/docs/skills/x") | {"plugins/docs/.claude-plugin/plugin.json": "{}"},
         skills("skills/a", "more/x") | {".claude-plugin/plugin.json": '{"skills": "./skills/"}'},
         skills("skills/a", "skills/x") | {".claude-plugin/plugin.json": '{"skills": [1, "\\u0000"]}'},
@@ -154,7 +161,7 @@ def test_a_root_skill_takes_what_it_uses_and_not_the_application(cli, repo):
         'left out of the skill "tool": .github, go.mod, src, tests, web'
         in cli("add", repo.url, "--yes").stdout
     )
-    assert cli("emit").stderr == ""
+    cli("emit")
     tree = read_tree(".claude/skills")
     assert set(tree) == {"b/SKILL.md", *(f"tool/{name}" for name in [*used, "SKILL.md", "docs/x.md"])}
     assert b"`../b/SKILL.md`" in tree["tool/SKILL.md"]
@@ -177,3 +184,84 @@ def test_a_word_in_a_script_takes_both_the_folder_and_the_module_of_that_name(cl
     repo.publish({"SKILL.md": skill("tool"), "go.mod": "", **used})
     cli("add", repo.url, "--yes"), cli("emit")
     assert set(read_tree(".claude/skills/tool")) == {"SKILL.md", *used}
+
+
+def test_a_skill_that_is_linked_into_skills_is_published(cli):
+    write_tree("p", skills("skills/a", ".claude/skills/x"))
+    Path("p/skills/x").symlink_to("../.claude/skills/x")
+    cli("emit", "--pack", "p")
+    assert list(bodies()) == ["a", "x"]
+
+
+@pytest.mark.parametrize("entry", ["p", "{source: p, skills: ['*']}"])
+@pytest.mark.parametrize("path", [".agents/skills/x", "zh-CN/skills/x"])
+def test_a_project_keeps_a_skill_that_was_once_on_offer(cli, entry, path):
+    write_tree("p", skills("skills/a", path))
+    Path("skillgen.yaml").write_text(f"packs: [{{source: p, skills: [a, {path}]}}]")
+    cli("emit")
+    Path("skillgen.yaml").write_text(f"packs: [{entry}]")
+    assert "stay only because they were emitted before" in cli("emit").stderr
+    assert list(bodies()) == ["a", "x"]
+    cli("add", "./p")
+    cli("clean")
+    assert "emitted before" not in cli("emit").stderr
+    assert list(bodies()) == ["a", "x"]
+
+
+@pytest.mark.parametrize("translations", [["docs/fr/skills/x"], ["docs/fr/skills/x", "ja/skills/x"]])
+def test_a_translation_never_replaces_a_retired_skill(cli, translations):
+    write_tree("p", skills("skills/a", "skills/x", *translations))
+    Path("skillgen.yaml").write_text("packs: [p]")
+    cli("emit")
+    Path("p/skills/x/SKILL.md").unlink()
+    cli("emit")
+    assert list(bodies()) == ["a"]
+    assert "give its path: docs/fr/skills/x" in cli("add", "./p", "--skill", "x", code=2).stderr.replace(
+        "ja/skills/x, ", ""
+    )
+    cli("add", "./p", "--skill", "docs/fr/skills/x")
+    cli("emit")
+    assert bodies()["x"] == "docs/fr/skills/x"
+
+
+MARKETPLACE = skills(
+    "skills/git-log", "skills/git-tag", "skills/pdf", "web/kit/skills/css", "tests/git-x"
+) | {
+    ".claude-plugin/marketplace.json": json.dumps(
+        {
+            "plugins": [
+                {"name": "history", "source": "./", "skills": ["./skills/git-log", "./skills/git-tag"]},
+                {"name": "pdf", "source": "./", "skills": ["./skills/pdf", "./skills/git-log"]},
+                {"name": "styles", "source": "./web/kit"},
+                {"name": "far", "source": {"source": "github", "repo": "acme/far"}},
+            ]
+        }
+    )
+}
+
+
+@pytest.mark.parametrize(
+    ("pick", "expected"),
+    [
+        ("git-*", ["git-log", "git-tag"]),
+        ("web/*", ["css"]),
+        ("history", ["git-log", "git-tag"]),
+        ("styles", ["css"]),
+        ("pdf", ["pdf"]),
+        ("pdf:*", ["git-log", "pdf"]),
+        ("history:git-tag", ["git-tag"]),
+    ],
+)
+def test_a_pick_may_be_a_pattern_or_a_plugin(cli, pick, expected):
+    cli("add", write_tree("../p", MARKETPLACE), "--skill", pick)
+    cli("emit")
+    assert list(bodies()) == expected
+
+
+def test_a_pattern_takes_later_skills_and_can_lose_one(cli):
+    cli("add", write_tree("../p", MARKETPLACE), "--skill", "git-*")
+    write_tree("../p", {"more/git-new/SKILL.md": skill("git-new"), "more/plugin.json": "{}"})
+    cli("remove", "--skill", "git-tag")
+    cli("emit")
+    assert list(bodies()) == ["git-log", "git-new"]
+    assert "Its plugins: history, pdf, styles" in cli("add", "../p", "--skill", "x*", code=2).stderr

@@ -81,10 +81,10 @@ def test_a_symlink_makes_agents_share_a_folder(cli):
 
 
 def test_a_personal_folder_is_seen_from_home(cli, monkeypatch):
-    assert seen(cli, "claude,codex,cursor", "--global", root=Path.home()) == {
+    assert seen(cli, "claude,codex,copilot", "--global", root=Path.home()) == {
         ".claude": "claude ~/.claude/skills/a",
         ".agents": "codex ~/.agents/skills/a",
-        ".cursor": "cursor ~/.cursor/skills/a",
+        ".copilot": "copilot ~/.copilot/skills/a",
     }
     monkeypatch.setenv("CLAUDE_CONFIG_DIR", str(Path.home() / "cc"))
     assert seen(cli, "claude", "--global", root=Path.home())["cc"] == "claude ~/cc/skills/a"

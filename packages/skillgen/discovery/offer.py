@@ -2,7 +2,9 @@
 
 import json
 import os
+import re
 from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
+from functools import cached_property
 from typing import Any, NamedTuple
 
 from skillgen.discovery.find import find_skills, is_skill
@@ -27,9 +29,17 @@ _OTHER_NAMES = OTHER_NAMES | {"github": "copilot"}
 INTERNAL = "internal"
 SAMPLE = "among tests, examples or docs"
 UNLISTED = "not in the plugin manifest"
+UPKEEP = "for work on that repository"
+GUIDE = "with no frontmatter, outside the skills folders"
+TRANSLATION = "among translations"
 
 _SAMPLES = frozenset([*TEST_FOLDERS, "example", "examples", "template", "templates"])
 _DOCS = ("doc", "docs")
+_LANGUAGE = re.compile(
+    r"(?:ar|bn|cs|da|de|el|es|fa|fi|fr|he|hi|hu|id|it|ja|jp|ko|nl|no|pt|ro|ru|sv|th|tr|uk|ur|vi|zh|cn)"
+    r"(?:[-_](?:[a-z]{2}|hans|hant))?|i18n|l10n|locales?|translations?"
+)
+_IN_AGENT_FOLDER = re.compile(r"\.[\w-]+/skills/")
 
 
 class Plugins:
@@ -41,6 +51,8 @@ class Plugins:
         self.warnings: list[Problem] = []
         self._spelled, self._source = top, source
         self._in_marketplace: dict[str, list[list[str]]] = {}
+        self.in_marketplace: dict[str, tuple[str, list[str]]] = {}
+        """By name: each plugin's folder, and the skills that the marketplace lists for it."""
         self._lists: dict[str, list[list[str]]] = {}
         self._listed: dict[str, set[str]] = {}
         """By plugin: the paths that it lists, as typed and as real paths; none unless one is a skill's."""
@@ -54,10 +66,51 @@ class Plugins:
                     above = base if isinstance(base, str) and not place.startswith(".") else ""
                     folder = os.path.normpath(os.path.join(self.top, above, place))
                     self._in_marketplace.setdefault(folder, []).append(_skills_of(plugin, folder))
+                    if isinstance(plugin.get("name"), str) and is_within(folder, self.top):
+                        self.in_marketplace[plugin["name"]] = folder, _skills_of(plugin, folder)
 
     def root_of(self, skill_folder: str) -> str | None:
         """The nearest folder, from the skill's own upward, that is a plugin."""
         return self._root_at(os.path.abspath(skill_folder))
+
+    def name_at(self, skill_folder: str) -> str:
+        """What the skill's plugin calls itself."""
+        root = self.root_of(skill_folder)
+        names = (self._read(os.path.join(root, it)).get("name") for it in MANIFESTS) if root else ()
+        return next((it for it in names if isinstance(it, str)), "")
+
+    def holding(self, paths: Iterable[str]) -> tuple[str, ...]:
+        """The marketplace's names for the plugins that have a skill at one of these paths from `top`."""
+        folders = (os.path.normpath(os.path.join(self.top, it)) for it in paths if self.in_marketplace)
+        places = (place for folder in folders for place in _upward(folder))
+        return tuple(dict.fromkeys(name for place in places for name in self._names_by_place.get(place, ())))
+
+    def publishes(self, path: str) -> bool:
+        """Whether a manifest lists the skill at that path from `top`, or a link in skills/ leads to it."""
+        folder = os.path.normpath(os.path.join(self.top, path))
+        root = self._root_at(folder)
+        listed = {it for its in self._lists_of(root) for it in its} if root else set()
+        link = os.path.join(self.top, "skills", os.path.basename(folder))
+        is_linked = self._source.real(link) == self._source.real(folder)
+        is_listed = root not in (None, self.top) or not listed.isdisjoint(_upward(folder))
+        return is_linked or is_listed or folder in self._names_by_place
+
+    @cached_property
+    def _names_by_place(self) -> dict[str, list[str]]:
+        """Each plugin is at the paths that it lists, or else in its skills/; and where links there lead."""
+        source, names = self._source, dict[str, list[str]]()
+        real_top = source.real(self.top)
+        for name, (folder, listed) in self.in_marketplace.items():
+            usual = os.path.join(folder, "skills")
+            listed = listed or [it for its in self._lists_of(folder) for it in its]
+            places = [it for it in listed if is_within(it, self.top) and source.kind(it) == "folder"]
+            places = places or [usual if source.kind(usual) == "folder" else folder]
+            if places == [usual]:
+                places += (it.path for it in source.entries(usual) if it.is_symlink())
+            real = (it for it in map(source.real, places) if is_within(it, real_top))
+            for place in {*places, *(self.top + it[len(real_top) :] for it in real)}:
+                names.setdefault(place, []).append(name)
+        return names
 
     def is_root(self, folder: str) -> bool:
         return bool(self._lists_of(os.path.abspath(folder)))
@@ -252,6 +305,11 @@ def on_offer(
     samples = {path for path in paths if _is_among_samples(path, plugins, has_skills_folder)}
     if len(samples) == len(paths):
         samples = set()
+    published = {path for path in paths if path not in samples and not _is_hidden(path)}
+    # A repository that keeps skills in a skills folder, or is one itself, has said what it is for.
+    is_publisher = any(path == "." or _is_in_skills(path) for path in published)
+    published_names = {path.rpartition("/")[2] for path in published}
+    has_shelf = any(map(_is_in_skills, published))
     ids = {draft.id for draft in heads.values()}
     by_id: dict[str, list[str]] = {}
     for path, draft in heads.items():
@@ -265,8 +323,15 @@ def on_offer(
     def why_held_back(path: str, same_id: Sequence[str]) -> str:
         if is_internal(heads[path].head.values):
             return INTERNAL
+        if has_skills_folder and _is_translation(path, plugins):
+            return TRANSLATION
         if path in samples:
             return SAMPLE
+        if has_shelf and not _is_in_skills(path) and _is_bare_page(heads[path]):
+            return GUIDE
+        is_private = (_IN_AGENT_FOLDER.match(it) and not plugins.publishes(it) for it in same_id)
+        if is_publisher and all(is_private) and path.rpartition("/")[2] not in published_names:
+            return UPKEEP
         if path not in unlisted:
             return ""
         # A manifest names one agent's build, and so stands for the others too.
@@ -282,6 +347,23 @@ def on_offer(
             for copies in sort_out(group, targets, shunned) if len(group) > 1 else [Copies(group[0])]:
                 offers.append(OnOffer(Candidate(skill_id, (copies.main, *copies.others), reason), copies))
     return offers
+
+
+def _is_in_skills(path: str) -> bool:
+    return "skills" in path.split("/")[:-1]
+
+
+def _is_bare_page(draft: Draft) -> bool:
+    return not (draft.head.opening or draft.templated or draft.errors)
+
+
+def _is_translation(path: str, plugins: Plugins) -> bool:
+    """Such as docs/fr/skills/a. A plugin, or a category below skills/, may have any name."""
+    above = path.split("/")[:-1]
+    for depth, folder in enumerate(above[: above.index("skills")] if "skills" in above else above):
+        if _LANGUAGE.fullmatch(folder.lower()):
+            return not plugins.is_root(os.path.join(plugins.top, *above[: depth + 1]))
+    return False
 
 
 def _is_among_samples(path: str, plugins: Plugins, has_skills_folder: bool) -> bool:

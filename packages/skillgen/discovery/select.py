@@ -6,13 +6,14 @@ pack's entry covers its families and what it extends too, so `apply_choices` ask
 
 import posixpath
 from collections.abc import Iterable, Sequence
+from fnmatch import fnmatchcase
 from functools import cached_property
 from typing import Generic, NamedTuple, TypeVar
 
 from attrs import evolve, frozen
 
-from skillgen.discovery.offer import path_in_pack
-from skillgen.errors import NoSuchSkill, Report, suggest
+from skillgen.discovery.offer import TRANSLATION, Plugins, path_in_pack
+from skillgen.errors import NoSuchSkill, Report, first_few, suggest
 from skillgen.files.read import by_folder
 from skillgen.model.entry import USUAL_REACH, Reach
 from skillgen.model.names import ID_RULE, is_id
@@ -36,8 +37,8 @@ class Chosen(NamedTuple):
 class Finder(Generic[T]):
     """Says which skills a name means. Each is given with the key by which the caller knows it."""
 
-    def __init__(self, skills: Iterable[tuple[T, Candidate]]) -> None:
-        self._skills = list(skills)
+    def __init__(self, skills: Iterable[tuple[T, Candidate]], plugins: Plugins | None = None) -> None:
+        self._skills, self._plugins = list(skills), plugins
 
     def with_id(self, name: str) -> list[T]:
         return self._by_id.get(name, [])
@@ -47,13 +48,35 @@ class Finder(Generic[T]):
         return self._by_folder.get(path, [])
 
     def find(self, name: str, location: Location) -> list[T]:
-        """An entry's name is an id, a path, a folder above some skills, or a skill folder's own name."""
+        """An entry's name is an id, a path, a folder above some skills, or a skill folder's own name.
+
+        Failing those it is a plugin's name, or a pattern for any of an id, `PLUGIN:ID` and a path.
+        """
         if found := self.with_id(name):
             return found
         for path in as_paths(name, location):
             if found := self._by_path.get(path) or self.within(path):
                 return found
-        return self._by_folder_name.get(name, [])
+        return self._by_folder_name.get(name) or self.by_plugin.get(name) or self._matching(name, location)
+
+    @cached_property
+    def by_plugin(self) -> dict[str, list[T]]:
+        return _grouped((name, key) for key, it in self._skills for name in self._plugins_of(it))
+
+    def _plugins_of(self, skill: Candidate) -> Sequence[str]:
+        return self._plugins.holding(skill.paths) if self._plugins else ()
+
+    def _matching(self, pattern: str, location: Location) -> list[T]:
+        patterns = as_paths(pattern, location) if "/" in pattern else [pattern]
+
+        def names(it: Candidate) -> Sequence[str]:
+            if ":" in pattern:
+                return [f"{plugin}:{it.id}" for plugin in self._plugins_of(it)]
+            return it.paths[:1] if "/" in pattern else [it.id]
+
+        return [
+            key for key, it in self._skills if any(fnmatchcase(a, b) for a in names(it) for b in patterns)
+        ]
 
     @cached_property
     def _by_id(self) -> dict[str, list[T]]:
@@ -88,19 +111,33 @@ def as_paths(name: str, location: Location) -> list[str]:
     return [path] if name else []
 
 
-def choose(choice: Choice, candidates: Sequence[Candidate], location: Location, report: Report) -> Chosen:
+def choose(
+    choice: Choice,
+    candidates: Sequence[Candidate],
+    location: Location,
+    report: Report,
+    plugins: Plugins | None = None,
+) -> Chosen:
     """A pick that means nothing is an error. An exclusion or a rename may outlive its skill."""
     entry, source, place = choice.entry, location.spec, (choice.path, choice.line)
-    finder = Finder(enumerate(candidates))
+    finder = Finder(enumerate(candidates), plugins)
 
     def suggestion(name: str) -> str:
-        return suggest(name, (it.paths[0] if "/" in name else it.id for it in candidates), "Its skills")
+        fix = suggest(name, (it.paths[0] if "/" in name else it.id for it in candidates), "Its skills")
+        return f"{fix}. Its plugins: {first_few(list(finder.by_plugin), 30)}" if finder.by_plugin else fix
 
     wanted = {n for n, it in enumerate(candidates) if entry.takes_all and not it.held_back}
     only_by_name = []
     for name in entry.picks:
-        if not (found := finder.find(name, location)):
-            report.errors.append(NoSuchSkill(*place, f'{source} has no skill "{name}"', suggestion(name)))
+        found = finder.find(name, location)
+        # Where a skill is retired, its name does not pass to a translation.
+        translations = {n: it.paths[0] for n in found if (it := candidates[n]).held_back == TRANSLATION}
+        if "/" not in name:
+            found = [n for n in found if n not in translations]
+        if not found:
+            fix = f"to take a translation, give its path: {first_few([*translations.values()])}"
+            cause = f'{source} has no skill "{name}"'
+            report.errors.append(NoSuchSkill(*place, cause, fix if translations else suggestion(name)))
         # A name that means some skill on offer does not also mean those that are held back.
         found = [n for n in found if not candidates[n].held_back] or found
         wanted.update(found)

@@ -14,7 +14,7 @@ from skillgen.files.secret_scan import secrets_in
 from skillgen.files.secrets import is_editor_file, secret_kind
 from skillgen.files.tree import File, Tree
 from skillgen.limits import RESOURCE_BYTES
-from skillgen.manifest import OWN_PREFIX, PENDING, SkillRecord, files_of, read_manifest
+from skillgen.manifest import NOTICES, OWN_PREFIX, PENDING, SkillRecord, files_of, read_manifest
 from skillgen.markdown.conflict_markers import conflict_problem
 from skillgen.merge.placed import OPENS_CONFLICT
 from skillgen.model.output import Output
@@ -62,7 +62,7 @@ def edited_skills(plans: Sequence[Plan]) -> set[str]:
         if change.conflict
         or (change.old and change.new and change.old.executable > change.new.executable)
         or (not change.old and change.skill_id in plan.before)
-    }
+    } - {NOTICES}
 
 
 def still_edited(plans: Sequence[Plan], earlier: Sequence[Plan], adopted: Sequence[Copy]) -> set[str]:
@@ -85,7 +85,7 @@ def still_edited(plans: Sequence[Plan], earlier: Sequence[Plan], adopted: Sequen
         for plan in plans
         for change in plan.changes
         if change.conflict and not (change.old and seen.get(f"{plan.folder}/{change.path}") == change.seen)
-    }
+    } - {NOTICES}
 
 
 def find_copies(

@@ -5,6 +5,7 @@ from collections.abc import Iterator, Sequence
 from skillgen.edits.history import versions_in_git
 from skillgen.edits.scope import lacking_a_skill, without_orphans
 from skillgen.errors import ConflictError, Problem, Report, first_few
+from skillgen.manifest import NOTICES
 from skillgen.model.output import Output
 from skillgen.model.pack import EditConflict
 from skillgen.model.skill import SKILL_FILE
@@ -46,6 +47,7 @@ def insist_on_adopted(run: Run, old: Sequence[Output], new: Sequence[Output]) ->
             it.path: it.new.digest()
             for it in plan.changes
             if it.conflict == "edited"
+            and it.skill_id != NOTICES
             and it.new
             and it.path in files
             and files[it.path].digest() != it.new.digest()

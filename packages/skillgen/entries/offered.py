@@ -38,6 +38,8 @@ class Offered:
     fault: str = ""
     """Why its page cannot be read."""
     copies: tuple[str, ...] = ()
+    plugins: tuple[str, ...] = ()
+    """Those of the source's marketplace that have it. Each name is a pick."""
 
 
 def offered_by(spec: str, base: str, run: Run) -> list[Offered]:
@@ -50,7 +52,10 @@ def offered_by(spec: str, base: str, run: Run) -> list[Offered]:
     for offer in offers_of(shelf, shelf.found, Needs(list(run.folders.values()))):
         (path, *copies), draft = offer.candidate.paths, shelf.head(offer.copies.main)
         found = _offered(draft, path, _description(draft))
-        skills.append(evolve(found, held_back=offer.candidate.held_back, copies=tuple(copies)))
+        plugins = shelf.plugins.holding(offer.candidate.paths)
+        skills.append(
+            evolve(found, held_back=offer.candidate.held_back, copies=tuple(copies), plugins=plugins)
+        )
     run.report.warnings += shelf.plugins.warnings
     return sorted(skills, key=lambda it: (it.held_back, it.id, it.path))
 

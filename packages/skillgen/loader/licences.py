@@ -45,7 +45,7 @@ _PHRASES = {
 """What stands near the top of each licence's text. The first that a file has is the one that it gives."""
 _TOP_CHARS = 1500
 _NARROWED = re.compile("commons clause|business source license|functional source license|elastic license")
-_POINTS_TO_A_FILE = re.compile(r"(?i)\blicen[cs]e\.\w|\b(?:see|in) (?:the )?licen[cs]e\b")
+_POINTS_TO_A_FILE = re.compile(r"(?i)^licen[cs]e$|\blicen[cs]e\.\w|\b(?:see|in) (?:the )?licen[cs]e\b")
 
 
 class Licence(NamedTuple):

@@ -10,6 +10,9 @@ from attrs import evolve
 
 from skillgen.discovery.find import Found
 from skillgen.discovery.offer import (
+    GUIDE,
+    TRANSLATION,
+    UPKEEP,
     Copies,
     OnOffer,
     Plugins,
@@ -19,13 +22,15 @@ from skillgen.discovery.offer import (
     path_in,
 )
 from skillgen.discovery.select import Chosen, Finder, as_paths, choose
-from skillgen.errors import NotOffered, Report, first_few
+from skillgen.errors import NotOffered, Problem, Report, first_few
 from skillgen.files.read import JUNK
+from skillgen.files.tree import File
 from skillgen.loader.drafts import read_skill_draft, with_resources
 from skillgen.loader.resources import Bounds, read_resources
 from skillgen.manifest import read_manifest
 from skillgen.model.entry import EVERY
 from skillgen.model.pack import TEMPLATE_SUFFIX, Candidate, Choice, Draft, Offer, Pack
+from skillgen.model.skill import SKILL_FILE
 from skillgen.model.targets import Target
 
 
@@ -179,12 +184,12 @@ def take_offered(shelf: Shelf, choice: Choice, needs: Needs, report: Report, war
     """For a folder with no `pack.yaml`: what the entry takes. It `warns` of what is held back."""
     offers = _offers_for(shelf, choice, needs)
     candidates = [offer.candidate for offer in offers]
-    is_unaware = choice.entry.skills is None
     kept: list[str] = []
-    if is_unaware:
+    if choice.entry.takes_all:
         named, kept = _in_use(candidates, shelf, choice, needs)
-        choice = choice._replace(entry=evolve(choice.entry, skills=[EVERY, *named, *kept]))
-    chosen = choose(choice, candidates, shelf.location, report)
+        picks = [EVERY, *choice.entry.picks, *named, *kept]
+        choice = choice._replace(entry=evolve(choice.entry, skills=picks))
+    chosen = choose(choice, candidates, shelf.location, report, shelf.plugins)
     ids = {
         path: skill_id
         for place, skill_id in chosen.taken.items()
@@ -220,7 +225,6 @@ def take_offered(shelf: Shelf, choice: Choice, needs: Needs, report: Report, war
     )
     if warns and choice.entry.takes_all:
         report.warnings += shelf.plugins.warnings
-    if warns and is_unaware:
         _warn_of(offer, chosen.taken.values(), kept, choice, shelf.location.spec, report)
     return evolve(shelf.pack, skills=tuple(skills), offer=offer)
 
@@ -228,15 +232,29 @@ def take_offered(shelf: Shelf, choice: Choice, needs: Needs, report: Report, war
 def _in_use(
     candidates: Sequence[Candidate], shelf: Shelf, choice: Choice, needs: Needs
 ) -> tuple[list[str], list[str]]:
-    """The ids that are held back, but that the project names elsewhere; and those that it has already."""
-    offered = {it.id for it in candidates if not it.held_back}
-    held = [it for it in dict.fromkeys(it.id for it in candidates) if it not in offered]
-    held = [it for it in held if it not in choice.entry.exclude and it not in needs.excluded]
+    """Picks for what is held back, but that the project names elsewhere; and for what it has already.
+
+    An entry with "*" has accepted what its release held back, which did not include guides and upkeep.
+    """
+    entry, offered = choice.entry, {it.id for it in candidates if not it.held_back}
+    settled = {*offered, *entry.picks, *entry.exclude, *needs.excluded}
+    held = [it for it in candidates if it.id not in settled and settled.isdisjoint(it.paths)]
+    held = [it for it in held if entry.skills is None or it.held_back in (GUIDE, UPKEEP, TRANSLATION)]
     manifests = map(read_manifest, shelf.bounds.outputs if held else ())
-    has = {skill_id for it in manifests for skill_id, record in it.items() if record.pack == shelf.pack.name}
-    return [it for it in held if it in needs.named], [
-        it for it in held if it in has and it not in needs.named
-    ]
+    records = {it.skill: it for its in manifests for it in its.values() if it.pack == shelf.pack.name}
+    named, kept = {}, {}
+    for it in held:
+        record = records.get(entry.rename.get(it.id, it.id))
+        if it.held_back == TRANSLATION:
+            # It stays only if it is the very text that the project has, and not the original's successor.
+            page = record and record.files.get(SKILL_FILE)
+            if page and page.sha256 == File(shelf.head(it.paths[0]).source).digest():
+                kept[it.id] = it.paths[0]
+        elif it.id in needs.named:
+            named[it.id] = it.id
+        elif record:
+            kept[it.id] = it.id
+    return [*named.values()], [*kept.values()]
 
 
 def _passed_over(
@@ -273,7 +291,6 @@ def _unread(shelf: Shelf, read: Collection[str]) -> tuple[Candidate, ...]:
 def _warn_of(
     offer: Offer, taken: Collection[str], kept: Sequence[str], choice: Choice, spec: str, report: Report
 ) -> None:
-    """Until the entry has `skills`, nothing shows that its writer knows of what is held back."""
     if offer.holds_back:
         fix = f"`skillgen add {spec} --list` shows all; --skill takes one by name"
         report.warnings += (
@@ -282,4 +299,5 @@ def _warn_of(
     if kept:
         cause = f"{spec} holds back skills that stay only because they were emitted before: {', '.join(kept)}"
         fix = f"`skillgen add {spec}` saves them as picks; `skillgen remove --skill ID` drops one"
-        report.warnings.append(NotOffered(choice.path, choice.line, cause, fix))
+        # A listed entry can be put right, so that is asked for on every run.
+        report.warnings.append((Problem if choice.path else NotOffered)(choice.path, choice.line, cause, fix))

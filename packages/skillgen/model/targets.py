@@ -1,6 +1,7 @@
 """The agents that skillgen writes for, as rows of data.
 
 The folders are those that `npx skills` 1.7.4 and `gh skill` 2.102 write; where the two differ, the first.
+An agent's own manual overrules both.
 `${NAME:-DEFAULT}` stands for an environment variable, as in a shell.
 """
 
@@ -16,7 +17,7 @@ AGENT_FOLDERS: dict[str, tuple[str, str | None]] = {
     "adal": (".adal/skills", "~/.adal/skills"),
     "aider-desk": (".aider-desk/skills", "~/.aider-desk/skills"),
     "amp": (".agents/skills", "${XDG_CONFIG_HOME:-~/.config}/agents/skills"),
-    "antigravity": (".agents/skills", "~/.gemini/antigravity/skills"),
+    "antigravity": (".agents/skills", "~/.gemini/config/skills"),
     "antigravity-cli": (".agents/skills", "~/.gemini/antigravity-cli/skills"),
     "antigravity2.0": (".agents/skills", "~/.gemini/config/skills"),
     "astrbot": ("data/skills", "~/.astrbot/data/skills"),
@@ -88,6 +89,9 @@ AGENT_FOLDERS: dict[str, tuple[str, str | None]] = {
     "zencoder": (".zencoder/skills", "~/.zencoder/skills"),
     "zenflow": (".zencoder/skills", "~/.zencoder/skills"),
 }
+
+FORMER_HOMES = {"antigravity": "~/.gemini/antigravity/skills"}
+"""Folders that an earlier release wrote for --global, and that the agent does not read."""
 
 OTHER_NAMES = {
     "claude-code": "claude",
@@ -227,12 +231,17 @@ TARGETS = {
         Target(
             "copilot",
             SHARED_FOLDER,
-            "~/.copilot/skills",
+            "${COPILOT_HOME:-~/.copilot}/skills",
             markers=(".github/copilot-instructions.md",),
             honours=(*_MANUAL, "user-invocable"),
         ),
         Target(
-            "cursor", SHARED_FOLDER, "~/.cursor/skills", markers=(".cursor", ".cursorrules"), honours=_MANUAL
+            "cursor",
+            SHARED_FOLDER,
+            "~/.cursor/skills",
+            also_reads="claude",
+            markers=(".cursor", ".cursorrules"),
+            honours=(*_MANUAL, "paths"),
         ),
         # The Agent Skills spec, and claude.ai's upload rules.
         Target("strict", "skills", None, survives_long_description=False, spec_fields_only=True),

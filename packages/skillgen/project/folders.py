@@ -13,7 +13,7 @@ from skillgen.files.read import exists, is_within, read_text
 from skillgen.files.tree import File
 from skillgen.manifest import MANIFEST, PENDING, files_of, read_records
 from skillgen.model.entry import USUAL_REACH, Reach
-from skillgen.model.targets import TARGETS, Target, choose_targets
+from skillgen.model.targets import FORMER_HOMES, TARGETS, Target, choose_targets
 from skillgen.project.config import Project
 from skillgen.writer.plan import Plan
 from skillgen.writer.user_files import look_at, plan_edits
@@ -130,6 +130,8 @@ def _former_folders(project: Project) -> Iterator[tuple[str, Target]]:
             (target,) = choose_targets([place.kind], folders={place.kind: place.path})
             if folder := _folder_of(target, project):
                 yield folder, target
+    for name, home in FORMER_HOMES.items() if project.is_personal else ():
+        yield os.path.normpath(os.path.expanduser(home)), TARGETS[name]
     for folder, target in possible_folders(project).items():
         # A folder such as data/skills was more likely filled with --out than for its agent.
         if project.is_personal or target.folder.startswith(".") or target.spec_fields_only:
