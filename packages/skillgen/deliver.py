@@ -1,9 +1,12 @@
 """Brings a project's files in step with a build: its skills, its index, its lock and its record of places."""
 
 import os
-from collections.abc import Collection, Iterable, Sequence
+import posixpath
+from collections.abc import Callable, Collection, Iterable, Sequence
 from contextlib import suppress
 from typing import TYPE_CHECKING, NamedTuple
+
+from attrs import frozen
 
 from skillgen.emitter.emit import describe, listing_cost
 from skillgen.errors import ConflictError, Problem, Report, SkillgenError, slashed
@@ -11,19 +14,59 @@ from skillgen.files.read import entries_of
 from skillgen.limits import LISTING_CHARS
 from skillgen.loader.drafts import read_skill
 from skillgen.manifest import read_manifest
-from skillgen.model.output import Ask, Grant, Output
+from skillgen.model.output import Ask, Grant, Output, Progress
 from skillgen.model.pack import EDITS, LOCK_FILE, EditConflict
 from skillgen.project.folders import places_named_by, plan_places, read_places
 from skillgen.run import Run
 from skillgen.templating.variables import Values
-from skillgen.writer.generated import plan_skills, sparing
-from skillgen.writer.plan import Plan, refusals
+from skillgen.writer.apply import carry_out
+from skillgen.writer.generated import lost_exec_bits, plan_skills, sparing
+from skillgen.writer.plan import Change, Plan, refusals
 from skillgen.writer.user_files import Seen, plan_edits
 
 if TYPE_CHECKING:
     from skillgen.trust.consent import Review
 
 _MANY_EDITS = 3
+
+
+@frozen
+class FileChange:
+    action: str
+    """One of create, update and delete."""
+    path: str
+    conflict: str | None
+    """One of edited, foreign and unmerged, when the file on disk may hold someone's work."""
+    diff: str = ""
+
+
+@frozen
+class FolderResult:
+    folder: str
+    target: str
+    skills: int
+    unchanged: int
+    changes: tuple[FileChange, ...]
+
+
+@frozen
+class Result:
+    folders: tuple[FolderResult, ...]
+    warnings: tuple[Problem, ...]
+    backup: str | None = None
+    """Where `force` saved what it overwrote."""
+    accepted: tuple[Grant, ...] = ()
+    """The powers of remote packs that this run accepted."""
+    index: tuple[FileChange, ...] = ()
+    """The files whose index of skills changes."""
+
+    @property
+    def changes(self) -> tuple[FileChange, ...]:
+        return tuple(change for folder in self.folders for change in folder.changes) + self.index
+
+    @property
+    def up_to_date(self) -> bool:
+        return not self.changes
 
 
 class Delivery(NamedTuple):
@@ -42,6 +85,53 @@ def plan_delivery(run: Run, outputs: Sequence[Output], values: Values) -> Delive
     if held:
         plans = [sparing(plan, held & plan.before.keys()) for plan in plans]
     return Delivery(outputs, plans, plan_index(run, values, outputs))
+
+
+def deliver(
+    run: Run, delivery: Delivery, records: Sequence[Plan] = (), progress: Progress | None = None
+) -> Result:
+    """Writes the skills, the index, the record of places, and last `records`."""
+    plans = [*delivery.skills, *delivery.index_files, remember_places(run), *records]
+    return result_of(run, delivery, carry_out(plans, progress))
+
+
+def result_of(run: Run, delivery: Delivery, backup: str | None = None) -> Result:
+    """Its warnings go to the run's report."""
+    if run.project.config and not run.project.is_personal:
+        run.report.warnings += [problem for plan in delivery.skills for problem in lost_exec_bits(plan)]
+    folders = folder_results(delivery.outputs, delivery.skills, run.report)
+    return Result(folders, (), backup, index=file_changes(delivery.index_files))
+
+
+def folder_results(
+    outputs: Sequence[Output],
+    plans: Sequence[Plan],
+    report: Report,
+    diff: Callable[[Change, str], str] | None = None,
+) -> tuple[FolderResult, ...]:
+    folders = []
+    for output, plan in zip(outputs, plans, strict=True):
+        report.warnings += plan.warnings
+        changes = file_changes([plan], diff)
+        folders.append(
+            FolderResult(
+                slashed(plan.folder), output.target.name, len(output.skills), plan.unchanged, changes
+            )
+        )
+    return tuple(folders)
+
+
+def file_changes(
+    plans: Sequence[Plan], diff: Callable[[Change, str], str] | None = None
+) -> tuple[FileChange, ...]:
+    found = (
+        (change, slashed(posixpath.join(plan.folder, change.path)))
+        for plan in plans
+        for change in plan.changes
+    )
+    return tuple(
+        FileChange(it.action, path, it.conflict, diff(it, path) if diff else "") for it, path in found
+    )
 
 
 def plan_output(output: Output) -> Plan:

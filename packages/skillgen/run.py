@@ -2,7 +2,7 @@
 
 import hashlib
 import os
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from functools import cached_property, partial
 from typing import TYPE_CHECKING, Literal
@@ -30,9 +30,10 @@ if TYPE_CHECKING:
     from skillgen.trust.attribution import Attribution
     from skillgen.trust.lockfile import Lock
 
-Access = Literal["look", "compare", "write", "configure"]
+Access = Literal["look", "compare", "write", "configure", "install"]
 """What a run does, and so whom it waits for: it only looks at packs, compares or writes the output folders,
-or changes `skillgen.yaml` and the lock."""
+changes `skillgen.yaml` and the lock, or changes those and then writes the folders."""
+NewFolders = Callable[["Run"], Iterable[str]]
 
 
 class Run:
@@ -156,12 +157,15 @@ class Run:
 
 
 @contextmanager
-def open_run(request: Request, access: Access = "look", keep_files: bool = False) -> Iterator[Run]:
+def open_run(
+    request: Request, access: Access = "look", keep_files: bool = False, new_folders: NewFolders | None = None
+) -> Iterator[Run]:
     """The cache takes what was fetched only if the block succeeds.
 
     With `keep_files`, fetched files stay until the process ends, for a result that points to them.
+    `new_folders` gives the output folders that the project is about to gain, which are waited for too.
     """
-    with _in_turn(request, access) as run:
+    with _in_turn(request, access, new_folders) as run:
         try:
             yield run
         except BaseException as error:
@@ -176,14 +180,17 @@ def open_run(request: Request, access: Access = "look", keep_files: bool = False
 
 
 @contextmanager
-def _in_turn(request: Request, access: Access) -> Iterator[Run]:
+def _in_turn(request: Request, access: Access, new_folders: NewFolders | None) -> Iterator[Run]:
     """Waits for other runs before any pack is read, so that it never writes from inputs that they changed."""
     while True:
         run = Run(request)
-        folders = [*run.folders, *run.abandoned] if access in ("compare", "write") else []
-        if access == "configure" or (folders and (run.project.config or run.project.has_own_pack)):
+        folders = [*run.folders, *run.abandoned] if access in ("compare", "write", "install") else []
+        if folders and new_folders:
+            folders += new_folders(run)
+        configures = access in ("configure", "install")
+        if configures or (folders and (run.project.config or run.project.has_own_pack)):
             folders.append(run.project.root)
-        with locked(folders, writing=access in ("write", "configure")):
+        with locked(folders, writing=configures or access == "write"):
             if not folders or request.project() == run.project:
                 yield run
                 return

@@ -25,7 +25,7 @@ from skillgen.cli.printing import (
 from skillgen.errors import SkillgenError
 
 if TYPE_CHECKING:
-    from skillgen.commands.emit import Result
+    from skillgen.deliver import Result
     from skillgen.request import Options
 
 _dry_run = click.option("--dry-run", is_flag=True, help="Say what would change, and write nothing.")

@@ -100,7 +100,7 @@ class _LazyGroup(click.Group):
 def main() -> None:
     """Get Agent Skills, change them, and publish your own.
 
-    Start with `skillgen init` or `skillgen add OWNER/REPO`, then run `skillgen emit`.
+    Start with `skillgen add OWNER/REPO`, or with `skillgen init` and then `skillgen emit`.
     """
 
 

@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Any
 import click
 
 import skillgen
+from skillgen.cli.emit import print_result
 from skillgen.cli.options import (
     comma_separated,
     complete_target,
@@ -34,6 +35,9 @@ if TYPE_CHECKING:
     from skillgen.entries.changes import PackChanges
 
 _FILES_NAMED = 3
+_emit_option = click.option(
+    "--no-emit", "emit", flag_value=False, default=True, help="Only record the choice, and write no skill."
+)
 
 
 def _skill_option(about: str) -> Callable[[Any], Any]:
@@ -58,13 +62,14 @@ def _skill_option(about: str) -> Callable[[Any], Any]:
     shell_complete=complete_target,
     help="Write skills for this agent from now on, such as claude or codex. Repeatable.",
 )
+@_emit_option
 @yes_option
 @global_option
 @json_option
 def add(as_json: bool, lists: bool, **options: Any) -> None:
     """Add a pack, or some of its skills.
 
-    Lists it in skillgen.yaml and pins it. The next `skillgen emit` writes the skills.
+    Lists it in skillgen.yaml, pins it, and writes the skills.
 
     \b
     SOURCE is a built-in or installed pack's name, a folder, an archive, or
@@ -75,7 +80,7 @@ def add(as_json: bool, lists: bool, **options: Any) -> None:
     """
     if not lists:
         changes = skillgen.add(ask=asker(), **options)
-        print_changes(changes, as_json, options["yes"], options["global_"], "already listed")
+        _print_changes(changes, as_json, options, "already listed")
         return
     if len(options["sources"]) > 1 or any(
         options[it] for it in ("skills", "name", "exclude", "vars", "targets")
@@ -87,15 +92,15 @@ def add(as_json: bool, lists: bool, **options: Any) -> None:
 @click.command()
 @click.argument("names", metavar="[PACK]...", nargs=-1)
 @_skill_option("Remove only this skill. Repeatable.")
+@_emit_option
 @global_option
 @json_option
-def remove(names: tuple[str, ...], skills: tuple[str, ...], global_: bool, as_json: bool) -> None:
+def remove(names: tuple[str, ...], as_json: bool, **options: Any) -> None:
     """Take a pack, or one skill, out of skillgen.yaml and the lock.
 
-    PACK is its name or its source. The next `skillgen emit` deletes the skills.
+    PACK is its name or its source. Its generated files are deleted.
     """
-    changes = skillgen.remove(names, skills=skills, global_=global_)
-    print_changes(changes, as_json, False, global_, "nothing changed")
+    _print_changes(skillgen.remove(names, **options), as_json, options, "nothing changed")
 
 
 def _print_offering(offering: "Offering", as_json: bool) -> None:
@@ -119,12 +124,12 @@ def _print_offering(offering: "Offering", as_json: bool) -> None:
         click.echo(printable(f"{name:<{width}}  {about}"))
 
 
-def print_changes(changes: "PackChanges", as_json: bool, yes: bool, global_: bool, otherwise: str) -> None:
+def _print_changes(changes: "PackChanges", as_json: bool, options: dict[str, Any], otherwise: str) -> None:
     print_warnings(changes.warnings)
     if as_json:
         print_json(changes)
         return
-    print_accepted(changes.accepted if yes else ())
+    print_accepted(changes.accepted if options.get("yes") else ())
     lines = [f"removed {spec}" for spec in changes.removed] + [f"added {spec}" for spec in changes.added]
     lines += changes.notes
     lines += (
@@ -145,8 +150,15 @@ def print_changes(changes: "PackChanges", as_json: bool, yes: bool, global_: boo
         elif not any(spec.partition("#")[0] == source for spec in changes.removed):
             lines.append(f"unpinned {source}")
     click.echo(printable("\n".join(lines)) or otherwise)
-    if lines:
-        flag = " --global" if global_ else ""
+    _print_emitted(changes, options, bool(lines))
+
+
+def _print_emitted(changes: "PackChanges", options: dict[str, Any], is_behind: bool) -> None:
+    """If something was in the way, a warning has said what to do."""
+    if changes.emitted:
+        print_result(changes.emitted, as_json=False)
+    elif is_behind and not options["emit"]:
+        flag = " --global" if options["global_"] else ""
         click.echo(f"run `skillgen emit{flag}` to bring the skills up to date", err=True)
 
 
@@ -155,13 +167,14 @@ def print_changes(changes: "PackChanges", as_json: bool, yes: bool, global_: boo
 @click.option("--latest", is_flag=True, help="Also move each release tag to the newest release.")
 @click.option("--dry-run", is_flag=True, help="Say what would change, and write nothing.")
 @click.option("--diff", is_flag=True, help="Like --dry-run, with the diff of each skill.")
+@_emit_option
 @click.option("--yes", "-y", is_flag=True, help="Accept the new powers of remote packs.")
 @global_option
 @json_option
 def update(as_json: bool, **options: Any) -> None:
     """Pin remote packs to what their sources hold now.
 
-    Lists the skills that this adds, removes and changes. The next `skillgen emit` writes them.
+    Lists the skills that this adds, removes and changes, and writes them.
     """
     result = skillgen.update(ask=asker(), **options)
     print_warnings(result.warnings)
@@ -169,9 +182,9 @@ def update(as_json: bool, **options: Any) -> None:
         print_json(result)
     else:
         print_accepted(result.accepted if options["yes"] else ())
-        _print_update(
-            result, options["dry_run"] or options["diff"], " --global" if options["global_"] else ""
-        )
+        is_preview = options["dry_run"] or options["diff"]
+        _print_update(result, is_preview)
+        _print_emitted(result, options, bool(result.pins) and not (is_preview or result.conflicts))
     if result.conflicts:
         _fail(ConflictError(*result.conflicts))
 
@@ -199,7 +212,7 @@ def _fail(error: SkillgenError) -> None:
     raise click.exceptions.Exit(error.exit_code)
 
 
-def _print_update(result: "Updated", is_preview: bool, flag: str) -> None:
+def _print_update(result: "Updated", is_preview: bool) -> None:
     moved, pinned, unpinned = (
         ("would move", "would pin", "would unpin") if is_preview else ("moved", "pinned", "unpinned")
     )
@@ -224,8 +237,6 @@ def _print_update(result: "Updated", is_preview: bool, flag: str) -> None:
     click.echo(printable("\n".join(lines)))
     if diff := "".join(skill.diff for skill in result.skills):
         print_diff(diff)
-    if not (is_preview or result.conflicts):
-        click.echo(f"run `skillgen emit{flag}` to bring the skills up to date", err=True)
 
 
 def _print_pins(pins: "tuple[PinStatus, ...]", flag: str) -> None:

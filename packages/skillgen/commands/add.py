@@ -1,15 +1,24 @@
-"""`add`: lists packs in `skillgen.yaml`, with what is taken from each, and pins them."""
+"""`add`: lists packs in `skillgen.yaml`, pins them, and writes the skills."""
 
 from collections.abc import Iterable, Mapping
+from functools import partial
 
 from attrs import evolve
 
 from skillgen.deliver import conflicts_in, review_of, to_settle, warn_if_over_budget
-from skillgen.entries.adding import fit_entries, list_agents, list_source, news, saved_source
+from skillgen.entries.adding import (
+    fit_entries,
+    folders_with_agents,
+    list_agents,
+    list_source,
+    news,
+    saved_source,
+)
 from skillgen.entries.changes import (
     ConfigText,
     PackChanges,
     changes_made,
+    emit_saved,
     listed_entries,
     save_changes,
     with_config,
@@ -36,22 +45,25 @@ def add(
     exclude: str | Iterable[str] = (),
     vars: Mapping[str, str] | None = None,
     targets: str | Iterable[str] = (),
+    emit: bool = True,
     yes: bool = False,
     ask: Ask | None = None,
     project: StrPath = "",
     global_: bool = False,
 ) -> PackChanges:
-    """Lists packs in `skillgen.yaml` and pins them, if the project still resolves with them.
+    """Lists packs in `skillgen.yaml` if the project still resolves with them, pins them, and emits.
 
     `skills` are picks, which extend those of a listed source. `rename` maps a skill to its new id, and `name`
     is the new id of the one skill that is picked. Of a source that is taken whole, what would stop `emit` is
     renamed or excluded. Another ref of a listed source takes its place. `exclude`, `vars` and `targets` are
-    saved too.
+    saved too. Without `emit`, no skill is written.
     """
     specs, picks = as_list(sources), as_list(skills)
     if len(specs) > 1 and (picks or rename or name):
         raise fault(None, None, "--skill and --as go with one source", "add each source by itself")
-    with open_run(make_request({"project": project, "global_": global_}), "configure") as run:
+    request, agents = make_request({"project": project, "global_": global_}), as_list(targets)
+    new_folders = partial(folders_with_agents, agents=agents) if agents else None
+    with open_run(request, "install" if emit else "configure", new_folders=new_folders) as run:
         seen = look_at(run.project.root, [CONFIG_FILE, LOCK_FILE])
         old, edit = run.project, ConfigText(run.project)
         if old.is_pack:
@@ -61,14 +73,14 @@ def add(
         for spec in specs:
             source, picked = saved_source(spec, run, may_be_a_skill=bool(places))
             places.append(list_source(edit, run, source, [*picked, *picks], dict(rename or {}), name, widens))
-        if targets:
-            list_agents(edit, run, as_list(targets))
+        if agents:
+            list_agents(edit, run, agents)
             run.use(with_config(run.project, edit.text))
         listed = dict(old.listed("exclude"))
         unlisted = [skill for skill in dict.fromkeys(as_list(exclude)) if skill not in listed]
         edit.text = with_items(edit.text, "exclude", unlisted, edit.path)
         edit.text = with_values(edit.text, "vars", vars or {}, edit.path)
-        outputs, notes = fit_entries(run, edit, list(dict.fromkeys(places)))
+        outputs, values, notes = fit_entries(run, edit, list(dict.fromkeys(places)))
         warn_if_over_budget(outputs, run.report)
         if conflicts := conflicts_in(outputs):
             # They have nothing to do with `add`, so one line reminds of them all.
@@ -80,5 +92,6 @@ def add(
         ignores = plan_ignores(run.project, [it.folder for it in run.folders.values()], advice)
         save_changes(old, edit.text, found, seen)
         carry_out([ignores])
-    changes = changes_made(old, run, found, [*news(listed_entries(old), edit.entries), *notes])
+        emitted = emit_saved(run, outputs, values) if emit else None
+    changes = changes_made(old, run, found, [*news(listed_entries(old), edit.entries), *notes], emitted)
     return evolve(changes, ignore_files=tuple(change.path for change in ignores.changes))

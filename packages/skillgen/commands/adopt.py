@@ -6,11 +6,14 @@ from typing import Unpack
 
 from attrs import evolve, frozen
 
-from skillgen.commands.emit import FileChange, FolderResult, file_changes, folder_results
 from skillgen.deliver import (
+    FileChange,
+    FolderResult,
     conflicts_in,
     consent,
+    file_changes,
     finish_git_merge,
+    folder_results,
     index_refusals,
     plan_delivery,
     plan_lock,

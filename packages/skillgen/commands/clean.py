@@ -4,8 +4,7 @@ import os
 from collections.abc import Collection, Sequence
 from typing import Unpack
 
-from skillgen.commands.emit import Result, file_changes, folder_results
-from skillgen.deliver import index_refusals
+from skillgen.deliver import Result, file_changes, folder_results, index_refusals
 from skillgen.errors import Report, SkillgenError, nearest, suggest
 from skillgen.load import Inputs, load
 from skillgen.manifest import generated_ids, read_manifest

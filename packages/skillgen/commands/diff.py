@@ -5,7 +5,7 @@ from typing import Unpack
 
 from attrs import frozen
 
-from skillgen.commands.emit import FileChange
+from skillgen.deliver import FileChange
 from skillgen.edits.scope import as_emitted, skill_ids
 from skillgen.edits.standing import Standing, files_of, homes_of
 from skillgen.errors import Problem, fault, suggest

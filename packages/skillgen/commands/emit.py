@@ -1,104 +1,35 @@
 """`emit` and `check`: the commands that compare a build with the output folders."""
 
-import posixpath
-from collections.abc import Callable, Sequence
 from typing import Unpack
 
-from attrs import frozen
+from attrs import evolve
 
 from skillgen.deliver import (
+    Result,
     conflicts_in,
     consent,
+    deliver,
+    file_changes,
     finish_git_merge,
+    folder_results,
     plan_delivery,
     plan_index,
     plan_lock,
     refuse_to_lose_work,
-    remember_places,
+    result_of,
     unsettled,
     warn_if_over_budget,
     warn_of_new_powers,
 )
-from skillgen.errors import ConflictError, Problem, Report, slashed
-from skillgen.model.output import Ask, Grant, Output, Progress
+from skillgen.errors import ConflictError
+from skillgen.model.output import Ask, Output, Progress
 from skillgen.model.pack import LOCK_FILE
 from skillgen.request import Options, make_request
 from skillgen.run import Run, open_run
 from skillgen.templating.variables import Values
-from skillgen.writer.apply import carry_out
-from skillgen.writer.generated import lost_exec_bits, plan_exactly, plan_skills
-from skillgen.writer.plan import Change, Plan
+from skillgen.writer.generated import plan_exactly, plan_skills
+from skillgen.writer.plan import Change
 from skillgen.writer.user_files import look_at
-
-
-@frozen
-class FileChange:
-    action: str
-    """One of create, update and delete."""
-    path: str
-    conflict: str | None
-    """One of edited, foreign and unmerged, when the file on disk may hold someone's work."""
-    diff: str = ""
-
-
-@frozen
-class FolderResult:
-    folder: str
-    target: str
-    skills: int
-    unchanged: int
-    changes: tuple[FileChange, ...]
-
-
-@frozen
-class Result:
-    folders: tuple[FolderResult, ...]
-    warnings: tuple[Problem, ...]
-    backup: str | None = None
-    """Where `force` saved what it overwrote."""
-    accepted: tuple[Grant, ...] = ()
-    """The powers of remote packs that this run accepted."""
-    index: tuple[FileChange, ...] = ()
-    """The files whose index of skills changes."""
-
-    @property
-    def changes(self) -> tuple[FileChange, ...]:
-        return tuple(change for folder in self.folders for change in folder.changes) + self.index
-
-    @property
-    def up_to_date(self) -> bool:
-        return not self.changes
-
-
-def folder_results(
-    outputs: Sequence[Output],
-    plans: Sequence[Plan],
-    report: Report,
-    diff: Callable[[Change, str], str] | None = None,
-) -> tuple[FolderResult, ...]:
-    folders = []
-    for output, plan in zip(outputs, plans, strict=True):
-        report.warnings += plan.warnings
-        changes = file_changes([plan], diff)
-        folders.append(
-            FolderResult(
-                slashed(plan.folder), output.target.name, len(output.skills), plan.unchanged, changes
-            )
-        )
-    return tuple(folders)
-
-
-def file_changes(
-    plans: Sequence[Plan], diff: Callable[[Change, str], str] | None = None
-) -> tuple[FileChange, ...]:
-    found = (
-        (change, slashed(posixpath.join(plan.folder, change.path)))
-        for plan in plans
-        for change in plan.changes
-    )
-    return tuple(
-        FileChange(it.action, path, it.conflict, diff(it, path) if diff else "") for it, path in found
-    )
 
 
 def emit(
@@ -115,27 +46,23 @@ def emit(
 
     A remote pack's new powers need `yes`, or a true answer from `ask`. `locked` forbids changing the lock.
     """
-    backup = None
-    accepted: tuple[Grant, ...] = ()
     with open_run(make_request(options), "compare" if dry_run else "write") as run:
         seen = look_at(run.project.root, [LOCK_FILE])
         if not dry_run:
             finish_git_merge(run)
-        outputs, plans, index = delivery = plan_delivery(run, *_build(run, progress))
+        outputs, plans, _ = delivery = plan_delivery(run, *_build(run, progress))
         if not force:
             refuse_to_lose_work(run, delivery)
         if dry_run:
             warn_of_new_powers(run, outputs, plans, locked)
+            result = result_of(run, delivery)
         else:
             accepted, review = consent(run, outputs, plans, locked, yes, ask)
-            records = [remember_places(run), plan_lock(run.project.root, review, seen)]
-            backup = carry_out([*plans, *index, *records], progress)
-        if run.project.config and not run.project.is_personal:
-            run.report.warnings += [problem for plan in plans for problem in lost_exec_bits(plan)]
-        folders = folder_results(outputs, plans, run.report)
+            lock = plan_lock(run.project.root, review, seen)
+            result = evolve(deliver(run, delivery, [lock], progress), accepted=accepted)
     if conflicts := conflicts_in(outputs):
         raise ConflictError(*unsettled(run, conflicts, "" if dry_run else "every other skill is written"))
-    return Result(folders, run.warnings, backup, accepted, file_changes(index))
+    return evolve(result, warnings=run.warnings)
 
 
 def check(

@@ -1,24 +1,28 @@
-"""`remove`: takes packs out of `skillgen.yaml` and the lock."""
+"""`remove`: takes packs out of `skillgen.yaml` and the lock, and deletes their skills."""
 
 from collections.abc import Iterable
 
+from skillgen.deliver import conflicts_in, review_of, to_settle
 from skillgen.entries.changes import (
     ConfigText,
     PackChanges,
     changes_made,
     configured,
+    emit_saved,
     listed_entries,
     save_changes,
+    warn_not_emitted,
     with_config,
 )
 from skillgen.entries.offered import places_of
 from skillgen.entries.removing import check_what_is_left, drop_settings, drop_skills, listed_keys
 from skillgen.errors import Report, RequiredSkill, SkillgenError, fault
 from skillgen.load import load
+from skillgen.model.output import Output
 from skillgen.model.pack import CONFIG_FILE, LOCK_FILE
 from skillgen.request import StrPath, as_list, make_request
 from skillgen.run import open_run
-from skillgen.trust.consent import Review
+from skillgen.trust.consent import Review, listed
 from skillgen.writer.user_files import look_at
 
 
@@ -26,17 +30,20 @@ def remove(
     packs: StrPath | Iterable[StrPath] = (),
     *,
     skills: str | Iterable[str] = (),
+    emit: bool = True,
     project: StrPath = "",
     global_: bool = False,
 ) -> PackChanges:
     """Takes packs, given by name or source, out of `skillgen.yaml` and the lock. A broken one goes too.
 
-    With `skills`, only those go: from the packs that are given, or else from whichever has them.
+    With `skills`, only those go: from the packs that are given, or else from whichever has them. Without
+    `emit`, their files stay.
     """
     names, skills = as_list(packs), as_list(skills)
     if not (names or skills):
         raise fault(None, None, "nothing is named", "give a pack, or a skill with --skill")
-    with open_run(make_request({"project": project, "global_": global_}), "configure") as run:
+    request = make_request({"project": project, "global_": global_})
+    with open_run(request, "install" if emit else "configure") as run:
         seen = look_at(run.project.root, [CONFIG_FILE, LOCK_FILE])
         old = configured(run.project)
         edit, before = ConfigText(old), run.lock
@@ -48,16 +55,31 @@ def remove(
         if len(edit.entries) < len(listed_entries(old)):
             notes += drop_settings(edit, run)
         run.use(with_config(old, edit.text))
-        left = Report()
+        left, outputs, emitted = Report(), list[Output](), None
         unused = listed_keys(old) - listed_keys(run.project)
         with left.collecting():
             loaded = load(run.inputs, run.sources, left)
             unused = before.keys() - {key for it in loaded.packs for key in run.sources.keys_of(it.location)}
             check_what_is_left(run, loaded, left)
+            if emit and not left.errors:
+                outputs = run.build(loaded, report=left)
         if skills and (refusals := [it for it in left.errors if isinstance(it, RequiredSkill)]):
             raise SkillgenError(*(it._replace(path=None, line=None) for it in refusals))
-        # These stop the next emit: an overlay, a variable or an exclusion that names the removed pack.
-        run.report.warnings += left.errors
+        # These stop `emit`: an overlay, a variable or an exclusion that names the removed pack.
+        obstacles = left.errors
         found = Review(before, {key: it for key, it in before.items() if key not in unused}, ())
+        if outputs:
+            # So does a power that nobody has accepted, such as one that the removed pack took away.
+            whole = review_of(run, outputs)
+            obstacles = list(listed(whole.new))
+            found = found if obstacles else whole
         save_changes(old, edit.text, found, seen)
-    return changes_made(old, run, found, notes)
+        if not emit:
+            run.report.warnings += obstacles
+        elif obstacles:
+            warn_not_emitted(run, obstacles)
+        else:
+            emitted = emit_saved(run, outputs, loaded.values)
+            if conflicts := conflicts_in(outputs):
+                run.report.warnings.append(to_settle({it.skill_id for it in conflicts}, run))
+    return changes_made(old, run, found, notes, emitted)

@@ -12,6 +12,7 @@ from skillgen.entries.changes import (
     changes_made,
     config_text,
     configured,
+    emit_saved,
     save_changes,
     with_config,
 )
@@ -73,6 +74,7 @@ def update(
     latest: bool = False,
     dry_run: bool = False,
     diff: bool = False,
+    emit: bool = True,
     yes: bool = False,
     ask: Ask | None = None,
     project: StrPath = "",
@@ -81,10 +83,11 @@ def update(
     """Pins remote packs, all or those given by name or source, to what their refs and URLs hold now.
 
     `latest` first moves each release tag to the newest. `diff` is a dry run that gives each skill's diff.
+    Without `emit`, no skill is written.
     """
-    dry_run = dry_run or diff
+    dry_run, emitted = dry_run or diff, None
     request = make_request({"project": project, "global_": global_})
-    with open_run(request, "look" if dry_run else "configure") as run:
+    with open_run(request, "look" if dry_run else "install" if emit else "configure") as run:
         seen = look_at(run.project.root, [CONFIG_FILE, LOCK_FILE])
         old = configured(run.project)
         keys = keys_to_move(as_list(packs), run.lock, run)
@@ -121,11 +124,14 @@ def update(
                 insist_on_adopted(run, before.outputs if before else [], outputs)
                 obtain_consent(found.new, yes, ask)
                 save_changes(old, text, found, seen)
+                # The generated files are the last whole copy of an edited skill that upstream removed.
+                if emit and not gone:
+                    emitted = emit_saved(run, outputs, loaded.values)
     found_conflicts = [*gone, *conflicts_in(outputs)]
     if dry_run:
         run.report.warnings += (it.problem for it in found_conflicts)
     conflicts = () if dry_run else unsettled(run, found_conflicts, "the pins have moved")
-    changes = changes_made(old, run, found, notes, is_saved=not dry_run)
+    changes = changes_made(old, run, found, notes, emitted, is_saved=not dry_run)
     return Updated(**asdict(changes, recurse=False), releases=releases, skills=skills, conflicts=conflicts)
 
 

@@ -10,7 +10,7 @@ from attrs import Factory, define
 from watchdog import events
 from watchdog.observers import Observer
 
-from skillgen.commands.emit import Result
+from skillgen.deliver import Result
 from skillgen.errors import SkillgenError
 from skillgen.files.read import JUNK, is_within
 from skillgen.manifest import OWN_PREFIX

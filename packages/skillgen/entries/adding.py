@@ -2,7 +2,7 @@
 
 import os
 import re
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 
 from attrs import evolve
 
@@ -25,6 +25,7 @@ from skillgen.run import Run
 from skillgen.sources.address import read_address
 from skillgen.sources.shapes import is_remote, path_of
 from skillgen.sources.spec import parse_remote
+from skillgen.templating.variables import Values
 
 
 def saved_source(spec: str, run: Run, may_be_a_skill: bool) -> tuple[str, tuple[str, ...]]:
@@ -80,6 +81,12 @@ def list_source(
     return place
 
 
+def folders_with_agents(run: Run, agents: list[str]) -> Iterable[str]:
+    """The output folders that the project will have once these are listed."""
+    list_agents(edit := ConfigText(run.project), run, agents)
+    return run.request.folders(with_config(run.project, edit.text))
+
+
 def list_agents(edit: ConfigText, run: Run, names: list[str]) -> None:
     """A project that has only had the default target keeps it, or the next `emit` would delete its skills."""
     choose_targets(names)
@@ -101,8 +108,8 @@ def news(before: Sequence[PackEntry], after: Sequence[PackEntry]) -> Iterator[st
             yield f"picked {pick}" + (f" as {entry.rename[pick]}" if pick in entry.rename else "")
 
 
-def fit_entries(run: Run, edit: ConfigText, places: Sequence[int]) -> tuple[list[Output], list[str]]:
-    """Renames or excludes what would stop `emit`, in the entries at `places`. Returns the outputs and notes.
+def fit_entries(run: Run, edit: ConfigText, places: Sequence[int]) -> tuple[list[Output], Values, list[str]]:
+    """Renames or excludes what would stop `emit`, in the entries at `places`. Returns the build, and notes.
 
     A second trial is needed only if the first changed something, and a third if a target refuses a skill.
     """
@@ -141,7 +148,7 @@ def fit_entries(run: Run, edit: ConfigText, places: Sequence[int]) -> tuple[list
     # The warnings about what a source holds back are settled now, and the notes say the same.
     run.report.warnings += (it for it in report.warnings if not isinstance(it, NotOffered))
     notes = [*(note for them in newcomers.values() for note in them.pack.offer.notes), *map(str, steps)]
-    return outputs, list(map(run.sources.shown, notes))
+    return outputs, loaded.values, list(map(run.sources.shown, notes))
 
 
 def _loaded(run: Run, places: Sequence[int], report: Report) -> Loaded:

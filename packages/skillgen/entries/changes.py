@@ -4,13 +4,13 @@ from collections.abc import Sequence
 
 from attrs import evolve, frozen
 
-from skillgen.deliver import about_merge, plan_lock
-from skillgen.errors import Problem, fault, slashed
+from skillgen.deliver import Result, about_merge, deliver, plan_delivery, plan_lock, refuse_to_lose_work
+from skillgen.errors import Problem, SkillgenError, fault, slashed
 from skillgen.files.read import read_bytes
 from skillgen.files.tree import File
 from skillgen.limits import TEXT_BYTES
 from skillgen.model.entry import PackEntry, as_entry
-from skillgen.model.output import Grant
+from skillgen.model.output import Grant, Output
 from skillgen.model.pack import CONFIG_FILE, Pack
 from skillgen.project.config import Project
 from skillgen.project.config_file import ConfigFile
@@ -18,6 +18,7 @@ from skillgen.project.edit_config import with_entry_added, with_entry_changed, w
 from skillgen.project.listed_packs import shown
 from skillgen.resolver.resolve import Loaded
 from skillgen.run import Run
+from skillgen.templating.variables import Values
 from skillgen.trust.consent import Changed, Moved, Review
 from skillgen.writer.apply import carry_out
 from skillgen.writer.user_files import Seen, plan_edits
@@ -44,6 +45,8 @@ class PackChanges:
     """What was taken, renamed, excluded or left out, and why."""
     ignore_files: tuple[str, ...] = ()
     """The files that now keep a formatter off the generated folders."""
+    emitted: Result | None = None
+    """What was written to the agents' folders. None if they were left alone."""
 
 
 class ConfigText:
@@ -107,8 +110,25 @@ def save_changes(old: Project, text: str | None, found: Review, seen: Seen) -> N
     carry_out([plan_edits(old.root, files, seen), plan_lock(old.root, found, seen)])
 
 
+def emit_saved(run: Run, outputs: Sequence[Output], values: Values) -> Result | None:
+    """Writes the skills of a choice that is saved. What would stop `emit` is a warning: the choice stands."""
+    try:
+        delivery = plan_delivery(run, outputs, values)
+        refuse_to_lose_work(run, delivery)
+    except SkillgenError as error:
+        warn_not_emitted(run, error.problems)
+        return None
+    return deliver(run, delivery)
+
+
+def warn_not_emitted(run: Run, obstacles: Sequence[Problem]) -> None:
+    run.report.warnings += obstacles
+    fix = f"see to the above, then run `{run.project.command('emit')}`"
+    run.report.warn(None, None, "your choice is saved, but no skill is written", fix)
+
+
 def changes_made(
-    old: Project, run: Run, found: Review, notes: Sequence[str], is_saved: bool = True
+    old: Project, run: Run, found: Review, notes: Sequence[str], emitted: Result | None, is_saved: bool = True
 ) -> PackChanges:
     new = run.project
     before, after = ([shown(spec) for spec, _ in project.listed("packs")] for project in (old, new))
@@ -125,4 +145,5 @@ def changes_made(
         (*run.warnings, *about_merge(run, found, is_saved)),
         tuple(it for it in entries if it not in chosen and (it.source in before or not it.is_plain)),
         tuple(notes),
+        emitted=emitted,
     )
