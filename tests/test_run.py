@@ -38,10 +38,10 @@ def test_a_run_reads_its_packs_only_once_it_has_its_turn(cli):
 
 def test_a_waiting_run_follows_an_update_that_overtook_it(cli, repo):
     repo.publish(PACK)
-    cli("add", repo.url)
+    cli("add", repo.url, "--no-emit")
     repo.publish(saying("Newer."))
     with emit_kept_waiting():
-        cli("update")
+        cli("update", "--no-emit")
     assert "Newer." in emitted()
 
 
