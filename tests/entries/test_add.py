@@ -30,7 +30,7 @@ def test_a_second_add_extends_the_picks_and_upstream_adds_none(cli, hub, emitted
     hub.publish(THREE)
     assert "picked a\n" in cli("add", "acme/kit@a").stdout
     assert "picked b as bee\n" in cli("add", "github:acme/kit", "--skill", "b", "--as", "bee").stdout
-    assert cli("add", "acme/kit", "--skill", "a").stdout == "already listed\n"
+    assert cli("add", "acme/kit", "--skill", "a", "--no-emit").stdout == "already listed\n"
     assert entries() == [{"source": "github:acme/kit", "skills": ["a", "b"], "rename": {"b": "bee"}}]
     hub.publish({"skills/d/SKILL.md": skill("d")}, "v2")
     cli("add", "github:acme/kit@v2")
@@ -81,7 +81,7 @@ def test_a_whole_source_works_the_first_time(cli, repo, emitted):
     ids = emitted()
     assert {"a", "b", "c", "long", "team-a", "team-b", "team-con", "mail-setup", "chat-setup"} < set(ids)
     assert (len(ids), "ai" in ids) == (12, False)
-    assert cli("add", repo.url).stdout == "already listed\n"
+    assert cli("add", repo.url).stdout.startswith("already listed\n")
 
 
 @pytest.mark.parametrize(

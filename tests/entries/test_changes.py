@@ -52,8 +52,8 @@ def test_all_else_in_the_file_keeps_its_bytes(cli, command, before, after, mark,
 
 
 def test_add_creates_the_file_and_a_second_add_changes_nothing(cli):
-    assert json.loads(cli("add", "base", "--json").stdout)["added"] == ["base"]
-    assert "already listed" in cli("add", "base").stdout
+    assert json.loads(cli("add", "base", "--no-emit", "--json").stdout)["added"] == ["base"]
+    assert "already listed" in cli("add", "base", "--no-emit").stdout
     assert read_tree(".") == {"skillgen.yaml": b"packs:\n  - base\n"}
 
 
@@ -131,9 +131,9 @@ def test_a_variable_with_no_value_yet_gets_one_in_place(cli):
 def test_add_takes_exclusions_with_commas_and_says_what_it_saved(cli, here):
     cli("add", "base")
     said = cli("add", "base", "--exclude", "api-design, database-migrations").stdout
-    assert said == "saved exclude in skillgen.yaml\n"
+    assert said.startswith("saved exclude in skillgen.yaml\n")
     assert "16 skills" in cli("emit").stdout
-    assert cli("add", "base", "--exclude", "api-design").stdout == "already listed\n"
+    assert cli("add", "base", "--exclude", "api-design", "--no-emit").stdout == "already listed\n"
 
 
 def test_remove_warns_of_an_overlay_that_has_lost_its_skill(cli):

@@ -18,7 +18,9 @@ KIT = {"kit/a/SKILL.md": skill("a"), "kit/b/SKILL.md": skill("b")}
 def test_each_command_leaves_what_emit_would(cli, repo):
     write_tree(".", {"skillgen.yaml": "targets: [claude, codex]\nindex: [AGENTS.md]\n"})
     repo.publish(PACK | saying("Bye.", "part"))
-    assert ".agents/skills: 2 skills, 4 files created\nAGENTS.md: index updated" in cli("add", repo.url).stdout
+    assert (
+        ".agents/skills: 2 skills, 4 files created\nAGENTS.md: index updated" in cli("add", repo.url).stdout
+    )
     cli("check", "--locked")
     repo.publish(saying("Newer."))
     assert ".claude/skills: 2 skills, 1 file updated" in cli("update").stdout

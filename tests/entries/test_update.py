@@ -24,12 +24,12 @@ def moved(cli, repo):
 
 
 def test_an_update_lists_the_skills_that_it_adds_changes_and_removes(cli, moved):
-    assert cli("update").stdout.splitlines()[1:] == [
+    assert cli("update", "--no-emit").stdout.splitlines()[1:] == [
         "  added   fresh",
         "  changed greet (SKILL.md)",
         "  removed gone",
     ]
-    assert cli("update").stdout == "every pin is up to date\n"
+    assert cli("update").stdout.startswith("every pin is up to date\n")
 
 
 def test_a_preview_writes_nothing_and_shows_a_change_once_for_all_agents(cli, moved):
@@ -89,7 +89,7 @@ def test_latest_moves_a_tag_and_leaves_a_branch_and_the_rest_of_the_file(cli, re
     cli("emit", "--yes")
     for tag in ("lib@1.10.0", "lib@2.0.0-rc.1", "app@3.0.0"):
         repo.publish({"skills/greet/tag.txt": tag}, tag)
-    assert cli("update").stdout == "every pin is up to date\n"
+    assert cli("update", "--no-emit").stdout == "every pin is up to date\n"
     said = cli("update", "--latest").stdout
     assert said == f"moved {repo.url}@lib@1.9.0 to {repo.url}@lib@1.10.0\n  changed greet (tag.txt)\n"
     assert Path("skillgen.yaml").read_text().replace('"', "") == config.replace("1.9.0", "1.10.0")

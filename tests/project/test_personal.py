@@ -22,7 +22,7 @@ def test_every_step_has_a_global_form_that_ignores_the_current_project(cli, repo
     write_tree(".", {"skillgen.yaml": "packs: [base]\n", ".skillgen/overlays/greet.md": "Private.\n"})
     project, page = read_tree("."), user_skills() / "greet/SKILL.md"
     repo.publish(PACK)
-    assert "skillgen emit --global" in cli("add", "--global", repo.url).stderr
+    assert "skillgen emit --global" in cli("add", "--global", repo.url, "--no-emit").stderr
     cli("emit", "--global")
     assert page.read_text() == skill("greet")
 

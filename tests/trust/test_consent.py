@@ -155,7 +155,7 @@ def test_each_targets_version_of_a_script_is_accepted_apart(cli, repo):
 @pytest.mark.parametrize("kept", ["output", "cache", "nothing"])
 def test_the_diff_is_against_the_accepted_copy_wherever_that_is(cli, repo, kept):
     repo.publish(PACK | SCRIPT)
-    cli("add", repo.url, "--yes")
+    cli("add", repo.url, "--yes", "--no-emit")
     if kept == "output":
         cli("emit")
     else:

@@ -56,10 +56,10 @@ def remove(
             notes += drop_settings(edit, run)
         run.use(with_config(old, edit.text))
         left, outputs, emitted = Report(), list[Output](), None
-        unused = listed_keys(old) - listed_keys(run.project)
+        used = before.keys() - (listed_keys(old) - listed_keys(run.project))
         with left.collecting():
             loaded = load(run.inputs, run.sources, left)
-            unused = before.keys() - {key for it in loaded.packs for key in run.sources.keys_of(it.location)}
+            used = {key for it in loaded.packs for key in run.sources.keys_of(it.location)}
             check_what_is_left(run, loaded, left)
             if emit and not left.errors:
                 outputs = run.build(loaded, report=left)
@@ -67,12 +67,13 @@ def remove(
             raise SkillgenError(*(it._replace(path=None, line=None) for it in refusals))
         # These stop `emit`: an overlay, a variable or an exclusion that names the removed pack.
         obstacles = left.errors
-        found = Review(before, {key: it for key, it in before.items() if key not in unused}, ())
+        pins = before
         if outputs:
             # So does a power that nobody has accepted, such as one that the removed pack took away.
-            whole = review_of(run, outputs)
-            obstacles = list(listed(whole.new))
-            found = found if obstacles else whole
+            review = review_of(run, outputs)
+            obstacles = list(listed(review.new))
+            pins = before if obstacles else review.after
+        found = Review(before, {key: it for key, it in pins.items() if key in used}, ())
         save_changes(old, edit.text, found, seen)
         if not emit:
             run.report.warnings += obstacles
