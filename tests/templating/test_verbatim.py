@@ -69,7 +69,7 @@ def test_the_result_is_a_typed_record_that_overlays_change_and_targets_check(cli
     write_tree(".skillgen", {"overlays/a.md": "---\nreplace: [Steps]\n---\n## Steps\n\nTwo.\n"})
     (found,) = skillgen.resolve(packs="p")
     assert (found.allowed_tools, found.content) == (("Read", "Grep"), "# A\n\n## Steps\n\nTwo.\n")
-    assert "allowed-tools: Read Grep\n" in rendered("p", targets="agents")
+    assert "allowed-tools: Read Grep\n" in rendered("p", targets="strict")
 
 
 def test_a_ready_made_skill_in_a_verbatim_pack_is_not_rendered(here):
@@ -77,9 +77,39 @@ def test_a_ready_made_skill_in_a_verbatim_pack_is_not_rendered(here):
     assert skillgen.resolve(packs="p")[1].content == "\n{{ x }}\n"
 
 
-def test_the_name_must_be_the_id(cli):
-    said = cli("emit", "--pack", verbatim("---\nname: b\ndescription: D.\n---\n"), code=2).stderr
-    assert 'SKILL.md.jinja:2: the name "b" differs' in said
+@pytest.mark.parametrize("target", ["claude", "agents", "qoder"])
+def test_no_target_respells_a_field_or_the_name(here, target):
+    text = "---\nname: acme-a\ndescription: D.\nallowed-tools:\n  - Bash(go *)\n  - Read\ncompatibility: [x]\n---\nB\n"
+    finished = text.replace("acme-a", "b")
+    tree = skillgen.render_tree(packs=verbatim(text, **{"skills/b/SKILL.md": finished}), targets=target)
+    assert {path: it.read().decode() for path, it in tree.items()} == {
+        "a/SKILL.md": text,
+        "b/SKILL.md": finished,
+    }
+    assert "name: a\n" in rendered("p", targets="strict")
+
+
+def test_an_entry_that_renames_the_skill_gives_it_that_name(cli):
+    verbatim("---\nname: acme-a\ndescription: D.\n---\n")
+    write_tree(".", {"skillgen.yaml": "packs: [{source: ./p, rename: {a: c}}]\n"})
+    cli("emit")
+    assert b"name: c\n" in read_tree(".claude/skills")["c/SKILL.md"]
+
+
+def test_import_keeps_a_folders_name_unless_a_link_needs_the_skills(cli):
+    skills = {f"{name}/SKILL.md": skill(f"acme-{name}") for name in "ab"}
+    write_tree("old", skills | {"c/SKILL.md": skill("c", "See [it](../b/SKILL.md).\n")})
+    cli("import", "old", "--out", "p", "--templates")
+    cli("emit", "--pack", "p", "--out", "new")
+    new = read_tree("new")
+    assert new["a/SKILL.md"] == read_tree("old")["a/SKILL.md"]
+    assert "acme-b/SKILL.md" in new
+    assert b"(../acme-b/SKILL.md)" in new["c/SKILL.md"]
+
+
+def test_the_name_must_be_a_valid_one(cli):
+    said = cli("emit", "--pack", verbatim("---\nname: B b\ndescription: D.\n---\n"), code=2).stderr
+    assert 'SKILL.md.jinja:2: the name "B b" differs' in said
     assert "{{ skill.id }}" in said
 
 

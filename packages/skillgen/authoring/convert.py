@@ -5,12 +5,13 @@ import os
 import re
 import shutil
 import textwrap
+from collections import Counter
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from contextlib import suppress
 from functools import cache
 from typing import Any
 
-from attrs import frozen
+from attrs import evolve, frozen
 
 from skillgen.authoring.scaffold import TEMPLATE_FILE
 from skillgen.build import Built, build, reported
@@ -23,7 +24,7 @@ from skillgen.loader.resources import PLUGIN_ROOT, SKILL_DIR
 from skillgen.manifest import SkillRecord, read_manifest
 from skillgen.markdown.frontmatter import Frontmatter
 from skillgen.markdown.text import OPENING_TITLE
-from skillgen.model.names import title_of
+from skillgen.model.names import DEVICE_NAMES, is_id, title_of
 from skillgen.model.pack import TEMPLATE_SUFFIX, Draft, Pack
 from skillgen.model.skill import CLAUDE_KEYS, SKILL_FILE, SPEC_KEYS, SkillTemplate, typed_value
 from skillgen.model.targets import DEFAULT_TARGET
@@ -70,20 +71,41 @@ def originals(skills: Sequence[Built], pack: Pack, generated: Mapping[str, Skill
     return found
 
 
-def write_skills(folder: str, skills: Sequence[Original], verbatim: bool) -> set[str]:
+def write_skills(folder: str, skills: Sequence[Original], verbatim: bool, top: str) -> set[str]:
     """Writes each in the first form that gives the same files. Returns the ids that became templates.
 
-    `folder` has its pack.yaml already.
+    `folder` has its pack.yaml already. `top` is the folder of the source.
     """
+    renamed = _named_after_folders(skills, top) if verbatim else {}
     by_target = _write_proved(folder, skills, _files_with_plugin_root)
     skills = [it for it in skills if it.skill.id not in by_target]
-    templates = _write_proved(folder, skills, _verbatim_files if verbatim else _typed_files)
+    renamed = {name: it for name, it in renamed.items() if name not in by_target}
+    in_own_folder = _write_proved(folder, list(renamed.values()), _verbatim_files)
+    templates = {name for name, it in renamed.items() if it.skill.id in in_own_folder}
+    others = [it for it in skills if it.skill.id not in templates]
+    templates |= _write_proved(folder, others, _verbatim_files if verbatim else _typed_files)
     others = [it for it in skills if it.skill.id not in templates]
     as_saved = _write_proved(folder, others, _files_as_saved)
     for original in others:
         if original.skill.id not in as_saved:
             write_tree(folder, _ready_made_files(original, original.emitted))
     return templates
+
+
+def _named_after_folders(skills: Sequence[Original], top: str) -> dict[str, Original]:
+    """By its name, each skill that can keep a folder of another name, with that folder's name as its id."""
+    folders = {it.skill.id: os.path.dirname(str(it.skill.path)) for it in skills}
+    names = Counter([*folders, *map(os.path.basename, folders.values())])
+    repaired = [it.emitted for it in skills]
+    repaired += [file.read() for it in skills for file in it.skill.resources.values() if not file.stored_at]
+    return {
+        it.skill.id: evolve(it, skill=evolve(it.skill, id=name))
+        for it in skills
+        if is_id(name := os.path.basename(folders[it.skill.id])) and names[name] == 1
+        if name not in DEVICE_NAMES and os.path.normpath(folders[it.skill.id]) != os.path.normpath(top)
+        # Links from other skills now lead to the folder that `emit` would give it.
+        if not any(f"../{it.skill.id}/".encode() in text for text in repaired)
+    }
 
 
 def _write_proved(folder: str, skills: Sequence[Original], files_of: Callable[[Original], Tree]) -> set[str]:

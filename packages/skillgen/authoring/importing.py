@@ -69,7 +69,7 @@ def import_pack(options: Options, out: str, name: str | None, verbatim: bool) ->
         name = scaffold.pack_name(out, name or named or None)
         run.report.raise_errors()
         pack_file = scaffold.pack_file(name, more="layout: verbatim\n" if verbatim else "", given=details)
-        proved = _create_pack(out, pack_file, found, notices, verbatim)
+        proved = _create_pack(out, pack_file, found, notices, verbatim, location.folder)
     ready_made = tuple(original.skill.id for original in found if original.skill.id not in proved)
     return Imported(out, name, tuple(sorted(proved)), ready_made, tuple(notices), run.warnings)
 
@@ -99,12 +99,12 @@ def _texts(values: Mapping[str, Any], keys: Sequence[str]) -> dict[str, str]:
 
 
 def _create_pack(
-    out: str, pack_file: File, skills: Sequence[Original], notices: Tree, verbatim: bool
+    out: str, pack_file: File, skills: Sequence[Original], notices: Tree, verbatim: bool, top: str
 ) -> set[str]:
     """Returns the ids that became templates. The forms are tried out in a scratch folder."""
     with tempfile.TemporaryDirectory(prefix="skillgen-") as scratch:
         write_tree(scratch, {PACK_FILE: pack_file})
-        proved = write_skills(scratch, skills, verbatim)
+        proved = write_skills(scratch, skills, verbatim, top)
         files = {it: file for it, file in notices.items() if not _holds(out, it, file.read())}
         files |= Disk(scratch).tree()
         # Written last, so that what a kill leaves is not taken for a whole pack.

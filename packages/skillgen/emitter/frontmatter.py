@@ -60,7 +60,7 @@ def _can_stay(key: str, skill: SkillTemplate, head: Frontmatter, description: st
     if not is_readable(head.text[start:end], typed, target):
         return False
     if key == "name":
-        return typed == skill.id and is_text(typed)
+        return (typed == skill.id or (head.keeps_name and not target.spec_fields_only)) and is_text(typed)
     if key == "description":
         # A block's line breaks can take it over the limit when its words alone fit.
         too_long = len(typed) > target.description_limit and not target.survives_long_description
@@ -71,7 +71,8 @@ def _can_stay(key: str, skill: SkillTemplate, head: Frontmatter, description: st
             if is_null(typed)
             else split_tools(typed if isinstance(typed, str) else [t for t in typed if not is_null(t)])
         )
-        readable = target.layout == "v4" or (bool(tools) and typed == " ".join(tools))
+        is_any_form = target.layout == "v4" or (head.is_verbatim and not target.spec_fields_only)
+        readable = is_any_form or (bool(tools) and typed == " ".join(tools))
         return readable and tools == (skill.allowed_tools or ())
     value = skill.fields.get(key)
     return value is typed or (key in skill.fields and as_meant(value) == as_meant(typed))
@@ -122,6 +123,8 @@ def is_readable(typed: str, value: Any, target: Target) -> bool:
 
 def with_spec_types(skill: SkillTemplate) -> SkillTemplate:
     """ADK raises on a `compatibility` that is a list, or a `metadata` that is no mapping."""
+    if skill.spelling and skill.spelling.head.is_verbatim:
+        return skill
     fields = dict(skill.fields)
     wrong = [key for key in SPEC_KEYS if key in fields and not _is_right(key, fields[key])]
     for key in wrong:
@@ -130,6 +133,14 @@ def with_spec_types(skill: SkillTemplate) -> SkillTemplate:
         else:
             fields[key] = {key: as_text(fields[key])} if key == "metadata" else as_text(fields[key])
     return evolve(skill, fields=fields) if wrong else skill
+
+
+def refused_by_sdks(skill: SkillTemplate, head: Frontmatter) -> list[str]:
+    """The keys that a verbatim skill keeps in a form that ADK or Agent Framework cannot load."""
+    keys = [key for key in SPEC_KEYS if key in skill.fields and not _is_right(key, skill.fields[key])]
+    if isinstance(head.values.get("allowed-tools"), list):
+        keys.append("allowed-tools")
+    return ["name", *keys] if head.keeps_name else keys
 
 
 def _is_right(key: str, value: Any) -> bool:

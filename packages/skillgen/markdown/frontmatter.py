@@ -30,6 +30,10 @@ class Frontmatter(NamedTuple):
     text: str
     closing: str
     values: Map
+    is_verbatim: bool = False
+    """Whether it is a verbatim pack's, whose fields are not respelled for a target."""
+    keeps_name: bool = False
+    """Whether its `name` stays, though the skill's id and folder differ from it."""
 
     def __str__(self) -> str:
         return self.opening + self.text + self.closing

@@ -63,6 +63,9 @@ def with_page(skill: SkillTemplate, lines: Lines, path: str) -> SkillTemplate:
     )
     if title and not skill.ready_made and body.lstrip("\n").startswith("# "):
         return evolve(skill, content=trimmed(body[title.end() :]))
+    if skill.spelling:
+        old = skill.spelling.head
+        head = head._replace(is_verbatim=old.is_verbatim, keeps_name=old.keeps_name)
     return evolve(skill, content=body, spelling=Spelling(head, f"{head}{body}".encode()))
 
 

@@ -126,6 +126,8 @@ class Renderer:
         """The record, or None when the template's `when` is false or it renders to nothing."""
         if not draft.templated:
             self.warnings += draft.warnings
+            if self.pack.is_verbatim:
+                draft = draft._replace(head=draft.head._replace(is_verbatim=True))
             return ready_made_record(draft, self.pack.location.kind, self.pack.name)
         if draft.errors:
             raise SkillgenError(*draft.errors)

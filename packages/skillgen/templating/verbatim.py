@@ -9,6 +9,7 @@ from skillgen.errors import Problem, SkillgenError, fault
 from skillgen.files.read import with_lf
 from skillgen.loader.drafts import as_ready_made
 from skillgen.markdown.frontmatter import split
+from skillgen.model.names import is_id
 from skillgen.model.pack import Draft
 from skillgen.yaml.reader import Items, Map, is_null
 
@@ -35,8 +36,7 @@ def rendered_draft(template: Draft, text: str, values: Ranges) -> Draft:
     if values and draft.head.opening and not _stay_values(draft, text, values):
         suspects = (value for value in values[:MOST_SUSPECTS] if not _stay_values(draft, text, [value]))
         raise _refusal(template, text, next(suspects, values[0]))
-    _check_name(draft)
-    return draft
+    return draft._replace(head=draft.head._replace(is_verbatim=True, keeps_name=_keeps_name(draft)))
 
 
 def _as_file(text: str) -> str:
@@ -51,12 +51,16 @@ def _quoting(problem: Problem, lines: Sequence[str], template: Draft) -> Problem
     return problem._replace(fix=fix)
 
 
-def _check_name(draft: Draft) -> None:
+def _keeps_name(draft: Draft) -> bool:
+    """A name of its own is kept unless an entry renames the skill. A family's members would all share one."""
     name = draft.head.values.get("name")
     own_id = draft.member.id if draft.member else os.path.basename(os.path.dirname(draft.path))
-    if not is_null(name) and name not in (draft.id, own_id):
+    if is_null(name) or name in (draft.id, own_id):
+        return False
+    if draft.member or not is_id(name):
         cause = f'the name "{name}" differs from the skill\'s id, "{own_id}"'
         raise fault(draft.path, draft.head.values.line("name"), cause, "write name: {{ skill.id }}")
+    return draft.id == own_id
 
 
 def _refusal(template: Draft, text: str, value: tuple[int, int]) -> SkillgenError:
