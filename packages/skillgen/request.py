@@ -9,7 +9,8 @@ from skillgen.errors import fault
 from skillgen.load import Inputs
 from skillgen.loader.graph import PackReference, references_in
 from skillgen.manifest import read_manifest
-from skillgen.model.targets import Target
+from skillgen.model.names import is_id
+from skillgen.model.targets import OTHER_NAMES, TARGETS, Target, choose_targets
 from skillgen.project.config import Project, find_project, personal_project
 from skillgen.project.folders import output_folders, possible_folders, reached_folders
 from skillgen.resolver.selection import Named
@@ -57,9 +58,17 @@ class Request(NamedTuple):
         return personal_project() if self.is_personal else find_project(self.start, not self.packs)
 
     def folders(self, project: Project) -> dict[str, Target]:
+        if self.out and self._names_a_new_agent(project):
+            targets = choose_targets(self.targets, folders={self.targets[0]: self.out})
+            return output_folders(targets, project, self.out)
         if self.packs:
             return output_folders(project.targets(self.targets), project, self.out)
         return reached_folders(project, self.targets, self.out)
+
+    def _names_a_new_agent(self, project: Project) -> bool:
+        if len(self.targets) != 1 or self.targets[0] in TARGETS or self.targets[0] in OTHER_NAMES:
+            return False
+        return is_id(self.targets[0]) and all(it.name != self.targets[0] for it in project.targets())
 
     def inputs(self, project: Project, folders: Mapping[str, Target]) -> Inputs:
         skills, exclude = self.named(project)

@@ -25,7 +25,6 @@ _TARGET = _TYPING[*TARGETS, *OTHER_NAMES]
 _PRECISE: dict[tuple[type, str], Any] = {
     (PackFile, "vars"): dict[str, Variable | list[str]],
     (ConfigFile, "targets"): list[_TARGET | TargetFolder],  # type: ignore[valid-type]
-    (TargetFolder, "name"): _TARGET,
 }
 
 Schema = dict[str, Any]

@@ -14,7 +14,7 @@ from skillgen.markdown.frontmatter import Frontmatter
 from skillgen.markdown.text import on_one_line
 from skillgen.model.output import Output
 from skillgen.model.skill import SPEC_KEYS, SkillTemplate, split_tools
-from skillgen.model.targets import LIMITING_FIELDS, TARGETS, Target
+from skillgen.model.targets import LIMITING_FIELDS, Target, target_named
 from skillgen.yaml.reader import Plain, as_flag, is_null
 from skillgen.yaml.writer import as_meant, entry, fits_block, quoted, reads_as_text, scalar
 
@@ -211,7 +211,7 @@ def ignored_limits(output: Output) -> Iterator[Problem]:
         for key in skill.limits:
             skills.setdefault(key, []).append(skill_id)
     # "agents" stands for no agent in particular.
-    readers = [TARGETS[name] for name in (target.name, *target.also_for) if name != "agents"]
+    readers = [target_named(name) for name in (target.name, *target.also_for) if name != "agents"]
     for key, ids in skills.items():
         if names := [reader.name for reader in readers if key not in reader.honours]:
             cause = partial(_is_ignored, key, names)

@@ -15,7 +15,7 @@ from skillgen.linting.rules import FileHit, Hit
 from skillgen.linting.source_rules import comments_in_code
 from skillgen.loader.outputs import OUTPUT_NAMES, as_draft, read_outputs
 from skillgen.model.pack import TAG, TEMPLATE_SUFFIX, Draft, Pack
-from skillgen.model.targets import OTHER_NAMES, TARGETS
+from skillgen.model.targets import OTHER_NAMES, TARGETS, may_be_an_agent
 from skillgen.templating.jinja import Jinja, parse
 from skillgen.templating.render import Engines, Renderer
 from skillgen.yaml.reader import texts_in
@@ -147,7 +147,7 @@ def _faults(source: str, text: _Text, renderer: Renderer) -> list[Hit]:
 
 def _unknown_targets(text: _Text, uses: Uses) -> Iterator[Hit]:
     for name, line in uses.targets:
-        if name not in TARGETS:
+        if not may_be_an_agent(str(name)):
             fix = suggest(OTHER_NAMES.get(name, str(name)), TARGETS)
             yield Hit("unknown-target", text.line + line - 1, f'"target" is never "{name}"', fix)
 

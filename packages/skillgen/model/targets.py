@@ -12,6 +12,7 @@ from typing import Literal, NamedTuple
 from skillgen.errors import Problem, SkillgenError, suggest
 from skillgen.limits import DESCRIPTION_CHARS
 from skillgen.model.entry import Reach
+from skillgen.model.names import is_id
 
 AGENT_FOLDERS: dict[str, tuple[str, str | None]] = {
     "adal": (".adal/skills", "~/.adal/skills"),
@@ -116,6 +117,7 @@ LIMITING_FIELDS = {
 """The fields that limit a skill. For a flag, the value that does so; None where any value does."""
 
 
+_TYPO_LIKENESS = 0.8
 _MANUAL = ("disable-model-invocation",)
 _MARKERS = {"cline": ".clinerules", "factory": ".factory", "kilo": ".kilocode", "pi": ".pi"}
 
@@ -251,28 +253,49 @@ TARGETS = {
 DEFAULT_TARGET = TARGETS["claude"]
 
 
+def target_named(name: str) -> Target:
+    """An agent that we do not know reads the spec's layout, and has no folder until it is given one."""
+    return TARGETS.get(name) or Target(name, "", None)
+
+
+def may_be_an_agent(name: str) -> bool:
+    """Whether it is one of ours, or a name that is too far from those to be a typing mistake."""
+    if name in TARGETS:
+        return True
+    from difflib import get_close_matches
+
+    # "index" is the other kind of line in .skillgen-places.
+    return is_id(name) and not get_close_matches(name, [*TARGETS, *OTHER_NAMES, "index"], 1, _TYPO_LIKENESS)
+
+
 def choose_targets(
     names: Iterable[str], path: str | None = None, line: int | None = None, folders: Mapping[str, str] = {}
 ) -> list[Target]:
     """The named targets, without those that another's folder already serves.
 
-    `folders` gives some of them, by name, a folder of their own.
+    `folders` gives some of them, by name, a folder of their own. Such a one may be an agent that we do not know.
     """
     typed = (part.strip() for name in names for part in name.split(","))
     chosen = dict.fromkeys(OTHER_NAMES.get(name, name) for name in typed)
     folders = {OTHER_NAMES.get(name, name): folder for name, folder in folders.items()}
-    if unknown := [name for name in chosen if name not in TARGETS]:
+    if unknown := [it for it in chosen if not (may_be_an_agent(it) if it in folders else it in TARGETS)]:
+        other = "for another agent, give a name unlike these and its folder: {name: NAME, out: FOLDER}"
         raise SkillgenError(
-            *(Problem(path, line, f'unknown target "{n}"', suggest(n, TARGETS)) for n in unknown)
+            *(
+                Problem(path, line, f'unknown target "{n}"', f"{suggest(n, TARGETS)}; {other}")
+                for n in unknown
+            )
         )
     served = {
         name: host
         for name in chosen
-        if (host := TARGETS[name].also_reads) in chosen and name not in folders and host not in folders
+        if (host := target_named(name).also_reads) in chosen and name not in folders and host not in folders
     }
     targets = []
     for name in (name for name in chosen if name not in served):
-        target = TARGETS[name]._replace(also_for=tuple(other for other in served if served[other] == name))
+        target = target_named(name)._replace(
+            also_for=tuple(other for other in served if served[other] == name)
+        )
         if name in folders:
             folder = posixpath.normpath(folders[name].replace("\\", "/"))
             target = target._replace(folder=folder, home=posixpath.join("~", folder.removeprefix("~/")))

@@ -13,7 +13,14 @@ from skillgen.files.read import exists, is_within, read_text
 from skillgen.files.tree import File
 from skillgen.manifest import MANIFEST, PENDING, files_of, read_records
 from skillgen.model.entry import USUAL_REACH, Reach
-from skillgen.model.targets import FORMER_HOMES, TARGETS, Target, choose_targets
+from skillgen.model.targets import (
+    FORMER_HOMES,
+    TARGETS,
+    Target,
+    choose_targets,
+    may_be_an_agent,
+    target_named,
+)
 from skillgen.project.config import Project
 from skillgen.writer.plan import Plan
 from skillgen.writer.user_files import look_at, plan_edits
@@ -53,7 +60,7 @@ def output_folders(targets: Sequence[Target], project: Project, out: str | None)
             raise fault(folder, None, "a link leads this folder out of the project", "take the link away")
         by_real_path.setdefault(real, {})[target] = folder
     # An agent that another's folder serves still reads its own, if that is written too.
-    for served in (TARGETS[name]._replace(within=it.within) for it in targets for name in it.also_for):
+    for served in (target_named(name)._replace(within=it.within) for it in targets for name in it.also_for):
         folder = _folder_of(served, project)
         if folder and (readers := by_real_path.get(os.path.realpath(folder))):
             readers[served] = folder
@@ -126,7 +133,7 @@ def _is_bundled(folder: str) -> bool:
 def _former_folders(project: Project) -> Iterator[tuple[str, Target]]:
     """Those that `skillgen.yaml` gave to a target, and the agents' own."""
     for place in sorted(read_places(project)):
-        if place.kind in TARGETS:
+        if may_be_an_agent(place.kind):
             (target,) = choose_targets([place.kind], folders={place.kind: place.path})
             if folder := _folder_of(target, project):
                 yield folder, target
@@ -198,7 +205,7 @@ def places_named_by(project: Project) -> set[Place]:
     targets = project.targets()
     for reach in project.reaches():
         targets += [it._replace(within=reach.folder) for it in project.targets(reach.targets)]
-    return places | {Place(it.name, it.path) for it in targets if it.path != TARGETS[it.name].folder}
+    return places | {Place(it.name, it.path) for it in targets if it.path != target_named(it.name).folder}
 
 
 def plan_places(project: Project, places: set[Place]) -> Plan:

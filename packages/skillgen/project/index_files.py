@@ -8,7 +8,7 @@ from skillgen.errors import fault
 from skillgen.files.read import is_within, read_bytes
 from skillgen.model.entry import USUAL_REACH
 from skillgen.model.output import Output
-from skillgen.model.targets import SHARED_FOLDER, TARGETS
+from skillgen.model.targets import SHARED_FOLDER, target_named
 from skillgen.project.config import Project
 from skillgen.project.folders import INDEX, USUAL_INDEX_FILES, read_places
 from skillgen.templating.variables import Values
@@ -76,7 +76,7 @@ def _outputs_for(name: str, outputs: Sequence[Output]) -> list[Output]:
     """The folder of the agent that reads this file, or else the one that most agents read, at every depth."""
 
     def rank(output: Output) -> tuple[bool, bool]:
-        readers = (TARGETS[it] for it in (output.target.name, *output.target.also_for))
+        readers = (target_named(it) for it in (output.target.name, *output.target.also_for))
         is_its_file = any(os.path.basename(name) == os.path.basename(it.instructions) for it in readers)
         return is_its_file, output.target.folder.endswith(SHARED_FOLDER)
 
