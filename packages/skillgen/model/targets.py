@@ -280,12 +280,8 @@ def choose_targets(
     folders = {OTHER_NAMES.get(name, name): folder for name, folder in folders.items()}
     if unknown := [it for it in chosen if not (may_be_an_agent(it) if it in folders else it in TARGETS)]:
         other = "for another agent, give a name unlike these and its folder: {name: NAME, out: FOLDER}"
-        raise SkillgenError(
-            *(
-                Problem(path, line, f'unknown target "{n}"', f"{suggest(n, TARGETS)}; {other}")
-                for n in unknown
-            )
-        )
+        fixes = {name: f"{suggest(name, TARGETS)}; {other}" for name in unknown}
+        raise SkillgenError(*(Problem(path, line, f'unknown target "{it}"', fixes[it]) for it in unknown))
     served = {
         name: host
         for name in chosen
