@@ -273,7 +273,7 @@ def choose_targets(
 ) -> list[Target]:
     """The named targets, without those that another's folder already serves.
 
-    `folders` gives some of them, by name, a folder of their own. Such a one may be an agent that we do not know.
+    `folders` gives some of them, by name, a folder of their own. Such an agent need not be known.
     """
     typed = (part.strip() for name in names for part in name.split(","))
     chosen = dict.fromkeys(OTHER_NAMES.get(name, name) for name in typed)
