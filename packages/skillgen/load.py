@@ -57,7 +57,7 @@ def load(inputs: Inputs, sources: Session, report: Report) -> Loaded:
         report.raise_errors()
     packs = expand_families(packs, inputs.settings, report)
     packs = apply_choices(packs, report)
-    packs = carry_files(packs, inputs.not_input, inputs.unread)
+    packs = carry_files(packs, inputs.not_input, inputs.unread, inputs.targets)
     packs = hold_what_builds_read(packs)
     report.warnings[warnings_before:] = [_standing(it, packs) for it in report.warnings[warnings_before:]]
     values = settle_variables(packs, inputs.settings, report)
@@ -102,7 +102,7 @@ class _Rehearsal:
         location = self.sources.locate(reference.spec, reference.base, parent)
         if self.sources.may_lead_to_more(location):
             pack = load_alone(reference, location, self.inputs.not_input, self.needs, self.fetch)
-            carry_files((pack,), self.inputs.not_input, self.inputs.unread)
+            carry_files((pack,), self.inputs.not_input, self.inputs.unread, self.inputs.targets)
 
 
 def _of_other_packs(packs: Sequence[Pack], inputs: Inputs) -> set[str]:

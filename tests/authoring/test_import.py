@@ -250,7 +250,7 @@ def test_a_path_from_the_plugins_root_works_for_every_agent(here, templates):
     import_skills(write_tree("source", files), "pack", templates=templates)
     for target, path in [
         ("claude", "${CLAUDE_SKILL_DIR}/_source/tools/go.sh"),
-        ("codex", "_source/tools/go.sh"),
+        ("codex", ".agents/skills/a/_source/tools/go.sh"),
     ]:
         tree = skillgen.render_tree(packs="pack", targets=target)
         assert sorted(tree) == ["a/SKILL.md", "a/_source/tools/go.sh"]
@@ -287,7 +287,7 @@ def test_every_agent_gets_the_paths_that_a_direct_emit_gives(here, more):
         assert {it: file.read() for it, file in imported.items()} == {
             it: file.read() for it, file in direct.items()
         }
-    assert b"Read `guide.md`" in imported["a/SKILL.md"].read()
+    assert b"Read `.agents/skills/a/guide.md`" in imported["a/SKILL.md"].read()
 
 
 def test_an_imported_pack_works_inside_another_plugins_repository(here, monkeypatch):

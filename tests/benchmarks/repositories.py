@@ -1,10 +1,11 @@
 """Installs real repositories as a new user would, and checks what arrives.
 
-    python -m tests.benchmarks.repositories CLONES [OWNER/REPO...] [--time SKILL] [--keep FOLDER]
+    python -m tests.benchmarks.repositories CLONES [OWNER/REPO...] [--time SKILL] [--keep FOLDER] [--paths FILE]
 
 CLONES holds one git clone at OWNER/REPO for each repository. Git's `insteadOf`, in a scratch home folder,
 makes `github:OWNER/REPO` lead there. For each, `add --yes`, `emit` and `check` must pass for Claude and
 Codex; every skill that the README names must arrive; and no link may be broken that worked in the clone.
+It also counts the paths in the skills' code that still lead to a file, in the project and with --global.
 """
 
 import argparse
@@ -15,12 +16,15 @@ import resource
 import subprocess
 import sys
 import tempfile
+from collections import Counter
 from pathlib import Path
 from urllib.parse import unquote
 
 from markdown_it import MarkdownIt
 
-FOLDERS = (".claude/skills", ".agents/skills")
+from tests.benchmarks.paths import Landing, followed
+
+FOLDERS = {"claude": ".claude/skills", "codex": ".agents/skills"}
 MARKDOWN = MarkdownIt("commonmark")
 
 
@@ -28,7 +32,7 @@ class Project:
     """An empty project for Claude and Codex, with a home folder and a cache of its own."""
 
     def __init__(self, scratch, clones):
-        self.folder, home = scratch / "project", scratch / "home"
+        self.folder, self.home = scratch / "project", (home := scratch / "home")
         self.folder.mkdir(parents=True)
         home.mkdir()
         (self.folder / "skillgen.yaml").write_text("targets: [claude, codex]\npacks:\n")
@@ -86,11 +90,13 @@ def promised(offered, clone):
 
 
 def check(name, project, clones):
-    """The number of skills that arrived, the faults, and the entry's renames and exclusions."""
+    """The number of skills that arrived, the faults, the entry's renames and exclusions, and the paths."""
     clone, source = clones / name, f"github:{name}"
     added = json.loads(project.run("add", source, "--yes", "--json"))
     project.run("emit")
     project.run("check")
+    project.run("add", source, "--yes", "--global", "--target", ",".join(FOLDERS))
+    project.run("emit", "--global")
     offered = json.loads(project.run("add", source, "--list", "--json"))["skills"]
     entry = next(iter(added["entries"]), {"rename": {}, "exclude": []})
     rename, faults = entry["rename"], []
@@ -98,14 +104,37 @@ def check(name, project, clones):
     def id_of(skill):
         return rename.get(skill["path"]) or rename.get(skill["id"], skill["id"])
 
-    for folder in (project.folder / it for it in FOLDERS):
+    def originals(skill_id):
+        return [
+            clone / path for it in offered if id_of(it) == skill_id for path in (it["path"], *it["copies"])
+        ]
+
+    for folder in (project.folder / it for it in FOLDERS.values()):
         ids = {it.parent.name for it in folder.glob("*/SKILL.md")}
         faults += (f"lacks {it['id']}" for it in promised(offered, clone) if id_of(it) not in ids)
         for skill_id in sorted(ids):
-            same = [it for it in offered if id_of(it) == skill_id]
-            originals = [clone / path for it in same for path in (it["path"], *it["copies"])]
-            faults += (f"broke {it}" for it in broken_links(folder / skill_id, originals, clone))
-    return len(ids), list(dict.fromkeys(faults)), f"{len(rename)} renamed, {len(entry['exclude'])} excluded"
+            faults += (f"broke {it}" for it in broken_links(folder / skill_id, originals(skill_id), clone))
+    paths = []
+    # Personal skills must work in a project that has none of its own.
+    for scope, top, start in (
+        ("project", project.folder, project.folder),
+        ("global", project.home, project.home / "other"),
+    ):
+        for agent, folder in FOLDERS.items():
+            landing = Landing(agent, top / folder, start, project.home)
+            for skill in sorted(it.parent for it in landing.folder.glob("*/SKILL.md")):
+                found = followed(skill, originals(skill.name), clone, landing)
+                paths += ({"repository": name, "where": f"{agent}, {scope}", **it._asdict()} for it in found)
+    changes = f"{len(rename)} renamed, {len(entry['exclude'])} excluded"
+    return len(ids), list(dict.fromkeys(faults)), changes, paths
+
+
+def print_shares(paths):
+    counted = Counter((it["kind"], it["where"]) for it in paths if it["kind"])
+    working = Counter((it["kind"], it["where"]) for it in paths if it["works"])
+    for (kind, where), count in sorted(counted.items()):
+        print(f"{kind} paths, {where}: {working[kind, where]} of {count} lead to a file")
+    print(f"{sum(it['before'] != it['after'] for it in paths)} words were rewritten")
 
 
 def cpu_seconds(project, *arguments):
@@ -122,10 +151,11 @@ def main():
     parser.add_argument("names", nargs="*", metavar="OWNER/REPO")
     parser.add_argument("--time", metavar="SKILL", help="time add of this skill beside add of all")
     parser.add_argument("--keep", type=Path, metavar="FOLDER", help="leave the projects there")
+    parser.add_argument("--paths", type=Path, metavar="FILE", help="write each path there, as a line of JSON")
     options = parser.parse_args()
     clones = options.clones.resolve()
     names = options.names or sorted(f"{it.parts[-3]}/{it.parts[-2]}" for it in clones.glob("*/*/.git"))
-    passed = 0
+    passed, paths = 0, []
     for name in names:
         with tempfile.TemporaryDirectory() as temporary:
             scratch = (options.keep or Path(temporary)).resolve() / name
@@ -142,13 +172,17 @@ def main():
                     print(f"{name}: {label}: {times[1]:.2f} s of CPU, the median of 3")
                 continue
             try:
-                count, faults, changes = check(name, Project(scratch, served), clones)
+                count, faults, changes, found = check(name, Project(scratch, served), clones)
             except RuntimeError as error:
-                count, faults, changes = 0, [str(error)], ""
+                count, faults, changes, found = 0, [str(error)], "", []
+            paths += found
             passed += not faults
             print(f"{'FAIL' if faults else 'ok  '} {name}: {count} skills, {changes}", flush=True)
             print("".join(f"       {fault}\n" for fault in faults[:8]), end="")
+    if options.paths:
+        options.paths.write_text("".join(f"{json.dumps(it)}\n" for it in paths))
     if not options.time:
+        print_shares(paths)
         print(f"{passed} of {len(names)} pass")
         sys.exit(passed < len(names))
 

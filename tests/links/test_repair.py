@@ -100,7 +100,7 @@ def test_a_sibling_that_was_not_picked_is_named_with_the_command_that_gets_it(ar
     _, stderr = arrive("[b](../x/b/SKILL.md)", {"skills/x/b/SKILL.md": skill("b")}, "skills: [a]")
     assert "run `skillgen add ./p --skill b`" in stderr
     cli("add", "./p", "--skill", "b")
-    assert cli("emit").stdout.count("1 file created\n") == 2
+    assert (A / "../b/SKILL.md").exists()
     assert "[b](../b/SKILL.md)" in (A / "SKILL.md").read_text()
 
 
@@ -123,7 +123,7 @@ def test_a_plugins_script_runs_from_the_skill_and_needs_consent(cli, repo):
     assert inner in cli("add", source, code=2).stderr
     cli("add", source, "--yes"), cli("emit")
     assert f"Run `${{CLAUDE_SKILL_DIR}}/{inner}`." in (A / "SKILL.md").read_text()
-    assert f"Run `{inner}`." in Path(".agents/skills/a/SKILL.md").read_text()
+    assert f"Run `.agents/skills/a/{inner}`." in Path(".agents/skills/a/SKILL.md").read_text()
     head = frontmatter(A / "SKILL.md")
     assert head["allowed-tools"] == f"Bash(${{CLAUDE_SKILL_DIR}}/{inner}:*)"
     assert head["hooks"] == {"Stop": f"{ROOT}/{inner}"}
@@ -164,11 +164,18 @@ def test_a_chain_of_shared_files_ends_at_the_limit_with_a_warning(arrive, monkey
     assert (len(read_tree(A / "_source")), stderr.count("are not carried")) == (3, 1)
 
 
-def test_a_skill_that_keeps_the_plugins_root_in_a_variable_gets_the_folders_that_it_names(arrive):
-    files = {"bin/go": "", "docs/x.md": "", "agents/x.md": ""}
-    body, _ = arrive(f"TOP={ROOT}; $TOP/bin/go, as `agents/x.md` does", files)
-    assert body.startswith("TOP=${CLAUDE_SKILL_DIR}/_source; $TOP/bin/go")
-    assert list(read_tree(A)) == ["SKILL.md", "_source/bin/go"]
+@pytest.mark.parametrize("use", [f"TOP={ROOT}", f'cd "{ROOT}" && make', f'node go.js "{ROOT}"'])
+def test_a_skill_that_needs_its_whole_plugin_is_said_to_and_carries_nothing(arrive, use):
+    typed = f"{use}; {ROOT}/bin/go, as [x](../../agents/x.md) does"
+    body, stderr = arrive(typed, {"bin/go": "", "agents/x.md": ""})
+    assert (body, list(read_tree(A))) == (typed, ["SKILL.md"])
+    assert stderr.count("it needs its whole plugin") == 1
+
+
+def test_a_readme_carries_nothing_from_a_source_with_no_web_pages(arrive):
+    files = {"skills/a/README.md": "[e](../../engine/)", "README.md": "[e](engine/)", "engine/main.go": ""}
+    arrive("[home](../../README.md)", files)
+    assert list(read_tree(A)) == ["README.md", "SKILL.md", "_source/README.md"]
 
 
 def test_a_root_skills_readme_does_not_pull_the_repository_in(cli, hub):

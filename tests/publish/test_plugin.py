@@ -80,7 +80,9 @@ def test_a_manual_skill_gets_the_policy_that_codex_reads(cli, team):
 def test_templates_see_a_shared_target_and_a_folder_that_holds_wherever_the_plugin_is(cli, team):
     write_tree(team, {"partials/sign.md": "For {{ target }} in {{ skill.folder }}/.\n"})
     build(cli, team)
-    assert b"For agents in ../review/." in read_tree("dist")["skills/review/SKILL.md"]
+    assert (
+        b"For agents in ${CLAUDE_PLUGIN_ROOT}/skills/review/." in read_tree("dist")["skills/review/SKILL.md"]
+    )
     build(cli, team, "", "--target", "claude")
     assert b"For claude in ../review/." in read_tree("dist")["skills/review/SKILL.md"]
 

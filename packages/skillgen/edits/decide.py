@@ -118,7 +118,11 @@ class Adopter:
             marked = (
                 _marked_files(mine, theirs, folders[0], target) if self.keep == "markers" and folders else {}
             )
-        if standing.definition and not standing.edits and not standing.definition.builds:
+        if (
+            standing.definition
+            and not standing.edits
+            and not (standing.definition.builds or standing.definition.is_rewritten)
+        ):
             try:
                 files = _source_files(standing.definition, with_edit(standing, wanted, target))
                 return Decided("source", copies, plan_update(files, standing, copies), marked=marked)

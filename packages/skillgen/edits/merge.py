@@ -11,6 +11,7 @@ from skillgen.files.read import decode
 from skillgen.files.tree import File, looks_like_text, same_file
 from skillgen.limits import TEXT_BYTES
 from skillgen.loader.drafts import unportable_files
+from skillgen.loader.resources import is_page
 from skillgen.markdown.outline import label
 from skillgen.merge.fields import changed_fields
 from skillgen.merge.layout import Layout, has_words
@@ -19,6 +20,7 @@ from skillgen.merge.placed import Side, joined
 from skillgen.merge.three_way import clashes_in, kind_of, merge
 from skillgen.model.pack import Draft, EditConflict, EditedFile, Pack
 from skillgen.model.skill import SKILL_FILE, Action, Credit, SkillTemplate
+from skillgen.model.targets import TARGETS, Target
 from skillgen.overlays.combine import Overlays, apply_overlays, live_overlays, stands_in_line
 from skillgen.overlays.page import fields_of, page_of, with_page
 
@@ -112,13 +114,36 @@ def merge_edits(
         if name == SKILL_FILE:
             assert base
             assert mine
-            merged[name] = merge_file(name, _as_page(base), _as_page(mine), page_file(today), side)
+            merged[name] = _merge_stored(name, _as_page(base), _as_page(mine), page_file(today), today, side)
             skill = _with_merged_page(skill, merged[name], mine)
             continue
-        merged[name] = merge_file(name, base, mine, resources.pop(name, None), side)
+        merged[name] = _merge_stored(name, base, mine, resources.pop(name, None), today, side)
         if file := merged[name].file:
             resources[name] = file
     return evolve(skill, resources=dict(sorted(resources.items()))), merged
+
+
+def _merge_stored(
+    name: str, base: File | None, mine: File | None, today: File | None, skill: SkillTemplate, side: Side
+) -> MergedFile:
+    """0.3.0 stored some paths as it emitted them, from the skill's folder. Upstream has not changed those."""
+    merged = merge_file(name, base, mine, today, side)
+    if not (merged.clashes and base and mine and today):
+        return merged
+    old, new = (as_typed(it, name, today, skill, TARGETS["strict"]) for it in (base, mine))
+    again = merged if old is base else merge_file(name, old, new, today, side)
+    return again if len(again.clashes) < len(merged.clashes) else merged
+
+
+def as_typed(file: File, name: str, typed: File, skill: SkillTemplate, target: Target) -> File:
+    """A version of the skill's file `typed`, with the paths that `target` gets back as they were typed."""
+    if not (is_page(name) and is_text(file) and is_text(typed)):
+        return file
+    from skillgen.links.spell import Speller
+
+    text = "".join(lines_in(file))
+    new = Speller(skill, target).as_typed(text, "".join(lines_in(typed)), name)
+    return file if new == text else with_lines(file, lines_of(new))
 
 
 def merge_file(

@@ -10,9 +10,12 @@ from skillgen.edits.merge import is_text, lines_in, with_lines
 from skillgen.edits.standing import Standing, files_for
 from skillgen.errors import SkillgenError
 from skillgen.files.tree import File
+from skillgen.links.spell import Speller
+from skillgen.loader.resources import is_page
 from skillgen.merge.layout import body_start
-from skillgen.merge.line_diff import diff
-from skillgen.model.skill import SKILL_FILE
+from skillgen.merge.line_diff import diff, lines_of
+from skillgen.model.skill import SKILL_FILE, SkillTemplate
+from skillgen.model.targets import Target
 from skillgen.overlays.page import with_page
 
 
@@ -54,6 +57,13 @@ class Originals:
         return next((file for file in likeliest if was_generated(copy.folder, file)), None)
 
 
+def _spelled(file: File, name: str, skill: SkillTemplate, target: Target) -> File:
+    """With its paths as the target gets them."""
+    if not (is_page(name) and is_text(file)):
+        return file
+    return with_lines(file, lines_of(Speller(skill, target).spelled("".join(lines_in(file)), name)))
+
+
 def _at_hand(copy: Copy, name: str, others: Sequence[Copy], standing: Standing) -> Iterator[File]:
     """Texts that may be the one last generated, and that need no history to find."""
     yield (edited := copy.files[name])
@@ -70,9 +80,12 @@ def _at_hand(copy: Copy, name: str, others: Sequence[Copy], standing: Standing) 
         if name == SKILL_FILE and upstream:
             with suppress(SkillgenError):
                 yield files_for(with_page(upstream, lines_in(file), name), target)[name]
+        elif upstream:
+            yield _spelled(file, name, upstream, target)
     # Another agent's copy has the same text, below frontmatter in its own layout.
     for twin in (it.files[name] for it in others if name in it.files and name not in it.changed):
         yield twin
         if is_text(twin) and is_text(edited):
+            yield (twin := _spelled(twin, name, upstream, target) if upstream else twin)
             mine, theirs = lines_in(edited), lines_in(twin)
             yield with_lines(twin, [*mine[: body_start(mine)], *theirs[body_start(theirs) :]])

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from attrs import evolve, frozen
 
 from skillgen.edits.copies import Copy
-from skillgen.edits.merge import MergedFile, lines_in, merge_file
+from skillgen.edits.merge import MergedFile, as_typed, lines_in, merge_file
 from skillgen.edits.originals import Originals
 from skillgen.edits.standing import Standing, files_for
 from skillgen.errors import ConflictError, Problem, fault, slashed
@@ -84,9 +84,12 @@ class HandEdits:
     def _as_kept(
         self, copy: Copy, name: str, now: File | None, edited: File | None, today: File | None
     ) -> File | None:
-        """From the layout of the copy's target, which gives `now`, to the form that edits are kept in."""
+        """From the layout and paths of the copy's target, which gives `now`, to the form of stored edits."""
         if not (now and edited and today):
             return edited
+        skill = self.standing.current(copy.target)
+        assert skill
+        now, edited = (as_typed(it, name, today, skill, copy.target) for it in (now, edited))
         if name != SKILL_FILE:
             return merge_file(name, now, edited, today).file
         # A field may clash here only because the target made it up.

@@ -22,6 +22,10 @@ def emit_skill(skill: SkillTemplate, description: str, target: Target, report: R
     """By paths inside the skill's folder. `description` is `describe(skill)`; `report` gets warnings."""
     if len(description) > target.description_limit:
         _check_length(skill, description, target, report)
+    if _may_have_paths(skill):
+        from skillgen.links.spell import Speller
+
+        skill = Speller(skill, target).skill_as_spelled()
     files = dict(skill.resources)
     if target.spec_fields_only:
         skill = fit_to_spec(skill, description)
@@ -32,6 +36,13 @@ def emit_skill(skill: SkillTemplate, description: str, target: Target, report: R
         if not skill.model_invocable and is_read_by_codex(target):
             files[POLICY_FILE] = with_policy(files.get(POLICY_FILE))
     return {SKILL_FILE: File(_skill_file(skill, description, target)), **files}
+
+
+def _may_have_paths(skill: SkillTemplate) -> bool:
+    """The loader holds the bytes of each other page that may have one."""
+    if skill.paths or "SKILL_DIR" in skill.content or "/skills/" in skill.content:
+        return True
+    return any(file.in_memory for name, file in skill.resources.items() if name.endswith(".md"))
 
 
 def _skill_file(skill: SkillTemplate, description: str, target: Target) -> bytes:

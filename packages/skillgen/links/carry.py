@@ -13,9 +13,9 @@ from skillgen.files.read import is_within
 from skillgen.files.tree import File
 from skillgen.limits import MIB
 from skillgen.links.find import Surroundings
+from skillgen.links.spell import with_folders
 from skillgen.loader.resources import PLUGIN_ROOT, SCRIPTS, is_page_or_script, resource_conflicts
 from skillgen.model.pack import Draft
-from skillgen.model.skill import SKILL_FILE
 
 CARRIED = "_source"
 """The folder of a skill that holds its carried files, laid out as in the source."""
@@ -40,13 +40,13 @@ class SkillFiles:
         self._scripts: list[str] = []
         self._carried: set[str] = set()
         self._further_files = self._further_bytes = 0
-        self._folders = {it for name in self.tree if "/" in name for it in _folders_above(name)}
+        self._names = with_folders(self.tree)
         self._top = CARRIED
         while self.has(self._top):
             self._top += "_"
 
     def has(self, name: str) -> bool:
-        return name in (".", SKILL_FILE) or name in self.tree or name in self._folders
+        return name in self._names
 
     def name_for(self, path: str) -> str:
         """Where a path of the source is put. What a root skill left behind goes back in its own place."""
@@ -82,7 +82,7 @@ class SkillFiles:
         self.report.errors += found.errors
         for real, file in files.items():
             self.tree[name := self.name_for(real)] = file
-            self._folders.update(_folders_above(name))
+            self._names |= with_folders([name])
             self.originals.append(file)
             if is_page_or_script(name, file):
                 self.new_texts.append((name, real))
@@ -117,8 +117,3 @@ class SkillFiles:
 def _folders_named_in(text: str, above: str) -> list[str]:
     """The paths in `above` of all that the text spells like a folder. Few of them exist."""
     return [os.path.join(above, name) for name in sorted(set(re.findall(_FOLDER_NAME, text)) - _NEVER_NEEDED)]
-
-
-def _folders_above(name: str) -> Iterator[str]:
-    while name := posixpath.dirname(name):
-        yield name

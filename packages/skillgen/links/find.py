@@ -1,8 +1,9 @@
 """Finds the paths in a skill's text, and what they lead to in its source."""
 
 import os
+import posixpath
 import re
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from functools import cache, cached_property
 from typing import Literal, NamedTuple
 
@@ -12,12 +13,16 @@ from skillgen.errors import Report
 from skillgen.files.read import JUNK, is_within
 from skillgen.files.source import Entry
 from skillgen.files.tree import Tree
+from skillgen.links.spell import NAMES, matches, without_full_stop
 from skillgen.loader.drafts import read_skill_draft
-from skillgen.loader.resources import PLUGIN_ROOT, Bounds, read_resources
+from skillgen.loader.resources import IN_PLUGIN, PLUGIN_ROOT, Bounds, read_resources
 from skillgen.markdown.text import fence_around, fences
+from skillgen.model.names import is_id
 from skillgen.model.pack import TEMPLATE_SUFFIX, Pack
 from skillgen.model.skill import SKILL_FILE
+from skillgen.model.targets import Target
 from skillgen.sources.shapes import is_remote
+from skillgen.yaml.reader import texts_in
 
 # The patterns are compiled on first use, since few texts need them all.
 _LINK = (
@@ -25,14 +30,15 @@ _LINK = (
     r"""|^ {0,3}\[(?!\^)[^\]\n]{1,200}+\]:[ \t]*+<?([^\s<>#?]++)"""
     r"""|\b(?:src|href)=["']([^"'\n#?]++)"""
 )
-_NAMES = r"[\w.@+/-]*+"
 # A path that climbs, alone or after a variable such as ${CLAUDE_SKILL_DIR} or $(dirname "$0").
-_CLIMB = rf"""(?:(?<![\w./-])|(?P<anchor>[$<{{][\w{{-]++[}}>]?|[)}}])"?/)(?P<path>(?:\./)?\.\./{_NAMES})"""
-_DOWNWARD = rf"(?<![\w./}}~-])[\w.-]++/{_NAMES}"
-_IN_PLUGIN = rf"""(?:\$\{{{PLUGIN_ROOT}(?::-[^{{}}\n]*+)?\}}|\${PLUGIN_ROOT}\b)(?:/({_NAMES}))?"""
+_CLIMB = rf"""(?:(?<![\w./-])|(?P<anchor>[$<{{][\w{{-]++[}}>]?|[)}}])"?/)(?P<path>(?:\./)?\.\./{NAMES})"""
+_IN_PLUGIN = (
+    rf"(?P<root>\$\{{{PLUGIN_ROOT}(?::-[^{{}}\n]*+)?\}}|\${PLUGIN_ROOT}\b)"
+    rf"""(?:(?P<quote>(?:\\?")?)/(?P<path>{NAMES}))?"""
+)
 _NOT_A_PATH = r"[A-Za-z][\w+.-]*:|//|[$~{]"
 
-Kind = Literal["link", "mention", "downward", "plugin"]
+Kind = Literal["link", "mention", "plugin"]
 
 
 class Reference(NamedTuple):
@@ -40,11 +46,12 @@ class Reference(NamedTuple):
     end: int
     path: str
     kind: Kind
-    """A link that a reader can follow; a path in prose or code that climbs, or that does not; or one that
-    starts at the plugin's root."""
+    """A link that a reader can follow; a path in prose or code that climbs; or one from the plugin's root."""
     is_from_skill: bool = False
     """Whether it follows a variable that stands for the skill's folder."""
     is_url: bool = False
+    quote: str = ""
+    """One that closes between the plugin's variable and the path."""
 
     @property
     def is_image(self) -> bool:
@@ -60,16 +67,15 @@ class Reference(NamedTuple):
         return quote(path, safe="/@+")
 
 
-def references(text: str, is_markdown: bool, with_downward: bool = False) -> list[Reference]:
+def references(text: str, is_markdown: bool) -> list[Reference]:
     """In order, and none inside another."""
     found = [*_in_plugin(text), *_links(text)] if is_markdown else []
-    for match in _matches(_CLIMB, text, "../"):
+    for match in matches(_CLIMB, text, "../"):
         anchor = match["anchor"] or ""
         is_from_skill = bool(re.search("(?i)skill|base", anchor))
         if is_from_skill or not (anchor and is_markdown):
-            found.append(_trimmed(match.start("path"), match["path"], "mention", is_from_skill))
-    if with_downward and is_markdown:
-        found += (_trimmed(match.start(), match[0], "downward") for match in re.finditer(_DOWNWARD, text))
+            start, path = match.start("path"), without_full_stop(match["path"])
+            found.append(Reference(start, start + len(path), path, "mention", is_from_skill))
     kept: list[Reference] = []
     for reference in sorted(found, key=lambda it: it.start):
         if not kept or reference.start >= kept[-1].end:
@@ -77,36 +83,20 @@ def references(text: str, is_markdown: bool, with_downward: bool = False) -> lis
     return kept
 
 
-def _matches(pattern: str, text: str, *marks: str) -> Iterator[re.Match[str]]:
-    """For a pattern whose matches lie within a line and hold one of the marks. Other lines are not tried."""
-    lines: set[tuple[int, int]] = set()
-    for mark in marks:
-        end = 0
-        while (at := text.find(mark, end)) >= 0:
-            end = text.find("\n", at) + 1 or len(text)
-            lines.add((text.rfind("\n", 0, at) + 1, end))
-    for start, end in sorted(lines):
-        yield from re.compile(pattern).finditer(text, start, end)
-
-
-def _trimmed(start: int, path: str, kind: Kind, is_from_skill: bool = False) -> Reference:
-    """A full stop after a path ends the sentence."""
-    path = re.sub(r"(?<=\w)\.+\Z", "", path)
-    return Reference(start, start + len(path), path, kind, is_from_skill)
-
-
 def _in_plugin(text: str) -> Iterator[Reference]:
-    for match in re.finditer(_IN_PLUGIN, text) if PLUGIN_ROOT in text else ():
-        typed = match[1] or ""
-        path = typed.rstrip(".")
-        end = match.end() - (len(typed) - len(path) if path else len(typed) + (match[1] is not None))
-        yield Reference(match.start(), end, path, "plugin")
+    for match in matches(_IN_PLUGIN, text, PLUGIN_ROOT):
+        if path := (match["path"] or "").rstrip("."):
+            yield Reference(
+                match.start(), match.start("path") + len(path), path, "plugin", quote=match["quote"]
+            )
+        else:
+            yield Reference(*match.span("root"), "", "plugin")
 
 
 def _links(text: str) -> Iterator[Reference]:
     """A link inside a code fence is an example, and so only a mention."""
     code = None
-    for match in _matches(_LINK, text, "](", "]:", "src=", "href="):
+    for match in matches(_LINK, text, "](", "]:", "src=", "href="):
         group = match.lastindex or 0
         if re.match(_NOT_A_PATH, match[group]) or not (path := _unquoted(match[group])).isprintable():
             continue
@@ -135,9 +125,15 @@ class Surroundings:
     Many skills may refer to the same shared files, so each of those is looked at once.
     """
 
-    def __init__(self, pack: Pack, bounds: Bounds, taken: Mapping[str, str]) -> None:
+    def __init__(
+        self, pack: Pack, bounds: Bounds, taken: Mapping[str, str], targets: Sequence[Target]
+    ) -> None:
         self.pack, self.bounds, self.taken = pack, bounds, taken
         self.top, self.source = bounds.boundary, bounds.source
+        self.lands_in_plugin = any(it.folder == IN_PLUGIN for it in targets)
+        self._is_project = any(
+            os.path.normpath(os.path.join(self.top, it.folder)) in bounds.outputs for it in targets
+        )
         self._entries: dict[str, dict[str, Entry]] = {}
         self._files: dict[str, tuple[Tree, Report]] = {}
         self.path_from = cache(self._path_from)
@@ -226,8 +222,35 @@ class Surroundings:
 
     def plugin_root(self, skill_folder: str) -> str:
         """With no manifest, a plugin is the folder that holds skills/."""
-        above = (os.path.dirname(it) for it in self.upward(skill_folder) if os.path.basename(it) == "skills")
-        return self.plugins.root_of(skill_folder) or next(above, self.top)
+        return self.plugins.root_of(skill_folder) or next(self._above_skills(skill_folder), self.top)
+
+    def roots_above(self, skill_folder: str) -> list[str]:
+        """Where a bare path may start. One from the root of the project itself works as it is."""
+        roots = dict.fromkeys([*self._above_skills(skill_folder), self.bounds.pack, self.top])
+        return [it for it in roots if not (it == self.top and self._is_project)]
+
+    def folders_named(self, name: str, skill_folder: str) -> list[str]:
+        """The skills that an agent's folder may hold under this name. The nearest come first."""
+        shelves = [os.path.join(it, "skills") for it in self.roots_above(skill_folder)]
+        beside = [os.path.join(it, name) for it in (os.path.dirname(skill_folder), *shelves) if is_id(name)]
+        return [*beside, *self._by_name.get(name, ())]
+
+    def is_in_new_plugin(self, path: str) -> bool:
+        """Whether the skill lands in a plugin that has this path from its root, outside its skills."""
+        settings = self.pack.file.plugin if self.lands_in_plugin and self.pack.file else None
+        named = texts_in(settings.get("files") or ()) if isinstance(settings, dict) else ()
+        return any(f"{path}/".startswith(f"{posixpath.normpath(it)}/") for it in named)
+
+    @cached_property
+    def _by_name(self) -> dict[str, list[str]]:
+        found: dict[str, list[str]] = {}
+        for folder, skill_id in self.taken.items():
+            for name in {skill_id, os.path.basename(folder)}:
+                found.setdefault(name, []).append(folder)
+        return found
+
+    def _above_skills(self, folder: str) -> Iterator[str]:
+        return (os.path.dirname(it) for it in self.upward(folder) if os.path.basename(it) == "skills")
 
     def sibling_at(self, path: str, own_folder: str) -> Sibling | None:
         """The other skill that holds the path. Of one that holds `own_folder` too, only its page counts."""

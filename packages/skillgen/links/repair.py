@@ -8,25 +8,20 @@ from attrs import evolve
 
 from skillgen.files.tree import File, Stored
 from skillgen.loader.pack import bounds_of
-from skillgen.loader.resources import may_leave
+from skillgen.loader.resources import may_leave, may_name_a_skill
 from skillgen.model.pack import Draft, Pack, each_changed
+from skillgen.model.targets import Target
 
 if TYPE_CHECKING:
     from skillgen.links.find import Surroundings
 
-_CLAUDE = "claude"
-
 
 def carry_files(
-    packs: tuple[Pack, ...], outputs: Collection[str], unread: Collection[str]
+    packs: tuple[Pack, ...], outputs: Collection[str], unread: Collection[str], targets: Sequence[Target]
 ) -> tuple[Pack, ...]:
-    """The other arguments are as in `Run.load`. The project's own skills stay as written."""
+    """The other arguments are as in `Inputs`."""
     has_renames = any(pack.offer.renamed for pack in packs)
-    drafts = {
-        pack: [it for it in _taken(pack) if (has_renames or not it.templated) and _needs_a_look(it, pack)]
-        for pack in packs
-        if pack.location.kind != "project"
-    }
+    drafts = {pack: [it for it in _taken(pack) if _needs_a_look(it, pack, has_renames)] for pack in packs}
     if not any(drafts.values()):
         return packs
     from skillgen.links.find import Surroundings
@@ -39,8 +34,8 @@ def carry_files(
     }
 
     def with_repairs(pack: Pack) -> Pack:
-        around = Surroundings(pack, bounds_of(pack, outputs, unread), taken)
-        repaired, originals = _repaired(drafts.get(pack, ()), around)
+        around = Surroundings(pack, bounds_of(pack, outputs, unread), taken, targets)
+        repaired, originals = _repaired(drafts.get(pack, ()), around, has_renames)
         return evolve(
             pack,
             skills=tuple(repaired.get(draft.key, draft) for draft in pack.skills),
@@ -54,22 +49,33 @@ def _taken(pack: Pack) -> Iterator[Draft]:
     return (draft for draft in pack.skills if draft.key not in pack.offer.excluded)
 
 
-def _needs_a_look(draft: Draft, pack: Pack) -> bool:
+def _repairs_links(draft: Draft, pack: Pack, has_renames: bool) -> bool:
+    """The project's own skills keep their links. So does a template, unless a sibling is renamed."""
+    return pack.location.kind != "project" and (has_renames or not draft.templated)
+
+
+def _needs_a_look(draft: Draft, pack: Pack, has_renames: bool) -> bool:
+    """A quick look, which spares most skills the search for paths."""
     if draft.errors:
         return False
-    if draft.key in pack.offer.renamed or os.path.dirname(draft.path) == pack.location.folder:
+    has_links = _repairs_links(draft, pack, has_renames)
+    if has_links and (draft.key in pack.offer.renamed or os.path.dirname(draft.path) == pack.location.folder):
         return True
-    return any(map(_may_leave, (draft, *draft.builds.values())))
+    for build in (draft, *draft.builds.values()):
+        stored = [it.data for it in build.resources.values() if isinstance(it.data, Stored)]
+        if has_links and (may_leave(build.source, build.is_link) or any(it.may_leave for it in stored)):
+            return True
+        is_named = may_name_a_skill(build.source, os.path.dirname(build.path)) or any(
+            it.held for it in stored
+        )
+        if is_named and pack.location.kind != "core":
+            return True
+    return False
 
 
-def _may_leave(draft: Draft) -> bool:
-    """A quick look, which spares most skills the search for references."""
-    if may_leave(draft.source, draft.is_link):
-        return True
-    return any(isinstance(it.data, Stored) and it.data.may_leave for it in draft.resources.values())
-
-
-def _repaired(drafts: Sequence[Draft], around: "Surroundings") -> tuple[dict[str, Draft], list[File]]:
+def _repaired(
+    drafts: Sequence[Draft], around: "Surroundings", has_renames: bool
+) -> tuple[dict[str, Draft], list[File]]:
     """The new drafts by their keys, and the files that were carried or rewritten."""
     from skillgen.links.rewrite import Carrier
 
@@ -80,20 +86,16 @@ def _repaired(drafts: Sequence[Draft], around: "Surroundings") -> tuple[dict[str
         if not build.errors
     }
     # All go a step at a time, since each fetch is a round trip to the server.
-    running = [carrier.steps() for carrier in carriers.values()]
+    running = [it.steps(_repairs_links(it.draft, around.pack, has_renames)) for it in carriers.values()]
     while running:
         steps = [(rest, paths) for rest in running if (paths := next(rest, None)) is not None]
         around.source.read_ahead(path for _, paths in steps for path in paths)
         running = [rest for rest, _ in steps]
 
-    def result(draft: Draft, target: str) -> Draft:
-        return carriers[draft.key].result(target == _CLAUDE) if draft.key in carriers else draft
+    def result(draft: Draft) -> Draft:
+        builds = {name: result(build) for name, build in draft.builds.items()}
+        return carriers[draft.key].result()._replace(builds=builds) if draft.key in carriers else draft
 
-    repaired = {}
-    for draft in drafts:
-        builds = {name: result(build, name) for name, build in draft.builds.items()}
-        if _CLAUDE not in builds and carriers[draft.key].page != carriers[draft.key].page_for_claude:
-            builds[_CLAUDE] = result(draft, _CLAUDE)._replace(builds={})
-        repaired[draft.key] = result(draft, "")._replace(builds=builds)
+    repaired = {draft.key: result(draft) for draft in drafts}
     originals = (file for carrier in carriers.values() for file in carrier.files.originals)
     return repaired, list(dict.fromkeys(originals))

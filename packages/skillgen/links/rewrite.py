@@ -1,4 +1,7 @@
-"""Makes one skill work away from its source: carries in what it refers to, and repairs the references."""
+"""Looks up each path of one skill in its source, and carries in what the skill refers to.
+
+What is rewritten here is the same for every target. `spell` does the rest.
+"""
 
 import os
 import posixpath
@@ -7,13 +10,22 @@ from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
 from skillgen.discovery.offer import path_in
-from skillgen.errors import Problem, Report
+from skillgen.errors import Remark, Report
 from skillgen.files.read import is_within
 from skillgen.files.tree import File
 from skillgen.links.carry import SkillFiles
 from skillgen.links.find import Reference, Sibling, Surroundings, references
+from skillgen.links.spell import Rooted, is_entered, replaced, rooted_paths
 from skillgen.loader.drafts import unportable_files
-from skillgen.loader.resources import PLUGIN_ROOT, SCRIPTS, SKILL_DIR, is_page_or_script, may_leave
+from skillgen.loader.resources import (
+    IN_PLUGIN,
+    PLUGIN_ROOT,
+    SCRIPTS,
+    SKILL_DIR,
+    is_page,
+    is_page_or_script,
+    may_leave,
+)
 from skillgen.markdown.frontmatter import split
 from skillgen.model.names import is_id
 from skillgen.model.pack import Draft
@@ -21,7 +33,6 @@ from skillgen.model.skill import SKILL_FILE
 
 # Outside a link, such a name more likely means the file of the user's own project.
 _IN_ANY_PROJECT = r"(?i)(?:readme|agents|claude|changelog)\.md|(?:package|tsconfig)\.json|\.env.*"
-_AFTER_A_VARIABLE = rf"""[$<]\{{?(?!{PLUGIN_ROOT})\w++[}}>]?"?/([A-Za-z_][\w-]*+)"""
 
 
 class _Text(NamedTuple):
@@ -34,6 +45,10 @@ class _Text(NamedTuple):
     """Where its relative paths start in the source. A file behind a symlink has two such folders."""
     is_carried: bool = False
 
+    @property
+    def is_readme(self) -> bool:
+        return self.name.endswith(".md") and not is_page(self.name)
+
 
 class Carrier:
     """Run `steps` to its end, then take `result`. Of a template, only links to siblings are repaired."""
@@ -43,19 +58,79 @@ class Carrier:
         self.folder = around.source.real(os.path.dirname(draft.path))
         self.is_root = self.folder == around.bounds.pack
         self.files = SkillFiles(draft, self.folder, around, self.report)
-        self.page = self.page_for_claude = draft.body
+        self.head, self.page = str(draft.head), draft.body
+        self.places: dict[tuple[str, str], str] = {}
         names = os.path.basename(self.folder), draft.head.values.get("name")
         self._old_ids = {name for name in names if is_renamed and isinstance(name, str)}
-        self._in_head: dict[str, str] = {}
         self._unpicked: dict[Sibling, None] = {}
         self._plugin: str | None = None
+        self._may_carry = not draft.templated
 
-    def steps(self) -> Iterator[Iterable[str]]:
+    def steps(self, with_links: bool) -> Iterator[Iterable[str]]:
         """Yields the paths that it will read next, so that one request gets those of all skills."""
+        if with_links:
+            yield from self._carry_and_repair()
+        pages = [(name, file.in_memory) for name, file in self.files.tree.items() if is_page(name)]
+        found = [
+            (name, it, path)
+            for name, data in [(SKILL_FILE, (self.head + self.page).encode()), *pages]
+            for it in rooted_paths(_decoded(data or b""))
+            if (path := self._in_source(name, it))
+        ]
+        yield (it for _, _, path in found for it in self.around.skill_files_above(path))
+        for name, it, path in found:
+            self._note_place(name, it, path)
+
+    def result(self) -> Draft:
+        draft, report, tree = self.draft, self.report, self.files.tree
+        text = self.head + self.page
+        has_grown = len(tree) > len(draft.resources)
+        faults = unportable_files(tree, os.path.dirname(draft.path)) if has_grown else []
+        return draft._replace(
+            head=split(text, draft.path).head if self.head != str(draft.head) else draft.head,
+            source=text.encode(),
+            resources=dict(sorted(tree.items())),
+            paths=self.places,
+            is_rewritten=bool(self.files.originals) or text != str(draft.head) + draft.body,
+            errors=tuple(dict.fromkeys([*report.errors, *faults])),
+            warnings=tuple(dict.fromkeys([*draft.warnings, *report.warnings, *self._about_unpicked()])),
+        )
+
+    def _in_source(self, name: str, found: Rooted) -> str | None:
+        """What a path from a root or from an agent's folder leads to. None if it works from its page."""
+        around, typed = self.around, found.path
+        if found.agent:
+            skill_name, _, inner = typed.partition("/")
+            starts, typed = around.folders_named(skill_name, self.folder), inner
+        elif found.has_variable or ".." in typed or self._has(name, typed) or self._has(SKILL_FILE, typed):
+            return None
+        else:
+            starts = around.roots_above(self.folder)
+        paths = (around.path_from(start, typed) for start in starts)
+        return next(filter(None, (it and around.real_path(it, False) for it in paths)), None)
+
+    def _note_place(self, name: str, found: Rooted, path: str) -> None:
+        """Such a path may as well mean the user's project, so it counts only if it leads into a skill."""
+        if is_within(path, self.folder) and self.files.has(inner := path_in(path, self.folder)):
+            skill_id = self.draft.id
+        elif not (sibling := self.around.sibling_at(path, self.folder)):
+            return
+        elif sibling.is_taken:
+            skill_id, inner = sibling.id, path_in(path, sibling.folder)
+        else:
+            if name == SKILL_FILE and path != sibling.folder:
+                self._unpicked[sibling] = None
+            return
+        ending = "/" if found.typed.endswith("/") else ""
+        self.places[name, found.typed] = posixpath.normpath(f"{skill_id}/{inner}") + ending
+
+    def _carry_and_repair(self) -> Iterator[Iterable[str]]:
         texts = list(self._own_texts())
         if not self.draft.templated:
             yield from self._find_plugin(texts)
-            self._place_paths_in_head()
+            with self.report.collecting():
+                self._repair_head()
+        self.head = self._with_new_id(self.head)
         while texts:
             found = [(text, self._references(text)) for text in texts]
             yield (it for text, its in found for reference in its for it in self._to_read(text, reference))
@@ -69,20 +144,6 @@ class Carrier:
             ]
             self.files.new_texts.clear()
 
-    def result(self, for_claude: bool) -> Draft:
-        draft, report, tree = self.draft, self.report, self.files.tree
-        head = self._with_new_id(self._repaired_head())
-        text = head + (self.page_for_claude if for_claude else self.page)
-        has_grown = len(tree) > len(draft.resources)
-        faults = unportable_files(tree, os.path.dirname(draft.path)) if has_grown else []
-        return draft._replace(
-            head=split(text, draft.path).head if head != str(draft.head) else draft.head,
-            source=text.encode(),
-            resources=dict(sorted(tree.items())),
-            errors=tuple(dict.fromkeys([*report.errors, *faults])),
-            warnings=tuple(dict.fromkeys([*draft.warnings, *report.warnings, *self._about_unpicked()])),
-        )
-
     def _own_texts(self) -> Iterator[_Text]:
         pack_folder = os.path.abspath(self.around.pack.location.folder)
         for name, file in {SKILL_FILE: File(self.page.encode()), **self.draft.resources}.items():
@@ -95,66 +156,40 @@ class Carrier:
                 yield _Text(name, _decoded(data), tuple(dict.fromkeys(folders)))
 
     def _references(self, text: _Text) -> list[Reference]:
-        is_markdown = text.name.endswith(".md")
+        """Less those that lead to one of the skill's own files as they stand."""
         if text.is_carried:
-            found = self.around.references(text.text, is_markdown)
-        else:
-            found = references(text.text, is_markdown, self.is_root)
-        return [it for it in found if self._needs_repair(text, it)]
+            return self.around.references(text.text, text.name.endswith(".md"))
+        return [
+            it
+            for it in references(text.text, text.name.endswith(".md"))
+            if it.kind == "plugin" or not self._has(SKILL_FILE if it.is_from_skill else text.name, it.path)
+        ]
 
-    def _needs_repair(self, text: _Text, reference: Reference) -> bool:
-        if reference.kind == "plugin":
-            return bool(self._plugin or self._in_own_folder(reference))
-        return not self._works(text, reference)
-
-    def _in_own_folder(self, reference: Reference) -> str | None:
-        """A path from the plugin's root through `skills/FOLDER`, as one from the skill's folder.
-
-        It holds wherever the pack lies and whatever else the skill shows, so `import` writes such paths.
-        """
-        names, own = reference.path.split("/"), self.folder.split(os.sep)[-2:]
-        if reference.kind != "plugin" or self.draft.templated or names[:2] != own:
-            return None
-        path = posixpath.normpath("/".join([".", *names[2:]]))
-        return None if path.startswith("../..") else path
-
-    def _works(self, text: _Text, reference: Reference) -> bool:
-        """Whether it leads to one of the skill's own files as it stands."""
-        start = "" if reference.is_from_skill else posixpath.dirname(text.name)
-        return not text.is_carried and self.files.has(
-            posixpath.normpath(posixpath.join(start, reference.path))
-        )
+    def _has(self, page: str, path: str) -> bool:
+        return self.files.has(posixpath.normpath(posixpath.join(posixpath.dirname(page), path)))
 
     def _find_plugin(self, texts: list[_Text]) -> Iterator[list[str]]:
         """A skill that teaches plugins shows many paths that its own plugin lacks, and is left alone."""
-        pages = [self.draft.head.text, *(it.text for it in texts if it.name.endswith(".md"))]
-        pages = [page for page in pages if PLUGIN_ROOT in page]
-        found = [it for page in pages for it in references(page, True) if it.kind == "plugin"]
+        pages = [self.head, *(it.text for it in texts if is_page(it.name))]
+        found = {it.path for page in pages if PLUGIN_ROOT in page for it in _from_plugin(page)}
         if not found:
             return
-        yield self.around.manifests_above(self.folder)
-        root = self.around.plugin_root(self.folder)
-        paths = {os.path.normpath(os.path.join(root, it.path)) for it in found} - {root}
-        # A skill that keeps the bare root in a variable of its own names the folders that it wants there.
-        names = re.findall(_AFTER_A_VARIABLE, "\n".join(pages)) if any(not it.path for it in found) else []
-        folders = [os.path.join(root, name) for name in sorted(set(names) - {"skills"})]
-        folders = [it for it in folders if not is_within(self.folder, it)]
-        yield [*folders, *(it for it in paths if self.around.holds(it) and not is_within(self.folder, it))]
-        folders = [self.around.source.real(it) for it in folders if self.around.is_folder(it)]
-        real = sum(self.around.holds(it) and self.around.exists(it) for it in paths)
-        if real * 2 < len(paths) or not (folders or paths):
+        around = self.around
+        yield around.manifests_above(self.folder)
+        root = around.plugin_root(self.folder)
+        paths = {os.path.normpath(os.path.join(root, it)) for it in found} - {root}
+        if 2 * sum(around.holds(it) and around.exists(it) for it in paths) < len(paths):
             return
-        self._plugin = root
-        with self.report.collecting():
-            for folder in filter(self.around.holds, folders):
-                self.files.carry(folder, True)
-
-    def _place_paths_in_head(self) -> None:
-        head = _Text(SKILL_FILE, self.draft.head.text, (self.folder,))
-        with self.report.collecting():
-            for it in references(head.text, True) if PLUGIN_ROOT in head.text else ():
-                if it.kind == "plugin" and (place := self._place(head, it)):
-                    self._in_head[it.path] = place[0]
+        if root != self.folder and any(_takes_root(self.page, it) for it in _from_plugin(self.page)):
+            self._may_carry = False
+            cause = f"it needs its whole plugin, since it works in ${{{PLUGIN_ROOT}}} itself"
+            fix = f"install the plugin with your agent's own command, and exclude {self.draft.id}"
+            self.report.warnings += (
+                [] if around.lands_in_plugin else [Remark(self.draft.path, None, cause, fix)]
+            )
+        elif paths or root == self.folder:
+            self._plugin = root
+            yield [it for it in paths if around.holds(it) and not is_within(self.folder, it)]
 
     def _meanings(self, text: _Text, reference: Reference) -> Iterator[tuple[str, str]]:
         """Each path of the source that it may mean, with the folder of the skill that it then starts from."""
@@ -165,7 +200,7 @@ class Carrier:
             starts.append((self.around.top, own_folder))
         elif not reference.is_from_skill:
             starts += [(folder, own_folder) for folder in text.folders]
-        if reference.kind in ("mention", "downward") and not text.is_carried:
+        if reference.kind == "mention" and not text.is_carried:
             starts.append((self.folder, ""))
         for folder, start in starts:
             if path := self.around.path_from(folder, reference.path):
@@ -175,14 +210,14 @@ class Carrier:
         for path, _ in self._meanings(text, reference):
             if not self._web_address(text, reference, path):
                 yield from self.around.skill_files_above(path)
-                if not is_within(self.folder, path):
+                if self._may_carry and not (text.is_readme or is_within(self.folder, path)):
                     yield path
 
     def _web_address(self, text: _Text, reference: Reference, path: str) -> str | None:
         """For a link that is about the repository, and not something that the skill works with.
 
-        Such a link leads to a folder above the skill, or stands in the skill's README, or leads from a shared
-        page out of that page's top folder.
+        Such a link leads to a folder above the skill, or stands in a README, or leads from a shared page out
+        of that page's top folder.
         """
         around = self.around
         if reference.kind != "link" or self.draft.templated or path == self.folder:
@@ -190,9 +225,9 @@ class Carrier:
         if around.is_in_a_taken_skill(path) and not is_within(self.folder, path):
             return None
         top, own_top = (path_in(it, around.top).partition("/")[0] for it in (path, text.folders[0]))
-        is_in_readme = text.name.lower() == "readme.md" and (self.is_root or not is_within(path, self.folder))
+        is_in_readme = text.is_readme and (self.is_root or not is_within(path, self.folder))
         is_about_it = is_within(self.folder, path) or is_in_readme or (text.is_carried and top != own_top)
-        return around.web_address(path, reference.is_image) if is_about_it else None
+        return around.web_address(path, reference.is_image) if is_about_it or not self._may_carry else None
 
     def _place(self, text: _Text, reference: Reference) -> tuple[str, str] | None:
         """Where what it refers to will be, from the skill's folder, and the folder that it starts from."""
@@ -201,55 +236,56 @@ class Carrier:
             if real := self.around.real_path(path, self.draft.templated):
                 place = self._place_of(real, text, reference)
                 return (place, start) if place else None
-        return (own, "") if (own := self._in_own_folder(reference)) else None
+        # A path through `skills/FOLDER` is the skill's own wherever the pack lies, even if nothing is there.
+        own = "/".join(self.folder.split(os.sep)[-2:])
+        if (
+            reference.kind == "plugin"
+            and not self.draft.templated
+            and f"{reference.path}/".startswith(f"{own}/")
+        ):
+            return posixpath.normpath("." + reference.path.removeprefix(own)), ""
+        return None
 
     def _place_of(self, path: str, text: _Text, reference: Reference) -> str | None:
-        files, is_template = self.files, self.draft.templated
-        if reference.kind == "plugin" and path == self._plugin:
-            return files.name_for(path)
+        files = self.files
         if is_within(path, self.folder) and files.has(own := files.name_for(path)):
             return own
         if sibling := self.around.sibling_at(path, self.folder):
-            if not sibling.is_taken and reference.kind == "downward":
-                return None
-            if not (sibling.is_taken or text.is_carried or is_template):
+            if not (sibling.is_taken or text.is_carried or text.is_readme or self.draft.templated):
                 self._unpicked[sibling] = None
             inner = path_in(path, sibling.folder)
             return inner if sibling.id == self.draft.id else posixpath.normpath(f"../{sibling.id}/{inner}")
-        if is_template or reference.kind == "downward" or is_within(self.folder, path):
-            return None
         is_vague = self.around.is_folder(path) or re.fullmatch(_IN_ANY_PROJECT, os.path.basename(path))
-        if reference.kind == "mention" and is_vague:
+        if is_within(self.folder, path) or (reference.kind == "mention" and is_vague):
             return None
-        files.carry(path, text.is_carried)
+        if self._may_carry and not text.is_readme:
+            files.carry(path, text.is_carried)
         return name if files.has(name := files.name_for(path)) else None
 
     def _repair(self, text: _Text, found: list[Reference]) -> None:
-        plain, for_claude, position = [], [], 0
-        for reference in found:
-            if (new := self._repaired(text, reference)) is None:
-                continue
-            before, position = text.text[position : reference.start], reference.end
-            plain += [before, new]
-            # Claude Code fills this in, but only in SKILL.md. Other agents start such a path at the skill.
-            in_claude = SKILL_DIR + new[1:] if new in (".", "./") else f"{SKILL_DIR}/{new}"
-            for_claude += [before, in_claude if reference.kind == "plugin" else new]
-        repaired = self._with_new_id("".join([*plain, text.text[position:]]))
+        repaired = _with(text.text, ((it, self._repaired(text, it)) for it in found))
         if text.name == SKILL_FILE:
-            self.page = repaired
-            self.page_for_claude = self._with_new_id("".join([*for_claude, text.text[position:]]))
-        elif repaired != text.text:
+            self.page = self._with_new_id(repaired)
+        elif (repaired := self._with_new_id(repaired)) != text.text:
             self.files.rewrite(text.name, repaired.encode(errors="surrogateescape"))
 
-    def _repaired(self, text: _Text, reference: Reference) -> str | None:
-        """What to write in the reference's place; None to leave it."""
+    def _repaired(self, text: _Text, reference: Reference, variable: str = SKILL_DIR) -> str | None:
+        """What to write in the reference's place; None to leave it. `variable` is the skill's folder."""
         for path, _ in self._meanings(text, reference):
             if address := self._web_address(text, reference, path):
                 return address
+        is_from_plugin = reference.kind == "plugin"
+        if is_from_plugin and (text.is_readme or self.around.is_in_new_plugin(reference.path)):
+            return None
         if not (place := self._place(text, reference)):
             return None
         new = posixpath.relpath(*(f"/{self.draft.id}/{it}" for it in place))
-        if reference.kind != "plugin" and new == posixpath.normpath(reference.path):
+        if is_from_plugin:
+            in_plugin = posixpath.normpath(f"skills/{self.draft.id}/{new}")
+            if self.around.lands_in_plugin and in_plugin == posixpath.normpath(reference.path):
+                return None
+            return reference.spelled(f"{variable}{reference.quote}/{new}".removesuffix("/."))
+        if new == posixpath.normpath(reference.path):
             return None
         # To a module loader, a path that starts with no dot is a package's name.
         return reference.spelled(
@@ -257,29 +293,29 @@ class Carrier:
         )
 
     def _with_new_id(self, text: str) -> str:
-        """A skill may spell out where it is installed, as in `.claude/skills/ID/scripts`."""
+        """A script too may spell out where its skill is installed, as in `.claude/skills/ID/scripts`."""
         for old in (it for it in self._old_ids if f"/skills/{it}" in text):
             text = re.sub(
                 rf"(\.[\w-]++/skills/){re.escape(old)}(?![\w-]|\.\w)", rf"\g<1>{self.draft.id}", text
             )
         return text
 
-    def _repaired_head(self) -> str:
-        """In a skill's hooks, Claude Code gives the plugin's variable the skill's own folder."""
-        head, pieces, position = self.draft.head, [], 0
-        for reference in references(head.text, True) if self._in_head else ():
+    def _repair_head(self) -> None:
+        """In the hooks of a skill that is in no plugin, the plugin's variable is the skill's own folder."""
+        head, changes = self.draft.head, []
+        text = _Text(SKILL_FILE, head.text, (self.folder,))
+        in_hooks = f"{IN_PLUGIN}/{self.draft.id}" if self.around.lands_in_plugin else f"${{{PLUGIN_ROOT}}}"
+        for reference in _from_plugin(head.text):
             spans = head.values.spans.items()
             key = next((key for key, (_, start, end) in spans if start <= reference.start < end), None)
-            variable = {"allowed-tools": SKILL_DIR, "hooks": f"${{{PLUGIN_ROOT}}}"}.get(key or "")
-            if variable and reference.kind == "plugin" and reference.path in self._in_head:
-                new = reference.spelled(f"{variable}/{self._in_head[reference.path]}".removesuffix("/."))
+            if variable := {"allowed-tools": SKILL_DIR, "hooks": in_hooks}.get(key or ""):
+                new = self._repaired(text, reference, variable) or ""
                 # A quote or a line break in a folder's name must not become YAML.
-                if re.fullmatch(r"[\w${}./@+-]+", new):
-                    pieces += [head.text[position : reference.start], new]
-                    position = reference.end
-        return "".join([head.opening, *pieces, head.text[position:], head.closing])
+                if re.fullmatch(r"[\w${}./@+-]+", new.replace(reference.quote, "", 1)):
+                    changes.append((reference, new))
+        self.head = head.opening + _with(head.text, changes) + head.closing if changes else self.head
 
-    def _about_unpicked(self) -> list[Problem]:
+    def _about_unpicked(self) -> list[Remark]:
         if not self._unpicked:
             return []
         import shlex
@@ -290,7 +326,22 @@ class Carrier:
             source = source.partition("#")[0]
         cause = f"it links to {'a skill' if len(names) == 1 else 'skills'} that the project does not get"
         command = shlex.join(["skillgen", "add", source, *(it for name in names for it in ("--skill", name))])
-        return [Problem(self.draft.path, None, f"{cause}: {', '.join(names)}", f"run `{command}`")]
+        return [Remark(self.draft.path, None, f"{cause}: {', '.join(names)}", f"run `{command}`")]
+
+
+def _from_plugin(page: str) -> list[Reference]:
+    return [it for it in references(page, True) if it.kind == "plugin"] if PLUGIN_ROOT in page else []
+
+
+def _takes_root(page: str, reference: Reference) -> bool:
+    """Whether a command is given the plugin's root itself, so that it may use anything below it."""
+    before = page[max(reference.start - 20, 0) : reference.start]
+    is_argument = before.endswith('"') and not re.search(r'(?:-[nz]|echo) "\Z', before)
+    return not (reference.path or page.startswith("/", reference.end)) and (is_argument or is_entered(before))
+
+
+def _with(text: str, changes: Iterable[tuple[Reference, str | None]]) -> str:
+    return replaced(text, ((it.start, it.end, new) for it, new in changes if new is not None))
 
 
 def _decoded(data: bytes) -> str:

@@ -26,6 +26,8 @@ _PATCHES = (".diff", ".patch")
 
 PLUGIN_ROOT = "CLAUDE_PLUGIN_ROOT"
 SKILL_DIR = "${CLAUDE_SKILL_DIR}"
+IN_PLUGIN = f"${{{PLUGIN_ROOT}}}/skills"
+"""The folder of a plugin's skills, as Claude Code sees it."""
 SCRIPTS = (".py", ".js", ".cjs", ".mjs", ".ts", ".cts", ".mts", ".sh", ".bash", ".zsh", ".rb", ".ps1")
 _PLUGIN_ROOT = PLUGIN_ROOT.encode()
 # "../" or "](/". Looking for the slash first is several times quicker.
@@ -65,7 +67,7 @@ def checked_target(link: str, bounds: Bounds) -> str:
 def read_resources(folder: str, entries: Sequence[Entry], bounds: Bounds, report: Report) -> Tree:
     """The files among and below `entries`, which are those of `folder`.
 
-    Each is read once here, for all that later stages need to know of it. Its bytes are not kept.
+    Each is read once here, for all that later stages need to know of it. Few keep their bytes.
     """
     listed = _listed(folder, entries, bounds, report)
     files, tree = bounds.source.read([it.path for it in listed], report), {}
@@ -78,7 +80,7 @@ def read_resources(folder: str, entries: Sequence[Entry], bounds: Bounds, report
             if kind := secret_kind(path, whole) or (target and secret_kind(target, whole)):
                 report.leave_out(path, f"it is {kind}", "keep secrets outside skills")
             else:
-                tree[name] = _with_findings(file, whole, name, bool(target))
+                tree[name] = _with_findings(file, whole, name, bool(target), folder)
     return dict(sorted(tree.items()))
 
 
@@ -100,14 +102,18 @@ def measured(file: File) -> File:
     return evolve(file, data=file.data._replace(measured=file.measure()))
 
 
-def _with_findings(file: File, whole: File, name: str, is_link: bool) -> File:
+def _with_findings(file: File, whole: File, name: str, is_link: bool, folder: str) -> File:
     """`whole` is the same file, as `held` gives it."""
     assert isinstance(file.data, Stored)
     path = file.data.path
     conflict = conflict_problem(whole.read(), path) if _may_have_markers(whole) else None
     leaves = is_page_or_script(name, file) and may_leave(whole.read(), is_link)
+    if is_page(name) and whole.in_memory and may_name_a_skill(whole.in_memory, folder):
+        # The emitter may have to write its paths anew.
+        file = whole
     if not (conflict or leaves):
         return file
+    assert isinstance(file.data, Stored)
     return evolve(file, data=file.data._replace(conflict=conflict, may_leave=leaves))
 
 
@@ -217,6 +223,17 @@ def _may_have_markers(file: File) -> bool:
 def is_page_or_script(name: str, file: File) -> bool:
     """Whether it is a page or a script, in which references are looked for."""
     return name.endswith((".md", *SCRIPTS)) and file.size <= TEXT_BYTES
+
+
+def is_page(name: str) -> bool:
+    """Whether an agent reads it. A README is for people, and speaks of the repository."""
+    return name.endswith(".md") and not name.rpartition("/")[2].lower().startswith("readme.")
+
+
+def may_name_a_skill(data: bytes, folder: str) -> bool:
+    """Whether a page of the skill in `folder` may have a path through a skill's folder or variable."""
+    marks = {"skills", *folder.rsplit(os.sep, 2)[-2:]}
+    return b"SKILL_DIR" in data or any(os.fsencode(f"{it}/") in data for it in marks)
 
 
 def may_leave(data: bytes, is_link: bool) -> bool:

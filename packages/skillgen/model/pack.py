@@ -155,6 +155,10 @@ class Draft(NamedTuple):
     edits: Mapping[str, EditedFile] = {}
     """For an overlay: its pack's edits of the skill, by file, which are merged after it. Where a pack has
     edits and no overlay, the overlay is empty, and its `path` is the folder of the edits."""
+    paths: Mapping[tuple[str, str], str] = {}
+    """Where its paths into a skill lead, as `ID/PATH`, by the page and the path as it was typed."""
+    is_rewritten: bool = False
+    """Whether its links were repaired, so that its text is no longer that of its files."""
     old_files: Mapping[str, File] = {}
     """For `migrate`: what an earlier release kept beside an overlay, by its path in `overlays/`."""
     in_steps: "Callable[..., Sequence[Draft]] | None" = None

@@ -106,6 +106,8 @@ class SkillTemplate:
     resources: Mapping[str, File] = field(factory=dict, hash=False)
     path: str | None = field(default=None, eq=False)
     spelling: Spelling | None = field(default=None, eq=False, repr=False)
+    paths: Mapping[tuple[str, str], str] | None = field(factory=dict, eq=False, repr=False)
+    """As in `Draft.paths`. None if its author decides every byte, so that no path is written anew."""
 
     @id.validator
     def _check(self, _: "Attribute[str]", value: str) -> None:

@@ -8,6 +8,7 @@ from attrs import frozen
 from skillgen.build import Built
 from skillgen.errors import Report
 from skillgen.files.tree import File, Tree
+from skillgen.loader.resources import IN_PLUGIN
 from skillgen.model.pack import Pack
 from skillgen.model.skill import SKILL_FILE
 from skillgen.model.targets import TARGETS, Target
@@ -20,7 +21,7 @@ from skillgen.publish.site.pages import PAGES, differs_only_in_colour, site
 # Users report that claude.ai refuses more files than this, a second SKILL.md, and a plugin manifest.
 _REPORTED_FILE_CAP = 200
 
-# A client keeps an upload or a plugin wherever it likes. `skill.folder` is then "../ID", which is right
+# A client keeps an upload wherever it likes. `skill.folder` is then "../ID", which is right
 # from the skill's own folder, where a skill's relative paths start.
 _ANYWHERE = ".."
 
@@ -81,7 +82,7 @@ _FORMATS = [
     Format(
         "plugin",
         plugin,
-        TARGETS["claude"]._replace(folder=_ANYWHERE, also_for=("codex", "gemini")),
+        TARGETS["claude"]._replace(folder=IN_PLUGIN, also_for=("codex", "gemini")),
         plugin_files,
         (SKILLS, ".claude-plugin"),
         _LONG_FIELDS,
@@ -89,7 +90,7 @@ _FORMATS = [
     Format(
         "site",
         site,
-        TARGETS["agents"]._replace(survives_long_description=True),
+        TARGETS["agents"]._replace(survives_long_description=True, home=None),
         folders=(PAGES, ".well-known"),
         waived_rules=_LONG_FIELDS,
         is_as_good=differs_only_in_colour,

@@ -171,6 +171,8 @@ def _winners(defined: PackDrafts, renderers: _Renderers, report: Report) -> list
                 renderers[pack].read.add("target")
                 draft = draft.builds.get(renderers.target.name, draft)
             if skill := renderers[pack].skill(draft):
+                if draft.paths or draft.verbatim:
+                    skill = evolve(skill, paths=None if draft.verbatim else draft.paths)
                 winners.insert(0, Resolved(skill, pack))
                 report.warnings += renderers[pack].warnings
         except SkillgenError as error:

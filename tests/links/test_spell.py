@@ -1,0 +1,150 @@
+"""A path into a skill works for each target, at each scope."""
+
+import subprocess
+from pathlib import Path
+
+import pytest
+
+import skillgen
+from tests.trees import frontmatter, read_tree, skill, write_tree
+
+DIR, ROOT = "${CLAUDE_SKILL_DIR}", "${CLAUDE_PLUGIN_ROOT}"
+SOURCE = {
+    "kit/skills/cloud/a/bin/go.sh": "echo went",
+    "kit/skills/b/SKILL.md": skill("b"),
+    "kit/skills/b/run.sh": "echo ran",
+    "src/main.py": "",
+}
+SPELLINGS = [
+    "kit/skills/cloud/a/bin/go.sh",
+    "./kit/skills/cloud/a/bin/go.sh",
+    "skills/cloud/a/bin/go.sh",
+    ".claude/skills/a/bin/go.sh",
+    "~/.claude/skills/a/bin/go.sh",
+    '"$HOME/.claude/skills/a/bin/go.sh"',
+    '"${HOME}/.claude/skills/a/bin/go.sh"',
+    f'"{DIR}/bin/go.sh"',
+    f'"{DIR}"/bin/go.sh',
+    "$CLAUDE_SKILL_DIR/bin/go.sh",
+    f'"{ROOT}"/skills/cloud/a/bin/go.sh',
+    "skills/b/run.sh",
+    "~/.claude/skills/b/run.sh",
+    f"{DIR}/../../b/run.sh",
+    f"{ROOT}/skills/b/run.sh",
+]
+
+
+def source(body, more="", **files):
+    page = skill("a", body, more=more)
+    return write_tree("p", {**SOURCE, "kit/skills/cloud/a/SKILL.md": page, **files}).resolve()
+
+
+def body(target, name="a/SKILL.md", pack="p"):
+    return skillgen.render_tree(packs=pack, targets=target)[name].read().decode().split("---\n\n")[-1]
+
+
+@pytest.mark.parametrize("scope", [[], ["--global"]])
+@pytest.mark.parametrize(("target", "folder"), [("claude", ".claude"), ("codex", ".agents")])
+def test_every_spelling_runs_in_a_shell(cli, here, monkeypatch, scope, target, folder):
+    monkeypatch.setenv("HOME", str(write_tree("home", {".keep": ""}).resolve()))
+    script = "".join(f"sh {it}\n" for it in SPELLINGS[:-2])
+    pack = source(
+        script + f"sh {SPELLINGS[-2]}\nsh {SPELLINGS[-1]}\n", **{"kit/skills/cloud/a/more.md": script}
+    )
+    monkeypatch.chdir(write_tree("app", {".keep": ""}))
+    cli("emit", "--pack", str(pack), "--target", target, *scope)
+    arrived = (Path.home() if scope else Path.cwd()) / folder / "skills/a"
+    page = (arrived / "SKILL.md").read_text().split("---\n\n")[-1]
+    page = page.replace(DIR, str(arrived)) if target == "claude" else page
+    said = [
+        subprocess.check_output(["sh", "-ec", it], text=True)
+        for it in (page, (arrived / "more.md").read_text())
+    ]
+    assert [it.split() for it in said] == [["went"] * 11 + ["ran"] * 4, ["went"] * 11 + ["ran"] * 2]
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "sh bin/go.sh ./bin/go.sh ../b/run.sh",
+        "python src/main.py",
+        "sh .claude/skills/a/missing.sh skills/cloud/a/missing.sh .claude/skills/c/run.sh",
+        "git clone URL ~/.claude/skills/a; rm -r .claude/skills/a/",
+        "https://example.com/kit/skills/b/run.sh, HEAD:kit/skills/b/run.sh and x/kit/skills/b/run.sh",
+        "[`kit/skills/b/run.sh`](https://example.com) @kit/skills/b/run.sh",
+        "It is at ~/.claude/skills/a/bin/go.sh or .github/skills/a/bin/go.sh",
+        f"Only one agent knows `{DIR}`, as in `{DIR}/your-script.sh`.",
+        "Edit .skillgen/skills/a/bin/go.sh",
+    ],
+)
+def test_what_works_or_leads_to_no_skills_file_keeps_its_bytes(here, text):
+    source(text, **{"kit/skills/cloud/a/README.md": "sh .claude/skills/a/bin/go.sh"})
+    assert body("claude") == body("codex") == text
+    assert body("codex", "a/README.md") == "sh .claude/skills/a/bin/go.sh"
+
+
+@pytest.mark.parametrize(
+    ("typed", "target", "spelled"),
+    [
+        ("sh ./.claude/skills/a/bin/go.sh", "claude", "sh ./.claude/skills/a/bin/go.sh"),
+        ("cd skills/cloud/a && ls", "claude", f"cd {DIR} && ls"),
+        ('sh "${CODEX_HOME:-$HOME/.codex}/skills/a/bin/go.sh"', "claude", f'sh "{DIR}/bin/go.sh"'),
+        ("A=~/.claude/skills/a", "codex", "A=.agents/skills/a"),
+        ("See skills/cloud/a/bin/<name>.sh.", "codex", "See .agents/skills/a/bin/<name>.sh."),
+        (f"{DIR}/bin/go.sh > {DIR}/log", "kiro", ".kiro/skills/a/bin/go.sh > .kiro/skills/a/log"),
+        (f"[go]({DIR}/bin/go.sh)", "codex", "[go](bin/go.sh)"),
+        (f"sh {DIR}/bin/go.sh", "claude,opencode", "sh .claude/skills/a/bin/go.sh"),
+        (f"sh {DIR}/bin/go.sh skills/b/run.sh", "strict", "sh bin/go.sh ../b/run.sh"),
+    ],
+)
+def test_each_target_gets_its_own_spelling(here, typed, target, spelled):
+    source(typed)
+    assert body(target) == spelled
+
+
+def test_a_grant_still_matches_its_command(cli):
+    source("sh skills/cloud/a/bin/go.sh", more="allowed-tools: Bash(sh skills/cloud/a/bin/go.sh:*)\n")
+    cli("emit", "--pack", "p")
+    assert frontmatter(Path(".claude/skills/a/SKILL.md"))["allowed-tools"] == f"Bash(sh {DIR}/bin/go.sh:*)"
+
+
+def test_a_path_follows_a_renamed_sibling_and_names_one_that_was_not_taken(cli):
+    source("sh ~/.claude/skills/b/run.sh")
+    Path("skillgen.yaml").write_text("packs: [{source: ./p, skills: [a]}]")
+    assert "skillgen add ./p --skill b" in cli("emit").stderr
+    Path("skillgen.yaml").write_text("packs: [{source: ./p, rename: {b: c}}]")
+    cli("emit")
+    assert Path(".claude/skills/a/SKILL.md").read_text().endswith(f"sh {DIR}/../c/run.sh")
+
+
+def test_the_projects_own_skills_and_typed_templates_follow_the_rule_and_a_verbatim_pack_does_not(cli):
+    files = {"skills/a/go.sh": "", "skills/a/SKILL.md.jinja": skill("a", f"sh {DIR}/go.sh\n")}
+    write_tree(".skillgen", files)
+    write_tree("p", {"pack.yaml": "name: p\nlayout: verbatim\n", **files})
+    cli("emit", "--target", "codex")
+    assert "sh .agents/skills/a/go.sh" in Path(".agents/skills/a/SKILL.md").read_text()
+    Path(".skillgen").rename("gone")
+    assert body("codex") == f"sh {DIR}/go.sh\n"
+
+
+def test_a_path_from_the_root_of_the_project_itself_works_already(cli):
+    files = {"skills/a/SKILL.md": skill("a", "sh skills/a/go.sh"), "skills/a/go.sh": ""}
+    write_tree(".", {"skillgen.yaml": "packs: [.]", **files})
+    cli("emit")
+    assert Path(".claude/skills/a/SKILL.md").read_text() == files["skills/a/SKILL.md"]
+
+
+def test_in_a_plugin_a_path_that_is_right_keeps_its_bytes(cli):
+    right = f"sh {ROOT}/skills/a/go.sh {ROOT}/skills/b/SKILL.md {DIR}/go.sh {ROOT}/tools/x.sh\n"
+    hook = f"hooks:\n  Stop: {ROOT}/lib/y.sh\n"
+    files = {
+        "pack.yaml": "name: demo\nversion: 1.0.0\ndescription: Demo.\nplugin: {files: [tools]}\n",
+        "skills/a/SKILL.md": skill("a", right + "sh .claude/skills/a/go.sh\n", more=hook),
+        "skills/b/SKILL.md.jinja": skill("b", "ls {{ skill.folder }}\n"),
+    }
+    write_tree("p", files | dict.fromkeys(["skills/a/go.sh", "tools/x.sh", "lib/y.sh"], "true\n"))
+    cli("bundle", "p", "--format", "plugin", "--out", "out")
+    built = read_tree("out/skills")
+    assert built["a/SKILL.md"].decode().endswith(f"{right}sh {DIR}/go.sh\n")
+    assert f"Stop: {ROOT}/skills/a/_source/lib/y.sh" in built["a/SKILL.md"].decode()
+    assert f"ls {ROOT}/skills/b\n" in built["b/SKILL.md"].decode()
