@@ -6,7 +6,7 @@ from collections.abc import Callable, Collection, Iterable, Sequence
 from contextlib import suppress
 from typing import TYPE_CHECKING, NamedTuple
 
-from attrs import frozen
+from attrs import evolve, frozen
 
 from skillgen.emitter.emit import describe, listing_cost
 from skillgen.errors import ConflictError, Problem, Report, SkillgenError, slashed
@@ -223,6 +223,8 @@ def review_of(run: Run, outputs: Sequence[Output], locked: bool = False) -> "Rev
     from skillgen.trust.consent import insist_on_lock, review
 
     found = review(run.lock, run.sources.remote, outputs, not run.request.packs, run.is_whole)
+    idle = {key: run.lock[key] for key in run.idle_keys & run.lock.keys()}
+    found = evolve(found, after=idle | found.after)
     if locked:
         insist_on_lock(found, run.sources.remote, run.project.lock_path)
     return found

@@ -16,6 +16,7 @@ from skillgen.files.read import is_within
 from skillgen.load import Inputs, load
 from skillgen.loader.graph import PackReference
 from skillgen.manifest import generated_ids
+from skillgen.model.entry import PackEntry, as_entry
 from skillgen.model.output import Emitted, Output, Owner, Progress
 from skillgen.model.pack import Pack
 from skillgen.model.targets import DEFAULT_TARGET, Target
@@ -24,6 +25,8 @@ from skillgen.project.folders import abandoned_folders, possible_folders
 from skillgen.request import Request
 from skillgen.resolver.resolve import Loaded, Resolved, Resolver
 from skillgen.sources.locate import Session
+from skillgen.sources.shapes import is_remote
+from skillgen.sources.traffic import Traffic
 
 if TYPE_CHECKING:
     from skillgen.sources.fetch import Pin
@@ -77,7 +80,27 @@ class Run:
 
     @property
     def inputs(self) -> Inputs:
-        return self.request.inputs(self.project, self.folders)
+        inputs, idle = self.request.inputs(self.project, self.folders), self.idle_entries
+        return inputs._replace(references=[it for it in inputs.references if it.entry not in idle])
+
+    @property
+    def idle_entries(self) -> list[PackEntry]:
+        """Remote entries that take no skill, in a project that has no other use for a pack. None is fetched.
+
+        Its own pack may use their partials, and its variables and exclusions may name what they hold.
+        """
+        config = self.project.config
+        if not config or config.vars or config.exclude or self.project.has_own_pack:
+            return []
+        entries = map(as_entry, config.entries)
+        return [it for it in entries if it.skills == [] and not it.trusted and is_remote(it.source)]
+
+    @property
+    def idle_keys(self) -> set[str]:
+        """Those of the `idle_entries`. The lock keeps their pins, and needs none."""
+        from skillgen.sources.spec import parse_remote
+
+        return {parse_remote(it.source).key for it in self.idle_entries}
 
     def alone(self, reference: PackReference) -> Inputs:
         """One source, with nothing of the project's."""
@@ -167,7 +190,8 @@ def open_run(
     """
     with _in_turn(request, access, new_folders) as run:
         try:
-            yield run
+            with Traffic(run.project.root):
+                yield run
         except BaseException as error:
             run.sources.discard()
             if isinstance(error, SkillgenError):

@@ -29,6 +29,7 @@ class Host(ThreadingHTTPServer):
         self.answers = None
         """If a dict, each answer is worked out once, as a real host does that work on its own processors."""
         self._wire, self._free_at = threading.Lock(), 0
+        self.closing = threading.Event()
         self.reset()
 
     def reset(self):
@@ -123,4 +124,5 @@ def serving():
         try:
             yield host
         finally:
+            host.closing.set()
             host.shutdown()

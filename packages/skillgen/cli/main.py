@@ -7,8 +7,9 @@ from typing import Any
 import click
 
 from skillgen import __version__
-from skillgen.cli.printing import print_error
+from skillgen.cli.printing import fetching_line, print_error
 from skillgen.errors import SkillgenError, nearest, os_fault
+from skillgen.sources.traffic import DISPLAY
 
 _BY_JOB = {
     "Get skills": {
@@ -83,6 +84,7 @@ class _LazyGroup(click.Group):
 
     def invoke(self, ctx: click.Context) -> Any:
         """The one place where errors are printed."""
+        DISPLAY.set(fetching_line())
         try:
             return super().invoke(ctx)
         except SkillgenError as error:

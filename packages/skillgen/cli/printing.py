@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
-from skillgen.errors import Problem, SkillgenError
+from skillgen.errors import Problem, SkillgenError, first_few
 
 if TYPE_CHECKING:
     from skillgen.model.output import Ask, Grant
@@ -99,6 +99,22 @@ def progress_line(label: str) -> Callable[[int, int], None] | None:
         elif done < total and time.monotonic() > due:
             due, shown = time.monotonic() + 0.1, True
             click.echo(f"\r{label} {done:,} of {total:,}", err=True, nl=False)
+
+    return show
+
+
+def fetching_line() -> Callable[[Sequence[str]], None] | None:
+    """A line on the terminal that names the sources that are being waited for."""
+    if not (sys.stderr and sys.stderr.isatty()):
+        return None
+    last = ""
+
+    def show(sources: Sequence[str]) -> None:
+        nonlocal last
+        line = printable(f"fetching {first_few(sources, 2)}") if sources else ""
+        if line != last:
+            last, width = line, os.get_terminal_size(sys.stderr.fileno()).columns or 80
+            click.echo(f"\r\x1b[K{line[: width - 1]}", err=True, nl=False)
 
     return show
 

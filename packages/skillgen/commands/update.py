@@ -141,12 +141,13 @@ def outdated(*, project: StrPath = "", global_: bool = False) -> Outdated:
         configured(run.project)
         lock = run.lock
         sources, upstream, pins = _listed_sources(run), Upstream(), []
-        for key in sorted(sources.keys() - lock.keys()):
+        for key in sorted(sources.keys() - lock.keys() - run.idle_keys):
             run.report.warn(key, None, "it has no pin yet", f"run `{run.project.command('emit')}`")
         if any("?" in key for key in lock.keys() - sources.keys()):
             # The lock hides a download's parameters, which only the pack that extends it can give.
             run.load()
             sources |= {key: fetched.source for key, fetched in run.sources.remote.items()}
+        upstream.ask(sources.get(key) or parse_remote(key) for key, it in lock.items() if not it.pin.dispute)
         for key, locked in sorted(lock.items()):
             with run.report.collecting():
                 if locked.pin.dispute:

@@ -2,14 +2,17 @@
 
 import os
 from collections.abc import Iterable
+from typing import TYPE_CHECKING
 
-from skillgen.edits.copies import Copy
 from skillgen.errors import fault
 from skillgen.manifest import read_manifest
 from skillgen.model.pack import CONFIG_FILE, Draft
 from skillgen.resolver.resolve import Loaded
 from skillgen.run import Run
 from skillgen.sources.shapes import built_in_names
+
+if TYPE_CHECKING:
+    from skillgen.edits.copies import Copy
 
 
 def as_emitted(run: Run) -> Loaded:
@@ -31,7 +34,7 @@ def as_emitted(run: Run) -> Loaded:
     return run.load()
 
 
-def check_not_left_out(copy: Copy, run: Run) -> None:
+def check_not_left_out(copy: "Copy", run: Run) -> None:
     """An override of a skill that the run leaves out would be left out too."""
     skills, exclude = run.request.named(run.project)
     excluded = any(named.name in (copy.id, f"project/{copy.id}") for named in exclude)

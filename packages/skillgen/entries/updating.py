@@ -64,8 +64,12 @@ def _key_of(spec: str) -> str:
 
 def with_newest_releases(run: Run, keys: set[str]) -> tuple[str, dict[str, str]]:
     text, upstream, moved = config_text(run.project), Upstream(), {}
-    for index, (spec, _) in enumerate(run.project.listed("packs")):
-        if (key := _key_of(spec)) and key in keys and (tag := upstream.release(parse_remote(spec))):
+    specs = dict(enumerate(spec for spec, _ in run.project.listed("packs")))
+    sources = {index: parse_remote(spec) for index, spec in specs.items() if _key_of(spec) in keys - {""}}
+    upstream.ask(it for it in sources.values() if it.kind == "git" and it.ref)
+    for index, source in sources.items():
+        if tag := upstream.release(source):
+            spec, key = specs[index], source.key
             text = with_item_replaced(text, "packs", index, with_ref(spec, tag), run.project.config_path)
             moved[key] = with_ref(key, tag)
     return text, moved
@@ -104,7 +108,8 @@ def without_new_internal_skills(text: str, run: Run, old: Loaded, new: Loaded) -
 def at_old_pins(run: Run) -> Iterator[OldBuild | None]:
     """The build that the saved project gives; none if no pin moves. Its files last as long as the block."""
     now = {key: fetched.pin.revision for key, fetched in run.sources.remote.items()}
-    if now == {key: locked.pin.revision for key, locked in run.lock.items()}:
+    kept = run.idle_keys - now.keys()
+    if now == {key: locked.pin.revision for key, locked in run.lock.items() if key not in kept}:
         yield None
         return
     before, built = Run(run.request), None

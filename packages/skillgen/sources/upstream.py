@@ -4,11 +4,13 @@ import os
 import re
 import tempfile
 from collections.abc import Iterable
+from functools import partial
 
 from attrs import frozen
 
 from skillgen.sources.git import Refs, list_refs, not_found
 from skillgen.sources.spec import SHORT_COMMIT, SourceSpec
+from skillgen.sources.traffic import Once, traffic
 from skillgen.sources.unpack import archive_digest
 
 _TAG = re.compile(
@@ -33,15 +35,20 @@ class Upstream:
     """Asks each repository once."""
 
     def __init__(self) -> None:
-        self.refs: dict[str, Refs] = {}
+        self.refs: Once[str, Refs] = Once()
+        self.digests: Once[str, str] = Once()
+
+    def ask(self, sources: Iterable[SourceSpec]) -> None:
+        """All at once, so that the answers are here when they are wanted."""
+        lanes = traffic()
+        for source in sources:
+            lanes.start(partial(self.newest, source))
+        lanes.wait()
 
     def newest(self, source: SourceSpec, pinned: str = "") -> Newest:
         if source.kind != "git":
-            from skillgen.sources.site import download_archive_or_index
-
-            with tempfile.TemporaryDirectory(prefix="skillgen-") as scratch:
-                download_archive_or_index(source, path := os.path.join(scratch, "download"))
-                return Newest(archive_digest(path), is_fixed=bool(source.sha256))
+            digest = self.digests.get(source.address, partial(_digest_of, source))
+            return Newest(digest, is_fixed=bool(source.sha256))
         refs, release = self._refs_of(source), self.release(source)
         if commit := refs.commit_of(source.ref) or (release and refs.commit_of(release)):
             return Newest(commit, release)
@@ -58,9 +65,15 @@ class Upstream:
         return newer_release(tag, refs.tags) if is_tag else None
 
     def _refs_of(self, source: SourceSpec) -> Refs:
-        if source.address not in self.refs:
-            self.refs[source.address] = list_refs(source)
-        return self.refs[source.address]
+        return self.refs.get(source.address, partial(list_refs, source))
+
+
+def _digest_of(source: SourceSpec) -> str:
+    from skillgen.sources.site import download_archive_or_index
+
+    with tempfile.TemporaryDirectory(prefix="skillgen-") as scratch, traffic().showing(source.key):
+        download_archive_or_index(source, path := os.path.join(scratch, "download"))
+        return archive_digest(path)
 
 
 @frozen
