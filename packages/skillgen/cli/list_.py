@@ -2,14 +2,13 @@
 
 import os
 import sys
-from collections.abc import Sequence
 from typing import Any
 
 import click
 
 import skillgen
 from skillgen.cli.options import complete_skill, json_option, selection_options
-from skillgen.cli.printing import count, print_json, print_warnings, printable, styled
+from skillgen.cli.printing import count, print_json, print_table, print_warnings, printable, styled
 from skillgen.errors import slashed
 from skillgen.limits import LISTING_CHARS
 
@@ -38,7 +37,7 @@ def list_(as_json: bool, **options: Any) -> None:
         for skill in listing.skills
     ]
     where = "WHERE" if any(skill.folders for skill in listing.skills) else ""
-    _print_table(("SKILL", "PACK", "IN THE LISTING", "WHEN LOADED", where), rows, "<<>><")
+    print_table(("SKILL", "PACK", "IN THE LISTING", "WHEN LOADED", where), rows, "<<>><")
     filled = min(round(_BAR * used / LISTING_CHARS), _BAR)
     bar = styled("█" * filled, fg="red" if used > LISTING_CHARS else "green") + "░" * (_BAR - filled)
     share = f"{used:,} of {LISTING_CHARS:,} listing characters ({used / LISTING_CHARS:.0%})"
@@ -65,7 +64,7 @@ def explain(skill_id: str, as_json: bool, **options: Any) -> None:
         (part.kind, part.name or "(body)", part.action, part.pack, path)
         for part, path in zip(explanation.parts, paths, strict=True)
     ]
-    _print_table(("PART", "NAME", "HOW", "PACK", "FILE"), rows, "<<<<<")
+    print_table(("PART", "NAME", "HOW", "PACK", "FILE"), rows, "<<<<<")
     if any(path.startswith("BUILT-IN/") for path in paths):
         click.echo(f"\nBUILT-IN is {slashed(BUILT_IN)}")
 
@@ -96,13 +95,4 @@ def targets(as_json: bool) -> None:
         (", ".join([it.name, *it.other_names]), it.folder, (it.user_folder or "-").replace(home, "~/", 1))
         for it in found
     ]
-    _print_table(("TARGET", "IN A PROJECT", "WITH --global"), rows, "<<<")
-
-
-def _print_table(header: Sequence[str], rows: Sequence[Sequence[str]], alignments: str) -> None:
-    widths = [max(map(len, column)) for column in zip(header, *rows, strict=True)]
-    pattern = "  ".join(
-        f"{{:{alignment}{width}}}" for alignment, width in zip(alignments, widths, strict=True)
-    )
-    click.echo(styled(pattern.format(*header).rstrip(), bold=True))
-    click.echo(printable("\n".join(pattern.format(*row).rstrip() for row in rows)))
+    print_table(("TARGET", "IN A PROJECT", "WITH --global"), rows, "<<<")

@@ -70,6 +70,15 @@ def _with_slashes(value: Any, key: str = "") -> Any:
     return value.replace(os.sep, "/") if isinstance(value, str) and key in _PATH_KEYS else value
 
 
+def print_table(header: Sequence[str], rows: Sequence[Sequence[str]], alignments: str) -> None:
+    widths = [max(map(len, column)) for column in zip(header, *rows, strict=True)]
+    pattern = "  ".join(
+        f"{{:{alignment}{width}}}" for alignment, width in zip(alignments, widths, strict=True)
+    )
+    click.echo(styled(pattern.format(*header).rstrip(), bold=True))
+    click.echo(printable("\n".join(pattern.format(*row).rstrip() for row in rows)))
+
+
 def print_diff(diff: str) -> None:
     lines = printable(diff).split("\n")[:-1]
     click.echo("\n".join(styled(line, fg=_DIFF_COLOURS.get(line[:1])) for line in lines))
