@@ -3,11 +3,13 @@
 import os
 import re
 import tempfile
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
+from contextlib import suppress
 from functools import partial
 
 from attrs import frozen
 
+from skillgen.errors import SkillgenError
 from skillgen.sources.git import Refs, list_refs, not_found
 from skillgen.sources.spec import SHORT_COMMIT, SourceSpec
 from skillgen.sources.traffic import Once, traffic
@@ -32,9 +34,10 @@ class Newest:
 
 
 class Upstream:
-    """Asks each repository once."""
+    """Asks each repository once. `admit` raises for a source that may not be asked."""
 
-    def __init__(self) -> None:
+    def __init__(self, admit: Callable[[SourceSpec], None] = lambda source: None) -> None:
+        self.admit = admit
         self.refs: Once[str, Refs] = Once()
         self.digests: Once[str, str] = Once()
 
@@ -42,10 +45,13 @@ class Upstream:
         """All at once, so that the answers are here when they are wanted."""
         lanes = traffic()
         for source in sources:
-            lanes.start(partial(self.newest, source))
+            with suppress(SkillgenError):
+                self.admit(source)
+                lanes.start(partial(self.newest, source))
         lanes.wait()
 
     def newest(self, source: SourceSpec, pinned: str = "") -> Newest:
+        self.admit(source)
         if source.kind != "git":
             digest = self.digests.get(source.address, partial(_digest_of, source))
             return Newest(digest, is_fixed=bool(source.sha256))
@@ -65,6 +71,7 @@ class Upstream:
         return newer_release(tag, refs.tags) if is_tag else None
 
     def _refs_of(self, source: SourceSpec) -> Refs:
+        self.admit(source)
         return self.refs.get(source.address, partial(list_refs, source))
 
 
