@@ -37,6 +37,10 @@ class Outcome(NamedTuple):
     """Where an edit and upstream disagree. The skill is built with the edit's side."""
 
 
+class Unsettled(Problem):
+    """An edit conflicts with upstream."""
+
+
 def build(
     loaded: Loaded, folders: Mapping[str, Target], progress: Progress | None = None
 ) -> Iterator[Outcome]:
@@ -80,9 +84,18 @@ def _standing(warning: Problem, skill_id: str, packs: Iterable[Pack]) -> Problem
     return Remark(*warning).about([skill_id]) if is_fetched else warning
 
 
-def reported(outcomes: Iterable[Outcome], report: Report) -> Iterator[Built]:
-    """For a caller that settles nothing: faults go to the report as errors, and conflicts as warnings."""
+def reported(outcomes: Iterable[Outcome], report: Report, must_be_settled: bool = False) -> Iterator[Built]:
+    """For a caller that settles nothing: faults go to the report as errors, and conflicts as warnings.
+
+    If they `must_be_settled`, those of a pack on this machine are errors.
+    """
     for outcome in outcomes:
         report.errors += outcome.faults
-        report.warnings += (*outcome.warnings, *(it.problem for it in outcome.conflicts))
+        report.warnings += outcome.warnings
+        for _, pack, _, problem in outcome.conflicts:
+            if must_be_settled and not pack.location.identity:
+                fix = f"{problem.fix}\n  end it with `skillgen settle`".lstrip()
+                report.errors.append(Unsettled(*problem._replace(fix=fix)))
+            else:
+                report.warnings.append(problem)
         yield from outcome.built

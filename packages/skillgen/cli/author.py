@@ -251,6 +251,11 @@ def _print_bundled(result: "Bundled") -> None:
     done = ", ".join(f"{count(len(paths), 'file')} {verb}" for verb, paths in changes.items() if paths)
     place = styled(_shown(result.path), bold=True)
     click.echo(f"{place}: {count(result.skills, 'skill')}, {done or 'up to date'}")
+    by_terms: dict[tuple[str, str], list[str]] = {}
+    for skill in result.third_party:
+        by_terms.setdefault((skill.source, skill.license or "no licence"), []).append(skill.id)
+    for (source, licence), ids in by_terms.items():
+        click.echo(printable(f"  from {source} ({licence}): {', '.join(ids)}"))
 
 
 @click.command()

@@ -106,6 +106,16 @@ class Disk:
 DISK: Source = Disk()
 
 
+class DiskWith(Disk):
+    """The disk as it will be once one file that is there has been saved with other bytes."""
+
+    def __init__(self, path: str, data: bytes) -> None:
+        self.path, self.data = os.path.realpath(path), data
+
+    def read_bytes(self, path: str, limit: int = TEXT_BYTES) -> bytes:
+        return self.data if os.path.realpath(path) == self.path else read_bytes(path, limit)
+
+
 def _file_at(path: str) -> File:
     try:
         status = os.stat(path)

@@ -145,7 +145,7 @@ def load_pack(lint_path: LintPath, run: Run) -> LintInput | None:
         targets = {it.name: it for it in (DEFAULT_TARGET, *_named_targets(pack), *run.folders.values())}
         skills: dict[str, SkillTemplate] = {}
         other_builds, extended = [], []
-        for built in reported(build(loaded, targets), run.report):
+        for built in reported(build(loaded, targets), run.report, must_be_settled=True):
             if skills.setdefault(built.skill.id, built.skill) is not built.skill:
                 other_builds.append((built.folder, built.skill))
             elif built.pack is not pack and not lint_path.is_project:

@@ -49,6 +49,8 @@ class SkillPowers(NamedTuple):
 
     sources: tuple[str, ...]
     powers: tuple[Power, ...]
+    trusted: frozenset[Power] = frozenset()
+    """Those of them that a trusted pack gives, or that its lock accepts."""
 
 
 @frozen
@@ -62,6 +64,8 @@ class Grant:
     """Whether it is a file that was accepted with other content."""
     diff: str = field(default="", eq=False, repr=False)
     """For a file: how it differs from the accepted one, or else all of it."""
+    trusted: bool = field(default=False, eq=False)
+    """Whether a trusted pack answers for it, so that nobody is asked."""
 
 
 Ask = Callable[[Sequence[Grant]], bool]

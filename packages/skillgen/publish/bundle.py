@@ -13,13 +13,14 @@ from skillgen.files.read import exists, is_within
 from skillgen.files.tree import File, Tree, exact_content
 from skillgen.manifest import MANIFEST, PENDING, dump_manifest
 from skillgen.model.output import Progress
-from skillgen.model.pack import Pack
+from skillgen.model.pack import LOCK_FILE, Pack
 from skillgen.model.skill import SKILL_FILE
 from skillgen.publish.archives import unpacked
 from skillgen.publish.formats import Format
 from skillgen.publish.gather import gather
 from skillgen.publish.in_place import AuthorsFiles, warn_of_same_version
 from skillgen.publish.pack_archive import archive_name
+from skillgen.publish.third_party import Republished, republished, warn_of_private_changes
 from skillgen.publish.withheld import load_unignored
 from skillgen.request import Options, make_request
 from skillgen.run import open_run
@@ -45,6 +46,8 @@ class Bundled:
     """After a check, from what is in the folder to what a build would write."""
     backup: str | None = None
     """Where the files that `force` or a merge's mending replaced were saved."""
+    third_party: tuple[Republished, ...] = ()
+    """The skills in it that come from other people's sources."""
 
     @property
     def up_to_date(self) -> bool:
@@ -71,9 +74,11 @@ def make_bundle(
         run.report.raise_errors()
         own = loaded.packs[-1]
         _check_apart(folder, own)
+        warn_of_private_changes(own, run)
         if chosen.name == "plugin":
             _warn_of_visible_source(folder, own, run.report)
-        contents, count = gather(run, loaded, ignoring, chosen, scratch)
+        contents, built = gather(run, loaded, ignoring, chosen, scratch)
+        third_party = republished(contents.pack, built, chosen.holds_sources, run)
         files = chosen.build(contents, run.report)
         run.report.raise_errors()
         diff, backup = "", None
@@ -95,7 +100,7 @@ def make_bundle(
     path = os.path.join(folder, archive_name(own)) if chosen.holds_sources else folder
     written = tuple(change.path for change in changes if change.new)
     deleted = tuple(change.path for change in changes if not change.new)
-    return Bundled(chosen.name, path, count, written, deleted, run.warnings, diff, backup)
+    return Bundled(chosen.name, path, len(built), written, deleted, run.warnings, diff, backup, third_party)
 
 
 def _warn_of_visible_source(folder: str, pack: Pack, report: Report) -> None:
@@ -202,8 +207,14 @@ def _without_the_authors_own(folder: str, tree: Tree) -> Tree:
 def _may_stay(change: Change, chosen: Format, scratch: str) -> bool:
     if change.conflict or not (change.old and change.new) or _is_served(change.path):
         return False
+    if chosen.is_as_good(change.path, change.old, change.new):
+        return True
     # Another build of zlib gives other bytes for the same files, which is no reason to replace an archive.
-    return chosen.is_as_good(change.path, change.old, change.new) or _changed_members(change, scratch) == []
+    # Nor is a lock that the pack got after this version was published.
+    members = _changed_members(change, scratch)
+    return members is not None and all(
+        chosen.holds_sources and not it.old and it.path.partition("/")[2] == LOCK_FILE for it in members
+    )
 
 
 def _is_left_by_a_merge(change: Change, plan: Plan) -> bool:

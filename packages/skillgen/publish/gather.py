@@ -6,7 +6,7 @@ from collections.abc import Iterator, Sequence
 
 from attrs import evolve
 
-from skillgen.build import Built, build, reported
+from skillgen.build import Built, Unsettled, build, reported
 from skillgen.errors import Report, fault
 from skillgen.files.git import ignored_by_git
 from skillgen.files.tree import File, Tree
@@ -20,6 +20,7 @@ from skillgen.publish.formats import Format
 from skillgen.publish.leaks import Published, leaks_in, refuse_unfit
 from skillgen.publish.pack_archive import local_packs
 from skillgen.publish.plugin_parts import outputs_of
+from skillgen.publish.third_party import carried_lock
 from skillgen.publish.withheld import Withheld, is_authored, without_internal
 from skillgen.resolver.resolve import Loaded
 from skillgen.resolver.selection import Selection
@@ -27,8 +28,10 @@ from skillgen.run import Run
 from skillgen.sources.as_committed import Committed, restored, tracked
 
 
-def gather(run: Run, loaded: Loaded, ignoring: Report, chosen: Format, scratch: str) -> tuple[Contents, int]:
-    """The contents, and the number of skills that users get. Raises if they must not be published.
+def gather(
+    run: Run, loaded: Loaded, ignoring: Report, chosen: Format, scratch: str
+) -> tuple[Contents, list[Built]]:
+    """The contents, and the skills that users get. Raises if they must not be published.
 
     `loaded` and `ignoring` are from `load_unignored`.
     """
@@ -41,6 +44,8 @@ def gather(run: Run, loaded: Loaded, ignoring: Report, chosen: Format, scratch: 
     pack = loaded.packs[-1]
     if chosen.holds_sources:
         _refuse_split_families(everything, loaded)
+    if any(isinstance(it, Unsettled) for it in report.errors):
+        refuse_unfit(report.errors)
     if report.errors:
         # A template may have failed for want of a file that was withheld.
         report.errors += ignoring.warnings
@@ -58,6 +63,8 @@ def gather(run: Run, loaded: Loaded, ignoring: Report, chosen: Format, scratch: 
     if chosen.own_files:
         pack.location.source.read_ahead([pack.location.folder])
         files = chosen.own_files(pack, report)
+    if chosen.holds_sources:
+        files |= carried_lock(pack, run)
     outputs = outputs_of(pack, report) if chosen.name == "plugin" else {}
     details, folder = about(pack, report), str(run.request.out)
     contents = Contents(
@@ -65,14 +72,14 @@ def gather(run: Run, loaded: Loaded, ignoring: Report, chosen: Format, scratch: 
     )
     _check_leaks(contents, chosen.holds_sources, off, report)
     report.raise_errors()
-    return _as_committed(contents, everything.packs), len(built)
+    return _as_committed(contents, everything.packs), built
 
 
 def _rendered(run: Run, loaded: Loaded) -> tuple[Loaded, list[Built]]:
     """Without the internal skills. Only rendering shows a mark that an overlay or a variable sets."""
     loaded = without_internal(loaded, (), run.report)
     while True:
-        built = list(reported(build(loaded, run.folders), trial := Report()))
+        built = list(reported(build(loaded, run.folders), trial := Report(), must_be_settled=True))
         if (fewer := without_internal(loaded, built, run.report)) is loaded:
             run.report.errors += trial.errors
             run.report.warnings += trial.warnings

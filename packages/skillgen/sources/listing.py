@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from skillgen.model.entry import PackEntry
 from skillgen.model.names import is_licence
-from skillgen.model.pack import PACK_FILE, PARTS
+from skillgen.model.pack import LOCK_FILE, PACK_FILE, PARTS
 from skillgen.model.skill import SKILL_FILE
 from skillgen.sources.unpack import Listing
 
@@ -101,7 +101,10 @@ class CommitPaths:
         found = {name for name in found if self.listing[name][0] != "submodule"}
         if packs:
             parts = (posixpath.join(pack, part) for pack in packs for part in PARTS if part != "skills")
-            return found | self.reached(parts), set()
+            locks = (
+                posixpath.join(it, LOCK_FILE) for pack in packs for it in (pack, posixpath.dirname(pack))
+            )
+            return found | self.reached([*parts, *locks]), set()
         pages = {name for name in found if name.endswith(f"/{SKILL_FILE}")}
         return found - pages, pages
 

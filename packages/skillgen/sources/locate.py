@@ -5,8 +5,9 @@ What fetches is imported only for a source that needs it.
 
 import os
 import re
-from collections.abc import Callable, Iterable
-from typing import TYPE_CHECKING
+from collections.abc import Callable, Iterable, Mapping
+from functools import cache
+from typing import TYPE_CHECKING, NamedTuple
 
 from attrs import evolve
 
@@ -34,11 +35,30 @@ if TYPE_CHECKING:
 GROUP = "skillgen.packs"
 
 
-class Session:
-    """Fetches each source once, however many packs it holds. `pinned` gives the pin of a source's key."""
+class PackPin(NamedTuple):
+    """A pin that comes from a pack's lock."""
 
-    def __init__(self, pinned: "Callable[[str], Pin | None]", report: Report) -> None:
+    pack: str
+    """Empty where it is the project's own pin of another spelling of the source."""
+    pin: "Pin"
+
+
+class Session:
+    """Fetches each source once, however many packs it holds.
+
+    `pinned` gives the project's pin of a source's key, and `pins_in` those in the lock of a pack.
+    """
+
+    def __init__(
+        self,
+        pinned: "Callable[[str], Pin | None]",
+        report: Report,
+        pins_in: "Callable[[Location], Mapping[str, Pin]]" = lambda location: {},
+    ) -> None:
         self.pinned, self.report = pinned, report
+        self.pins_of: Callable[[Location], Mapping[str, Pin]] = cache(pins_in)
+        self.pack_pins: dict[str, PackPin | None] = {}
+        """By key; None where the project's pin counts. While packs are being loaded, it is a guess."""
         self.remote: dict[str, Fetched] = {}
         """By the key under which the lock pins it."""
         self.by_entry: dict[str, Fetched] = {}
@@ -60,6 +80,25 @@ class Session:
         """Every source passes here before any request for it, also one that is fetched ahead of its turn."""
         return locate(spec, base, parent, self._arrive if is_ahead() else self._obtain)
 
+    def guess_pins(self, extending: Location) -> None:
+        """The first to ask for a source is likely to decide its pin, which saves fetching another commit."""
+        for key, pin in self.pins_of(extending).items():
+            self.pack_pins.setdefault(key, PackPin(extending.name, pin))
+
+    def repin(self, chosen: Mapping[str, PackPin | None]) -> set[str]:
+        """Returns the keys that may have been read at another pin."""
+        wrong = set()
+        for key, now in chosen.items():
+            was, fetched = self.pack_pins.get(key), self.remote.get(key)
+            if now and fetched:
+                is_right = fetched.pin.revision == now.pin.revision
+            else:
+                is_right = (was and was.pin) == (now and now.pin)
+            if not is_right:
+                wrong.add(key)
+        self.pack_pins |= chosen
+        return wrong
+
     def expect(self, entry: PackEntry) -> bool:
         """Notes what will be taken. Returns whether the source is one to wait for. Makes no request."""
         if not is_remote(entry.source):
@@ -69,6 +108,7 @@ class Session:
 
         try:
             source = parse_remote(entry.source)
+            self.pack_pins.setdefault(source.key, None)
             pin = self._pin_of(source)
         except SkillgenError:
             return False
@@ -84,7 +124,11 @@ class Session:
         )
 
     def _pin_of(self, source: "SourceSpec") -> "Pin | None":
-        return None if source.kind == "file" or source.key in self.unpinned else self.pinned(source.key)
+        own = None if source.kind == "file" or source.key in self.unpinned else self.pinned(source.key)
+        if not (theirs := self.pack_pins.get(source.key)):
+            return own
+        # Two locks may hold different kinds of digest for one commit, and the project's then stays as it is.
+        return own if own and not own.dispute and own.revision == theirs.pin.revision else theirs.pin
 
     def _arrive(self, source: "SourceSpec") -> "Fetched":
         """Any thread may call it, so it decides nothing that depends on the order of sources."""

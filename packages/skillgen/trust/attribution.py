@@ -18,9 +18,12 @@ from skillgen.model.pack import Draft, Pack
 from skillgen.model.skill import SKILL_FILE, SkillTemplate
 from skillgen.model.targets import Target
 from skillgen.resolver.resolve import Loaded, Resolver
+from skillgen.sources.spec import parse_remote
 from skillgen.templating.render import Renderer
 from skillgen.templating.variables import Setting, settle_variables
 from skillgen.trust.active_files import text_of
+from skillgen.trust.lockfile import Locked
+from skillgen.trust.pack_lock import lock_of
 from skillgen.trust.powers import find_powers, powers_in_text
 
 
@@ -119,6 +122,42 @@ class Attribution:
             allowed_tools=tools.get("add") if isinstance(tools, dict) else tools,
             fields={"hooks": values.get("hooks"), **(extra if isinstance(extra, dict) else {})},
             resources=renderer.resources(overlay, Report()),
+        )
+
+
+class Trust:
+    """Finds the powers that need no answer from a project which trusts some of its packs.
+
+    A trusted pack's author saw that pack as a local one. So its powers are told from those of the packs that
+    it extends in the same way, and the latter count only as far as the author's lock accepts them.
+    """
+
+    def __init__(self, whole: Attribution, loaded: Loaded, settings: Sequence[Setting]) -> None:
+        trusted, holders = [pack for pack in loaded.packs if pack.is_trusted], dict(whole.holders)
+        self.accepted: dict[str, list[Locked]] = {}
+        for pack in trusted:
+            holders |= {it: [] for it in (pack, *pack.ancestors) if whole.holders[it] == whole.holders[pack]}
+            extended = {key for it in pack.ancestors for key in whole.holders[it]}
+            for key, locked in lock_of(pack.location).items() if extended else ():
+                if key in extended:
+                    self.accepted.setdefault(parse_remote(key).identity, []).append(locked)
+        self.whole, self.others = whole, Attribution(loaded, holders, settings, whole.root)
+
+    def powers(self, skill: SkillTemplate, definer: Pack, target: Target) -> SkillPowers | None:
+        if not (found := self.whole.powers(skill, definer, target)):
+            return None
+        theirs = self.others.powers(skill, definer, target) or SkillPowers((), ())
+        unanswered = {
+            it for it in theirs.powers for key in theirs.sources if not self._accepts(key, skill, it)
+        }
+        return found._replace(trusted=frozenset(found.powers) - unanswered)
+
+    def _accepts(self, key: str, skill: SkillTemplate, power: Power) -> bool:
+        name = f"{skill.id}/{power.printable_path}"
+        return any(
+            str(power) in locked.powers.get(skill.id, ())
+            and (not power.file or power.file.digest() in locked.digests.get(name, ()))
+            for locked in self.accepted.get(parse_remote(key).identity, ())
         )
 
 

@@ -105,6 +105,7 @@ class _Used(NamedTuple):
     skill: str
     power: Power
     digest: str | None
+    is_trusted: bool
 
     @property
     def name(self) -> str:
@@ -148,13 +149,16 @@ def review(
 def _used(outputs: Sequence[Output], key: str) -> list[_Used]:
     """What one source is behind, in all output folders together."""
     found = dict.fromkeys(
-        (skill_id, power)
+        (skill_id, power, power in skill.powers.trusted)
         for output in outputs
         for skill_id, skill in output.skills.items()
         if skill.powers and key in skill.powers.sources
         for power in skill.powers.powers
     )
-    used = [_Used(skill_id, power, power.file.digest() if power.file else None) for skill_id, power in found]
+    used = [
+        _Used(skill_id, power, power.file.digest() if power.file else None, is_trusted)
+        for skill_id, power, is_trusted in found
+    ]
     return sorted(used, key=lambda it: it.skill)
 
 
@@ -174,10 +178,11 @@ def _unaccepted(
         files = {it.digest: it.power.file for it in versions if it.power.file}
         known = digests.get(name, frozenset()) - files.keys()
         diff = "".join(earlier.diff(name, file, known) for file in files.values())
-        yield Grant(key, skill_id, line, bool(files and known), diff)
+        yield Grant(key, skill_id, line, bool(files and known), diff, all(it.is_trusted for it in versions))
 
 
 def obtain_consent(grants: Sequence[Grant], yes: bool, ask: Ask | None) -> None:
+    grants = [it for it in grants if not it.trusted]
     if not grants or yes:
         return
     if ask is None:
@@ -219,8 +224,8 @@ def skill_lines(grants: Iterable[Grant]) -> str:
 
 
 def listed(grants: Iterable[Grant]) -> Iterator[Problem]:
-    """One problem a source."""
-    for source, own in by_source(grants).items():
+    """One problem a source, for the powers that need an answer."""
+    for source, own in by_source(it for it in grants if not it.trusted).items():
         fix = "if you trust it with them, accept them with --yes"
         if any(grant.diff for grant in own):
             fix += "; --diff shows the files"
