@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, NamedTuple
 from attrs import evolve, frozen
 
 from skillgen.emitter.emit import describe, listing_cost
-from skillgen.errors import ConflictError, Problem, Report, SkillgenError, slashed
+from skillgen.errors import ConflictError, Problem, Remark, Report, SkillgenError, slashed
 from skillgen.files.read import entries_of
 from skillgen.limits import LISTING_CHARS
 from skillgen.loader.drafts import read_skill
@@ -109,6 +109,7 @@ def folder_results(
     report: Report,
     diff: Callable[[Change, str], str] | None = None,
 ) -> tuple[FolderResult, ...]:
+    _narrow_remarks(outputs, plans, report)
     folders = []
     for output, plan in zip(outputs, plans, strict=True):
         report.warnings += plan.warnings
@@ -119,6 +120,20 @@ def folder_results(
             )
         )
     return tuple(folders)
+
+
+def _narrow_remarks(outputs: Sequence[Output], plans: Sequence[Plan], report: Report) -> None:
+    """From here on, the run says remarks only on the skills that arrive or change."""
+    changed = [
+        (skill_id, output.skills[skill_id])
+        for output, plan in zip(outputs, plans, strict=True)
+        for skill_id in output.skills.keys() & {it.skill_id for it in plan.changes}
+    ]
+    report.changed = {skill_id for skill_id, _ in changed}
+    if any(len(skill.files) > 1 or skill.notices for _, skill in changed):
+        from skillgen.project.ignored_files import dropped_from_commits
+
+        report.warnings += dropped_from_commits(outputs, report.changed)
 
 
 def file_changes(
@@ -319,4 +334,6 @@ def warn_if_over_budget(outputs: Iterable[Output], report: Report) -> None:
             cause = f"the skill listing has {used:,} characters, and agents cut it at about {LISTING_CHARS:,}"
             if others:
                 cause += f"; {others:,} of them are from other skills in {slashed(output.folder)}"
-            report.warn(None, None, cause, "see `skillgen list`, and exclude the skills that you do not need")
+            fix = "see `skillgen list`, and exclude the skills that you do not need"
+            listed = (skill_id for skill_id, skill in output.skills.items() if skill.listing_chars)
+            report.warnings.append(Remark(None, None, cause, fix).about(listed))

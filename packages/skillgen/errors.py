@@ -145,6 +145,8 @@ class Report:
     def __init__(self) -> None:
         self.errors: list[Problem] = []
         self.warnings: list[Problem] = []
+        self.changed: set[str] | None = None
+        """The skills that the run writes, once that is known. No remark on any other is due."""
 
     def error(self, path: str | None, line: int | None, cause: str, fix: str = "") -> None:
         self.errors.append(Problem(path, line, cause, fix))

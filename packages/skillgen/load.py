@@ -1,6 +1,6 @@
 """From the sources that a run names to all that a build depends on. Nothing after this reads a pack."""
 
-from collections.abc import Callable, Collection, Sequence
+from collections.abc import Callable, Collection, Iterator, Sequence
 from functools import partial
 from typing import NamedTuple
 
@@ -16,7 +16,7 @@ from skillgen.model.pack import Location, Pack
 from skillgen.model.targets import Target
 from skillgen.resolver.families import expand_families
 from skillgen.resolver.resolve import Loaded
-from skillgen.resolver.selection import Named, select
+from skillgen.resolver.selection import Named, Selection, select
 from skillgen.sources.locate import Session
 from skillgen.sources.traffic import is_ahead, traffic
 from skillgen.templating.variables import Setting, settle_variables
@@ -62,6 +62,7 @@ def load(inputs: Inputs, sources: Session, report: Report) -> Loaded:
     report.warnings[warnings_before:] = [_standing(it, packs) for it in report.warnings[warnings_before:]]
     values = settle_variables(packs, inputs.settings, report)
     selection = select(packs, inputs.skills, inputs.exclude, report)
+    report.warnings += _about_siblings(packs, selection)
     ignored = selection.ignored_overlays | _of_other_packs(packs, inputs)
     loaded = Loaded(packs, values, selection._replace(ignored_overlays=ignored))
     if any(draft.may_be_old for pack in packs for draft in pack.overlays):
@@ -103,6 +104,17 @@ class _Rehearsal:
         if self.sources.may_lead_to_more(location):
             pack = load_alone(reference, location, self.inputs.not_input, self.needs, self.fetch)
             carry_files((pack,), self.inputs.not_input, self.inputs.unread, self.inputs.targets)
+
+
+def _about_siblings(packs: Sequence[Pack], selection: Selection) -> Iterator[Problem]:
+    given = {it.id for pack in packs for it in pack.skills if it.key not in selection.excluded}
+    for pack in packs:
+        # What the project's own `exclude` names, `add` would not bring back.
+        dropped = (it.id for it in pack.skills if it.key in pack.offer.excluded)
+        if missing := {*dropped, *(it.id for it in pack.offer.left_out)} - given:
+            from skillgen.discovery.siblings import missing_siblings
+
+            yield from (it for it in missing_siblings(pack, missing) if selection.has(it.skills[0]))
 
 
 def _of_other_packs(packs: Sequence[Pack], inputs: Inputs) -> set[str]:

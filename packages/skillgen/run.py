@@ -10,9 +10,10 @@ from typing import TYPE_CHECKING, Literal
 from skillgen.build import build
 from skillgen.emitter.emit import listing_cost
 from skillgen.emitter.frontmatter import ignored_limits, limiting_fields
-from skillgen.errors import Problem, Report, SkillgenError
+from skillgen.errors import Problem, Report, SkillgenError, due
 from skillgen.files.folder_lock import locked
 from skillgen.files.read import is_within
+from skillgen.files.tree import Tree
 from skillgen.load import Inputs, load
 from skillgen.loader.graph import PackReference
 from skillgen.manifest import generated_ids
@@ -76,7 +77,7 @@ class Run:
 
     @property
     def warnings(self) -> tuple[Problem, ...]:
-        return self.sources.reworded(self.report.warnings)
+        return self.sources.reworded(due(self.report.warnings, self.report.changed))
 
     @property
     def inputs(self) -> Inputs:
@@ -121,7 +122,7 @@ class Run:
         report = report or self.report
         owners = {folder: {pack: owner_of(pack, folder) for pack in loaded.packs} for folder in self.folders}
         skills: dict[str, dict[str, Emitted]] = {folder: {} for folder in self.folders}
-        attribution = self._attribution(loaded)
+        attribution, notices = self._attribution(loaded), _notices(loaded)
         for outcome in build(loaded, self.folders, progress):
             # Only whoever owns an edit can settle its conflict. For anyone else it is a warning.
             conflicts = tuple(it for it in outcome.conflicts if self.project.owns(it.pack))
@@ -141,6 +142,7 @@ class Run:
                     attribution.powers(skill, pack, self.folders[folder]) if attribution else None,
                     limiting_fields(skill),
                     conflicts,
+                    notices.get(skill.id, {}),
                 )
         report.raise_errors()
         outputs = [self.output(loaded, folder, skills[folder]) for folder in self.folders]
@@ -218,6 +220,14 @@ def _in_turn(request: Request, access: Access, new_folders: NewFolders | None) -
             if not folders or request.project() == run.project:
                 yield run
                 return
+
+
+def _notices(loaded: Loaded) -> dict[str, Tree]:
+    if not any(pack.location.identity for pack in loaded.packs):
+        return {}
+    from skillgen.loader.licences import notices_of
+
+    return notices_of(loaded.packs)
 
 
 def owner_of(pack: Pack, folder: str) -> Owner:

@@ -161,10 +161,11 @@ def test_a_root_skill_takes_what_it_uses_and_not_the_application(cli, repo):
         'left out of the skill "tool": .github, go.mod, src, tests, web'
         in cli("add", repo.url, "--yes").stdout
     )
-    cli("emit")
+    assert cli("emit").stderr == ""
     tree = read_tree(".claude/skills")
+    assert tree.pop(".skillgen-licenses/acme-team/LICENSE") == tree["tool/LICENSE"]
     assert set(tree) == {"b/SKILL.md", *(f"tool/{name}" for name in [*used, "SKILL.md", "docs/x.md"])}
-    assert b"`../b/SKILL.md`" in tree["tool/SKILL.md"]
+    assert b"../b/SKILL.md`" in tree["tool/SKILL.md"]
 
 
 def test_a_skills_own_folder_is_taken_whole(cli, repo):

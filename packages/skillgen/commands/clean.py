@@ -7,7 +7,7 @@ from typing import Unpack
 from skillgen.deliver import Result, file_changes, folder_results, index_refusals
 from skillgen.errors import Report, SkillgenError, nearest, suggest
 from skillgen.load import Inputs, load
-from skillgen.manifest import generated_ids, read_manifest
+from skillgen.manifest import NOTICES, generated_ids, read_manifest
 from skillgen.model.output import Output
 from skillgen.model.pack import Pack
 from skillgen.project.folders import plan_places
@@ -102,14 +102,17 @@ def _chosen(request: Request, packs: Sequence[Pack], folders: Collection[str]) -
 
 def _sparing_edits(plan: Plan, report: Report) -> Plan:
     """Edited files stay, and stay in the manifest, so that `adopt` can still take them up."""
-    after = dict(plan.after)
+    after, bundled = dict(plan.after), dict(plan.records.bundled)
     for change in plan.changes:
         if change.conflict:
             skill_id, _, name = change.path.partition("/")
-            record, kept = plan.before[skill_id], after[skill_id].files if skill_id in after else {}
-            after[skill_id] = record._replace(files={**kept, name: record.files[name]})
+            if skill_id == NOTICES and plan.ownership:
+                bundled[change.path] = plan.ownership.records.bundled[change.path]
+            else:
+                record, kept = plan.before[skill_id], after[skill_id].files if skill_id in after else {}
+                after[skill_id] = record._replace(files={**kept, name: record.files[name]})
             why = "it was edited by hand" if change.conflict == "edited" else "it holds a git conflict"
             fix = "delete it yourself if it is not needed"
             report.warn(f"{plan.folder}/{change.path}", None, f"kept: {why}", fix)
     changes = [change for change in plan.changes if not change.conflict]
-    return plan._replace(changes=changes, records=plan.records._replace(skills=after))
+    return plan._replace(changes=changes, records=plan.records._replace(skills=after, bundled=bundled))

@@ -115,6 +115,7 @@ def update(
                 raise type(error)(*error.problems, *advice) from None
             skills = skill_changes(before.outputs, outputs, diff) if before else ()
             run.report.warnings += stranded_appends(run, before.loaded, loaded) if before else ()
+            run.report.changed = {it.id for it in skills} if before else None
             warn_if_over_budget(outputs, run.report)
             found = review_of(run, outputs)
             if dry_run:

@@ -159,10 +159,9 @@ def _read(pack: Pack, top: str, folder: str, entries: Sequence[Entry]) -> Tree:
 def _folder_for(pack: Pack, inner: str) -> str:
     """Such as `github.com-acme-skills`, and with the path `inner` after it for a licence below the top."""
     place = pack.location.identity.partition("#")[0].partition("?")[0]
-    place = place.partition("://")[2] or place
-    if os.path.isabs(place) or os.path.splitdrive(place)[0]:
-        # The rest of a path on this machine would differ from one clone to the next.
-        place = "/".join(
-            place.replace(os.sep, "/").split("/")[-2 if pack.location.spec[:4] == "git+" else -1 :]
-        )
+    if os.path.isabs(place):
+        # The rest of an archive's path differs from one clone to the next.
+        place = os.path.basename(place)
+    elif pack.location.spec.startswith("git+file:"):
+        place = "/".join(place.split("/")[-2:])
     return "-".join(re.findall(r"[a-z0-9]+(?:\.[a-z0-9]+)*", f"{place}/{inner}".lower()))[-100:] or "source"
