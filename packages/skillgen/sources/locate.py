@@ -6,7 +6,6 @@ What fetches is imported only for a source that needs it.
 import os
 import re
 from collections.abc import Callable, Iterable, Mapping
-from functools import cache
 from typing import TYPE_CHECKING, NamedTuple
 
 from attrs import evolve
@@ -55,8 +54,8 @@ class Session:
         report: Report,
         pins_in: "Callable[[Location], Mapping[str, Pin]]" = lambda location: {},
     ) -> None:
-        self.pinned, self.report = pinned, report
-        self.pins_of: Callable[[Location], Mapping[str, Pin]] = cache(pins_in)
+        self.pinned, self.report, self._pins_in = pinned, report, pins_in
+        self._locks: dict[str, Mapping[str, Pin]] = {}
         self.pack_pins: dict[str, PackPin | None] = {}
         """By key; None where the project's pin counts. While packs are being loaded, it is a guess."""
         self.remote: dict[str, Fetched] = {}
@@ -79,6 +78,11 @@ class Session:
     def locate(self, spec: str, base: str, parent: Location | None) -> Location:
         """Every source passes here before any request for it, also one that is fetched ahead of its turn."""
         return locate(spec, base, parent, self._arrive if is_ahead() else self._obtain)
+
+    def pins_of(self, pack: Location) -> "Mapping[str, Pin]":
+        if pack.folder not in self._locks:
+            self._locks[pack.folder] = self._pins_in(pack)
+        return self._locks[pack.folder]
 
     def guess_pins(self, extending: Location) -> None:
         """The first to ask for a source is likely to decide its pin, which saves fetching another commit."""
