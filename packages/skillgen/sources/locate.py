@@ -6,7 +6,7 @@ What fetches is imported only for a source that needs it.
 import os
 import re
 from collections.abc import Callable, Iterable, Mapping
-from typing import TYPE_CHECKING, NamedTuple
+from typing import TYPE_CHECKING, NamedTuple, Protocol
 
 from attrs import evolve
 
@@ -32,6 +32,13 @@ if TYPE_CHECKING:
     from skillgen.sources.spec import SourceSpec
 
 GROUP = "skillgen.packs"
+INSTALLED = "installed:"
+"""How the identity of an installed pack starts."""
+
+
+class Gate(Protocol):
+    def admit(self, source: "SourceSpec | str") -> None:
+        """Raises if the source is forbidden. Text is the name of an installed pack."""
 
 
 class PackPin(NamedTuple):
@@ -68,6 +75,13 @@ class Session:
         """By key, what is likely to be taken from a source that is still to come."""
         self.logins: dict[str, str] = {}
         """Addresses with the credentials that were typed for this run, by the key of what is saved."""
+        self.policies: Callable[[], Iterable[Gate]] = tuple
+        """The first call may fetch packs, so it must come from the run's own thread."""
+
+    def admit(self, source: "SourceSpec | str") -> None:
+        """Raises if a policy forbids the source. Call it before any request."""
+        for policy in self.policies():
+            policy.admit(source)
 
     def use_login(self, pasted: "Pasted") -> None:
         if pasted.login:
@@ -77,7 +91,16 @@ class Session:
 
     def locate(self, spec: str, base: str, parent: Location | None) -> Location:
         """Every source passes here before any request for it, also one that is fetched ahead of its turn."""
-        return locate(spec, base, parent, self._arrive if is_ahead() else self._obtain)
+
+        def obtain(source: "SourceSpec") -> "Fetched":
+            if source.kind != "file":
+                self.admit(source)
+            return self._arrive(source) if is_ahead() else self._obtain(source)
+
+        location = locate(spec, base, parent, obtain)
+        if location.identity.startswith(INSTALLED):
+            self.admit(spec)
+        return location
 
     def pins_of(self, pack: Location) -> "Mapping[str, Pin]":
         if pack.folder not in self._locks:
@@ -326,6 +349,6 @@ def locate_installed(name: str) -> Location:
     spec = find_spec(top) if re.fullmatch(r"\w+(?:\.[\w-]+)*", value) else None
     for place in (spec and spec.submodule_search_locations) or ():
         if os.path.isdir(folder := os.path.join(place, *below)):
-            return Location(folder, name, name, identity=f"installed:{name}")
+            return Location(folder, name, name, identity=INSTALLED + name)
     cause = f'{owners} offers the pack "{name}" at "{value}", which is not a folder of an installed package'
     raise fault(None, None, cause, "reinstall it, or ask its author to ship the folder as package data")
