@@ -19,6 +19,7 @@ from skillgen.yaml.reader import Items, Map, is_null
 if TYPE_CHECKING:
     from skillgen.project.config_file import ConfigFile
 
+VENDOR = f"{PROJECT_PACK}/vendor"
 _LEADS_OUT = r"(?i)[/~]|[a-z]:|\.\.(?:/|$)|(?:.*/)?\.git(?:/|$)"
 
 

@@ -38,6 +38,10 @@ class Unpacked:
     held: frozenset[str] = field(repr=False)
     """The names that were on disk when it was checked."""
 
+    @property
+    def listing_path(self) -> str:
+        return os.path.join(self.entry, _LISTING)
+
     def files_by_blob(self) -> dict[str, str]:
         """The path of each file that a partial entry holds, by its blob id."""
         held = ((name, *self.listing[name]) for name in self.held)
@@ -96,7 +100,7 @@ def verified(entry: str, digest: str | None) -> Unpacked | None:
             data = file.read()
         found, stored = hashlib.sha256(data).hexdigest(), json.loads(data)
         root, is_partial = os.path.join(entry, "tree", stored["name"]), "blobs" in stored
-        listing = _listing_in(stored)
+        listing = listing_in(stored)
         held = dict(_on_disk(root, ""))
         if (
             digest in (None, found)
@@ -110,10 +114,10 @@ def verified(entry: str, digest: str | None) -> Unpacked | None:
 def listing_of(root: str) -> Listing:
     """Of the source that is unpacked at `root`."""
     with open(os.path.join(os.path.dirname(os.path.dirname(root)), _LISTING), "rb") as file:
-        return _listing_in(json.load(file))
+        return listing_in(json.load(file))
 
 
-def _listing_in(stored: dict[str, Any]) -> Listing:
+def listing_in(stored: dict[str, Any]) -> Listing:
     listed = stored["blobs" if "blobs" in stored else "files"]
     return {name: (kind, it) for name, (kind, it) in listed.items()}
 

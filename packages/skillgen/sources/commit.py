@@ -7,6 +7,7 @@ import os
 import posixpath
 import re
 from collections.abc import Callable, Collection, Iterable, Sequence
+from contextlib import AbstractContextManager, nullcontext
 from functools import cache
 from tempfile import TemporaryDirectory
 from threading import Lock
@@ -33,6 +34,7 @@ from skillgen.sources.unpack import (
     too_many,
     write_new,
 )
+from skillgen.sources.vendor import as_member, vendored
 
 if TYPE_CHECKING:
     from skillgen.sources.objects import Objects
@@ -74,6 +76,10 @@ class Commit:
         self.listing, self.paths = unpacked.listing, CommitPaths(unpacked.listing)
         self.top = os.path.realpath(unpacked.root)
         self.held = set(unpacked.held)
+        self.asked: set[str] = set()
+        """The names that were read, whether or not the cache had them."""
+        self.vendor = ""
+        """A project's folder of copies, which is tried before the network."""
         self.folders_made = {""}
         self.fetched_bytes = 0
         self._unsaid: dict[str, str] = {}
@@ -209,6 +215,7 @@ class Commit:
             raise too_many(self.spec.key)
         with self._putting:
             faults = self._put_lacking(names)
+            self.asked.update(() if is_ahead() else names)
         for name in () if is_ahead() else sorted(names & self._unsaid.keys()):
             self.report.warn(f"{self.spec.key}/{name}", None, self._unsaid.pop(name), _USE_AN_ARCHIVE)
         return faults
@@ -233,16 +240,14 @@ class Commit:
 
     def _put_files(self, files: Listing) -> dict[str, SkillgenError]:
         """Each file appears whole or not at all, as other runs may be reading the same cache entry."""
-        try:
-            self.objects = self.objects or self._fetch_again(next(iter(files)))
-            self.objects.fetch_blobs(blob for _, blob in files.values())
-        except SkillgenError:
-            # What arrived of a fetch that was given up must not count against the next.
-            self.close()
-            raise
+        kept = {
+            name: file for name, (_, blob) in files.items() if (file := vendored(self.vendor, blob, True))
+        }
+        copies = [as_member(name, files[name][0], file) for name, file in kept.items()]
+        rest = {name: it for name, it in files.items() if name not in kept}
         faults: dict[str, SkillgenError] = {}
-        with self.objects.members(files) as found, TemporaryDirectory(dir=self.unpacked.entry) as staging:
-            members = checked_members(found, self.spec.key).values()
+        with self._fetched(rest) as found, TemporaryDirectory(dir=self.unpacked.entry) as staging:
+            members = checked_members([*copies, *found], self.spec.key).values()
             if self.fetched_bytes + sum(member.size for member in members) > ARCHIVE_BYTES:
                 raise too_large(self.spec.key)
             for member in members:
@@ -251,6 +256,18 @@ class Commit:
                 except EntryError as error:
                     faults[member.name] = error
         return faults
+
+    def _fetched(self, files: Listing) -> AbstractContextManager[list[ArchiveEntry]]:
+        if not files:
+            return nullcontext([])
+        try:
+            self.objects = self.objects or self._fetch_again(next(iter(files)))
+            self.objects.fetch_blobs(blob for _, blob in files.values())
+        except SkillgenError:
+            # What arrived of a fetch that was given up must not count against the next.
+            self.close()
+            raise
+        return self.objects.members(files)
 
     def _put_file(self, member: ArchiveEntry, staged: str) -> None:
         name, (_, blob) = member.name, self.listing[member.name]

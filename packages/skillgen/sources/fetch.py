@@ -26,6 +26,7 @@ from skillgen.sources.shapes import is_remote, masked
 from skillgen.sources.spec import COMMIT, SourceSpec, parse_remote
 from skillgen.sources.traffic import traffic
 from skillgen.sources.unpack import Listing, archive_digest, path_inside, refuse_escaping_links
+from skillgen.sources.vendor import restore
 
 
 @frozen
@@ -49,11 +50,14 @@ class Fetched:
     """For a repository, of which not all files are on disk."""
     replaces_damaged: bool = False
     """Whether the cache had a copy that did not match the pin."""
+    is_vendored: bool = False
+    """Whether its listing is a project's copy. Only that project's lock vouches for it, so no cache takes it."""
 
     @property
     def is_new(self) -> bool:
-        """Whether it is not in the cache yet."""
-        return self.scratch is not None and self.unpacked.entry.startswith(self.scratch + os.sep)
+        """Whether the cache is still to get it."""
+        is_scratch = self.scratch is not None and self.unpacked.entry.startswith(self.scratch + os.sep)
+        return is_scratch and not self.is_vendored
 
     @property
     def cache_entry(self) -> str:
@@ -72,10 +76,12 @@ def fetch(
     report: Report,
     earlier: Collection[Pin] = (),
     taken: PackEntry | None = None,
+    vendor: str = "",
 ) -> Fetched:
     """Makes no entry in the cache. What that holds of the `earlier` pins is not downloaded again.
 
-    `taken` only saves a request. `report` gets the warnings of files that are read later.
+    `taken` only saves a request. `report` gets the warnings of files that are read later. What the
+    cache lacks of a pin is looked for in the folder `vendor` first.
     """
     if pin and source.sha256 not in ("", pin.revision):
         pin = None
@@ -87,12 +93,21 @@ def fetch(
     elif COMMIT.fullmatch(source.ref) and not pin:
         revision = source.ref
     if revision and (cached := _from_cache(source, revision, pin, report)):
+        if cached.commit:
+            cached.commit.vendor = vendor
         return cached
     scratch = scratch_folder()
     entries = [entry_for(source.identity, revision, is_partial) for is_partial in (True, False)]
     damaged = [it for it in entries if os.path.exists(os.path.join(it, "tree")) and not verified(it, None)]
     try:
-        if source.kind == "git":
+        if pin and (restored := restore(vendor, pin.files, source, scratch)):
+            unpacked, is_partial = restored
+            commit = Commit(source, revision, unpacked, report) if is_partial else None
+            fetched = Fetched(
+                source, Pin(revision, unpacked.digest), unpacked, scratch, commit, is_vendored=True
+            )
+            damaged = []
+        elif source.kind == "git":
             fetched = _from_repository(source, pin, earlier, taken, scratch, report)
         else:
             with traffic().showing(source.key):
@@ -108,6 +123,8 @@ def fetch(
             note = fault(source.key, None, "the cached copy does not match the pin, so it is not used")
             raise SkillgenError(*note.problems, *error.problems) from None
         raise
+    if fetched.commit:
+        fetched.commit.vendor = vendor
     return evolve(fetched, replaces_damaged=fetched.cache_entry in damaged)
 
 
