@@ -44,3 +44,11 @@ def test_a_pick_of_a_pack_in_between_does_the_same(cli):
     write_tree(".", {"team/pack.yaml": "extends: [{source: ../co, skills: [wanted]}]\n"})
     cli("emit", "--pack", "./team")
     assert emitted() == ["policy", "ready", "review", "wanted"]
+
+
+def test_add_says_which_skills_came_unasked(cli):
+    os.remove("skillgen.yaml")
+    said = cli("add", "./co", "--skill", "wanted").stdout
+    assert "took policy too: it is required" in said
+    assert "audit" not in said
+    assert "cannot be excluded" in cli("remove", "--skill", "policy", code=2).stderr

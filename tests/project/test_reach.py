@@ -5,6 +5,7 @@ import os
 from pathlib import Path
 
 import pytest
+import yaml
 
 from tests.trees import MANIFEST, skill, write_tree
 
@@ -192,3 +193,58 @@ def test_a_mistyped_target_has_its_line(cli):
 def test_a_pack_cannot_say_where_skills_go(cli):
     Path("py/pack.yaml").write_text("extends: [{source: ../core, folder: x}]\n")
     assert "only a project says where" in cli("emit", "--pack", "./py", code=2).output
+
+
+def test_a_skills_own_folder_is_spelled_from_where_its_agent_starts(cli):
+    write_tree(
+        ".", {"py/skills/where/SKILL.md.jinja": "---\ndescription: Where.\n---\nSee {{ skill.folder }}.\n"}
+    )
+    configure(BACKEND, more="targets: [claude, codex]\n")
+    cli("emit")
+    assert "See backend/.claude/skills/where." in Path("backend/.claude/skills/where/SKILL.md").read_text()
+    assert "See .agents/skills/where." in Path("backend/.agents/skills/where/SKILL.md").read_text()
+
+
+def entries():
+    return yaml.safe_load(Path("skillgen.yaml").read_text())["packs"]
+
+
+def test_add_sends_an_entry_moves_it_and_brings_it_back(cli, monkeypatch):
+    write_tree(".", {".prettierrc": ""})
+    said = cli("add", "./py", "--folder", "backend/", "--only-for", "claude,codex").stdout
+    assert entries() == [{"source": "./py", "folder": "backend", "targets": ["claude", "codex"]}]
+    assert "for the skills in backend, start codex there" in said
+    assert written() == {"backend/.claude/skills": "git pytest", "backend/.agents/skills": "git pytest"}
+    assert "\nbackend/.agents/skills/\n" in Path(".prettierignore").read_text()
+    with monkeypatch.context() as inside:
+        inside.chdir("web")
+        cli("add", "../py", "--folder", ".", "--only-for", "claude")
+    assert written() == {"web/.claude/skills": "git pytest"}
+    cli("add", "./py", "--folder", ".")
+    assert entries() == [{"source": "./py", "targets": ["claude"]}]
+    assert written() == {".claude/skills": "git pytest"}
+    cli("check")
+
+
+def test_a_pick_for_another_folder_gets_an_entry_of_its_own(cli):
+    cli("add", "./loose", "--skill", "a")
+    cli("add", "./loose", "--skill", "b", "--folder", "web")
+    assert written() == {".claude/skills": "a", "web/.claude/skills": "b"}
+    cli("remove", "--skill", "b")
+    assert written() == {".claude/skills": "a"}
+
+
+@pytest.mark.parametrize("emit", [[], ["--no-emit"]])
+@pytest.mark.parametrize("flags", [["--folder", ".."], ["--folder", "bakend"], ["--only-for", "claud"]])
+def test_add_saves_no_bad_place(cli, flags, emit):
+    cli("add", "./py", *flags, *emit, code=2)
+    assert not Path("skillgen.yaml").exists()
+
+
+def test_remove_moves_no_skill_while_another_entrys_folder_is_at_fault(cli):
+    configure("./loose", BACKEND)
+    cli("emit")
+    before = written()
+    configure("./loose", "{source: ./py, folder: ../backend}")
+    assert "no skill is written" in cli("remove", "./loose").stderr
+    assert written() == before

@@ -62,6 +62,15 @@ def _skill_option(about: str) -> Callable[[Any], Any]:
     shell_complete=complete_target,
     help="Write skills for this agent from now on, such as claude or codex. Repeatable.",
 )
+@click.option("--folder", metavar="DIR", help="Write these skills below this subfolder of the project.")
+@click.option(
+    "--only-for",
+    multiple=True,
+    metavar="AGENT",
+    callback=comma_separated,
+    shell_complete=complete_target,
+    help="Write these skills for this agent alone. Repeatable.",
+)
 @_emit_option
 @yes_option
 @global_option
@@ -83,7 +92,7 @@ def add(as_json: bool, lists: bool, **options: Any) -> None:
         _print_changes(changes, as_json, options, "already listed")
         return
     if len(options["sources"]) > 1 or any(
-        options[it] for it in ("skills", "name", "exclude", "vars", "targets")
+        options[it] for it in ("skills", "name", "exclude", "vars", "targets", "folder", "only_for")
     ):
         raise click.UsageError("--list takes one source, and no option that changes skillgen.yaml")
     _print_offering(skillgen.list_offered(options["sources"][0], global_=options["global_"]), as_json)

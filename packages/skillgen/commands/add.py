@@ -7,8 +7,9 @@ from attrs import evolve
 
 from skillgen.deliver import conflicts_in, review_of, to_settle, warn_if_over_budget
 from skillgen.entries.adding import (
+    Sending,
     fit_entries,
-    folders_with_agents,
+    folders_after,
     list_agents,
     list_source,
     news,
@@ -29,7 +30,7 @@ from skillgen.model.output import Ask
 from skillgen.model.pack import CONFIG_FILE, LOCK_FILE
 from skillgen.project.edit_config import with_items, with_values
 from skillgen.project.formatters import plan_ignores
-from skillgen.request import StrPath, as_list, make_request
+from skillgen.request import StrPath, as_list, make_request, typed_path
 from skillgen.run import open_run
 from skillgen.trust.consent import obtain_consent
 from skillgen.writer.apply import carry_out
@@ -45,6 +46,8 @@ def add(
     exclude: str | Iterable[str] = (),
     vars: Mapping[str, str] | None = None,
     targets: str | Iterable[str] = (),
+    folder: StrPath | None = None,
+    only_for: str | Iterable[str] = (),
     emit: bool = True,
     yes: bool = False,
     ask: Ask | None = None,
@@ -56,23 +59,28 @@ def add(
     `skills` are picks, which extend those of a listed source. `rename` maps a skill to its new id, and `name`
     is the new id of the one skill that is picked. Of a source that is taken whole, what would stop `emit` is
     renamed or excluded. Another ref of a listed source takes its place. `exclude`, `vars` and `targets` are
-    saved too. Without `emit`, no skill is written.
+    saved too. `folder` and `only_for` become the entry's own `folder` and `targets`. Without `emit`, no skill
+    is written.
     """
     specs, picks = as_list(sources), as_list(skills)
     if len(specs) > 1 and (picks or rename or name):
         raise fault(None, None, "--skill and --as go with one source", "add each source by itself")
     request, agents = make_request({"project": project, "global_": global_}), as_list(targets)
-    new_folders = partial(folders_with_agents, agents=agents) if agents else None
+    sending = Sending(None if folder is None else typed_path(folder), as_list(only_for))
+    new_folders = (
+        partial(folders_after, agents=agents, sending=sending) if agents or sending.is_given else None
+    )
     with open_run(request, "install" if emit else "configure", new_folders=new_folders) as run:
         seen = look_at(run.project.root, [CONFIG_FILE, LOCK_FILE])
         old, edit = run.project, ConfigText(run.project)
         if old.is_pack:
             edit.append(PackEntry("."))
         places: list[int] = []
-        widens = not (exclude or vars or targets)
+        widens = not (exclude or vars or targets or sending.is_given)
         for spec in specs:
             source, picked = saved_source(spec, run, may_be_a_skill=bool(places))
-            places.append(list_source(edit, run, source, [*picked, *picks], dict(rename or {}), name, widens))
+            wanted = PackEntry(source, [*picked, *picks] or None, rename=dict(rename or {}))
+            places.append(list_source(edit, run, wanted, name, widens, sending))
         if agents:
             list_agents(edit, run, agents)
             run.use(with_config(run.project, edit.text))
@@ -81,6 +89,7 @@ def add(
         edit.text = with_items(edit.text, "exclude", unlisted, edit.path)
         edit.text = with_values(edit.text, "vars", vars or {}, edit.path)
         outputs, values, notes = fit_entries(run, edit, list(dict.fromkeys(places)))
+        run.report.raise_errors()
         warn_if_over_budget(outputs, run.report)
         if conflicts := conflicts_in(outputs):
             # They have nothing to do with `add`, so one line reminds of them all.
@@ -88,8 +97,8 @@ def add(
         found = review_of(run, outputs)
         obtain_consent(found.new, yes, ask)
         # A formatter that has no ignore file is named only when the project gains a folder.
-        advice = run.report if targets or not old.config else Report()
-        ignores = plan_ignores(run.project, [it.folder for it in run.folders.values()], advice)
+        advice = run.report if targets or sending.is_given or not old.config else Report()
+        ignores = plan_ignores(run.project, [it.path for it in run.folders.values()], advice)
         save_changes(old, edit.text, found, seen)
         carry_out([ignores])
         emitted = emit_saved(run, outputs, values) if emit else None

@@ -72,7 +72,7 @@ def init(
     """
     project, report = _project_at(os.path.expanduser(folder), global_), Report()
     here: Options = {"project": project.root, "global_": project.is_personal}
-    add_here = partial(add, yes=yes, ask=ask, project=project.root, global_=project.is_personal)
+    add_here = partial(add, emit=False, yes=yes, ask=ask, project=project.root, global_=project.is_personal)
     existing = tuple(installed_skills(project, of_locks := Report()))
     if import_:
         of_locks.raise_errors()

@@ -3,19 +3,21 @@
 import os
 import re
 from collections.abc import Iterable, Iterator, Mapping, Sequence
+from typing import NamedTuple
 
 from attrs import evolve
 
 from skillgen.entries.changes import ConfigText, pack_of, with_config
 from skillgen.entries.offered import offered_by
 from skillgen.errors import NoSuchSkill, NotOffered, Problem, Report, SkillgenError, fault, slashed
+from skillgen.files.read import is_within
 from skillgen.load import load
 from skillgen.loader.graph import PackReference
 from skillgen.manifest import generated_ids
 from skillgen.model.entry import EVERY, PackEntry
 from skillgen.model.names import ID_RULE, is_id
 from skillgen.model.output import Output
-from skillgen.model.targets import DEFAULT_TARGET, OTHER_NAMES, choose_targets
+from skillgen.model.targets import DEFAULT_TARGET, OTHER_NAMES, TARGETS, choose_targets
 from skillgen.project.clashes import Adjustment, Newcomers, adjustments, refuse_clashing_picks
 from skillgen.project.config import Project
 from skillgen.project.edit_config import with_items
@@ -26,6 +28,30 @@ from skillgen.sources.address import read_address
 from skillgen.sources.shapes import is_remote, path_of
 from skillgen.sources.spec import parse_remote
 from skillgen.templating.variables import Values
+
+
+class Sending(NamedTuple):
+    """Where the user wants an entry's skills. What is not given stays as the entry has it."""
+
+    folder: str | None = None
+    """As typed: from the current folder."""
+    targets: Sequence[str] = ()
+
+    @property
+    def is_given(self) -> bool:
+        return self.folder is not None or bool(self.targets)
+
+    def applied_to(self, entry: PackEntry, project: Project) -> PackEntry:
+        choose_targets(self.targets)
+        entry = evolve(entry, targets=list(dict.fromkeys(self.targets)) or entry.targets)
+        if self.folder is None:
+            return entry
+        if not os.path.isdir(self.folder):
+            raise fault(self.folder, None, "no such folder", "create it, or give a subfolder of the project")
+        real, root = os.path.realpath(self.folder), os.path.realpath(project.root)
+        folder = slashed(os.path.relpath(real, root) if is_within(real, root) else real)
+        project.check_subfolder(folder)
+        return evolve(entry, folder="" if folder == "." else folder)
 
 
 def saved_source(spec: str, run: Run, may_be_a_skill: bool) -> tuple[str, tuple[str, ...]]:
@@ -43,27 +69,29 @@ def saved_source(spec: str, run: Run, may_be_a_skill: bool) -> tuple[str, tuple[
 
 
 def list_source(
-    edit: ConfigText,
-    run: Run,
-    source: str,
-    picks: list[str],
-    rename: dict[str, str],
-    name: str | None,
-    widens: bool,
+    edit: ConfigText, run: Run, wanted: PackEntry, name: str | None, widens: bool, sending: Sending
 ) -> int:
-    """Returns the entry's place. If it `widens`, a source that is given bare ends its entry's picks."""
-    root, picks = run.project.root, list(dict.fromkeys(picks))
+    """Returns the entry's place. If it `widens`, a source that is given bare ends its entry's picks.
+
+    `sending` moves a listed source. Picks that are sent elsewhere than its other skills get their own entry.
+    """
+    root, source, rename = run.project.root, wanted.source, dict(wanted.rename)
+    picks, wanted = list(dict.fromkeys(wanted.skills or ())), sending.applied_to(wanted, run.project)
     if name is not None:
         rename[_the_one_skill(picks, source, run)] = name
     for new_id in rename.values():
         if not is_id(new_id):
             raise fault(None, None, f'"{new_id}" is not a valid skill id', ID_RULE)
-    twins = (
+    twins = [
         n for n, it in enumerate(edit.entries) if identity_of(it.source, root) == identity_of(source, root)
-    )
-    if (place := next(twins, None)) is None:
-        return edit.append(PackEntry(source, picks or None, [], rename))
-    entry = edit.entries[place]
+    ]
+    place = min(twins, key=lambda it: edit.entries[it].reach != wanted.reach, default=None)
+    if place is None:
+        return edit.append(evolve(wanted, skills=picks or None, rename=rename))
+    entry = sending.applied_to(edit.entries[place], run.project)
+    if picks and entry.reach != edit.entries[place].reach and set(picks) != set(entry.skills or ()):
+        source = source if _is_another_version(source, entry, True, root) else entry.source
+        return edit.append(evolve(wanted, source=source, skills=picks, rename=rename))
     if _is_another_version(source, entry, bool(picks or rename), root):
         entry = evolve(entry, source=source)
     elif widens and not (picks or rename or entry.takes_all):
@@ -81,9 +109,12 @@ def list_source(
     return place
 
 
-def folders_with_agents(run: Run, agents: list[str]) -> Iterable[str]:
-    """The output folders that the project will have once these are listed."""
-    list_agents(edit := ConfigText(run.project), run, agents)
+def folders_after(run: Run, agents: list[str], sending: Sending) -> Iterable[str]:
+    """The output folders that the project will have once these are listed, and some entry is sent there."""
+    edit = ConfigText(run.project)
+    edit.append(sending.applied_to(PackEntry("."), run.project))
+    if agents:
+        list_agents(edit, run, agents)
     return run.request.folders(with_config(run.project, edit.text))
 
 
@@ -103,6 +134,9 @@ def news(before: Sequence[PackEntry], after: Sequence[PackEntry]) -> Iterator[st
         old = before[place] if place < len(before) else PackEntry(entry.source, [])
         if entry.takes_all and not old.takes_all and place < len(before):
             yield f"took every skill that {shown(entry.source)} offers"
+        if entry.reach != old.reach:
+            agents = f", for {', '.join(entry.targets)} only" if entry.targets else ""
+            yield f"the skills of {shown(entry.source)} go to {entry.folder or 'the top folder'}{agents}"
         back = [name for name in old.exclude if name not in entry.exclude]
         for pick in dict.fromkeys([*(it for it in entry.picks if it not in old.picks), *back]):
             yield f"picked {pick}" + (f" as {entry.rename[pick]}" if pick in entry.rename else "")
@@ -148,7 +182,25 @@ def fit_entries(run: Run, edit: ConfigText, places: Sequence[int]) -> tuple[list
     # The warnings about what a source holds back are settled now, and the notes say the same.
     run.report.warnings += (it for it in report.warnings if not isinstance(it, NotOffered))
     notes = [*(note for them in newcomers.values() for note in them.pack.offer.notes), *map(str, steps)]
+    notes += (note for them in newcomers.values() for note in _unasked(them, outputs))
+    notes += dict.fromkeys(note for them in newcomers.values() for note in _out_of_sight(them.entry, run))
     return outputs, loaded.values, list(map(run.sources.shown, notes))
+
+
+def _unasked(them: Newcomers, outputs: Sequence[Output]) -> Iterator[str]:
+    """Names the required skills that came with a pick."""
+    for pack in () if them.entry.takes_all else (*them.pack.ancestors, them.pack):
+        for draft in (it for it in pack.skills if it.key in pack.offer.if_required):
+            if any(draft.id in output.skills for output in outputs):
+                yield f"took {draft.id} too: it is required"
+
+
+def _out_of_sight(entry: PackEntry, run: Run) -> Iterator[str]:
+    targets = run.project.targets(entry.targets) if entry.reach.folder else ()
+    if names := [
+        it for target in targets for it in (target.name, *target.also_for) if not TARGETS[it].looks_down
+    ]:
+        yield f"for the skills in {entry.reach.folder}, start {' or '.join(names)} there, or turn on `index`"
 
 
 def _loaded(run: Run, places: Sequence[int], report: Report) -> Loaded:

@@ -113,6 +113,7 @@ def save_changes(old: Project, text: str | None, found: Review, seen: Seen) -> N
 def emit_saved(run: Run, outputs: Sequence[Output], values: Values) -> Result | None:
     """Writes the skills of a choice that is saved. What would stop `emit` is a warning: the choice stands."""
     try:
+        run.request.folders(run.project)  # With a fault in its folders, a run goes on for the default one.
         delivery = plan_delivery(run, outputs, values)
         refuse_to_lose_work(run, delivery)
     except SkillgenError as error:

@@ -228,4 +228,4 @@ class Destination(NamedTuple):
         self.read.add(name)
         if name == "target":
             return self.target.written_for
-        return self.draft.id if name == "skill.id" else f"{self.target.folder}/{self.draft.id}"
+        return self.draft.id if name == "skill.id" else f"{self.target.seen_as}/{self.draft.id}"
