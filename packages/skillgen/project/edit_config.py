@@ -129,7 +129,7 @@ def _appended(text: str, key: Key, spell: Callable[[bool], list[str]], dash: str
 
     *above, last = _steps(key)
     owner = _node(_compose(text), tuple(above))
-    name, node = _entry(owner, last) if isinstance(last, str) else (None, _node(owner, (last,)))
+    name, node = _entry(owner, str(last))[0], _node(owner, (last,))
     members = ", ".join(spell(True))
     flow = f"[{members}]" if dash else f"{{{members}}}"
     is_map = isinstance(owner, yaml.MappingNode)

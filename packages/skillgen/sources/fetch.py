@@ -51,7 +51,7 @@ class Fetched:
     replaces_damaged: bool = False
     """Whether the cache had a copy that did not match the pin."""
     is_vendored: bool = False
-    """Whether its listing is a project's copy. Only that project's lock vouches for it, so no cache takes it."""
+    """Whether it is a project's copy, which no cache takes: only that project's lock vouches."""
 
     @property
     def is_new(self) -> bool:
