@@ -141,7 +141,7 @@ def outdated(*, project: StrPath = "", global_: bool = False) -> Outdated:
     with open_run(make_request({"project": project, "global_": global_})) as run:
         configured(run.project)
         lock = run.lock
-        sources, upstream, pins = _listed_sources(run), Upstream(), []
+        sources, upstream, pins = _listed_sources(run), Upstream(run.sources.admit), []
         for key in sorted(sources.keys() - lock.keys() - run.idle_keys):
             run.report.warn(key, None, "it has no pin yet", f"run `{run.project.command('emit')}`")
         if any("?" in key for key in lock.keys() - sources.keys()):

@@ -63,7 +63,7 @@ def _key_of(spec: str) -> str:
 
 
 def with_newest_releases(run: Run, keys: set[str]) -> tuple[str, dict[str, str]]:
-    text, upstream, moved = config_text(run.project), Upstream(), {}
+    text, upstream, moved = config_text(run.project), Upstream(run.sources.admit), {}
     specs = dict(enumerate(spec for spec, _ in run.project.listed("packs")))
     sources = {index: parse_remote(spec) for index, spec in specs.items() if _key_of(spec) in keys - {""}}
     upstream.ask(it for it in sources.values() if it.kind == "git" and it.ref)
