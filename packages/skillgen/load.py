@@ -6,7 +6,8 @@ from typing import NamedTuple
 
 from skillgen.build import has_fetched
 from skillgen.discovery.select import apply_choices
-from skillgen.errors import Problem, Remark, Report
+from skillgen.errors import Problem, Remark, Report, fault
+from skillgen.files.source import DISK, Source
 from skillgen.links.repair import carry_files
 from skillgen.loader.drafts import hold_what_builds_read
 from skillgen.loader.graph import PackReference, load_alone, load_packs
@@ -18,8 +19,11 @@ from skillgen.resolver.families import expand_families
 from skillgen.resolver.resolve import Loaded
 from skillgen.resolver.selection import Named, Selection, select
 from skillgen.sources.locate import Session
+from skillgen.sources.shapes import built_in_names
 from skillgen.sources.traffic import is_ahead, traffic
 from skillgen.templating.variables import Setting, settle_variables
+
+_MOST_ROUNDS = 10
 
 
 class Inputs(NamedTuple):
@@ -37,22 +41,14 @@ class Inputs(NamedTuple):
     """Whether a skill that the project changes may come from a pack other than those named."""
     unread: Collection[str] = ()
     """Files that are left out, as if their packs ignored them."""
+    disk: Source = DISK
+    """What local packs are read from."""
 
 
 def load(inputs: Inputs, sources: Session, report: Report) -> Loaded:
     """Raises if a pack is missing, since all that follows would be noise. Other faults go to `report`."""
     errors_before, warnings_before = len(report.errors), len(report.warnings)
-    needs = Needs(inputs.targets, {it.name for it in inputs.skills}, [it.name for it in inputs.exclude])
-    packs = load_packs(
-        inputs.references,
-        inputs.own_pack,
-        sources.locate,
-        inputs.not_input,
-        report,
-        needs,
-        inputs.unread,
-        _Rehearsal(inputs, sources, needs).fetch,
-    )
+    packs = _at_chosen_pins(inputs, sources, report)
     if len(report.errors) > errors_before:
         report.raise_errors()
     packs = expand_families(packs, inputs.settings, report)
@@ -72,6 +68,43 @@ def load(inputs: Inputs, sources: Session, report: Report) -> Loaded:
     return loaded
 
 
+def _at_chosen_pins(inputs: Inputs, sources: Session, report: Report) -> tuple[Pack, ...]:
+    """Whose pin a source gets is known only once all packs are read. A wrong guess means another round."""
+    for _ in range(_MOST_ROUNDS):
+        known, said, wrong = dict(sources.remote), Report(), set[str]()
+        packs = _read_packs(inputs, sources, said)
+        if sources.pack_pins:
+            from skillgen.sources.pack_pins import choose_pins
+
+            chosen, warnings = choose_pins(packs, [it.spec for it in inputs.references], sources)
+            said.warnings += warnings
+            wrong = sources.repin(chosen)
+        if not wrong:
+            report.errors += said.errors
+            report.warnings += said.warnings
+            return packs
+        sources.remote = {key: fetched for key, fetched in known.items() if key not in wrong}
+    raise fault(min(wrong), None, "the packs' locks lead to no one pin for it", "list it in skillgen.yaml")
+
+
+def _read_packs(inputs: Inputs, sources: Session, report: Report) -> tuple[Pack, ...]:
+    def locate(spec: str, base: str, parent: Location | None) -> Location:
+        found = sources.locate(spec, base, parent)
+        return found if found.identity else found._replace(source=inputs.disk)
+
+    needs = Needs(inputs.targets, {it.name for it in inputs.skills}, [it.name for it in inputs.exclude])
+    return load_packs(
+        inputs.references,
+        inputs.own_pack,
+        locate,
+        inputs.not_input,
+        report,
+        needs,
+        inputs.unread,
+        _Rehearsal(inputs, sources, needs).fetch,
+    )
+
+
 def _standing(warning: Problem, packs: Sequence[Pack]) -> Problem:
     """What is amiss in a fetched source, outside its skills, is a remark on all of them."""
     if ids := [it.id for pack in packs if has_fetched(pack, warning.path) for it in pack.skills]:
@@ -88,6 +121,8 @@ class _Rehearsal:
         self.started: set[str] = set()
 
     def fetch(self, references: Sequence[PackReference], parent: Location | None) -> None:
+        if parent and any(it.spec not in built_in_names() for it in references):
+            self.sources.guess_pins(parent)
         awaited = [it for it in references if self.sources.expect(it.entry or PackEntry(it.spec))]
         if len(awaited) < 2 and not is_ahead():
             return

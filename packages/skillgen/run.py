@@ -19,7 +19,7 @@ from skillgen.loader.graph import PackReference
 from skillgen.manifest import generated_ids
 from skillgen.model.entry import PackEntry, as_entry
 from skillgen.model.output import Emitted, Output, Owner, Progress
-from skillgen.model.pack import Pack
+from skillgen.model.pack import Location, Pack
 from skillgen.model.targets import DEFAULT_TARGET, Target
 from skillgen.project.config import Project, unread_in_home
 from skillgen.project.folders import abandoned_folders, possible_folders
@@ -31,7 +31,7 @@ from skillgen.sources.traffic import Traffic
 
 if TYPE_CHECKING:
     from skillgen.sources.fetch import Pin
-    from skillgen.trust.attribution import Attribution
+    from skillgen.trust.attribution import Attribution, Trust
     from skillgen.trust.lockfile import Lock
 
 Access = Literal["look", "compare", "write", "configure", "install"]
@@ -45,9 +45,9 @@ class Run:
 
     def __init__(self, request: Request) -> None:
         self.request, self.report = request, Report()
-        self.sources = Session(self._pin, self.report)
+        self.sources = Session(self._pin, self.report, self._pins_in)
         self.use(request.project())
-        self._has_lock = bool(self.project.config)
+        self._has_lock = self.project.names_its_packs
         if self.project.is_empty and any(map(generated_ids, possible_folders(self.project))):
             self.project.check_not_empty()
         if self.project.is_personal and self.project.root:
@@ -73,7 +73,7 @@ class Run:
     @property
     def is_whole(self) -> bool:
         """Whether it renders all that the project asks for, so that any other generated skill is stale."""
-        return bool(self.project.config) and not (self.request.packs or self.request.skills)
+        return self.project.names_its_packs and not (self.request.packs or self.request.skills)
 
     @property
     def warnings(self) -> tuple[Problem, ...]:
@@ -153,7 +153,9 @@ class Run:
 
     def output(self, loaded: Loaded, folder: str, skills: dict[str, Emitted]) -> Output:
         pinned = {
-            pack for pack in loaded.packs if self.project.config and self.sources.keys_of(pack.location)
+            pack
+            for pack in loaded.packs
+            if self.project.names_its_packs and self.sources.keys_of(pack.location)
         }
         owners = [owner_of(pack, folder)._replace(is_pinned=pack in pinned) for pack in loaded.packs]
         only = loaded.selection.only if self.request.skills else None
@@ -171,14 +173,22 @@ class Run:
     def _pin(self, key: str) -> "Pin | None":
         return self.lock[key].pin if key in self.lock else None
 
-    def _attribution(self, loaded: Loaded) -> "Attribution | None":
+    def _pins_in(self, location: Location) -> "dict[str, Pin]":
+        """In a pack's own repository, its lock is the project's, which `update` moves."""
+        from skillgen.trust.pack_lock import lock_of, lock_path_of
+
+        is_own = os.path.realpath(lock_path_of(location)) == os.path.realpath(self.project.lock_path)
+        return {} if is_own and self._has_lock else {key: it.pin for key, it in lock_of(location).items()}
+
+    def _attribution(self, loaded: Loaded) -> "Attribution | Trust | None":
         if not self.sources.remote:
             return None
-        from skillgen.trust.attribution import Attribution
+        from skillgen.trust.attribution import Attribution, Trust
 
         holders = {pack: self.sources.keys_of(pack.location) for pack in loaded.packs}
         root = None if self.project.is_personal else self.project.root
-        return Attribution(loaded, holders, self.request.settings(self.project), root)
+        whole = Attribution(loaded, holders, settings := self.request.settings(self.project), root)
+        return Trust(whole, loaded, settings) if any(pack.is_trusted for pack in loaded.packs) else whole
 
 
 @contextmanager
@@ -214,7 +224,7 @@ def _in_turn(request: Request, access: Access, new_folders: NewFolders | None) -
         if folders and new_folders:
             folders += new_folders(run)
         configures = access in ("configure", "install")
-        if configures or (folders and (run.project.config or run.project.has_own_pack)):
+        if configures or (folders and (run.project.names_its_packs or run.project.has_own_pack)):
             folders.append(run.project.root)
         with locked(folders, writing=configures or access == "write"):
             if not folders or request.project() == run.project:

@@ -58,7 +58,7 @@ def _packs(run: Run) -> Sequence[Pack] | None:
     if not (named_packs or run.abandoned or any("/" in name for name in run.request.exclude)):
         return ()
     try:
-        if named_packs or run.project.config:
+        if named_packs or run.project.names_its_packs:
             return load(run.inputs, run.sources, Report()).packs
         own = run.project.own_pack if run.project.has_own_pack else None
         return load(Inputs((), list(run.folders.values()), own_pack=own), run.sources, Report()).packs
