@@ -89,6 +89,19 @@ def test_no_target_respells_a_field_or_the_name(here, target):
     assert "name: a\n" in rendered("p", targets="strict")
 
 
+def test_a_skill_with_a_name_of_its_own_takes_edits_and_warns_for_the_sdks(cli):
+    text = "---\nname: acme-a\ndescription: D.\nallowed-tools: [Read]\n---\nOne.\n"
+    verbatim(text)
+    write_tree(".", {"skillgen.yaml": "packs: [./p]\ntargets: [agents]\n"})
+    said = cli("emit").stderr
+    assert all(f'"{key}" stays as the verbatim pack has it' in said for key in ("name", "allowed-tools"))
+    write_tree(".agents/skills", {"a/SKILL.md": text.replace("acme-a", "other")})
+    assert 'put "acme-a" back' in cli("adopt", code=2).stderr
+    write_tree(".agents/skills", {"a/SKILL.md": text + "Two.\n"})
+    cli("adopt")
+    assert skillgen.render_tree()["a/SKILL.md"].read().decode() == text + "Two.\n"
+
+
 def test_an_entry_that_renames_the_skill_gives_it_that_name(cli):
     verbatim("---\nname: acme-a\ndescription: D.\n---\n")
     write_tree(".", {"skillgen.yaml": "packs: [{source: ./p, rename: {a: c}}]\n"})

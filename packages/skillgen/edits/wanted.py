@@ -62,7 +62,7 @@ class HandEdits:
             return _whole(
                 None, now, side, f'you deleted "{name}", and upstream changed it' if is_changed else ""
             )
-        mine = read_page(copy) if name == SKILL_FILE else copy.files[name]
+        mine = read_page(copy, now) if name == SKILL_FILE else copy.files[name]
         if not now or (copy.record and not copy.recorded(name)):
             is_gone = not now and copy.recorded(name)
             clash = f'you changed "{name}", and upstream deleted it' if is_gone else ""
@@ -109,12 +109,15 @@ def _whole(mine: File | None, now: File | None, side: Side, clash: str) -> Merge
     return MergedFile(mine if side == "mine" else now, [(clash, "")]) if clash else MergedFile(mine)
 
 
-def read_page(copy: Copy) -> File:
+def read_page(copy: Copy, now: File | None = None) -> File:
+    """`now` is today's generated page, whose name a verbatim pack may have set apart from the folder's."""
     check_size(copy.files[SKILL_FILE].size, TEXT_BYTES, copy.path())
     head, body, _, _ = split(decode(copy.files[SKILL_FILE].read(), copy.path()), copy.path())
-    if head.values.get("name", copy.id) != copy.id and copy.recorded(SKILL_FILE):
-        fix = f'put "{copy.id}" back; for a new skill, copy the folder into .skillgen/skills/'
-        raise fault(copy.path(), head.values.line("name"), "a skill's name must equal its folder", fix)
+    name = split(now.read().decode(), copy.path()).head.values.get("name") if now else copy.id
+    if head.values.get("name", name) != name and copy.recorded(SKILL_FILE):
+        cause = "a skill's name must equal its folder" if name == copy.id else "an edit cannot rename a skill"
+        fix = f'put "{name}" back; for a new skill, copy the folder into .skillgen/skills/'
+        raise fault(copy.path(), head.values.line("name"), cause, fix)
     return File(f"{head}{body}".encode())
 
 

@@ -1,6 +1,6 @@
 """A skill's files for one target."""
 
-from skillgen.emitter.frontmatter import fit_to_spec, ready_made_frontmatter, with_spec_types
+from skillgen.emitter.frontmatter import fit_to_spec, ready_made_frontmatter, refused_by_sdks, with_spec_types
 from skillgen.errors import Report, fault
 from skillgen.files.read import check_size, decode
 from skillgen.files.tree import File, Tree
@@ -27,6 +27,12 @@ def emit_skill(skill: SkillTemplate, description: str, target: Target, report: R
 
         skill = Speller(skill, target).skill_as_spelled()
     files = dict(skill.resources)
+    if target.name == "agents" and skill.spelling and skill.spelling.head.is_verbatim:
+        for key in refused_by_sdks(skill, skill.spelling.head):
+            cause = (
+                f'"{key}" stays as the verbatim pack has it, and so ADK or Agent Framework refuses the skill'
+            )
+            report.warn(skill.path, skill.line(key), cause, "for those, use the strict target")
     if target.spec_fields_only:
         skill = fit_to_spec(skill, description)
     elif target.layout == "spec" and skill.fields:
