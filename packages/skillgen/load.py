@@ -47,6 +47,7 @@ class Inputs(NamedTuple):
 
 def load(inputs: Inputs, sources: Session, report: Report) -> Loaded:
     """Raises if a pack is missing, since all that follows would be noise. Other faults go to `report`."""
+    sources.policies()
     errors_before, warnings_before = len(report.errors), len(report.warnings)
     packs = _at_chosen_pins(inputs, sources, report)
     if len(report.errors) > errors_before:
