@@ -3,13 +3,19 @@
 Usage: python -m tests.benchmarks.network CLONES [--sizes 1 6 30] [--runs 3] [--with skills apm]
 
 CLONES holds a git clone at OWNER/REPO for each real repository. A seeded draw chooses the sources among them.
+Once the tools are installed, it cuts itself off from every other host. Needs Linux.
 """
 
 import argparse
+import fcntl
+import os
 import random
 import shlex
 import shutil
+import socket
+import struct
 import subprocess
+import sys
 import tempfile
 import time
 from functools import partial
@@ -18,7 +24,7 @@ from statistics import median
 from typing import NamedTuple
 
 from tests.benchmarks.peers import APM_PIN, NPM_PINS
-from tests.benchmarks.timing import BENCH, environment_for, install, install_skillgen
+from tests.benchmarks.timing import BENCH, OFFLINE, environment_for, install, install_skillgen
 from tests.clients.node import npm_install
 from tests.sources.git_host import serving
 from tests.trees import write_tree
@@ -151,6 +157,13 @@ def projects(bench, tools, names):
             row(f"`{job}`, {len(sources)}", {"skillgen": ours._replace(skills=0), "git": asked}, ["git"])
 
 
+def start_loopback():
+    """It is all that a new network namespace has, and it starts switched off."""
+    set_flags, up_and_running = 0x8914, 0x41
+    with socket.socket() as any_socket:
+        fcntl.ioctl(any_socket, set_flags, struct.pack("16sH22x", b"lo", up_and_running))
+
+
 def main():
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
     parser.add_argument("clones", type=Path)
@@ -161,12 +174,17 @@ def main():
     parser.add_argument(
         "--with", dest="others", nargs="*", default=["skills", "apm"], choices=["skills", "apm"]
     )
+    parser.add_argument("--path", nargs="+", help=argparse.SUPPRESS)
     options = parser.parse_args()
-    path = [install_skillgen()]
-    if "skills" in options.others:
-        path += npm_install(BENCH / "npm", NPM_PINS)
-    if "apm" in options.others:
-        path.append(install("apm", APM_PIN))
+    if not options.path:
+        path = [install_skillgen()]
+        if "skills" in options.others:
+            path += npm_install(BENCH / "npm", NPM_PINS)
+        if "apm" in options.others:
+            path.append(install("apm", APM_PIN))
+        sys.stdout.flush()
+        os.execvp(OFFLINE[0], [*OFFLINE, sys.executable, "-m", __spec__.name, *sys.argv[1:], "--path", *path])
+    start_loopback()
     tools = {name: TOOLS[name] for name in ("skillgen", *options.others)}
     clones = {f"{it.parent.name}/{it.name}": it.resolve() for it in sorted(options.clones.glob("*/*"))}
     names = [name for name in clones if name not in PICKS]
@@ -176,7 +194,7 @@ def main():
     print(f"| {' | '.join(headings)} |\n{'|---' * len(headings)}|")
     with serving() as host, tempfile.TemporaryDirectory() as scratch:
         host.repositories, host.answers = clones, {}
-        bench = Bench(host, scratch, path, options)
+        bench = Bench(host, scratch, options.path, options)
         picks(bench, tools)
         projects(bench, tools, names)
 

@@ -11,7 +11,7 @@ from tests.clients.node import TOOLS
 from tests.trees import ROOT
 
 BENCH = TOOLS / "bench"
-_OFFLINE = ["unshare", "--map-root-user", "--net"]
+OFFLINE = ["unshare", "--map-root-user", "--net"]
 # A child's peak memory counts its parent's, so a small process stands between us and the one that is measured.
 _STOPWATCH = """
 import os, signal, sys, time
@@ -65,7 +65,7 @@ def timed(command, folder, path, patience=120):
     environment = environment_for(folder, path)
     # Otherwise one tool would wait for the disk to take what the tool before it wrote.
     os.sync()
-    stopwatch = [*_OFFLINE, sys.executable, "-SI", "-c", _STOPWATCH, str(patience)]
+    stopwatch = [*OFFLINE, sys.executable, "-SI", "-c", _STOPWATCH, str(patience)]
     said = subprocess.check_output([*stopwatch, *map(str, command)], cwd=folder, env=environment, text=True)
     seconds, cpu_seconds, mebibytes, status = map(float, said.split())
     if seconds >= patience:

@@ -81,9 +81,22 @@ def test_a_server_that_stalls_after_its_greeting_is_given_up(cli, repo, host, ur
 
 
 def test_a_download_past_the_limit_is_stopped(cli, repo, host, url, monkeypatch):
-    monkeypatch.setattr("skillgen.sources.commit.ARCHIVE_BYTES", 1000)
-    repo.publish(BULK | saying("Other.", "other"))
+    monkeypatch.setattr("skillgen.sources.git.ARCHIVE_BYTES", 10_000)
+    monkeypatch.setattr("tests.sources.git_host.BYTES_PER_SECOND", 200_000)
+    host.round_trip = 0.01
+    repo.publish({"skills/greet/big.bin": os.urandom(2_000_000)} | PACK)
     assert "limit" in cli("add", url, code=2).stderr
+
+
+@pytest.mark.parametrize("rule", ["", "[protocol]\nallow = never", '[protocol "http"]\nallow = never'])
+def test_a_protocol_that_the_user_forbids_is_not_spoken(cli, host, url, monkeypatch, rule):
+    write_tree(Path.home(), {".gitconfig": f"{rule}\n"})
+    if rule:
+        monkeypatch.delenv("GIT_ALLOW_PROTOCOL")
+    else:
+        monkeypatch.setenv("GIT_ALLOW_PROTOCOL", "file")
+    assert "transport 'http' not allowed" in cli("add", url, code=2).stderr
+    assert not host.connections
 
 
 @pytest.mark.skipif(sys.platform == "win32", reason="git remembers a login through a Unix socket")

@@ -161,6 +161,12 @@ class Connection:
         if process := self._process:
             self._process = None
             with suppress(OSError), process:
+                if os.name == "nt":
+                    # There, stopping git does not stop its transport. The end of its input does.
+                    with suppress(OSError, subprocess.TimeoutExpired):
+                        assert process.stdin
+                        process.stdin.close()
+                        process.wait(1)
                 stop(process)
 
 
@@ -168,11 +174,21 @@ def _packed(lines: list[str]) -> bytes:
     return b"".join(b"%04x%s\n" % (len(line) + 5, line) for line in map(str.encode, lines))
 
 
+def _is_allowed(scheme: str, git: Git) -> bool:
+    """Where any setting may forbid it, the decision is left to `git fetch`."""
+    if (listed := os.environ.get("GIT_ALLOW_PROTOCOL")) is not None:
+        return scheme in listed.split(":")
+    words = git.about_remote("config", "--get-regexp", rf"^protocol\.({scheme}\.)?allow$").split()
+    rules = dict(zip(words[::2], words[1::2], strict=False))
+    return rules.get(f"protocol.{scheme}.allow", rules.get("protocol.allow", "always")) == "always"
+
+
 def _transport(git: Git) -> list[str] | None:
     """The git command whose input and output lead to the server."""
     url = git.about_remote("ls-remote", "--get-url", REMOTE).strip()
     if url.startswith(("http://", "https://")):
-        return [f"remote-{url.partition(':')[0]}", REMOTE, url]
+        scheme = url.partition(":")[0]
+        return [f"remote-{scheme}", REMOTE, url] if _is_allowed(scheme, git) else None
     if not (url.startswith("ssh://") or re.match(r"[^/:]{2,}:(?!//|:)", url)):
         return None
     ssh = os.environ.get("GIT_SSH_COMMAND") or git.about_remote("config", "core.sshCommand").strip()

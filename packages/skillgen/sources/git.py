@@ -86,7 +86,8 @@ class Git:
         variables = {"GIT_DIR": self.repository, **(variables or {})}
         # A connection that is still open writes to the log too.
         with open(self.log, "ab") as log:
-            log.truncate(0)
+            log.seek(0)
+            log.truncate()
             try:
                 return start_git([*options, *arguments], stdin, stdout, log, variables, detached)
             except OSError as error:

@@ -40,7 +40,7 @@ class Traffic:
         self._threads: list[Thread] = []
         self._stops: list[Stop] = []
         self._shown: list[str] = []
-        self._has_ended = False
+        self._is_awaited = self._has_ended = False
 
     def __enter__(self) -> None:
         self._token = _TRAFFIC.set(self)
@@ -85,13 +85,20 @@ class Traffic:
         thread.start()
         self._threads.append(thread)
 
+    @property
+    def is_alone(self) -> bool:
+        """Whether no other job is under way or waiting for a lane."""
+        return sum(it.is_alive() for it in list(self._threads)) == 1 and self._is_awaited
+
     def wait(self) -> None:
         """For every job, and for those that they start."""
+        self._is_awaited = True
         while self._threads:
             # In steps, since on Windows no Ctrl-C interrupts a wait.
             (first := self._threads[0]).join(0.2)
             if not first.is_alive():
                 self._threads.remove(first)
+        self._is_awaited = False
 
     def take_line(self, hang_up: Stop) -> None:
         """A lane keeps one connection open, until it opens the next."""
