@@ -143,3 +143,7 @@ def test_ssh_is_run_once_as_git_would_run_it(cli, repo, tmp_path, monkeypatch, s
     calls.unlink()
     repo.git("ls-remote", f"ssh://ann@forge.invalid:2222{repo.folder}")
     assert ours == f"-o BatchMode=yes {calls.read_text()}"
+    calls.unlink()
+    monkeypatch.setenv("GIT_SSH_VARIANT", "simple")
+    cli("list", "--pack", f"git+ssh://ann@other.invalid{repo.folder}")
+    assert "-o " not in calls.read_text()

@@ -193,6 +193,9 @@ def _transport(git: Git) -> list[str] | None:
         return None
     ssh = os.environ.get("GIT_SSH_COMMAND") or git.about_remote("config", "core.sshCommand").strip()
     ssh = ssh or shlex.quote(os.environ.get("GIT_SSH", "ssh"))
+    variant = os.environ.get("GIT_SSH_VARIANT") or git.about_remote("config", "ssh.variant").strip()
+    if variant not in ("", "auto", "ssh"):
+        return None
     if not re.match(r"""(?:\S*/|['"][^'"]*[/\\])?ssh(?:\.exe)?['"]?(?:\s|\Z)""", ssh):
         return None
     # Git is given an ssh that prints its arguments, so the address is read as git reads it.
