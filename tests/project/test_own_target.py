@@ -28,6 +28,13 @@ def test_it_is_written_shown_checked_and_pruned_like_any_other(cli, here):
     assert not (here / ".slate/skills/a").exists()
 
 
+def test_an_entry_can_be_for_it_alone(cli, here):
+    write_tree(here, {"skillgen.yaml": CONFIG.replace("[./p]", "[{source: ./p, targets: [slate]}]")})
+    cli("emit")
+    assert [path.parts[-3] for path in here.glob(".*/skills/a")] == [".slate"]
+    cli("add", "./p", "--target", "slate")
+
+
 def test_out_gives_the_folder_for_one_run(cli):
     assert "{name: NAME, out: FOLDER}" in cli("emit", "--pack", "p", "--target", "slate", code=2).stderr
     cli("emit", "--pack", "p", "--target", "slate", "--out", "mine")

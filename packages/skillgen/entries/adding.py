@@ -120,7 +120,7 @@ def folders_after(run: Run, agents: list[str], sending: Sending) -> Iterable[str
 
 def list_agents(edit: ConfigText, run: Run, names: list[str]) -> None:
     """A project that has only had the default target keeps it, or the next `emit` would delete its skills."""
-    choose_targets(names)
+    choose_targets(names, folders=run.project.own_folders)
     listed = [it if isinstance(it, str) else it.name for it, _ in run.project.listed("targets")]
     if not listed and (run.project.config or any(map(generated_ids, run.folders))):
         names = [DEFAULT_TARGET.name, *names]

@@ -106,10 +106,15 @@ class Project(NamedTuple):
         lines = raw.lines if isinstance(raw, Items) else [self.raw.line(name)]
         return list(zip(items, lines, strict=False))
 
+    @property
+    def own_folders(self) -> dict[str, str]:
+        """The `out` of each target that has one, by its name."""
+        entries = self.config.targets if self.config else []
+        return {it.name: it.out for it in entries if not isinstance(it, str)}
+
     def targets(self, names: Sequence[str] = ()) -> list[Target]:
         """Those named, or else the project's. Each has the folder that `skillgen.yaml` gives it."""
-        entries = self.config.targets if self.config else []
-        folders = {it.name: it.out for it in entries if not isinstance(it, str)}
+        entries, folders = self.config.targets if self.config else [], self.own_folders
         for name, folder in folders.items():
             self._check_own_folder(name, folder)
         if names or not self.raw:
@@ -135,7 +140,7 @@ class Project(NamedTuple):
         lines = {as_entry(entry).reach: line for entry, line in reversed(self.listed("entries"))}
         lines.pop(USUAL_REACH, None)
         for reach, line in lines.items():
-            choose_targets(reach.targets, self.config_path, line)
+            choose_targets(reach.targets, self.config_path, line, self.own_folders)
             if reach.folder:
                 self.check_subfolder(reach.folder, line)
         return sorted(lines)
