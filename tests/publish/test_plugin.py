@@ -84,7 +84,9 @@ def test_templates_see_a_shared_target_and_a_folder_that_holds_wherever_the_plug
         b"For agents in ${CLAUDE_PLUGIN_ROOT}/skills/review/." in read_tree("dist")["skills/review/SKILL.md"]
     )
     build(cli, team, "", "--target", "claude")
-    assert b"For claude in ../review/." in read_tree("dist")["skills/review/SKILL.md"]
+    assert (
+        b"For claude in ${CLAUDE_PLUGIN_ROOT}/skills/review/." in read_tree("dist")["skills/review/SKILL.md"]
+    )
 
 
 @pytest.mark.parametrize(
