@@ -148,3 +148,13 @@ def test_in_a_plugin_a_path_that_is_right_keeps_its_bytes(cli):
     assert built["a/SKILL.md"].decode().endswith(f"{right}sh {DIR}/go.sh\n")
     assert f"Stop: {ROOT}/skills/a/_source/lib/y.sh" in built["a/SKILL.md"].decode()
     assert f"ls {ROOT}/skills/b\n" in built["b/SKILL.md"].decode()
+
+
+@pytest.mark.parametrize("templates", [False, True])
+def test_an_imported_skill_gives_each_agent_what_its_source_does(here, templates):
+    text = "".join(f"sh {it}\n" for it in SPELLINGS)
+    source(text, **{"kit/skills/cloud/a/more.md": "sh skills/cloud/a/bin/go.sh skills/b/run.sh\n"})
+    skillgen.import_skills("p", "pack", templates=templates)
+    for target in ("claude", "codex"):
+        for name in ("a/SKILL.md", "a/more.md"):
+            assert body(target, name, "pack") == body(target, name)

@@ -20,14 +20,14 @@ from skillgen.errors import SkillgenError
 from skillgen.files.atomic import write_tree
 from skillgen.files.read import read_bytes
 from skillgen.files.tree import File, Tree
-from skillgen.loader.resources import PLUGIN_ROOT, SKILL_DIR
+from skillgen.links.spell import Speller
 from skillgen.manifest import SkillRecord, read_manifest
 from skillgen.markdown.frontmatter import Frontmatter
 from skillgen.markdown.text import OPENING_TITLE
 from skillgen.model.names import DEVICE_NAMES, is_id, title_of
-from skillgen.model.pack import TEMPLATE_SUFFIX, Draft, Pack
+from skillgen.model.pack import TEMPLATE_SUFFIX, Draft
 from skillgen.model.skill import CLAUDE_KEYS, SKILL_FILE, SPEC_KEYS, SkillTemplate, typed_value
-from skillgen.model.targets import DEFAULT_TARGET
+from skillgen.model.targets import DEFAULT_TARGET, TARGETS
 from skillgen.request import Options, make_request
 from skillgen.run import open_run
 from skillgen.templating.render import literal
@@ -44,8 +44,8 @@ class Original:
     """The SKILL.md that a direct emit gives, which a template must give too."""
     triggers: Sequence[str]
     roles: Sequence[str]
-    body_for_others: str
-    """What other agents get where Claude Code's body has its variable. Empty if they get another copy."""
+    has_paths: bool
+    """Whether its paths are written anew for each place where it lands."""
 
 
 def generated_among(drafts: Iterable[Draft]) -> dict[str, SkillRecord]:
@@ -58,16 +58,17 @@ def generated_among(drafts: Iterable[Draft]) -> dict[str, SkillRecord]:
     return {path: record for path, record in records.items() if record}
 
 
-def originals(skills: Sequence[Built], pack: Pack, generated: Mapping[str, SkillRecord]) -> list[Original]:
+def originals(skills: Sequence[Built], generated: Mapping[str, SkillRecord]) -> list[Original]:
     """A skill that skillgen wrote gets its triggers and roles back from the manifest beside it."""
-    found, drafts = [], {draft.path: draft for draft in pack.skills}
+    found = []
     for built in (built for built in skills if built.files):
         skill = built.skill
         record = generated.get(str(skill.path))
         hints = (record.triggers, record.roles) if record else (skill.auto_load_triggers, skill.preloaded_by)
-        draft = drafts.get(str(skill.path))
-        body = draft.body if draft and SKILL_DIR in skill.content else ""
-        found.append(Original(skill, built.files[SKILL_FILE].read(), *hints, body))
+        has_paths = Speller(skill, TARGETS["strict"]).skill_as_spelled() != skill
+        # Unlike a path from the source's root, one in Claude Code's spelling is found again in the pack.
+        skill = Speller(skill, DEFAULT_TARGET).skill_as_spelled()
+        found.append(Original(skill, built.files[SKILL_FILE].read(), *hints, has_paths))
     return found
 
 
@@ -77,9 +78,6 @@ def write_skills(folder: str, skills: Sequence[Original], verbatim: bool, top: s
     `folder` has its pack.yaml already. `top` is the folder of the source.
     """
     renamed = _named_after_folders(skills, top) if verbatim else {}
-    by_target = _write_proved(folder, skills, _files_with_plugin_root)
-    skills = [it for it in skills if it.skill.id not in by_target]
-    renamed = {name: it for name, it in renamed.items() if name not in by_target}
     in_own_folder = _write_proved(folder, list(renamed.values()), _verbatim_files)
     templates = {name for name, it in renamed.items() if it.skill.id in in_own_folder}
     others = [it for it in skills if it.skill.id not in templates]
@@ -104,7 +102,7 @@ def _named_after_folders(skills: Sequence[Original], top: str) -> dict[str, Orig
         if is_id(name := os.path.basename(folders[it.skill.id])) and names[name] == 1
         if name not in DEVICE_NAMES and os.path.normpath(folders[it.skill.id]) != os.path.normpath(top)
         # Links from other skills now lead to the folder that `emit` would give it.
-        if not any(f"../{it.skill.id}/".encode() in text for text in repaired)
+        if not any(f"{up}/{it.skill.id}/".encode() in text for text in repaired for up in ("..", "skills"))
     }
 
 
@@ -122,30 +120,6 @@ def _write_proved(folder: str, skills: Sequence[Original], files_of: Callable[[O
     return proved
 
 
-def _files_with_plugin_root(original: Original) -> Tree:
-    """A path from the plugin's root is emitted in another spelling for each agent, so it stays such a path.
-
-    Empty for a skill that has none.
-    """
-    skill = original.skill
-    if SKILL_DIR not in skill.content or PLUGIN_ROOT.encode() not in read_bytes(str(skill.path)):
-        return {}
-    head = original.emitted.decode().removesuffix(skill.content)
-    body = _from_plugin_root(skill.content, original.body_for_others, skill.id)
-    return _ready_made_files(original, (head + body).encode())
-
-
-def _from_plugin_root(for_claude: str, for_others: str, skill_id: str) -> str:
-    """Respells each path that only Claude Code gets with its variable. The author's own use of that stays."""
-    text, *pieces = for_claude.split(SKILL_DIR)
-    rest = for_others.removeprefix(text)
-    for piece in pieces:
-        text += (SKILL_DIR if rest.startswith(SKILL_DIR) else f"${{{PLUGIN_ROOT}}}/skills/{skill_id}") + piece
-        spellings = (SKILL_DIR + piece, f".{piece}", piece.removeprefix("/"))
-        rest = rest.removeprefix(next(filter(rest.startswith, spellings), rest))
-    return text
-
-
 def _files_as_saved(original: Original) -> Tree:
     """With the author's own bytes each target gets what a direct emit gives it, unless a link was repaired.
 
@@ -156,6 +130,9 @@ def _files_as_saved(original: Original) -> Tree:
 
 
 def _verbatim_files(original: Original) -> Tree:
+    """Empty for a skill with paths, since a verbatim template would give every agent the same ones."""
+    if original.has_paths:
+        return {}
     return _template_files(original.skill, literal(original.emitted.decode())) | _hints_overlay(original)
 
 

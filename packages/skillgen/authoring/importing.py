@@ -61,7 +61,7 @@ def import_pack(options: Options, out: str, name: str | None, verbatim: bool) ->
         generated = generated_among(pack.skills)
         loaded = _without_generated(loaded, generated, run.report)
         built = list(reported(build(loaded, run.folders), run.report))
-        found = originals(built, pack, generated)
+        found = originals(built, generated)
         _warn_of_copies(pack, {it.skill.path for it in found}, request.exclude, run.report)
         notices = licences(pack, run.report)
         details = _from_manifest(pack)

@@ -1,15 +1,15 @@
-"""Just enough of the OpenAI, Gemini and Bedrock APIs for a turn that is answered in text."""
+"""Just enough of the OpenAI, Gemini and Bedrock APIs for a turn that is answered in text, or by Codex's call."""
 
 import json
 import struct
 from zlib import crc32
 
 from tests.agents.scripted.anthropic_api import event_stream, text_of
-from tests.agents.scripted.script import Request
+from tests.agents.scripted.script import Call, Request
 
 
 def _answer(script, model, system, tools, messages):
-    offered = {tool["name"]: tool.get("description") for tool in tools}
+    offered = {tool["name"]: tool.get("description") for tool in tools if "name" in tool}
     return script.answer(Request(model, text_of(system), offered, text_of(messages), []))
 
 
@@ -26,15 +26,16 @@ def openai_responses(script, path, body):
     text = _answer(script, body["model"], system, body.get("tools", []), body["input"])
     content = [{"type": "output_text", "text": text, "annotations": []}]
     output = [{"type": "message", "id": "m", "role": "assistant", "status": "completed", "content": content}]
+    calls = []
+    if isinstance(text, Call):
+        call = {"call_id": "c", "name": text.tool, "arguments": json.dumps(text.arguments)}
+        output = calls = [{"type": "function_call", **call}]
     response = {"id": "r", "created_at": 0, "model": body["model"], "status": "completed", "output": output}
     if not body.get("stream"):
         return _json(response)
-    return event_stream(
-        [
-            {"type": "response.output_text.delta", "delta": text},
-            {"type": "response.completed", "response": response},
-        ]
-    )
+    events = [{"type": "response.output_item.done", "item": it} for it in calls]
+    events = events or [{"type": "response.output_text.delta", "delta": text}]
+    return event_stream([*events, {"type": "response.completed", "response": response}])
 
 
 def openai_chat(script, path, body):
