@@ -97,6 +97,7 @@ def _leads_to_a_file(word, is_quoted, skill, name, landing):
     if landing.agent == "claude" and name == "SKILL.md":
         word = word.replace("${CLAUDE_SKILL_DIR}", str(skill))
     word = re.sub(r"\A\$\{?HOME\}?/", f"{landing.home}/", word.replace('"', ""))
+    word = re.sub(r"\A\$PWD/", f"{landing.project}/", word)
     if not is_quoted:
         word = re.sub(r"\A~/", f"{landing.home}/", word)
     return any(os.path.isfile(start / word) for start in (landing.project, skill, (skill / name).parent))

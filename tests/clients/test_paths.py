@@ -54,7 +54,9 @@ def _claude(prompt, tools):
 
     async def session(url):
         env, sources = offline_environment(Path.home(), url), ["user", "project"]
-        options = ClaudeAgentOptions(cli_path=probes.CLAUDE, setting_sources=sources, env=env, allowed_tools=tools)
+        options = ClaudeAgentOptions(
+            cli_path=probes.CLAUDE, setting_sources=sources, env=env, allowed_tools=tools
+        )
         async with ClaudeSDKClient(options) as client:
             await client.query(prompt)
             async for _ in client.receive_response():

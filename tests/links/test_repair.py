@@ -172,6 +172,11 @@ def test_a_skill_that_needs_its_whole_plugin_is_said_to_and_carries_nothing(arri
     assert stderr.count("it needs its whole plugin") == 1
 
 
+def test_a_skill_with_a_default_for_the_plugins_root_does_not_need_its_plugin(arrive):
+    body, stderr = arrive(f'TOP="{ROOT[:-1]}:-.}}"; {ROOT}/bin/go', {"bin/go": ""})
+    assert (body.endswith("/_source/bin/go"), stderr) == (True, "")
+
+
 def test_a_readme_carries_nothing_from_a_source_with_no_web_pages(arrive):
     files = {"skills/a/README.md": "[e](../../engine/)", "README.md": "[e](engine/)", "engine/main.go": ""}
     arrive("[home](../../README.md)", files)

@@ -89,7 +89,9 @@ def test_what_works_or_leads_to_no_skills_file_keeps_its_bytes(here, text):
         ("sh ./.claude/skills/a/bin/go.sh", "claude", "sh ./.claude/skills/a/bin/go.sh"),
         ("cd skills/cloud/a && ls", "claude", f"cd {DIR} && ls"),
         ('sh "${CODEX_HOME:-$HOME/.codex}/skills/a/bin/go.sh"', "claude", f'sh "{DIR}/bin/go.sh"'),
-        ("A=~/.claude/skills/a", "codex", "A=.agents/skills/a"),
+        ("A=~/.claude/skills/a", "codex", "A=$PWD/.agents/skills/a"),
+        (f"ln -sf {DIR}/bin/go.sh ~/bin", "codex", "ln -sf $PWD/.agents/skills/a/bin/go.sh ~/bin"),
+        (f'A="{ROOT[:-1]}:-~/.claude/skills/a}}"', "codex", f'A="{ROOT[:-1]}:-$PWD/.agents/skills/a}}"'),
         ("See skills/cloud/a/bin/<name>.sh.", "codex", "See .agents/skills/a/bin/<name>.sh."),
         (f"{DIR}/bin/go.sh > {DIR}/log", "kiro", ".kiro/skills/a/bin/go.sh > .kiro/skills/a/log"),
         (f"[go]({DIR}/bin/go.sh)", "codex", "[go](bin/go.sh)"),
@@ -100,6 +102,11 @@ def test_what_works_or_leads_to_no_skills_file_keeps_its_bytes(here, text):
 def test_each_target_gets_its_own_spelling(here, typed, target, spelled):
     source(typed)
     assert body(target) == spelled
+
+
+def test_a_path_that_starts_with_a_skills_name_is_rewritten_only_in_a_command(here):
+    write_tree("p", {"a/SKILL.md": skill("a", "sh a/go.sh\nWrote: a/go.sh"), "a/go.sh": ""})
+    assert body("codex") == "sh .agents/skills/a/go.sh\nWrote: a/go.sh"
 
 
 def test_a_grant_still_matches_its_command(cli):

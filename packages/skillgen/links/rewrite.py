@@ -33,6 +33,7 @@ from skillgen.model.skill import SKILL_FILE
 
 # Outside a link, such a name more likely means the file of the user's own project.
 _IN_ANY_PROJECT = r"(?i)(?:readme|agents|claude|changelog)\.md|(?:package|tsconfig)\.json|\.env.*"
+_RUNS = r"""\b(?:python3?|(?:ba|z)?sh|node|bun|deno|tsx|ruby|run|source) +["']?\Z"""
 
 
 class _Text(NamedTuple):
@@ -105,7 +106,10 @@ class Carrier:
         elif found.has_variable or ".." in typed or self._has(name, typed) or self._has(SKILL_FILE, typed):
             return None
         else:
-            starts = around.roots_above(self.folder)
+            starts, first = around.roots_above(self.folder), typed.removeprefix("./").partition("/")[0]
+            # A path that starts with a skill's name may as well be part of a tree or of sample output.
+            if not re.search(_RUNS, found.before[-20:]):
+                starts = [it for it in starts if os.path.join(it, first) not in around.taken]
         paths = (around.path_from(start, typed) for start in starts)
         return next(filter(None, (it and around.real_path(it, False) for it in paths)), None)
 
@@ -337,7 +341,9 @@ def _takes_root(page: str, reference: Reference) -> bool:
     """Whether a command is given the plugin's root itself, so that it may use anything below it."""
     before = page[max(reference.start - 20, 0) : reference.start]
     is_argument = before.endswith('"') and not re.search(r'(?:-[nz]|echo) "\Z', before)
-    return not (reference.path or page.startswith("/", reference.end)) and (is_argument or is_entered(before))
+    has_default = re.search(r":-[^}]", page[reference.start : reference.end])
+    is_root = not (reference.path or page.startswith("/", reference.end))
+    return is_root and not has_default and (is_argument or is_entered(before))
 
 
 def _with(text: str, changes: Iterable[tuple[Reference, str | None]]) -> str:

@@ -25,7 +25,7 @@ _AGENTS = {
 }
 # The patterns are compiled on first use, since few texts need them.
 _IN_AGENTS_FOLDER = (
-    rf"(?:(?:{_HOME}|{_PROJECT}|\$CLAUDE_PROJECT_DIR)/)?(?P<agent>\.[\w-]++)(?:/[\w-]++)??/skills/"
+    rf"(?:(?:{_HOME}|{_PROJECT}|\$CLAUDE_PROJECT_DIR|\$PWD)/)?(?P<agent>\.[\w-]++)(?:/[\w-]++)??/skills/"
     r"|\$\{?(?P<setting>CODEX_HOME|CLAUDE_CONFIG_DIR)(?::-[^{}\n]*+)?\}?/skills/"
 )
 _PATH = (
@@ -34,6 +34,7 @@ _PATH = (
     r"|(?:(?<=:-)|(?<![\w./\\@:#~$}\[-]))(?<!\[`)"
     rf"(?:{_IN_AGENTS_FOLDER}|(?=[\w.-]++/)))(?P<path>{NAMES})"
 )
+_KEPT = r"""(?:\bln +(?:-\w+ +)+|\b[A-Z_]+=|:-)"?\Z"""
 _PLAIN_FOLDER = r"(?!\.\.)[\w.~/-]+"
 
 
@@ -177,7 +178,7 @@ class Speller:
         is_known = target.home and re.fullmatch(_PLAIN_FOLDER, skills)
         # Only Claude Code fills its variable in, and only in SKILL.md.
         is_filled_in = name == SKILL_FILE and target.name == "claude" and not (is_known and target.also_for)
-        start = re.sub(rf"\A(?:{_HOME})/", "~/", re.sub(r"\A\./", "", found.typed))
+        start = re.sub(rf"\A(?:{_HOME})/", "~/", re.sub(r"\A(?:\.|\$PWD)/", "", found.typed))
         if is_filled_in:
             start = re.sub(rf"\A(?:{_PROJECT})/", "", start)
         if (is_known and start == f"{skills}/{place}") or (is_filled_in and start.startswith(SKILL_DIR)):
@@ -193,7 +194,9 @@ class Speller:
         is_bare = found.before[-1:] in " \t`(" and found.before.count('"') % 2 == 0
         if skills.startswith("~/") and not (is_bare or found.typed.startswith("~")):
             return f"$HOME{skills[1:]}/{place}"
-        return f"{skills}/{place}"
+        # A link, or a variable, is used from other folders than the one where it is made.
+        is_kept = skills[0] not in "~/" and re.search(_KEPT, found.before[-30:])
+        return f"$PWD/{skills}/{place}" if is_kept else f"{skills}/{place}"
 
 
 def replaced(text: str, changes: Iterable[tuple[int, int, str]]) -> str:
