@@ -19,6 +19,7 @@ OTHER = {"skills/other/SKILL.md": skill("other")}
         ({"skills/a/SKILL.md": skill("a", more="paths: '*.py'\n")}, '"paths" is ignored by codex'),
         ({"skills/a/.env": "KEY=1"}, "left out"),
         ({"skills/a/styles/b/SKILL.md": skill("b")}, "Codex will list"),
+        ({"skills/a/lib/x.txt": "x"}, "git ignores generated files"),
     ],
 )
 def test_a_remark_follows_the_changes_of_its_skill(cli, repo, files, remark):

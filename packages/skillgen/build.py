@@ -66,7 +66,7 @@ def _nested_skills(skill: SkillTemplate, target: Target) -> Iterator[Remark]:
     pages = [name for name in skill.resources if name.endswith(f"/{SKILL_FILE}") and "/." not in f"/{name}"]
     if pages and is_read_by_codex(target):
         cause = f"Codex will list each {SKILL_FILE} inside it as a skill of its own: {first_few(pages, 3)}"
-        fix = f"to be rid of them, delete them from the generated skill and run `skillgen adopt {skill.id}`"
+        fix = f"if it needs none, delete them from its folder and run `skillgen adopt {skill.id}`"
         yield Remark(skill.path, None, cause, fix)
 
 

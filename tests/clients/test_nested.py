@@ -5,8 +5,10 @@ import subprocess
 import pytest
 
 from skillgen.model.targets import TARGETS
+from tests.clients import probes
 from tests.clients.consent_probes import play
 from tests.clients.test_index import ASK, sent_to_the_model
+from tests.sources.publishing import Repository
 from tests.trees import skill, write_tree
 
 pytestmark = pytest.mark.clients
@@ -44,3 +46,21 @@ def test_claude_code_finds_a_subfolders_skills_once_it_reads_a_file_there(here, 
     (sent,) = with_node(play, here, [[".", [["Hello", read]]]], {})
     assert offered_in(sent) == {"top", "back"}
     assert [name for name, it in TARGETS.items() if it.looks_down] == ["claude"]
+
+
+@pytest.mark.parametrize("client", ["claude", "codex", "gemini", "opencode"])
+def test_no_client_takes_a_licence_for_a_skill(here, cli, with_node, tmp_path, client):
+    source = Repository(tmp_path / "kit")
+    source.publish({"LICENSE.md": skill("terms"), "skills/a/SKILL.md": skill("a")})
+    cli("add", source.url, "--target", client)
+    assert list(here.glob(".*/skills/.skillgen-licenses/*/LICENSE.md"))
+    listing = with_node(getattr(probes, client), here)
+    assert [name for name, text in listing["skills"].items() if "Does it." in text] == ["a"]
+    assert listing["errors"] == []
+
+
+def test_codex_lists_just_the_inner_skills_that_the_remark_names(here, cli, with_node):
+    pages = {f"p/a/{folder}/SKILL.md": skill(name) for folder, name in [("x/y/b", "b"), (".old/c", "c")]}
+    write_tree(here, {"p/a/SKILL.md": skill("a"), **pages})
+    assert "of its own: x/y/b/SKILL.md\n" in cli("emit", "--pack", "p", "--target", "codex").stderr
+    assert set(with_node(probes.codex, here)["skills"]) == {"a", "b"}

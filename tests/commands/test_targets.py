@@ -62,7 +62,7 @@ def test_a_bad_folder_entry_is_named(cli, entry, message):
 
 def test_one_warning_names_the_agents_that_ignore_a_limit(cli):
     write_tree("p", {f"{name}/SKILL.md": skill(name, more=MANUAL) for name in "bc"})
-    assert cli("emit", "--pack", "p", "--target", "claude,codex").stderr == ""
+    assert cli("emit", "--pack", "p", "--target", "claude,codex", "--dry-run").stderr == ""
     warnings = cli("emit", "--pack", "p", "--target", "codex,gemini").stderr
     assert warnings.count("warning") == 1
     assert '"disable-model-invocation" is ignored by gemini, so it does not limit b, c' in warnings

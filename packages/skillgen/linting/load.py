@@ -25,6 +25,7 @@ from skillgen.model.pack import CONFIG_FILE, PACK_FILE, PARTS, TEMPLATE_SUFFIX, 
 from skillgen.model.skill import SkillTemplate
 from skillgen.model.targets import DEFAULT_TARGET, TARGETS, Target
 from skillgen.project.config import is_pack_folder, is_project_pack, pack_at
+from skillgen.project.ignored_files import dropped_from_commits
 from skillgen.request import Request, make_request
 from skillgen.resolver.resolve import Loaded, Resolver
 from skillgen.run import Run, open_run
@@ -252,7 +253,8 @@ def remarks_on_project(lint_path: LintPath, variables: Mapping[str, Any]) -> lis
     if not os.path.isfile(os.path.join(root, CONFIG_FILE)):
         return []
     with suppress(SkillgenError), open_run(make_request({"vars": variables, "project": root})) as run:
-        run.build(run.load())
+        outputs = run.build(run.load())
+        run.report.warnings += dropped_from_commits(outputs)
         return [it for it in run.warnings if isinstance(it, Remark)]
     return []
 

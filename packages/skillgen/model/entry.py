@@ -26,7 +26,7 @@ class PackEntry:
     source: str
     """A built-in or installed pack's name, a folder, an archive, a repository or a URL."""
     skills: list[str] | None = None
-    """Only these skills, each by its id or its path in the source. "*" stands for all that it offers."""
+    """Only these skills, by id, path, pattern or plugin. "*" stands for all that the source offers."""
     exclude: list[str] = Factory(list)
     """Skills to leave out, each by its id, its path in the source, or a folder above it."""
     rename: dict[str, str] = Factory(dict)
