@@ -105,8 +105,8 @@ def test_each_target_gets_its_own_spelling(here, typed, target, spelled):
 
 
 def test_a_path_that_starts_with_a_skills_name_is_rewritten_only_in_a_command(here):
-    write_tree("p", {"a/SKILL.md": skill("a", "sh a/go.sh\nWrote: a/go.sh"), "a/go.sh": ""})
-    assert body("codex") == "sh .agents/skills/a/go.sh\nWrote: a/go.sh"
+    write_tree("p", {"a/SKILL.md": skill("a", "sh a/go.sh\nWrote: a/SKILL.md"), "a/go.sh": ""})
+    assert body("codex") == "sh .agents/skills/a/go.sh\nWrote: a/SKILL.md"
 
 
 def test_a_grant_still_matches_its_command(cli):
