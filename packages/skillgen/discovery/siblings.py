@@ -4,15 +4,16 @@ import os
 import re
 import shlex
 from collections.abc import Collection, Iterator
+from functools import cache
 
 from skillgen.discovery.offer import Plugins
 from skillgen.errors import Remark, first_few
 from skillgen.model.pack import Draft, Pack
 
 # `/name`, `/plugin:name` or `plugin:name`, as a word of its own, and so in no path or address.
-_START = re.compile(
-    r"""(?<![^\s`"'(*])(?:/?(?P<plugin>[a-z][a-z0-9-]{0,63}):|/)(?P<id>[a-z][a-z0-9-]{0,63})(?![\w/=?#-]|[.:]\w)"""
-)
+# The end is looked for first, which is several times quicker.
+_END = re.compile(r"[/:](?P<id>[a-z][a-z0-9-]{0,63})(?![\w/=?#-]|[.:]\w)")
+_START = re.compile(r"""(?<![^\s`"'(*])(?:/?(?P<plugin>[a-z][a-z0-9-]{0,63}):|/)\Z""")
 _ROUTE = re.compile(r"\b(?:GET|POST|PUT|PATCH|DELETE) \Z|\]\(\Z|=[\"']\Z")
 
 
@@ -30,13 +31,15 @@ def missing_siblings(pack: Pack, missing: Collection[str]) -> Iterator[Remark]:
 def _started_by(draft: Draft, pack: Pack, missing: Collection[str]) -> dict[str, int]:
     """Each with the line that first names it."""
     body, found = "" if draft.errors else draft.body, dict[str, int]()
-    for it in _START.finditer(body):
-        if it["id"] not in missing or it["id"] in found:
+    plugins = cache(lambda: _plugin_names(draft, pack))
+    for end in _END.finditer(body):
+        if end["id"] not in missing or end["id"] in found:
             continue
-        if _ROUTE.search(body[max(it.start() - 8, 0) : it.start()]):
+        start = _START.search(body, max(end.start() - 65, 0), end.start("id"))
+        if not start or _ROUTE.search(body[max(start.start() - 8, 0) : start.start()]):
             continue
-        if not it["plugin"] or it["plugin"] in _plugin_names(draft, pack):
-            found[it["id"]] = draft.body_line + body.count("\n", 0, it.start())
+        if not start["plugin"] or start["plugin"] in plugins():
+            found[end["id"]] = draft.body_line + body.count("\n", 0, end.start())
     return found
 
 
