@@ -43,12 +43,12 @@ class Pasted:
     """The address with the credentials that were typed, if there were any."""
 
 
-def read_address(text: str, report: Report) -> Pasted:
+def read_address(text: str, report: Report, may_ask: bool = True) -> Pasted:
     """Text that is no address, such as a built-in pack's name or the path of a folder, stays as it is.
 
     The server is asked only where the text can be read in two ways.
     """
-    if _is_local(text) or not (found := _spelled_out(text.strip(), may_ask=True)):
+    if _is_local(text) or not (found := _spelled_out(text.strip(), may_ask)):
         return Pasted(text)
     spec, skills = found
     source = parse_remote(spec)
@@ -56,11 +56,17 @@ def read_address(text: str, report: Report) -> Pasted:
         return Pasted(_canonical(spec, source), skills)
     saved = _canonical(without_credentials(spec), source)
     public = parse_remote(saved)
-    if urlsplit(public.address).query != urlsplit(source.address).query:
+    if may_ask and urlsplit(public.address).query != urlsplit(source.address).query:
         _insist_on_the_same_download(source, public)
     fix = "for later runs, give the login to git's credential helper, or put it in ~/.netrc"
     report.warn(public.spec, None, f"its credentials are not saved in {CONFIG_FILE}", fix)
     return Pasted(saved, skills, source.address)
+
+
+def source_meant(text: str) -> SourceSpec | None:
+    """The repository or download that an address leads to, though perhaps not its ref. No server is asked."""
+    found = None if _is_local(text) else _spelled_out(text.strip(), may_ask=False)
+    return parse_remote(found[0]) if found else None
 
 
 def respelling(spec: str) -> str | None:
