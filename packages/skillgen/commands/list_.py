@@ -14,7 +14,7 @@ from skillgen.project.folders import user_folder
 from skillgen.request import Options, StrPath, make_request
 from skillgen.resolver.resolve import Loaded, Resolved
 from skillgen.run import Run, open_run
-from skillgen.sources.address import read_address
+from skillgen.sources.address import read_address, source_meant
 
 
 @frozen
@@ -91,6 +91,8 @@ def list_targets() -> list[ListedTarget]:
 def list_offered(source: StrPath, *, project: StrPath = "", global_: bool = False) -> Offering:
     """The skills of a source, at its pin if the project has one."""
     with open_run(make_request({"project": project, "global_": global_})) as run:
+        if meant := source_meant(os.fspath(source)):
+            run.sources.admit(meant)
         pasted = read_address(os.fspath(source), run.report)
         run.sources.use_login(pasted)
         skills = offered_by(pasted.source, "", run)

@@ -24,7 +24,7 @@ from skillgen.project.edit_config import with_items
 from skillgen.project.listed_packs import identity_of, saved_spelling, shown
 from skillgen.resolver.resolve import Loaded
 from skillgen.run import Run
-from skillgen.sources.address import read_address
+from skillgen.sources.address import read_address, source_meant
 from skillgen.sources.shapes import is_remote, path_of
 from skillgen.sources.spec import parse_remote
 from skillgen.templating.variables import Values
@@ -56,6 +56,8 @@ class Sending(NamedTuple):
 
 def saved_source(spec: str, run: Run, may_be_a_skill: bool) -> tuple[str, tuple[str, ...]]:
     """The source as `skillgen.yaml` spells it, and the skills that its address picks."""
+    if meant := source_meant(spec):
+        run.sources.admit(meant)
     pasted = read_address(spec, run.report)
     run.sources.use_login(pasted)
     try:
