@@ -138,7 +138,7 @@ def places_of(names: Sequence[str], run: Run, for_a_skill: str) -> set[int]:
 
 def _as_source(name: str) -> str:
     with suppress(SkillgenError):
-        return read_address(name, Report()).source
+        return read_address(name, Report(), may_ask=False).source
     return name
 
 

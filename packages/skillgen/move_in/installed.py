@@ -163,7 +163,7 @@ def _from_gh_metadata(path: str) -> Origin | None:
 
 def _source(address: str, ref: str | None) -> str | None:
     with suppress(SkillgenError):
-        source = read_address(address, Report()).source
+        source = read_address(address, Report(), may_ask=False).source
         return with_ref(source, ref) if ref else source
     return None
 
