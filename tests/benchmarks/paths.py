@@ -15,6 +15,7 @@ MARKDOWN = MarkdownIt("commonmark")
 WORD = re.compile(r"""(?:\$\{[^{}\s]*\}(?:"(?=/))?|[^\s"'`()<>|;&=,:\[\]])+""")
 VARIABLE = re.compile(r'\A\$\{?(CLAUDE_SKILL_DIR|CLAUDE_PLUGIN_ROOT)(?::-[^}]*)?\}?"?/')
 INSTALLED = re.compile(r"(?:(?:~|\$\{?HOME\}?|\.)/)?(?:\.[\w-]+|\$\{?CODEX_HOME[^/]*)/skills/([\w-]+)/(.+)")
+NOT_FOR_AGENTS = re.compile(r"(?i)(?:\A|/)(?:readme\.md|changelog\.md|(?:tests?|evals|fixtures)/)")
 
 
 class Followed(NamedTuple):
@@ -41,7 +42,7 @@ def followed(skill, originals, clone, landing):
     for page in sorted(skill.rglob("*.md")):
         name = page.relative_to(skill).as_posix()
         sources = [(it, _lines(it / name)) for it in originals if os.path.isfile(it / name)]
-        if not sources or page.name.lower() == "readme.md":
+        if not sources or NOT_FOR_AGENTS.search(name):
             continue
         lines = _lines(page)
         # Of the copies for several agents, the one that was installed.

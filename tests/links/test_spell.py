@@ -74,13 +74,16 @@ def test_every_spelling_runs_in_a_shell(cli, here, monkeypatch, scope, target, f
         "[`kit/skills/b/run.sh`](https://example.com) @kit/skills/b/run.sh",
         "It is at ~/.claude/skills/a/bin/go.sh or .github/skills/a/bin/go.sh",
         f"Only one agent knows `{DIR}`, as in `{DIR}/your-script.sh`.",
+        'As kit/skills/b/run.sh:3 says: {"covers": ["kit/skills/b/run.sh"]}',
+        "Copy it to ~/.claude/skills/a/SKILL.md",
         "Edit .skillgen/skills/a/bin/go.sh",
     ],
 )
 def test_what_works_or_leads_to_no_skills_file_keeps_its_bytes(here, text):
-    source(text, **{"kit/skills/cloud/a/README.md": "sh .claude/skills/a/bin/go.sh"})
+    unread, command = ["README.md", "CHANGELOG.md", "evals/expected.md"], "sh .claude/skills/a/bin/go.sh"
+    source(text, **{f"kit/skills/cloud/a/{name}": command for name in unread})
     assert body("claude") == body("codex") == text
-    assert body("codex", "a/README.md") == "sh .claude/skills/a/bin/go.sh"
+    assert {body("codex", f"a/{name}") for name in unread} == {command}
 
 
 @pytest.mark.parametrize(

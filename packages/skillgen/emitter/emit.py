@@ -46,7 +46,7 @@ def emit_skill(skill: SkillTemplate, description: str, target: Target, report: R
 
 def _may_have_paths(skill: SkillTemplate) -> bool:
     """The loader holds the bytes of each other page that may have one."""
-    if skill.paths or "SKILL_DIR" in skill.content or "/skills/" in skill.content:
+    if skill.paths or ("$" in skill.content and "SKILL_DIR" in skill.content) or "/skills/" in skill.content:
         return True
     return any(file.in_memory for name, file in skill.resources.items() if name.endswith(".md"))
 

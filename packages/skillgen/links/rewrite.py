@@ -48,7 +48,7 @@ class _Text(NamedTuple):
 
     @property
     def is_readme(self) -> bool:
-        return self.name.endswith(".md") and not is_page(self.name)
+        return posixpath.basename(self.name).lower().startswith("readme.")
 
 
 class Carrier:
@@ -279,7 +279,7 @@ class Carrier:
             if address := self._web_address(text, reference, path):
                 return address
         is_from_plugin = reference.kind == "plugin"
-        if is_from_plugin and (text.is_readme or self.around.is_in_new_plugin(reference.path)):
+        if is_from_plugin and (not is_page(text.name) or self.around.is_in_new_plugin(reference.path)):
             return None
         if not (place := self._place(text, reference)):
             return None

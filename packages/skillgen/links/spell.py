@@ -62,7 +62,11 @@ def rooted_paths(text: str) -> Iterator[Rooted]:
         if agent and agent not in _AGENTS:
             path, agent = typed, ""
         before = text[max(match.pos, match.start() - 500) : match.start()]
-        yield Rooted(match.start(), typed, path, match["setting"] or agent, bool(match["variable"]), before)
+        found = Rooted(match.start(), typed, path, match["setting"] or agent, bool(match["variable"]), before)
+        # With a line's number, or in a list of strings, a bare path is a citation or a key.
+        is_data = re.match(r":\d", text[match.end() : match.end() + 2]) or before.endswith(('["', '", "'))
+        if found.agent or found.has_variable or not is_data:
+            yield found
 
 
 def matches(pattern: str, text: str, *marks: str) -> Iterator[re.Match[str]]:
@@ -165,7 +169,8 @@ class Speller:
             return None
         skill_id, _, inner = place.partition("/")
         if skill_id == own_id:
-            if posixpath.normpath(inner) not in self._own:
+            # An agent has read SKILL.md already, so a page gives its path only to say where it is installed.
+            if posixpath.normpath(inner) not in self._own or (found.agent and inner == SKILL_FILE):
                 return None
         elif (name, found.typed) not in (self.skill.paths or {}):
             return None

@@ -226,18 +226,26 @@ def is_page_or_script(name: str, file: File) -> bool:
 
 
 def is_page(name: str) -> bool:
-    """Whether an agent reads it. A README is for people, and speaks of the repository."""
-    return name.endswith(".md") and not name.rpartition("/")[2].lower().startswith("readme.")
+    """Whether an agent works from it. A README or a changelog is for people, and a test's files are data."""
+    if not name.endswith(".md"):
+        return False
+    *folders, last = name.lower().split("/")
+    return not last.startswith(("readme.", "changelog.")) and TEST_FOLDERS.isdisjoint(folders)
 
 
 def may_name_a_skill(data: bytes, folder: str) -> bool:
     """Whether a page of the skill in `folder` may have a path through a skill's folder or variable."""
     marks = {"skills", *folder.rsplit(os.sep, 2)[-2:]}
-    return b"SKILL_DIR" in data or any(os.fsencode(f"{it}/") in data for it in marks)
+    return _has_variable(data, b"SKILL_DIR") or any(os.fsencode(f"{it}/") in data for it in marks)
+
+
+def _has_variable(data: bytes, name: bytes) -> bool:
+    """Looking for one character first is many times quicker."""
+    return b"$" in data and name in data
 
 
 def may_leave(data: bytes, is_link: bool) -> bool:
     """Whether a text may refer to something outside its skill. Behind a symlink, any link does."""
-    if _OUTWARD.search(data) or _PLUGIN_ROOT in data:
+    if _OUTWARD.search(data) or _has_variable(data, _PLUGIN_ROOT):
         return True
     return is_link and b"](" in data
