@@ -87,22 +87,23 @@ class Bench:
         return folder
 
     def run(self, command, folder, round_trip=0):
-        """None if it fails."""
+        """None if it fails. One that runs out of patience counts with the time that it had."""
         self.host.reset()
         self.host.round_trip, env = round_trip, environment_for(folder, self.path)
         start = time.perf_counter()
-        done = subprocess.run(command, shell=True, cwd=folder, env=env, input=b"", capture_output=True)
+        patient = ["timeout", "--signal=KILL", str(self.options.patience), "sh", "-c", command]
+        done = subprocess.run(patient, cwd=folder, env=env, input=b"", capture_output=True)
         seconds, host = time.perf_counter() - start, self.host
-        if done.returncode:
-            print(f"<!-- {command}: {(done.stderr or done.stdout).decode()[-200:].strip()} -->")
+        if done.returncode and seconds < self.options.patience:
+            print(f"<!-- {command}: {' '.join((done.stderr or done.stdout).decode().split())[-150:]} -->")
             return None
         skills = {it.parent.name for it in folder.glob(".*/skills/*/SKILL.md")}
         return Result(seconds, len(host.requests), host.connections, host.bytes_sent / 1e6, len(skills))
 
     def measure(self, command, make_folder):
-        """The median. A run that takes over 10 seconds is not repeated."""
+        """The median. A run that takes over 6 seconds is not repeated."""
         found = []
-        while len(found) < self.options.runs and not (found and found[-1].seconds > 10):
+        while len(found) < self.options.runs and not (found and found[-1].seconds > 6):
             if not (result := self.run(command, make_folder(), self.options.round_trip)):
                 return None
             found.append(result)
@@ -170,6 +171,7 @@ def main():
     parser.add_argument("--sizes", type=int, nargs="*", default=[1, 6, 30])
     parser.add_argument("--runs", type=int, default=3)
     parser.add_argument("--seed", type=int, default=0)
+    parser.add_argument("--patience", type=int, default=45, help="seconds after which a tool is stopped")
     parser.add_argument("--round-trip", type=float, default=0.1, help="seconds")
     parser.add_argument(
         "--with", dest="others", nargs="*", default=["skills", "apm"], choices=["skills", "apm"]

@@ -28,7 +28,8 @@ def script(path, text):
 
 
 def test_each_job_takes_one_connection_and_a_pick_is_spared_the_bulk(cli, repo, host, url):
-    repo.publish(PACK | BULK | saying("Other.", "other"))
+    notices = {"THIRD_PARTY_NOTICES.md": "One.", "skills/NOTICE": "Two.", "LICENSES/MIT.txt": "Three."}
+    repo.publish(PACK | BULK | notices | saying("Other.", "other"))
 
     def cost(*command):
         host.reset()

@@ -16,6 +16,7 @@ _MOST_LINKS = 40
 _DESCRIBES = re.compile(
     r"skill\.md(?:\.jinja)?|pack\.yaml|\.skillgen-\w+\.json|plugin\.json|marketplace\.json", re.IGNORECASE
 )
+_TERMS = re.compile("licen[cs]e|notice|copying|copyright|patents", re.IGNORECASE)
 
 
 class Followed(NamedTuple):
@@ -109,15 +110,20 @@ class CommitPaths:
         return found - pages, pages
 
     def likely_taken(self, folder: str, entry: PackEntry) -> set[str]:
-        """The files of the skills that the entry seems to take, going by paths. No result depends on it."""
+        """The files and notices of the skills that the entry seems to take. No result depends on it."""
         start = len(folder) + 1 if folder else 0
         pages = (name for name in self.below(folder) if name.endswith(f"/{SKILL_FILE}"))
         skills = [it for it in map(posixpath.dirname, pages) if not _is_named(it[start:], entry.exclude)]
         if entry.takes_all:
             # Skills that are hidden, or that lie beside a `skills` folder, are often not on offer.
             shown = [it for it in skills if "/." not in f"/{it[start:]}"]
-            return self.reached([it for it in shown if it.startswith("skills/", start)] or shown)
-        return self.reached(it for it in skills if _is_named(it[start:], entry.picks))
+            skills = [it for it in shown if it.startswith("skills/", start)] or shown
+        else:
+            skills = [it for it in skills if _is_named(it[start:], entry.picks)]
+        above = {it[: slash.start()] for it in skills for slash in re.finditer("^|/", it)}
+        places = ((it, *posixpath.split(it.replace("LICENSES/", "LICENSES-"))) for it in self.names)
+        terms = (it for it, place, name in places if place in above and _TERMS.search(name))
+        return self.reached([*skills, *terms])
 
 
 def _is_named(path: str, names: Iterable[str]) -> bool:
