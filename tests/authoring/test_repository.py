@@ -1,6 +1,8 @@
+import re
 import shlex
 import subprocess
 import sys
+from pathlib import Path
 from types import SimpleNamespace
 
 import pytest
@@ -22,8 +24,10 @@ def hooks():
     return [shlex.split(it["entry"])[1:] + it.get("args", []) for it in both]
 
 
-def pytest_passes():
-    return subprocess.run([sys.executable, "-m", "pytest", "-q"], capture_output=True).returncode == 0
+def pytest_passes(*more):
+    """As the workflow runs it."""
+    command = re.search("run: (pytest.*)", Path(".github/workflows/skills.yml").read_text())[1].split()
+    return subprocess.run([sys.executable, "-m", *command, *more], capture_output=True).returncode == 0
 
 
 def test_a_new_repository_passes_its_own_checks_until_its_source_changes(cli, here):
@@ -128,3 +132,12 @@ def test_a_folder_that_cannot_take_the_layout_is_left_as_it_is(cli, here, folder
     write_tree(folder, {name: "mine"})
     assert said in cli("new", "pack", folder, "--repo", code=2).stderr
     assert read_tree(folder) == {name: b"mine"}
+
+
+def test_a_skills_own_tests_are_not_the_repositorys(cli, here, monkeypatch):
+    cli("new", "pack", "team", "--repo")
+    monkeypatch.chdir("team")
+    write_tree(".pack/skills/t", {"SKILL.md": skill("t"), "scripts/test_helper.py": "def test_x(): 1 / 0\n"})
+    cli("bundle", ".pack", "--format", "plugin", "--out", ".")
+    assert pytest_passes("--snapshot-update")
+    assert pytest_passes()

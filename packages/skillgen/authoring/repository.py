@@ -53,7 +53,7 @@ The source is in `{SOURCE_FOLDER}/`. `skills/` and the plugin manifests are buil
 | `skillgen new skill ID` | start a skill in `{SOURCE_FOLDER}/skills/ID/` |
 | `{_LINT}` | find what would break an agent |
 | `{BUILD}` | rebuild, before each commit and after each merge |
-| `pytest --snapshot-update` | record what skillgen's users get |
+| `pytest {TEST} --snapshot-update` | record what skillgen's users get |
 | `pre-commit install` | have git check for lint errors and stale output |
 """
 _TEST = f"""\
@@ -88,7 +88,7 @@ jobs:
         run: pip install "skillgen-kit[testing] @ ${{{{SKILLGEN_SOURCE:?set it in {WORKFLOW}}}}}"
       - run: {_LINT} --format github
       - run: {BUILD} --check
-      - run: pytest
+      - run: pytest {TEST}
 """
 _HOOKS = f"""\
 # These hooks run the skillgen on your PATH.
@@ -152,7 +152,7 @@ def create_repository(
             create_files(folder, snapshot, _MOVE_IT, is_copy=True)
             created += snapshot
     except SkillgenError as error:
-        fix = f"fix that, then run `{BUILD}` and `pytest --snapshot-update` there"
+        fix = f"fix that, then run `{BUILD}` and `pytest {TEST} --snapshot-update` there"
         raise type(error)(*error.problems, Problem(folder, None, "created, but not built", fix)) from None
     return [os.path.normpath(os.path.join(folder, path)) for path in created]
 

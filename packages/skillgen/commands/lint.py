@@ -47,9 +47,11 @@ def lint(
     lint_path = find_lint_path(personal_project().own_pack.folder if global_ else os.fspath(path))
     pack, found = all_findings(lint_path, vars or {})
     off = silenced(pack, lint_path.folder, as_list(ignore))
+    # The members of a family share the lines of their template.
+    heard = {it.problem: it for it in reversed(found) if not is_silenced(it, off)}
     return LintResult(
         _skill_count(pack, lint_path) if pack else 0,
-        tuple(finding for finding in found if not is_silenced(finding, off)),
+        tuple(finding for finding in found if heard.get(finding.problem) is finding),
         tuple(finding for finding in found if is_silenced(finding, off)),
     )
 

@@ -1,5 +1,7 @@
 """Checks the names in every branch of a pack's Jinja, since a render meets only those that it takes."""
 
+import re
+from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from typing import Any
@@ -12,14 +14,14 @@ from skillgen.files.read import decode
 from skillgen.limits import TEXT_BYTES
 from skillgen.linting.load import own_drafts, resource_path
 from skillgen.linting.rules import FileHit, Hit
-from skillgen.linting.source_rules import comments_in_code
 from skillgen.loader.outputs import OUTPUT_NAMES, as_draft, read_outputs
 from skillgen.model.pack import TAG, TEMPLATE_SUFFIX, Draft, Pack
 from skillgen.model.targets import OTHER_NAMES, TARGETS, may_be_an_agent
-from skillgen.templating.jinja import Jinja, parse
+from skillgen.templating.jinja import Jinja, parse, tokens
 from skillgen.templating.render import Engines, Renderer
 from skillgen.yaml.reader import texts_in
 
+_CODE_SPAN = re.compile(r"(?<!`)(`++)([^\n]+?)(?<!`)\1(?!`)")
 _ALWAYS_LOCAL = frozenset(["loop", "caller", "varargs", "kwargs", "self", "super"])
 
 _LISTS = (nodes.List, nodes.Tuple)
@@ -65,9 +67,9 @@ def all_branches(pack: Pack, engines: Engines) -> Iterator[FileHit]:
     renderer, jinja = Renderer(pack, engines), engines.of(pack)
     parsed: list[tuple[_Text, Uses]] = []
     for text in texts:
-        yield from ((text.path, text.draft.id, hit) for hit in comments_in_code(text.source, text.line))
         try:
             parsed.append((text, uses_in(parse(text.source))))
+            yield from ((text.path, text.draft.id, hit) for hit in _comments_in_code(text))
         except (TemplateError, RecursionError):
             yield from ((text.path, None, hit) for hit in _faults(text.source, text, renderer))
     # A partial also sees the names that its includer has set.
@@ -143,6 +145,22 @@ def _faults(source: str, text: _Text, renderer: Renderer) -> list[Hit]:
     except SkillgenError as error:
         return [Hit("invalid", it.line, it.cause, it.fix) for it in error.problems]
     return []
+
+
+def _comments_in_code(text: _Text) -> Iterator[Hit]:
+    """In a code span, `{# #}` is more likely an example than a note, and it would vanish from the skill."""
+    # Each line's prose, with a NUL where Jinja finds a comment.
+    lines: defaultdict[int, str] = defaultdict(str)
+    for first, kind, value in tokens(text.source) if "{#" in text.source else ():
+        if kind == "comment_begin":
+            lines[first] += "\0"
+        for number, part in enumerate(value.split("\n") if kind == "data" else (), first):
+            lines[number] += part
+    for number, line in lines.items():
+        if "\0" in line and any("\0" in span[2] for span in _CODE_SPAN.finditer(line[:2000])):
+            fix = "to keep it, put it between {% raw %} and {% endraw %}"
+            cause = "Jinja drops this comment from the code span"
+            yield Hit("comment-in-code", text.line + number - 1, cause, fix)
 
 
 def _unknown_targets(text: _Text, uses: Uses) -> Iterator[Hit]:

@@ -2,12 +2,15 @@
 
 import os
 import posixpath
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+import re
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from itertools import chain
 from typing import Any
 
 from skillgen.errors import Problem, Report, fault, slashed
+from skillgen.files.read import with_lf
 from skillgen.files.tree import looks_like_text
+from skillgen.limits import TEXT_BYTES
 from skillgen.linting import fields, leaks, pack_rules, source_rules
 from skillgen.linting.load import (
     LintInput,
@@ -113,6 +116,7 @@ def _other_hits(checked: LintInput, is_pack: bool) -> Iterator[FileHit]:
             yield from ((draft.path, draft.id, hit) for hit in _in_body(draft, skill, emitted))
         for name, hit in chain(
             source_rules.unrendered_files(draft, skill),
+            _in_reference_pages(draft, emitted) if skill else (),
             source_rules.on_load(powers_in_resources(draft.resources)),
         ):
             yield resource_path(draft, name), draft.id, hit
@@ -174,21 +178,38 @@ def _in_source(draft: Draft) -> Iterator[Hit]:
             yield from rule(draft)
 
 
-def _in_body(draft: Draft, skill: SkillTemplate, emitted: set[str] | None) -> Iterator[Hit]:
-    """Without `emitted`, a link is looked for on the disk."""
+def _link_checker(draft: Draft, emitted: set[str] | None, page: str) -> Callable[[str], bool]:
+    """Whether a link in a page leads somewhere. Without `emitted`, it is looked for on the disk."""
 
-    def exists(link: str) -> bool:
+    def is_there(name: str) -> bool:
         if emitted is None:
-            return os.path.exists(os.path.join(os.path.dirname(draft.path), link))
-        path = posixpath.normpath(f"{draft.id}/{link}")
+            return os.path.exists(os.path.join(os.path.dirname(draft.path), name))
+        path = posixpath.normpath(f"{draft.id}/{name}")
         # What lies outside the output folder is the user's project, of which a pack knows nothing.
         return path in emitted or path.startswith("../../")
 
+    # An agent also starts a path at the skill's folder.
+    return lambda link: is_there(posixpath.join(posixpath.dirname(page), link)) or is_there(link)
+
+
+def _in_reference_pages(draft: Draft, emitted: set[str] | None) -> Iterator[tuple[str, Hit]]:
+    """A link in a sample or a template is about the place where its copy will stand."""
+    for name, file in draft.resources.items():
+        is_copied = re.search(
+            "(?i)asset|template|example|sample|fixture|(?:^|/)(?:tests?|evals|_source)/", name
+        )
+        if name.endswith(".md") and not is_copied and file.size <= TEXT_BYTES:
+            text = file.read().decode(errors="replace")
+            hits = source_rules.broken_links(with_lf(text), 1, _link_checker(draft, emitted, name))
+            yield from ((name, hit) for hit in hits)
+
+
+def _in_body(draft: Draft, skill: SkillTemplate, emitted: set[str] | None) -> Iterator[Hit]:
     text = draft.body
     takes_arguments = "argument-hint" in skill.fields or "arguments" in skill.fields or "$ARGUMENTS" in text
     yield from source_rules.argument_placeholders(text, draft.body_line, takes_arguments)
     yield from _on_load(text, draft.body_line, skill)
-    yield from source_rules.broken_links(text, draft.body_line, exists)
+    yield from source_rules.broken_links(text, draft.body_line, _link_checker(draft, emitted, SKILL_FILE))
 
 
 def _brought_in_by_rendering(checked: LintInput) -> Iterator[FileHit]:

@@ -6,7 +6,7 @@ from collections.abc import Collection, Iterator
 
 from skillgen.files.invisible import invisible_runs, may_have_invisible
 from skillgen.files.secret_scan import secrets_in
-from skillgen.linting.rules import Hit
+from skillgen.linting.rules import LINT_FILE, Hit
 
 _HOMES = [
     re.compile(start + rb"([\w.-]{2,64})") for start in (rb"/Users/", rb"/home/", rb":\\{1,2}Users\\{1,2}")
@@ -24,7 +24,7 @@ def secrets(data: bytes, allowed: Collection[str] = ()) -> Iterator[Hit]:
         if secret.fingerprint not in allowed:
             fix = (
                 'revoke and remove it. If it is made up, put "EXAMPLE" in the value, '
-                f'or write "lint: {{allow: [{secret.fingerprint}]}}" in pack.yaml'
+                f'or write "allow: [{secret.fingerprint}]" in a file {LINT_FILE} at the top of the repository'
             )
             yield Hit("secret", secret.line, f"this looks like {secret.kind}", fix, secret.fingerprint)
 

@@ -1,10 +1,12 @@
 """The rules that look at a pack or tree as a whole."""
 
+import os
 import re
 from collections import Counter, deque
 from collections.abc import Iterator, Sequence
 from itertools import chain
 
+from skillgen.discovery.offer import Plugins
 from skillgen.emitter.emit import describe, listing_cost
 from skillgen.errors import slashed
 from skillgen.limits import LISTING_CHARS
@@ -38,13 +40,30 @@ def listing(pack: Pack, skills: list[SkillTemplate]) -> Iterator[FileHit]:
             message = f'the description is too like that of "{other.id}" for an agent to choose between them'
             fix = "say in each what only that skill does, and when not to load it"
             yield skill.path, skill.id, Hit("similar-descriptions", skill.line("description"), message, fix)
-    if (used := sum(map(listing_cost, listed, texts))) > LISTING_CHARS:
-        message = (
-            f"the listing of {len(listed):,} skills has {used:,} characters, "
-            f"and agents cut it at about {LISTING_CHARS:,}"
-        )
-        path = pack.file_path if pack.file else pack.location.folder
-        yield path, None, Hit("listing-budget", None, message, "shorten descriptions, or split the pack")
+    for plugin, own_skills in _installed_together(pack, listed).items():
+        if (used := sum(listing_cost(it, describe(it)) for it in own_skills)) > LISTING_CHARS:
+            which = f"{len(own_skills):,} skills" + (plugin and f" in {plugin}")
+            message = (
+                f"the listing of {which} has {used:,} characters, "
+                f"and agents cut it at about {LISTING_CHARS:,}"
+            )
+            path = pack.file_path if pack.file else pack.location.folder
+            yield path, None, Hit("listing-budget", None, message, "shorten descriptions, or split the pack")
+
+
+def _installed_together(pack: Pack, skills: list[SkillTemplate]) -> dict[str, list[SkillTemplate]]:
+    """By plugin, since users install those one by one. A pack, and what is in no plugin, has no name."""
+    if pack.file:
+        return {"": skills}
+    plugins = Plugins(pack.location.folder, pack.location.source)
+    names = {it: name for name, (root, listed) in plugins.in_marketplace.items() for it in listed or [root]}
+    groups: dict[str, list[SkillTemplate]] = {}
+    for skill in skills:
+        folder = os.path.abspath(os.path.dirname(str(skill.path)))
+        root = plugins.root_of(folder) or plugins.top
+        unnamed = "" if root == plugins.top else os.path.basename(root)
+        groups.setdefault(names.get(folder) or names.get(root, unnamed), []).append(skill)
+    return groups
 
 
 def duplicates(skills: list[SkillTemplate]) -> Iterator[FileHit]:

@@ -41,8 +41,6 @@ _AGENT_FOLDERS = tuple(
 _QUOTE = "put the whole value in double quotes"
 
 _OTHER_SUFFIXES = (".j2", ".jinja2")
-_RAW = re.compile(r"(?s)\{%[-+]?\s*raw\s*[-+]?%\}.*?(?:\{%[-+]?\s*endraw|\Z)")
-_CODE_SPAN = re.compile(r"(?<!`)(`++)([^\n]+?)(?<!`)\1(?!`)")
 
 _ARGUMENT = re.compile(r"\$(?<!\\\$)[0-9](?!\w)")
 _NEVER_AN_ARGUMENT = re.compile(r"\$(?<!\\\$)[0-9](?=[.,][0-9])")
@@ -178,18 +176,6 @@ def _is_named(path: str, draft: Draft, skill: SkillTemplate | None) -> bool:
     """An overlay's file may be named by the skill that it is added to."""
     name = posixpath.basename(path)
     return name.encode() in draft.source or bool(skill and name in skill.content)
-
-
-def comments_in_code(text: str, first_line: int) -> Iterator[Hit]:
-    """In a code span, `{# #}` is more likely an example than a note, and it would vanish from the skill."""
-    text = _RAW.sub(lambda raw: "\n" * raw[0].count("\n"), text) if "{#" in text else ""
-    for number, line in enumerate(text.split("\n"), first_line):
-        if "{#" in line and "`" in line:
-            # A backtick inside a comment opens no span.
-            line = re.sub(r"\{#.*?#\}", "{##}", line[:2000])
-            if any("{#" in span[2] for span in _CODE_SPAN.finditer(line)):
-                fix = "to keep it, put it between {% raw %} and {% endraw %}"
-                yield Hit("comment-in-code", number, "Jinja drops this comment from the code span", fix)
 
 
 def argument_placeholders(body: str, first_line: int, takes_arguments: bool) -> Iterator[Hit]:

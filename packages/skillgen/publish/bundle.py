@@ -179,7 +179,7 @@ def _stale(plan: Plan) -> list[Change]:
     ownership, manifest = plan.ownership, Disk(plan.folder).look(MANIFEST)
     if changes or not ownership:
         return changes
-    if ownership.rivals or ownership.damage or list(ownership.records) != list(plan.records):
+    if ownership.rivals or ownership.damage or [*ownership.records.in_order()] != [*plan.records.in_order()]:
         old = manifest if isinstance(manifest, File) else None
         return [Change("update" if old else "create", MANIFEST, dump_manifest(plan.records), old)]
     return []

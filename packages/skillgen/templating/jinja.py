@@ -3,7 +3,7 @@
 import re
 import time
 import traceback
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from functools import cache, lru_cache
 from types import CodeType
 from typing import Any, TypeVar, cast
@@ -186,9 +186,14 @@ class Jinja:
         return f'undefined variable "{name}"', f"{suggest(name, known, 'Variables')}; {_RAW}"
 
 
+def tokens(source: str, path: str = _ANY_TEMPLATE) -> Iterator[tuple[int, str, str]]:
+    """The line, the kind and the text of each."""
+    return _compiler().lex(source, path, path)
+
+
 def parse(source: str, path: str = _ANY_TEMPLATE) -> nodes.Template:
     if "{#" in source:
-        _refuse_false_comments(_compiler().lex(source, path, path), path)
+        _refuse_false_comments(tokens(source, path), path)
     return _compiler().parse(source, path, path)
 
 
