@@ -90,7 +90,7 @@ def test_latest_moves_a_tag_and_leaves_a_branch_and_the_rest_of_the_file(cli, re
     for tag in ("lib@1.10.0", "lib@2.0.0-rc.1", "app@3.0.0"):
         repo.publish({"skills/greet/tag.txt": tag}, tag)
     assert cli("update", "--no-emit").stdout == "every pin is up to date\n"
-    said = cli("update", "--latest").stdout
+    said = cli("update", "--no-emit", "--latest").stdout
     assert said == f"moved {repo.url}@lib@1.9.0 to {repo.url}@lib@1.10.0\n  changed greet (tag.txt)\n"
     assert Path("skillgen.yaml").read_text().replace('"', "") == config.replace("1.9.0", "1.10.0")
     cli("emit", "--locked")
