@@ -19,6 +19,11 @@ PINS = {
 }
 PROGRAMS = TOOLS / "programs"
 PROGRAM_PINS = {"actionlint": "1.7.12", "gh": "2.102.0"}
+FORGE = TOOLS / "forge"
+# Renovate needs a newer Node than the clients do.
+FORGE_PINS = {"gitea": "1.25.5", "nodejs": "24.16.0"}
+RENOVATE = TOOLS / "renovate"
+RENOVATE_PINS = {"renovate": "44.121.2"}
 MISSING = "is not installed: run `python -m tests.clients.install`"
 
 
@@ -37,10 +42,25 @@ def program(name):
     return PROGRAMS / "bin" / name
 
 
+def forge_program(name):
+    assert has_programs(FORGE, FORGE_PINS), f"{name} {MISSING}"
+    return FORGE / "bin" / name
+
+
+def renovate():
+    """The command that runs it."""
+    assert has_pins(RENOVATE, RENOVATE_PINS), f"Renovate {MISSING}"
+    return [forge_program("node"), RENOVATE / "node_modules/.bin/renovate"]
+
+
 def main():
-    if not has_programs(PROGRAMS, PROGRAM_PINS):
-        conda_install(PROGRAMS, [f"{name}={version}" for name, version in PROGRAM_PINS.items()])
+    for prefix, pins in ((PROGRAMS, PROGRAM_PINS), (FORGE, FORGE_PINS)):
+        if not has_programs(prefix, pins):
+            conda_install(prefix, [f"{name}={version}" for name, version in pins.items()])
     npm_install(FOLDER, PINS)
+    npm_install(RENOVATE, RENOVATE_PINS, forge_program("node"))
+    if not shutil.which("ssh"):
+        apt_install("openssh-client")
     if not shutil.which("chromium"):
         apt_install("chromium")
     print(f"the clients are in {FOLDER}")

@@ -14,9 +14,9 @@ _OLDEST = (22, 20)
 _NPM_FLAGS = ("--ignore-scripts", "--no-package-lock", "--no-audit", "--no-fund", "--loglevel=error")
 
 
-def npm_install(folder, pins):
+def npm_install(folder, pins, node=None):
     """Installs `pins`, a dict of name to version, into `folder`. Returns the PATH entries that run them."""
-    folder, node = Path(folder).absolute(), get_node()
+    folder, node = Path(folder).absolute(), node or get_node()
     if not has_pins(folder, pins):
         folder.mkdir(parents=True, exist_ok=True)
         (folder / "installed.json").unlink(missing_ok=True)

@@ -1,14 +1,17 @@
 """Addresses as people paste them."""
 
+from pathlib import Path
+
 import pytest
 
 from skillgen.errors import Report, SkillgenError
 from skillgen.sources.address import read_address, with_ref
 from skillgen.sources.spec import parse_remote
 from tests.sources.publishing import PACK, saying, tar_of
-from tests.trees import read_tree, write_tree
+from tests.trees import read_tree, skill, write_tree
 
 KIT, LAB = "github:acme/kit", "git+https://gitlab.com/acme/kit.git"
+AZURE = "https://dev.azure.com/acme/My%20Tools/_git/kit"
 GREET = "#subdirectory=skills/greet"
 
 
@@ -71,7 +74,6 @@ SPELLINGS = {
         "codeberg.org/acme/kit/src/branch/main/skills/greet"
     ],
     "git+ssh://git@github.com/acme/kit.git": [
-        "git@github.com:acme/kit.git",
         "ssh://git@github.com/acme/kit.git",
     ],
 }
@@ -105,7 +107,6 @@ def test_a_name_after_the_shorthand_is_a_skill_even_if_a_branch_has_it(kit, text
     [
         ("https://gitlab.com/group/sub/kit", "git+https://gitlab.com/group/sub/kit.git"),
         ("acme/kit.skill", f"{KIT}.skill"),
-        ("ann@example.com:repos/kit", "git+ssh://ann@example.com/~/repos/kit"),
         ("acme/kit/My Skills/a&b", f"{KIT}#subdirectory=My%20Skills/a%26b"),
         ("example.com/team/index.html", "https://example.com/team"),
         ("https://example.com/team/.well-known/agent-skills/index.json", "https://example.com/team"),
@@ -189,3 +190,80 @@ def test_add_saves_the_source_and_the_pick_of_a_pasted_address(cli, kit):
     cli("emit")
     assert list(read_tree(".claude/skills")) == ["other/SKILL.md"]
     assert f"removed {KIT}" in cli("remove", "github.com/acme/kit").stdout
+
+
+@pytest.mark.parametrize(
+    ("text", "saved", "sent"),
+    [
+        ("git@example.com:a/kit.git", None, "git@example.com:a/kit.git"),
+        ("gitea@example.com:a/kit.git@lib@1#subdirectory=x", None, "gitea@example.com:a/kit.git"),
+        ("ann@example.com:/srv/kit@feature/x", None, "ann@example.com:/srv/kit"),
+        ("ann@example.com:~/kit#v1", "ann@example.com:~/kit@v1", "ann@example.com:~/kit"),
+        ("git@ssh.dev.azure.com:v3/a/My%20Tools/kit", None, "git@ssh.dev.azure.com:v3/a/My%20Tools/kit"),
+        ("work:a/kit.git@v1", "git+work:a/kit.git@v1", "work:a/kit.git"),
+        ("git+work:kit", None, "work:kit"),
+    ],
+)
+def test_an_scp_address_reaches_git_as_it_was_typed(sealed, text, saved, sent):
+    assert read(text) == (saved or text,)
+    assert parse_remote(saved or text).address == parse_remote(with_ref(saved or text, "a@2")).address == sent
+
+
+@pytest.mark.parametrize(
+    ("typed", "saved_by_0_3"),
+    [
+        ("git@h.com:a/kit.git", "git+ssh://git@h.com/a/kit.git"),
+        ("ann@h.com:kit", "git+ssh://ann@h.com/~/kit"),
+    ],
+)
+def test_an_scp_address_is_the_source_that_earlier_releases_saved_for_it(typed, saved_by_0_3):
+    assert parse_remote(typed).identity == parse_remote(saved_by_0_3).identity
+
+
+@pytest.mark.parametrize(
+    "text", ["C:/kit/a", "C:\\kit", "note:kit", "ann:s3cret@example.com/a/b", "localhost:80/a"]
+)
+def test_not_all_with_a_colon_is_an_ssh_alias(sealed, text):
+    assert read(text) == (text,)
+
+
+@pytest.mark.parametrize(
+    ("text", "more"),
+    [
+        (AZURE, ""),
+        (AZURE.replace("//", "//acme@"), ""),
+        (f"{AZURE}?path=/skills/greet/SKILL.md&version=GBfeature%2Fx&_a=preview", f"@feature/x{GREET}"),
+        (f"{AZURE.removeprefix('https://')}?version=GTv1", "@v1"),
+        (f"{AZURE}/commit/{'a' * 40}", f"@{'a' * 40}"),
+        (f"{AZURE}@v1", "@v1"),
+    ],
+)
+def test_an_azure_devops_address_is_a_repository(sealed, text, more):
+    assert read(text) == (f"git+{AZURE}{more}",)
+    assert parse_remote(AZURE).kind == "git"
+
+
+@pytest.mark.parametrize(
+    ("text", "expected"),
+    [
+        ("https://skills.sh/site/docs.example.com/pdf", ("https://docs.example.com", "pdf")),
+        ("www.skills.sh/site/docs.example.com", ("https://docs.example.com",)),
+        ("skills.sh/site/kit", ("https://skills.sh/site/kit",)),
+        ("skills.sh/p/abc123", ("https://skills.sh/p/abc123",)),
+    ],
+)
+def test_a_directory_page_that_shows_no_repository_names_no_github_owner(sealed, text, expected):
+    assert read(text) == expected
+
+
+def test_a_folder_that_moved_upstream_is_found_and_the_advice_works(cli, repo):
+    repo.publish({"greet/SKILL.md": skill("greet")})
+    cli("add", f"{repo.url}#subdirectory=greet")
+    (repo.folder / "skills").mkdir()
+    repo.git("mv", "greet", "skills/greet")
+    repo.publish({"skills/greet/SKILL.md": skill("greet", "New.\n")})
+    assert "write #subdirectory=skills/greet" in cli("update", code=2).stderr
+    assert "`skillgen update`" in cli("add", f"{repo.url}#subdirectory=skills/greet", code=2).stderr
+    write_tree(".", {"skillgen.yaml": f"packs: ['{repo.url}#subdirectory=skills/greet']\n"})
+    cli("update")
+    assert "New." in Path(".claude/skills/greet/SKILL.md").read_text()

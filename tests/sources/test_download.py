@@ -137,3 +137,28 @@ def test_the_login_file_is_the_one_that_netrc_names(cli, server, tmp_path, monke
     monkeypatch.setenv("NETRC", str(tmp_path / "logins"))
     cli("add", f"{server.url}/team.tgz")
     assert server.seen == [("/team.tgz", LOGIN)]
+
+
+@pytest.mark.parametrize("name", [".netrc", "_netrc"])
+def test_a_login_file_of_any_mode_is_read(cli, server, name):
+    server.pages["/team.tgz"] = behind_login
+    write_tree(Path.home(), {name: "machine 127.0.0.1 login ann password s3cr/et\n"})
+    (Path.home() / name).chmod(0o644)
+    cli("add", f"{server.url}/team.tgz")
+    assert server.seen == [("/team.tgz", LOGIN)]
+
+
+@pytest.mark.parametrize(
+    ("text", "said"),
+    [
+        ("machine 127.0.0.1 login ann s3cret", ".netrc cannot be read, near line 1"),
+        ("default login ann password s3cret\n", "`default` login is never sent"),
+        ("machine 127.0.0.1 login ann password s3cret\n", "did not accept the login"),
+    ],
+)
+def test_a_login_file_that_does_not_help_is_explained_only_when_a_login_is_wanted(cli, server, text, said):
+    server.pages = {"/team.tgz": behind_login, "/open.tgz": DATA}
+    write_tree(Path.home(), {".netrc": text})
+    printed = cli("add", f"{server.url}/team.tgz", code=2).stderr
+    assert (said in printed, "s3cret" in printed) == (True, False)
+    assert cli("add", f"{server.url}/open.tgz").stderr == ""

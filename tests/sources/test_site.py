@@ -3,12 +3,13 @@
 import json
 import shutil
 from pathlib import Path
+from urllib.parse import quote
 
 import pytest
 
 from skillgen.sources.cache import cache_folder
 from tests.sources.publishing import BINARY, PACK, SCRIPT, emitted, saying, state
-from tests.trees import read_tree, write_tree
+from tests.trees import read_tree, skill, write_tree
 
 INDEX = "/team/.well-known/agent-skills/index.json"
 
@@ -71,3 +72,48 @@ def test_a_bad_index_is_refused_and_leaves_nothing(cli, server, publish, change,
 def test_a_page_with_no_index_may_be_a_repository(cli, server):
     server.pages["/acme/kit"] = b"<!doctype html>"
     assert f"write git+{server.url}/acme/kit" in cli("add", f"{server.url}/acme/kit", code=2).stderr
+
+
+def test_an_index_of_an_unknown_schema_is_not_read(cli, server, publish):
+    server.pages[INDEX] = server.pages[INDEX].replace(b"/0.2.0/", b"/9.0.0/")
+    said = cli("add", f"{server.url}/team", "--yes", code=2).stderr
+    assert "$schema that this release does not know" in said
+    assert "/9.0.0/" in said
+
+
+def test_a_skill_of_an_unknown_type_is_named_and_left_out_even_with_no_schema(cli, server, publish):
+    skills = json.loads(server.pages[INDEX])["skills"]
+    server.pages[INDEX] = json.dumps({"skills": [{"name": "boxed", "type": "oci"}, *skills]}).encode()
+    assert '"boxed" is left out' in cli("add", f"{server.url}/team", "--yes").stderr
+    assert "Old." in emitted("plain")
+
+
+def serve_files(server, top, files):
+    """As a site of version 0.1, with the one skill `greet`."""
+    index = {"skills": [{"name": "greet", "description": "Greets.", "files": list(files)}]}
+    server.pages = {f"{top}/greet/{quote(name)}": data for name, data in files.items()}
+    server.pages[f"{top}/index.json"] = json.dumps(index).encode()
+
+
+@pytest.mark.parametrize("top", ["/.well-known/skills", "/.well-known/agent-skills"])
+def test_a_site_of_version_0_1_is_pinned_by_its_files(cli, server, top):
+    files = {"SKILL.md": skill("greet", "Old.\n").encode(), **{f"a b/{n}#.pdf": BINARY * n for n in range(9)}}
+    serve_files(server, top, files)
+    cli("add", f"{server.url}{top}/index.json")
+    assert Path("skillgen.yaml").read_text().replace('"', "") == f"packs:\n  - {server.url}\n"
+    assert Path(".claude/skills/greet/a b/8#.pdf").read_bytes() == BINARY * 8
+    shutil.rmtree(cache_folder())
+    cli("check", "--locked")
+    assert "up to date" in cli("outdated").stdout
+    serve_files(server, top, files | {"SKILL.md": skill("greet", "New.\n").encode()})
+    assert "up to date" not in cli("outdated").stdout
+    shutil.rmtree(cache_folder())
+    assert "run `skillgen update`" in cli("check", code=2).stderr
+    cli("update")
+    assert "New." in emitted()
+
+
+@pytest.mark.parametrize("name", ["../out", "/out", "a\\..\\..\\out", "a\nb", ""])
+def test_a_file_of_version_0_1_stays_in_its_skill(cli, server, name):
+    serve_files(server, "/.well-known/skills", {"SKILL.md": skill("greet").encode(), name: b""})
+    assert 'no valid "files"' in cli("add", server.url, code=2).stderr

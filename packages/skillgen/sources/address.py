@@ -2,7 +2,7 @@
 
 import os
 import re
-from urllib.parse import quote, unquote, urlsplit
+from urllib.parse import SplitResult, parse_qs, quote, unquote, urlsplit
 
 from attrs import field, frozen
 
@@ -10,6 +10,7 @@ from skillgen.errors import Report, SkillgenError, fault
 from skillgen.model.pack import CONFIG_FILE
 from skillgen.sources.shapes import built_in_names, is_remote, path_of
 from skillgen.sources.spec import (
+    AZURE_PATH,
     COMMIT,
     GITHUB,
     SHORT_COMMIT,
@@ -20,17 +21,23 @@ from skillgen.sources.spec import (
     page_at,
     parse_remote,
     site_of,
-    split_ref,
     without_credentials,
+    without_ref,
+    written_ref,
 )
 
 _SHORT = re.compile(
     r"(?P<prefix>github:)?(?P<repository>[A-Za-z0-9][\w-]*/[\w.-]+?)(?:\.git)?"
     r"(?:/(?P<folder>[^@#:?]*))?(?:@(?P<at>[^#:?]+))?(?:#(?P<fragment>.*))?"
 )
-_SCP = re.compile(r"(?P<user>[\w.-]+)@(?P<host>\w[\w.-]*):(?P<path>[^:?]+)")
+_SSH_ALIAS = re.compile(r"\w[\w.-]+:(?!\d+/|//)[^:?@#]*(?:/|\.git)[^:?]*")
 _WITHOUT_SCHEME = re.compile(r"[\w-]+(?:\.[\w-]+)*\.[A-Za-z]{2,}(?::\d+)?/.*")
-_DIRECTORY_PAGE = re.compile(r"(?:https://)?(?:www\.)?skills\.sh/([\w-]+/[\w.-]+)(?:/([\w.-]+))?/?")
+_DIRECTORY_PAGE = re.compile(
+    r"(?:https?://)?(?:www\.)?skills\.sh/"
+    r"(?:site/(?P<site>[\w-]+(?:\.[\w-]+)+)|(?!(?:site|p|b|api|docs)/)(?P<repository>[\w-]+/[\w.-]+))"
+    r"(?:/(?P<skill>[\w.-]+))?/?(?:[?#].*)?"
+)
+"""A page of that directory shows a site or a GitHub repository. Its other paths name no owner."""
 
 
 @frozen
@@ -83,8 +90,7 @@ def respelling(spec: str) -> str | None:
 def with_ref(spec: str, ref: str) -> str:
     """A repository's source at another ref, and otherwise as it is written."""
     text, mark, fragment = spec.strip().partition("#")
-    old = split_ref(urlsplit(text))[1]
-    return _at(text if old is None else text[: -len(old) - 1], ref) + mark + fragment
+    return _at(without_ref(text), ref) + mark + fragment
 
 
 def _is_local(text: str) -> bool:
@@ -98,20 +104,19 @@ def _is_local(text: str) -> bool:
 def _spelled_out(text: str, may_ask: bool) -> tuple[str, tuple[str, ...]] | None:
     """A source that `parse_remote` reads, credentials and all, and the skills that the text picks."""
     if listed := _DIRECTORY_PAGE.fullmatch(text):
-        return f"github:{listed[1]}", (listed[2],) if listed[2] else ()
+        source = f"https://{listed['site']}" if listed["site"] else f"github:{listed['repository']}"
+        return source, (listed["skill"],) if listed["skill"] else ()
     if short := _SHORT.fullmatch(text):
         is_a_missing_file = not short["prefix"] and names_an_archive(text.partition("#")[0])
         return None if is_a_missing_file else _from_shorthand(short, may_ask)
-    if scp := _SCP.fullmatch(text):
-        # A forge's paths start at its root, and those of a person's own account at their home folder.
-        home = "" if scp["user"] == "git" or scp["path"].startswith(("/", "~")) else "~/"
-        text = f"git+ssh://{scp['user']}@{scp['host']}/{home}{scp['path'].lstrip('/')}"
-    elif text.startswith("gitlab:"):
+    if text.startswith("gitlab:"):
         text = f"https://gitlab.com/{text.removeprefix('gitlab:')}"
     elif text.startswith("file:///") and not names_an_archive(text.partition("#")[0]):
         text = f"git+{text}"
     elif _WITHOUT_SCHEME.fullmatch(text):
         text = f"https://{text}"
+    elif _SSH_ALIAS.fullmatch(text) and not is_remote(text):
+        text = f"git+{text}"
     return (_from_url(text, may_ask), ()) if is_remote(text) else None
 
 
@@ -149,6 +154,8 @@ def _from_url(text: str, may_ask: bool) -> str:
         return text
     # A browser adds anchors such as `#readme`, which are none of our options.
     options = url.fragment if "=" in url.fragment else ""
+    if url.scheme in ("https", "http") and (azure := AZURE_PATH.fullmatch(url.path)):
+        return text if names_an_archive(url.path) else _from_azure(url, azure, options)
     if page := page_at(url):
         login = url.netloc[: url.netloc.rfind("@") + 1]
         scheme = url.scheme if is_loopback(url.hostname or "") else "https"
@@ -162,6 +169,16 @@ def _from_url(text: str, may_ask: bool) -> str:
     if source.kind == "git" and url.fragment and not (options or source.ref):
         return _at(address, url.fragment)
     return text if options or source.kind == "git" or names_an_archive(url.path) else address
+
+
+def _from_azure(url: SplitResult, path: re.Match[str], options: str) -> str:
+    """Its pages keep the folder and the ref in parameters. A branch starts with GB, a tag GT, a commit GC."""
+    parameters = {name: values[0] for name, values in parse_qs(url.query).items()}
+    folder = re.sub(r"(?i)/(?:skill|readme)\.md\Z", "", parameters.get("path", "")).strip("/")
+    # A clone address has the organisation's name in the place of a user's, which is no credential.
+    host = url.netloc.removeprefix(f"{url.path.split('/')[1]}@")
+    ref = path["commit"] or parameters.get("version", "")[2:]
+    return _joined(_at(f"git+{url.scheme}://{host}{path['repository']}", ref), folder, options)
 
 
 def _ref_and_folder(repository: SourceSpec, place: str, may_ask: bool) -> tuple[str, str]:
@@ -178,7 +195,7 @@ def _at(base: str, ref: str) -> str:
         return base
     # Where the plain spelling would be split at another "@", the ref's own are escaped.
     plain = quote(ref, safe="/@+")
-    is_clear = split_ref(urlsplit(f"{base}@{plain}"))[1] == plain
+    is_clear = written_ref(f"{base}@{plain}") == plain
     return f"{base}@{plain if is_clear else quote(ref, safe='/+')}"
 
 
@@ -196,6 +213,8 @@ def _canonical(spec: str, source: SourceSpec) -> str:
         base = address if url.query else site_of(address)
     elif url.scheme == "https" and url.netloc.lower() == GITHUB and url.path.strip("/").count("/") == 1:
         base = _at(f"github:{url.path.strip('/').removesuffix('.git')}", source.ref)
+    elif "://" not in address:
+        base = _at(address if is_remote(address) and not url.scheme else f"git+{address}", source.ref)
     else:
         base = _at(f"git+{address.rstrip('/')}", source.ref)
     return _joined(base, source.subdirectory, source.sha256 and f"sha256={source.sha256}")

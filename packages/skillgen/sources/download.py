@@ -19,6 +19,8 @@ from skillgen.sources.spec import STALL_SECONDS, SourceSpec, is_loopback
 from skillgen.sources.unpack import archive_digest, too_large
 
 _AGAIN = "check the address and the network, then run again"
+_GIVE_LOGIN = "give a login for this host in ~/.netrc, on a `machine` line; its `default` login is never sent"
+_LOGIN_REFUSED = "it did not accept the login: correct that, in the address or in ~/.netrc"
 _PASSING = (408, 429, 500, 502, 503, 504)
 _WAITS = (0.5, 2, 4)
 """Seconds before each further try, unless the server asks for more."""
@@ -61,8 +63,10 @@ def _download_once(source: SourceSpec, path: str) -> None:
     direct = [urllib.request.ProxyHandler({})] if source.on_this_machine else []
     try:
         request = urllib.request.Request(address.geturl(), headers={"User-Agent": f"skillgen/{__version__}"})
-        if login := _login(source):
-            request.add_unredirected_header("Authorization", f"Basic {base64.b64encode(login).decode()}")
+        # A file of logins that cannot be read matters only if the server then wants one.
+        with suppress(SkillgenError):
+            if login := _login(source):
+                request.add_unredirected_header("Authorization", f"Basic {base64.b64encode(login).decode()}")
         opener = urllib.request.build_opener(_Redirects(source), *direct)
         with opener.open(request, timeout=STALL_SECONDS) as response, open(path, "wb") as file:
             _copy(response, file, source)
@@ -74,7 +78,16 @@ def _download_once(source: SourceSpec, path: str) -> None:
 
 
 def _refused(source: SourceSpec, error: HTTPError) -> Refused:
-    fix = "give a login for this host in ~/.netrc" if error.code in (401, 403) else _AGAIN
+    fix = _AGAIN
+    # Some hosts say that a private file does not exist.
+    if error.code in (401, 403, 404):
+        try:
+            has_login = _login(source) is not None
+        except SkillgenError as unread:
+            fix = unread.problems[0].cause
+        else:
+            if error.code != 404:
+                fix = _LOGIN_REFUSED if has_login else _GIVE_LOGIN
     refusal = Refused(Problem(source.key, None, f"the server answered with status {error.code}", fix))
     refusal.status = error.code
     with suppress(ValueError):
@@ -100,13 +113,22 @@ def _login(source: SourceSpec) -> bytes | None:
     url = urlsplit(source.address)
     if url.username or url.password:
         return unquote(f"{url.username or ''}:{url.password or ''}").encode()
-    with suppress(OSError, ValueError, netrc.NetrcParseError):
-        # Not its `default` login: a pack can name any host.
-        if found := netrc.netrc(os.path.expanduser(os.environ.get("NETRC", "")) or None).hosts.get(
-            url.hostname or ""
-        ):
-            return f"{found[0]}:{found[2]}".encode()
-    return None
+    names = [os.environ["NETRC"]] if os.environ.get("NETRC") else ["~/.netrc", "~/_netrc"]
+    if not (path := next(filter(os.path.exists, map(os.path.expanduser, names)), None)):
+        return None
+    try:
+        # Given a path, the library takes a file of any mode, as curl and git do.
+        logins = {host.lower(): login for host, login in netrc.netrc(path).hosts.items()}
+    except (OSError, ValueError, netrc.NetrcParseError) as error:
+        # The parser's own words may repeat a password.
+        line = f", near line {error.lineno}" if isinstance(error, netrc.NetrcParseError) else ""
+        cause = (
+            f"no login was sent, since {path} cannot be read{line}: keep to `machine`, `login` and `password`"
+        )
+        raise fault(None, None, cause) from None
+    # Not its `default` login: a pack can name any host.
+    found = logins.get(url.hostname or "") if url.hostname != "default" else None
+    return f"{found[0]}:{found[2]}".encode() if found else None
 
 
 def _copy(response: HTTPResponse, file: IO[bytes], source: SourceSpec) -> None:

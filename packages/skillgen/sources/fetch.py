@@ -7,11 +7,11 @@ from contextlib import ExitStack, closing
 
 from attrs import evolve, frozen
 
-from skillgen.errors import Problem, Report, SkillgenError, fault, os_fault, suggest
+from skillgen.errors import Problem, Report, SkillgenError, fault, first_few, os_fault, suggest
 from skillgen.files.source import DISK
 from skillgen.model.entry import PackEntry
 from skillgen.model.names import make_id
-from skillgen.model.pack import Location
+from skillgen.model.pack import CONFIG_FILE, Location
 from skillgen.sources.cache import (
     Unpacked,
     copy_of,
@@ -34,7 +34,9 @@ class Pin:
     revision: str
     """A commit, or the SHA-256 of an archive or of a site's index."""
     files: str
-    """A digest of what that unpacks to, against which the cache is checked with no network."""
+    """A digest of what that unpacks to, against which the cache is checked with no network.
+
+    Empty where another tool, such as Renovate, has moved the commit in the lock."""
     dispute: Problem | None = None
     """Set if the other side of a merge has another pin. Then neither is used until the user chooses."""
 
@@ -87,6 +89,8 @@ def fetch(
         pin = None
     if pin and pin.dispute:
         raise SkillgenError(pin.dispute)
+    if pin and not pin.files:
+        return evolve(fetch(evolve(source, ref=pin.revision), None, report, earlier, taken), source=source)
     revision = pin.revision if pin else source.sha256
     if source.kind == "file":
         revision = _checked_digest(source.address, source, revision)
@@ -111,7 +115,7 @@ def fetch(
             fetched = _from_repository(source, pin, earlier, taken, scratch, report)
         else:
             with traffic().showing(source.key):
-                fetched = _from_archive(source, revision, scratch)
+                fetched = _from_archive(source, revision, scratch, report)
         if pin and fetched.pin.files != pin.files:
             fix = "restore skillgen.lock from git, or run `skillgen update` to pin it again"
             raise fault(source.key, None, "its files do not have the digest that skillgen.lock gives", fix)
@@ -180,7 +184,7 @@ def _writable(part: Unpacked) -> Unpacked:
     return part if os.access(part.entry, os.W_OK) else copy_of(part)
 
 
-def _from_archive(source: SourceSpec, revision: str, scratch: str) -> Fetched:
+def _from_archive(source: SourceSpec, revision: str, scratch: str, report: Report) -> Fetched:
     from skillgen.sources.archive import unpack_archive
 
     folder, name = os.path.join(scratch, "unpacked"), evolve(source, subdirectory="").name
@@ -191,7 +195,7 @@ def _from_archive(source: SourceSpec, revision: str, scratch: str) -> Fetched:
         is_site = download_archive_or_index(source, path := os.path.join(scratch, "download"))
         revision = _checked_digest(path, source, revision)
     if is_site:
-        listing = unpack_site(source, path, folder)
+        listing = unpack_site(source, path, folder, report)
     elif top := _only_folder(listing := unpack_archive(path, folder, source.key)):
         listing = {path.partition("/")[2]: item for path, item in listing.items()}
         folder, name = os.path.join(folder, top), top
@@ -230,10 +234,22 @@ def location_in(fetched: Fetched, source: SourceSpec) -> Location:
                 fetched.commit.open(inner)
             identity = _identity(source.identity, inner)
             return Location(folder, source.spec, source.name, identity=identity, root=root, source=files)
+    raise _no_such_folder(fetched, source)
+
+
+def _no_such_folder(fetched: Fetched, source: SourceSpec) -> SkillgenError:
+    wanted = source.subdirectory
     folders = {name[: slash.start()] for name in fetched.unpacked.listing for slash in re.finditer("/", name)}
     near = sorted(folder for folder in folders if folder.count("/") == wanted.count("/"))
     cause = f'it has no folder "{wanted}" at {fetched.pin.revision[:12]}'
-    raise fault(source.key, None, cause, suggest(wanted, near, "Folders"))
+    name = wanted.rpartition("/")[2]
+    # What is in a hidden folder, such as .claude/skills, is more likely a copy.
+    moved = sorted((it for it in folders if it.rpartition("/")[2] == name), key=lambda it: (it[0] == ".", it))
+    if not moved:
+        return fault(source.key, None, cause, suggest(wanted, near, "Folders"))
+    fix = f"write #subdirectory={moved[0]} in the source"
+    fix += f"; if it is listed already, do that in {CONFIG_FILE}, then run `skillgen update`"
+    return fault(source.key, None, f"{cause}, but it has {first_few(moved)}", fix)
 
 
 def confined(path: str, spec: str, parent: Location) -> Location | None:

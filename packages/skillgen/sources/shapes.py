@@ -11,6 +11,8 @@ SOURCE_FOLDER = ".pack"
 """Where a repository that also holds the built plugin keeps its pack."""
 
 _REMOTE = re.compile(r"\s*(?:[A-Za-z][A-Za-z0-9+.-]+://|github:|git\+\w+:)")
+_SCP = re.compile(r"\s*(?:git\+)?(?:\w[\w.+-]*@\w|(?<=git\+)\w[\w.-])[\w.-]*:")
+"""`USER@HOST:PATH`, or `git+HOST:PATH` for a host whose user is in the ssh configuration."""
 # Only messages need these, so they are not compiled on every start.
 _LOCAL = r"(?:[./\\~]|[A-Za-z]:[/\\])[^?:=]*|[\w -]+(?:/[^?:=@]*)?"
 _WITH_A_SKILL = r"[\w-]+/[\w./-]+@[\w-]+"
@@ -21,7 +23,7 @@ _BEFORE_A_REF = r"\w+(?:[.-]\w+)*\.\w+(?::\d+)?/[\w./-]+|/[\w.-]+/[\w./-]+"
 
 
 def is_remote(spec: str) -> bool:
-    return _REMOTE.match(spec) is not None
+    return bool(_REMOTE.match(spec) or _SCP.match(spec))
 
 
 def built_in_names() -> list[str]:

@@ -20,8 +20,12 @@ GIVE_LOGIN = "leave it out of the URL; give it to git's credential helper, or pu
 COMMIT = re.compile("[0-9a-f]{40}|[0-9a-f]{64}")
 SHORT_COMMIT = re.compile("[0-9a-fA-F]{7,64}")
 
-_FORMS = "write git+https://HOST/PATH[@REF], git+ssh://..., github:OWNER/REPO[@REF] or an https archive"
+_FORMS = "write git+https://HOST/PATH[@REF], USER@HOST:PATH, github:OWNER/REPO[@REF] or an https archive"
 _GITHUB = re.compile(r"github:(\w[\w.-]*/[\w.-]+?)(?:\.git)?/?(@.*)?")
+_SCP = re.compile(
+    r"(?:git\+)?(?!(?:https?|ssh|git|file):)(?P<login>(?:(?P<user>\w[\w.+-]*)@)?\w[\w.-]*):(?!//)(?P<path>[^:?]+)"
+)
+AZURE_PATH = re.compile(r"(?P<repository>.*/_git/[^/@]+)(?:/commit/(?P<commit>[0-9a-f]{40}))?/?")
 _STARTS_A_REF = re.compile(r"(?<=\.git)@|(?<!/)@(?=[^/]*@)|@(?=[^@]*\Z)")
 _BAD_REF = re.compile(r"\A[-+/.]|[\x00-\x20\x7f~^:?*\[\\]|\.\.|@\{|[/.]\Z|\A\Z")
 _PUBLIC_PARAMETER = re.compile(
@@ -102,6 +106,11 @@ def parse_remote(spec: str) -> SourceSpec:
         if not (short := _GITHUB.fullmatch(text)):
             raise _bad(spec, "it names no repository", "write github:OWNER/REPO[@REF][#subdirectory=DIR]")
         source = evolve(_from_url(f"git+https://github.com/{short[1]}.git{short[2] or ''}", spec), key=text)
+    elif scp := _SCP.fullmatch(text):
+        # No ssh:// address says the same to every server, so git gets this one as it was typed.
+        source = _from_url(_as_url(scp), spec)
+        address = without_ref(text).removeprefix("git+")
+        source = evolve(source, address=address, key=text)
     else:
         source = _from_url(text, spec)
     source = evolve(source, key=without_tokens(source.key), identity=without_tokens(source.identity))
@@ -143,6 +152,22 @@ def _needs_a_token(spec: str) -> bool:
     return without_tokens(needed) != needed
 
 
+def _as_url(scp: re.Match[str]) -> str:
+    """Only to check it and to tell sources apart. A forge's paths start at its root, a person's at home."""
+    home = "" if scp["user"] in (None, "git") or scp["path"].startswith(("/", "~")) else "~/"
+    return f"git+ssh://{scp['login']}/{home}{scp['path'].lstrip('/')}"
+
+
+def written_ref(text: str) -> str | None:
+    """That of a repository's source, given without its `#` part."""
+    return split_ref(urlsplit(_as_url(scp) if (scp := _SCP.fullmatch(text)) else text))[1]
+
+
+def without_ref(text: str) -> str:
+    ref = written_ref(text)
+    return text if ref is None else text[: -len(ref) - 1]
+
+
 def split_ref(url: SplitResult) -> tuple[str, str | None]:
     """A repository's path, and its ref as written. Both may hold an "@", though no path on GitHub does."""
     is_github = url.scheme == "github" or url.hostname == GITHUB
@@ -167,6 +192,7 @@ def _from_url(text: str, spec: str) -> SourceSpec:
     scheme = url.scheme.removeprefix("git+")
     is_git = url.scheme.startswith("git") or scheme == "ssh" or bool(re.search(r"\.git(@|/?\Z)", url.path))
     is_git = is_git or (host == GITHUB and split_ref(url)[0].strip("/").count("/") == 1)
+    is_git = is_git or bool(AZURE_PATH.fullmatch(split_ref(url)[0]) and not names_an_archive(url.path))
     if not is_git and page_at(url):
         raise _bad(spec, "it is a web page", _FORMS)
     if "." not in host and not is_loopback(host) and host and re.search(r"@[\w-]+\.[\w.:-]+/", url.path):
@@ -260,7 +286,8 @@ def names_an_archive(path: str) -> bool:
 
 def site_of(address: str) -> str:
     """The address of a site, from that of its front page or its discovery index."""
-    return re.sub(r"(?:/index\.html|/\.well-known/agent-skills(?:/index\.json)?)?/*\Z", "", address, count=1)
+    page = r"/index\.html|/\.well-known/(?:agent-)?skills(?:/index\.json)?"
+    return re.sub(rf"(?:{page})?/*\Z", "", address, count=1)
 
 
 def page_at(url: SplitResult) -> Page | None:

@@ -137,6 +137,7 @@ def review(
             source.pin,
             united({it.skill: frozenset([str(it.power)])} for it in used),
             united({it.name: frozenset([it.digest])} for it in used if it.digest),
+            by=old.by if old else "",
         )
         if old and old.pin == source.pin:
             # Runs with other variables or targets add to the lock, and never undo each other.
@@ -197,11 +198,12 @@ def insist_on_lock(found: Review, fetched: Collection[str], path: str) -> None:
         fix = "run `skillgen emit` without --locked, which merges its two sides, and commit the lock"
         raise ConflictError(Problem(path, None, "--locked: it holds a merge conflict", fix))
     moved = {move.source for move in found.moved if move.new} | {*fetched} - {*found.before}
+    moved |= {key for key, it in found.before.items() if not it.pin.files}
     causes = [f"{key} is not pinned as it is used" for key in sorted(moved)]
     causes += (f"{key} is pinned, but no longer used" for key in sorted(found.before.keys() - found.after))
-    for key in sorted({*fetched} - moved):
+    for key in sorted(fetched):
         new = [grant for grant in found.new if grant.source == key]
-        if new or found.after[key] != found.before[key]:
+        if new or (key not in moved and found.after[key] != found.before[key]):
             causes.append(f"{key} has powers that the lock does not list{skill_lines(new)}")
     if causes:
         fix = "run `skillgen emit` without --locked, and commit the lock"

@@ -42,11 +42,14 @@ class Locked:
     digests: Digests
     sides: tuple[str, ...] = ()
     """If it was read from a merge conflict, the revisions that the two sides pin."""
+    by: str = ""
+    """The pack whose lock decides this pin. It tells tools such as Renovate to leave the entry alone."""
 
     def joined(self, others: "Sequence[Locked]") -> "Locked":
         """This pin, with what the others accept too."""
         parts = [self, *others]
-        return Locked(self.pin, united(it.powers for it in parts), united(it.digests for it in parts))
+        powers, digests = united(it.powers for it in parts), united(it.digests for it in parts)
+        return Locked(self.pin, powers, digests, by=self.by)
 
 
 Lock = dict[str, Locked]
@@ -55,9 +58,10 @@ Lock = dict[str, Locked]
 
 @frozen(kw_only=True)
 class _Entry:
+    by: str = ""
     commit: str = ""
     sha256: str = ""
-    files: str
+    files: str = ""
     powers: dict[str, list[str]] = Factory(dict)
     scripts: list[str] = Factory(list)
 
@@ -112,13 +116,14 @@ def _locked(key: str, found: _Entry, path: str, line: int | None) -> Locked:
         kind = None
     revision = found.commit if kind == "git" else found.sha256
     is_revision = re.fullmatch(_SHA256, revision) or (kind == "git" and re.fullmatch(_SHA1, revision))
-    if not (kind and is_revision and re.fullmatch(_SHA256, found.files)):
+    has_files = re.fullmatch(_SHA256, found.files) or (kind == "git" and not found.files)
+    if not (kind and is_revision and has_files):
         raise fault(path, line, f'the pin of "{masked(key)}" is damaged', _FIX)
     powers = {skill_id: frozenset(lines) for skill_id, lines in found.powers.items() if lines}
     digests: Digests = {}
     for digest, _, name in (line.partition(" ") for line in found.scripts):
         digests[name] = digests.get(name, frozenset()) | {digest}
-    return Locked(Pin(revision, found.files), powers, digests)
+    return Locked(Pin(revision, found.files), powers, digests, by=found.by)
 
 
 def dump_lock(lock: Lock) -> File | None:
@@ -137,6 +142,7 @@ def dump_lock(lock: Lock) -> File | None:
 def _entry(key: str, locked: Locked) -> _Entry:
     revision, is_commit = locked.pin.revision, parse_remote(key).kind == "git"
     return _Entry(
+        by=locked.by,
         commit=revision if is_commit else "",
         sha256="" if is_commit else revision,
         files=locked.pin.files,
