@@ -38,9 +38,11 @@ def test_a_remark_follows_the_changes_of_its_skill(cli, repo, files, remark):
 
 def test_the_first_emit_of_a_pack_says_all_and_the_next_nothing(cli):
     long = {f"skills/s{n}/SKILL.md": skill(f"s{n}", description="Long. " * 160) for n in range(9)}
+    long["skills/longer/SKILL.md"] = skill("longer", description="Long. " * 200)
     write_tree("p", long | {"tests/x/SKILL.md": skill("x")})
     said = cli("emit", "--pack", "p").stderr
     assert "the skill listing has" in said
+    assert "over the limit of 1,024" in said
     assert "left out: 1 among tests" in said
     assert cli("emit", "--pack", "p").stderr == ""
 

@@ -64,6 +64,10 @@ class Repaired(Remark):
     """A skill's frontmatter is not written as it was typed."""
 
 
+class OverLimit(Remark):
+    """A field is longer than the spec allows."""
+
+
 class NotOffered(Remark):
     """A repository has more than it offers."""
 

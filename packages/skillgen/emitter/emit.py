@@ -1,7 +1,7 @@
 """A skill's files for one target."""
 
 from skillgen.emitter.frontmatter import fit_to_spec, ready_made_frontmatter, refused_by_sdks, with_spec_types
-from skillgen.errors import Report, fault
+from skillgen.errors import OverLimit, Report, fault
 from skillgen.files.read import check_size, decode
 from skillgen.files.tree import File, Tree
 from skillgen.limits import COMPATIBILITY_CHARS, FRONTMATTER_BYTES, TEXT_BYTES, spell_size
@@ -81,7 +81,9 @@ def _check_compatibility(skill: SkillTemplate, report: Report) -> None:
             f'"compatibility" has {length:,} characters, over the limit of {COMPATIBILITY_CHARS}: '
             "ADK and Agent Framework refuse the skill"
         )
-        report.warn(skill.path, skill.line("compatibility"), cause, _how_to_shorten(skill))
+        report.warnings.append(
+            OverLimit(skill.path, skill.line("compatibility"), cause, _how_to_shorten(skill))
+        )
 
 
 def _how_to_shorten(skill: SkillTemplate) -> str:
@@ -99,9 +101,8 @@ def _check_length(skill: SkillTemplate, description: str, target: Target, report
         if target.name == "agents":
             fix += '. Or, under `targets`, replace "agents" with your own agents, such as codex'
         raise fault(skill.path, skill.line("description"), f"{cause} for the {target.name} target", fix)
-    report.warn(
-        skill.path, skill.line("description"), f"{cause}: an agent may cut it, and some SDKs refuse it", fix
-    )
+    cause += ": an agent may cut it, and some SDKs refuse it"
+    report.warnings.append(OverLimit(skill.path, skill.line("description"), cause, fix))
 
 
 def describe(skill: SkillTemplate) -> str:

@@ -13,7 +13,17 @@ from attrs import frozen
 from skillgen.build import build, reported
 from skillgen.discovery.find import find_skills
 from skillgen.discovery.offer import pack_below
-from skillgen.errors import LeftOut, NotRead, Problem, Remark, Repaired, Report, SkillgenError, fault
+from skillgen.errors import (
+    LeftOut,
+    NotRead,
+    OverLimit,
+    Problem,
+    Remark,
+    Repaired,
+    Report,
+    SkillgenError,
+    fault,
+)
 from skillgen.files.read import exists, is_within, read_bytes
 from skillgen.files.tree import File
 from skillgen.linting.rules import FileHit, Hit
@@ -242,8 +252,8 @@ def load_warnings(pack: Pack | None, warnings: Sequence[Problem], folder: str) -
         # What a fetched pack holds is not this author's to fix.
         if (rule := _RULE_OF_WARNING.get(type(problem))) and not is_fetched:
             yield path, skill_id, Hit(rule, None, problem.cause, problem.fix)
-        # Each repair to the author's own files has a rule of its own.
-        elif isinstance(problem, Remark) and (is_fetched or not isinstance(problem, Repaired)):
+        # In the author's own files, each repair and limit has a rule of its own.
+        elif isinstance(problem, Remark) and (is_fetched or not isinstance(problem, Repaired | OverLimit)):
             yield path, skill_id, Hit("remark", problem.line, problem.cause, problem.fix)
 
 
