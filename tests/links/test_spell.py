@@ -75,7 +75,7 @@ def test_every_spelling_runs_in_a_shell(cli, here, monkeypatch, scope, target, f
         "It is at ~/.claude/skills/a/bin/go.sh or .github/skills/a/bin/go.sh",
         f"Only one agent knows `{DIR}`, as in `{DIR}/your-script.sh`.",
         'As kit/skills/b/run.sh:3 says: {"covers": ["kit/skills/b/run.sh"]}',
-        "Copy it to ~/.claude/skills/a/SKILL.md",
+        "Copy it to ~/.claude/skills/a/SKILL.md, unless there is a ~/.claude/skills/b/SKILL.md",
         "Edit .skillgen/skills/a/bin/go.sh",
     ],
 )

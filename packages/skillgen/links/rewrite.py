@@ -33,7 +33,7 @@ from skillgen.model.skill import SKILL_FILE
 
 # Outside a link, such a name more likely means the file of the user's own project.
 _IN_ANY_PROJECT = r"(?i)(?:readme|agents|claude|changelog)\.md|(?:package|tsconfig)\.json|\.env.*"
-_RUNS = r"""\b(?:python3?|(?:ba|z)?sh|node|bun|deno|tsx|ruby|run|source) +["']?\Z"""
+_RUNS = r"""\b(?:python3?|(?:ba|z)?sh|node|bun|deno|tsx|ruby|run|source|cp|cat) +["']?\Z"""
 
 
 class _Text(NamedTuple):

@@ -168,9 +168,11 @@ class Speller:
         elif not (place := (self.skill.paths or {}).get((name, found.typed), path if found.agent else "")):
             return None
         skill_id, _, inner = place.partition("/")
+        # An agent finds a skill by its name, so such a path only says where one is installed.
+        if found.agent and inner == SKILL_FILE:
+            return None
         if skill_id == own_id:
-            # An agent has read SKILL.md already, so a page gives its path only to say where it is installed.
-            if posixpath.normpath(inner) not in self._own or (found.agent and inner == SKILL_FILE):
+            if posixpath.normpath(inner) not in self._own:
                 return None
         elif (name, found.typed) not in (self.skill.paths or {}):
             return None
