@@ -145,7 +145,9 @@ class _Rehearsal:
 
 def _about_siblings(packs: Sequence[Pack], selection: Selection) -> Iterator[Problem]:
     given = {it.id for pack in packs for it in pack.skills if it.key not in selection.excluded}
-    for pack in packs:
+    fetched = {pack.location.folder for pack in packs if pack.location.identity}
+    # What a fetched pack leaves out of another is for its author to know.
+    for pack in (it for it in packs if any(choice.by not in fetched for choice in it.offer.choices)):
         # What the project's own `exclude` names, `add` would not bring back.
         dropped = (it.id for it in pack.skills if it.key in pack.offer.excluded)
         if missing := {*dropped, *(it.id for it in pack.offer.left_out)} - given:

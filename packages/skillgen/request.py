@@ -6,6 +6,7 @@ from functools import cache
 from typing import Any, NamedTuple, TypedDict
 
 from skillgen.errors import fault
+from skillgen.files.source import DISK, DiskWith
 from skillgen.load import Inputs
 from skillgen.loader.graph import PackReference, references_in
 from skillgen.manifest import read_manifest
@@ -71,7 +72,7 @@ class Request(NamedTuple):
         return is_id(self.targets[0]) and all(it.name != self.targets[0] for it in project.targets())
 
     def inputs(self, project: Project, folders: Mapping[str, Target]) -> Inputs:
-        skills, exclude = self.named(project)
+        (skills, exclude), text = self.named(project), project.pack_file_text
         return Inputs(
             self.references(project),
             list(folders.values()),
@@ -81,6 +82,7 @@ class Request(NamedTuple):
             skills,
             exclude,
             self._of_other_packs(project, folders),
+            disk=DISK if text is None else DiskWith(project.listing.path, text.encode()),
         )
 
     def references(self, project: Project) -> list[PackReference]:
@@ -88,7 +90,7 @@ class Request(NamedTuple):
         if self.packs:
             return [PackReference(spec) for spec in self.packs]
         if project.is_pack and "packs" not in (project.raw or ()):
-            return [PackReference(".", project.root)]
+            return [PackReference(".", project.listing.base)]
         project.check_has_packs()
         if not (project.config and project.raw):
             return []

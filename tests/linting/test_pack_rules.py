@@ -19,6 +19,8 @@ def test_a_branch_under_extends_is_a_floating_ref(repo, ref, floats):
     assert [(it.rule, it.line) for it in skillgen.lint("p").findings] == (
         [("floating-ref", 2)] if floats else []
     )
+    skillgen.emit(project="p")
+    assert skillgen.lint("p").findings == ()
 
 
 def found(path, rule):

@@ -17,6 +17,7 @@ from skillgen.model.pack import Pack
 from skillgen.model.skill import SkillTemplate
 from skillgen.sources.shapes import is_remote
 from skillgen.sources.spec import GIVE_LOGIN, has_credentials, parse_remote
+from skillgen.trust.pack_lock import lock_of
 
 _FIXED_REF = re.compile(r"\A[0-9a-f]{7,64}\Z|(?:\A|[@_-]|/v)v?[0-9]+(?:\.[0-9]+)*(?:[-+.]?[a-z]{2}[\w.]*)?\Z")
 
@@ -91,13 +92,14 @@ def logins(pack: Pack) -> Iterator[FileHit]:
 
 
 def floating_refs(pack: Pack) -> Iterator[FileHit]:
-    """Only a project has a lock, so each user of the pack would pin another commit of what it extends."""
+    """With no pin in the pack's lock, each of its users would pin another commit of what it extends."""
     if not (pack.file and pack.raw):
         return
     for source in map(parse_remote, filter(is_remote, pack.file.extends)):
-        if source.kind == "git" and not _FIXED_REF.search(source.ref):
+        is_fixed = source.kind != "git" or _FIXED_REF.search(source.ref)
+        if not (is_fixed or source.key in lock_of(pack.location)):
             message = f'"{source.key}" follows a branch, so users of this pack get different skills'
-            fix = 'after an "@", name a release tag or a commit'
+            fix = 'run `skillgen emit` and commit the lock; or name a release tag or a commit after an "@"'
             yield pack.file_path, None, Hit("floating-ref", pack.raw.line("extends"), message, fix)
 
 

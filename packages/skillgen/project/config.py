@@ -49,8 +49,10 @@ class Project(NamedTuple):
     """The folder of the pack whose repository this is: the root itself, or `.pack/`."""
     is_empty: bool = False
     """Whether `skillgen.yaml` is there but holds nothing, not even a comment."""
-    unsaved_pack_file: str | None = None
-    """What the published pack's `pack.yaml` will hold, while a command changes its `extends`."""
+    is_pack: bool = False
+    """Whether it gets the pack that it publishes, and no other. Its entries are then the `extends`."""
+    pack_file_text: str | None = None
+    """While a command changes `extends`: what counts in place of the `pack.yaml` on disk."""
 
     @property
     def config_path(self) -> str:
@@ -66,13 +68,11 @@ class Project(NamedTuple):
         return Location(os.path.join(self.root, PROJECT_PACK), PROJECT_PACK, "project", "project")
 
     @property
-    def is_pack(self) -> bool:
-        """Whether it is a pack's repository, and lists no other pack. Its entries are then `extends`."""
-        if self.published is None or not (self.config and "packs" in (self.raw or ())):
+    def gets_its_pack(self) -> bool:
+        """Whether it is a pack's repository, whose `skillgen.yaml` lists that pack or has no `packs`."""
+        if self.published is None or "packs" not in (self.raw or ()):
             return self.published is not None
-        entries = [as_entry(it) for it in self.config.entries]
-        is_one = len(entries) == 1 and entries[0].is_plain
-        return is_one and self._is_top(path_of(entries[0].source, self.root))
+        return any(self._is_top(path_of(spec, self.root)) for spec, _ in self.listed("packs"))
 
     @property
     def names_its_packs(self) -> bool:
@@ -313,6 +313,13 @@ def is_home(folder: str) -> bool:
 
 
 def _read_project(root: str) -> Project:
+    project = _with_settings(root)
+    entries = [as_entry(it) for it, _ in project.listed("entries")]
+    is_alone = len(entries) < 2 and all(it.is_plain for it in entries)
+    return project._replace(is_pack=project.gets_its_pack and is_alone)
+
+
+def _with_settings(root: str) -> Project:
     has_own_pack = os.path.isdir(os.path.join(root, PROJECT_PACK))
     project = Project(root, has_own_pack=has_own_pack, published=_published_in(root))
     if not exists(project.config_path):

@@ -20,7 +20,7 @@ from skillgen.publish.formats import Format
 from skillgen.publish.gather import gather
 from skillgen.publish.in_place import AuthorsFiles, warn_of_same_version
 from skillgen.publish.pack_archive import archive_name
-from skillgen.publish.third_party import Republished, republished, warn_of_private_changes
+from skillgen.publish.third_party import Republished, check_pinned, republished, warn_of_private_changes
 from skillgen.publish.withheld import load_unignored
 from skillgen.request import Options, make_request
 from skillgen.run import open_run
@@ -74,6 +74,7 @@ def make_bundle(
         run.report.raise_errors()
         own = loaded.packs[-1]
         _check_apart(folder, own)
+        check_pinned(own, run)
         warn_of_private_changes(own, run)
         if chosen.name == "plugin":
             _warn_of_visible_source(folder, own, run.report)

@@ -6,13 +6,15 @@ from collections.abc import Sequence
 from attrs import frozen
 
 from skillgen.build import Built
-from skillgen.errors import first_few, slashed
+from skillgen.errors import Problem, first_few, slashed
 from skillgen.files.tree import Tree
 from skillgen.loader.licences import OWN_TERMS, licence_of
-from skillgen.model.pack import EDITS, LOCK_FILE, PROJECT_PACK, Pack
+from skillgen.model.pack import CONFIG_FILE, EDITS, LOCK_FILE, PROJECT_PACK, Pack
+from skillgen.project.config import find_project
 from skillgen.publish.pack_archive import local_packs
 from skillgen.publish.withheld import is_authored
 from skillgen.run import Run
+from skillgen.sources.spec import COMMIT
 from skillgen.trust.lockfile import dump_lock
 from skillgen.trust.pack_lock import lock_of, lock_path_of
 
@@ -23,6 +25,27 @@ class Republished:
     source: str
     license: str
     """As `audit` names it. Empty if the skill has none."""
+
+
+def check_pinned(pack: Pack, run: Run) -> None:
+    """A bundle holds only commits that its author has had. A pack that keeps no lock gets a warning."""
+    unpinned = [
+        key
+        for key, it in run.sources.remote.items()
+        if not (run.sources.pack_pins.get(key) or it.source.sha256 or COMMIT.fullmatch(it.source.ref))
+    ]
+    if not (unpinned and is_authored(pack)):
+        return
+    path = lock_path_of(pack.location)
+    project = find_project(folder := os.path.dirname(path), or_pack=True)
+    is_its_lock = project.gets_its_pack and os.path.realpath(project.root) == os.path.realpath(folder)
+    fix = f"run `skillgen emit` in {slashed(folder or '.')}, read what it writes, and commit the lock"
+    if not is_its_lock:
+        fix = f'list "." under "packs" in {slashed(os.path.join(folder, CONFIG_FILE))}; then {fix}'
+    found = run.report.errors if is_its_lock and os.path.exists(path) else run.report.warnings
+    found += (
+        Problem(path, None, f"{key} has no pin, so it may have changed unread", fix) for key in unpinned
+    )
 
 
 def warn_of_private_changes(pack: Pack, run: Run) -> None:
