@@ -62,7 +62,7 @@ def test_a_new_skill_goes_into_the_pack_that_the_user_is_in(cli, here, monkeypat
     monkeypatch.chdir(here / "p/skills/changelog-entry")
     cli("new", "skill", "release")
     assert (here / "p/skills/release/SKILL.md.jinja").exists()
-    assert cli("lint", here / "p").stdout.endswith("2 skills: 1 warning\n")
+    assert cli("lint", here / "p").stdout.endswith("2 skills: 2 warnings\n")
     assert "no findings" in cli("lint", here / "p", "--ignore", "placeholder").stdout
 
 

@@ -38,7 +38,10 @@ def test_a_new_repository_passes_its_own_checks_until_its_source_changes(cli, he
     for args in commands:
         assert not cli(*args).stderr
     assert pytest_passes()
-    assert cli("new", "skill", "release").stdout == "created .pack/skills/release/SKILL.md.jinja\n"
+    assert cli("new", "skill", "release").stdout.splitlines() == [
+        "created .pack/skills/release/SKILL.md.jinja",
+        "created .pack/evals/release/triggers.json",
+    ]
     for args in commands[1::2]:
         assert "+++ b/skills/release/SKILL.md" in cli(*args, code=1).stdout
     assert not pytest_passes()

@@ -6,11 +6,13 @@ from typing import Any
 
 from skillgen.errors import fault
 from skillgen.files.tree import File, Tree
-from skillgen.linting.rules import PLACEHOLDERS
+from skillgen.linting.rules import PLACEHOLDERS, TRIGGER_PLACEHOLDERS
+from skillgen.loader.evals import EVALS
 from skillgen.model.names import ID_RULE, is_id, make_id, title_of
 from skillgen.model.pack import PACK_FILE
 from skillgen.project.config import is_pack_folder
 from skillgen.project.listed_packs import saved_spelling, shown
+from skillgen.publish.contents import json_file
 from skillgen.sources.shapes import SOURCE_FOLDER
 from skillgen.sources.spec import GIVE_LOGIN, has_credentials
 from skillgen.templating.render import literal
@@ -91,7 +93,17 @@ def create_skill(folder: str, skill_id: str, description: str | None) -> str:
     template = _skill_template(skill_id, description and literal(description))
     refuse_existing(skills, [skill_id], fix := "choose another id")
     create_files(skills, {name: template}, fix)
+    # A project's own pack is never bundled, and so cannot be tested.
+    if os.path.exists(os.path.join(folder, PACK_FILE)) and not os.path.lexists(
+        f"{folder}/{EVALS}/{skill_id}"
+    ):
+        prompts = [{"query": text, "should_trigger": it} for text, it in TRIGGER_PLACEHOLDERS.items()]
+        create_files(folder, {triggers_path(skill_id): json_file(prompts)}, fix)
     return os.path.normpath(os.path.join(skills, name))
+
+
+def triggers_path(skill_id: str) -> str:
+    return f"{EVALS}/{skill_id}/triggers.json"
 
 
 def as_parent(spec: str, folder: str) -> str:

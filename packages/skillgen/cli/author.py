@@ -66,11 +66,15 @@ def pack(folder: str, **options: Any) -> None:
 @click.option("--description", metavar="TEXT", help="What it does, and when to load it.")
 @global_option
 def skill(skill_id: str, **options: Any) -> None:
-    """Create a skill's template.
+    """Create a skill's template and, in a pack, a list of prompts to test it with.
 
     It goes into the pack that you are in, or else into the project's .skillgen/.
     """
-    _print_created([skillgen.new_skill(skill_id, **options)])
+    from skillgen.authoring.scaffold import triggers_path
+
+    template = skillgen.new_skill(skill_id, **options)
+    triggers = os.path.normpath(os.path.join(template, "../../..", triggers_path(skill_id)))
+    _print_created(filter(os.path.exists, [template, triggers]))
 
 
 def _print_repository(folder: str, paths: Sequence[str]) -> None:
@@ -208,9 +212,10 @@ def _annotation(finding: "Finding") -> str:
 @click.option(
     "--format",
     required=True,
-    type=click.Choice(["pack", "zip", "plugin", "site"]),
+    type=click.Choice(["pack", "zip", "plugin", "site", "evals"]),
     help="pack: a source archive for --pack. zip: one claude.ai upload a skill. plugin: a plugin for "
-    "Claude Code, Codex and Gemini CLI. site: a catalogue, with the index that `npx skills add` reads.",
+    "Claude Code, Codex and Gemini CLI. site: a catalogue, with the index that `npx skills add` reads. "
+    "evals: the plugin with your trigger tests, for `claude plugin eval`.",
 )
 @click.option("--out", required=True, type=click.Path(readable=False), metavar="DIR", help="Where to write.")
 @skill_option

@@ -123,6 +123,7 @@ def _other_hits(checked: LintInput, is_pack: bool) -> Iterator[FileHit]:
     yield from _brought_in_by_rendering(checked)
     yield from pack_rules.listing(pack, skills)
     yield from pack_rules.duplicates(skills)
+    yield from pack_rules.evals(pack, skills)
     yield from pack_rules.floating_refs(pack)
     yield from pack_rules.unused_variables(pack)
 

@@ -8,10 +8,11 @@ from itertools import chain
 
 from skillgen.discovery.offer import Plugins
 from skillgen.emitter.emit import describe, listing_cost
-from skillgen.errors import slashed
+from skillgen.errors import Report, slashed, suggest
 from skillgen.limits import LISTING_CHARS
 from skillgen.linting.load import own_drafts, template_sources
-from skillgen.linting.rules import FileHit, Hit
+from skillgen.linting.rules import TRIGGER_PLACEHOLDERS, FileHit, Hit
+from skillgen.loader.evals import Eval, evals_folder, read_evals
 from skillgen.markdown.text import on_one_line
 from skillgen.model.pack import Pack
 from skillgen.model.skill import SkillTemplate
@@ -153,3 +154,38 @@ def alike(descriptions: Sequence[str]) -> Iterator[tuple[int, int]]:
         for word in rare:
             if uses[word] > 1:
                 recent.setdefault(word, deque(maxlen=_CANDIDATES)).append(index)
+
+
+def evals(pack: Pack, skills: list[SkillTemplate]) -> Iterator[FileHit]:
+    """What would make a test of the pack's skills fail, or pass, whatever the model does."""
+    report, by_id = Report(), {skill.id: skill for skill in skills}
+    by_file: dict[tuple[str, str], list[Eval]] = {}
+    for it in read_evals(pack, evals_folder(pack, report), report):
+        by_file.setdefault((it.path, it.skill_id), []).append(it)
+    for problem in report.errors:
+        yield str(problem.path), None, Hit("bad-eval", problem.line, problem.cause, problem.fix)
+    known = {draft.id for it in (pack, *pack.ancestors) for draft in it.skills}
+    for (path, skill_id), tests in by_file.items():
+        hits = list(_in_trigger_list(tests, by_id.get(skill_id)))
+        if skill_id not in known:
+            fix = suggest(skill_id, sorted(known), "Skills")
+            hits = [Hit("bad-eval", None, f'it tests "{skill_id}", which is no skill here', fix)]
+        yield from ((path, skill_id, hit) for hit in hits)
+
+
+def _in_trigger_list(tests: Sequence[Eval], skill: SkillTemplate | None) -> Iterator[Hit]:
+    labels: dict[str, Eval] = {}
+    for it in (it for it in tests if it.should_trigger is not None):
+        first = labels.setdefault(" ".join(it.prompt.casefold().split()), it)
+        if first is not it:
+            how = "repeats" if first.should_trigger == it.should_trigger else "contradicts"
+            yield Hit("bad-eval", None, f"entry {it.number} {how} entry {first.number}", "keep one of them")
+    if any(it.prompt in TRIGGER_PLACEHOLDERS for it in tests):
+        yield Hit("placeholder", None, "the scaffold's prompts are still here", "write your own")
+    expected = {it.should_trigger for it in labels.values()}
+    if True in expected and skill and not skill.model_invocable:
+        message = f'no prompt can load "{skill.id}", which has disable-model-invocation'
+        yield Hit("bad-eval", None, message, "delete those prompts, or that field")
+    elif expected == {True}:
+        message = "every prompt should load the skill, so one that always loads would pass"
+        yield Hit("bad-eval", None, message, 'add near misses, with "should_trigger": false')

@@ -26,6 +26,11 @@ PLACEHOLDERS = {
     "check": "End with how to check the result.",
 }
 """The sentences that `new skill` writes for the author to replace."""
+TRIGGER_PLACEHOLDERS = {
+    "A request that needs this skill, in a user's own words.": True,
+    "A request that sounds alike, but needs another skill or none.": False,
+}
+"""The prompts of a new trigger list, and whether each should load the skill."""
 
 
 class Rule(NamedTuple):
@@ -73,6 +78,7 @@ RULES = {
     "misspelt-tool": _WARNING,
     "misspelt-value": _WARNING,
     "unknown-target": Rule(None, "warning"),
+    "bad-eval": _WARNING,
     "floating-ref": Rule(None, "warning"),
     "tools-with-commas": Rule("note", None),
     "tool-with-space": _NOTE,

@@ -14,6 +14,7 @@ from skillgen.model.skill import SKILL_FILE
 from skillgen.model.targets import TARGETS, Target
 from skillgen.publish.archives import zipped
 from skillgen.publish.contents import Contents, below
+from skillgen.publish.evals import eval_files, evals_plugin
 from skillgen.publish.pack_archive import source_archive, source_files
 from skillgen.publish.plugin import SKILLS, plugin, plugin_files
 from skillgen.publish.site.pages import PAGES, differs_only_in_colour, site
@@ -27,6 +28,7 @@ _ANYWHERE = ".."
 
 # Of the formats' own clients, only claude.ai refuses a long field.
 _LONG_FIELDS = ("long-description", "long-compatibility")
+_IN_A_PLUGIN = TARGETS["claude"]._replace(folder=IN_PLUGIN, also_for=("codex", "gemini"))
 
 
 def uploads(contents: Contents, report: Report) -> Tree:
@@ -79,14 +81,8 @@ class Format:
 _FORMATS = [
     Format("pack", source_archive, None, source_files, waived_rules=_LONG_FIELDS),
     Format("zip", uploads, TARGETS["strict"]._replace(folder=_ANYWHERE)),
-    Format(
-        "plugin",
-        plugin,
-        TARGETS["claude"]._replace(folder=IN_PLUGIN, also_for=("codex", "gemini")),
-        plugin_files,
-        (SKILLS, ".claude-plugin"),
-        _LONG_FIELDS,
-    ),
+    Format("plugin", plugin, _IN_A_PLUGIN, plugin_files, (SKILLS, ".claude-plugin"), _LONG_FIELDS),
+    Format("evals", evals_plugin, _IN_A_PLUGIN, eval_files, (SKILLS, ".claude-plugin"), _LONG_FIELDS),
     Format(
         "site",
         site,

@@ -65,7 +65,7 @@ def gather(
         files = chosen.own_files(pack, report)
     if chosen.holds_sources:
         files |= carried_lock(pack, run)
-    outputs = outputs_of(pack, report) if chosen.name == "plugin" else {}
+    outputs = outputs_of(pack, report) if chosen.name in ("plugin", "evals") else {}
     details, folder = about(pack, report), str(run.request.out)
     contents = Contents(
         pack, details, skills, licences, files, scratch, folder, outputs, loaded.values, chosen.target
