@@ -4,6 +4,8 @@ from collections.abc import Callable, Collection, Iterator, Sequence
 from functools import partial
 from typing import NamedTuple
 
+from attrs import evolve
+
 from skillgen.build import has_fetched
 from skillgen.discovery.select import apply_choices
 from skillgen.errors import Problem, Remark, Report, fault
@@ -81,6 +83,9 @@ def _at_chosen_pins(inputs: Inputs, sources: Session, report: Report) -> tuple[P
             said.warnings += warnings
             wrong = sources.repin(chosen)
         if not wrong:
+            for key, fetched in sources.remote.items():
+                theirs = sources.pack_pins.get(key)
+                sources.remote[key] = evolve(fetched, by=theirs.pack if theirs else "")
             report.errors += said.errors
             report.warnings += said.warnings
             return packs

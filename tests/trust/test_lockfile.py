@@ -1,4 +1,5 @@
 import os
+import re
 import shutil
 import subprocess
 from itertools import combinations
@@ -7,6 +8,7 @@ from pathlib import Path
 import pytest
 import yaml
 
+import skillgen
 from skillgen.sources.cache import cache_folder
 from skillgen.sources.fetch import Pin
 from skillgen.trust.lockfile import Locked, dump_lock
@@ -180,3 +182,31 @@ def test_branches_that_change_different_sources_merge(here):
         write_tree(".", {name: _lock(**side) for name, side in sides.items()})
         merged = subprocess.run(["git", "merge-file", "-p", *sides], capture_output=True)
         assert merged.stdout == _lock(**base | dict([ours, theirs])), (ours, theirs)
+
+
+def test_a_commit_that_another_tool_moved_gets_its_digest_from_emit(cli, repo):
+    old = repo.publish(PACK)
+    cli("add", repo.url)
+    chosen = repo.publish(saying("Chosen.") | SCRIPT)
+    repo.publish(saying("Later."))
+    LOCK.write_text(re.sub(r" +files: .*\n", "", LOCK.read_text().replace(old, chosen)))
+    said = cli("check", "--locked", code=1).stderr
+    assert ("is not pinned as it is used" in said, "greet: script run.sh" in said) == (True, True)
+    cli("emit", code=2)
+    cli("emit", "--yes")
+    assert "Chosen." in emitted()
+    cli("check", "--locked")
+
+
+def test_the_lock_names_the_pack_that_decides_a_pin(cli, repo, tmp_path):
+    repo.publish(PACK)
+    curated = Repository(tmp_path / "curated")
+    curated.publish({"pack.yaml": f"name: curated\nextends: ['{repo.url}']\n", ".gitignore": ".claude\n"})
+    skillgen.emit(project=curated.folder)
+    curated.publish({})
+    cli("add", curated.url)
+    assert LOCK.read_text().count("by: curated\n    commit:") == 1
+    cli("emit", "--locked")
+    assert "by: curated" in LOCK.read_text()
+    cli("add", repo.url)
+    assert "by:" not in LOCK.read_text()

@@ -54,6 +54,8 @@ class Fetched:
     """Whether the cache had a copy that did not match the pin."""
     is_vendored: bool = False
     """Whether it is a project's copy, which no cache takes: only that project's lock vouches."""
+    by: str = ""
+    """The pack whose lock decides its pin, if one does. It is known once all packs are loaded."""
 
     @property
     def is_new(self) -> bool:

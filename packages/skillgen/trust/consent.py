@@ -6,7 +6,7 @@ from functools import cached_property
 from itertools import groupby
 from typing import NamedTuple
 
-from attrs import frozen
+from attrs import evolve, frozen
 
 from skillgen.errors import ConflictError, Problem, SkillgenError
 from skillgen.files.tree import File, stored_file
@@ -137,7 +137,7 @@ def review(
             source.pin,
             united({it.skill: frozenset([str(it.power)])} for it in used),
             united({it.name: frozenset([it.digest])} for it in used if it.digest),
-            by=old.by if old else "",
+            by=old.by if old and not of_project else source.by,
         )
         if old and old.pin == source.pin:
             # Runs with other variables or targets add to the lock, and never undo each other.
@@ -203,7 +203,9 @@ def insist_on_lock(found: Review, fetched: Collection[str], path: str) -> None:
     causes += (f"{key} is pinned, but no longer used" for key in sorted(found.before.keys() - found.after))
     for key in sorted(fetched):
         new = [grant for grant in found.new if grant.source == key]
-        if new or (key not in moved and found.after[key] != found.before[key]):
+        if new or (
+            key not in moved and evolve(found.before[key], by=found.after[key].by) != found.after[key]
+        ):
             causes.append(f"{key} has powers that the lock does not list{skill_lines(new)}")
     if causes:
         fix = "run `skillgen emit` without --locked, and commit the lock"
