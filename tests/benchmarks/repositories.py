@@ -55,7 +55,8 @@ def links(page):
     tokens = MARKDOWN.parse(text) if "](" in text or "]:" in text else ()
     targets = (it.attrs.get("href") or it.attrs.get("src") for block in tokens for it in block.children or ())
     paths = (unquote(re.split("[#?]", it)[0]) for it in targets if it and not re.match(r"[\w+.-]+:|//", it))
-    return [path for path in paths if path]
+    # One from "/" with no suffix is a web site's route.
+    return [path for path in paths if path and (path[0] != "/" or Path(path).suffix)]
 
 
 def works(page, path, top):

@@ -74,7 +74,8 @@ def test_every_spelling_runs_in_a_shell(cli, here, monkeypatch, scope, target, f
         "[`kit/skills/b/run.sh`](https://example.com) @kit/skills/b/run.sh",
         "It is at ~/.claude/skills/a/bin/go.sh or .github/skills/a/bin/go.sh",
         f"Only one agent knows `{DIR}`, as in `{DIR}/your-script.sh`.",
-        'As kit/skills/b/run.sh:3 says: {"covers": ["kit/skills/b/run.sh"]}',
+        'As kit/skills/b/run.sh:3 says:\n```json\n["kit/skills/b/run.sh"]\n```',
+        "```text\nFound skills/b/run.sh\n```\nThis is skills/cloud/a/SKILL.md, and [a route](/src).",
         "Copy it to ~/.claude/skills/a/SKILL.md, unless there is a ~/.claude/skills/b/SKILL.md",
         "Edit .skillgen/skills/a/bin/go.sh",
     ],
@@ -108,8 +109,8 @@ def test_each_target_gets_its_own_spelling(here, typed, target, spelled):
 
 
 def test_a_path_that_starts_with_a_skills_name_is_rewritten_only_in_a_command(here):
-    write_tree("p", {"a/SKILL.md": skill("a", "sh a/go.sh\nWrote: a/SKILL.md"), "a/go.sh": ""})
-    assert body("codex") == "sh .agents/skills/a/go.sh\nWrote: a/SKILL.md"
+    write_tree("p", {"a/SKILL.md": skill("a", "sh a/go.sh\nWrote: a/x.md"), "a/go.sh": "", "a/x.md": ""})
+    assert body("codex") == "sh .agents/skills/a/go.sh\nWrote: a/x.md"
 
 
 def test_a_grant_still_matches_its_command(cli):

@@ -33,7 +33,6 @@ from skillgen.model.skill import SKILL_FILE
 
 # Outside a link, such a name more likely means the file of the user's own project.
 _IN_ANY_PROJECT = r"(?i)(?:readme|agents|claude|changelog)\.md|(?:package|tsconfig)\.json|\.env.*"
-_RUNS = r"""\b(?:python3?|(?:ba|z)?sh|node|bun|deno|tsx|ruby|run|source|cp|cat) +["']?\Z"""
 
 
 class _Text(NamedTuple):
@@ -108,7 +107,7 @@ class Carrier:
         else:
             starts, first = around.roots_above(self.folder), typed.removeprefix("./").partition("/")[0]
             # A path that starts with a skill's name may as well be part of a tree or of sample output.
-            if not re.search(_RUNS, found.before[-20:]):
+            if not found.is_run:
                 starts = [it for it in starts if os.path.join(it, first) not in around.taken]
         paths = (around.path_from(start, typed) for start in starts)
         return next(filter(None, (it and around.real_path(it, False) for it in paths)), None)
@@ -201,7 +200,8 @@ class Carrier:
         if reference.kind == "plugin":
             starts += [(self._plugin, "")] if self._plugin else []
         elif reference.path.startswith("/"):
-            starts.append((self.around.top, own_folder))
+            # With no file's suffix, it is the route of a web site, as in a template of one.
+            starts += [(self.around.top, own_folder)] if posixpath.splitext(reference.path)[1] else []
         elif not reference.is_from_skill:
             starts += [(folder, own_folder) for folder in text.folders]
         if reference.kind == "mention" and not text.is_carried:

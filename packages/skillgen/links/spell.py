@@ -12,6 +12,7 @@ from typing import NamedTuple
 from attrs import evolve
 
 from skillgen.loader.resources import SKILL_DIR, is_page
+from skillgen.markdown.text import fence_around, fences
 from skillgen.model.skill import SKILL_FILE, SkillTemplate
 from skillgen.model.targets import TARGETS, Target
 
@@ -34,6 +35,8 @@ _PATH = (
     r"|(?:(?<=:-)|(?<![\w./\\@:#~$}\[-]))(?<!\[`)"
     rf"(?:{_IN_AGENTS_FOLDER}|(?=[\w.-]++/)))(?P<path>{NAMES})"
 )
+_RUNS = r"""\b(?:python3?|(?:ba|z)?sh|node|bun|deno|tsx|ruby|run|source|cp|cat) +["']?\Z"""
+_OPENS_SAMPLE = r"[^`~]*[`~]+ *(?:te?xt|[ct]sv|jsonl?|ya?ml|toml|diff|log|dot)\b"
 _KEPT = r"""(?:\bln +(?:-\w+ +)+|\b[A-Z_]+=|:-)"?\Z"""
 _PLAIN_FOLDER = r"(?!\.\.)[\w.~/-]+"
 
@@ -51,8 +54,13 @@ class Rooted(NamedTuple):
     before: str
     """The last of what stands before it in its line."""
 
+    @property
+    def is_run(self) -> bool:
+        return bool(re.search(_RUNS, self.before[-20:]))
+
 
 def rooted_paths(text: str) -> Iterator[Rooted]:
+    code = None
     for match in matches(_PATH, text, "/", "SKILL_DIR"):
         path = without_full_stop(match["path"])
         if text.startswith(tuple("<{$*["), match.end()):
@@ -63,9 +71,14 @@ def rooted_paths(text: str) -> Iterator[Rooted]:
             path, agent = typed, ""
         before = text[max(match.pos, match.start() - 500) : match.start()]
         found = Rooted(match.start(), typed, path, match["setting"] or agent, bool(match["variable"]), before)
-        # With a line's number, or in a list of strings, a bare path is a citation or a key.
-        is_data = re.match(r":\d", text[match.end() : match.end() + 2]) or before.endswith(('["', '", "'))
-        if found.agent or found.has_variable or not is_data:
+        if found.agent or found.has_variable or found.is_run:
+            yield found
+            continue
+        # Any other is only shown if it has a line's number, or stands in a sample of data or of output.
+        code = fences(text) if code is None else code
+        fence = fence_around(code, found.start)
+        is_sample = fence and re.match(_OPENS_SAMPLE, text[fence.start : fence.start + 80])
+        if not (is_sample or re.match(r":\d", text[match.end() : match.end() + 2])):
             yield found
 
 
@@ -168,8 +181,8 @@ class Speller:
         elif not (place := (self.skill.paths or {}).get((name, found.typed), path if found.agent else "")):
             return None
         skill_id, _, inner = place.partition("/")
-        # An agent finds a skill by its name, so such a path only says where one is installed.
-        if found.agent and inner == SKILL_FILE:
+        # An agent finds a skill by its name, and has read this one, so such a path only says where it is.
+        if inner == SKILL_FILE and (found.agent or (skill_id == own_id and not found.has_variable)):
             return None
         if skill_id == own_id:
             if posixpath.normpath(inner) not in self._own:
