@@ -59,10 +59,12 @@ class Result:
     """The powers of remote packs that this run accepted."""
     index: tuple[FileChange, ...] = ()
     """The files whose index of skills changes."""
+    vendor: tuple[FileChange, ...] = ()
+    """The changes to `.skillgen/vendor/`."""
 
     @property
     def changes(self) -> tuple[FileChange, ...]:
-        return tuple(change for folder in self.folders for change in folder.changes) + self.index
+        return *(it for folder in self.folders for it in folder.changes), *self.index, *self.vendor
 
     @property
     def up_to_date(self) -> bool:
@@ -176,6 +178,16 @@ def plan_index(run: Run, values: Values, outputs: Sequence[Output]) -> list[Plan
     return plan_index_files(run.project, values, [it for it in outputs if it.folder in run.folders])
 
 
+def plan_vendored(run: Run) -> list[Plan]:
+    """A narrower run leaves the folder alone. Once `vendor` is off, the folder is emptied."""
+    config = run.project.config
+    if not (config and covers_the_project(run) and (config.vendor or os.path.isdir(run.sources.vendor))):
+        return []
+    from skillgen.vendor import plan_vendor
+
+    return [plan_vendor(run)]
+
+
 def covers_the_project(run: Run) -> bool:
     """Whether it renders all of the project's skills, for all of its targets."""
     return run.is_whole and not run.request.chooses_folders
@@ -189,7 +201,7 @@ def refuse_to_lose_work(run: Run, delivery: Delivery) -> None:
     if edited >= _MANY_EDITS and not run.project.is_personal:
         from skillgen.project.formatters import suspicion
 
-        problems.append(suspicion(run.project.root, [it.folder for it in run.folders.values()], edited))
+        problems.append(suspicion(run.project.root, [it.path for it in run.folders.values()], edited))
     if problems:
         raise ConflictError(*problems)
 

@@ -21,7 +21,7 @@ from skillgen.model.entry import PackEntry, as_entry
 from skillgen.model.output import Emitted, Output, Owner, Progress
 from skillgen.model.pack import Location, Pack
 from skillgen.model.targets import DEFAULT_TARGET, Target
-from skillgen.project.config import Project, unread_in_home
+from skillgen.project.config import VENDOR, Project, unread_in_home
 from skillgen.project.folders import abandoned_folders, possible_folders
 from skillgen.request import Request
 from skillgen.resolver.resolve import Loaded, Resolved, Resolver
@@ -47,6 +47,7 @@ class Run:
         self.request, self.report = request, Report()
         self.sources = Session(self._pin, self.report, self._pins_in)
         self.use(request.project())
+        self.sources.vendor = os.path.join(self.project.root, VENDOR) if self.project.config else ""
         self._has_lock = self.project.names_its_packs
         if self.project.is_empty and any(map(generated_ids, possible_folders(self.project))):
             self.project.check_not_empty()

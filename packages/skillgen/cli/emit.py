@@ -1,7 +1,7 @@
 """`emit`, `check` and `clean`."""
 
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from contextlib import suppress
 from functools import partial
 from itertools import islice
@@ -137,6 +137,19 @@ def _differences(result: "Result") -> Iterator[str]:
         if len(by_skill) > _MOST_NAMED:
             yield f"{folder.folder}: and files of {count(len(by_skill) - _MOST_NAMED, 'more skill')}\n"
     yield from (change.diff for change in result.index)
+    if result.vendor:
+        yield (
+            _about_vendor(result, {"create": "missing", "update": "damaged", "delete": "no longer used"})
+            + "\n"
+        )
+
+
+def _about_vendor(result: "Result", words: Mapping[str, str]) -> str:
+    """Its files are named by their digests, which would say nothing."""
+    tally = Counter(change.action for change in result.vendor)
+    return ".skillgen/vendor: " + ", ".join(
+        f"{count(n, 'file')} {words[action]}" for action, n in tally.items()
+    )
 
 
 def print_result(result: "Result", as_json: bool, dry_run: bool = False) -> None:
@@ -158,3 +171,6 @@ def print_result(result: "Result", as_json: bool, dry_run: bool = False) -> None
         )
     for change in result.index:
         click.echo(f"{styled(change.path, bold=True)}: index {'to update' if dry_run else 'updated'}")
+    if result.vendor:
+        actions = (change.action for change in result.vendor)
+        click.echo(_about_vendor(result, {it: f"to {it}" if dry_run else f"{it}d" for it in actions}))

@@ -99,7 +99,7 @@ def add(
         # A formatter that has no ignore file is named only when the project gains a folder.
         advice = run.report if targets or sending.is_given or not old.config else Report()
         ignores = plan_ignores(run.project, [it.path for it in run.folders.values()], advice)
-        save_changes(old, edit.text, found, seen)
+        save_changes(old, run, edit.text, found, seen)
         carry_out([ignores])
         emitted = emit_saved(run, outputs, values) if emit else None
     changes = changes_made(old, run, found, [*news(listed_entries(old), edit.entries), *notes], emitted)

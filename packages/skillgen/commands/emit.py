@@ -15,6 +15,7 @@ from skillgen.deliver import (
     plan_delivery,
     plan_index,
     plan_lock,
+    plan_vendored,
     refuse_to_lose_work,
     result_of,
     unsettled,
@@ -53,16 +54,17 @@ def emit(
         outputs, plans, _ = delivery = plan_delivery(run, *_build(run, progress))
         if not force:
             refuse_to_lose_work(run, delivery)
+        vendor = plan_vendored(run)
         if dry_run:
             warn_of_new_powers(run, outputs, plans, locked)
             result = result_of(run, delivery)
         else:
             accepted, review = consent(run, outputs, plans, locked, yes, ask)
             lock = plan_lock(run.project.root, review, seen)
-            result = evolve(deliver(run, delivery, [lock], progress), accepted=accepted)
+            result = evolve(deliver(run, delivery, [lock, *vendor], progress), accepted=accepted)
     if conflicts := conflicts_in(outputs):
         raise ConflictError(*unsettled(run, conflicts, "" if dry_run else "every other skill is written"))
-    return evolve(result, warnings=run.warnings)
+    return evolve(result, warnings=run.warnings, vendor=file_changes(vendor))
 
 
 def check(
@@ -84,9 +86,15 @@ def check(
         warn_of_new_powers(run, outputs, plans, locked)
         folders = folder_results(outputs, plans, run.report, diff)
         index = file_changes(plan_index(run, values, outputs), diff)
+        vendor = file_changes(plan_vendored(run))
+        upgrades = []
+        if index or conflicts_in(outputs) or any(plan.changes for plan in plans):
+            from skillgen.upgrades import changed_built_ins
+
+            upgrades = changed_built_ins(run)
     if conflicts := conflicts_in(outputs):
-        raise ConflictError(*unsettled(run, conflicts))
-    return Result(folders, run.warnings, index=index)
+        raise ConflictError(*upgrades, *unsettled(run, conflicts))
+    return Result(folders, (*run.warnings, *upgrades), index=index, vendor=vendor)
 
 
 def _build(run: Run, progress: Progress | None) -> tuple[list[Output], Values]:

@@ -74,7 +74,7 @@ def remove(
             obstacles = list(listed(review.new))
             pins = before if obstacles else review.after
         found = Review(before, {key: it for key, it in pins.items() if key in used}, ())
-        save_changes(old, edit.text, found, seen)
+        save_changes(old, run, edit.text, found, seen)
         if not emit:
             run.report.warnings += obstacles
         elif obstacles:

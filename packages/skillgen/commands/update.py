@@ -35,6 +35,7 @@ from skillgen.sources.shapes import is_remote
 from skillgen.sources.spec import SourceSpec, parse_remote
 from skillgen.sources.upstream import Upstream
 from skillgen.trust.consent import listed, obtain_consent
+from skillgen.upgrades import changed_built_ins
 from skillgen.writer.user_files import look_at
 
 
@@ -124,7 +125,7 @@ def update(
             else:
                 insist_on_adopted(run, before.outputs if before else [], outputs)
                 obtain_consent(found.new, yes, ask)
-                save_changes(old, text, found, seen)
+                save_changes(old, run, text, found, seen)
                 # The generated files are the last whole copy of an edited skill that upstream removed.
                 if emit and not gone:
                     emitted = emit_saved(run, outputs, loaded.values)
@@ -159,6 +160,7 @@ def outdated(*, project: StrPath = "", global_: bool = False) -> Outdated:
                 pins.append(
                     PinStatus(key, pinned, newest.revision, newest.release, newest.is_fixed, is_behind)
                 )
+        run.report.warnings += changed_built_ins(run)
     return Outdated(tuple(pins), tuple(run.report.errors), run.warnings)
 
 

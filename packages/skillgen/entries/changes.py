@@ -4,7 +4,15 @@ from collections.abc import Sequence
 
 from attrs import evolve, frozen
 
-from skillgen.deliver import Result, about_merge, deliver, plan_delivery, plan_lock, refuse_to_lose_work
+from skillgen.deliver import (
+    Result,
+    about_merge,
+    deliver,
+    plan_delivery,
+    plan_lock,
+    plan_vendored,
+    refuse_to_lose_work,
+)
 from skillgen.errors import Problem, SkillgenError, fault, slashed
 from skillgen.files.read import read_bytes
 from skillgen.files.tree import File
@@ -101,13 +109,21 @@ def with_config(project: Project, text: str) -> Project:
     return project._replace(config=structure(raw, ConfigFile, project.config_path), raw=raw, is_empty=False)
 
 
-def save_changes(old: Project, text: str | None, found: Review, seen: Seen) -> None:
+def save_changes(old: Project, run: Run, text: str | None, found: Review, seen: Seen) -> None:
     """`text` is that of `skillgen.yaml`, or None to leave it."""
     files = {}
     if text is not None and text != config_text(old):
         had_mark = bool(old.config) and read_bytes(old.config_path).startswith(_BOM.encode())
         files[CONFIG_FILE] = File(((_BOM if had_mark else "") + text).encode())
     carry_out([plan_edits(old.root, files, seen), plan_lock(old.root, found, seen)])
+    try:
+        vendor = plan_vendored(run)
+    except SkillgenError as error:
+        # `remove` goes through even if another pack is broken.
+        cause = f"the vendored files are left as they were: {error.problems[0].cause}"
+        run.report.warn(run.sources.vendor, None, cause, f"see to that, then run `{old.command('emit')}`")
+    else:
+        carry_out(vendor)
 
 
 def emit_saved(run: Run, outputs: Sequence[Output], values: Values) -> Result | None:

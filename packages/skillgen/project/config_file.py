@@ -41,6 +41,8 @@ class ConfigFile:
     """Skills to leave out, each as `ID`, `PACK/ID` or `PACK/FOLDER`."""
     index: list[str] = Factory(list)
     """Files such as AGENTS.md that get a block which lists the skills."""
+    vendor: bool = False
+    """Whether the pinned files that the project uses are kept in `.skillgen/vendor/`."""
     requires: str = ""
     """The versions of skillgen that may run the project, such as ">=0.2"."""
 

@@ -77,6 +77,8 @@ class Session:
         """Addresses with the credentials that were typed for this run, by the key of what is saved."""
         self.policies: Callable[[], Iterable[Gate]] = tuple
         """The first call may fetch packs, so it must come from the run's own thread."""
+        self.vendor = ""
+        """The project's folder of copies."""
 
     def admit(self, source: "SourceSpec | str") -> None:
         """Raises if a policy forbids the source. Call it before any request."""
@@ -166,7 +168,7 @@ class Session:
         source = evolve(source, address=self.logins.get(source.key, source.address))
         return self.arrivals.get(
             (source.address if source.kind == "file" else source.key, source.sha256, pin),
-            lambda: fetch(source, pin, self.report, earlier, self.taken.get(source.key)),
+            lambda: fetch(source, pin, self.report, earlier, self.taken.get(source.key), self.vendor),
         )
 
     def _obtain(self, source: "SourceSpec") -> "Fetched":
@@ -188,6 +190,13 @@ class Session:
         """The remote sources that hold a pack; none for a local one."""
         folder = location.folder + os.sep
         return [key for key, it in self.remote.items() if folder.startswith(it.unpacked.root + os.sep)]
+
+    def forget_reads(self) -> None:
+        """After this, each commit's `asked` tells what the next load reads."""
+        self._locks.clear()
+        for fetched in self.by_entry.values():
+            if fetched.commit:
+                fetched.commit.asked.clear()
 
     def unpin(self, keys: Iterable[str]) -> None:
         """From now on these sources are fetched as they are today, whatever the lock says."""
