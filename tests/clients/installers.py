@@ -19,7 +19,7 @@ def gh_skill(gh, folder):
     run(gh, "skill", "install", folder, "--from-local", "--all", "--agent", "codex")
 
 
-def claude_code(folder, name):
+def claude_code(folder, name, marketplace=None):
     from claude_agent_sdk import ClaudeAgentOptions, ClaudeSDKClient
 
     async def session():
@@ -29,7 +29,7 @@ def claude_code(folder, name):
 
     validation = probes.claude_plugin("validate", "--strict", folder)
     probes.claude_plugin("marketplace", "add", folder)
-    probes.claude_plugin("install", f"{name}@{name}")
+    probes.claude_plugin("install", f"{name}@{marketplace or name}")
     info = asyncio.run(session())
     return {key: [it["name"] for it in info[key]] for key in ("commands", "agents")} | {
         "validation": validation

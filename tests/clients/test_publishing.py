@@ -89,6 +89,29 @@ def test_claude_code_installs_the_skills_hooks_agents_and_commands(here, clone, 
     assert (here / "hook-ran").exists()
 
 
+def test_claude_code_installs_a_plugin_that_has_moved_in_as_it_did_before(here, with_node):
+    about = {"name": "acme", "version": "6.2.0", "description": "Tools.", "author": {"name": "Ann"}}
+    listing = {"name": "market", "description": "Ours.", "owner": {"name": "Ann"}}
+    listing["plugins"] = [{"name": "acme", "source": "./"}]
+    hook = {"type": "command", "command": "echo ran >> hook-ran"}
+    published = {
+        ".claude-plugin/plugin.json": json.dumps(about),
+        ".claude-plugin/marketplace.json": json.dumps(listing),
+        "hooks/hooks.json": json.dumps({"hooks": {"SessionStart": [{"hooks": [hook]}]}}),
+        "skills/tidy/SKILL.md": skill("tidy"),
+    }
+    folder = write_tree(here / "acme", published)
+    skillgen.import_skills(folder / "skills", folder / ".pack", templates=True)
+    agent = "---\nname: guide\ndescription: {{ skills[0].description | yaml }}\n---\nGuide.\n"
+    write_tree(folder / ".pack/outputs", {"agents/guide.md.jinja": agent})
+    skillgen.bundle(folder / ".pack", format="plugin", out=folder)
+    seen = with_node(installers.claude_code, here, folder, "acme", "market")
+    assert "Validation passed" in seen["validation"]
+    assert [it for it in seen["commands"] if it.startswith("acme:")] == ["acme:tidy"]
+    assert "acme:guide" in seen["agents"]
+    assert (here / "hook-ran").read_text() == "ran\n"
+
+
 def test_codex_installs_the_skills_and_does_not_offer_the_manual_one_to_its_model(here, clone, with_node):
     seen = with_node(installers.codex, here, clone, "team")
     assert sorted(seen["skills"]) == [f"team:{name}" for name in SKILLS]
