@@ -246,9 +246,13 @@ def to_settle(ids: Collection[str], run: Run, done: str = "") -> Problem:
 
 
 def review_of(run: Run, outputs: Sequence[Output], locked: bool = False) -> "Review":
-    """With `locked`, raises if the lock would change."""
+    """With `locked`, raises if the lock would change. Raises for a power that a policy denies."""
     from skillgen.trust.consent import insist_on_lock, review
 
+    if policies := run.policies():
+        from skillgen.trust.policy import refuse_denied_powers
+
+        refuse_denied_powers(policies, outputs)
     found = review(run.lock, run.sources.remote, outputs, not run.request.packs, run.is_whole)
     idle = {key: run.lock[key] for key in run.idle_keys & run.lock.keys()}
     found = evolve(found, after=idle | found.after)
@@ -259,7 +263,7 @@ def review_of(run: Run, outputs: Sequence[Output], locked: bool = False) -> "Rev
 
 def warn_of_new_powers(run: Run, outputs: Sequence[Output], plans: Sequence[Plan], locked: bool) -> None:
     """For a run that writes nothing: says what a real one would ask."""
-    if _concerns_lock(run):
+    if _needs_review(run):
         from skillgen.trust.consent import listed
 
         found = review_of(run, outputs, locked)
@@ -270,7 +274,7 @@ def consent(
     run: Run, outputs: Sequence[Output], plans: Sequence[Plan], locked: bool, yes: bool, ask: Ask | None
 ) -> tuple[tuple[Grant, ...], "Review | None"]:
     """Raises unless the plans may go ahead. Returns what was accepted, and the review for `plan_lock`."""
-    if not _concerns_lock(run):
+    if not _needs_review(run):
         return (), None
     from skillgen.trust.consent import obtain_consent
 
@@ -311,9 +315,10 @@ def plan_lock(root: str, found: "Review | None", seen: Seen) -> Plan:
     return plan_edits(root, files, seen)
 
 
-def _concerns_lock(run: Run) -> bool:
-    """Whether there is a remote source, or a lock that may have outlived its last one."""
-    return bool(run.sources.remote) or (not run.request.packs and os.path.lexists(run.project.lock_path))
+def _needs_review(run: Run) -> bool:
+    """Whether there is a remote source, a policy, or a lock that may have outlived its last source."""
+    has_lock = not run.request.packs and os.path.lexists(run.project.lock_path)
+    return bool(run.sources.remote or run.policies() or has_lock)
 
 
 def _to_ask(found: "Review", plans: Sequence[Plan]) -> tuple[Grant, ...]:

@@ -33,6 +33,7 @@ if TYPE_CHECKING:
     from skillgen.sources.fetch import Pin
     from skillgen.trust.attribution import Attribution, Trust
     from skillgen.trust.lockfile import Lock
+    from skillgen.trust.policy import Policy
 
 Access = Literal["look", "compare", "write", "configure", "install"]
 """What a run does, and so whom it waits for: it only looks at packs, compares or writes the output folders,
@@ -63,6 +64,13 @@ class Run:
             self.folders = self.request.folders(project)
         self.abandoned = {} if self.request.chooses_folders else abandoned_folders(project, self.folders)
         """Folders that hold generated files, though none of the project's targets uses them any more."""
+        self.policies: Callable[[], Sequence[Policy]] = tuple
+        trusts = any(as_entry(entry).trusted for entry, _ in project.listed("entries"))
+        if trusts or project.published is not None or "policy" in (project.raw or ()):
+            from skillgen.project.policies import Policies
+
+            self.policies = Policies(project, self.sources)
+        self.sources.policies = self.policies
 
     @cached_property
     def lock(self) -> "Lock":

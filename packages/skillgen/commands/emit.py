@@ -84,6 +84,10 @@ def check(
             for it in outputs
         ]
         warn_of_new_powers(run, outputs, plans, locked)
+        if run.is_whole and any(it.rules.unmanaged == "deny" for it in run.policies()):
+            from skillgen.auditing.find import refuse_unmanaged
+
+            refuse_unmanaged(run)
         folders = folder_results(outputs, plans, run.report, diff)
         index = file_changes(plan_index(run, values, outputs), diff)
         vendor = file_changes(plan_vendored(run))

@@ -1,7 +1,7 @@
 """The format of `skillgen.yaml`."""
 
 import re
-from typing import Any
+from typing import Annotated, Any
 
 from attrs import Factory, field, frozen
 
@@ -43,6 +43,8 @@ class ConfigFile:
     """Files such as AGENTS.md that get a block which lists the skills."""
     vendor: bool = False
     """Whether the pinned files that the project uses are kept in `.skillgen/vendor/`."""
+    policy: Annotated[Any, "skillgen.trust.policy:PolicyFile"] = None
+    """Which sources and powers the project may use."""
     requires: str = ""
     """The versions of skillgen that may run the project, such as ">=0.2"."""
 

@@ -1,0 +1,1 @@
+"""What is in the agents' folders of many projects, and whether their policies hold."""
