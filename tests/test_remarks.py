@@ -84,3 +84,9 @@ def test_a_sibling_that_is_called_for_is_named_with_its_command(cli, text, calls
     cli("add", "../p", "--skill", "other")
     assert "calls for" not in cli("lint", ".").stdout
     assert Path(".claude/skills/other").is_dir()
+
+
+def test_an_agent_that_joins_a_folder_hears_of_the_skills_there(cli):
+    write_tree("../p", {"a/SKILL.md": skill("a", more="disable-model-invocation: true\n")})
+    assert cli("add", "../p", "--target", "codex").stderr == ""
+    assert "ignored by gemini" in cli("add", "../p", "--target", "gemini").stderr

@@ -266,3 +266,13 @@ def test_a_pattern_takes_later_skills_and_can_lose_one(cli):
     cli("emit")
     assert list(bodies()) == ["git-log", "git-new"]
     assert "Its plugins: history, pdf, styles" in cli("add", "../p", "--skill", "x*", code=2).stderr
+
+
+def test_a_list_is_grouped_by_plugin(cli):
+    lines = cli("add", write_tree("../p", MARKETPLACE), "--list").stdout.splitlines()
+    assert [line.partition("  ")[0] for line in lines] == [
+        *("plugin history (--skill history):", "git-log", "git-tag", ""),
+        *("plugin pdf (--skill 'pdf:*'):", "git-log", "pdf", ""),
+        *("plugin styles (--skill styles):", "css", ""),
+        *("not added unless you name them with --skill (among tests, examples or docs):", "git-x"),
+    ]

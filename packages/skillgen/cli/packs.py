@@ -1,5 +1,6 @@
 """`add`, `remove`, `update` and `outdated`."""
 
+import shlex
 from collections import Counter
 from collections.abc import Callable
 from typing import TYPE_CHECKING, Any
@@ -48,7 +49,7 @@ def _skill_option(about: str) -> Callable[[Any], Any]:
 
 @click.command()
 @click.argument("sources", metavar="SOURCE...", nargs=-1, required=True)
-@_skill_option("Take only this skill, by its id or its path in the source. Repeatable.")
+@_skill_option("Take only this skill: an id, a path, a pattern or a plugin's name. Repeatable.")
 @click.option("--as", "name", metavar="NAME", help="Give the skill another id.")
 @click.option("--list", "lists", is_flag=True, help="Show what the source offers, and write nothing.")
 @exclude_option
@@ -123,14 +124,26 @@ def _print_offering(offering: "Offering", as_json: bool) -> None:
         it.id if uses[it.id] == 1 else f"./{it.path}" if it.path in uses else it.path
         for it in offering.skills
     ]
-    width, reason = min(max(map(len, names), default=0), 40), ""
+    width = min(max(map(len, names), default=0), 40)
+    # Headings would say nothing of one plugin, or of a plugin for each skill.
+    sizes = Counter(plugin for it in offering.skills if not it.held_back for plugin in it.plugins)
+    is_grouped = len(sizes) > 1 and max(sizes.values()) > 1
+    groups: dict[tuple[str, str], list[str]] = {}
     for name, skill in zip(names, offering.skills, strict=True):
-        if skill.held_back != reason:
-            reason = skill.held_back
-            click.echo(f"\nnot added unless you name them with --skill ({reason}):")
         about = f"cannot be read: {skill.fault}" if skill.fault else skill.description
         about = about if len(about) <= 80 else f"{about[:77].rstrip()}..."
-        click.echo(printable(f"{name:<{width}}  {about}"))
+        plugins = skill.plugins if is_grouped and not skill.held_back else ()
+        for plugin in plugins or [""]:
+            groups.setdefault((skill.held_back, plugin), []).append(printable(f"{name:<{width}}  {about}"))
+    for number, ((reason, plugin), lines) in enumerate(sorted(groups.items())):
+        gap = "\n" if number else ""
+        if reason:
+            click.echo(f"{gap}not added unless you name them with --skill ({reason}):")
+        elif plugin:
+            # Where a skill has its plugin's name, the bare name means the skill.
+            pick = shlex.quote(f"{plugin}:*" if plugin in uses else plugin)
+            click.echo(gap + printable(f"plugin {plugin} (--skill {pick}):"))
+        click.echo("\n".join(lines))
 
 
 def _print_changes(changes: "PackChanges", as_json: bool, options: dict[str, Any], otherwise: str) -> None:

@@ -102,5 +102,8 @@ def add(
         save_changes(old, run, edit.text, found, seen)
         carry_out([ignores])
         emitted = emit_saved(run, outputs, values) if emit else None
+        if agents:
+            # To an agent that joins a folder every skill is new, though no file changes.
+            run.report.changed = None
     changes = changes_made(old, run, found, [*news(listed_entries(old), edit.entries), *notes], emitted)
     return evolve(changes, ignore_files=tuple(change.path for change in ignores.changes))
