@@ -95,6 +95,8 @@ class PackFile:
     """A mapping declares a variable; anything else sets one of a pack that this one extends."""
     plugin: Annotated[Any, "skillgen.model.pack_file:Plugin"] = None
     """What the `plugin` bundle carries beside the skills."""
+    policy: Annotated[Any, "skillgen.trust.policy:PolicyFile"] = None
+    """Which sources and powers a project may use, if it lists this pack as `trusted`."""
     detect: Annotated[Any, "skillgen.detection.rules:Detect"] = None
     """How `init` tells that a project wants this pack, and finds values for its variables."""
     lint: Annotated[Any, "skillgen.linting.rules:LintSettings"] = None
