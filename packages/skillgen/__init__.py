@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Any
 if TYPE_CHECKING:
     from skillgen.commands.add import add
     from skillgen.commands.adopt import adopt, settle
+    from skillgen.commands.audit import audit
     from skillgen.commands.bundle import bundle
     from skillgen.commands.clean import clean
     from skillgen.commands.diff import diff
@@ -31,6 +32,7 @@ __all__ = [
     "SkillgenError",
     "add",
     "adopt",
+    "audit",
     "bundle",
     "check",
     "clean",
@@ -59,6 +61,7 @@ __all__ = [
 _MODULES = {
     "commands.add": ("add",),
     "commands.adopt": ("adopt", "settle"),
+    "commands.audit": ("audit",),
     "commands.diff": ("diff",),
     "commands.bundle": ("bundle",),
     "commands.clean": ("clean",),
