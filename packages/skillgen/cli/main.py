@@ -21,6 +21,7 @@ _BY_JOB = {
         "emit": "skillgen.cli.emit:emit",
         "check": "skillgen.cli.emit:check",
         "clean": "skillgen.cli.emit:clean",
+        "audit": "skillgen.cli.audit:audit",
         "list": "skillgen.cli.list_:list_",
         "show": "skillgen.cli.list_:show",
         "targets": "skillgen.cli.list_:targets",
