@@ -30,6 +30,7 @@ def test_a_built_in_pack_that_changes_gets_a_higher_version(name):
     files = sorted(
         (path, data.replace(b"\r\n", b"\n")) for path, data in read_tree(Path(BUILT_IN, name)).items()
     )
+    files = [it for it in files if not it[0].startswith("evals/")]  # No skill is built from these.
     version, digest = RELEASED[name]
     is_same = hashlib.sha256(repr(files).encode()).hexdigest()[:16] == digest
     assert is_same or Version(version_of(name)) > Version(version)

@@ -202,9 +202,7 @@ def read_places(project: Project) -> set[Place]:
 
 def places_named_by(project: Project) -> set[Place]:
     places = {Place(INDEX, name) for name, _ in project.listed("index") if name not in USUAL_INDEX_FILES}
-    targets = project.targets()
-    for reach in project.reaches():
-        targets += [it._replace(within=reach.folder) for it in project.targets(reach.targets)]
+    targets = project.all_targets()
     return places | {Place(it.name, it.path) for it in targets if it.path != target_named(it.name).folder}
 
 
