@@ -80,3 +80,14 @@ def test_two_sources_of_one_name_keep_both_licences(cli, tmp_path):
 def test_a_local_folder_brings_none(cli):
     cli("add", write_tree("../kit", KIT))
     assert not NOTICES.exists()
+
+
+def test_a_clone_of_a_vendoring_project_has_them_with_no_source(cli, hub):
+    hub.publish(KIT)
+    write_tree(".", {"skillgen.yaml": "vendor: true\npacks: ['github:acme/kit']\n"})
+    cli("emit")
+    for folder in (".claude", Path.home() / ".cache"):
+        shutil.rmtree(folder)
+    hub.folder.rename(hub.folder.with_name("gone"))
+    cli("emit", "--locked")
+    assert len(read_tree(NOTICES)) == 4

@@ -8,6 +8,7 @@ from skillgen.files.git import ignored_by_git
 from skillgen.files.read import entries_of, is_within, read_bytes
 from skillgen.files.tree import File, Tree, stored_file
 from skillgen.load import load
+from skillgen.loader.licences import notices_of
 from skillgen.model.pack import PROJECT_PACK
 from skillgen.project.config import VENDOR
 from skillgen.request import Request
@@ -50,6 +51,7 @@ def _files_read(run: Run) -> Iterator[tuple[str, File]]:
     sources, request, report = run.sources, Request(), Report()
     sources.forget_reads()
     packs = load(request.inputs(run.project, request.folders(run.project)), sources, report).packs
+    notices_of(packs)  # A build reads these too.
     for key in sorted({key for pack in packs for key in sources.keys_of(pack.location)}):
         yield from _files_of(sources.remote[key])
 
