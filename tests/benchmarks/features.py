@@ -19,6 +19,14 @@ from tests.benchmarks.timing import environment_for, install_skillgen, timed
 from tests.trees import write_tree
 
 TARGETS = ["claude", "codex", "windsurf"]
+COUNT_OPENED = """
+import sys, skillgen
+from skillgen.sources.cache import cache_folder
+opened, cache = [], cache_folder()
+sys.addaudithook(lambda event, args: event == "open" and str(args[0]).startswith(cache) and opened.append(args))
+assert skillgen.audit(sys.argv[1]).passed
+print(len(opened))
+"""
 
 
 class Project(NamedTuple):
@@ -211,6 +219,26 @@ def watch_delays(size, commands, scratch):
             process.terminate()
 
 
+def audit_of_many(commands, scratch, projects=200, skills=50):
+    """Projects that each take one pinned repository and one of three built-in packs."""
+    pack, clones = repository(scratch / "pack", skills, commands), scratch / "clones"
+    clones.mkdir()
+    stacks = ["python", "go", "base"]
+    for stack in stacks:
+        Project(clones, pack, commands).run(
+            "sh", "-c", f"mkdir {stack} && cd {stack} && skillgen add git+{pack.as_uri()} {stack} --yes"
+        )
+    for number in range(projects - len(stacks)):
+        shutil.copytree(clones / stacks[number % len(stacks)], clones / f"clone-{number}")
+    for name, folder in (("one project", "go"), (f"{projects} projects", ".")):
+        opened = subprocess.check_output(
+            [commands / "python", "-c", COUNT_OPENED, folder],
+            cwd=clones,
+            env=environment_for(clones, [commands]),
+        )
+        yield name, timed(["skillgen", "audit", folder], clones, [commands], patience=600), int(opened)
+
+
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--sizes", type=int, nargs="+", default=[200, 2000])
@@ -240,6 +268,10 @@ def main():
         for size in (100, 1000) if any(word in "watch" for word in options.only) else ():
             delays = list(watch_delays(size, commands, Path(scratch, f"watch-{size}")))
             print(f"watch, {size:,} templates: median {median(delays):.3f} s, slowest {max(delays):.3f} s")
+        if any(word in "audit" for word in options.only):
+            for name, run, opened in audit_of_many(commands, Path(scratch, "audit")):
+                cost = f"{seconds([run]):.2f} s, {run.mebibytes:.0f} MiB"
+                print(f"audit, {name}: {cost}, {opened:,} reads in the cache")
 
 
 if __name__ == "__main__":

@@ -1,5 +1,6 @@
 """What the projects of one audit share, so that each fetched file is checked and read only once."""
 
+import os
 from collections.abc import Collection, Iterable
 from functools import cache
 
@@ -9,6 +10,7 @@ from skillgen.files.source import Source
 from skillgen.files.tree import File, Tree
 from skillgen.loader.resources import held, measured
 from skillgen.model.pack import Location
+from skillgen.project.config import VENDOR
 from skillgen.request import Request
 from skillgen.run import Run
 from skillgen.sources.locate import Session
@@ -18,11 +20,16 @@ class Shared:
     def __init__(self) -> None:
         self.keeper = Session(lambda key: None, Report())
         """It owns what any project fetched."""
+        self._apart: list[Session] = []
         self._sources: dict[str, Source] = {}
         self._examined: dict[Digests, Examined] = {}
 
     def run(self, request: Request) -> Run:
         run = Run(request)
+        if os.path.isdir(os.path.join(run.project.root, VENDOR)):
+            # Its own copies are what counts, and another project's may lack a file that it needs.
+            self._apart.append(run.sources)
+            return run
         sources, locate = run.sources, run.sources.locate
         sources.arrivals, sources.by_entry = self.keeper.arrivals, self.keeper.by_entry
         sources.locate = lambda *asked: self._remembering(locate(*asked))  # type: ignore[method-assign]
@@ -35,7 +42,8 @@ class Shared:
 
     def close(self) -> None:
         self.keeper.save(keep_files=False)
-        self.keeper.discard()
+        for sources in (self.keeper, *self._apart):
+            sources.discard()
 
     def _remembering(self, location: Location) -> Location:
         if not location.root:

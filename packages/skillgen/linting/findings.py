@@ -96,6 +96,7 @@ def gating_hits(checked: LintInput) -> Iterator[FileHit]:
     for path, skill_id, data in files_to_scan(pack):
         yield from ((path, skill_id, hit) for hit in leaks.secrets(data))
     yield from pack_rules.logins(pack)
+    yield from invalid(pack_rules.policy_faults(pack, checked.skills), pack.file_path)
     yield from _in_fields(checked)
 
 

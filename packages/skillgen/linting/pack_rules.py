@@ -8,7 +8,7 @@ from itertools import chain
 
 from skillgen.discovery.offer import Plugins
 from skillgen.emitter.emit import describe, listing_cost
-from skillgen.errors import Report, slashed, suggest
+from skillgen.errors import Problem, Report, slashed, suggest
 from skillgen.limits import LISTING_CHARS
 from skillgen.linting.load import own_drafts, template_sources
 from skillgen.linting.rules import TRIGGER_PLACEHOLDERS, FileHit, Hit
@@ -16,9 +16,12 @@ from skillgen.loader.evals import Eval, evals_folder, read_evals
 from skillgen.markdown.text import on_one_line
 from skillgen.model.pack import Pack
 from skillgen.model.skill import SkillTemplate
+from skillgen.sources.locate import INSTALLED
 from skillgen.sources.shapes import is_remote
 from skillgen.sources.spec import GIVE_LOGIN, has_credentials, parse_remote
 from skillgen.trust.pack_lock import lock_of
+from skillgen.trust.policy import denied_powers, parse_policy
+from skillgen.trust.powers import find_powers
 
 _FIXED_REF = re.compile(r"\A[0-9a-f]{7,64}\Z|(?:\A|[@_-]|/v)v?[0-9]+(?:\.[0-9]+)*(?:[-+.]?[a-z]{2}[\w.]*)?\Z")
 
@@ -189,3 +192,22 @@ def _in_trigger_list(tests: Sequence[Eval], skill: SkillTemplate | None) -> Iter
     elif expected == {True}:
         message = "every prompt should load the skill, so one that always loads would pass"
         yield Hit("bad-eval", None, message, 'add near misses, with "should_trigger": false')
+
+
+def policy_faults(pack: Pack, skills: Sequence[SkillTemplate]) -> list[Problem]:
+    """A pack that breaks its own policy would stop every project that trusts it."""
+    if not (pack.raw and "policy" in pack.raw):
+        return []
+    report = Report()
+    with report.collecting():
+        policy = parse_policy(pack.raw["policy"], pack.file_path, pack.raw.line("policy"))
+        for place in (it.location for it in pack.ancestors if it.location.identity):
+            with report.collecting():
+                if is_remote(place.spec):
+                    policy.admit(parse_remote(place.spec))
+                elif place.identity.startswith(INSTALLED):
+                    policy.admit(place.spec)
+        for skill in skills:
+            for breach in denied_powers([policy], pack.file_path, find_powers(skill)):
+                report.errors.append(breach._replace(cause=f"in {skill.id}, {breach.cause}"))
+    return report.errors
