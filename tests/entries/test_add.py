@@ -153,15 +153,6 @@ def test_list_shows_the_offer_and_writes_nothing(cli):
     assert state() == before
 
 
-def test_add_in_a_packs_folder_keeps_that_pack(cli, emitted):
-    write_tree(".", {"pack.yaml": "name: mine", "skills/m/SKILL.md": skill("m")})
-    cli("add", "base", "--skill", "api-design")
-    assert (entries()[0], emitted()) == (
-        ".",
-        ["api-design", "m", "secure-coding", "verification-before-done"],
-    )
-
-
 def test_removing_a_pick_keeps_the_others_and_the_last_takes_the_entry_along(cli, repo, emitted):
     repo.publish(THREE)
     cli("add", repo.url, "--skill", "a"), cli("add", repo.url, "--skill", "skills/b", "--as", "bee")

@@ -93,7 +93,7 @@ def diff(as_json: bool, **options: Any) -> None:
 def _print(result: "Adoption", as_json: bool, options: dict[str, Any], if_nothing: str) -> None:
     from skillgen.deliver import Result
 
-    print_accepted(result.accepted if options["yes"] else ())
+    print_accepted(result.accepted, options["yes"])
     print_warnings(result.warnings)
     if as_json:
         print_json(result)

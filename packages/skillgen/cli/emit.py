@@ -53,7 +53,7 @@ def emit(
     run = partial(skillgen.emit, dry_run=dry_run, force=force, locked=locked, yes=yes, ask=asker(), **options)
 
     def report(result: "Result") -> None:
-        print_accepted(result.accepted if yes else ())
+        print_accepted(result.accepted, yes)
         print_result(result, as_json, dry_run)
 
     if not watch:

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Any
 import click
 
 import skillgen
-from skillgen.cli.options import global_option, json_option, var_option, yes_option
+from skillgen.cli.options import global_option, json_option, trusted_option, var_option, yes_option
 from skillgen.cli.printing import asker, count, print_accepted, print_json, print_warnings, printable, styled
 from skillgen.errors import slashed
 
@@ -29,6 +29,7 @@ if TYPE_CHECKING:
     "--import", "import_", is_flag=True, help="Take over the skills of `npx skills` and `gh skill`."
 )
 @click.option("--dry-run", is_flag=True, help="Print the file, and write nothing.")
+@trusted_option
 @yes_option
 @global_option
 @json_option
@@ -36,7 +37,7 @@ if TYPE_CHECKING:
 def init(ctx: click.Context, /, as_json: bool, **options: Any) -> None:
     """Detect the stack and agents, and write skillgen.yaml."""
     setup = skillgen.init(ask=asker(), **options)
-    print_accepted(setup.accepted if options["yes"] else ())
+    print_accepted(setup.accepted, options["yes"])
     print_warnings(setup.warnings)
     flag = " --global" if options["global_"] else ""
     left = [it for it in setup.existing if it.origin and it.id not in setup.imported.ids]

@@ -57,6 +57,9 @@ json_option = click.option(
 var_option = click.option(
     "--var", "vars", multiple=True, metavar="NAME=VALUE", callback=_variables, help="Set a variable."
 )
+trusted_option = click.option(
+    "--trusted", is_flag=True, help="Never ask about the pack's powers, or those that its lock accepts."
+)
 global_option = click.option(
     "--global", "-g", "global_", is_flag=True, help="Use your personal skills instead of this project's."
 )

@@ -15,6 +15,7 @@ from skillgen.cli.options import (
     exclude_option,
     global_option,
     json_option,
+    trusted_option,
     var_option,
     yes_option,
 )
@@ -73,13 +74,14 @@ def _skill_option(about: str) -> Callable[[Any], Any]:
     help="Write these skills for this agent alone. Repeatable.",
 )
 @_emit_option
+@trusted_option
 @yes_option
 @global_option
 @json_option
 def add(as_json: bool, lists: bool, **options: Any) -> None:
     """Add a pack, or some of its skills.
 
-    Lists it in skillgen.yaml, pins it, and writes the skills.
+    Lists it in skillgen.yaml, pins it, and writes the skills. In a pack's repository, the pack extends it.
 
     \b
     SOURCE is a built-in or installed pack's name, a folder, an archive, or
@@ -93,7 +95,8 @@ def add(as_json: bool, lists: bool, **options: Any) -> None:
         _print_changes(changes, as_json, options, "already listed")
         return
     if len(options["sources"]) > 1 or any(
-        options[it] for it in ("skills", "name", "exclude", "vars", "targets", "folder", "only_for")
+        options[it]
+        for it in ("skills", "name", "exclude", "vars", "targets", "folder", "only_for", "trusted")
     ):
         raise click.UsageError("--list takes one source, and no option that changes skillgen.yaml")
     _print_offering(skillgen.list_offered(options["sources"][0], global_=options["global_"]), as_json)
@@ -151,7 +154,7 @@ def _print_changes(changes: "PackChanges", as_json: bool, options: dict[str, Any
     if as_json:
         print_json(changes)
         return
-    print_accepted(changes.accepted if options.get("yes") else ())
+    print_accepted(changes.accepted, options.get("yes", False))
     lines = [f"removed {spec}" for spec in changes.removed] + [f"added {spec}" for spec in changes.added]
     lines += changes.notes
     lines += (
@@ -159,10 +162,10 @@ def _print_changes(changes: "PackChanges", as_json: bool, options: dict[str, Any
         for name in changes.ignore_files
     )
     if changes.entries and not lines:
-        lines.append("saved packs in skillgen.yaml")
+        lines.append(f"saved {changes.listing[0]} in {changes.listing[1]}")
     # For a removal, the notes name each setting that went with it.
     if changes.added or not changes.removed:
-        lines += (f"saved {key} in skillgen.yaml" for key in changes.settings)
+        lines += (f"saved {key} in {changes.listing[1]}" for key in changes.settings)
     for pin in changes.pins:
         source, old, new = pin.source, pin.old, pin.new
         if new:
@@ -203,7 +206,7 @@ def update(as_json: bool, **options: Any) -> None:
     if as_json:
         print_json(result)
     else:
-        print_accepted(result.accepted if options["yes"] else ())
+        print_accepted(result.accepted, options["yes"])
         is_preview = options["dry_run"] or options["diff"]
         _print_update(result, is_preview)
         _print_emitted(result, options, bool(result.pins) and not (is_preview or result.conflicts))
@@ -266,9 +269,11 @@ def _print_pins(pins: "tuple[PinStatus, ...]", flag: str) -> None:
     for pin in pins:
         newest = pin.release or (pin.newest[:12] if pin.outdated else "up to date")
         note = " (the source names its own revision)" if pin.fixed and pin.outdated else ""
+        if pin.chosen_by and pin.outdated:
+            note = f" (chosen by the pack {printable(pin.chosen_by)})"
         rows.append((printable(pin.source), pin.pinned[:12], printable(newest) + note))
     width = max(len(source) for source, _, _ in rows)
     click.echo("\n".join(f"{source:<{width}}  {pinned:<12}  {newest}" for source, pinned, newest in rows))
-    if any(pin.outdated and not pin.fixed for pin in pins):
-        latest = " --latest" if any(pin.release for pin in pins) else ""
+    if movable := [pin for pin in pins if pin.outdated and not (pin.fixed or pin.chosen_by)]:
+        latest = " --latest" if any(pin.release for pin in movable) else ""
         click.echo(f"run `skillgen update{latest}{flag}` to move the pins; --diff previews that", err=True)

@@ -135,7 +135,9 @@ def asker() -> "Ask | None":
     return _show_and_refuse if _is_given("diff") else None
 
 
-def print_accepted(grants: "Sequence[Grant]") -> None:
+def print_accepted(grants: "Sequence[Grant]", yes: bool) -> None:
+    """Without --yes, the user has been shown all but those of trusted packs."""
+    grants = [it for it in grants if yes or it.trusted]
     if _is_given("diff"):
         _print_diffs(grants)
     _print_grants(grants, "accepted these powers of {}:")

@@ -13,28 +13,31 @@ from skillgen.entries.adding import (
     list_agents,
     list_source,
     news,
+    save_exclusions,
     saved_source,
+    trust,
 )
 from skillgen.entries.changes import (
     ConfigText,
     PackChanges,
     changes_made,
+    configured,
     emit_saved,
     listed_entries,
+    look_at_entries,
     save_changes,
     with_config,
 )
 from skillgen.errors import Report, fault
 from skillgen.model.entry import PackEntry
 from skillgen.model.output import Ask
-from skillgen.model.pack import CONFIG_FILE, LOCK_FILE
-from skillgen.project.edit_config import with_items, with_values
+from skillgen.model.pack import CONFIG_FILE
+from skillgen.project.edit_config import with_values
 from skillgen.project.formatters import plan_ignores
 from skillgen.request import StrPath, as_list, make_request, typed_path
 from skillgen.run import open_run
 from skillgen.trust.consent import obtain_consent
 from skillgen.writer.apply import carry_out
-from skillgen.writer.user_files import look_at
 
 
 def add(
@@ -48,6 +51,7 @@ def add(
     targets: str | Iterable[str] = (),
     folder: StrPath | None = None,
     only_for: str | Iterable[str] = (),
+    trusted: bool = False,
     emit: bool = True,
     yes: bool = False,
     ask: Ask | None = None,
@@ -59,8 +63,8 @@ def add(
     `skills` are picks, which extend those of a listed source. `rename` maps a skill to its new id, and `name`
     is the new id of the one skill that is picked. Of a source that is taken whole, what would stop `emit` is
     renamed or excluded. Another ref of a listed source takes its place. `exclude`, `vars` and `targets` are
-    saved too. `folder` and `only_for` become the entry's own `folder` and `targets`. Without `emit`, no skill
-    is written.
+    saved too. `folder` and `only_for` become the entry's own `folder` and `targets`, and `trusted` goes there
+    too. Without `emit`, no skill is written.
     """
     specs, picks = as_list(sources), as_list(skills)
     if len(specs) > 1 and (picks or rename or name):
@@ -71,12 +75,14 @@ def add(
         partial(folders_after, agents=agents, sending=sending) if agents or sending.is_given else None
     )
     with open_run(request, "install" if emit else "configure", new_folders=new_folders) as run:
-        seen = look_at(run.project.root, [CONFIG_FILE, LOCK_FILE])
-        old, edit = run.project, ConfigText(run.project)
-        if old.is_pack:
-            edit.append(PackEntry("."))
+        seen = look_at_entries(run.project)
+        old = configured(run.project) if run.project.is_pack else run.project
+        edit = ConfigText(old)
+        if old.is_pack and (agents or trusted or sending.is_given):
+            cause = "this is a pack's repository, and a pack cannot choose agents, folders or whom to trust"
+            raise fault(None, None, cause, f"leave the flag out: each project says so in its {CONFIG_FILE}")
         places: list[int] = []
-        widens = not (exclude or vars or targets or sending.is_given)
+        widens = not (exclude or vars or targets or trusted or sending.is_given)
         for spec in specs:
             source, picked = saved_source(spec, run, may_be_a_skill=bool(places))
             wanted = PackEntry(source, [*picked, *picks] or None, rename=dict(rename or {}))
@@ -84,9 +90,9 @@ def add(
         if agents:
             list_agents(edit, run, agents)
             run.use(with_config(run.project, edit.text))
-        listed = dict(old.listed("exclude"))
-        unlisted = [skill for skill in dict.fromkeys(as_list(exclude)) if skill not in listed]
-        edit.text = with_items(edit.text, "exclude", unlisted, edit.path)
+        if trusted:
+            trust(edit, places)
+        save_exclusions(edit, old, places, list(dict.fromkeys(as_list(exclude))))
         edit.text = with_values(edit.text, "vars", vars or {}, edit.path)
         outputs, values, notes = fit_entries(run, edit, list(dict.fromkeys(places)))
         run.report.raise_errors()

@@ -121,7 +121,7 @@ def _run(
             run.report.warnings += finish_interrupted_run(run.project)
             finish_git_merge(run)
         # With nothing to say which flags the other skills were emitted with, those must stay as they are.
-        only_decided = not (run.project.config or run.project.is_pack or request.packs)
+        only_decided = not (run.project.names_its_packs or request.packs)
         loaded = as_emitted(run)
         if not dry_run and has_old_overlays(loaded, run):
             from skillgen.migrate.rewrite import rewrite
@@ -168,7 +168,7 @@ def _run(
             run.report.warnings += refused
             index = []
         review, seen_lock = None, look_at(root, [LOCK_FILE])
-        if run.project.config:
+        if run.project.names_its_packs:
             # Upstream's side of a conflict, or a deleted script, changes which powers a remote pack has.
             more, review = consent(run, outputs, plans, locked, yes, ask)
             accepted += more

@@ -10,7 +10,7 @@ from skillgen.commands.add import add
 from skillgen.commands.emit import emit
 from skillgen.detection.first_config import Wishes, first_config
 from skillgen.detection.stacks import Chosen
-from skillgen.entries.adding import fit_entries
+from skillgen.entries.adding import fit_entries, trust
 from skillgen.entries.changes import ConfigText, PackChanges, listed_entries, with_config
 from skillgen.errors import Problem, Report, fault, slashed
 from skillgen.files.read import read_text
@@ -58,6 +58,7 @@ def init(
     targets: str | Iterable[str] = (),
     vars: Mapping[str, str] | None = None,
     built_in: bool = True,
+    trusted: bool = False,
     index: bool = False,
     import_: bool = False,
     dry_run: bool = False,
@@ -68,6 +69,7 @@ def init(
     """Writes a first `skillgen.yaml`. `packs` are added to those detected; `targets` replace them.
 
     Without `built_in`, no pack is detected, and only `packs` are listed. `vars` win over what is detected.
+    `trusted` is said of each of `packs`.
     With `import_`, the skills of `npx skills` and `gh skill` are taken over, also into an existing project.
     """
     project, report = _project_at(os.path.expanduser(folder), global_), Report()
@@ -89,7 +91,10 @@ def init(
             _check_unconfigured(project, report)
         pasted = {text: read_address(text, report) for text in as_list(packs)}
         wishes = Wishes(pasted, as_list(targets), vars or {}, built_in, index)
-        setup = _configured(project, wishes, existing, None if dry_run else add_here, report)
+        if trusted and not pasted:
+            raise fault(None, None, "--trusted is said of a --pack, and none is given", "give one")
+        add_packs = None if dry_run else partial(add_here, trusted=trusted)
+        setup = _configured(project, wishes, trusted, existing, add_packs, report)
     if import_ and not dry_run:
         # Its settings may name more folders that the skills are written to.
         project = personal_project() if project.is_personal else find_project(project.root)
@@ -123,7 +128,12 @@ def _check_unconfigured(project: Project, report: Report) -> None:
 
 
 def _configured(
-    project: Project, wishes: Wishes, existing: Sequence[Installed], add_packs: Command | None, report: Report
+    project: Project,
+    wishes: Wishes,
+    trusted: bool,
+    existing: Sequence[Installed],
+    add_packs: Command | None,
+    report: Report,
 ) -> Setup:
     """Without `add_packs` it is a dry run."""
     config = first_config(project, wishes, {it.id: it.paths[0] for it in existing}, report)
@@ -141,14 +151,14 @@ def _configured(
     )
     added = [text for text, it in wishes.packs.items() if it.source not in built_in_names()]
     if not add_packs:
-        return _previewed(project, setup, wishes) if added else setup
+        return _previewed(project, setup, wishes, trusted) if added else setup
     setup = _saved(project, setup, partial(add_packs, added) if added else None, report)
     # `add` may have written them already.
     carry_out([plan_ignores(project, folders, Report())])
     return setup
 
 
-def _previewed(project: Project, setup: Setup, wishes: Wishes) -> Setup:
+def _previewed(project: Project, setup: Setup, wishes: Wishes, trusted: bool) -> Setup:
     """With the renames and exclusions that `add` would make."""
     with open_run(make_request({"project": None})) as run:
         for pasted in wishes.packs.values():
@@ -157,6 +167,8 @@ def _previewed(project: Project, setup: Setup, wishes: Wishes) -> Setup:
         edit.text, edit.entries = setup.text, listed_entries(with_config(project, setup.text))
         run.use(with_config(project, setup.text))
         places = [place for place, it in enumerate(edit.entries) if it.source not in built_in_names()]
+        if trusted:
+            trust(edit, places)
         *_, notes = fit_entries(run, edit, places)
     return evolve(setup, text=edit.text, notes=tuple(notes))
 

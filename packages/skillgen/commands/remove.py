@@ -10,6 +10,7 @@ from skillgen.entries.changes import (
     configured,
     emit_saved,
     listed_entries,
+    look_at_entries,
     save_changes,
     warn_not_emitted,
     with_config,
@@ -19,11 +20,9 @@ from skillgen.entries.removing import check_what_is_left, drop_settings, drop_sk
 from skillgen.errors import Report, RequiredSkill, SkillgenError, fault
 from skillgen.load import load
 from skillgen.model.output import Output
-from skillgen.model.pack import CONFIG_FILE, LOCK_FILE
 from skillgen.request import StrPath, as_list, make_request
 from skillgen.run import open_run
 from skillgen.trust.consent import Review, listed
-from skillgen.writer.user_files import look_at
 
 
 def remove(
@@ -44,7 +43,7 @@ def remove(
         raise fault(None, None, "nothing is named", "give a pack, or a skill with --skill")
     request = make_request({"project": project, "global_": global_})
     with open_run(request, "install" if emit else "configure") as run:
-        seen = look_at(run.project.root, [CONFIG_FILE, LOCK_FILE])
+        seen = look_at_entries(run.project)
         old = configured(run.project)
         edit, before = ConfigText(old), run.lock
         places = places_of(names, run, "remove --skill {skill}") if names else set(range(len(edit.entries)))

@@ -13,6 +13,9 @@ from skillgen.entries.changes import (
     config_text,
     configured,
     emit_saved,
+    listed_entries,
+    listed_sources,
+    look_at_entries,
     save_changes,
     with_config,
 )
@@ -22,12 +25,14 @@ from skillgen.entries.updating import (
     keys_to_move,
     load_without_gone_exclusions,
     skill_changes,
+    warn_of_held_pins,
     with_newest_releases,
     without_new_internal_skills,
 )
-from skillgen.errors import Problem, SkillgenError
+from skillgen.errors import Problem, Report, SkillgenError
+from skillgen.load import load
 from skillgen.model.output import Ask
-from skillgen.model.pack import CONFIG_FILE, LOCK_FILE, EditConflict
+from skillgen.model.pack import EditConflict
 from skillgen.project.clashes import ways_past
 from skillgen.request import StrPath, as_list, make_request
 from skillgen.run import Run, open_run
@@ -36,7 +41,6 @@ from skillgen.sources.spec import SourceSpec, parse_remote
 from skillgen.sources.upstream import Upstream
 from skillgen.trust.consent import listed, obtain_consent
 from skillgen.upgrades import changed_built_ins
-from skillgen.writer.user_files import look_at
 
 
 @frozen(kw_only=True)
@@ -59,6 +63,8 @@ class PinStatus:
     fixed: bool
     """Whether the source itself names a commit or a digest, which `update` never moves."""
     outdated: bool
+    chosen_by: str = ""
+    """The pack whose lock has the pin, or whose `extends` has the tag. Only that pack can move it."""
 
 
 @frozen
@@ -89,12 +95,13 @@ def update(
     dry_run, emitted = dry_run or diff, None
     request = make_request({"project": project, "global_": global_})
     with open_run(request, "look" if dry_run else "install" if emit else "configure") as run:
-        seen = look_at(run.project.root, [CONFIG_FILE, LOCK_FILE])
+        seen = look_at_entries(run.project)
         old = configured(run.project)
         keys = keys_to_move(as_list(packs), run.lock, run)
         run.sources.unpin(keys)
         text, releases = with_newest_releases(run, keys) if latest else (config_text(old), {})
         text, loaded = load_without_gone_exclusions(run, text)
+        warn_of_held_pins(keys if packs else set(), run)
         if not dry_run and has_old_overlays(loaded, run):
             from skillgen.migrate.rewrite import rewrite
 
@@ -107,12 +114,14 @@ def update(
             if notes:
                 run.use(with_config(run.project, text))
                 loaded = run.load()
-            if before and old.has_own_pack:
+            if before:
                 loaded, gone = without_gone_skills(run, before.outputs, loaded)
             try:
                 outputs = run.build(loaded)
             except SkillgenError as error:
-                advice = ways_past(error.problems, loaded, before.loaded if before else None, old.config_path)
+                advice = ways_past(
+                    error.problems, loaded, before.loaded if before else None, old.listing.path
+                )
                 raise type(error)(*error.problems, *advice) from None
             skills = skill_changes(before.outputs, outputs, diff) if before else ()
             run.report.warnings += stranded_appends(run, before.loaded, loaded) if before else ()
@@ -145,9 +154,10 @@ def outdated(*, project: StrPath = "", global_: bool = False) -> Outdated:
         sources, upstream, pins = _listed_sources(run), Upstream(run.sources.admit), []
         for key in sorted(sources.keys() - lock.keys() - run.idle_keys):
             run.report.warn(key, None, "it has no pin yet", f"run `{run.project.command('emit')}`")
-        if any("?" in key for key in lock.keys() - sources.keys()):
+        named_by: dict[str, str] = {}
+        if lock.keys() - sources.keys() or any(it.trusted for it in listed_entries(run.project)):
+            named_by = {key: name for key, name in _extended_sources(run).items() if key not in sources}
             # The lock hides a download's parameters, which only the pack that extends it can give.
-            run.load()
             sources |= {key: fetched.source for key, fetched in run.sources.remote.items()}
         upstream.ask(sources.get(key) or parse_remote(key) for key, it in lock.items() if not it.pin.dispute)
         for key, locked in sorted(lock.items()):
@@ -157,16 +167,27 @@ def outdated(*, project: StrPath = "", global_: bool = False) -> Outdated:
                 pinned = locked.pin.revision
                 newest = upstream.newest(sources.get(key) or parse_remote(key), pinned)
                 is_behind = newest.revision != pinned or newest.release is not None
-                pins.append(
-                    PinStatus(key, pinned, newest.revision, newest.release, newest.is_fixed, is_behind)
-                )
+                status = PinStatus(key, pinned, newest.revision, newest.release, newest.is_fixed, is_behind)
+                held = run.sources.pack_pins.get(key)
+                chooser = held.pack if held else named_by.get(key, "") if newest.release else ""
+                pins.append(evolve(status, chosen_by=chooser))
         run.report.warnings += changed_built_ins(run)
     return Outdated(tuple(pins), tuple(run.report.errors), run.warnings)
 
 
+def _extended_sources(run: Run) -> dict[str, str]:
+    """The name of a pack that extends each. A project that does not load still has pins to show."""
+    try:
+        packs = load(run.inputs, run.sources, Report()).packs
+    except SkillgenError:
+        return {}
+    extended = ((spec, pack) for pack in packs if pack.file for spec in pack.file.extends)
+    return {parse_remote(spec).key: pack.name for spec, pack in extended if is_remote(spec)}
+
+
 def _listed_sources(run: Run) -> dict[str, SourceSpec]:
     sources = {}
-    for spec, _ in run.project.listed("packs"):
+    for spec in listed_sources(run.project):
         if is_remote(spec):
             with run.report.collecting():
                 source = parse_remote(spec)

@@ -61,7 +61,8 @@ def saved_source(spec: str, run: Run, may_be_a_skill: bool) -> tuple[str, tuple[
     pasted = read_address(spec, run.report)
     run.sources.use_login(pasted)
     try:
-        return saved_spelling(pasted.source, run.project.root, not run.project.is_personal), pasted.skills
+        base = run.project.listing.base
+        return saved_spelling(pasted.source, base, not run.project.is_personal), pasted.skills
     except SkillgenError as error:
         if may_be_a_skill and is_id(spec):
             problem = error.problems[0]
@@ -77,7 +78,7 @@ def list_source(
 
     `sending` moves a listed source. Picks that are sent elsewhere than its other skills get their own entry.
     """
-    root, source, rename = run.project.root, wanted.source, dict(wanted.rename)
+    root, source, rename = run.project.listing.base, wanted.source, dict(wanted.rename)
     picks, wanted = list(dict.fromkeys(wanted.skills or ())), sending.applied_to(wanted, run.project)
     if name is not None:
         rename[_the_one_skill(picks, source, run)] = name
@@ -120,6 +121,22 @@ def folders_after(run: Run, agents: list[str], sending: Sending) -> Iterable[str
     return run.request.folders(with_config(run.project, edit.text))
 
 
+def save_exclusions(edit: ConfigText, project: Project, places: Sequence[int], names: list[str]) -> None:
+    """`pack.yaml` has no list for all its entries together, so there they go into those that are added."""
+    if not project.is_pack:
+        listed = dict(project.listed("exclude"))
+        edit.text = with_items(edit.text, "exclude", [it for it in names if it not in listed], edit.path)
+        return
+    for place in places:
+        entry = edit.entries[place]
+        edit.replace(place, evolve(entry, exclude=list(dict.fromkeys([*entry.exclude, *names]))))
+
+
+def trust(edit: ConfigText, places: Sequence[int]) -> None:
+    for place in places:
+        edit.replace(place, evolve(edit.entries[place], trusted=True))
+
+
 def list_agents(edit: ConfigText, run: Run, names: list[str]) -> None:
     """A project that has only had the default target keeps it, or the next `emit` would delete its skills."""
     choose_targets(names, folders=run.project.own_folders)
@@ -158,13 +175,13 @@ def fit_entries(run: Run, edit: ConfigText, places: Sequence[int]) -> tuple[list
         newcomers = {
             place: Newcomers(edit.entries[place], pack, loaded, run.project.root, run.folders)
             for place in places
-            if (pack := pack_of(edit.entries[place], loaded))
+            if (pack := pack_of(edit.entries[place], loaded, run.project))
         }
         if is_first:
             for place, needed in zip(newcomers, adjustments(list(newcomers.values())), strict=True):
                 steps += _apply(needed, edit, place)
             is_first = False
-        if edit.text == before:
+        if edit.text == before and not run.project.is_pack:
             for them in newcomers.values():
                 _let_through(them, edit, run)
         if edit.text != before:
@@ -214,7 +231,12 @@ def _loaded(run: Run, places: Sequence[int], report: Report) -> Loaded:
     try:
         return load(run.inputs._replace(references=references), run.sources, report)
     except SkillgenError as error:
-        raise type(error)(*(_with_pin_named(it, run) for it in error.problems)) from None
+        unsaved = os.path.realpath(run.project.listing.path) if run.project.is_pack else None
+        problems = (
+            it._replace(path=None, line=None) if it.path and os.path.realpath(it.path) == unsaved else it
+            for it in error.problems
+        )
+        raise type(error)(*(_with_pin_named(it, run) for it in problems)) from None
 
 
 def _let_through(them: Newcomers, edit: ConfigText, run: Run) -> None:
@@ -269,7 +291,7 @@ def _is_another_version(source: str, entry: PackEntry, names_skills: bool, root:
 
 def _refuse_stranded_overlays(old: PackEntry, rename: Mapping[str, str], project: Project) -> None:
     """Overlays and edits are found by their skill's id."""
-    folder = project.own_pack.folder
+    folder = project.listing.base if project.is_pack else project.own_pack.folder
     for skill in sorted({*old.rename, *rename}):
         was, now = old.rename.get(skill, skill), rename.get(skill, skill)
         # An id that the entry does not give may be another pack's, and that is why it is being renamed.
@@ -285,15 +307,15 @@ def _refuse_stranded_overlays(old: PackEntry, rename: Mapping[str, str], project
 
 def _taken_by_name(entry: PackEntry, run: Run) -> Sequence[str]:
     """What a plain entry gives the project beyond its source's offer. It must not go when picks come."""
-    reference = PackReference(entry.source, run.project.root, entry=entry)
+    reference = PackReference(entry.source, run.project.listing.base, entry=entry)
     loaded = load(run.inputs._replace(references=[reference]), run.sources, Report())
-    return pack.offer.only_by_name if (pack := pack_of(entry, loaded)) else ()
+    return pack.offer.only_by_name if (pack := pack_of(entry, loaded, run.project)) else ()
 
 
 def _the_one_skill(picks: Sequence[str], source: str, run: Run) -> str:
     """What `--as` names: the one pick, or the only skill of the source."""
     if not picks:
-        picks = [it.id for it in offered_by(source, run.project.root, run) if not it.held_back]
+        picks = [it.id for it in offered_by(source, run.project.listing.base, run) if not it.held_back]
     if len(picks) != 1 or picks[0] == EVERY:
         raise fault(
             None, None, "--as names one skill", "give one --skill with it, and add again for the next"

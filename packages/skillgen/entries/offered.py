@@ -11,6 +11,7 @@ from attrs import evolve, frozen
 
 from skillgen.discovery.offer import INTERNAL, is_internal, path_in_pack
 from skillgen.emitter.emit import describe
+from skillgen.entries.changes import listed_sources
 from skillgen.errors import Report, SkillgenError, suggest
 from skillgen.load import load
 from skillgen.loader.drafts import ready_made_record
@@ -107,8 +108,8 @@ def places_of(names: Sequence[str], run: Run, for_a_skill: str) -> set[int]:
     `for_a_skill` is the command to suggest where a name is a skill's, with `{skill}` or `{pack}` in it.
     """
     project, report = run.project, Report()
-    specs = [spec for spec, _ in project.listed("packs")]
-    line = project.raw.line("packs") if project.raw else None
+    specs, listing = listed_sources(project), project.listing
+    line = project.raw.line("packs") if project.raw and not project.is_pack else None
 
     @cache
     def packs() -> list[_Glance]:
@@ -119,7 +120,7 @@ def places_of(names: Sequence[str], run: Run, for_a_skill: str) -> set[int]:
         found = [n for n, spec in enumerate(specs) if name == spec or shown(name) == shown(spec)]
         if not found:
             meant = identity_of(_as_source(name), "")
-            found = [n for n, spec in enumerate(specs) if identity_of(spec, project.root) == meant]
+            found = [n for n, spec in enumerate(specs) if identity_of(spec, listing.base) == meant]
         found = found or [n for n, pack in enumerate(packs()) if pack.name == name]
         if not found:
             known = [pack.name or shown(spec) for pack, spec in zip(packs(), specs, strict=True)]
@@ -127,10 +128,10 @@ def places_of(names: Sequence[str], run: Run, for_a_skill: str) -> set[int]:
             if holder := next((pack.name for pack in packs() if name in pack.skill_folders), None):
                 command = project.command(for_a_skill.format(skill=name, pack=holder))
                 fix = f"that is a skill of the pack {holder}: run `{command}`"
-            report.error(project.config_path, line, f'it lists no pack "{shown(name)}"', fix)
+            report.error(listing.path, line, f'it lists no pack "{shown(name)}"', fix)
         elif len(spellings := dict.fromkeys(shown(specs[n]) for n in found)) > 1:
             fix = f"give its source: {' or '.join(spellings)}"
-            report.error(project.config_path, line, f'"{shown(name)}" could mean several packs', fix)
+            report.error(listing.path, line, f'"{shown(name)}" could mean several packs', fix)
         places.update(found)
     report.raise_errors()
     return places
@@ -144,7 +145,7 @@ def _as_source(name: str) -> str:
 
 def _glance_at(spec: str, run: Run) -> _Glance:
     """A pack that cannot be read goes by the name that its source suggests."""
-    root = run.project.root
+    root = run.project.listing.base
     with suppress(SkillgenError):
         shelf = open_pack(run.sources.locate(spec, root, None), (), (), Report()).shelf
         return _Glance(shelf.pack.name, frozenset(map(posixpath.basename, shelf.found)))

@@ -9,6 +9,7 @@ from attrs import evolve, frozen
 from skillgen.discovery.offer import path_in_pack
 from skillgen.entries.changes import (
     ConfigText,
+    listed_sources,
     with_config,
 )
 from skillgen.errors import Report, SkillgenError, fault, suggest
@@ -81,7 +82,7 @@ def check_what_is_left(run: Run, loaded: Loaded, report: Report) -> None:
     at_risk = {it.id for pack in loaded.packs for it in pack.skills if it.key in pack.offer.excluded}
     for pack in loaded.packs:
         for overlay in pack.overlays:
-            if overlay.id in ids or pack.location.kind != "project":
+            if overlay.id in ids or not run.project.owns(pack):
                 at_risk.add(overlay.id)
                 continue
             fix = "delete it"
@@ -98,7 +99,9 @@ def drop_settings(edit: ConfigText, run: Run) -> list[str]:
     settings = [name for name, _, _ in run.project.vars()] + [
         name for name, _ in run.project.listed("exclude")
     ]
-    if not (run.project.config and any("." in name or "/" in name for name in settings)):
+    if run.project.is_pack or not (
+        run.project.config and any("." in name or "/" in name for name in settings)
+    ):
         return []
     try:
         before, after = (
@@ -133,7 +136,7 @@ def drop_skills(skills: Sequence[str], edit: ConfigText, places: set[int], run: 
         if not any(were_dropped):
             known = [it.id for one in narrowed.values() for it in _given_by(one.entry, run, must_load=True)]
             cause = f'no entry gives a skill "{skill}"'
-            raise fault(run.project.config_path, None, cause, suggest(skill, known, "Skills"))
+            raise fault(edit.path, None, cause, suggest(skill, known, "Skills"))
     for place, it in narrowed.items():
         if it.entry.skills == []:
             edit.entries[place] = it.entry  # `remove` takes it out last, so that the places hold until then.
@@ -144,7 +147,7 @@ def drop_skills(skills: Sequence[str], edit: ConfigText, places: set[int], run: 
 
 def _given_by(entry: PackEntry, run: Run, must_load: bool = False) -> list[_Given]:
     """The skills that an entry gives by itself; none if its source cannot be read, unless it `must_load`."""
-    alone = run.alone(PackReference(entry.source, run.project.root, entry=entry))
+    alone = run.alone(PackReference(entry.source, run.project.listing.base, entry=entry))
     try:
         loaded = load(alone, run.sources, Report())
     except SkillgenError:
@@ -166,4 +169,4 @@ def _given_by(entry: PackEntry, run: Run, must_load: bool = False) -> list[_Give
 
 
 def listed_keys(project: Project) -> set[str]:
-    return {shown(spec).partition("#")[0] for spec, _ in project.listed("packs")}
+    return {shown(spec).partition("#")[0] for spec in listed_sources(project)}

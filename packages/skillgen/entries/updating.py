@@ -6,7 +6,7 @@ from typing import Literal
 
 from attrs import evolve, frozen
 
-from skillgen.entries.changes import config_text, listed_entries, pack_of, with_config
+from skillgen.entries.changes import config_text, listed_entries, listed_sources, pack_of, with_config
 from skillgen.entries.offered import places_of
 from skillgen.errors import SkillgenError, slashed
 from skillgen.files.tree import Tree, exact_content
@@ -42,7 +42,7 @@ class OldBuild:
 
 
 def keys_to_move(names: list[str], lock: Lock, run: Run) -> set[str]:
-    specs = [spec for spec, _ in run.project.listed("packs")]
+    specs = listed_sources(run.project)
     if not names:
         return {*lock, *(_key_of(spec) for spec in specs)}
     # A source that only another pack extends is named as the lock names it.
@@ -52,6 +52,15 @@ def keys_to_move(names: list[str], lock: Lock, run: Run) -> set[str]:
             run.report.warn(None, None, f'"{spec}" is not a remote pack, so it has no pin to move')
         keys.add(_key_of(spec))
     return keys - {""}
+
+
+def warn_of_held_pins(keys: set[str], run: Run) -> None:
+    """For sources that were named one by one, and that a pack's lock keeps where they are."""
+    listed = set(map(_key_of, listed_sources(run.project)))
+    for key in sorted(keys - listed):
+        if (held := run.sources.pack_pins.get(key)) and held.pack:
+            cause = f'the lock of the pack "{held.pack}" chooses its pin'
+            run.report.warn(key, None, cause, "it moves when that pack does")
 
 
 def _key_of(spec: str) -> str:
@@ -64,13 +73,14 @@ def _key_of(spec: str) -> str:
 
 def with_newest_releases(run: Run, keys: set[str]) -> tuple[str, dict[str, str]]:
     text, upstream, moved = config_text(run.project), Upstream(run.sources.admit), {}
-    specs = dict(enumerate(spec for spec, _ in run.project.listed("packs")))
+    specs = dict(enumerate(listed_sources(run.project)))
     sources = {index: parse_remote(spec) for index, spec in specs.items() if _key_of(spec) in keys - {""}}
     upstream.ask(it for it in sources.values() if it.kind == "git" and it.ref)
+    listing = run.project.listing
     for index, source in sources.items():
         if tag := upstream.release(source):
             spec, key = specs[index], source.key
-            text = with_item_replaced(text, "packs", index, with_ref(spec, tag), run.project.config_path)
+            text = with_item_replaced(text, listing.key, index, with_ref(spec, tag), listing.path)
             moved[key] = with_ref(key, tag)
     return text, moved
 
@@ -80,7 +90,9 @@ def load_without_gone_exclusions(run: Run, text: str) -> tuple[str, Loaded]:
     run.use(with_config(run.project, text))
     loaded, path = run.load(), run.project.config_path
     finder, excluded = DraftFinder(loaded.packs), list(enumerate(run.project.listed("exclude")))
-    if not (gone := {index: name for index, (name, _) in excluded if not finder.find(name)}):
+    if run.project.is_pack or not (
+        gone := {index: name for index, (name, _) in excluded if not finder.find(name)}
+    ):
         return text, loaded
     text = without_items(text, "exclude", gone, path)
     for name in gone.values():
@@ -93,12 +105,13 @@ def load_without_gone_exclusions(run: Run, text: str) -> tuple[str, Loaded]:
 def without_new_internal_skills(text: str, run: Run, old: Loaded, new: Loaded) -> tuple[str, list[str]]:
     """Excludes them as `add` would have. Returns the text of `skillgen.yaml`, and a note for each."""
     known, notes = {draft.id for pack in old.packs for draft in pack.skills}, []
+    listing = run.project.listing
     for place, entry in enumerate(listed_entries(run.project)):
-        pack = pack_of(entry, new)
+        pack = pack_of(entry, new, run.project)
         for step in Newcomers(entry, pack, new, run.project.root, run.folders).for_internal() if pack else ():
             if step.name not in known:
                 changed = step.applied_to(entry)
-                text = with_entry_changed(text, place, entry, changed, run.project.config_path)
+                text = with_entry_changed(text, place, entry, changed, listing.path, listing.key)
                 entry = changed
                 notes.append(str(step))
     return text, notes
