@@ -72,6 +72,8 @@ def pull_requests():
         os.environ.update(last_step("update-skills.yml")["env"], RENOVATE_TOKEN=server.token)
         # It would look for release notes on GitHub.
         os.environ["RENOVATE_CONFIG"] = '{"fetchChangeLogs": "off"}'
+        # By default its cache is in the system's temporary folder, where it would outlast the test.
+        os.environ["RENOVATE_BASE_DIR"] = str(Path.home() / "renovate")
         forge = ("--platform=gitea", f"--endpoint={server.url}/api/v1")
         log, _ = run(*install.renovate(), *forge, *(f"{OWNER}/{it}" for it in PROJECTS))
         seen = {"log": log}
@@ -104,7 +106,8 @@ def pulls(folder):
 def test_each_source_that_moved_has_one_pull_request_unless_a_pack_pins_it(pulls):
     expected = {"tags kit", "tags ops", "branches kit", "branches ops", "edited kit"}
     assert pulls.keys() - {"log"} == expected, pulls["log"]
-    assert "WARN" not in pulls["log"]
+    # Renovate warns only where `emit` stopped for a person.
+    assert re.findall(r"WARN: (\w+)", pulls["log"]) == ["artifactErrors"] * 3, pulls["log"]
 
 
 def test_a_tag_moves_to_the_newest_release_of_its_own_form(pulls, folder):
