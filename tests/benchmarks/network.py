@@ -43,7 +43,7 @@ class Tool(NamedTuple):
 
 TOOLS = {
     "skillgen": Tool(
-        "skillgen add git+{url} --yes",
+        "skillgen add git+{url} --yes --no-emit",
         "skillgen emit --locked",
         ("skillgen.yaml", "skillgen.lock"),
         "skillgen add git+{url} --skill {skill} --yes",
@@ -141,7 +141,11 @@ def projects(bench, tools, names):
     for size in sorted(bench.options.sizes):
         found, sources = {}, names[:size]
         for name, tool in tools.items():
+            deadline = time.monotonic() + bench.options.patience
             for source in sources[has:]:
+                if name != "skillgen" and time.monotonic() > deadline:
+                    print(f"<!-- {name} is too slow to add more, so its project ends before {source} -->")
+                    break
                 bench.run(tool.add.format(url=bench.url(source)), folders[name])
             if all((folders[name] / it).exists() for it in tool.committed):
                 found[name] = bench.measure(
