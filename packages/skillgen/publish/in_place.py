@@ -83,7 +83,7 @@ def refuse_second_folders(folder: str, skills: str, ids: Collection[str], report
         name = read_skill_draft(found._replace(others=[]), Bounds(real)).id
         if name in ids:
             cause = f'the skill "{name}" would be here and in {skills}/{name}'
-            fix = "delete this folder; or, to keep its name, make the pack with `skillgen import --templates`"
+            fix = "delete this folder; or, to keep its name, make the skill a template of a verbatim pack"
             report.error(os.path.normpath(found.folder), None, cause, fix)
 
 
