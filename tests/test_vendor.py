@@ -39,7 +39,7 @@ def lose(*repositories):
 
 
 def test_a_clone_works_with_no_cache_and_no_host_whatever_git_does(cli, here, repo, server, monkeypatch):
-    write_tree(repo.folder, {"shared.md": "Shared.\n"})
+    write_tree(repo.folder, {"shared.md": "Shared.\n", "THIRD_PARTY_NOTICES.md": "Thanks.\n"})
     (repo.folder / "skills/greet").mkdir(parents=True)
     (repo.folder / "skills/greet/link.md").symlink_to("../../shared.md")
     repo.publish(PACK | AWKWARD)
