@@ -258,6 +258,8 @@ def review_of(run: Run, outputs: Sequence[Output], locked: bool = False) -> "Rev
     found = evolve(found, after=idle | found.after)
     if locked:
         insist_on_lock(found, run.sources.remote, run.project.lock_path)
+        # An older lock may not say whose each pin is. That passes, and must not be written either.
+        return evolve(found, after=found.before)
     return found
 
 

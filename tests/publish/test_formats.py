@@ -123,6 +123,7 @@ def test_json_names_what_was_written(cli, team):
         "warnings": [],
         "diff": "",
         "backup": None,
+        "third_party": [],
         "up_to_date": False,
     }
 
