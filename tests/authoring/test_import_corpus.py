@@ -32,7 +32,8 @@ def test_a_repository_gives_the_bytes_of_a_direct_emit(cli, here, repository):
     (archive,) = (here / "dist").glob("pack*")
     cli("emit", "--pack", archive, "--out", "bundled")
     cli("emit", "--pack", repository, "--out", "direct", *excluded)
-    assert read_tree("bundled") == read_tree("direct") != {}
+    licence = {".skillgen-licenses/pack/LICENSE": (repository / "LICENSE").read_bytes()}
+    assert read_tree("bundled") == read_tree("direct") | licence != licence
 
 
 @each_repository
@@ -47,10 +48,21 @@ def test_lint_gives_an_error_for_just_the_skills_that_adk_refuses(repository):
     assert {error.path for error in lint(repository).errors} == refused
 
 
+def has_a_path_to_respell(folder):
+    def bodies(target):
+        files = skillgen.render_tree(packs=folder, targets=target)
+        return {
+            path: it.read().rpartition(b"\n---\n")[2] for path, it in files.items() if path.endswith(".md")
+        }
+
+    return bodies("claude") != bodies("codex")
+
+
 @each_repository
 def test_every_skill_becomes_a_verbatim_template_that_gives_the_same_bytes(here, repository):
     for number, page in enumerate(sorted(repository.rglob("SKILL.md"))):
         imported = skillgen.import_skills(page.parent, f"pack-{number}", templates=True)
-        assert len(imported.templates) == 1, page
+        # A template would keep a path's spelling for every agent, so such a skill stays ready-made.
+        assert len(imported.templates) == 1 or has_a_path_to_respell(page.parent), page
         again, direct = (skillgen.render_tree(packs=it) for it in (imported.folder, page.parent))
         assert {k: it.read() for k, it in again.items()} == {k: it.read() for k, it in direct.items()}

@@ -118,7 +118,10 @@ def test_a_variable_for_a_folder_of_skills_is_not_passed_over(cli, here):
     assert "has no variables" in cli("lint", "--var", "x=1", code=2).stderr
 
 
-def test_of_a_fetched_parent_only_faults_are_shown_and_by_their_source(cli, here, repo):
+def test_of_a_fetched_parent_only_faults_and_remarks_are_shown_and_by_their_source(cli, here, repo):
     repo.publish(PACK | {"skills/greet/.env": "A=1", "skills/torn/SKILL.md": "---\nname: torn\n"})
     write_tree(here, {"pack.yaml": f"extends: ['{repo.url}']\n"})
-    assert [it.path for it in lint(ignore="floating-ref").findings] == [f"{repo.url}/skills/torn/SKILL.md"]
+    assert [(it.path, it.severity) for it in lint(ignore="floating-ref").findings] == [
+        (f"{repo.url}/skills/greet/.env", "note"),
+        (f"{repo.url}/skills/torn/SKILL.md", "error"),
+    ]

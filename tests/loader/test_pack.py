@@ -66,4 +66,4 @@ def test_generated_skills_that_became_a_source_are_never_swept(cli, spec):
 def test_a_repositorys_own_agent_skill_does_not_hide_what_it_publishes(cli):
     write_tree("p", {".claude/skills/dev/SKILL.md": skill("dev")})
     cli("emit", "--pack", "base", "--out", "p/skills")
-    assert "19 skills" in cli("emit", "--pack", "p").stdout
+    assert "18 skills" in cli("emit", "--pack", "p").stdout

@@ -49,8 +49,8 @@ def test_a_format_may_exceed_the_limits_of_clients_that_never_read_it(cli, here,
 
 def test_a_fingerprint_lets_one_fixture_through_and_no_other_value(cli, here, team, fmt):
     write_tree(team, {"skills/deploy/fixture.txt": TOKEN})
-    (allow,) = set(re.findall(r"lint: \{allow: \[\w+\]\}", refused(cli, here, team, "--format", fmt)))
-    write_tree(team, {"pack.yaml": f"{(team / 'pack.yaml').read_text()}{allow}\n"})
+    (allow,) = set(re.findall(r"allow: \[\w+\]", refused(cli, here, team, "--format", fmt)))
+    write_tree(team, {"pack.yaml": f"{(team / 'pack.yaml').read_text()}lint: {{{allow}}}\n"})
     cli("bundle", team, "--format", fmt, "--out", "first")
     write_tree(team, {"skills/deploy/fixture.txt": f"{TOKEN}\n{TOKEN[:-1]}Q\n"})
     assert re.findall(r"fixture.txt:(\d)", refused(cli, here, team, "--format", fmt)) == ["2"]

@@ -4,6 +4,7 @@ import tarfile
 
 import pytest
 
+from skillgen.manifest import NOTICES
 from tests.trees import read_tree, skill, write_tree
 
 
@@ -13,9 +14,10 @@ def members(path):
 
 
 def emitted(cli, here, pack):
+    """The skills alone: an archive's licence comes along, where a local folder's does not."""
     shutil.rmtree(here / "emitted", ignore_errors=True)
     cli("emit", "--pack", pack, "--out", "emitted")
-    return read_tree(here / "emitted")
+    return {path: it for path, it in read_tree(here / "emitted").items() if not path.startswith(NOTICES)}
 
 
 def test_the_archive_holds_only_the_sources_licence_and_readme_under_one_folder(cli, team):

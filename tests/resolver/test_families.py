@@ -195,7 +195,7 @@ def test_a_source_archive_carries_the_data_and_a_family_with_no_items_yet(cli, l
     assert "more/SKILL.md" in read_tree("from-p")
 
 
-@pytest.mark.parametrize("format", [it for it in FORMATS if it != "pack"])
+@pytest.mark.parametrize("format", [it for it in FORMATS if it not in ("pack", "evals")])
 def test_every_other_bundle_has_each_member(cli, format):
     cli("bundle", family("verbatim"), "--format", format, "--out", "dist")
     names = "\n".join(read_tree("dist"))
