@@ -29,13 +29,12 @@ def _skills(count, seed, command, footer):
         yield f"skill-{number}", head, f"{words(25)}.\n\n" + "\n".join(sections) + footer
 
 
-def ready_made(folder, count, seed=0, repeats=1):
-    """With `repeats`, each body stands that many times."""
+def ready_made(folder, count, seed=0):
     skills = _skills(count, seed, "make test", "\nAsk when in doubt.\n")
     return write_tree(
         folder,
         {
-            f"skills/{name}/SKILL.md": f"---\nname: {name}\n{head}---\n\n# {name}\n\n{body * repeats}"
+            f"skills/{name}/SKILL.md": f"---\nname: {name}\n{head}---\n\n# {name}\n\n{body}"
             for name, head, body in skills
         },
     )

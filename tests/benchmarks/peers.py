@@ -1,6 +1,7 @@
 """Times skillgen and its peers on the same skills, taking turns in one run. Needs Linux.
 
-Usage: python -m tests.benchmarks.peers [CLONES] [--sizes 1000 10000] [--runs 5] [--with ruler ...]
+Usage: python -m tests.benchmarks.peers [CLONES] [--sizes 1000 10000] [--runs 15] [--with ruler ...]
+                                        [--also NAME=EXECUTABLE ...]
 
 CLONES holds a git clone at OWNER/REPO for each real repository. `python -m tests.clients.install` gets `gh`.
 """
@@ -9,6 +10,7 @@ import argparse
 import shutil
 import subprocess
 import tempfile
+import time
 from collections import defaultdict
 from pathlib import Path
 from statistics import median
@@ -23,6 +25,7 @@ from tests.trees import write_tree
 NPM_PINS = {"rulesync": "17.0.0", "skills": "1.7.4", "@intellectronica/ruler": "0.3.44"}
 APM_PIN = "apm-cli==0.35.0"
 JOBS = ("write", "rerun")
+LEAST_RUNS = 3
 
 
 class Tool(NamedTuple):
@@ -61,9 +64,8 @@ def inputs(options, scratch):
     for clone in sorted(options.clones.glob("*/*")) if options.clones else ():
         folder = scratch / f"{clone.parent.name}+{clone.name}/pack"
         yield f"{clone.parent.name}/{clone.name}", shutil.copytree(clone, folder, symlinks=True)
-    for size, repeats in [*((size, 1) for size in options.sizes), *((it, 10) for it in options.sizes[:1])]:
-        folder = packs.ready_made(scratch / f"{size}x{repeats}/pack", size, options.seed, repeats)
-        yield f"{size:,} skills of {4 * repeats} KB", folder
+    for size in options.sizes:
+        yield f"{size:,} skills of 4 KB", packs.ready_made(scratch / f"{size}/pack", size, options.seed)
 
 
 def measure(pack, tools, path, options):
@@ -71,7 +73,10 @@ def measure(pack, tools, path, options):
     write_tree(pack, {"apm.yml": "name: pack\nversion: 1.0.0\n"})
     wanted = len(list(pack.glob("skills/*/SKILL.md")))
     found, too_slow = defaultdict(list), set()
+    deadline = time.monotonic() + options.seconds
     for number in range(options.runs):
+        if number >= LEAST_RUNS and time.monotonic() > deadline:
+            break
         for tool in (it for it in tools if it.name not in too_slow):
             folder = pack.parent / f"{tool.name}{number}"
             subprocess.run(["git", "init", "--quiet", folder], check=True)
@@ -107,7 +112,11 @@ def main():
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
     parser.add_argument("clones", type=Path, nargs="?")
     parser.add_argument("--sizes", type=int, nargs="*", default=[1000, 10_000])
-    parser.add_argument("--runs", type=int, default=5)
+    parser.add_argument("--runs", type=int, default=15)
+    parser.add_argument("--seconds", type=int, default=30, help=f"for an input, after {LEAST_RUNS} runs")
+    parser.add_argument(
+        "--also", nargs="+", default=[], metavar="NAME=EXECUTABLE", help="other releases of skillgen"
+    )
     parser.add_argument("--seed", type=int, default=0)
     parser.add_argument("--patience", type=int, default=40, help="seconds after which a tool is left out")
     parser.add_argument(
@@ -115,6 +124,8 @@ def main():
     )
     options = parser.parse_args()
     tools = TOOLS + [tool for tool in SLOWER_TOOLS if tool.name in options.others]
+    for name, executable in (it.split("=", 1) for it in options.also):
+        tools.append(Tool(name, f"{Path(executable).absolute()} emit --pack ../pack"))
     path = [install_skillgen(), program("gh").parent]
     if set(options.others) - {"apm"}:
         path += npm_install(BENCH / "npm", NPM_PINS)

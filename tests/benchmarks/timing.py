@@ -61,10 +61,8 @@ def environment_for(folder, path):
 
 
 def timed(command, folder, path, patience=120):
-    """With no network. None if it runs out of patience."""
+    """With no network, and like a user's run with no flush of the disk. None if it runs out of patience."""
     environment = environment_for(folder, path)
-    # Otherwise one tool would wait for the disk to take what the tool before it wrote.
-    os.sync()
     stopwatch = [*OFFLINE, sys.executable, "-SI", "-c", _STOPWATCH, str(patience)]
     said = subprocess.check_output([*stopwatch, *map(str, command)], cwd=folder, env=environment, text=True)
     seconds, cpu_seconds, mebibytes, status = map(float, said.split())
