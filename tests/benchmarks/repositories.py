@@ -22,6 +22,7 @@ from urllib.parse import unquote
 
 from markdown_it import MarkdownIt
 
+from skillgen.discovery.offer import SAMPLE, UPKEEP
 from tests.benchmarks.paths import Landing, followed
 
 FOLDERS = {"claude": ".claude/skills", "codex": ".agents/skills"}
@@ -81,8 +82,8 @@ def broken_links(emitted, originals, clone):
 def promised(offered, clone):
     """The skills whose id or folder the README gives in code, in bold, in a link or in a table's cell."""
     readme = next((it.read_text(errors="replace") for it in sorted(clone.glob("README.md"))), "")
-    # A README also points to its template for new skills, which nobody installs.
-    for skill in (it for it in offered if "examples" not in it["held_back"]):
+    # A README also points to its template for new skills, and to the skills that its maintainers work with.
+    for skill in (it for it in offered if it["held_back"] not in (SAMPLE, UPKEEP)):
         names = "|".join(map(re.escape, {skill["id"], skill["path"]} - {"."}))
         if re.search(
             rf"(?:[`\[]/?|\*\*/?|\| *|\(\.?/?)(?:{names})(?:[`\]]|\*\*| *\||/SKILL\.md|/?\))", readme

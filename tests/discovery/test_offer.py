@@ -276,3 +276,15 @@ def test_a_list_is_grouped_by_plugin(cli):
         *("plugin styles (--skill styles):", "css", ""),
         *("not added unless you name them with --skill (among tests, examples or docs):", "git-x"),
     ]
+
+
+def test_a_page_with_no_frontmatter_is_a_skill_if_a_manifest_says_so(cli):
+    plugins = [{"name": name, "source": f"./{name}"} for name in ("whole", "listing")]
+    pages = ["whole", "listing/listed", "listing/notes", "guide"]
+    files = {f"{path}/SKILL.md": "# Title\n\nWhat it does.\n" for path in pages} | {
+        ".claude-plugin/marketplace.json": json.dumps({"plugins": plugins}),
+        "listing/.claude-plugin/plugin.json": manifest("./listed"),
+    }
+    write_tree("p", files | skills("skills/a"))
+    cli("emit", "--pack", "p")
+    assert set(bodies()) == {"a", "listed", "whole"}

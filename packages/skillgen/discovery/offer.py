@@ -85,15 +85,19 @@ class Plugins:
         places = (place for folder in folders for place in _upward(folder))
         return tuple(dict.fromkeys(name for place in places for name in self._names_by_place.get(place, ())))
 
-    def publishes(self, path: str) -> bool:
-        """Whether a manifest lists the skill at that path from `top`, or a link in skills/ leads to it."""
+    def lists(self, path: str) -> bool:
+        """Whether a manifest lists the skill at that path from `top`, or gives it as a whole plugin."""
         folder = os.path.normpath(os.path.join(self.top, path))
         root = self._root_at(folder)
         listed = {it for its in self._lists_of(root) for it in its} if root else set()
+        return folder in self._names_by_place or not listed.isdisjoint(_upward(folder))
+
+    def publishes(self, path: str) -> bool:
+        """Whether the skill is listed, or is in a plugin below `top`, or a link in skills/ leads to it."""
+        folder = os.path.normpath(os.path.join(self.top, path))
         link = os.path.join(self.top, "skills", os.path.basename(folder))
         is_linked = self._source.real(link) == self._source.real(folder)
-        is_listed = root not in (None, self.top) or not listed.isdisjoint(_upward(folder))
-        return is_linked or is_listed or folder in self._names_by_place
+        return is_linked or self._root_at(folder) not in (None, self.top) or self.lists(path)
 
     @cached_property
     def _names_by_place(self) -> dict[str, list[str]]:
@@ -327,7 +331,7 @@ def on_offer(
             return TRANSLATION
         if path in samples:
             return SAMPLE
-        if has_shelf and not _is_in_skills(path) and _is_bare_page(heads[path]):
+        if has_shelf and not _is_in_skills(path) and _is_bare_page(heads[path]) and not plugins.lists(path):
             return GUIDE
         is_private = (_IN_AGENT_FOLDER.match(it) and not plugins.publishes(it) for it in same_id)
         if is_publisher and all(is_private) and path.rpartition("/")[2] not in published_names:
