@@ -248,3 +248,18 @@ def test_remove_moves_no_skill_while_another_entrys_folder_is_at_fault(cli):
     configure("./loose", "{source: ./py, folder: ../backend}")
     assert "no skill is written" in cli("remove", "./loose").stderr
     assert written() == before
+
+
+@pytest.mark.parametrize(
+    ("flags", "folder"),
+    [(["--folder", "web"], "web/.claude/skills"), (["--only-for", "codex"], ".agents/skills")],
+)
+def test_a_hand_edit_follows_its_skill_out_of_a_folder_that_stays_in_use(cli, flags, folder):
+    cli("add", "./core", "./loose")
+    page = Path(".claude/skills/git/SKILL.md")
+    page.write_text(page.read_text().replace("One.", "Mine."))
+    assert "skillgen adopt git" in cli("add", "./core", *flags).stderr
+    cli("adopt")
+    assert written() == {".claude/skills": "a b", folder: "git"}
+    assert "Mine." in Path(folder, "git/SKILL.md").read_text()
+    cli("check")

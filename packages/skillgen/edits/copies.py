@@ -106,7 +106,9 @@ def find_copies(
             folder = f"{plan.folder}/{skill_id}"
             if os.path.isdir(folder) and not os.path.islink(folder):
                 rendered = output.skills[skill_id].files if skill_id in output.skills else {}
-                copy = Copy(plan.folder, skill_id, output.target, plan.before.get(skill_id), {}, {})
+                # A skill that now goes to other folders is read as it would be written in this one.
+                target = output.target if rendered else output.target._replace(serves=None)
+                copy = Copy(plan.folder, skill_id, target, plan.before.get(skill_id), {}, {})
                 found.append(_with_files(copy, disk, rendered, conflicts, report))
     ignored = ignored_by_git(path for copy in found for path in _to_ask_git(copy, own))
     for copy in found:
