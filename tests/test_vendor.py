@@ -165,3 +165,20 @@ def test_it_warns_if_git_ignores_the_projects_pack(cli, repo):
     git("init")
     write_tree(".", {".gitignore": ".skillgen/\n"})
     assert "other clones will lack the vendored files" in cli("add", repo.url).stderr
+
+
+def test_an_entry_that_takes_nothing_is_pinned_by_the_run_that_makes_the_folder(cli, repo, server):
+    repo.publish(PACK)
+    server.pages["/kit.tar.gz"] = tar_of(saying("Packed.", "packed"))
+    write_tree(".", {"skillgen.yaml": f"packs: [{{source: '{repo.url}', skills: []}}]\nvendor: true\n"})
+    cli("add", f"{server.url}/kit.tar.gz")
+    cli("check", "--locked")
+
+
+def test_adopt_keeps_the_files_of_a_source_that_it_pins(cli, repo):
+    cli("add", "base")
+    repo.publish(PACK)
+    write_tree(".", {"skillgen.yaml": f"packs: [base, '{repo.url}']\nvendor: true\n"})
+    cli("adopt")
+    lose(repo)
+    cli("check", "--locked")

@@ -98,9 +98,10 @@ class Run:
         """Remote entries that take no skill, in a project that has no other use for a pack. None is fetched.
 
         Its own pack may use their partials, and its variables and exclusions may name what they hold.
+        With `vendor` it is about to have a pack of its own, since the copies are kept there.
         """
         config = self.project.config
-        if not config or config.vars or config.exclude or self.project.has_own_pack:
+        if not config or config.vars or config.exclude or config.vendor or self.project.has_own_pack:
             return []
         entries = map(as_entry, config.entries)
         return [it for it in entries if it.skills == [] and not it.trusted and is_remote(it.source)]

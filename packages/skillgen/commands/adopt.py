@@ -18,6 +18,7 @@ from skillgen.deliver import (
     plan_delivery,
     plan_lock,
     plan_output,
+    plan_vendored,
     remember_places,
     warn_of_new_powers,
 )
@@ -172,7 +173,8 @@ def _run(
             # Upstream's side of a conflict, or a deleted script, changes which powers a remote pack has.
             more, review = consent(run, outputs, plans, locked, yes, ask)
             accepted += more
-        backup = carry_out([*plans, *index, remember_places(run), plan_lock(root, review, seen_lock)])
+        records = [remember_places(run), plan_lock(root, review, seen_lock), *plan_vendored(run)]
+        backup = carry_out([*plans, *index, *records])
         marked = {path: file for it in decided.values() for path, file in it.marked.items()}
         carry_out([plan_edits("", marked, look_at("", marked))])
         to_edit, folders = tuple(map(slashed, marked)), folder_results(outputs, plans, run.report)
