@@ -315,3 +315,11 @@ def test_a_signature_that_git_would_show_in_its_log_is_no_commit(cli, repo):
     installed_by_npx(repo, BODY.replace("One.", "Mine."))
     cli("init", "--import")
     assert "Mine." in emitted()
+
+
+def test_a_source_that_the_policy_forbids_is_not_asked(cli, repo):
+    installed_by_npx(repo, "Mine.\n")
+    write_tree(".", {"skillgen.yaml": "packs: []\npolicy: {sources: ['github:acme/*']}\n"})
+    # A request would fail, and that would be the message.
+    repo.folder.rename(repo.folder.with_name("moved"))
+    assert "does not allow the source" in cli("init", "--import", code=1).stderr

@@ -3,7 +3,6 @@
 import os
 import tempfile
 from collections.abc import Callable, Iterable, Sequence
-from contextlib import ExitStack
 from typing import Any
 
 from attrs import frozen
@@ -20,7 +19,8 @@ from skillgen.move_in.installed import Installed, Origin
 from skillgen.move_in.local_edits import edit_files
 from skillgen.move_in.versions import VersionFinder
 from skillgen.project.config import Project
-from skillgen.sources.locate import Session
+from skillgen.request import Request
+from skillgen.run import open_run
 from skillgen.sources.shapes import is_remote
 from skillgen.sources.spec import parse_remote
 from skillgen.trust.consent import obtain_consent
@@ -127,7 +127,7 @@ def move_in(
     """A skill that cannot be taken over stays as it is, with a warning."""
     adder, pack = _Adder(add, ask, report), project.own_pack.folder
     listed = project.config.packs if project.config else []
-    for source, group in _prepared(skills, pack, report).items():
+    for source, group in _prepared(skills, project, report).items():
         if rival := _at_another_ref(source, [*listed, *(it.origin.source for it in adder.moved)]):
             cause = f"it is from {source}, and the project has {rival}"
             fix = "a project follows one ref of a source: install it from that one, and run again"
@@ -179,22 +179,23 @@ def _conflicts(skill: Installed, emit: Command, report: Report) -> bool:
     return False
 
 
-def _prepared(skills: Sequence[Installed], pack: str, report: Report) -> dict[str, list[_Ready]]:
+def _prepared(skills: Sequence[Installed], project: Project, report: Report) -> dict[str, list[_Ready]]:
     """By source."""
     ready: dict[str, list[_Ready]] = {}
-    session = Session(lambda _: None, Report())
-    with tempfile.TemporaryDirectory(prefix="skillgen-") as scratch, ExitStack() as cleanup:
-        cleanup.callback(session.discard)
-        finder = VersionFinder(scratch, session)
+    request, pack = Request(project.root, project.is_personal), project.own_pack.folder
+    with tempfile.TemporaryDirectory(prefix="skillgen-") as scratch, open_run(request) as run:
+        finder = VersionFinder(scratch, run.sources)
         for skill in skills:
             if origin := skill.origin:
                 try:
+                    if is_remote(origin.source):
+                        run.sources.admit(parse_remote(origin.source))
                     versions = finder.versions(skill, origin)
                     edits = edit_files(skill, origin, versions, pack, report)
                     _refuse_other_edits(pack, edits)
                     ready.setdefault(origin.source, []).append(_Ready(skill, origin, versions.base, edits))
                 except SkillgenError as error:
-                    _leave([skill], session.reworded(error.problems), report)
+                    _leave([skill], run.sources.reworded(error.problems), report)
     return ready
 
 
