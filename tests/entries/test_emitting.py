@@ -100,3 +100,27 @@ def test_json_is_one_document_with_what_was_written(cli):
     write_tree(".", KIT)
     (folder,) = json.loads(cli("add", "./kit", "--json").stdout)["emitted"]["folders"]
     assert (folder["folder"], len(folder["changes"])) == (".claude/skills", 2)
+
+
+def test_one_pack_can_be_removed_while_another_is_against_the_policy_too(cli, repo):
+    write_tree(".", KIT | {"kit/a/run.sh": "#!/bin/sh\n"})
+    repo.publish(PACK | SCRIPT)
+    cli("add", "./kit", repo.url, "--yes")
+    Path("skillgen.yaml").write_text(Path("skillgen.yaml").read_text() + "policy: {deny-powers: [script]}\n")
+    assert "denies script run.sh" in cli("remove", "./kit").stderr
+    assert "./kit" not in Path("skillgen.yaml").read_text()
+    cli("remove", repo.url)
+    assert not read_tree(".claude")
+
+
+def test_add_moves_no_pin_from_under_a_hand_edit_that_could_not_be_merged_afterwards(cli, repo):
+    repo.publish(saying("One.\n\nTwo.\n\nThree."), tag="v1")
+    repo.publish(saying("One.\n\nTwo.\n\nTheirs."), tag="v2")
+    cli("add", f"{repo.url}@v1")
+    write_tree(".claude/skills", {"greet/SKILL.md": emitted().replace("One.", "Mine.")})
+    before = read_tree(".")
+    assert "run `skillgen adopt` first" in cli("add", f"{repo.url}@v2", code=1).stderr
+    assert read_tree(".") == before
+    cli("adopt")
+    cli("add", f"{repo.url}@v2")
+    assert emitted().endswith("Mine.\n\nTwo.\n\nTheirs.\n")

@@ -6,6 +6,7 @@ from functools import partial
 from attrs import evolve
 
 from skillgen.deliver import conflicts_in, review_of, to_settle, warn_if_over_budget
+from skillgen.edits.updating import insist_on_adopted
 from skillgen.entries.adding import (
     Sending,
     fit_entries,
@@ -28,6 +29,7 @@ from skillgen.entries.changes import (
     save_changes,
     with_config,
 )
+from skillgen.entries.updating import at_old_pins
 from skillgen.errors import Report, fault
 from skillgen.model.entry import PackEntry
 from skillgen.model.output import Ask
@@ -101,6 +103,9 @@ def add(
             # They have nothing to do with `add`, so one line reminds of them all.
             run.report.warnings.append(to_settle({it.skill_id for it in conflicts}, run))
         found = review_of(run, outputs)
+        if any(it.old for it in found.moved):
+            with at_old_pins(run) as before:
+                insist_on_adopted(run, before.outputs if before else [], outputs)
         obtain_consent(found.new, yes, ask)
         # A formatter that has no ignore file is named only when the project gains a folder.
         advice = run.report if targets or sending.is_given or not old.config else Report()

@@ -19,7 +19,6 @@ from skillgen.entries.offered import places_of
 from skillgen.entries.removing import check_what_is_left, drop_settings, drop_skills, listed_keys
 from skillgen.errors import Report, RequiredSkill, SkillgenError, fault
 from skillgen.load import load
-from skillgen.model.output import Output
 from skillgen.request import StrPath, as_list, make_request
 from skillgen.run import open_run
 from skillgen.trust.consent import Review, listed
@@ -54,7 +53,9 @@ def remove(
         if len(edit.entries) < len(listed_entries(old)):
             notes += drop_settings(edit, run)
         run.use(with_config(old, edit.text))
-        left, outputs, emitted = Report(), list[Output](), None
+        # What would stop `emit` does not stop this: an overlay, a variable or an exclusion that names the
+        # removed pack, or another pack that is broken or against a policy.
+        left, pins, emitted = Report(), before, None
         used = before.keys() - (listed_keys(old) - listed_keys(run.project))
         with left.collecting():
             loaded = load(run.inputs, run.sources, left)
@@ -62,22 +63,18 @@ def remove(
             check_what_is_left(run, loaded, left)
             if emit and not left.errors:
                 outputs = run.build(loaded, report=left)
+                review = review_of(run, outputs)
+                # A power may be new, such as one that the removed pack took away.
+                left.errors += listed(review.new)
+                pins = before if left.errors else review.after
         if skills and (refusals := [it for it in left.errors if isinstance(it, RequiredSkill)]):
             raise SkillgenError(*(it._replace(path=None, line=None) for it in refusals))
-        # These stop `emit`: an overlay, a variable or an exclusion that names the removed pack.
-        obstacles = left.errors
-        pins = before
-        if outputs:
-            # So does a power that nobody has accepted, such as one that the removed pack took away.
-            review = review_of(run, outputs)
-            obstacles = list(listed(review.new))
-            pins = before if obstacles else review.after
         found = Review(before, {key: it for key, it in pins.items() if key in used}, ())
         save_changes(old, run, edit.text, found, seen)
         if not emit:
-            run.report.warnings += obstacles
-        elif obstacles:
-            warn_not_emitted(run, obstacles)
+            run.report.warnings += left.errors
+        elif left.errors:
+            warn_not_emitted(run, left.errors)
         else:
             emitted = emit_saved(run, outputs, loaded.values)
             if conflicts := conflicts_in(outputs):

@@ -1,4 +1,4 @@
-"""What `update` must see to before the pins move, so that no edit is stranded."""
+"""What must be seen to before the pins move, so that no edit is stranded."""
 
 from collections.abc import Iterator, Sequence
 
@@ -57,7 +57,7 @@ def insist_on_adopted(run: Run, old: Sequence[Output], new: Sequence[Output]) ->
                 stranded.add(path.partition("/")[0])
     if stranded:
         cause = f"upstream changes skills whose hand edits are not adopted yet: {first_few(sorted(stranded))}"
-        fix = f"run `{run.project.command('adopt')}` first, so that they can be merged; then update again"
+        fix = f"run `{run.project.command('adopt')}` first, so that they can be merged; then run this again"
         raise ConflictError(Problem(None, None, cause, fix))
 
 
