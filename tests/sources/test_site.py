@@ -2,6 +2,7 @@
 
 import json
 import shutil
+import threading
 from pathlib import Path
 from urllib.parse import quote
 
@@ -86,6 +87,26 @@ def test_a_skill_of_an_unknown_type_is_named_and_left_out_even_with_no_schema(cl
     server.pages[INDEX] = json.dumps({"skills": [{"name": "boxed", "type": "oci"}, *skills]}).encode()
     assert '"boxed" is left out' in cli("add", f"{server.url}/team", "--yes").stderr
     assert "Old." in emitted("plain")
+
+
+def test_warnings_come_in_the_order_of_the_entries_whichever_site_answers_first(cli, server, publish):
+    skills, second_is_read = json.loads(server.pages[INDEX])["skills"], threading.Event()
+    first, second = (
+        json.dumps({"skills": [{"name": name, "type": "oci"}, one]}).encode()
+        for name, one in zip(("first", "second"), skills, strict=True)
+    )
+
+    def late(request):
+        second_is_read.wait(5)
+        request.answer(200, first)
+
+    def file_of_second(data):
+        return lambda request: (second_is_read.set(), request.answer(200, data))
+
+    server.pages |= {f"/other{path}": file_of_second(data) for path, data in server.pages.items()}
+    server.pages |= {INDEX: late, f"/other{INDEX}": second}
+    said = cli("add", server.url + INDEX, f"{server.url}/other{INDEX}", "--yes").stderr
+    assert said.index('"first" is left out') < said.index('"second" is left out')
 
 
 def serve_files(server, top, files):

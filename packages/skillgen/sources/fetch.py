@@ -56,6 +56,8 @@ class Fetched:
     """Whether it is a project's copy, which no cache takes: only that project's lock vouches."""
     by: str = ""
     """The pack whose lock decides its pin, if one does. It is known once all packs are loaded."""
+    warnings: tuple[Problem, ...] = ()
+    """Of the download. They are said in the source's turn, whenever it arrived."""
 
     @property
     def is_new(self) -> bool:
@@ -117,7 +119,7 @@ def fetch(
             fetched = _from_repository(source, pin, earlier, taken, scratch, report)
         else:
             with traffic().showing(source.key):
-                fetched = _from_archive(source, revision, scratch, report)
+                fetched = _from_archive(source, revision, scratch)
         if pin and fetched.pin.files != pin.files:
             fix = "restore skillgen.lock from git, or run `skillgen update` to pin it again"
             raise fault(source.key, None, "its files do not have the digest that skillgen.lock gives", fix)
@@ -186,11 +188,11 @@ def _writable(part: Unpacked) -> Unpacked:
     return part if os.access(part.entry, os.W_OK) else copy_of(part)
 
 
-def _from_archive(source: SourceSpec, revision: str, scratch: str, report: Report) -> Fetched:
+def _from_archive(source: SourceSpec, revision: str, scratch: str) -> Fetched:
     from skillgen.sources.archive import unpack_archive
 
     folder, name = os.path.join(scratch, "unpacked"), evolve(source, subdirectory="").name
-    path, is_site = source.address, False
+    path, is_site, report = source.address, False, Report()
     if source.kind == "download":
         from skillgen.sources.site import download_archive_or_index, unpack_site
 
@@ -203,7 +205,7 @@ def _from_archive(source: SourceSpec, revision: str, scratch: str, report: Repor
         folder, name = os.path.join(folder, top), top
     refuse_escaping_links(listing, folder, source.key)
     unpacked = make_entry(os.path.join(scratch, "entry"), folder, name, listing)
-    return Fetched(source, Pin(revision, unpacked.digest), unpacked, scratch)
+    return Fetched(source, Pin(revision, unpacked.digest), unpacked, scratch, warnings=tuple(report.warnings))
 
 
 def _only_folder(listing: Listing) -> str | None:

@@ -176,6 +176,7 @@ class Session:
         if known and source.sha256 in ("", known.pin.revision):
             return known
         fetched = self._arrive(source)
+        self.report.warnings += fetched.warnings
         if fetched.replaces_damaged:
             cause = "the cached copy did not match the pin, so it was fetched again"
             self.report.warn(source.key, None, cause)
