@@ -90,7 +90,7 @@ def read_folder(folder: str, bounds: Bounds, report: Report) -> Tree:
 
 def held(file: File) -> File:
     """With its bytes, unless it is too large to be read as text."""
-    if not isinstance(file.data, Stored) or file.size > TEXT_BYTES:
+    if not isinstance(file.data, Stored) or file.data.held is not None or file.size > TEXT_BYTES:
         return file
     return File(file.data._replace(held=file.read()), file.executable, file.is_bit_known)
 
@@ -235,8 +235,10 @@ def is_page(name: str) -> bool:
 
 def may_name_a_skill(data: bytes, folder: str) -> bool:
     """Whether a page of the skill in `folder` may have a path through a skill's folder or variable."""
+    if _has_variable(data, b"SKILL_DIR"):
+        return True
     marks = {"skills", *folder.rsplit(os.sep, 2)[-2:]}
-    return _has_variable(data, b"SKILL_DIR") or any(os.fsencode(f"{it}/") in data for it in marks)
+    return b"/" in data and any(os.fsencode(f"{it}/") in data for it in marks)
 
 
 def _has_variable(data: bytes, name: bytes) -> bool:
@@ -246,6 +248,6 @@ def _has_variable(data: bytes, name: bytes) -> bool:
 
 def may_leave(data: bytes, is_link: bool) -> bool:
     """Whether a text may refer to something outside its skill. Behind a symlink, any link does."""
-    if _OUTWARD.search(data) or _has_variable(data, _PLUGIN_ROOT):
+    if (b"/" in data and _OUTWARD.search(data)) or _has_variable(data, _PLUGIN_ROOT):
         return True
     return is_link and b"](" in data

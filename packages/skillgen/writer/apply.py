@@ -69,9 +69,10 @@ def _apply_tracked(plan: Plan, ownership: Ownership, progress: Progress | None) 
     write_file(f"{folder}/{PENDING}", dump_manifest(records))
     digests = {path: file.sha256 for path, file in files_of(records.in_order())}
     _delete(plan)
+    made: set[str] = set()
     for change in counted([change for change in plan.changes if change.new], progress):
         # A resource is read only as it is written, and may have been saved since the plan.
-        if (written := _write(plan, change)) and written[0] != digests[change.path]:
+        if (written := _write(plan, change, made)) and written[0] != digests[change.path]:
             records = records.with_digest(change.path, *written)
             write_file(f"{folder}/{PENDING}", dump_manifest(records))
     _commit(folder, records)
@@ -80,10 +81,10 @@ def _apply_tracked(plan: Plan, ownership: Ownership, progress: Progress | None) 
 def _apply_untracked(plan: Plan, progress: Progress | None) -> None:
     """No later run would finish this, so a plan that only creates files takes them back if it fails."""
     _delete(plan)
-    written = []
+    written, made = [], set[str]()
     try:
         for change in counted([change for change in plan.changes if change.new], progress):
-            _write(plan, change)
+            _write(plan, change, made)
             written.append(change)
     except BaseException:
         if not any(change.seen for change in plan.changes):
@@ -107,12 +108,12 @@ def _delete(plan: Plan) -> None:
     _remove_empty_folders(plan.folder, doomed)
 
 
-def _write(plan: Plan, change: Change) -> tuple[str, bool] | None:
+def _write(plan: Plan, change: Change, made: set[str]) -> tuple[str, bool] | None:
     """If the bytes are read from another file only now, returns the `measure` of those that were written."""
     assert change.new
     path, mode = _real(plan, change.path), None
     if not change.old:
-        _make_room(path)
+        _make_room(path, made)
     elif plan.is_users:
         mode = os.stat(path).st_mode & 0o777
         if change.new.executable:
@@ -147,8 +148,10 @@ def _insist_unchanged(plan: Plan, change: Change) -> None:
         raise changed_meanwhile(_path(plan, change.destroys))
 
 
-def _make_room(path: str) -> None:
-    parent = os.path.dirname(path) or "."
+def _make_room(path: str, made: set[str]) -> None:
+    """`made` gathers the folders that this plan creates, in which nothing is in the way."""
+    if (parent := os.path.dirname(path) or ".") in made:
+        return
     try:
         os.mkdir(parent)
     except FileNotFoundError:
@@ -160,6 +163,8 @@ def _make_room(path: str) -> None:
                 _remove(f"{folder}/{TEMPORARY}")
                 with suppress(OSError):
                     os.rmdir(folder)
+        return
+    made.add(parent)
 
 
 def _commit(folder: str, records: Records) -> None:

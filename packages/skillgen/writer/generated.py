@@ -14,6 +14,7 @@ from skillgen.files import tree
 from skillgen.files.read import exists
 from skillgen.files.tree import File, Tree
 from skillgen.limits import TEXT_BYTES
+from skillgen.loader.resources import held
 from skillgen.manifest import (
     ATTRIBUTES,
     MANIFEST,
@@ -241,9 +242,10 @@ class Comparison(NamedTuple):
                 changes.append(Change("delete", path, None, old, seen, self._conflict(path, old, seen)))
                 self.disk.will_go(path)
         for path, new in wanted.items():
-            digest, crlf = new.measure()
+            whole = held(new)
+            digest, crlf = whole.measure()
             record, recorded = Recorded(digest, new.executable, crlf), self.known.get(path)
-            if change := self._change(path, new, record):
+            if change := self._change(path, new, record, whole.in_memory):
                 changes.append(change)
             # Windows and git's line endings must not show in a manifest that is committed.
             if recorded and tree.IS_WINDOWS and not new.is_bit_known:
@@ -253,7 +255,8 @@ class Comparison(NamedTuple):
             records[path] = record
         return changes, records
 
-    def _change(self, path: str, new: File, wanted: Recorded) -> Change | None:
+    def _change(self, path: str, new: File, wanted: Recorded, data: bytes | None) -> Change | None:
+        """`data` is what `new` holds, unless that is too large. No change keeps it."""
         old = self.disk.look(path)
         if old is None:
             return Change("create", path, new, None)
@@ -261,7 +264,6 @@ class Comparison(NamedTuple):
             seen = fingerprint(f"{self.disk.folder}/{old.path}")
             return Change("create", path, new, None, seen, "foreign", old)
         # Comparing bytes is quicker than hashing them.
-        data = new.in_memory
         is_identical = data is not None and old.size == len(data) and old.read() == data
         seen, crlf = (wanted.sha256, wanted.crlf) if is_identical else old.measure()
         if seen != wanted.sha256:
