@@ -9,6 +9,7 @@ import subprocess
 import tempfile
 import time
 from collections.abc import Callable
+from contextlib import suppress
 from functools import cache, partial
 from pathlib import Path
 from statistics import median
@@ -53,16 +54,34 @@ def emitted(project):
     project.run("skillgen", "emit")
 
 
+def change_a_tenth(skills, old, new):
+    for page in skills.glob("skill-*0/SKILL.md"):
+        page.write_bytes(page.read_bytes().replace(old, new))
+
+
 def edited(project, prepare=emitted):
     prepare(project)
-    for number in range(10):
-        with (project.folder / f".claude/skills/skill-{number}/SKILL.md").open("a") as file:
-            file.write("\nOurs.\n")
+    change_a_tenth(project.folder / ".claude/skills", b"Ask when in doubt.", b"Ask us.")
+
+
+def adopted(project):
+    edited(project)
+    project.run("skillgen", "adopt")
 
 
 def pinned(project):
     project.git("reset", "--hard", "old")
     project.run("skillgen", "add", f"git+{project.pack.as_uri()}", "--yes")
+
+
+def to_vendor(project):
+    pinned(project)
+    with (project.folder / "skillgen.yaml").open("a") as file:
+        file.write("vendor: true\n")
+
+
+def vendored(project):
+    to_vendor(project)
     project.run("skillgen", "emit")
 
 
@@ -77,22 +96,33 @@ def to_merge(project):
     project.git("reset", "--hard", "new")
 
 
+def in_conflict(project):
+    to_merge(project)
+    project.git("reset", "--hard", "rival")
+    with suppress(subprocess.CalledProcessError):  # Its exit status tells of the conflicts.
+        project.run("skillgen", "update", "--yes")
+
+
 def with_own_skills(project):
     shutil.copytree(project.pack / "skills", project.folder / ".claude/skills")
 
 
 def repository(folder, size, commands):
-    """From the tag `old` to the tag `new`, a line is added to a tenth of the skills."""
+    """From the tag `old` to `new`, a tenth of the skills gain a line. `rival` also changes what `edited` does."""
     project = Project(folder, packs.ready_made(folder, size), commands)
-    project.git("init")
-    project.git("config", "uploadpack.allowFilter", "true")
-    for tag in ("old", "new"):
+
+    def release(tag):
         project.git("add", ".")
         project.git("commit", "-m", tag)
         project.git("tag", tag)
-        for number in range(max(size // 10, 10)) if tag == "old" else ():
-            page = folder / f"skills/skill-{number}/SKILL.md"
-            page.write_bytes(page.read_bytes().replace(b"## Procedure\n\n", b"## Procedure\n\nNew.\n\n"))
+
+    project.git("init")
+    project.git("config", "uploadpack.allowFilter", "true")
+    release("old")
+    change_a_tenth(folder / "skills", b"## Procedure\n\n", b"## Procedure\n\nNew.\n\n")
+    release("new")
+    change_a_tenth(folder / "skills", b"Ask when in doubt.", b"Never ask.")
+    release("rival")
     # A real server keeps packs. Compressing loose objects for each fetch would be counted as our time.
     project.git("gc")
     return folder
@@ -118,6 +148,7 @@ JOBS = [
     emitting("a family from one template and a YAML file", "family"),
     emitting("overlays on a tenth", "team"),
     emitting("ten files a skill, and 5 MB in every hundredth", "heavy"),
+    emitting("a path to respell and a page to carry in each skill", "paths"),
     Job(
         "emit, three targets",
         "plain",
@@ -126,6 +157,8 @@ JOBS = [
     ),
     Job("emit, with an index", "plain", "emit", "emit()", partial(configured, more="index: [AGENTS.md]\n")),
     Job("emit again, from a pinned repository", "git", "emit", "emit()", pinned),
+    Job("emit, filling the vendor folder", "git", "emit", "emit()", to_vendor),
+    Job("emit again, with a vendor folder", "git", "emit", "emit()", vendored),
     Job("check", "plain", "check", "check()", emitted),
     Job("list", "plain", "list --pack {}", "list_skills(packs=[P])"),
     Job("explain", "team", "explain skill-0 --pack {}", "explain('skill-0', packs=[P])"),
@@ -136,10 +169,14 @@ JOBS = [
         "add git+file://{} --skill skill-7 --yes",
         "add('git+file://' + P, skills='skill-7', yes=True)",
     ),
+    Job("remove one skill", "git", "remove --skill skill-7", "remove(skills='skill-7')", pinned),
+    Job("audit", "git", "audit", "audit()", pinned),
     Job("outdated", "git", "outdated", "outdated()", behind),
     Job("update, a tenth changed", "git", "update --yes", "update(yes=True)", behind),
-    Job("update, merging ten edits", "git", "update --yes", "update(yes=True)", to_merge),
-    Job("adopt ten edits", "plain", "adopt", "adopt()", edited),
+    Job("update, merging edits in a tenth", "git", "update --yes", "update(yes=True)", to_merge),
+    Job("adopt edits in a tenth", "plain", "adopt", "adopt()", edited),
+    Job("diff of those edits", "plain", "diff", "diff()", adopted),
+    Job("settle conflicts in a tenth", "git", "settle --mine", "settle(keep='mine')", in_conflict),
     Job("init, among hand-written skills", "plain", "init", "init()", with_own_skills),
     Job("lint", "plain", "lint {}", "lint(P)"),
     Job("lint, templates with a loop and a condition", "logic", "lint {}", "lint(P)"),
@@ -157,7 +194,7 @@ JOBS = [
             f"bundle {{}} --format {it} --out dist",
             f"bundle(P, format='{it}', out='dist')",
         )
-        for it in ("pack", "zip", "plugin", "site")
+        for it in ("pack", "zip", "plugin", "evals", "site")
     ),
 ]
 
@@ -169,9 +206,8 @@ def measure(size, jobs, commands, scratch, runs):
     def pack(kind):
         make = {
             "plain": packs.ready_made,
-            "named": lambda folder, count: write_tree(
-                packs.ready_made(folder, count), {"pack.yaml": "name: named\nversion: 1.0.0\n"}
-            ),
+            "named": packs.to_publish,
+            "paths": packs.with_paths,
             "git": partial(repository, commands=commands),
             "typed": packs.templates,
             "logic": partial(packs.templates, logic=packs.LOGIC),

@@ -1,5 +1,6 @@
 """Seeded packs of any size for the benchmarks."""
 
+import json
 import random
 import re
 
@@ -91,6 +92,27 @@ def with_resources(folder, count):
             folder / "skills" / f"skill-{number}", files | ({} if number % 100 else {"data.bin": blob})
         )
     return folder
+
+
+def with_paths(folder, count):
+    """Each skill runs its script by a path from the repository's root, and links to a page that all share."""
+    files = {"docs/shared.md": "Ask when in doubt.\n"}
+    for name, head, body in _skills(count, 0, "make test", "\nSee [the rules](../../docs/shared.md).\n"):
+        command = f"```sh\npython skills/{name}/scripts/go.py\n```\n"
+        files[f"skills/{name}/SKILL.md"] = f"---\nname: {name}\n{head}---\n\n{body}\n{command}"
+        files[f"skills/{name}/scripts/go.py"] = "print('done')\n"
+    return write_tree(folder, files)
+
+
+def to_publish(folder, count):
+    """It has a name, a trigger list for each skill, and a catalogue among its other files."""
+    triggers = json.dumps([{"query": f"Do step {n}.", "should_trigger": n == 0} for n in range(2)])
+    files = {
+        "pack.yaml": "name: named\nversion: 1.0.0\n",
+        "outputs/CATALOG.md.jinja": "{% for it in skills %}- {{ it.id }}: {{ it.description }}\n{% endfor %}",
+        **{f"evals/skill-{number}/triggers.json": triggers for number in range(count)},
+    }
+    return write_tree(ready_made(folder, count), files)
 
 
 def warm(folder):
