@@ -90,3 +90,16 @@ def test_an_agent_that_joins_a_folder_hears_of_the_skills_there(cli):
     write_tree("../p", {"a/SKILL.md": skill("a", more="disable-model-invocation: true\n")})
     assert cli("add", "../p", "--target", "codex").stderr == ""
     assert "ignored by gemini" in cli("add", "../p", "--target", "gemini").stderr
+
+
+def test_a_look_at_one_skill_says_only_the_remarks_on_that_one(cli, repo):
+    repo.publish({"skills/a/SKILL.md": skill("a", description="Use: often.")} | OTHER)
+    assert "repaired" in cli("add", repo.url).stderr
+    assert cli("show", "other").stderr == cli("explain", "other").stderr == cli("diff").stderr == ""
+    assert "repaired" in cli("show", "a").stderr
+
+
+def test_lint_gives_its_advice_once_for_all_agents_folders(cli, repo):
+    repo.publish({"skills/a/SKILL.md": skill("a", "See [the guide](guide.md).\n")})
+    cli("add", repo.url, "--target", "claude,codex")
+    assert cli("lint", ".").stdout.count("[broken-link]") == 1

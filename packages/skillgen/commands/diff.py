@@ -27,6 +27,7 @@ def diff(ids: str | Iterable[str] = (), **options: Unpack[Options]) -> Differenc
     """Compares these skills, or all, with what they would be today without the adopted edits."""
     changes: list[FileChange] = []
     with open_run(make_request(options)) as run:
+        run.report.changed = set()
         loaded = as_emitted(run)
         homes, names = homes_of(loaded, run.project), skill_ids(as_list(ids), run.folders)
         for name in (it for it in names if it not in homes.resolver.ids):

@@ -48,6 +48,7 @@ def show(skill_id: str, **options: Unpack[Options]) -> Shown:
     """The skill's files, rendered for the first target that its entry sends it to."""
     options["skills"] = [skill_id]
     with open_run(make_request(options), keep_files=True) as run:
+        run.report.changed = {skill_id}
         folder, target = next(iter(run.folders.items()))
         # Nothing is written, so it does no harm if that folder is where a pack keeps its sources.
         inputs = run.inputs._replace(not_input=()) if target.folder == "skills" else run.inputs
@@ -65,6 +66,7 @@ def explain(skill_id: str, **options: Unpack[Options]) -> Explanation:
     """Which pack and file each field, section and resource of a skill came from."""
     options["skills"] = [skill_id]
     with open_run(make_request(options)) as run:
+        run.report.changed = {skill_id}
         loaded = run.load()
         if not (found := list(run.resolve(loaded))):
             raise _absent_skill(skill_id, loaded, " or ".join({it.name: None for it in run.folders.values()}))

@@ -57,10 +57,20 @@ def all_findings(lint_path: LintPath, variables: Mapping[str, Any]) -> tuple[Pac
         return None, found
     # The project's own skills have been checked where they are written by hand.
     own = {draft.id for draft in checked.pack.skills} if is_pack else set()
-    for output in map(LintPath, written_folders(lint_path)):
+    for output in map(LintPath, written := written_folders(lint_path)):
         hits = _hits(load_tree(output, report := Report()), output, report.errors, report.warnings)
         found += (it for it in findings(hits, False) if it.skill not in own)
-    return checked.pack, [finding for finding in dict.fromkeys(found) if lint_path.covers(finding.path)]
+    found = [finding for finding in dict.fromkeys(found) if lint_path.covers(finding.path)]
+    return checked.pack, _without_repeats(found) if written else found
+
+
+def _without_repeats(found: Iterable[Finding]) -> list[Finding]:
+    """Each agent's folder has a copy of a skill, and advice on it is needed once. Every error stays."""
+    first: dict[object, Finding] = {}
+    for it in found:
+        place = it.line and (os.path.basename(it.path), it.line)
+        first.setdefault(it if it.severity == "error" else (it.skill, place, it.message), it)
+    return list(first.values())
 
 
 def _hits(
