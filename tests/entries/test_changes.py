@@ -9,7 +9,7 @@ import yaml
 
 from skillgen.sources.cache import cache_folder
 from tests.sources.publishing import PACK, repo, saying, sealed, state
-from tests.trees import read_tree, write_tree
+from tests.trees import read_tree, skill, write_tree
 
 __all__ = ["repo", "sealed"]
 CONFIG = Path("skillgen.yaml")
@@ -143,6 +143,19 @@ def test_remove_warns_of_an_overlay_that_has_lost_its_skill(cli):
     warnings = cli("remove", "p").stderr
     assert 'overlays/greet.md: the project no longer gets "greet"' in warnings
     assert "overlays/api-design.md" not in warnings
+
+
+@pytest.mark.parametrize("is_emitted", [True, False])
+def test_remove_offers_to_keep_an_edited_skill_only_while_its_files_are_there(cli, is_emitted):
+    write_tree("p", {"skills/greet/SKILL.md": skill("greet"), "skills/wave/SKILL.md": skill("wave")})
+    cli("add", "./p")
+    write_tree(".claude", {"skills/greet/SKILL.md": skill("greet") + "Ours.\n"})
+    cli("adopt")
+    if not is_emitted:
+        cli("remove", "--skill", "greet")
+    warnings = cli("remove", "p").stderr
+    assert 'the project no longer gets "greet"' in warnings
+    assert ("skillgen adopt" in warnings) == is_emitted
 
 
 @pytest.mark.parametrize(

@@ -1,5 +1,6 @@
 """Takes skills out of entries, and finds what that leaves with nothing to refer to."""
 
+import os
 import posixpath
 from collections.abc import Sequence
 from functools import cached_property
@@ -86,7 +87,8 @@ def check_what_is_left(run: Run, loaded: Loaded, report: Report) -> None:
                 at_risk.add(overlay.id)
                 continue
             fix = "delete it"
-            if overlay.edits or overlay.old_files:
+            is_emitted = any(os.path.isdir(f"{folder}/{overlay.id}") for folder in run.folders)
+            if is_emitted and (overlay.edits or overlay.old_files):
                 fix += f", or keep the skill as your own with `{run.project.command('adopt')}`"
             cause = f'the project no longer gets "{overlay.id}", so this would stop `emit`'
             report.error(overlay.path, None, cause, fix)
