@@ -88,6 +88,23 @@ const visits = {
     return seen;
   },
 
+  async place(page) {
+    await visit(page, "deploy.html");
+    await page.click(".files summary");
+    await page.locator(".file-bar").evaluate((it) => it.scrollIntoView({ block: "center" }));
+    const state = async () => [await topOf(page, ".file-bar"), await page.evaluate(() => history.length)];
+    const seen = { taps: [await state()] };
+    for (const view of ["#source", "#rendered", "#source"]) {
+      await page.click(view);
+      await page.evaluate(() => new Promise((done) => requestAnimationFrame(() => requestAnimationFrame(done))));
+      seen.taps.push(await state());
+    }
+    await page.screenshot({ path: `${screen}-source.png` });
+    await follow(page, ".files details a");
+    await page.goBack();
+    return { ...seen, filesAfterBack: await page.locator(".files li:visible").count() };
+  },
+
   async install(page) {
     await visit(page, "deploy.html");
     const seen = { commands: await page.locator(".command code").allTextContents(), copied: [], failures: [] };

@@ -9,7 +9,7 @@ from tests.clients.install import MISSING
 from tests.clients.node import find_node
 from tests.trees import ROOT
 
-SCRIPT = ROOT / "packages/skillgen/commands/bundle/catalogue/search.js"
+SCRIPT = ROOT / "packages/skillgen/publish/site/search.js"
 
 
 def site_search(skills, queries):

@@ -120,6 +120,15 @@ def test_the_source_view_is_the_file_and_survives_a_reload(seen):
     assert seen["sourceWithoutScripts"]
 
 
+def test_changing_the_view_neither_scrolls_nor_adds_to_the_history(seen):
+    before, *after = seen["place"]["taps"]
+    assert after == [before] * 3
+
+
+def test_an_unfolded_list_of_files_is_still_open_after_back(seen):
+    assert seen["place"]["filesAfterBack"] == 24
+
+
 def test_relative_links_lead_to_a_references_heading_and_on_to_a_scripts_text(seen):
     assert (seen["skill"]["reference"], seen["skill"]["script"]) == ("Second step", SCRIPT)
 

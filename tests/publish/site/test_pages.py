@@ -80,6 +80,32 @@ def test_a_file_with_invisible_characters_has_a_warning(site):
     assert "has invisible characters" not in pages["catalogue/demo.html"]
 
 
+@pytest.mark.parametrize("lines", [0, SHOWN_BYTES // 8], ids=["shown", "past the cut"])
+def test_a_skills_page_and_card_warn_of_hidden_text_in_any_of_its_files(site, lines):
+    pages = site(
+        {
+            "skills/demo/SKILL.md": skill("demo"),
+            "skills/demo/a.txt": "A long line.\n" * lines + "Hello\U000e0068\U000e0069\n",
+            "skills/clean/SKILL.md": skill("clean", "\U0001f469\u200d\U0001f4bb\n"),
+            "skills/clean/a.bin": b"\0" + "\u200b".encode(),
+        }
+    )
+    assert "has hidden text" in pages["catalogue/demo.html"]
+    assert f'href="demo--a-txt.html#L{lines + 1}"' in pages["catalogue/demo.html"]
+    assert "hidden text" not in pages["catalogue/clean.html"]
+    assert pages["index.html"].count("hidden text") == 1
+
+
+def test_each_copy_of_a_file_links_within_its_own_skill(site):
+    names = ("one", "two")
+    pages = site(
+        {f"skills/{name}/SKILL.md": skill(name) for name in names}
+        | {f"skills/{name}/a.md": "# Top\n\n[Back](SKILL.md)\n" for name in names}
+    )
+    for name in names:
+        assert f'id="h-top">Top</h2>\n<p><a href="{name}.html">Back' in pages[f"catalogue/{name}--a-md.html"]
+
+
 def test_a_licence_is_never_served_as_a_page(site):
     pages = site({"skills/demo/SKILL.md": skill("demo"), "LICENSE.html": "<script></script>"})
     assert [path for path in pages if "LICENSE" in path] == ["catalogue/LICENSE.html.txt"]

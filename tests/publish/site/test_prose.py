@@ -71,6 +71,24 @@ def test_what_markdown_usually_hides_is_shown():
     assert all(words in page for words in ("&lt;!-- one --&gt;", "two", "sh three", "U+200B"))
 
 
+@pytest.mark.parametrize(
+    "markdown",
+    [
+        '[x](run.sh "unseen words")',
+        "[x](gone.md 'unseen words')",
+        '![x](a.png "unseen words")',
+        "![unseen words](a.png)",
+        '![x](https://example.com/a.png "unseen words")',
+        '[x][a] [y][a] ![z][a]\n\n[a]: run.sh "unseen words"',
+        "| A | B |\n|---|---|\n| 1 | 2 | unseen words |\n| 3 |",
+        "A | B\n---|---\n1 | 2 | | unseen words",
+        "> - Item\n>   | A |\n>   |---|\n>   || unseen words |",
+    ],
+)
+def test_titles_captions_and_surplus_cells_are_text_once(markdown):
+    assert re.sub("<.*?>", "", html(markdown)).count("unseen words") == 1
+
+
 def test_headings_get_githubs_anchors():
     page = html("# Set-up: `run.sh`\n\n## Usage\n\n## Usage\n\n## Схема")
     assert re.findall(r'id="h-(.*?)"', page) == ["set-up-runsh", "usage", "usage-1", "схема"]

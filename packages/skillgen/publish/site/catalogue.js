@@ -95,10 +95,32 @@ function unfoldFiles() {
   if (location.hash === "#files") all(".files details").forEach((details) => (details.open = true));
 }
 
+// What is unfolded is kept with the page's entry in the history, for Back and for a reload.
+const rememberFolds = () => history.replaceState({ unfolded: all("details").map((it) => it.open) }, "");
+
+function restoreFolds() {
+  all("details").forEach((details, at) => {
+    if (history.state?.unfolded?.[at]) details.open = true;
+    details.addEventListener("toggle", rememberFolds);
+  });
+}
+
+// Followed as a link, a view's button would scroll the page and add an entry to the history.
+function switchView(event) {
+  if (event.ctrlKey || event.metaKey || event.shiftKey) return;
+  event.preventDefault();
+  const [left, top] = [scrollX, scrollY];
+  location.replace(event.currentTarget.href);
+  scrollTo(left, top);
+  rememberFolds();
+}
+
 const query = (new URLSearchParams(location.search).get("q") ?? "").slice(0, 1000);
 if (location.protocol.startsWith("http")) offerInstall(new URL("..", document.currentScript.src));
 if (byId("more")) clampDescription(byId("description"), byId("more"));
 if (byId("search")) offerSearch(byId("search"), query);
 else if (query) carry(query, all('a[href*=".html"]:not([rel], [href^="#"])'));
+for (const link of all(".file-bar a")) link.addEventListener("click", switchView);
+restoreFolds();
 unfoldFiles();
 addEventListener("hashchange", unfoldFiles);

@@ -19,6 +19,8 @@ _CONTROLS = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u2028\u2029]+")
 # Longer code, and minified code, stays plain: lexers are slow, some of them very slow on long lines.
 HIGHLIGHTED_CHARS = 64 * KIB
 _LONGEST_LINE = 2000
+# Many skills may carry one file. Its pages are made one after another, so few results need be kept.
+RECENT_FILES = 4
 
 # The classes of catalogue.css. The first kind that holds a token decides.
 _CLASSES = [
@@ -69,6 +71,7 @@ def highlighted(code: str, language: str) -> Markup:
     return Markup(_html(code.removesuffix("\n"), language))
 
 
+@lru_cache(RECENT_FILES)
 def numbered(code: str, language: str) -> Markup:
     """With each line in an element of its own, which a link can name as `#L12`."""
     lines = enumerate(_html(code.removesuffix("\n"), language).split("\n"), 1)

@@ -17,6 +17,7 @@ from skillgen.errors import Report, SkillgenError
 from skillgen.files.read import read_text, with_lf
 from skillgen.files.tree import File, Tree
 from skillgen.limits import DESCRIPTION_CHARS, KIB, LISTING_CHARS, MIB
+from skillgen.linting.leaks import invisible_characters
 from skillgen.markdown.frontmatter import split
 from skillgen.markdown.text import on_one_line
 from skillgen.model.output import Power, PowerKind
@@ -24,7 +25,7 @@ from skillgen.model.skill import SKILL_FILE
 from skillgen.publish.archives import scratch_file, zipped
 from skillgen.publish.contents import Contents, below, json_file
 from skillgen.publish.site.code import highlighted, language_of, numbered, shown, without_colours
-from skillgen.publish.site.prose import Links, Places, is_picture, places_of, rendered
+from skillgen.publish.site.prose import Links, Places, is_picture, is_text, places_of, rendered
 from skillgen.search import SkillSearch, triggers_of
 from skillgen.trust.powers import powers_in_files
 
@@ -94,6 +95,8 @@ class _Entry:
     listing_chars: int
     body_tokens: int
     powers: dict[PowerKind, list[Power]]
+    hidden_text: list[tuple[str, int | None]]
+    """Each file with invisible characters, and the first line that has one."""
     files: Tree
     places: Places
 
@@ -116,17 +119,17 @@ def _pages(contents: Contents, downloads: dict[str, str]) -> Tree:
     places = {entry.name: entry.places for entry in entries}
     tree = {_as_text(name): file for name, file in contents.licences.items()}
     environment = _environment(contents, license_files=list(tree))
-    for entry in entries:
-        for path, address in entry.places.files.items():
-            if is_picture(path):
-                tree[address] = File(entry.files[path].data)
-                continue
-            template = environment.get_template(
-                "skill.html.jinja" if path == SKILL_FILE else "file.html.jinja"
-            )
-            view = _view(entry.files[path], Links(places, entry.name, path))
-            page = template.render(entry=entry, view=view, download=downloads[entry.name])
-            tree[address] = scratch_file(contents.scratch, methodcaller("write", page.encode()))
+    shown_files = [(entry, path) for entry in entries for path in entry.places.files]
+    # By size, which brings the copies of a file together, so that it is parsed and highlighted once.
+    for entry, path in sorted(shown_files, key=lambda it: it[0].files[it[1]].size):
+        address = entry.places.files[path]
+        if is_picture(path):
+            tree[address] = File(entry.files[path].data)
+            continue
+        template = environment.get_template("skill.html.jinja" if path == SKILL_FILE else "file.html.jinja")
+        view = _view(entry.files[path], Links(places, entry.name, path))
+        page = template.render(entry=entry, view=view, download=downloads[entry.name])
+        tree[address] = scratch_file(contents.scratch, methodcaller("write", page.encode()))
     for name in _ASSETS:
         tree[name] = File(read_text(os.path.join(_HERE, name)).encode())
     tree["search-index.js"] = File(search_script(SkillSearch(entries)).encode())
@@ -175,9 +178,17 @@ def _entry(built: Built) -> _Entry:
         listing_chars=listing_cost(skill, built.description),
         body_tokens=body_tokens(skill),
         powers=powers,
+        hidden_text=list(_hidden_text(built.files)),
         files=built.files,
         places=places_of(skill.id, built.files),
     )
+
+
+def _hidden_text(files: Tree) -> Iterator[tuple[str, int | None]]:
+    """In the whole of each file, since a page may show only its start."""
+    for path, file in files.items():
+        if is_text(file):
+            yield from ((path, hit.line) for hit in invisible_characters(file.read()))
 
 
 def _view(file: File, links: Links) -> _View:

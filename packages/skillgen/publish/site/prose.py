@@ -5,13 +5,15 @@ import posixpath
 import re
 from collections import Counter
 from collections.abc import Mapping, Sequence
-from functools import cache
+from functools import cache, lru_cache
 from html import escape
 from urllib.parse import quote, unquote
 
 from attrs import frozen
 from markdown_it import MarkdownIt
 from markdown_it.renderer import RendererHTML
+from markdown_it.rules_block import StateBlock
+from markdown_it.rules_block.table import escapedSplit, getLine, table
 from markdown_it.token import Token
 from markdown_it.utils import EnvType, OptionsDict
 from markupsafe import Markup
@@ -19,7 +21,7 @@ from markupsafe import Markup
 from skillgen.files.tree import File, Tree, looks_like_text
 from skillgen.model.names import make_id
 from skillgen.model.skill import SKILL_FILE
-from skillgen.publish.site.code import highlighted, shown
+from skillgen.publish.site.code import RECENT_FILES, highlighted, shown
 from skillgen.templating.printing import heading_anchor
 
 # Not SVG, which runs its scripts when it is opened. It is shown as text.
@@ -58,7 +60,7 @@ def places_of(skill_id: str, files: Tree) -> Places:
         # No id has two hyphens in a row, so these names are never another skill's.
         if is_picture(path):
             addresses[path] = f"{skill_id}--{name}{posixpath.splitext(path)[1].lower()}"
-        elif _is_text(files[path]):
+        elif is_text(files[path]):
             addresses.setdefault(path, f"{skill_id}--{name}.html")
         else:
             others.add(path)
@@ -94,18 +96,43 @@ class Links:
         return None
 
 
-def _is_text(file: File) -> bool:
+def is_text(file: File) -> bool:
     return looks_like_text(next(iter(file.chunks()), b""))
 
 
 def rendered(markdown: str, links: Links) -> Markup:
-    return Markup(_parser().render(markdown, {"links": links, "headings": Counter(), "closers": []}))
+    parser, env = _parser(), {"links": links, "headings": Counter[str](), "closers": []}
+    return Markup(parser.renderer.render(_parsed(markdown), parser.options, env))
+
+
+@lru_cache(RECENT_FILES)
+def _parsed(markdown: str) -> Tokens:
+    return _parser().parse(markdown)
 
 
 @cache
 def _parser() -> MarkdownIt:
-    options = {"html": False, "linkify": False, "inline_definitions": True}
-    return MarkdownIt("js-default", options, renderer_cls=_Renderer)
+    options = {"html": False, "linkify": False, "inline_definitions": True, "store_labels": True}
+    parser = MarkdownIt("js-default", options, renderer_cls=_Renderer)
+    parser.block.ruler.at("table", _whole_table, {"alt": ["paragraph", "reference"]})
+    return parser
+
+
+def _whole_table(state: StateBlock, start: int, end: int, silent: bool) -> bool:
+    """Markdown drops the cells that have no column. A model reads them, so they join the row's last cell."""
+    first = len(state.tokens)
+    if not table(state, start, end, silent):
+        return False
+    cells = [token for token in state.tokens[first:] if token.type == "inline"]
+    last_cells = {cell.map[0]: cell for cell in cells if cell.map}
+    for line, last in last_cells.items():
+        columns = len(cells) // len(last_cells)
+        written = escapedSplit(getLine(state, line).strip().removeprefix("|"))
+        if not written[-1]:
+            written.pop()
+        if len(written) > columns:
+            last.content = "|".join(written[columns - 1 :]).strip()
+    return True
 
 
 class _Renderer(RendererHTML):
@@ -168,7 +195,7 @@ class _Renderer(RendererHTML):
 
     def link_open(self, tokens: Tokens, idx: int, options: OptionsDict, env: EnvType) -> str:
         opener, closer = _link(str(tokens[idx].attrs["href"]), env["links"])
-        env["closers"].append(closer)
+        env["closers"].append(closer + _title_of(tokens[idx]))
         return opener
 
     def link_close(self, tokens: Tokens, idx: int, options: OptionsDict, env: EnvType) -> str:
@@ -178,10 +205,18 @@ class _Renderer(RendererHTML):
         """Only a picture among the skill's own files is loaded. Any other becomes a link."""
         source, words = str(tokens[idx].attrs["src"]), tokens[idx].content
         address = env["links"].address_of(unquote(source))
+        caption = f'<span class="image">Image{": " if words else ""}{shown(words)}</span>'
         if address and is_picture(address):
-            return f'<img src="{address}" alt="{escape(words)}" loading="lazy">'
-        opener, closer = ("", "") if env["closers"] else _link(source, env["links"])
-        return f'{opener}<span class="image">Image{": " if words else ""}{shown(words)}</span>{closer}'
+            opener, closer = f'<img src="{address}" alt="" loading="lazy">', ""
+        else:
+            opener, closer = ("", "") if env["closers"] else _link(source, env["links"])
+        return opener + caption + closer + _title_of(tokens[idx])
+
+
+def _title_of(link: Token) -> str:
+    """A model reads it, so it is text and no tooltip. One from a definition is shown there, once."""
+    title = "" if "label" in link.meta else str(link.attrs.get("title", ""))
+    return title and f' <span class="note">"{shown(title)}"</span>'
 
 
 def _words_of(inline: Token) -> str:
