@@ -5,9 +5,9 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from skillgen.search import SkillSearch
+from skillgen.search import BODY_CHARS, SkillSearch
 
-Skill = namedtuple("Skill", "name description triggers", defaults=[()])
+Skill = namedtuple("Skill", "name description triggers body", defaults=[(), ""])
 
 SKILLS = [
     Skill("release-notes", "Summarise merged changes for customers.", ("changelog", "what is new")),
@@ -15,7 +15,7 @@ SKILLS = [
     Skill("test-driven-development", "Write a failing check, then make it pass."),
     Skill("memory-leaks", "Find leaks in C++ programs."),
     Skill("async-streams", "Consume streams in C# programs."),
-    Skill("menus", "Lay out a café menu."),
+    Skill("menus", "Lay out a café menu.", body="Export the prices from Excel."),
     Skill("invoices-ja", "請求書を作成して送付します。"),
     Skill("logs-zh", "分析服务器日志并找出故障原因。"),
     Skill("minutes-ko", "회의록을 정리합니다."),
@@ -23,11 +23,12 @@ SKILLS = [
     Skill("travel-th", "วางแผนการเดินทาง"),
     Skill("letters-hi", "पत्र लिखना सिखाता है"),
 ]
-INDEX = SkillSearch(SKILLS)
+INDEX = SkillSearch(SKILLS, [skill.body for skill in SKILLS])
 
 
 def found(query, skills=SKILLS, limit=5):
-    return [skills[position].name for position in SkillSearch(skills).search(query, limit)]
+    index = SkillSearch(skills, [skill.body for skill in skills])
+    return [skills[position].name for position in index.search(query, limit)]
 
 
 DESCRIBED = [
@@ -37,6 +38,12 @@ DESCRIBED = [
     pytest.param("migrating", "database-migrations", id="stem"),
     pytest.param("could you alter my schema on friday", "database-migrations", id="some words"),
     pytest.param("postgres", "database-migrations", id="start of a word"),
+    pytest.param("programs migratio", "database-migrations", id="start of a word that is past its stem"),
+    pytest.param("programs shcema", "database-migrations", id="swapped letters beside a match"),
+    pytest.param("programs databse", "database-migrations", id="dropped letter beside a match"),
+    pytest.param("programs dowwntime", "database-migrations", id="added letter beside a match"),
+    pytest.param("programs postgrasql", "database-migrations", id="changed letter beside a match"),
+    pytest.param("excel", "menus", id="body"),
     pytest.param("TDD", "test-driven-development", id="initials"),
     pytest.param("c++", "memory-leaks", id="c++"),
     pytest.param("C#", "async-streams", id="c#"),
@@ -65,6 +72,21 @@ def test_a_name_outranks_a_trigger_which_outranks_a_description():
         Skill("fonts", "About things.", ("other",)),
     ]
     assert found("pick fonts", skills) == ["fonts", "two", "one"]
+
+
+def test_a_description_outranks_a_body_of_which_only_the_start_counts():
+    skills = [
+        Skill("one", "About things.", body="Fonts, fonts and fonts."),
+        Skill("two", "About fonts."),
+        Skill("late", "About things.", body=" " * BODY_CHARS + "fonts"),
+        *(skill._replace(body="Some other words.") for skill in SKILLS),
+    ]
+    assert found("fonts", skills) == ["two", "one"]
+
+
+def test_a_word_that_some_body_has_is_not_taken_for_a_slip():
+    skills = [Skill("one", "Trains a horse."), Skill("two", "Builds things.", body="Such as a house.")]
+    assert found("house", skills) == ["two"]
 
 
 def test_a_whole_name_or_trigger_beats_any_number_of_mentions():

@@ -1,5 +1,6 @@
 """Full-text search of skills, in memory, ranked by BM25."""
 
+import heapq
 import re
 import sqlite3
 import threading
@@ -8,22 +9,31 @@ import weakref
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from contextlib import closing
+from functools import cached_property
 from typing import Protocol
 
 from skillgen.model.skill import SkillTemplate
 
 _TOKENIZER = "porter unicode61 remove_diacritics 2 categories 'L* N* M* Co'"
-_SCHEMA = f"""CREATE VIRTUAL TABLE skills USING fts5(
-    name, triggers, description, content='', tokenize="{_TOKENIZER}"
-)"""
+# Bodies have a table of their own, or their length and their words would dilute the other columns' scores.
+_SCHEMA = f"""
+CREATE VIRTUAL TABLE skills USING fts5(name, triggers, description, content='', tokenize="{_TOKENIZER}");
+CREATE VIRTUAL TABLE bodies USING fts5(body, content='', tokenize="{_TOKENIZER}");
+"""
 _INSERT = "INSERT INTO skills(rowid, name, triggers, description) VALUES (?, ?, ?, ?)"
-_ANY_MATCH = "SELECT 1 FROM skills WHERE skills MATCH ? LIMIT 1"
-# Lower is better.
-_SCORE = "bm25(skills, 3.0, 2.0, 1.0)"
-_RANK = f"SELECT rowid FROM skills WHERE skills MATCH ? ORDER BY {_SCORE}, rowid LIMIT ?"
-_SCORES = f"SELECT rowid, -{_SCORE} FROM skills WHERE skills MATCH ? ORDER BY rowid"
+_INSERT_BODY = "INSERT INTO bodies(rowid, body) VALUES (?, ?)"
+# SQLite's scores are negative.
+_SCORES = "SELECT rowid, -bm25(skills, 3.0, 2.0, 1.0) FROM skills WHERE skills MATCH ?"
+_BODY_SCORES = "SELECT rowid, -0.5 * bm25(bodies) FROM bodies WHERE bodies MATCH ?"
+_BODY_COUNT = "SELECT count(*) FROM bodies WHERE bodies MATCH ?"
+
+# These two bound the time that a search takes, and the size of the site's index.
+BODY_CHARS = 4000
+_MOST_BODIES = 200
 
 _SHORTEST_PREFIX = 3
+_SHORTEST_MISTYPED = 5
+_MOST_GUESSES = 10
 _SHORTEST_ACRONYM = 3
 
 # Not in the Agent Skills spec, but common in public skills, and written to be searched.
@@ -85,66 +95,105 @@ class Searchable(Protocol):
 class SkillSearch:
     """Finds positions in a fixed list of skills. Safe to share between threads."""
 
-    def __init__(self, skills: Sequence[Searchable]) -> None:
-        self._skills = skills
+    def __init__(self, skills: Sequence[Searchable], bodies: Iterable[str]) -> None:
+        """`bodies` has the text of each skill, in the same order. Only its start is searched."""
         self._named: dict[str, list[int]] = defaultdict(list)
         self._triggered: dict[str, list[int]] = defaultdict(list)
+        self._vocabulary: set[str] = set()
         self._lock = threading.Lock()
         self._database = sqlite3.connect(":memory:", check_same_thread=False)
         weakref.finalize(self, self._database.close)
+        self._database.executescript(_SCHEMA)
         with self._database:
-            self._database.execute(_SCHEMA)
-            for position, skill in enumerate(skills):
-                self._add(position, skill)
+            for position, (skill, body) in enumerate(zip(skills, bodies, strict=True)):
+                self._add(position, skill, body)
 
     def search(self, query: str, limit: int) -> list[int]:
         """Best first: skills that the query names, those it is a trigger of, then any that share a word."""
-        wanted = query_words(query)
-        if not wanted:
+        totals: dict[int, float] = defaultdict(float)
+        for word, stem in stems_of(query_words(query)).items():
+            for position, score in self._best_scores(word, stem).items():
+                totals[position] += score
+        if not totals:
             return []
-        with self._lock:
-            expression = " OR ".join(self._term(word) for word in wanted)
-            ranked = [position for (position,) in self._database.execute(_RANK, (expression, limit))]
+        ranked = heapq.nlargest(limit, sorted(totals), key=totals.__getitem__)
         phrase = _phrase(query)
-        triggered = self._triggered.get(phrase, [])
-        best_triggered = [position for position in ranked if position in triggered]
-        return list(dict.fromkeys(self._named.get(phrase, []) + best_triggered + triggered + ranked))[:limit]
+        triggered = sorted(self._triggered.get(phrase, []), key=lambda position: -totals[position])
+        return list(dict.fromkeys(self._named.get(phrase, []) + triggered + ranked))[:limit]
 
-    def export(self) -> dict[str, object]:
+    def export(self, bodies: Iterable[str]) -> dict[str, object]:
         """All that the site's script needs to rank as `search` does, as JSON values.
 
         A query's BM25 score is the sum of its words' scores, so those are worked out here, by SQLite.
         Each stem has a flat list: a skill's position, its score, the next position, and so on.
+        The index keeps no text, so it needs the `bodies` again.
         """
-        texts = (text for skill in self._skills for text in _columns(skill))
-        stems = stems_of(sorted({word for text in texts for word in words(text)}))
+        stems = stems_of(sorted(self._vocabulary.union(*(words(body[:BODY_CHARS]) for body in bodies))))
         # A stem cannot be asked for, as SQLite would stem it again: any word that has it stands in.
         stand_ins = {stem: word for word, stem in stems.items()}
         scores = []
-        with self._lock:
-            for stem, word in sorted(stand_ins.items()):
-                rows = self._database.execute(_SCORES, (f'"{word}"',))
-                scores.append([stem, [n for at, score in rows for n in (at, float(f"{score:.5g}"))]])
+        for stem, word in sorted(stand_ins.items()):
+            if rows := sorted(self._scores(word).items()):
+                scores.append([stem, [n for at, score in rows for n in (at, float(f"{score:.4g}"))]])
         return {
             **spelling_rules(),
             "shortestPrefix": _SHORTEST_PREFIX,
+            "shortestMistyped": _SHORTEST_MISTYPED,
+            "mostGuesses": _MOST_GUESSES,
             "named": list(self._named.items()),
             "triggered": list(self._triggered.items()),
+            "vocabulary": [word for stems in self._stems_by_initial.values() for word in stems],
             "scores": scores,
         }
 
-    def _add(self, position: int, skill: Searchable) -> None:
+    def _add(self, position: int, skill: Searchable, body: str) -> None:
         self._named[_phrase(skill.name)].append(position)
         for trigger in skill.triggers:
             self._triggered[_phrase(trigger)].append(position)
-        self._database.execute(_INSERT, (position, *_columns(skill)))
+        columns = _columns(skill)
+        self._vocabulary.update(*map(str.split, columns))
+        self._database.execute(_INSERT, (position, *columns))
+        self._database.execute(_INSERT_BODY, (position, searchable(body[:BODY_CHARS])))
 
-    def _term(self, word: str) -> str:
-        """Quote a word, so it is never an operator. One that no skill has may start a longer one."""
-        quoted = f'"{word}"'
-        if len(word) < _SHORTEST_PREFIX or self._database.execute(_ANY_MATCH, (quoted,)).fetchone():
-            return quoted
-        return f"{quoted}*"
+    def _best_scores(self, word: str, stem: str) -> dict[int, float]:
+        """A word that describes no skill may be unfinished, or, if no body has it either, mistyped."""
+        best, known = self._scores(word), self._stems_by_initial.get(stem[0], {})
+        if len(word) < _SHORTEST_PREFIX or stem in known.values():
+            return best
+        guesses = [other for other in known if other.startswith((word, stem))]
+        if not guesses and not best and len(word) >= _SHORTEST_MISTYPED:
+            guesses = [it for it in known if _is_one_slip(word, it) or _is_one_slip(stem, known[it])]
+        for guess in guesses[:_MOST_GUESSES]:
+            for position, score in self._scores(guess).items():
+                best[position] = max(score, best.get(position, 0))
+        return best
+
+    def _scores(self, word: str) -> dict[int, float]:
+        # Quoted, so that it is never an operator.
+        quoted = [f'"{word}"']
+        with self._lock:
+            scores = dict(self._database.execute(_SCORES, quoted))
+            if self._database.execute(_BODY_COUNT, quoted).fetchone()[0] <= _MOST_BODIES:
+                for position, score in self._database.execute(_BODY_SCORES, quoted):
+                    scores[position] = scores.get(position, 0) + score
+        return scores
+
+    @cached_property
+    def _stems_by_initial(self) -> dict[str, dict[str, str]]:
+        """The stem of each word of a name, trigger or description, shortest word first."""
+        groups: dict[str, dict[str, str]] = defaultdict(dict)
+        for word, stem in stems_of(sorted(self._vocabulary, key=lambda word: (len(word), word))).items():
+            groups[stem[0]][word] = stem
+        return groups
+
+
+def _is_one_slip(typed: str, word: str) -> bool:
+    """Whether one letter was added, dropped or changed, or two were swapped."""
+    if abs(len(typed) - len(word)) > 1:
+        return False
+    while typed and typed[:1] == word[:1]:
+        typed, word = typed[1:], word[1:]
+    return typed[1:] in (word, word[1:]) or typed in (word[1:], word[:2][::-1] + word[2:])
 
 
 def stems_of(vocabulary: Iterable[str]) -> dict[str, str]:
@@ -159,7 +208,7 @@ def stems_of(vocabulary: Iterable[str]) -> dict[str, str]:
 
 def _columns(skill: Searchable) -> tuple[str, str, str]:
     name = _phrase(skill.name)
-    description = f"{searchable(without_exclusions(skill.description))} {_acronym(name)}"
+    description = f"{_phrase(without_exclusions(skill.description))} {_acronym(name)}"
     return name, " ".join(map(_phrase, skill.triggers)), description
 
 

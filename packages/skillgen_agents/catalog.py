@@ -152,7 +152,15 @@ class Catalog:
 
     @cached_property
     def _search(self) -> SkillSearch:
-        return SkillSearch(self.offered)
+        return SkillSearch(self.offered, map(self._body_to_search, self.offered))
+
+    def _body_to_search(self, entry: SkillEntry) -> str:
+        """One that can no longer be read is still found by its description, and `load` says what is wrong."""
+        try:
+            skill = _record(_found_at(entry.path)) if entry.path else self._records[entry.name]
+        except SkillgenError:
+            return ""
+        return _load_record(skill).body
 
 
 def absolute_folders(paths: Folder | Iterable[Folder]) -> list[str]:
@@ -213,11 +221,16 @@ def each_found(tops: Iterable[str], report: Report) -> Iterator[Found]:
             yield from find_skills(top, report)
 
 
-def _load_folder(folder: str) -> LoadedSkill:
-    """The skill as it is on disk now."""
+def _found_at(folder: str) -> Found:
     found = next(find_skills(folder, Report()), None)
     if not found or found.folder != folder:
         raise fault(folder, None, f"the folder no longer has a {SKILL_FILE}", "open the catalogue again")
+    return found
+
+
+def _load_folder(folder: str) -> LoadedSkill:
+    """The skill as it is on disk now."""
+    found = _found_at(folder)
     skill = _load_record(_record(found))
     # Secrets and links that leave the folder are left out. Neither is a reason to withhold the skill.
     files = read_resources(folder, found.others, Bounds(os.path.realpath(folder)), Report())

@@ -1,13 +1,15 @@
 """Counts the queries whose first result is wrong, for our search, the site's and Agent Zero's scorer.
 
-Usage: python -m tests.benchmarks.search_quality SKILLS [--set tuning] [--show-errors]
+Usage: python -m tests.benchmarks.search_quality SKILLS [--set tuning|evals] [--show-errors]
 
 SKILLS holds a checkout named OWNER+REPOSITORY for each repository in queries/skills.txt. Change the ranking
 only against the tuning set: the held-out figure means nothing once a change has been fitted to it.
+With `--set evals`, SKILLS is one repository, and the queries are the prompts of its skills' evals/evals.json.
 The site's script runs in Node, which `python -m tests.clients.install` gets.
 """
 
 import argparse
+import json
 import sys
 from functools import partial
 from pathlib import Path
@@ -24,15 +26,23 @@ def rows(name):
     return [line for line in lines if not line.startswith("#")]
 
 
-def read_skills(root):
+def read_catalogs(root):
     """Each folder alone, since several repositories use the same name for different skills."""
-    skills, checkout = [], root
+    catalogs, checkout = [], root
     for row in rows("skills.txt"):
         if row.startswith("\t"):
-            skills += Catalog.from_paths(checkout / row.strip())
+            catalogs.append(Catalog.from_paths(checkout / row.strip()))
         else:
             checkout = root / row.split()[0].replace("/", "+")
-    return skills
+    return catalogs
+
+
+def eval_prompts(skills):
+    """Each is labelled by its author, who filed it under a skill."""
+    for skill in skills:
+        file = Path(skill.path, "evals/evals.json")
+        for case in json.loads(file.read_bytes())["evals"] if file.exists() else ():
+            yield case["prompt"], Path(skill.path).name
 
 
 def baseline_score(skill, query, description_word):
@@ -70,15 +80,21 @@ def misses(search, skills, queries, top):
 def main():
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
     parser.add_argument("skills", type=Path)
-    parser.add_argument("--set", choices=["held_out", "tuning"], default="held_out")
+    parser.add_argument("--set", choices=["held_out", "tuning", "evals"], default="held_out")
     parser.add_argument("--show-errors", action="store_true")
     options = parser.parse_args()
-    skills = read_skills(options.skills)
-    queries = [row.split("\t") for row in rows(f"{options.set}.tsv")]
+    is_evals = options.set == "evals"
+    catalogs = [Catalog.from_paths(options.skills)] if is_evals else read_catalogs(options.skills)
+    skills = [skill for catalog in catalogs for skill in catalog]
+    bodies = [catalog.load(skill.name).body for catalog in catalogs for skill in catalog]
+    queries = list(
+        eval_prompts(skills) if is_evals else (it.split("\t") for it in rows(f"{options.set}.tsv"))
+    )
     typed = [query for query, _ in queries]
-    on_the_site = dict(zip(typed, site_search(skills, typed), strict=True))
+    on_the_site = dict(zip(typed, site_search(skills, typed, bodies), strict=True))
     searches = {
-        "skillgen": partial(SkillSearch(skills).search, limit=10),
+        "skillgen": partial(SkillSearch(skills, bodies).search, limit=10),
+        "skillgen, without bodies": partial(SkillSearch(skills, [""] * len(skills)).search, limit=10),
         "the site": lambda query: on_the_site[query]["positions"],
         "baseline": partial(baseline, skills),
         "baseline, plus 2 for each word in the description": partial(baseline, skills, description_word=2),

@@ -4,7 +4,6 @@ import json
 import subprocess
 
 from skillgen.publish.site.pages import search_script
-from skillgen.search import SkillSearch
 from tests.clients.install import MISSING
 from tests.clients.node import find_node
 from tests.trees import ROOT
@@ -12,9 +11,10 @@ from tests.trees import ROOT
 SCRIPT = ROOT / "packages/skillgen/publish/site/search.js"
 
 
-def site_search(skills, queries):
+def site_search(skills, queries, bodies=None):
     """For each query, the `positions` of the skills found, and whether the match `isNear`."""
-    return _mapped(queries, "makeSearch(SEARCH_INDEX)", search_script(SkillSearch(skills)))
+    script = search_script(skills, bodies or [skill.body for skill in skills])
+    return _mapped(queries, "makeSearch(SEARCH_INDEX)", script)
 
 
 def site_stems(words):

@@ -4,7 +4,7 @@ import re
 
 import pytest
 
-from skillgen.search import SkillSearch, stems_of
+from skillgen.search import stems_of
 from skillgen_agents import Catalog
 from tests.benchmarks.search_quality import rows
 from tests.clients.awkward import SHIPPED
@@ -34,20 +34,28 @@ def test_every_language_and_spelling_that_the_command_finds_is_found():
 
 
 def test_the_first_results_are_those_of_the_command():
-    skills = Catalog.from_packs(SHIPPED).offered
+    catalog = Catalog.from_packs(SHIPPED)
+    skills = catalog.offered
     queries = [row.split("\t")[0] for row in rows("tuning.tsv")]
+    queries += [text for query in queries for text in (query[:-2], query[:-4] + query[-3:])]
     queries += [text for skill in skills for text in (skill.name, skill.description, *skill.triggers)]
-    index = SkillSearch(skills)
-    on_the_site = [
-        [] if found["isNear"] else found["positions"][:3] for found in site_search(skills, queries)
+    on_the_site = site_search(skills, queries, [catalog.load(skill.name).body for skill in skills])
+    differing = [
+        query
+        for query, found in zip(queries, on_the_site, strict=True)
+        if [skills[at] for at in found["positions"][:3]] != catalog.search(query, 3)
     ]
-    differing = [q for q, theirs in zip(queries, on_the_site, strict=True) if theirs != index.search(q, 3)]
-    # The start of a word that several words share is scored a little differently.
+    # The site's scores are rounded, and it guesses from one or two letters when nothing else is found.
     assert len(differing) <= len(queries) / 100, differing
 
 
-@pytest.mark.parametrize("query", ["shcema", "databse", "migratoins", "migratio", "postgrasql", "po"])
-def test_a_mistyped_or_unfinished_word_gives_a_near_match(query):
+def test_a_skill_stays_first_while_its_word_is_typed():
+    queries = [f"programs {'migrations'[:length]}" for length in range(3, 11)]
+    assert first_names(SKILLS, *queries) == [["database-migrations"]] * 8
+
+
+@pytest.mark.parametrize("query", ["shcema", "databse", "migratoins", "postgrasql", "po"])
+def test_a_mistyped_or_barely_started_word_gives_a_near_match(query):
     [found] = site_search(SKILLS, [query])
     assert (found["isNear"], SKILLS[found["positions"][0]].name) == (True, "database-migrations")
 

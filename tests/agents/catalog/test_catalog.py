@@ -27,6 +27,15 @@ def test_a_path_may_be_one_skills_own_folder(skills):
     assert names(Catalog.from_paths(f"{skills}/pdf-forms/")) == ["pdf-forms"]
 
 
+def test_bodies_are_searched_and_one_that_is_gone_stops_no_search(tmp_path):
+    write_tree(
+        tmp_path, {f"{name}/SKILL.md": skill(name, "Open it in Excel.\n") for name in ("gone", "kept")}
+    )
+    catalog = Catalog.from_paths(tmp_path)
+    (tmp_path / "gone/SKILL.md").unlink()
+    assert (names(catalog.search("excel")), names(catalog.search("gone"))) == (["kept"], ["gone"])
+
+
 def test_bodies_and_files_are_read_when_asked_for(skills):
     catalog = Catalog.from_paths([skills])
     write_tree(skills, {"pdf-forms/SKILL.md": skill("pdf-forms", "Newer.\n"), "pdf-forms/new.txt": ""})

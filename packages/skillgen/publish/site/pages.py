@@ -3,7 +3,7 @@
 import json
 import os
 import posixpath
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from operator import methodcaller
 
@@ -26,7 +26,7 @@ from skillgen.publish.archives import scratch_file, zipped
 from skillgen.publish.contents import Contents, below, json_file
 from skillgen.publish.site.code import highlighted, language_of, numbered, shown, without_colours
 from skillgen.publish.site.prose import Links, Places, is_picture, is_text, places_of, rendered
-from skillgen.search import SkillSearch, triggers_of
+from skillgen.search import Searchable, SkillSearch, triggers_of
 from skillgen.trust.powers import powers_in_files
 
 DISCOVERY = ".well-known/agent-skills"
@@ -132,14 +132,21 @@ def _pages(contents: Contents, downloads: dict[str, str]) -> Tree:
         tree[address] = scratch_file(contents.scratch, methodcaller("write", page.encode()))
     for name in _ASSETS:
         tree[name] = File(read_text(os.path.join(_HERE, name)).encode())
-    tree["search-index.js"] = File(search_script(SkillSearch(entries)).encode())
+    bodies = [_body_of(entry) for entry in entries]
+    tree["search-index.js"] = File(search_script(entries, bodies).encode())
     front = environment.get_template("index.html.jinja").render(entries=entries, listing_room=LISTING_CHARS)
     return below(PAGES, tree) | {"index.html": File(front.encode())}
 
 
-def search_script(search: SkillSearch) -> str:
+def _body_of(entry: _Entry) -> str:
+    """As the command reads it from the published skill."""
+    text = with_lf(entry.files[SKILL_FILE].read().decode("utf-8-sig", "replace"))
+    return split(text, SKILL_FILE).body.strip()
+
+
+def search_script(skills: Sequence[Searchable], bodies: Sequence[str]) -> str:
     """A script and not JSON, because a page that is opened from disk may not fetch."""
-    data = json.dumps(search.export(), separators=(",", ":"))
+    data = json.dumps(SkillSearch(skills, bodies).export(bodies), separators=(",", ":"))
     # A line for each word keeps diffs readable. No word or phrase has a bracket in it.
     return f"var SEARCH_INDEX = {data};\n".replace(']],["', ']],\n["')
 

@@ -5,7 +5,7 @@
 // Gives a function from a query to { positions, isNear }: the matching skills, best first.
 function makeSearch(index) {
   const scores = new Map(index.scores);
-  const stems = [...scores.keys()];
+  const vocabulary = index.vocabulary.map((word) => ({ word, stem: stemOf(word) }));
   const named = new Map(index.named);
   const triggered = new Map(index.triggered);
   const filler = new Set(index.filler);
@@ -31,27 +31,16 @@ function makeSearch(index) {
     return spelled.match(/[\p{L}\p{N}\p{M}\p{Co}]+/gu) ?? [];
   }
 
-  // A word that no skill has may be the start of a longer one.
-  function matching(word) {
-    const stem = stemOf(word);
-    if (scores.has(stem)) return [stem];
-    return [...word].length < index.shortestPrefix ? [] : stems.filter((other) => other.startsWith(stem));
-  }
-
-  // The stems that a slip of the finger could have turned into this word, or into its start.
-  function resembling(word) {
-    const [typed, stem] = [withoutAccents(word), stemOf(word)];
-    const slips = typed.length < 4 ? 0 : typed.length < 8 ? 1 : 2;
-    const distanceTo = (other) => {
-      if (typed.length < index.shortestPrefix) return other.startsWith(typed) ? 0 : Infinity;
-      const whole = Math.abs(other.length - stem.length) <= slips ? distance(stem, other) : Infinity;
-      // The stemmer writes a final "y" as "i".
-      const start = other.replace(/i$/, "y");
-      return start.length < 5 ? whole : Math.min(whole, distance(typed.slice(0, start.length), start));
-    };
-    const distances = stems.map(distanceTo);
-    const least = distances.reduce((one, other) => Math.min(one, other), slips);
-    return stems.filter((_, at) => distances[at] === least);
+  // The stems that a word may stand for: its own, those of longer words, or those that it is a slip away from.
+  function meanings(word, shortestPrefix) {
+    const [stem, length] = [stemOf(word), [...word].length];
+    const own = scores.has(stem) ? [stem] : [];
+    const known = vocabulary.filter((other) => other.stem.codePointAt(0) === stem.codePointAt(0));
+    if (length < shortestPrefix || known.some((other) => other.stem === stem)) return { stems: own };
+    const longer = known.filter((other) => other.word.startsWith(word) || other.word.startsWith(stem));
+    const isGuess = !longer.length && !own.length && length >= index.shortestMistyped;
+    const guesses = isGuess ? known.filter((other) => isOneSlip(word, other.word) || isOneSlip(stem, other.stem)) : longer;
+    return { stems: [...own, ...guesses.slice(0, index.mostGuesses).map((other) => other.stem)], isGuess };
   }
 
   // Each word of the query brings a group of stems, and a skill earns its best score in each group.
@@ -59,7 +48,7 @@ function makeSearch(index) {
     const totals = new Map();
     for (const group of groups) {
       const best = new Map();
-      for (const list of group.map((stem) => scores.get(stem))) {
+      for (const list of group.stems.map((stem) => scores.get(stem))) {
         for (let at = 0; at < list.length; at += 2) {
           best.set(list[at], Math.max(list[at + 1], best.get(list[at]) ?? 0));
         }
@@ -74,29 +63,24 @@ function makeSearch(index) {
     const distinct = [...new Set(all)];
     const telling = distinct.filter((word) => !filler.has(word));
     const wanted = telling.length ? telling : distinct;
-    const ranked = rank(wanted.map(matching));
-    if (!ranked.length) return { positions: rank(wanted.map(resembling)), isNear: true };
+    const groups = wanted.map((word) => meanings(word, index.shortestPrefix));
+    const ranked = rank(groups);
+    // The first letter or two of a word are better than an empty list to someone who is still typing.
+    if (!ranked.length) return { positions: rank(wanted.map((word) => meanings(word, 1))), isNear: true };
     const phrase = all.join(" ");
     const byTrigger = new Set(triggered.get(phrase));
     const first = [...(named.get(phrase) ?? []), ...ranked.filter((position) => byTrigger.has(position))];
-    return { positions: [...new Set([...first, ...ranked])], isNear: false };
+    return { positions: [...new Set([...first, ...ranked])], isNear: groups.every((it) => it.isGuess || !it.stems.length) };
   };
 }
 
-// The letters to add, drop, change or swap to make one word of the other.
-function distance(one, other) {
-  const rows = [Array.from({ length: other.length + 1 }, (_, column) => column)];
-  for (let row = 1; row <= one.length; row++) {
-    const [above, cells] = [rows[row - 1], (rows[row] = [row])];
-    for (let column = 1; column <= other.length; column++) {
-      const change = one[row - 1] === other[column - 1] ? 0 : 1;
-      cells[column] = Math.min(above[column] + 1, cells[column - 1] + 1, above[column - 1] + change);
-      if (row > 1 && column > 1 && one[row - 1] === other[column - 2] && one[row - 2] === other[column - 1]) {
-        cells[column] = Math.min(cells[column], rows[row - 2][column - 2] + 1);
-      }
-    }
-  }
-  return rows[one.length][other.length];
+// Whether one letter was added, dropped or changed, or two were swapped.
+function isOneSlip(typed, word) {
+  let same = 0;
+  while (same < typed.length && typed[same] === word[same]) same++;
+  const [one, other] = [typed.slice(same), word.slice(same)];
+  const swapped = one.slice(1, 2) + one.slice(0, 1) + one.slice(2);
+  return [other, other.slice(1)].includes(one.slice(1)) || one === other.slice(1) || swapped === other;
 }
 
 // SQLite drops the accents of Latin letters only.
