@@ -149,6 +149,8 @@ def _run(
         # The pack is written first: until it has an edit, the edited file is the only place that does.
         saved = store((it.update for it in decided.values()), run.project)
         carry_out([lock])
+        if review:
+            del run.lock  # It is read again, so that no power is asked about twice.
         run.report.warnings += ignored_files(it.update for it in decided.values())
 
         if decided:
