@@ -1,5 +1,6 @@
 """A standing remark is said when its skill arrives or changes, and again by `lint`."""
 
+import shlex
 import subprocess
 from pathlib import Path
 
@@ -103,3 +104,11 @@ def test_lint_gives_its_advice_once_for_all_agents_folders(cli, repo):
     repo.publish({"skills/a/SKILL.md": skill("a", "See [the guide](guide.md).\n")})
     cli("add", repo.url, "--target", "claude,codex")
     assert cli("lint", ".").stdout.count("[broken-link]") == 1
+
+
+def test_advice_on_personal_skills_acts_on_them_and_not_on_the_current_folder(cli, repo):
+    repo.publish({"skills/a/SKILL.md": skill("a", "Then run /other.\n")} | OTHER)
+    said = cli("add", "--global", repo.url, "--skill", "a").stderr
+    added = cli(*shlex.split(said.split("`")[1])[1:]).stdout
+    assert "2 skills" in added
+    assert not Path("skillgen.yaml").exists()

@@ -57,7 +57,7 @@ class Run:
 
     def use(self, project: Project) -> None:
         """A command that changes `skillgen.yaml` goes on with the project as it will be."""
-        self.project = project
+        self.project, self.sources.is_personal = project, project.is_personal
         # If a target is mistyped, the run goes on for the default one, so that it finds the other faults too.
         self.folders = {os.path.join(project.root, DEFAULT_TARGET.folder): DEFAULT_TARGET}
         with self.report.collecting():

@@ -34,6 +34,7 @@ if TYPE_CHECKING:
 GROUP = "skillgen.packs"
 INSTALLED = "installed:"
 """How the identity of an installed pack starts."""
+_COMMAND_ON_A_PROJECT = r"`skillgen (?:add|remove|update|emit|check|list|adopt|settle)\b(?! --global)"
 
 
 class Gate(Protocol):
@@ -79,6 +80,8 @@ class Session:
         """The first call may fetch packs, so it must come from the run's own thread."""
         self.vendor = ""
         """The project's folder of copies."""
+        self.is_personal = False
+        """Whether the project is the one that a command finds only with --global."""
 
     def admit(self, source: "SourceSpec | str") -> None:
         """Raises if a policy forbids the source. Call it before any request."""
@@ -235,12 +238,16 @@ class Session:
         return without_tokens(text) if self.remote or self.arrivals.faults else text
 
     def reworded(self, problems: Iterable[Problem]) -> tuple[Problem, ...]:
-        """The problems as the user should see them: each once, and with sources in place of cache paths."""
+        """Each problem once, with sources in place of cache paths, and commands that act on this project."""
         shown = self.shown
         found = (
             it._replace(path=it.path and shown(it.path), cause=shown(it.cause), fix=shown(it.fix))
             for it in problems
         )
+        if self.is_personal:
+            found = (
+                it._replace(fix=re.sub(_COMMAND_ON_A_PROJECT, r"\g<0> --global", it.fix)) for it in found
+            )
         return tuple(dict.fromkeys(found))
 
 
