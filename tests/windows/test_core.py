@@ -10,7 +10,7 @@ from tests.windows.wine import on_drive_z, start_python
 # The watch tests read the output in a tight loop, which on Windows can keep skillgen from replacing it.
 PARTS = {
     "output": ["emitter", "test_snapshots.py"],
-    "skills": ["overlays/test_on_base.py", "discovery/test_select.py"],
+    "skills": ["overlays/test_after_update.py", "discovery/test_select.py"],
     "projects": ["commands/test_index.py", "project/test_folders.py"],
 }
 
