@@ -1,7 +1,7 @@
 """Merges a pack's edits of a skill with what the skill is today. A conflict is a value, never an error."""
 
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from functools import partial
+from functools import lru_cache, partial
 from typing import NamedTuple
 
 from attrs import evolve
@@ -16,7 +16,7 @@ from skillgen.markdown.outline import label
 from skillgen.merge.fields import changed_fields
 from skillgen.merge.layout import Layout, has_words
 from skillgen.merge.line_diff import Lines, diff, lines_of
-from skillgen.merge.placed import Side, joined
+from skillgen.merge.placed import Placed, Side, joined
 from skillgen.merge.three_way import clashes_in, kind_of, merge
 from skillgen.model.pack import Draft, EditConflict, EditedFile, Pack
 from skillgen.model.skill import SKILL_FILE, Action, Credit, SkillTemplate
@@ -161,11 +161,11 @@ def merge_file(
         if was == now:
             # A checkout may have changed the line endings of the stored file, so upstream's count.
             return MergedFile(mine if _has_crlf(mine) == _has_crlf(today) else with_lines(today, wanted))
-        changes = merge(was, wanted, now, kind_of(name))
+        changes, clashes = _changes(name, base.read(), mine.read(), today.read())
         made_twice = {*wanted}.intersection(now).difference(was, *(it.hunk.new for it in changes))
         file = with_lines(today, joined(now, changes, side))
         is_absorbed = any(map(has_words, made_twice)) or (was != wanted and not changes)
-        return MergedFile(file, list(clashes_in(now, changes, name)), is_absorbed)
+        return MergedFile(file, clashes, is_absorbed)
     old, own, new = (file and file.digest() for file in (base, mine, today))
     if new in (old, own):
         return MergedFile(mine, (), new != old)
@@ -174,6 +174,16 @@ def merge_file(
     yours, theirs = (("changed" if base else "added") if file else "deleted" for file in (mine, today))
     clash = f'you {yours} "{name}", and upstream {theirs} it', ""
     return MergedFile(mine if side == "mine" else today, [clash])
+
+
+@lru_cache(maxsize=32)
+def _changes(
+    name: str, base: bytes, mine: bytes, today: bytes
+) -> tuple[Sequence[Placed], Sequence[tuple[str, str]]]:
+    """The placed changes and their clashes. `adopt` and `settle` ask for the same merge several times."""
+    was, wanted, now = (lines_in(File(it)) for it in (base, mine, today))
+    changes = tuple(merge(was, wanted, now, kind_of(name)))
+    return changes, tuple(clashes_in(now, changes, name))
 
 
 def problems_of(skill_id: str, edit: EditedFile, merged: MergedFile) -> list[Problem]:
