@@ -7,14 +7,13 @@ from attrs import frozen
 
 from skillgen.deliver import other_skills
 from skillgen.emitter.emit import body_tokens, describe, listing_cost
-from skillgen.entries.offered import Offered, offered_by
+from skillgen.entries.offered import Offered, offered_by, read_typed
 from skillgen.errors import Problem, slashed
 from skillgen.model.targets import OTHER_NAMES, TARGETS
 from skillgen.project.folders import user_folder
 from skillgen.request import Options, StrPath, make_request
 from skillgen.resolver.resolve import Loaded, Resolved
 from skillgen.run import Run, open_run
-from skillgen.sources.address import read_address, source_meant
 
 
 @frozen
@@ -91,10 +90,7 @@ def list_targets() -> list[ListedTarget]:
 def list_offered(source: StrPath, *, project: StrPath = "", global_: bool = False) -> Offering:
     """The skills of a source, at its pin if the project has one."""
     with open_run(make_request({"project": project, "global_": global_})) as run:
-        if meant := source_meant(os.fspath(source)):
-            run.sources.admit(meant)
-        pasted = read_address(os.fspath(source), run.report)
-        run.sources.use_login(pasted)
+        pasted = read_typed(os.fspath(source), run)
         skills = offered_by(pasted.source, "", run)
     return Offering(pasted.source, tuple(skills), run.warnings)
 

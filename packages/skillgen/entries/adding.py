@@ -8,7 +8,7 @@ from typing import NamedTuple
 from attrs import evolve
 
 from skillgen.entries.changes import ConfigText, pack_of, with_config
-from skillgen.entries.offered import offered_by
+from skillgen.entries.offered import offered_by, read_typed
 from skillgen.errors import NoSuchSkill, NotOffered, Problem, Report, SkillgenError, fault, slashed
 from skillgen.files.read import is_within
 from skillgen.load import load
@@ -24,7 +24,6 @@ from skillgen.project.edit_config import with_items
 from skillgen.project.listed_packs import identity_of, saved_spelling, shown
 from skillgen.resolver.resolve import Loaded
 from skillgen.run import Run
-from skillgen.sources.address import read_address, source_meant
 from skillgen.sources.shapes import is_remote, path_of
 from skillgen.sources.spec import parse_remote
 from skillgen.templating.variables import Values
@@ -56,10 +55,7 @@ class Sending(NamedTuple):
 
 def saved_source(spec: str, run: Run, may_be_a_skill: bool) -> tuple[str, tuple[str, ...]]:
     """The source as `skillgen.yaml` spells it, and the skills that its address picks."""
-    if meant := source_meant(spec):
-        run.sources.admit(meant)
-    pasted = read_address(spec, run.report)
-    run.sources.use_login(pasted)
+    pasted = read_typed(spec, run)
     try:
         base = run.project.listing.base
         return saved_spelling(pasted.source, base, not run.project.is_personal), pasted.skills
@@ -80,24 +76,27 @@ def list_source(
     """
     root, source, rename = run.project.listing.base, wanted.source, dict(wanted.rename)
     picks, wanted = list(dict.fromkeys(wanted.skills or ())), sending.applied_to(wanted, run.project)
+    twins = [
+        n for n, it in enumerate(edit.entries) if identity_of(it.source, root) == identity_of(source, root)
+    ]
+    place = min(twins, key=lambda it: edit.entries[it].reach != wanted.reach, default=None)
+    names_skills = bool(picks or rename) or name is not None
+    is_another = place is None or _is_another_version(source, edit.entries[place], names_skills, root)
+    if place is not None and not is_another:
+        source = edit.entries[place].source
     if name is not None:
         rename[_the_one_skill(picks, source, run)] = name
     for new_id in rename.values():
         if not is_id(new_id):
             raise fault(None, None, f'"{new_id}" is not a valid skill id', ID_RULE)
-    twins = [
-        n for n, it in enumerate(edit.entries) if identity_of(it.source, root) == identity_of(source, root)
-    ]
-    place = min(twins, key=lambda it: edit.entries[it].reach != wanted.reach, default=None)
     if place is None:
         return edit.append(evolve(wanted, skills=picks or None, rename=rename))
     entry = sending.applied_to(edit.entries[place], run.project)
     if picks and entry.reach != edit.entries[place].reach and set(picks) != set(entry.skills or ()):
-        source = source if _is_another_version(source, entry, True, root) else entry.source
         return edit.append(evolve(wanted, source=source, skills=picks, rename=rename))
-    if _is_another_version(source, entry, bool(picks or rename), root):
+    if is_another:
         entry = evolve(entry, source=source)
-    elif widens and not (picks or rename or entry.takes_all):
+    elif widens and not (names_skills or entry.takes_all):
         picks = [EVERY]
     # A skill that was renamed is picked already, and may be given another name.
     old_names = {new_id: old_name for old_name, new_id in entry.rename.items()}
@@ -171,7 +170,7 @@ def fit_entries(run: Run, edit: ConfigText, places: Sequence[int]) -> tuple[list
     while True:
         report, before = Report(), edit.text
         run.use(with_config(run.project, edit.text))
-        loaded = _loaded(run, places, report)
+        loaded = _loaded(run, [edit.entries[place] for place in places], report)
         newcomers = {
             place: Newcomers(edit.entries[place], pack, loaded, run.project.root, run.folders)
             for place in places
@@ -222,11 +221,10 @@ def _out_of_sight(entry: PackEntry, run: Run) -> Iterator[str]:
         yield f"for the skills in {entry.reach.folder}, start {' or '.join(names)} there, or turn on `index`"
 
 
-def _loaded(run: Run, places: Sequence[int], report: Report) -> Loaded:
+def _loaded(run: Run, added: Sequence[PackEntry], report: Report) -> Loaded:
     """An entry that is not saved yet has no line for a message to point to."""
     references = [
-        it._replace(path=None, line=None) if place in places else it
-        for place, it in enumerate(run.inputs.references)
+        it._replace(path=None, line=None) if it.entry in added else it for it in run.inputs.references
     ]
     try:
         return load(run.inputs._replace(references=references), run.sources, report)

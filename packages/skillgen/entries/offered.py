@@ -23,7 +23,7 @@ from skillgen.model.pack import Draft, Pack
 from skillgen.project.listed_packs import identity_of, shown
 from skillgen.resolver.resolve import Resolver
 from skillgen.run import Run
-from skillgen.sources.address import read_address
+from skillgen.sources.address import Pasted, read_address, source_meant
 from skillgen.sources.shapes import is_remote, path_of
 from skillgen.sources.spec import parse_remote
 
@@ -41,6 +41,15 @@ class Offered:
     copies: tuple[str, ...] = ()
     plugins: tuple[str, ...] = ()
     """Those of the source's marketplace that have it. Each name is a pick."""
+
+
+def read_typed(text: str, run: Run) -> Pasted:
+    """Reading an address may ask its server, so the policies come first. Its login then serves the run."""
+    if meant := source_meant(text):
+        run.sources.admit(meant)
+    pasted = read_address(text, run.report)
+    run.sources.use_login(pasted)
+    return pasted
 
 
 def offered_by(spec: str, base: str, run: Run) -> list[Offered]:
