@@ -345,3 +345,24 @@ def test_a_path_that_is_also_an_id_is_spelled_so_that_it_can_be_picked(cli, emit
     cli("add", "kit", "--skill", "./plan", "--as", "mine")
     assert emitted() == ["mine"]
     assert "One." in Path(".claude/skills/mine/SKILL.md").read_text()
+
+
+def test_as_alone_names_the_one_skill_of_the_ref_that_is_listed(cli, repo):
+    repo.publish({"skills/a/SKILL.md": skill("a")}, tag="v1")
+    repo.publish(THREE)
+    cli("add", f"{repo.url}@v1")
+    cli("add", repo.url, "--as", "mine")
+    assert entries() == [{"source": f"{repo.url}@v1", "rename": {"a": "mine"}}]
+    cli("check", "--locked")
+
+
+def test_an_entry_that_takes_nothing_keeps_its_pin_and_shifts_no_message(cli, repo):
+    repo.publish(THREE)
+    write_tree(".", {"kit/x/SKILL.md": skill("x")})
+    cli("add", repo.url)
+    lock = Path("skillgen.lock").read_text()
+    CONFIG.write_text(f"packs:\n  - {{source: '{repo.url}', skills: []}}\n")
+    assert "skillgen.yaml:" not in cli("add", "./kit", "--skill", "y", code=2).stderr
+    cli("add", "./kit")
+    cli("remove", "./kit")
+    assert Path("skillgen.lock").read_text() == lock

@@ -14,8 +14,7 @@ from skillgen.move_in.installed import installed_skills
 from skillgen.project.config import Project
 from skillgen.resolver.resolve import Loaded
 from skillgen.run import Run, owner_of
-from skillgen.sources.shapes import is_remote
-from skillgen.sources.spec import parse_remote
+from skillgen.sources.spec import remote_sources
 
 
 class Origin(NamedTuple):
@@ -56,13 +55,11 @@ def packs_at_hand(run: Run) -> dict[Pack, Origin]:
     found: dict[Pack, Origin] = {}
     with suppress(SkillgenError):
         specs = [*run.lock, *(spec for spec, _ in run.project.listed("packs"))]
-        for spec in filter(is_remote, specs):
-            with suppress(SkillgenError):
-                if (source := parse_remote(spec)).key in run.lock:
-                    place = Location(
-                        "", spec, source.name, identity=f"{source.identity}#{source.subdirectory}"
-                    )
-                    found[Pack(place)] = Origin(source.name, source.key, run.lock[source.key].pin.revision)
+        for source in (it for it in remote_sources(specs) if it.key in run.lock):
+            place = Location(
+                "", source.spec, source.name, identity=f"{source.identity}#{source.subdirectory}"
+            )
+            found[Pack(place)] = Origin(source.name, source.key, run.lock[source.key].pin.revision)
     with suppress(SkillgenError):
         inputs = run.inputs
         packs = load_packs(inputs.references, inputs.own_pack, run.sources.locate, inputs.not_input, Report())

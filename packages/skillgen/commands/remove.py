@@ -10,17 +10,19 @@ from skillgen.entries.changes import (
     configured,
     emit_saved,
     listed_entries,
+    listed_sources,
     look_at_entries,
     save_changes,
     warn_not_emitted,
     with_config,
 )
 from skillgen.entries.offered import places_of
-from skillgen.entries.removing import check_what_is_left, drop_settings, drop_skills, listed_keys
+from skillgen.entries.removing import check_what_is_left, drop_settings, drop_skills
 from skillgen.errors import Report, RequiredSkill, SkillgenError, fault
 from skillgen.load import load
 from skillgen.request import StrPath, as_list, make_request
 from skillgen.run import open_run
+from skillgen.sources.spec import keys_in
 from skillgen.trust.consent import Review, listed
 
 
@@ -56,10 +58,10 @@ def remove(
         # What would stop `emit` does not stop this: an overlay, a variable or an exclusion that names the
         # removed pack, or another pack that is broken or against a policy.
         left, pins, emitted = Report(), before, None
-        used = before.keys() - (listed_keys(old) - listed_keys(run.project))
+        used = before.keys() - (keys_in(listed_sources(old)) - keys_in(listed_sources(run.project)))
         with left.collecting():
             loaded = load(run.inputs, run.sources, left)
-            used = {key for it in loaded.packs for key in run.sources.keys_of(it.location)}
+            used = {key for it in loaded.packs for key in run.sources.keys_of(it.location)} | run.idle_keys
             check_what_is_left(run, loaded, left)
             if emit and not left.errors:
                 outputs = run.build(loaded, report=left)

@@ -10,16 +10,13 @@ from attrs import evolve, frozen
 from skillgen.discovery.offer import path_in_pack
 from skillgen.entries.changes import (
     ConfigText,
-    listed_sources,
     with_config,
 )
 from skillgen.errors import Report, SkillgenError, fault, suggest
 from skillgen.load import load
 from skillgen.loader.graph import PackReference
 from skillgen.model.entry import PackEntry
-from skillgen.project.config import Project
 from skillgen.project.edit_config import without_items, without_values
-from skillgen.project.listed_packs import shown
 from skillgen.resolver.resolve import Loaded, Resolver
 from skillgen.run import Run
 from skillgen.yaml.reader import as_flag
@@ -168,7 +165,3 @@ def _given_by(entry: PackEntry, run: Run, must_load: bool = False) -> list[_Give
         for draft in pack.skills
         if draft.key not in pack.offer.excluded
     ]
-
-
-def listed_keys(project: Project) -> set[str]:
-    return {shown(spec).partition("#")[0] for spec in listed_sources(project)}

@@ -18,7 +18,7 @@ from skillgen.resolver.selection import DraftFinder
 from skillgen.run import Run
 from skillgen.sources.address import with_ref
 from skillgen.sources.shapes import is_remote
-from skillgen.sources.spec import parse_remote
+from skillgen.sources.spec import keys_in, parse_remote
 from skillgen.sources.upstream import Upstream
 from skillgen.trust.lockfile import Lock
 from skillgen.writer.diff import unified_diff
@@ -44,37 +44,28 @@ class OldBuild:
 def keys_to_move(names: list[str], lock: Lock, run: Run) -> set[str]:
     specs = listed_sources(run.project)
     if not names:
-        return {*lock, *(_key_of(spec) for spec in specs)}
+        return lock.keys() | keys_in(specs)
     # A source that only another pack extends is named as the lock names it.
     keys = {name for name in names if name in lock}
     for index in places_of([name for name in names if name not in keys], run, "update {pack}"):
         if not is_remote(spec := specs[index]):
             run.report.warn(None, None, f'"{spec}" is not a remote pack, so it has no pin to move')
-        keys.add(_key_of(spec))
-    return keys - {""}
+        keys |= keys_in([spec])
+    return keys
 
 
 def warn_of_held_pins(keys: set[str], run: Run) -> None:
     """For sources that were named one by one, and that a pack's lock keeps where they are."""
-    listed = set(map(_key_of, listed_sources(run.project)))
-    for key in sorted(keys - listed):
+    for key in sorted(keys - keys_in(listed_sources(run.project))):
         if (held := run.sources.pack_pins.get(key)) and held.pack:
             cause = f'the lock of the pack "{held.pack}" chooses its pin'
             run.report.warn(key, None, cause, "it moves when that pack does")
 
 
-def _key_of(spec: str) -> str:
-    """Empty for a local source, and for a bad one, which the loader reports with its line."""
-    try:
-        return parse_remote(spec).key if is_remote(spec) else ""
-    except SkillgenError:
-        return ""
-
-
 def with_newest_releases(run: Run, keys: set[str]) -> tuple[str, dict[str, str]]:
     text, upstream, moved = config_text(run.project), Upstream(run.sources.admit), {}
     specs = dict(enumerate(listed_sources(run.project)))
-    sources = {index: parse_remote(spec) for index, spec in specs.items() if _key_of(spec) in keys - {""}}
+    sources = {index: parse_remote(spec) for index, spec in specs.items() if keys & keys_in([spec])}
     upstream.ask(it for it in sources.values() if it.kind == "git" and it.ref)
     listing = run.project.listing
     for index, source in sources.items():

@@ -5,14 +5,12 @@ else asks for, unless the project trusts that pack.
 """
 
 from collections.abc import Iterable, Iterator, Sequence
-from contextlib import suppress
 from typing import NamedTuple
 
-from skillgen.errors import Problem, Remark, SkillgenError
+from skillgen.errors import Problem, Remark
 from skillgen.model.pack import Pack
 from skillgen.sources.locate import PackPin, Session
-from skillgen.sources.shapes import is_remote
-from skillgen.sources.spec import SourceSpec, parse_remote
+from skillgen.sources.spec import SourceSpec, remote_sources
 
 
 class _Wish(NamedTuple):
@@ -30,7 +28,7 @@ def choose_pins(
 ) -> tuple[dict[str, PackPin | None], list[Problem]]:
     """By key, a pack's pin or None for the project's; and what to say of the sources that they share."""
     by_source: dict[tuple[str, str], list[_Wish]] = {}
-    for wish in (*(_Wish(it, is_listed=True) for it in _remote(listed)), *_wishes_of(packs, sources)):
+    for wish in (*(_Wish(it, is_listed=True) for it in remote_sources(listed)), *_wishes_of(packs, sources)):
         source = wish.source
         # Two spellings of one ref are one source. The identity of a download leaves its version out.
         same = source.identity if source.kind == "git" else source.key
@@ -56,7 +54,7 @@ def _wishes_of(packs: Sequence[Pack], sources: Session) -> Iterator[_Wish]:
     own = [None, *(it.location.folder for it in packs if it.location.kind == "project")]
     tops = [pack for pack in packs if any(choice.by in own for choice in pack.offer.choices)]
     for pack in packs:
-        for source in _remote(pack.file.extends if pack.file else ()):
+        for source in remote_sources(pack.file.extends if pack.file else ()):
             if pack.location.kind == "project":
                 yield _Wish(source)
             for top in (it for it in tops if it.sees(pack)):
@@ -88,10 +86,3 @@ def _told(wishes: Sequence[_Wish], winner: PackPin, packs: Sequence[Pack], sourc
         return [Problem(key, None, cause)]
     ids = (it.id for pack in packs if key in sources.keys_of(pack.location) for it in pack.skills)
     return [Remark(key, None, cause).about(ids)]
-
-
-def _remote(specs: Iterable[str]) -> Iterator[SourceSpec]:
-    """The loader reports a bad one."""
-    for spec in filter(is_remote, specs):
-        with suppress(SkillgenError):
-            yield parse_remote(spec)

@@ -4,6 +4,8 @@ import hashlib
 import os
 import posixpath
 import re
+from collections.abc import Iterable, Iterator
+from contextlib import suppress
 from ipaddress import ip_address
 from typing import Literal, NamedTuple
 from urllib.parse import SplitResult, unquote, urlsplit
@@ -95,6 +97,17 @@ class SourceSpec:
         return (
             make_id(f"{owner}-{last}") if last in _SAYS_NOTHING and self.kind == "git" else last
         ) or "pack"
+
+
+def remote_sources(specs: Iterable[str]) -> Iterator[SourceSpec]:
+    """Without the local ones, and without the bad ones, which the loader reports with their lines."""
+    for spec in filter(is_remote, specs):
+        with suppress(SkillgenError):
+            yield parse_remote(spec)
+
+
+def keys_in(specs: Iterable[str]) -> set[str]:
+    return {source.key for source in remote_sources(specs)}
 
 
 def parse_remote(spec: str) -> SourceSpec:
