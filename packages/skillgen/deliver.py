@@ -93,7 +93,7 @@ def deliver(
     run: Run, delivery: Delivery, records: Sequence[Plan] = (), progress: Progress | None = None
 ) -> Result:
     """Writes the skills, the index, the record of places, and last `records`."""
-    plans = [*delivery.skills, *delivery.index_files, remember_places(run), *records]
+    plans = [*delivery.skills, *delivery.index_files, remember_places(run, delivery.skills), *records]
     return result_of(run, delivery, carry_out(plans, progress))
 
 
@@ -217,10 +217,12 @@ def index_refusals(plans: Sequence[Plan]) -> list[Problem]:
     ]
 
 
-def remember_places(run: Run) -> Plan:
-    """A dropped place is forgotten only by a run that prunes it."""
+def remember_places(run: Run, plans: Sequence[Plan]) -> Plan:
+    """A dropped place is forgotten only by a run that empties it. An edit or a conflict can hold a skill."""
     places = places_named_by(run.project)
-    return plan_places(run.project, places if covers_the_project(run) else places | read_places(run.project))
+    if not covers_the_project(run) or any(plan.after for plan in plans if plan.folder in run.abandoned):
+        places |= read_places(run.project)
+    return plan_places(run.project, places)
 
 
 def conflicts_in(outputs: Iterable[Output]) -> list[EditConflict]:

@@ -263,3 +263,26 @@ def test_a_hand_edit_follows_its_skill_out_of_a_folder_that_stays_in_use(cli, fl
     assert written() == {".claude/skills": "a b", folder: "git"}
     assert "Mine." in Path(folder, "git/SKILL.md").read_text()
     cli("check")
+
+
+def test_a_folder_that_was_left_is_remembered_while_it_holds_an_edit(cli):
+    cli("add", "./loose", "--folder", "backend")
+    for name in "ab":
+        write_tree("backend/.claude/skills", {f"{name}/SKILL.md": skill(name, "Mine.\n")})
+    cli("add", "./loose", "--folder", "web")
+    cli("adopt", "a")
+    assert "skillgen adopt b" in cli("emit", code=1).stderr
+    cli("adopt")
+    assert written() == {"web/.claude/skills": "a b"}
+    assert "Mine." in Path("web/.claude/skills/b/SKILL.md").read_text()
+    assert "backend" not in Path(".skillgen-places").read_text()
+
+
+def test_a_folder_that_was_left_is_remembered_while_a_conflict_holds_a_skill_there(cli):
+    cli("add", "./core", "--folder", "backend")
+    write_tree("backend/.claude/skills", {"git/SKILL.md": skill("git", BODY.replace("One", "Mine"))})
+    cli("adopt")
+    write_tree("core", {"skills/git/SKILL.md": skill("git", BODY.replace("One", "Theirs"))})
+    cli("add", "./core", "--folder", "web")
+    cli("settle", "--mine")
+    assert written() == {"web/.claude/skills": "git"}

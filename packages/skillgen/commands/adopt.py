@@ -175,7 +175,7 @@ def _run(
             # Upstream's side of a conflict, or a deleted script, changes which powers a remote pack has.
             more, review = consent(run, outputs, plans, locked, yes, ask)
             accepted += more
-        records = [remember_places(run), plan_lock(root, review, seen_lock), *plan_vendored(run)]
+        records = [remember_places(run, plans), plan_lock(root, review, seen_lock), *plan_vendored(run)]
         backup = carry_out([*plans, *index, *records])
         marked = {path: file for it in decided.values() for path, file in it.marked.items()}
         carry_out([plan_edits("", marked, look_at("", marked))])
