@@ -182,3 +182,15 @@ def test_adopt_keeps_the_files_of_a_source_that_it_pins(cli, repo):
     cli("adopt")
     lose(repo)
     cli("check", "--locked")
+
+
+@pytest.mark.parametrize("pack", [".", ".pack"])
+def test_a_curator_lints_and_bundles_from_the_copies(cli, repo, pack):
+    repo.publish(PACK | {"LICENSE": "Terms.\n"})
+    write_tree(pack, {"pack.yaml": f"name: acme\nversion: 1.0.0\nextends: ['{repo.url}']\n"})
+    write_tree(".", {"skillgen.yaml": "vendor: true\n"})
+    cli("emit")
+    lose(repo)
+    cli("lint")
+    cli("bundle", "--format", "plugin", "--out", "../dist")
+    assert "skills/greet/logo.pdf" in read_tree("../dist")

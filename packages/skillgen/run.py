@@ -26,7 +26,7 @@ from skillgen.project.folders import abandoned_folders, possible_folders
 from skillgen.request import Request
 from skillgen.resolver.resolve import Loaded, Resolved, Resolver
 from skillgen.sources.locate import Session
-from skillgen.sources.shapes import is_remote
+from skillgen.sources.shapes import SOURCE_FOLDER, is_remote
 from skillgen.sources.traffic import Traffic
 
 if TYPE_CHECKING:
@@ -48,7 +48,7 @@ class Run:
         self.request, self.report = request, Report()
         self.sources = Session(self._pin, self.report, self._pins_in)
         self.use(request.project())
-        self.sources.vendor = os.path.join(self.project.root, VENDOR) if self.project.config else ""
+        self.sources.vendor = _vendor_of(self.project, request.packs)
         self._has_lock = self.project.names_its_packs
         if self.project.is_empty and any(map(generated_ids, possible_folders(self.project))):
             self.project.check_not_empty()
@@ -240,6 +240,16 @@ def _in_turn(request: Request, access: Access, new_folders: NewFolders | None) -
             if not folders or request.project() == run.project:
                 yield run
                 return
+
+
+def _vendor_of(project: Project, packs: Sequence[str]) -> str:
+    """`lint` and `bundle` read one pack and no project, and use the copies in that pack's repository."""
+    if project.config:
+        return os.path.join(project.root, VENDOR)
+    if len(packs) != 1 or not os.path.isdir(packs[0]):
+        return ""
+    above, name = os.path.split(folder := os.path.abspath(packs[0]))
+    return os.path.join(above if name == SOURCE_FOLDER else folder, VENDOR)
 
 
 def _notices(loaded: Loaded) -> dict[str, Tree]:
