@@ -13,7 +13,7 @@ from skillgen.errors import Report
 from skillgen.files.read import JUNK, is_within
 from skillgen.files.source import Entry
 from skillgen.files.tree import Tree
-from skillgen.links.spell import NAMES, matches, without_full_stop
+from skillgen.links.spell import NAMES, matches, samples_in, without_full_stop
 from skillgen.loader.drafts import read_skill_draft
 from skillgen.loader.resources import IN_PLUGIN, PLUGIN_ROOT, Bounds, read_resources
 from skillgen.markdown.text import fence_around, fences
@@ -70,10 +70,11 @@ class Reference(NamedTuple):
 def references(text: str, is_markdown: bool) -> list[Reference]:
     """In order, and none inside another."""
     found = [*_in_plugin(text), *_links(text)] if is_markdown else []
+    is_sample = samples_in(text)
     for match in matches(_CLIMB, text, "../"):
         anchor = match["anchor"] or ""
         is_from_skill = bool(re.search("(?i)skill|base", anchor))
-        if is_from_skill or not (anchor and is_markdown):
+        if is_from_skill or not (is_markdown and (anchor or is_sample(match.start()))):
             start, path = match.start("path"), without_full_stop(match["path"])
             found.append(Reference(start, start + len(path), path, "mention", is_from_skill))
     kept: list[Reference] = []
@@ -84,7 +85,9 @@ def references(text: str, is_markdown: bool) -> list[Reference]:
 
 
 def _in_plugin(text: str) -> Iterator[Reference]:
-    for match in matches(_IN_PLUGIN, text, PLUGIN_ROOT):
+    """A line that speaks of the variable itself explains it or tests for it, and is left."""
+    spoken_of = {it.pos for it in matches(rf"`\$\{{{PLUGIN_ROOT}\}}`", text, PLUGIN_ROOT)}
+    for match in (it for it in matches(_IN_PLUGIN, text, PLUGIN_ROOT) if it.pos not in spoken_of):
         if path := (match["path"] or "").rstrip("."):
             yield Reference(
                 match.start(), match.start("path") + len(path), path, "plugin", quote=match["quote"]

@@ -6,7 +6,8 @@ source's root, an agent's folder, or what Claude Code fills in for its variable.
 
 import posixpath
 import re
-from collections.abc import Collection, Iterable, Iterator
+from collections.abc import Callable, Collection, Iterable, Iterator
+from functools import cache
 from typing import NamedTuple
 
 from attrs import evolve
@@ -36,8 +37,9 @@ _PATH = (
     rf"(?:{_IN_AGENTS_FOLDER}|(?=[\w.-]++/)))(?P<path>{NAMES})"
 )
 _RUNS = r"""\b(?:python3?|(?:ba|z)?sh|node|bun|deno|tsx|ruby|run|source|cp|cat) +["']?\Z"""
-_OPENS_SAMPLE = r"[^`~]*[`~]+ *(?:te?xt|[ct]sv|jsonl?|ya?ml|toml|diff|log|dot)\b"
+_OPENS_SAMPLE = r"[^`~]*[`~]+ *(?:te?xt|md|markdown|html|[ct]sv|jsonl?|ya?ml|toml|diff|log|dot)\b"
 _KEPT = r"""(?:\bln +(?:-\w+ +)+|\b[A-Z_]+=|:-)"?\Z"""
+_IN_CONDITION = r"\b[Ii]f [\w ']{0,40}+`\Z"
 _PLAIN_FOLDER = r"(?!\.\.)[\w.~/-]+"
 
 
@@ -60,7 +62,7 @@ class Rooted(NamedTuple):
 
 
 def rooted_paths(text: str) -> Iterator[Rooted]:
-    code = None
+    is_sample = samples_in(text)
     for match in matches(_PATH, text, "/", "SKILL_DIR"):
         path = without_full_stop(match["path"])
         if text.startswith(tuple("<{$*["), match.end()):
@@ -71,15 +73,21 @@ def rooted_paths(text: str) -> Iterator[Rooted]:
             path, agent = typed, ""
         before = text[max(match.pos, match.start() - 500) : match.start()]
         found = Rooted(match.start(), typed, path, match["setting"] or agent, bool(match["variable"]), before)
-        if found.agent or found.has_variable or found.is_run:
+        is_meant = found.has_variable or found.is_run
+        # Any other is only shown if it has a line's number, or stands in a sample.
+        if is_meant or not (is_sample(found.start) or re.match(r":\d", text[match.end() : match.end() + 2])):
             yield found
-            continue
-        # Any other is only shown if it has a line's number, or stands in a sample of data or of output.
-        code = fences(text) if code is None else code
-        fence = fence_around(code, found.start)
-        is_sample = fence and re.match(_OPENS_SAMPLE, text[fence.start : fence.start + 80])
-        if not (is_sample or re.match(r":\d", text[match.end() : match.end() + 2])):
-            yield found
+
+
+def samples_in(text: str) -> Callable[[int], bool]:
+    """Tells whether a position is in a fence of data, of output or of a page to write for the user."""
+    code = cache(lambda: fences(text))
+
+    def is_sample(position: int) -> bool:
+        fence = fence_around(code(), position)
+        return bool(fence and re.match(_OPENS_SAMPLE, text[fence.start : fence.start + 80]))
+
+    return is_sample
 
 
 def matches(pattern: str, text: str, *marks: str) -> Iterator[re.Match[str]]:
@@ -158,8 +166,10 @@ class Speller:
             return
         found = [(it, self._place(it, name)) for it in rooted_paths(text)]
         agents: dict[str | None, set[str]] = {}
+        spellings: dict[str | None, set[str]] = {}
         for it, place in found:
             agents.setdefault(place, set()).update(filter(None, [it.agent]))
+            spellings.setdefault(place, set()).add(it.typed)
         # A page that uses the variable for its files means it too for its folder, and for files not yet made.
         uses = [bool(place) for it, place in found if it.has_variable and it.path.strip("/.")]
         means_it = 2 * sum(uses) >= max(len(uses), 1)
@@ -167,9 +177,14 @@ class Speller:
             is_path = ".." not in it.path if it.path[:1] == "/" else not (it.path or it.before.endswith("`"))
             if not place and it.has_variable and means_it and is_path:
                 place = self.skill.id + it.path
-            # One file in the folders of several agents is a list of the places where it may be.
-            is_listed = it.agent and len(agents[place]) > 1
-            if place and not is_listed and (new := self._spelling(it, place, name)) != it.typed:
+            # A file in an agent's folder only may be there, if the page has it in several agents' folders,
+            # or if prose has it in several spellings or in a condition.
+            is_prose = it.before.endswith("`") and text.startswith("`", it.start + len(it.typed))
+            is_doubted = is_prose and (
+                len(spellings.get(place, ())) > 1 or re.search(_IN_CONDITION, it.before)
+            )
+            may_be_there = place and it.agent and (len(agents[place]) > 1 or is_doubted)
+            if place and not may_be_there and (new := self._spelling(it, place, name)) != it.typed:
                 yield it.start, it.start + len(it.typed), new
 
     def _place(self, found: Rooted, name: str) -> str | None:
@@ -181,8 +196,8 @@ class Speller:
         elif not (place := (self.skill.paths or {}).get((name, found.typed), path if found.agent else "")):
             return None
         skill_id, _, inner = place.partition("/")
-        # An agent finds a skill by its name, and has read this one, so such a path only says where it is.
-        if inner == SKILL_FILE and (found.agent or (skill_id == own_id and not found.has_variable)):
+        # An agent finds a skill by its name, so such a path only says where one is, or is to be written.
+        if inner == SKILL_FILE and not found.has_variable:
             return None
         if skill_id == own_id:
             if posixpath.normpath(inner) not in self._own:
