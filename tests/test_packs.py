@@ -6,7 +6,6 @@ import pytest
 
 import skillgen
 from skillgen.markdown.outline import outline
-from tests.doc_runner import run_page
 from tests.trees import ROOT, write_tree
 
 PACKS = ROOT / "templates" / "packs"
@@ -109,7 +108,3 @@ def test_a_users_variable_keeps_its_bare_name_beside_a_built_in_one(here):
     }
     write_tree(here, files)
     assert "Use conda." in next(skill for skill in skillgen.resolve() if skill.id == "a").content
-
-
-def test_the_manual_page_runs_as_shown(here):
-    run_page("docs/built-in.md", here)

@@ -1,4 +1,4 @@
-"""The sizes past which input is refused. docs/limits.md lists them for users."""
+"""The sizes past which input is refused. docs/reference.md lists them for users."""
 
 KIB = 1024
 MIB = 1024 * KIB

@@ -9,26 +9,12 @@ from tests.trees import ROOT
 
 DOCS = sorted(ROOT.glob("docs/*.md"))
 PAGES = [ROOT / "README.md", ROOT / "CHANGELOG.md", *DOCS, *sorted(ROOT.glob("adr/*.md"))]
+WITH_EXAMPLES = [page for page in PAGES if "```console" in page.read_text(encoding="utf-8")]
 
 
-@pytest.mark.parametrize(
-    "page",
-    [
-        "README.md",
-        "docs/python.md",
-        "docs/detection.md",
-        "docs/ready-made.md",
-        "docs/projects.md",
-        "docs/overlays.md",
-        "docs/packs.md",
-        "docs/targets.md",
-        "docs/index.md",
-        "docs/writing.md",
-        "docs/company.md",
-    ],
-)
-def test_the_examples_run_as_shown(tmp_path, page):
-    assert list(run_page(page, tmp_path).iterdir())
+@pytest.mark.parametrize("page", WITH_EXAMPLES, ids=lambda page: page.name)
+def test_the_examples_run_as_shown(here, page):
+    assert list(run_page(page, here).iterdir())
 
 
 def parse(page):

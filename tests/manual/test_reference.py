@@ -9,8 +9,7 @@ import skillgen
 from skillgen.cli.main import main
 from tests.trees import ROOT
 
-COMMANDS = (ROOT / "docs/commands.md").read_text(encoding="utf-8")
-PYTHON = (ROOT / "docs/python.md").read_text(encoding="utf-8")
+COMMANDS, PYTHON = (ROOT / "docs/reference.md").read_text(encoding="utf-8").split("\n## Python\n")
 
 
 def commands(group, prefix=""):

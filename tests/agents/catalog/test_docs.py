@@ -1,4 +1,4 @@
-"""Runs the examples of docs/catalog.md, in order."""
+"""Runs the catalogue's examples in docs/agents.md, in order."""
 
 import re
 import shlex
@@ -11,7 +11,7 @@ from tests.trees import ROOT
 
 
 def examples(language):
-    page = (ROOT / "docs/catalog.md").read_text(encoding="utf-8")
+    page = (ROOT / "docs/agents.md").read_text(encoding="utf-8").split("\n## Search\n")[1]
     return re.findall(rf"(?s)```{language}\n(.*?)```", page)
 
 

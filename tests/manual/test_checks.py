@@ -7,11 +7,6 @@ from tests.doc_runner import run_page
 from tests.trees import ROOT, write_tree
 
 
-@pytest.mark.parametrize("page", ["walkthrough", "init", "adopt"])
-def test_the_page_runs_as_written(page, here):
-    run_page(f"docs/{page}.md", here)
-
-
 @pytest.mark.parametrize(
     ("block", "complaint"), [("$ false\n", "exited with 1"), ("$ echo one; echo two\none\n", "but prints")]
 )
