@@ -7,12 +7,13 @@ import os
 import posixpath
 import re
 from collections.abc import Iterable, Iterator
+from functools import partial
 from typing import NamedTuple
 
 from skillgen.discovery.offer import path_in
 from skillgen.errors import Remark, Report
 from skillgen.files.read import is_within
-from skillgen.files.tree import File
+from skillgen.files.tree import File, Stored
 from skillgen.links.carry import SkillFiles
 from skillgen.links.find import Reference, Sibling, Surroundings, references
 from skillgen.links.spell import Rooted, is_entered, replaced, rooted_paths
@@ -57,6 +58,7 @@ class Carrier:
         self.draft, self.around, self.report = draft, around, Report()
         self.folder = around.source.real(os.path.dirname(draft.path))
         self.is_root = self.folder == around.bounds.pack
+        self.roots = around.roots_above(self.folder)
         self.files = SkillFiles(draft, self.folder, around, self.report)
         self.head, self.page = str(draft.head), draft.body
         self.places: dict[tuple[str, str], str] = {}
@@ -74,7 +76,7 @@ class Carrier:
         found = [
             (name, it, path)
             for name, data in [(SKILL_FILE, (self.head + self.page).encode()), *pages]
-            for it in rooted_paths(_decoded(data or b""))
+            for it in rooted_paths(_decoded(data or b""), partial(self._in_source, name))
             if (path := self._in_source(name, it))
         ]
         yield (it for _, _, path in found for it in self.around.skill_files_above(path))
@@ -105,7 +107,7 @@ class Carrier:
         elif found.has_variable or ".." in typed or self._has(name, typed) or self._has(SKILL_FILE, typed):
             return None
         else:
-            starts, first = around.roots_above(self.folder), typed.removeprefix("./").partition("/")[0]
+            starts, first = self.roots, typed.removeprefix("./").partition("/")[0]
             # A path that starts with a skill's name may as well be part of a tree or of sample output.
             if not found.is_run:
                 starts = [it for it in starts if os.path.join(it, first) not in around.taken]
@@ -152,11 +154,17 @@ class Carrier:
         for name, file in {SKILL_FILE: File(self.page.encode()), **self.draft.resources}.items():
             if not is_page_or_script(name, file):
                 continue
-            data, path = file.read(), file.stored_at or self.draft.path
-            if self.is_root or self._old_ids or may_leave(data, self.around.source.is_link(path)):
+            path = file.stored_at or self.draft.path
+            if self.is_root or self._old_ids or self._may_leave(file):
                 as_typed = self.around.bounds.pack + os.path.abspath(path)[len(pack_folder) :]
                 folders = map(os.path.dirname, (self.around.source.real(path), as_typed))
-                yield _Text(name, _decoded(data), tuple(dict.fromkeys(folders)))
+                yield _Text(name, _decoded(file.read()), tuple(dict.fromkeys(folders)))
+
+    def _may_leave(self, file: File) -> bool:
+        """The loader has looked at each stored file, so most need not be read again."""
+        if isinstance(file.data, Stored):
+            return file.data.may_leave
+        return may_leave(file.data, self.around.source.is_link(self.draft.path))
 
     def _references(self, text: _Text) -> list[Reference]:
         """Less those that lead to one of the skill's own files as they stand."""

@@ -36,6 +36,8 @@ _PATH = (
     r"|(?:(?<=:-)|(?<![\w./\\@:#~$}\[-]))(?<!\[`)"
     rf"(?:{_IN_AGENTS_FOLDER}|(?=[\w.-]++/)))(?P<path>{NAMES})"
 )
+# Words with no "/" and no "$" start no path, and passing them in one step is several times quicker.
+_PLAIN_WORDS = r"\s[^/$]*\s"
 _RUNS = r"""\b(?:python3?|(?:ba|z)?sh|node|bun|deno|tsx|ruby|run|source|cp|cat) +["']?\Z"""
 _OPENS_SAMPLE = r"[^`~]*[`~]+ *(?:te?xt|md|markdown|html|[ct]sv|jsonl?|ya?ml|toml|diff|log|dot)\b"
 _KEPT = r"""(?:\bln +(?:-\w+ +)+|\b[A-Z_]+=|:-)"?\Z"""
@@ -61,11 +63,14 @@ class Rooted(NamedTuple):
         return bool(re.search(_RUNS, self.before[-20:]))
 
 
-def rooted_paths(text: str) -> Iterator[Rooted]:
+def rooted_paths(text: str, matters: Callable[[Rooted], object] | None = None) -> Iterator[Rooted]:
+    """With `matters`, only those that it accepts, which spares most texts the search for samples."""
     is_sample = samples_in(text)
-    for match in matches(_PATH, text, "/", "SKILL_DIR"):
+    for match in matches(f"{_PLAIN_WORDS}|{_PATH}", text, "/", "SKILL_DIR"):
+        if match["path"] is None:
+            continue
         path = without_full_stop(match["path"])
-        if text.startswith(tuple("<{$*["), match.end()):
+        if text.startswith(("<", "{", "$", "*", "["), match.end()):
             # The name goes on with a placeholder, so only its folder can be looked up.
             path = path[: path.rfind("/") + 1]
         typed, agent = text[match.start() : match.start("path")] + path, match["agent"] or ""
@@ -73,6 +78,8 @@ def rooted_paths(text: str) -> Iterator[Rooted]:
             path, agent = typed, ""
         before = text[max(match.pos, match.start() - 500) : match.start()]
         found = Rooted(match.start(), typed, path, match["setting"] or agent, bool(match["variable"]), before)
+        if matters and not matters(found):
+            continue
         is_meant = found.has_variable or found.is_run
         # Any other is only shown if it has a line's number, or stands in a sample.
         if is_meant or not (is_sample(found.start) or re.match(r":\d", text[match.end() : match.end() + 2])):
@@ -129,6 +136,7 @@ class Speller:
     def __init__(self, skill: SkillTemplate, target: Target) -> None:
         self.skill, self.target = skill, target
         self._own = with_folders(skill.resources)
+        self._pages_with_places = {name for name, _ in skill.paths or ()}
 
     def skill_as_spelled(self) -> SkillTemplate:
         skill, resources = self.skill, dict(self.skill.resources)
@@ -162,7 +170,8 @@ class Speller:
         return "\n".join(lines.get(line) or undone(line) for line in spelled.split("\n"))
 
     def _changes(self, text: str, name: str) -> Iterator[tuple[int, int, str]]:
-        if self.skill.paths is None:
+        may_have_any = name in self._pages_with_places or "/skills/" in text or "SKILL_DIR" in text
+        if self.skill.paths is None or not may_have_any:
             return
         found = [(it, self._place(it, name)) for it in rooted_paths(text)]
         agents: dict[str | None, set[str]] = {}

@@ -15,7 +15,6 @@ from skillgen.sources.cache import entry_for
 from skillgen.sources.fetch import Fetched
 from skillgen.sources.spec import parse_remote
 from skillgen.trust.lockfile import Digests, Lock, Locked, Powers, united
-from skillgen.writer.diff import unified_diff
 from skillgen.writer.plan import Change
 
 _SCRIPTS_NAMED = 3
@@ -73,6 +72,8 @@ class EarlierCopies:
 
     def diff(self, name: str, new: File, accepted: Collection[str]) -> str:
         """`name` is `SKILL/PATH`, and `accepted` has the digests that were accepted under it."""
+        from skillgen.writer.diff import unified_diff
+
         old = (
             next((it for it in self._candidates(name) if it.digest() in accepted), None) if accepted else None
         )
