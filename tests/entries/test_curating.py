@@ -1,5 +1,6 @@
 """A pack's repository is a project, whose entries are the pack's `extends`."""
 
+import re
 import shutil
 from pathlib import Path
 
@@ -135,6 +136,16 @@ def test_bundle_refuses_a_source_that_the_lock_lacks(cli, upstream, pack):
     assert "has no pin" in cli(*BUNDLE).stderr
     cli("emit")
     assert cli(*BUNDLE).stderr == ""
+
+
+def test_bundle_refuses_a_commit_that_another_tool_put_in_the_lock(cli, upstream, pack):
+    cli("add", upstream.url)
+    lock, commit = Path("skillgen.lock"), upstream.publish(SCRIPT)
+    lock.write_text(re.sub(r"commit: .*\n +files: .*", f"commit: '{commit}'", lock.read_text()))
+    assert "has no pin" in cli(*BUNDLE, code=2).stderr
+    cli("emit", "--yes")
+    cli(*BUNDLE)
+    assert Path("plugin/skills/greet/run.sh").exists()
 
 
 def test_a_conflict_stops_bundle_and_lint_until_it_is_settled(cli, upstream, pack):

@@ -29,10 +29,12 @@ class Republished:
 
 def check_pinned(pack: Pack, run: Run) -> None:
     """A bundle holds only commits that its author has had. A pack that keeps no lock gets a warning."""
+    # A pin with no digest of its files was moved by another tool, and no run has asked about its powers.
+    pinned = {key for key, it in run.sources.pack_pins.items() if it and it.pin.files}
     unpinned = [
         key
         for key, it in run.sources.remote.items()
-        if not (run.sources.pack_pins.get(key) or it.source.sha256 or COMMIT.fullmatch(it.source.ref))
+        if not (key in pinned or it.source.sha256 or COMMIT.fullmatch(it.source.ref))
     ]
     if not (unpinned and is_authored(pack)):
         return
@@ -44,7 +46,8 @@ def check_pinned(pack: Pack, run: Run) -> None:
         fix = f'list "." under "packs" in {slashed(os.path.join(folder, CONFIG_FILE))}; then {fix}'
     found = run.report.errors if is_its_lock and os.path.exists(path) else run.report.warnings
     found += (
-        Problem(path, None, f"{key} has no pin, so it may have changed unread", fix) for key in unpinned
+        Problem(path, None, f"{key} has no pin that skillgen made, so it may have changed unread", fix)
+        for key in unpinned
     )
 
 
