@@ -16,7 +16,7 @@ from skillgen.loader.drafts import read_skill
 from skillgen.manifest import read_manifest
 from skillgen.model.output import Ask, Grant, Output, Progress
 from skillgen.model.pack import EDITS, LOCK_FILE, EditConflict
-from skillgen.project.folders import places_named_by, plan_places, read_places
+from skillgen.project.folders import Place, places_named_by, plan_places, read_places
 from skillgen.run import Run
 from skillgen.templating.variables import Values
 from skillgen.writer.apply import carry_out
@@ -219,7 +219,9 @@ def index_refusals(plans: Sequence[Plan]) -> list[Problem]:
 
 def remember_places(run: Run, plans: Sequence[Plan]) -> Plan:
     """A dropped place is forgotten only by a run that empties it. An edit or a conflict can hold a skill."""
-    places = places_named_by(run.project)
+    # With --target, a run can write to a subfolder's place that the project does not name.
+    written = {Place(it.name, it.path) for it in run.folders.values() if it.within}
+    places = places_named_by(run.project) | (written if run.request.targets else set())
     if not covers_the_project(run) or any(plan.after for plan in plans if plan.folder in run.abandoned):
         places |= read_places(run.project)
     return plan_places(run.project, places)

@@ -286,3 +286,21 @@ def test_a_folder_that_was_left_is_remembered_while_a_conflict_holds_a_skill_the
     cli("add", "./core", "--folder", "web")
     cli("settle", "--mine")
     assert written() == {"web/.claude/skills": "git"}
+
+
+def test_what_a_one_off_target_wrote_in_a_subfolder_goes_as_it_does_at_the_top(cli):
+    configure("./loose", BACKEND)
+    cli("emit", "--target", "codex")
+    assert "backend/.agents/skills" in written()
+    cli("emit")
+    assert written() == {".claude/skills": "a b", "backend/.claude/skills": "git pytest"}
+
+
+def test_an_edited_skill_can_be_kept_when_its_entry_and_its_folder_go(cli):
+    cli("add", "./core", "--folder", "backend")
+    write_tree("backend/.claude/skills", {"git/SKILL.md": skill("git", BODY.replace("One", "Mine"))})
+    cli("adopt")
+    assert "skillgen adopt" in cli("remove", "./core").stderr
+    cli("adopt")
+    assert written() == {".claude/skills": "git"}
+    assert "Mine." in Path(".claude/skills/git/SKILL.md").read_text()

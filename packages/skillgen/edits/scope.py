@@ -70,9 +70,14 @@ def lacking_a_skill(run: Run, loaded: Loaded) -> list[Draft]:
     return [it for it in overlays if it.id not in defined]
 
 
+def is_emitted(skill_id: str, run: Run) -> bool:
+    """Whether its files are still there, if only in a folder that the project has left."""
+    return any(os.path.isdir(f"{folder}/{skill_id}") for folder in (*run.folders, *run.abandoned))
+
+
 def without_orphans(run: Run, loaded: Loaded) -> tuple[Loaded, list[Draft]]:
     """Sets aside the project's overlays on emitted skills that no pack defines any more, and returns them."""
     gone = lacking_a_skill(run, loaded) if run.is_whole else []
-    orphans = [it for it in gone if any(os.path.isdir(f"{folder}/{it.id}") for folder in run.folders)]
+    orphans = [it for it in gone if is_emitted(it.id, run)]
     ignored = loaded.selection.ignored_overlays.union(it.id for it in orphans)
     return loaded._replace(selection=loaded.selection._replace(ignored_overlays=ignored)), orphans

@@ -1,6 +1,5 @@
 """Takes skills out of entries, and finds what that leaves with nothing to refer to."""
 
-import os
 import posixpath
 from collections.abc import Sequence
 from functools import cached_property
@@ -8,6 +7,7 @@ from functools import cached_property
 from attrs import evolve, frozen
 
 from skillgen.discovery.offer import path_in_pack
+from skillgen.edits.scope import is_emitted
 from skillgen.entries.changes import (
     ConfigText,
     with_config,
@@ -84,8 +84,7 @@ def check_what_is_left(run: Run, loaded: Loaded, report: Report) -> None:
                 at_risk.add(overlay.id)
                 continue
             fix = "delete it"
-            is_emitted = any(os.path.isdir(f"{folder}/{overlay.id}") for folder in run.folders)
-            if is_emitted and (overlay.edits or overlay.old_files):
+            if is_emitted(overlay.id, run) and (overlay.edits or overlay.old_files):
                 fix += f", or keep the skill as your own with `{run.project.command('adopt')}`"
             cause = f'the project no longer gets "{overlay.id}", so this would stop `emit`'
             report.error(overlay.path, None, cause, fix)
