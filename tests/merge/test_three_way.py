@@ -1,5 +1,6 @@
 """In these texts, a slash stands for a line break."""
 
+import difflib
 import random
 import subprocess
 
@@ -316,3 +317,25 @@ def test_with_no_code_to_mislead_git_it_merges_what_git_does_and_more(here, seed
             wanted = ({*mine} - {*base}) | ({*today} - ({*base} - {*mine}))
             assert sorted(it for it in result if "0." in it) == sorted(it for it in wanted if "0." in it)
     assert beyond_git
+
+
+@pytest.mark.parametrize(
+    "alphabet", ["abcdefghijklmnopqrstuvwxyz   ", "".join(map(chr, range(0x4E00, 0x4F00)))]
+)
+def test_each_of_many_conflicts_is_compared_with_few_lines_and_finds_its_own(alphabet, monkeypatch):
+    chance, compared = random.Random(0), []
+    lines = ["x" + "".join(chance.choices(alphabet, k=40)) for _ in range(400)]
+    base, mine, today = (
+        [f"{line}{end if at % 2 else ''}\n" for at, line in enumerate(lines)]
+        for end in ("", " mine", " theirs")
+    )
+
+    def counting(line, others, *args):
+        compared.extend(others)
+        return difflib.get_close_matches(line, others, *args)
+
+    monkeypatch.setattr("skillgen.merge.likeness.get_close_matches", counting)
+    changes = merge(base, mine, today, "markdown")
+    assert [list(it.clash.upstream) for it in changes] == [[it] for it in today[1::2]]
+    assert joined(today, changes) == mine
+    assert len(compared) < 15 * len(changes)

@@ -10,7 +10,7 @@ from skillgen.markdown.text import looks_like_fence
 from skillgen.merge.keep_mine import over_rivals, over_versions
 from skillgen.merge.layout import OPENING, Layout, has_words, heading_levels, trimmed
 from skillgen.merge.line_diff import Hunk, Lines
-from skillgen.merge.matching import ALIKE, ALIKE_NEARBY, Matching
+from skillgen.merge.matching import ALIKE_NEARBY, Matching
 from skillgen.merge.placed import Placed
 from skillgen.merge.sections import plain
 
@@ -116,7 +116,7 @@ class Follower:
         if first is None or last is None or not 0 <= last - first < 2 * len(text):
             return None
         # It may be upstream's rewording of a line that the user's only resembles.
-        if any(self.matching.reworded(line, [first], ALIKE) is not None for line in self.matching.lost):
+        if self.matching.rewords_a_lost_line(first):
             return None
         return range(first, last + 1)
 
@@ -193,7 +193,7 @@ class Follower:
         upper, lower = self.to.get(above), self.to.get(below)
         if upper is None and lower is None and section is not None:
             own = range(max(section + 1, today.start), today.next_heading(section))
-            upper = self.matching.version_of(above, own, ALIKE_NEARBY)
+            upper = self.matching.version_of(above, [own], ALIKE_NEARBY)
         if upper is not None and lower is not None:
             are_apart = upper > lower or today.section_of(upper) != today.section_of(lower)
             if are_apart and gap_above == gap_below:

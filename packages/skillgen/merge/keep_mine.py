@@ -7,7 +7,7 @@ upstream's stays, under its heading.
 import re
 from bisect import bisect_left
 from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from itertools import groupby
 
 from skillgen.merge.layout import Layout, has_words, heading_levels, trimmed
@@ -24,13 +24,13 @@ def over_versions(matching: Matching, hunk: Hunk, region: Hunk) -> Placed:
     """For a change of Markdown. `region` has today's lines that stand where it was made."""
     base, today = matching.base, matching.today
     was, contested = trimmed(base.lines[hunk.start : hunk.end]), range(region.start, region.end)
-    near = [*contested]
+    near = [contested]
     if (section := matching.section(base.home_of(hunk))) is not None:
         # Upstream may have made new sections of its lines.
         end = today.next_heading(section)
         while end in today.trails and end not in matching.old_sections:
             end = today.next_heading(end)
-        near += range(max(section, today.start), end)
+        near.append(range(max(section, today.start), end))
     versions = _versions(matching, hunk, near, range(today.start, len(today.lines)))
     if not any(not today.lines[at].isspace() for at in versions):
         theirs = today.lines[region.start : region.end]
@@ -67,7 +67,7 @@ def over_rivals(matching: Matching, hunk: Hunk, rivals: range) -> Placed:
 def in_code(matching: Matching, hunk: Hunk, top: int, region: Hunk) -> Placed:
     """For a change of other text, within the `region` that stands for the base's lines from `top` on."""
     near = range(region.start, region.end)
-    if versions := {at for at in _versions(matching, hunk, near, near) if at in near}:
+    if versions := {at for at in _versions(matching, hunk, [near], near) if at in near}:
         span = range(min(versions), max(versions) + 1)
         return Placed(_in_place_of(matching.today, versions, span, hunk.new))
     if hunk.start == hunk.end == top and hunk.start not in matching.unchanged:
@@ -77,7 +77,7 @@ def in_code(matching: Matching, hunk: Hunk, top: int, region: Hunk) -> Placed:
     return Placed(Hunk(at, at, hunk.new))
 
 
-def _versions(matching: Matching, hunk: Hunk, near: Iterable[int], anywhere: range) -> set[int]:
+def _versions(matching: Matching, hunk: Hunk, near: Sequence[range], anywhere: range) -> set[int]:
     """Today's lines that are, or that reword, the lines which the hunk changes."""
     base, own = matching.base, range(hunk.start, hunk.end)
     versions = {}
@@ -87,10 +87,8 @@ def _versions(matching: Matching, hunk: Hunk, near: Iterable[int], anywhere: ran
         elif at in matching.unchanged and matching.unchanged[at] not in matching.found:
             versions[at] = matching.unchanged[at]
     for at in [it for it in own if it not in versions and has_words(base.lines[it])][:_MOST_COMPARED]:
-        for among, likeness in ((near, ALIKE_NEARBY), (anywhere, ALIKE)):
-            # A heading is known by its section, since to remove one moves the lines below it.
-            free = (it for it in among if it not in matching.today.trails)
-            if (there := matching.version_of(at, free, likeness)) is not None:
+        for among, likeness in ((near, ALIKE_NEARBY), ([anywhere], ALIKE)):
+            if (there := matching.version_of(at, among, likeness)) is not None:
                 versions[at] = there
                 break
     return {*versions.values(), *_rewritten(matching, hunk, set(versions))}

@@ -1,12 +1,12 @@
 """Finds each line of a base text in today's text, wherever it has moved."""
 
 import re
-from collections.abc import Iterable
-from difflib import get_close_matches
+from collections.abc import Sequence
 from functools import cached_property
-from itertools import accumulate, islice
+from itertools import accumulate
 
 from skillgen.merge.layout import OPENING, Layout, has_words
+from skillgen.merge.likeness import Candidates, closest, compared
 from skillgen.merge.line_diff import Hunk, unchanged, unique_lines
 from skillgen.merge.sections import diff_by_section, paired_sections
 
@@ -16,7 +16,6 @@ ALIKE = 0.8
 """Lines that are this much alike are two versions of one line, wherever they stand."""
 ALIKE_NEARBY = 0.6
 """The same, for a line that stands about where the other stood."""
-_COMPARED_LINES, _COMPARED_CHARS = 2000, 300
 
 
 class Matching:
@@ -75,23 +74,28 @@ class Matching:
             return None
         return Hunk(hunk.start + there - start, hunk.end + there - start, hunk.new)
 
-    def reworded(self, line: str, among: Iterable[int], likeness: float) -> int | None:
+    def reworded(self, line: str, among: range, likeness: float) -> int | None:
         """The new line that is most like this one, if any has that `likeness` (0 to 1)."""
-        new = islice((at for at in among if at not in self.found), _COMPARED_LINES)
-        places = {self.today.lines[at].strip()[:_COMPARED_CHARS]: at for at in new}
-        return next(
-            (places[it] for it in get_close_matches(line.strip()[:_COMPARED_CHARS], places, 1, likeness)),
-            None,
-        )
+        return closest(line, self.today.lines, self._new.worth_comparing(line, [among]), likeness)
 
-    def version_of(self, at: int, among: Iterable[int], likeness: float) -> int | None:
-        """Today's rewording of a base line. A line that is more like another lost line is that one's."""
-        lines = self.base.lines
-        if (there := self.reworded(lines[at], among, likeness)) is None:
+    def version_of(self, at: int, among: Sequence[range], likeness: float) -> int | None:
+        """Today's rewording of a base line. A line that is more like another lost line is that one's.
+
+        It is never a heading, which is known by its section, since to remove one moves the lines below it.
+        """
+        old, new = self.base.lines, self.today.lines
+        there = closest(old[at], new, self._new_text.worth_comparing(old[at], among), likeness)
+        if there is None:
             return None
-        lost = [it.strip()[:_COMPARED_CHARS] for it in (lines[at], *self.lost[:_COMPARED_LINES])]
-        closest = get_close_matches(self.today.lines[there].strip()[:_COMPARED_CHARS], lost, 1, likeness)
-        return there if closest in ([], lost[:1]) else None
+        origin = closest(new[there], old, [at, *self._lost_like(there)], likeness)
+        return there if origin is None or compared(old[origin]) == compared(old[at]) else None
+
+    def rewords_a_lost_line(self, there: int) -> bool:
+        lost = (self.base.lines[at] for at in self._lost_like(there))
+        return any(self.reworded(line, range(there, there + 1), ALIKE) is not None for line in lost)
+
+    def _lost_like(self, there: int) -> list[int]:
+        return self._lost.worth_comparing(self.today.lines[there], [range(len(self.base.lines))])
 
     def rival_of(self, line: str, among: range) -> int | None:
         """A new line that is nearly this new line of the user's, or that starts with all of its words."""
@@ -100,7 +104,7 @@ class Matching:
         if (alike := self.reworded(line, among, likeness)) is not None:
             return alike
         words = re.findall(r"\w+", line.casefold())
-        new = (at for at in among if at not in self.found)
+        new = self._new.worth_comparing(line, [among])
         lines = ((at, re.findall(r"\w+", self.today.lines[at].casefold())) for at in new)
         return next((at for at, theirs in lines if theirs[: len(words)] == words), None)
 
@@ -126,9 +130,20 @@ class Matching:
         return set(filter(has_words, lines))
 
     @cached_property
-    def lost(self) -> list[str]:
+    def _lost(self) -> Candidates:
         """The base's lines with words that were not found."""
-        return [line for at, line in enumerate(self.base.lines) if at not in self.to and has_words(line)]
+        lines = self.base.lines
+        return Candidates(lines, (at for at, it in enumerate(lines) if at not in self.to and has_words(it)))
+
+    @cached_property
+    def _new(self) -> Candidates:
+        """Today's lines that are none of the base's."""
+        lines = self.today.lines
+        return Candidates(lines, (at for at in range(len(lines)) if at not in self.found))
+
+    @cached_property
+    def _new_text(self) -> Candidates:
+        return Candidates(self.today.lines, (at for at in self._new.places if at not in self.today.trails))
 
     @cached_property
     def with_new_subsections(self) -> set[int | None]:

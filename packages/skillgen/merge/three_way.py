@@ -160,7 +160,7 @@ class _Merger:
         if self.kind == "page" and (start := body_start(self.base)) and body_start(self.today):
             if in_head := [it for it in hunks if it.start > 0 and it.end < start]:
                 placed += place_fields(self.base, patched(self.base, in_head), self.today)
-            hunks = [it for it in hunks if it not in in_head]
+            hunks = [it for it in hunks if it.start == 0 or it.end >= start]
         for group, first, last in self._groups(hunks):
             placed += self._contested(group, first, last) if first < last else self._alone(group[0], first)
         return placed
@@ -180,7 +180,8 @@ class _Merger:
         for hunk in hunks:
             touched = bisect_left(self.ends, hunk.start), bisect_right(self.starts, hunk.end)
             if group and touched[0] < last:
-                group, last = [*group, hunk], touched[1]
+                group.append(hunk)
+                last = touched[1]
                 continue
             if group:
                 yield group, first, last
