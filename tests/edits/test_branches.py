@@ -124,11 +124,64 @@ def test_taking_one_branchs_file_is_warned_of_and_can_be_undone(cli):
     history.back()
     history.edit("Five.", "Cinco.")
     history.join("merge")
-    git("checkout", "--ours", ".skillgen")
+    git("checkout", "--theirs", ".skillgen")
     assert "`git restore --source AUTO_MERGE .skillgen/edits`" in cli("emit").stderr
     git("restore", "--source", "AUTO_MERGE", ".skillgen/edits")
     cli("emit")
     assert EMITTED.read_text() == skill("release", BODY.replace("One.", "Uno.").replace("Five.", "Cinco."))
+
+
+@pytest.mark.parametrize("is_committed", [False, True])
+def test_resolving_without_emit_is_warned_of_and_can_be_undone(cli, is_committed):
+    history = History(cli, ignored=".claude/\n")
+    history.branch()
+    history.edit("One.", "Uno.")
+    history.back()
+    history.edit("Five.", "Cinco.")
+    history.join("merge")
+    history.commit() if is_committed else git("add", "-A")
+    assert "`git checkout --merge .skillgen/edits`" in cli("emit").stderr
+    git("checkout", "--merge", ".skillgen/edits")
+    cli("emit")
+    assert EMITTED.read_text() == skill("release", BODY.replace("One.", "Uno.").replace("Five.", "Cinco."))
+    git("add", "-A")
+    assert not cli("emit").stderr
+
+
+def test_a_conflict_can_be_settled_for_our_branch(cli):
+    history = History(cli)
+    history.branch()
+    history.edit("One.", "Uno.")
+    history.back()
+    history.edit("One.", "Eins.")
+    history.join("merge")
+    assert "`git add` the file" in cli("emit", code=1).stderr
+    change(MINE, "<<<<<<< yours\n- Eins.\n=======\n- Uno.\n>>>>>>> incoming\n", "- Eins.\n")
+    git("add", MINE)
+    assert "one branch" not in cli("emit").stderr
+    assert EMITTED.read_text() == skill("release", BODY.replace("One.", "Eins."))
+
+
+def test_the_merge_rule_comes_with_the_first_edit_and_goes_with_the_last(cli):
+    history = History(cli)
+    history.edit("One.", "Uno.")
+    names = ["SKILL.md", "a/B.MD", "c.mdx", "d.markdown", "run.py"]
+    said = git("check-attr", "merge", *(MINE.parent / it for it in names)).stdout.splitlines()
+    assert [it.split()[-1] for it in said] == [*["binary"] * 4, "unspecified"]
+    history.edit("Uno.", "One.")
+    assert not Path(".skillgen/edits").exists()
+
+
+def test_a_host_that_ignores_merge_rules_stops_at_the_committed_manifest(cli):
+    history = History(cli)
+    history.edit("Three.", "Tres.")
+    history.branch()
+    history.edit("One.", "Uno.")
+    history.back()
+    history.edit("Five.", "Cinco.")
+    write_tree(".git", {"info/attributes": "* merge=text\n"})
+    history.join("merge")
+    assert git("diff", "--name-only", "--diff-filter=U").stdout == ".claude/skills/.skillgen-manifest.json\n"
 
 
 def test_a_dry_run_merges_nothing(cli):
@@ -139,7 +192,7 @@ def test_a_dry_run_merges_nothing(cli):
     history.edit("Five.", "Cinco.")
     history.join("merge")
     before = read_tree(".skillgen")
-    assert "conflict markers" in cli("emit", "--dry-run", code=2).stderr
+    cli("emit", "--dry-run")
     assert read_tree(".skillgen") == before
 
 
@@ -205,3 +258,31 @@ def test_a_line_stays_in_its_section_when_the_other_branch_takes_a_new_order(cli
     cli("emit")
     added = [(f"## {name}", "drop the database"), ("## End", "first"), ("## End", "second")]
     assert headings_of_lines(EMITTED.read_text()) == sorted(headings_of_lines(SOURCE.read_text()) + added)
+
+
+@pytest.mark.parametrize("way", WAYS)
+@pytest.mark.parametrize("ignored", ["", ".claude/\n"])
+@pytest.mark.parametrize("mover", ["user", "upstream"])
+def test_a_line_stays_in_its_section_when_the_other_branch_moves_sections(cli, way, ignored, mover):
+    """By itself, git merges these without a conflict, and puts the line under Build."""
+    build, staging, production = map(section, ["Build", "Staging", "Production"])
+    history = History(cli, build + staging + production + "## End\n", ignored)
+    history.edit("## End\n", "## End\nfirst\n")
+    history.branch()
+    history.edit("run production\n```\n", "run production\n```\ndrop the database\n")
+    history.back()
+    if mover == "user":
+        history.edit(build + staging + production, production + staging + build)
+        history.edit("first\n", "first\nours\n")
+    else:
+        history.update(build + staging + production, production + staging + build)
+        # An edit of upstream's new text moves the base.
+        history.update("## End\n", "## End\ntheirs\n")
+        history.edit("theirs\n", "ours\n")
+    history.join(way)
+    cli("emit")
+    cli("check")
+    edited = production.replace("```\n\n", "```\ndrop the database\n\n")
+    text, _, end = EMITTED.read_text().partition("## End\n")
+    assert text == skill("release", edited + staging + build)
+    assert sorted(end.split()) == ["first", "ours"]

@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Collection, Iterator, Sequence
+from contextlib import suppress
 
 from skillgen.edits.history import (
     Unmerged,
@@ -15,14 +16,35 @@ from skillgen.edits.history import (
 from skillgen.edits.merge import MergedFile, is_text, lines_in, merge_file, with_lines
 from skillgen.errors import ConflictError, Problem, Report, slashed
 from skillgen.files.tree import File, same_file
+from skillgen.manifest import ATTRIBUTES
+from skillgen.markdown.text import is_markdown
 from skillgen.merge.placed import Side, with_markers
 from skillgen.model.pack import ADDED, BASE, DELETED, MINE, EditedFile
-from skillgen.writer.apply import carry_out
+from skillgen.writer.apply import carry_out, is_in_git
 from skillgen.writer.disk import Disk
 from skillgen.writer.plan import Change, Plan
 from skillgen.writer.user_files import look_at, plan_edits
 
 _FORMS = (BASE, MINE, ADDED, DELETED)
+_MERGE_RULE = File(
+    b"# Written by skillgen. Git can merge a line into the wrong section and see no conflict,\n"
+    b"# so it stops when two branches changed one of these files. Run `skillgen emit` to merge them.\n"
+    b"*.[mM][dD] merge=binary\n"
+    b"*.[mM][dD][xX] merge=binary\n"
+    b"*.[mM][aA][rR][kK][dD][oO][wW][nN] merge=binary\n"
+)
+
+
+def keep_merge_rule(folder: str) -> None:
+    """An `edits/` folder in git has the rule while it has edits. The user's own rules stay as they are."""
+    names = Disk(folder).names
+    seen = look_at(folder, [ATTRIBUTES])
+    if names == [ATTRIBUTES] and seen.get(ATTRIBUTES) == _MERGE_RULE.digest():
+        carry_out([plan_edits(folder, {ATTRIBUTES: None}, seen)])
+        with suppress(OSError):
+            os.rmdir(folder)
+    elif names and ATTRIBUTES not in names and is_in_git(folder):
+        carry_out([plan_edits(folder, {ATTRIBUTES: _MERGE_RULE}, seen)])
 
 
 def merge_stored_edits(folder: str, report: Report) -> None:
@@ -30,7 +52,10 @@ def merge_stored_edits(folder: str, report: Report) -> None:
 
     Where both branches changed the same lines, those alone get conflict markers, and this raises.
     """
-    stages, disk = unmerged(folder), Disk(folder)
+    unresolved, disk = unmerged(folder), Disk(folder)
+    # Markdown gets no markers from git, so it is easily marked as resolved with only one branch's lines.
+    resolved = {path: it for path, it in unmerged(folder, resolved=True).items() if is_markdown(path)}
+    stages = resolved | unresolved
     parts = (path.split("/", 2) for path in stages)
     edits = sorted({(it[0], it[2]) for it in parts if len(it) == 3 and it[1] in _FORMS})
     files: dict[str, File | None] = {}
@@ -43,20 +68,26 @@ def merge_stored_edits(folder: str, report: Report) -> None:
         if not (merged := _merged(name, *_sides(folder, paths, found, stages))):
             continue
         edit, clashes = merged
+        form = MINE if edit.base else ADDED
+        path, file, is_open = paths[form], found[form], not unresolved.keys().isdisjoint(paths.values())
+        _, is_ours, is_theirs = (bool(it) and same_file(it, file) for it in stages.get(path, [None] * 3))
+        is_untouched = (is_ours and is_markdown(name)) or (
+            is_open and all(as_git_left_it(folder, paths[it], found[it]) for it in _FORMS)
+        )
         # What someone has resolved by hand, or an earlier run has, is theirs.
-        if not all(as_git_left_it(folder, path, found[form]) for form, path in paths.items()):
-            is_one_side = any(it and same_file(it, found[MINE]) for it in stages.get(paths[MINE], ())[1:])
-            if is_one_side and not (clashes or same_file(edit.mine, found[MINE])):
-                fix = f"to keep both, run `git restore --source AUTO_MERGE {slashed(folder)}`, and then emit"
-                report.warn(os.path.join(folder, paths[MINE]), None, "this has only one branch's edits", fix)
+        if not (is_open and is_untouched):
+            if (is_ours or is_theirs) and not (clashes or same_file(edit.mine, file)):
+                undo = "git restore --source AUTO_MERGE" if is_open else "git checkout --merge"
+                fix = f"to keep both, run `{undo} {slashed(folder)}`, and then emit"
+                report.warn(os.path.join(folder, path), None, "this has only one branch's edits", fix)
             continue
         files |= dict.fromkeys(paths.values())
         if not same_file(*edit):
             files |= {f"{skill_id}/{path}": file for path, file in edit.stored(name).items()}
         if clashes:
-            path = os.path.join(folder, paths[MINE if edit.base else ADDED])
-            fix = "keep the right text, delete the <<<<<<<, ======= and >>>>>>> lines, and run this again"
-            problems.append(Problem(path, None, f"{skill_id}: both branches changed the same lines", fix))
+            cause = f"{skill_id}: both branches changed the same lines"
+            fix = "keep the right text, delete the <<<<<<<, ======= and >>>>>>> lines, `git add` the file, "
+            problems.append(Problem(os.path.join(folder, path), None, cause, f"{fix}and run this again"))
     files = {path: file for path, file in files.items() if not _is_there(disk, path, file)}
     carry_out([plan_edits(folder, files, look_at(folder, files))])
     if problems:

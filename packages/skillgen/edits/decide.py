@@ -161,8 +161,8 @@ def _on_old_base(
 ) -> EditedFile | None:
     """The stored edit with the new changes, if it then gives `wanted` from `today`.
 
-    Git has then only the users' own lines to merge between branches. Given upstream's moves too, it can put
-    a line under the wrong heading, and see no conflict.
+    Two branches then differ only in the users' own lines, which matters where a git host merges the file
+    itself. Given upstream's moves too, it can put a line under the wrong heading, and see no conflict.
     """
     # A script that is stored whole as it runs is the user's own, and needs no consent.
     if kind_of(name) == "text" and not same_file(now.file, wanted):

@@ -47,10 +47,14 @@ def versions_in_git(folder: str, paths: Collection[str]) -> dict[str, list[File]
     return found
 
 
-def unmerged(folder: str) -> dict[str, Unmerged]:
-    """The files in `folder` that git has left in conflict, by their paths there."""
+def unmerged(folder: str, resolved: bool = False) -> dict[str, Unmerged]:
+    """The files in `folder` that git has left in conflict, by their paths there.
+
+    With `resolved`, those that were until a `git add`. Git remembers them until its next merge or checkout.
+    """
     found: dict[str, list[File | None]] = {}
-    listing = _git(folder, "ls-files -z --unmerged") if shutil.which("git") else b""
+    which = "--resolve-undo" if resolved else "--unmerged"
+    listing = _git(folder, "ls-files -z", which) if shutil.which("git") else b""
     for mode, blob, stage, name in re.findall(rb"(\d+) (\w+) ([123])\t([^\0]+)", listing):
         file = File(_git(folder, "cat-file blob", blob.decode()), mode == b"100755")
         found.setdefault(os.fsdecode(name), [None, None, None])[int(stage) - 1] = file

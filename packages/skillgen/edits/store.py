@@ -5,6 +5,7 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 
 from attrs import evolve
 
+from skillgen.edits.branches import keep_merge_rule
 from skillgen.edits.copies import Copy
 from skillgen.edits.merge import is_text, merge_file
 from skillgen.edits.standing import Standing
@@ -114,6 +115,9 @@ def store(updates: Iterable[Update], project: Project) -> dict[str, str]:
             carry_out_together(plan)
         else:
             carry_out([plan])
+    if by_folder:
+        for pack in filter(None, (project.own_pack.folder, project.published)):
+            keep_merge_rule(os.path.join(pack, EDITS))
     return saved
 
 

@@ -171,7 +171,7 @@ def _commit(folder: str, records: Records) -> None:
     attributes = f"{folder}/{ATTRIBUTES}"
     if not records.skills and fingerprint(attributes) == MERGE_RULE.digest():
         _remove(attributes)
-    elif records.skills and not os.path.lexists(attributes) and _is_in_git(folder):
+    elif records.skills and not os.path.lexists(attributes) and is_in_git(folder):
         write_file(attributes, MERGE_RULE)
     if records.skills or records.bundled:
         replace(f"{folder}/{PENDING}", f"{folder}/{MANIFEST}")
@@ -180,7 +180,7 @@ def _commit(folder: str, records: Records) -> None:
         _remove(f"{folder}/{PENDING}")
 
 
-def _is_in_git(folder: str) -> bool:
+def is_in_git(folder: str) -> bool:
     real = os.path.realpath(folder).replace(os.sep, "/")
     return any(os.path.exists(f"{above}/.git") for above in _parents([f"{real}/"]))
 
