@@ -260,3 +260,51 @@ def test_a_fix_of_line_endings_in_the_pack_arrives(run):
     write_tree("p", {"a/bin/run.sh": b"#!/bin/sh\n"})
     run("check", code=1), run("emit")
     assert (OUT / "a/bin/run.sh").read_bytes() == b"#!/bin/sh\n"
+
+
+def test_nested_empty_folders_give_way_to_a_file(run):
+    (OUT / "a/doc.pdf/one/two").mkdir(parents=True)
+    run("emit")
+    assert (OUT / "a/doc.pdf").read_bytes() == PDF
+
+
+def emit_version(cli, version, body, code=0):
+    files = {"pack.yaml": f"name: p\nversion: '{version}'", "skills/a/SKILL.md": skill("a", body)}
+    write_tree("versioned", files)
+    return cli("emit", "--pack", "versioned", code=code)
+
+
+@pytest.mark.parametrize(("version", "code"), [("1.9.0-SNAPSHOT", 1), ("1.11.0-SNAPSHOT", 0), ("nightly", 0)])
+def test_a_version_of_another_scheme_is_compared_by_its_numbers(cli, version, code):
+    emit_version(cli, "1.10.0", "First.\n")
+    emit_version(cli, version, "Second.\n", code)
+    assert (OUT / "a/SKILL.md").read_text() == skill("a", "First.\n" if code else "Second.\n")
+
+
+def test_an_older_version_with_the_same_files_is_no_downgrade(cli):
+    emit_version(cli, "2.0", "Same.\n")
+    assert not emit_version(cli, "1.0", "Same.\n").stderr
+
+
+def test_exact_needs_no_manifest_and_counts_line_endings(run):
+    write_tree("p", {"a/notes.txt": b"one\r\ntwo\r\n"})
+    run("emit")
+    (OUT / MANIFEST).unlink()
+    run("check", "--exact")
+    write_tree(OUT, {"a/notes.txt": b"one\ntwo\n"})
+    assert "a/notes.txt" in run("check", "--exact", code=1).stdout
+
+
+def test_a_file_that_either_record_of_a_skill_has_is_no_edit(run):
+    """Git keeps both branches' records, and may take each file from another branch."""
+    records = []
+    for text in ("one", "two"):
+        write_tree("p", {"b/SKILL.md": skill("b", f"{text}\n")})
+        run("emit")
+        records += [it for it in (OUT / MANIFEST).read_text().splitlines(True) if '"skill": "b"' in it]
+    (OUT / MANIFEST).write_text((OUT / MANIFEST).read_text().replace(records[1], "".join(records)))
+    one, two = skill("b", "one\n"), skill("b", "two\n")
+    write_tree(OUT, {"b/SKILL.md": f"<<<<<<< ours\n{one}=======\n{two}>>>>>>> theirs\n"})
+    write_tree("p", {"b/SKILL.md": skill("b", "three\n")})
+    run("emit")
+    assert (OUT / "b/SKILL.md").read_text() == skill("b", "three\n")
