@@ -11,6 +11,7 @@ from skillgen.loader.pack import bounds_of
 from skillgen.loader.resources import may_leave, may_name_a_skill
 from skillgen.model.pack import Draft, Pack, each_changed
 from skillgen.model.targets import Target
+from skillgen.sources.shapes import is_beside_its_plugin
 
 if TYPE_CHECKING:
     from skillgen.links.find import Surroundings
@@ -24,6 +25,7 @@ def carry_files(
     drafts = {pack: [it for it in _taken(pack) if _needs_a_look(it, pack, has_renames)] for pack in packs}
     if not any(drafts.values()):
         return packs
+    from skillgen.links.beside import BesideItsPlugin
     from skillgen.links.find import Surroundings
 
     taken = {
@@ -34,7 +36,8 @@ def carry_files(
     }
 
     def with_repairs(pack: Pack) -> Pack:
-        around = Surroundings(pack, bounds_of(pack, outputs, unread), taken, targets)
+        kind = BesideItsPlugin if is_beside_its_plugin(pack.location) else Surroundings
+        around = kind(pack, bounds_of(pack, outputs, unread), taken, targets)
         repaired, originals = _repaired(drafts.get(pack, ()), around, has_renames)
         return evolve(
             pack,
@@ -51,7 +54,12 @@ def _taken(pack: Pack) -> Iterator[Draft]:
 
 def _repairs_links(draft: Draft, pack: Pack, has_renames: bool) -> bool:
     """The project's own skills keep their links. So does a template, unless a sibling is renamed."""
-    return pack.location.kind != "project" and (has_renames or not draft.templated)
+    return pack.location.kind != "project" and (has_renames or _is_finished(draft, pack))
+
+
+def _is_finished(draft: Draft, pack: Pack) -> bool:
+    """A repository that has moved its skills into a verbatim pack still gives its users the same files."""
+    return not draft.templated or (draft.verbatim and is_beside_its_plugin(pack.location))
 
 
 def _needs_a_look(draft: Draft, pack: Pack, has_renames: bool) -> bool:
@@ -80,7 +88,11 @@ def _repaired(
     from skillgen.links.rewrite import Carrier
 
     carriers = {
-        build.key: Carrier(build, around, draft.key in around.pack.offer.renamed)
+        build.key: Carrier(
+            build._replace(templated=not _is_finished(build, around.pack)),
+            around,
+            draft.key in around.pack.offer.renamed,
+        )
         for draft in drafts
         for build in (draft, *draft.builds.values())
         if not build.errors
@@ -94,7 +106,9 @@ def _repaired(
 
     def result(draft: Draft) -> Draft:
         builds = {name: result(build) for name, build in draft.builds.items()}
-        return carriers[draft.key].result()._replace(builds=builds) if draft.key in carriers else draft
+        if draft.key not in carriers:
+            return draft
+        return carriers[draft.key].result()._replace(builds=builds, templated=draft.templated)
 
     repaired = {draft.key: result(draft) for draft in drafts}
     originals = (file for carrier in carriers.values() for file in carrier.files.originals)

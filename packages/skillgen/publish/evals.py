@@ -45,7 +45,7 @@ def evals_plugin(contents: Contents, report: Report) -> Tree:
             cases = _case(f"{name}-{numbers[name]}", it) | cases
     report.raise_errors()
     if not cases:
-        fix = f"write a trigger list in {EVALS}/ID/triggers.json"
+        fix = f"write queries of your own in {EVALS}/ID/triggers.json, in the pack; placeholders do not count"
         raise fault(pack.location.folder, None, "none of its skills has a test", fix)
     skills = [it._replace(files=_without_answers(it.files)) for it in contents.skills]
     files = {path: file for path, file in contents.files.items() if path not in theirs}

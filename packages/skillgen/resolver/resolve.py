@@ -15,6 +15,7 @@ from skillgen.model.pack import Draft, EditConflict, Pack
 from skillgen.model.skill import SkillTemplate
 from skillgen.model.targets import Target
 from skillgen.resolver.selection import Selection, folder_in_pack
+from skillgen.sources.shapes import is_beside_its_plugin
 from skillgen.templating.render import Engines, Renderer
 from skillgen.templating.variables import Values
 
@@ -172,7 +173,8 @@ def _winners(defined: PackDrafts, renderers: _Renderers, report: Report) -> list
                 draft = draft.builds.get(renderers.target.name, draft)
             if skill := renderers[pack].skill(draft):
                 if draft.paths or draft.verbatim:
-                    skill = evolve(skill, paths=None if draft.verbatim else draft.paths)
+                    keeps_bytes = draft.verbatim and not is_beside_its_plugin(pack.location)
+                    skill = evolve(skill, paths=None if keeps_bytes else draft.paths)
                 winners.insert(0, Resolved(skill, pack))
                 report.warnings += renderers[pack].warnings
         except SkillgenError as error:

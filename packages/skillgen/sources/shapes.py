@@ -5,6 +5,7 @@ import os
 import re
 
 import skillgen_templates
+from skillgen.model.pack import Location
 
 BUILT_IN = os.path.join(os.path.dirname(skillgen_templates.__file__), "packs")
 SOURCE_FOLDER = ".pack"
@@ -24,6 +25,11 @@ _BEFORE_A_REF = r"\w+(?:[.-]\w+)*\.\w+(?::\d+)?/[\w./-]+|/[\w.-]+/[\w./-]+"
 
 def is_remote(spec: str) -> bool:
     return bool(_REMOTE.match(spec) or _SCP.match(spec))
+
+
+def is_beside_its_plugin(location: Location) -> bool:
+    """Whether a fetched pack is the source of the skills that its repository also holds as they are built."""
+    return bool(location.root) and os.path.basename(location.folder) == SOURCE_FOLDER
 
 
 def built_in_names() -> list[str]:
