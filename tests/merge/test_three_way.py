@@ -8,7 +8,7 @@ import pytest
 
 from skillgen.merge.line_diff import lines_of
 from skillgen.merge.placed import joined, with_markers
-from skillgen.merge.three_way import merge
+from skillgen.merge.three_way import clashes_in, merge
 
 BASE = (
     "# Title//## Setup//Install the tools first./Then sign in to the registry.//"
@@ -339,3 +339,22 @@ def test_each_of_many_conflicts_is_compared_with_few_lines_and_finds_its_own(alp
     assert [list(it.clash.upstream) for it in changes] == [[it] for it in today[1::2]]
     assert joined(today, changes) == mine
     assert len(compared) < 15 * len(changes)
+
+
+@pytest.mark.parametrize("above", ["Theirs.", "Theirs./More."])
+def test_a_removed_gap_never_takes_the_line_that_upstream_put_in_its_place(above):
+    base = "Keep this.//Drop this last line."
+    assert merged(base, "Keep this.", base.replace("//", f"/{above}/")) == f"Keep this./{above}"
+
+
+@pytest.mark.parametrize(
+    ("today", "cause"),
+    [
+        ("## A\n\nRun the tests twice.\n", 'you and upstream both changed "A"'),
+        ("## Other\n", "upstream moved, rewrote or removed the text around your edit of SKILL.md"),
+    ],
+)
+def test_a_clash_says_whether_its_place_is_still_there(today, cause):
+    base, mine = (lines_of(f"## A\n\nRun the tests {it}.\n") for it in ("once", "first"))
+    changes = merge(base, mine, lines_of(today), "page")
+    assert [it for it, _ in clashes_in(lines_of(today), changes, "SKILL.md")] == [cause]
