@@ -153,7 +153,7 @@ def test_a_root_skill_takes_what_it_uses_and_not_the_application(cli, repo):
         "LICENSE": "",
     }
     application = ["src/main.go", "go.mod", "tests/t.py", ".github/workflows/ci.yml", "web/index.js"]
-    page = skill("tool", "Edit src/ and read guide/one.md, then `skills/b/SKILL.md`.\n")
+    page = skill("tool", "Edit src/ and read guide/one.md, then [b](skills/b/SKILL.md).\n")
     repo.publish(
         {"SKILL.md": page, "docs/x.md": "", **used, **dict.fromkeys(application, "")} | skills("skills/b")
     )
@@ -165,7 +165,7 @@ def test_a_root_skill_takes_what_it_uses_and_not_the_application(cli, repo):
     tree = read_tree(".claude/skills")
     assert tree.pop(".skillgen-licenses/acme-team/LICENSE") == tree["tool/LICENSE"]
     assert set(tree) == {"b/SKILL.md", *(f"tool/{name}" for name in [*used, "SKILL.md", "docs/x.md"])}
-    assert b"../b/SKILL.md`" in tree["tool/SKILL.md"]
+    assert b"(../b/SKILL.md)" in tree["tool/SKILL.md"]
 
 
 def test_a_skills_own_folder_is_taken_whole(cli, repo):
