@@ -77,7 +77,7 @@ def test_every_spelling_runs_in_a_shell(cli, here, monkeypatch, scope, target, f
         "If the project has its own `.claude/skills/a/bin/go.sh`, use that.",
         "Write the new skill to skills/b/SKILL.md",
         f"Take `{ROOT}` as the root if `ls {ROOT}/skills/b/run.sh` finds a file.",
-        "Add it to CI:\n```yaml\n- run: ~/.claude/skills/b/run.sh\n```",
+        "Add it to CI:\n```yaml\n- run: ~/.claude/skills/b/run.sh\n- run: sh skills/b/run.sh\n```",
         "Start the page with:\n```markdown\nSee [it](../../../../src/main.py) and skills/b/run.sh\n```",
         f"Only one agent knows `{DIR}`, as in `{DIR}/your-script.sh`.",
         'As kit/skills/b/run.sh:3 says:\n```json\n["kit/skills/b/run.sh"]\n```',
@@ -116,8 +116,10 @@ def test_each_target_gets_its_own_spelling(here, typed, target, spelled):
 
 
 def test_a_path_that_starts_with_a_skills_name_is_rewritten_only_in_a_command(here):
-    write_tree("p", {"a/SKILL.md": skill("a", "sh a/go.sh\nWrote: a/x.md"), "a/go.sh": "", "a/x.md": ""})
-    assert body("codex") == "sh .agents/skills/a/go.sh\nWrote: a/x.md"
+    write_tree(
+        "p", {"a/SKILL.md": skill("a", "python3.11 a/go.sh\nWrote: a/x.md"), "a/go.sh": "", "a/x.md": ""}
+    )
+    assert body("codex") == "python3.11 .agents/skills/a/go.sh\nWrote: a/x.md"
 
 
 def test_a_grant_still_matches_its_command(cli):

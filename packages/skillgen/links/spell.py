@@ -38,8 +38,8 @@ _PATH = (
 )
 # Words with no "/" and no "$" start no path, and passing them in one step is several times quicker.
 _PLAIN_WORDS = r"\s[^/$]*\s"
-_RUNS = r"""\b(?:python3?|(?:ba|z)?sh|node|bun|deno|tsx|ruby|run|source|cp|cat) +["']?\Z"""
-_OPENS_SAMPLE = r"[^`~]*[`~]+ *(?:te?xt|md|markdown|html|[ct]sv|jsonl?|ya?ml|toml|diff|log|dot)\b"
+_RUNS = r"""\b(?:python[\d.]*|(?:ba|z)?sh|node|bun|deno|tsx|ruby|run|source|cp|cat) +["']?\Z"""
+_SAMPLES = "te?xt|md|markdown|html|[ct]sv|jsonl?|ya?ml|toml|diff|log|dot"
 _KEPT = r"""(?:\bln +(?:-\w+ +)+|\b[A-Z_]+=|:-)"?\Z"""
 _IN_CONDITION = r"\b[Ii]f [\w ']{0,40}+`\Z"
 _PLAIN_FOLDER = r"(?!\.\.)[\w.~/-]+"
@@ -65,7 +65,7 @@ class Rooted(NamedTuple):
 
 def rooted_paths(text: str, matters: Callable[[Rooted], object] | None = None) -> Iterator[Rooted]:
     """With `matters`, only those that it accepts, which spares most texts the search for samples."""
-    is_sample = samples_in(text)
+    is_sample, is_yaml = samples_in(text), samples_in(text, "ya?ml")
     for match in matches(f"{_PLAIN_WORDS}|{_PATH}", text, "/", "SKILL_DIR"):
         if match["path"] is None:
             continue
@@ -80,19 +80,20 @@ def rooted_paths(text: str, matters: Callable[[Rooted], object] | None = None) -
         found = Rooted(match.start(), typed, path, match["setting"] or agent, bool(match["variable"]), before)
         if matters and not matters(found):
             continue
-        is_meant = found.has_variable or found.is_run
+        # A command in YAML is for another machine, such as that of a CI job.
+        is_meant = found.has_variable or (found.is_run and not is_yaml(found.start))
         # Any other is only shown if it has a line's number, or stands in a sample.
         if is_meant or not (is_sample(found.start) or re.match(r":\d", text[match.end() : match.end() + 2])):
             yield found
 
 
-def samples_in(text: str) -> Callable[[int], bool]:
+def samples_in(text: str, languages: str = _SAMPLES) -> Callable[[int], bool]:
     """Tells whether a position is in a fence of data, of output or of a page to write for the user."""
-    code = cache(lambda: fences(text))
+    code, opening = cache(lambda: fences(text)), rf"[^`~]*[`~]+ *(?:{languages})\b"
 
     def is_sample(position: int) -> bool:
         fence = fence_around(code(), position)
-        return bool(fence and re.match(_OPENS_SAMPLE, text[fence.start : fence.start + 80]))
+        return bool(fence and re.match(opening, text[fence.start : fence.start + 80]))
 
     return is_sample
 
