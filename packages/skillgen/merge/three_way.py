@@ -50,11 +50,6 @@ def merge(base: Lines, mine: Lines, today: Lines, kind: Kind) -> list[Placed]:
     return changes
 
 
-def with_changes(text: Lines, before: Lines, after: Lines, kind: Kind = "markdown") -> list[str]:
-    """`text`, changed as `before` was changed into `after`. Where they clash, the change wins."""
-    return joined(text, merge(before, after, text, kind))
-
-
 def _carried(ours: Matching, theirs: Matching, kind: Kind) -> list[Placed]:
     today, merger = theirs.today.lines, _Merger(theirs, kind)
     moves = _Moves(ours, merger.follower)
