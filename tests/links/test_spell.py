@@ -75,6 +75,8 @@ def test_every_spelling_runs_in_a_shell(cli, here, monkeypatch, scope, target, f
         "It is at ~/.claude/skills/a/bin/go.sh or .github/skills/a/bin/go.sh",
         "1. `.claude/skills/b/run.sh` (project)\n2. `~/.claude/skills/b/run.sh` (personal)",
         "If the project has its own `.claude/skills/a/bin/go.sh`, use that.",
+        "Add it to the crontab:\n```\n*/5 9 * * 1-5  sh ~/.claude/skills/b/run.sh\n```",
+        "```ts\nimport { x } from '../a';\nimport '../../../../src/main.py';\n```",
         "Write the new skill to skills/b/SKILL.md",
         f"Take `{ROOT}` as the root if `ls {ROOT}/skills/b/run.sh` finds a file.",
         "Add it to CI:\n```yaml\n- run: ~/.claude/skills/b/run.sh\n- run: sh skills/b/run.sh\n```",

@@ -70,7 +70,8 @@ class Reference(NamedTuple):
 def references(text: str, is_markdown: bool) -> list[Reference]:
     """In order, and none inside another."""
     found = [*_in_plugin(text), *_links(text)] if is_markdown else []
-    is_sample = samples_in(text)
+    # In a fence of any language but a shell's, a path climbs from the user's file that the fence shows.
+    is_sample = samples_in(text, r"(?!(?:ba|z|pw)?sh|console|powershell)\w+")
     for match in matches(_CLIMB, text, "../"):
         anchor = match["anchor"] or ""
         is_from_skill = bool(re.search("(?i)skill|base", anchor))

@@ -42,6 +42,7 @@ _RUNS = r"""\b(?:python[\d.]*|(?:ba|z)?sh|node|bun|deno|tsx|ruby|run|source|cp|c
 _SAMPLES = "te?xt|md|markdown|html|[ct]sv|jsonl?|ya?ml|toml|diff|log|dot"
 _KEPT = r"""(?:\bln +(?:-\w+ +)+|\b[A-Z_]+=|:-)"?\Z"""
 _IN_CONDITION = r"\b[Ii]f [\w ']{0,40}+`\Z"
+_SCHEDULE = r"(?:[\d*][\d*/,-]*+ ++){5}"
 _PLAIN_FOLDER = r"(?!\.\.)[\w.~/-]+"
 
 
@@ -79,6 +80,9 @@ def rooted_paths(text: str, matters: Callable[[Rooted], object] | None = None) -
         before = text[max(match.pos, match.start() - 500) : match.start()]
         found = Rooted(match.start(), typed, path, match["setting"] or agent, bool(match["variable"]), before)
         if matters and not matters(found):
+            continue
+        # A line of a crontab runs in no project, so a path from one would lead nowhere.
+        if re.search(_SCHEDULE, before[:80]) and not found.has_variable:
             continue
         # A command in YAML is for another machine, such as that of a CI job.
         is_meant = found.has_variable or (found.is_run and not is_yaml(found.start))
