@@ -295,13 +295,11 @@ def test_memory_does_not_grow_with_the_resources(here, team, fmt):
         tracemalloc.stop()
 
 
-def test_a_page_that_another_highlighter_coloured_is_kept_until_its_text_changes(
-    cli, here, team, monkeypatch
-):
+def test_a_page_that_another_highlighter_coloured_is_kept_until_its_text_changes(cli, here, team):
     site, script = ("bundle", team, "--format", "site", "--out", "site"), "skills/deploy/scripts/run.sh"
-    with monkeypatch.context() as other_version:
-        other_version.setattr("skillgen.publish.site.code._class_of", lambda kind: "k")
-        cli(*site)
+    other_version = "import skillgen.publish.site.code as it; it._class_of = lambda kind: 'k'"
+    run = "from skillgen.cli.main import main; main()"
+    subprocess.run([sys.executable, "-c", f"{other_version}; {run}", *site], check=True)
     cli("bundle", team, "--format", "site", "--out", "fresh")
     assert (before := read_tree("site")) != read_tree("fresh")
     cli(*site, "--check")

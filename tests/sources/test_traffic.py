@@ -7,6 +7,7 @@ import subprocess
 import sys
 import threading
 import time
+from functools import partial
 from pathlib import Path
 
 import pytest
@@ -111,7 +112,10 @@ def test_ctrl_c_stops_every_git(host, publish, names, tmp_path):
     listing(*map(publish, names))
     host.before_answer = lambda name: host.requests.count(name) > 1 and host.closing.wait()
     env = os.environ | {"TMPDIR": str(tmp_path / "scratch")}
-    with subprocess.Popen([sys.executable, "-m", "skillgen", "emit"], stderr=subprocess.PIPE, env=env) as run:
+    # A test run that was started in the background ignores the signal, and would pass that on.
+    heed = partial(signal.signal, signal.SIGINT, signal.SIG_DFL)
+    command = [sys.executable, "-m", "skillgen", "emit"]
+    with subprocess.Popen(command, stderr=subprocess.PIPE, env=env, preexec_fn=heed) as run:
         until(lambda: len(host.requests) == 2 * len(names))
         run.send_signal(signal.SIGINT)
         assert run.communicate(timeout=20)[1].split() == [b"Aborted!"]
