@@ -23,7 +23,7 @@ if TYPE_CHECKING:
     from skillgen.files.tree import File
     from skillgen.model.skill import SkillTemplate
 
-__version__ = "0.3.0"
+__version__ = "0.4.0"
 __all__ = [
     "ConflictError",
     "File",
