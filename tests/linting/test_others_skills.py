@@ -1,5 +1,7 @@
 """Lint keeps looking at other people's skills, whatever else the project or the pack holds."""
 
+from pathlib import Path
+
 import pytest
 
 import skillgen
@@ -22,6 +24,7 @@ def test_a_projects_third_party_skill_is_checked_once(cli, repo, more):
     write_tree(".", {"skillgen.yaml": f"packs: ['{repo.url}']\n", **more})
     cli("emit")
     assert hidden() == [".claude/skills/greet/SKILL.md"]
+    assert skillgen.lint().skills == len(list(Path(".claude/skills").glob("*/SKILL.md")))
 
 
 def test_the_projects_own_skill_is_named_only_at_its_source(cli):

@@ -7,12 +7,8 @@ from typing import Any
 from attrs import frozen
 
 from skillgen.linting.findings import all_findings
-from skillgen.linting.load import (
-    LintPath,
-    find_lint_path,
-)
+from skillgen.linting.load import find_lint_path
 from skillgen.linting.rules import Finding, is_silenced, silenced
-from skillgen.model.pack import Pack
 from skillgen.project.config import personal_project
 from skillgen.request import as_list
 
@@ -45,20 +41,12 @@ def lint(
     A tree is judged as clients would read it now; a pack, by what `emit` would make of it.
     """
     lint_path = find_lint_path(personal_project().own_pack.folder if global_ else os.fspath(path))
-    pack, found = all_findings(lint_path, vars or {})
+    pack, found, skills = all_findings(lint_path, vars or {})
     off = silenced(pack, lint_path.folder, as_list(ignore))
     # The members of a family share the lines of their template.
     heard = {it.problem: it for it in reversed(found) if not is_silenced(it, off)}
     return LintResult(
-        _skill_count(pack, lint_path) if pack else 0,
+        skills,
         tuple(finding for finding in found if heard.get(finding.problem) is finding),
         tuple(finding for finding in found if is_silenced(finding, off)),
-    )
-
-
-def _skill_count(pack: Pack, lint_path: LintPath) -> int:
-    """The pack's own skills, and the other packs' skills that it has overlays for."""
-    own = [draft.id for draft in pack.skills if lint_path.covers(draft.path)]
-    return len(own) + len(
-        {draft.id for draft in pack.overlays if lint_path.covers(draft.path)}.difference(own)
     )

@@ -5,7 +5,7 @@ import posixpath
 import re
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from itertools import chain
-from typing import Any
+from typing import Any, NamedTuple
 
 from skillgen.errors import Problem, Report, fault, slashed
 from skillgen.files.read import with_lf
@@ -38,8 +38,16 @@ from skillgen.trust.powers import powers_in_resources, powers_in_text
 _FIELD_RULES = (fields.description, fields.name, fields.other_fields, fields.size)
 
 
-def all_findings(lint_path: LintPath, variables: Mapping[str, Any]) -> tuple[Pack | None, list[Finding]]:
-    """The pack, or None if it does not load, and what every rule finds in the part that was asked about."""
+class Linted(NamedTuple):
+    """What every rule finds in the part that was asked about."""
+
+    pack: Pack | None
+    """None if it does not load."""
+    findings: list[Finding]
+    skills: int
+
+
+def all_findings(lint_path: LintPath, variables: Mapping[str, Any]) -> Linted:
     folder, is_pack = lint_path.folder, lint_path.is_pack
     if is_pack:
         with open_run(pack_request(lint_path, variables)) as run:
@@ -54,14 +62,24 @@ def all_findings(lint_path: LintPath, variables: Mapping[str, Any]) -> tuple[Pac
     found = findings(hits, is_pack)
     if not checked:
         # That says nothing of the part that was asked about, which must not pass for clean.
-        return None, found
+        return Linted(None, found, 0)
     # The project's own skills have been checked where they are written by hand.
     own = {draft.id for draft in checked.pack.skills} if is_pack else set()
+    others = list(checked.pack.overlays)
     for output in map(LintPath, written := written_folders(lint_path)):
-        hits = _hits(load_tree(output, report := Report()), output, report.errors, report.warnings)
+        tree = load_tree(output, report := Report())
+        hits = _hits(tree, output, report.errors, report.warnings)
         found += (it for it in findings(hits, False) if it.skill not in own)
+        others += tree.pack.skills if tree else ()
     found = [finding for finding in dict.fromkeys(found) if lint_path.covers(finding.path)]
-    return checked.pack, _without_repeats(found) if written else found
+    count = _skill_count(checked.pack.skills, others, lint_path)
+    return Linted(checked.pack, _without_repeats(found) if written else found, count)
+
+
+def _skill_count(skills: Iterable[Draft], others: Iterable[Draft], lint_path: LintPath) -> int:
+    """`others` are overlays and written copies, of which one skill may have several."""
+    ids = [draft.id for draft in skills if lint_path.covers(draft.path)]
+    return len(ids) + len({draft.id for draft in others if lint_path.covers(draft.path)}.difference(ids))
 
 
 def _without_repeats(found: Iterable[Finding]) -> list[Finding]:
