@@ -12,7 +12,9 @@ from contextlib import closing
 from functools import cached_property
 from typing import Protocol
 
-from skillgen.model.skill import SkillTemplate
+from skillgen.files.read import decode
+from skillgen.markdown.frontmatter import split
+from skillgen.model.skill import SKILL_FILE, SkillTemplate
 
 _TOKENIZER = "porter unicode61 remove_diacritics 2 categories 'L* N* M* Co'"
 # Bodies have a table of their own, or their length and their words would dilute the other columns' scores.
@@ -53,9 +55,8 @@ _IDEOGRAPH = re.compile(f"[{_HAN}]")
 # SQLite stems English only. Russian inflects at the end of a word, so its start serves as the stem.
 _CYRILLIC_WORD = re.compile("([\u0430-\u045f]{5})[\u0430-\u045f]+")
 
-# All but letters and digits, as in SQLite's tokenizer. `_separator` spares what `\w` leaves out of words.
-_ASCII_SEPARATOR = re.compile("[^a-z0-9]+")
-_SEPARATOR = re.compile(r"[\W_]")
+# Words are letters and digits, as in SQLite's tokenizer. `_separator` spares what `\w` leaves out of them.
+_PUNCTUATION = re.compile(r"[^\w\s]")
 
 # A sentence that says what a skill is not for, such as "Do NOT auto-load for: ..." or "Not for ...".
 _EXCLUSION = re.compile(
@@ -128,7 +129,8 @@ class SkillSearch:
         Each stem has a flat list: a skill's position, its score, the next position, and so on.
         The index keeps no text, so it needs the `bodies` again.
         """
-        stems = stems_of(sorted(self._vocabulary.union(*(words(body[:BODY_CHARS]) for body in bodies))))
+        as_typed = {word for body in bodies for word in body[:BODY_CHARS].split()}
+        stems = stems_of(sorted(self._vocabulary.union(words(" ".join(as_typed)))))
         # A stem cannot be asked for, as SQLite would stem it again: any word that has it stands in.
         stand_ins = {stem: word for word, stem in stems.items()}
         scores = []
@@ -136,7 +138,12 @@ class SkillSearch:
             if rows := sorted(self._scores(word).items()):
                 scores.append([stem, [n for at, score in rows for n in (at, float(f"{score:.4g}"))]])
         return {
-            **spelling_rules(),
+            "symbolNames": _SYMBOL_NAMES,
+            "symbolName": _SYMBOL_NAME.pattern,
+            "cyrillicWord": _CYRILLIC_WORD.pattern,
+            "unspacedRun": _UNSPACED_RUN.pattern,
+            "ideograph": _IDEOGRAPH.pattern,
+            "filler": sorted(_FILLER),
             "shortestPrefix": _SHORTEST_PREFIX,
             "shortestMistyped": _SHORTEST_MISTYPED,
             "mostGuesses": _MOST_GUESSES,
@@ -147,10 +154,12 @@ class SkillSearch:
         }
 
     def _add(self, position: int, skill: Searchable, body: str) -> None:
-        self._named[_phrase(skill.name)].append(position)
-        for trigger in skill.triggers:
-            self._triggered[_phrase(trigger)].append(position)
-        columns = _columns(skill)
+        name, triggers = _phrase(skill.name), list(map(_phrase, skill.triggers))
+        self._named[name].append(position)
+        for trigger in triggers:
+            self._triggered[trigger].append(position)
+        description = f"{_phrase(without_exclusions(skill.description))} {_acronym(name)}"
+        columns = name, " ".join(triggers), description
         self._vocabulary.update(*map(str.split, columns))
         self._database.execute(_INSERT, (position, *columns))
         self._database.execute(_INSERT_BODY, (position, searchable(body[:BODY_CHARS])))
@@ -206,12 +215,6 @@ def stems_of(vocabulary: Iterable[str]) -> dict[str, str]:
         return {listed[row]: stem for row, stem in database.execute("SELECT doc, term FROM stems") if stem}
 
 
-def _columns(skill: Searchable) -> tuple[str, str, str]:
-    name = _phrase(skill.name)
-    description = f"{_phrase(without_exclusions(skill.description))} {_acronym(name)}"
-    return name, " ".join(map(_phrase, skill.triggers)), description
-
-
 def _phrase(text: str) -> str:
     return " ".join(words(text))
 
@@ -232,6 +235,11 @@ def triggers_of(skill: SkillTemplate) -> tuple[str, ...]:
     return tuple(triggers)
 
 
+def body_of(page: bytes) -> str:
+    """The text to search in a finished SKILL.md."""
+    return split(decode(page, SKILL_FILE), SKILL_FILE).body.strip()
+
+
 def without_exclusions(description: str) -> str:
     """A skill must not be found by the words that say when not to use it."""
     return _EXCLUSION.sub(" ", description)
@@ -250,27 +258,13 @@ def searchable(text: str) -> str:
 
 def words(text: str) -> list[str]:
     """Split text into its searchable words, in order."""
-    text = searchable(text)
-    spaced = _ASCII_SEPARATOR.sub(" ", text) if text.isascii() else _SEPARATOR.sub(_separator, text)
-    return spaced.split()
+    return _PUNCTUATION.sub(_separator, searchable(text)).replace("_", " ").split()
 
 
 def query_words(query: str) -> list[str]:
     """The distinct words of a query, without filler unless there is nothing else."""
     distinct = list(dict.fromkeys(words(query)))
     return [word for word in distinct if word not in _FILLER] or distinct
-
-
-def spelling_rules() -> dict[str, object]:
-    """The tables and patterns above, for the site's script to spell a query by."""
-    return {
-        "symbolNames": _SYMBOL_NAMES,
-        "symbolName": _SYMBOL_NAME.pattern,
-        "cyrillicWord": _CYRILLIC_WORD.pattern,
-        "unspacedRun": _UNSPACED_RUN.pattern,
-        "ideograph": _IDEOGRAPH.pattern,
-        "filler": sorted(_FILLER),
-    }
 
 
 def _separator(match: re.Match[str]) -> str:

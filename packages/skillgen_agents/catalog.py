@@ -5,7 +5,7 @@ Folders are read with the generator's own discovery, parser and rules for resour
 
 import os
 from collections.abc import Iterable, Iterator, Mapping
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from functools import cache, cached_property
 from typing import Any, Self
 
@@ -15,12 +15,13 @@ import skillgen
 from skillgen.discovery.find import Found, find_skills
 from skillgen.emitter.emit import describe
 from skillgen.errors import Problem, Report, SkillgenError, fault, slashed, suggest
+from skillgen.files.read import entries_of, read_bytes
 from skillgen.files.tree import File
 from skillgen.loader.drafts import read_skill_draft, ready_made_record
 from skillgen.loader.resources import Bounds, read_resources
 from skillgen.manifest import Manifest, read_records
 from skillgen.model.skill import SKILL_FILE, SkillTemplate
-from skillgen.search import SkillSearch, triggers_of
+from skillgen.search import SkillSearch, body_of, triggers_of
 
 QUERY_CHARS = 1000
 
@@ -156,11 +157,13 @@ class Catalog:
 
     def _body_to_search(self, entry: SkillEntry) -> str:
         """One that can no longer be read is still found by its description, and `load` says what is wrong."""
-        try:
-            skill = _record(_found_at(entry.path)) if entry.path else self._records[entry.name]
-        except SkillgenError:
-            return ""
-        return _load_record(skill).body
+        if entry.path is None:
+            return _load_record(self._records[entry.name]).body
+        with suppress(SkillgenError):
+            for file in entries_of(entry.path):
+                if file.name.lower() == SKILL_FILE.lower():
+                    return body_of(read_bytes(file.path))
+        return ""
 
 
 def absolute_folders(paths: Folder | Iterable[Folder]) -> list[str]:

@@ -26,7 +26,7 @@ from skillgen.publish.archives import scratch_file, zipped
 from skillgen.publish.contents import Contents, below, json_file
 from skillgen.publish.site.code import highlighted, language_of, numbered, shown, without_colours
 from skillgen.publish.site.prose import Links, Places, is_picture, is_text, places_of, rendered
-from skillgen.search import Searchable, SkillSearch, triggers_of
+from skillgen.search import Searchable, SkillSearch, body_of, triggers_of
 from skillgen.trust.powers import powers_in_files
 
 DISCOVERY = ".well-known/agent-skills"
@@ -132,16 +132,10 @@ def _pages(contents: Contents, downloads: dict[str, str]) -> Tree:
         tree[address] = scratch_file(contents.scratch, methodcaller("write", page.encode()))
     for name in _ASSETS:
         tree[name] = File(read_text(os.path.join(_HERE, name)).encode())
-    bodies = [_body_of(entry) for entry in entries]
+    bodies = [body_of(entry.files[SKILL_FILE].read()) for entry in entries]
     tree["search-index.js"] = File(search_script(entries, bodies).encode())
     front = environment.get_template("index.html.jinja").render(entries=entries, listing_room=LISTING_CHARS)
     return below(PAGES, tree) | {"index.html": File(front.encode())}
-
-
-def _body_of(entry: _Entry) -> str:
-    """As the command reads it from the published skill."""
-    text = with_lf(entry.files[SKILL_FILE].read().decode("utf-8-sig", "replace"))
-    return split(text, SKILL_FILE).body.strip()
 
 
 def search_script(skills: Sequence[Searchable], bodies: Sequence[str]) -> str:
