@@ -10,6 +10,7 @@ import argparse
 import fcntl
 import os
 import random
+import re
 import shlex
 import shutil
 import socket
@@ -39,26 +40,31 @@ class Tool(NamedTuple):
     committed: tuple[str, ...]
     pick: str = ""
     files: tuple = ()
+    adds_many: bool = True
+    refusal: str = ""
+    """A pattern for the name of a source that `add` refuses, and so adds none."""
 
 
 TOOLS = {
     "skillgen": Tool(
-        "skillgen add git+{url} --yes --no-emit",
+        "skillgen add {urls} --yes",
         "skillgen emit --locked",
         ("skillgen.yaml", "skillgen.lock"),
-        "skillgen add git+{url} --skill {skill} --yes",
+        "skillgen add {url} --skill {skill} --yes",
     ),
     "skills": Tool(
-        "skills add {url} -s '*' -a claude-code --copy -y",
+        "skills add {urls} -s '*' -a claude-code --copy -y",
         "skills experimental_install",
         ("skills-lock.json",),
         "skills add {url} -s {skill} -a claude-code --copy -y",
+        adds_many=False,
     ),
     "apm": Tool(
-        "apm install --allow-insecure {url}",
+        "apm install --allow-insecure {urls}",
         "apm install --frozen --allow-insecure",
         ("apm.yml", "apm.lock.yaml"),
         files=(("apm.yml", "name: bench\nversion: 1.0.0\ntargets: [claude]\n"),),
+        refusal=r"\+- (\S+) --",
     ),
 }
 
@@ -87,24 +93,42 @@ class Bench:
         return folder
 
     def run(self, command, folder, round_trip=0):
-        """None if it fails. One that runs out of patience counts with the time that it had."""
         self.host.reset()
         self.host.round_trip, env = round_trip, environment_for(folder, self.path)
-        start = time.perf_counter()
         patient = ["timeout", "--signal=KILL", str(self.options.patience), "sh", "-c", command]
-        done = subprocess.run(patient, cwd=folder, env=env, input=b"", capture_output=True)
+        return subprocess.run(patient, cwd=folder, env=env, input="", capture_output=True, text=True)
+
+    def project_of(self, tool, names):
+        """Set up with no delays, and in one command where the tool can: APM installs all again with each."""
+        write_tree(folder := self.project(), dict(tool.files))
+        for some in [names] if tool.adds_many else ([it] for it in names):
+            done = self.run(tool.add.format(urls=" ".join(map(self.url, some))), folder)
+            if done.returncode:
+                refused = set(re.findall(tool.refusal, done.stdout)).intersection(some)
+                print(f"<!-- {tool.add.split()[0]} cannot add {', '.join(sorted(refused or some))} -->")
+                if refused:
+                    # In a new folder, since what APM leaves behind would be missing from its lock.
+                    return self.project_of(tool, [it for it in names if it not in refused])
+        return folder
+
+    def timed(self, command, folder):
+        """None if it fails, or runs out of patience."""
+        start = time.perf_counter()
+        done = self.run(command, folder, self.options.round_trip)
         seconds, host = time.perf_counter() - start, self.host
-        if done.returncode and seconds < self.options.patience:
-            print(f"<!-- {command}: {' '.join((done.stderr or done.stdout).decode().split())[-150:]} -->")
+        if done.returncode:
+            said = " ".join((done.stderr or done.stdout).split())[-150:]
+            print(f"<!-- {command} ends with {done.returncode} after {seconds:.0f} s: {said} -->")
             return None
         skills = {it.parent.name for it in folder.glob(".*/skills/*/SKILL.md")}
         return Result(seconds, len(host.requests), host.connections, host.bytes_sent / 1e6, len(skills))
 
     def measure(self, command, make_folder):
-        """The median. A run that takes over 6 seconds is not repeated."""
+        """The median. A run that takes over 10 seconds is not repeated."""
+        self.run(command, make_folder())  # The host works out its answers, on processors that we would share.
         found = []
-        while len(found) < self.options.runs and not (found and found[-1].seconds > 6):
-            if not (result := self.run(command, make_folder(), self.options.round_trip)):
+        while len(found) < self.options.runs and not (found and found[-1].seconds > 10):
+            if not (result := self.timed(command, make_folder())):
                 return None
             found.append(result)
         return Result(*map(median, zip(*found, strict=True)))
@@ -134,31 +158,21 @@ def picks(bench, tools):
 
 
 def projects(bench, tools, names):
-    """Each project grows to the next size, by its own tool's command."""
-    folders, has = {name: bench.project() for name in tools}, 0
-    for name, tool in tools.items():
-        write_tree(folders[name], dict(tool.files))
     for size in sorted(bench.options.sizes):
         found, sources = {}, names[:size]
+        folders = {name: bench.project_of(tool, sources) for name, tool in tools.items()}
         for name, tool in tools.items():
-            deadline = time.monotonic() + bench.options.patience
-            for source in sources[has:]:
-                if name != "skillgen" and time.monotonic() > deadline:
-                    print(f"<!-- {name} is too slow to add more, so its project ends before {source} -->")
-                    break
-                bench.run(tool.add.format(url=bench.url(source)), folders[name])
             if all((folders[name] / it).exists() for it in tool.committed):
                 found[name] = bench.measure(
                     tool.restore, partial(bench.project, folders[name], tool.committed)
                 )
-        has = size
         found["git"] = bench.measure(
             bench.at_once("git clone --quiet --depth 1 {url} {n}", sources), bench.project
         )
         row(f"Restore {len(sources)}", found, ["skills", "apm"])
         asked = bench.measure(bench.at_once("git ls-remote {url}", sources), bench.project)
         for job in ("outdated", "update"):
-            ours = bench.measure(f"skillgen {job}", lambda: folders["skillgen"])
+            ours = bench.measure(f"skillgen {job}", partial(folders.get, "skillgen"))
             row(f"`{job}`, {len(sources)}", {"skillgen": ours._replace(skills=0), "git": asked}, ["git"])
 
 
@@ -175,7 +189,7 @@ def main():
     parser.add_argument("--sizes", type=int, nargs="*", default=[1, 6, 30])
     parser.add_argument("--runs", type=int, default=3)
     parser.add_argument("--seed", type=int, default=0)
-    parser.add_argument("--patience", type=int, default=45, help="seconds after which a tool is stopped")
+    parser.add_argument("--patience", type=int, default=300, help="seconds after which a tool is stopped")
     parser.add_argument("--round-trip", type=float, default=0.1, help="seconds")
     parser.add_argument(
         "--with", dest="others", nargs="*", default=["skills", "apm"], choices=["skills", "apm"]
