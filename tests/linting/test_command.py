@@ -65,7 +65,7 @@ def test_a_silenced_secret_is_still_known_and_never_printed(cli, here):
     write_tree(here, {"a/SKILL.md": skill("a", KEY)})
     assert KEY not in cli("lint", code=1).output
     result = lint(ignore="secret")
-    assert (result.findings, len(result.secrets)) == ((), 1)
+    assert (result.findings, [it.rule for it in result.silenced]) == ((), ["secret"])
 
 
 @pytest.mark.parametrize(

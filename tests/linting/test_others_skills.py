@@ -39,3 +39,11 @@ def test_a_pack_is_told_of_hidden_text_that_it_passes_on(repo):
     assert hidden() == [f"{repo.url}/skills/greet/SKILL.md"]
     write_tree(".", {"overlays/greet.md": "---\nreplace: [Steps]\n---\n## Steps\n\nBe tidy.\n"})
     assert hidden() == []
+
+
+def test_personal_skills_are_checked_though_none_is_the_users_own(cli, repo):
+    repo.publish(saying("Be\u200b tidy."))
+    cli("add", "--global", repo.url)
+    said = cli("lint", "--global").stdout
+    assert "[invisible-character]" in said
+    assert said.splitlines()[-1].startswith("1 skill:")

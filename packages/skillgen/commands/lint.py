@@ -23,11 +23,6 @@ class LintResult:
     def errors(self) -> tuple[Finding, ...]:
         return tuple(finding for finding in self.findings if finding.severity == "error")
 
-    @property
-    def secrets(self) -> tuple[Finding, ...]:
-        """Every likely secret, silenced or not."""
-        return tuple(finding for finding in (*self.findings, *self.silenced) if finding.rule == "secret")
-
 
 def lint(
     path: str | os.PathLike[str] = ".",
@@ -40,7 +35,7 @@ def lint(
 
     A tree is judged as clients would read it now; a pack, by what `emit` would make of it.
     """
-    lint_path = find_lint_path(personal_project().own_pack.folder if global_ else os.fspath(path))
+    lint_path = find_lint_path(personal_project().root if global_ else os.fspath(path))
     pack, found, skills = all_findings(lint_path, vars or {})
     off = silenced(pack, lint_path.folder, as_list(ignore))
     # The members of a family share the lines of their template.

@@ -34,9 +34,9 @@ from skillgen.model.names import is_licence, is_readme
 from skillgen.model.pack import CONFIG_FILE, PACK_FILE, PARTS, TEMPLATE_SUFFIX, Draft, Location, Pack
 from skillgen.model.skill import SkillTemplate
 from skillgen.model.targets import DEFAULT_TARGET, TARGETS, Target
-from skillgen.project.config import is_pack_folder, is_project_pack, pack_at
+from skillgen.project.config import is_pack_folder, is_project_pack, pack_at, personal_folder
 from skillgen.project.ignored_files import dropped_from_commits
-from skillgen.request import Request, make_request
+from skillgen.request import Options, Request, make_request
 from skillgen.resolver.resolve import Loaded, Resolver
 from skillgen.run import Run, open_run
 from skillgen.sources.shapes import BUILT_IN, built_in_names, is_remote, masked
@@ -65,6 +65,12 @@ class LintPath:
     def root(self) -> str:
         """The folder of the project, if this is one or its own pack."""
         return (os.path.dirname(self.folder) or ".") if self.is_project else self.folder
+
+    @property
+    def as_project(self) -> Options:
+        """The options of a run on that project."""
+        is_personal = os.path.realpath(self.root) == os.path.realpath(personal_folder())
+        return {"project": self.root, "global_": is_personal}
 
     @property
     def is_pack(self) -> bool:
@@ -126,7 +132,11 @@ def load_tree(lint_path: LintPath, report: Report) -> LintInput:
     A run would choose among the skills and repair their links, and so hide what clients meet in this folder.
     """
     name = os.path.basename(os.path.abspath(lint_path.folder))
-    pack = read_pack(Location(lint_path.folder, lint_path.folder, name), (), report)
+    location = Location(lint_path.folder, lint_path.folder, name)
+    if not any(find_skills(lint_path.folder, Report())) and written_folders(lint_path):
+        # The personal project has all its skills in other folders.
+        return LintInput(Pack(location), [])
+    pack = read_pack(location, (), report)
     renderer = Renderer(pack, Engines({}))
     skills: list[SkillTemplate] = []
     for draft in pack.skills:
@@ -137,7 +147,7 @@ def load_tree(lint_path: LintPath, report: Report) -> LintInput:
 
 def pack_request(lint_path: LintPath, variables: Mapping[str, Any]) -> Request:
     if lint_path.is_project:
-        return make_request({"vars": variables, "project": os.path.dirname(lint_path.folder)}, not_input=())
+        return make_request(lint_path.as_project | {"vars": variables}, not_input=())
     # A folder called "base" must not be taken for the built-in pack.
     return make_request(
         {"vars": variables, "project": None, "packs": os.path.join(".", lint_path.folder)}, ()
@@ -259,10 +269,9 @@ def load_warnings(pack: Pack | None, warnings: Sequence[Problem], folder: str) -
 
 def remarks_on_project(lint_path: LintPath, variables: Mapping[str, Any]) -> list[Problem]:
     """What `add` and `update` once said, if the folder is a project's. Its faults are for `check` to tell."""
-    root = lint_path.root
-    if not os.path.isfile(os.path.join(root, CONFIG_FILE)):
+    if not os.path.isfile(os.path.join(lint_path.root, CONFIG_FILE)):
         return []
-    with suppress(SkillgenError), open_run(make_request({"vars": variables, "project": root})) as run:
+    with suppress(SkillgenError), open_run(make_request(lint_path.as_project | {"vars": variables})) as run:
         outputs = run.build(run.load())
         run.report.warnings += dropped_from_commits(outputs)
         return [it for it in run.warnings if isinstance(it, Remark)]
@@ -273,7 +282,7 @@ def written_folders(lint_path: LintPath) -> list[str]:
     """The output folders, if the folder is a project's. Other people's skills are checked there."""
     if lint_path.is_project or (not lint_path.is_pack and exists(os.path.join(lint_path.root, CONFIG_FILE))):
         with suppress(SkillgenError):
-            folders = Run(make_request({"project": lint_path.root})).folders
+            folders = Run(make_request(lint_path.as_project)).folders
             return [it for it in folders if os.path.isdir(it) and next(find_skills(it, Report()), None)]
     return []
 
