@@ -16,6 +16,7 @@ from skillgen.loader.evals import Eval, evals_folder, read_evals
 from skillgen.markdown.text import on_one_line
 from skillgen.model.pack import Pack
 from skillgen.model.skill import SkillTemplate
+from skillgen.search import query_words
 from skillgen.sources.locate import INSTALLED
 from skillgen.sources.shapes import is_remote
 from skillgen.sources.spec import GIVE_LOGIN, has_credentials, parse_remote
@@ -27,11 +28,6 @@ _FIXED_REF = re.compile(r"\A[0-9a-f]{7,64}\Z|(?:\A|[@_-]|/v)v?[0-9]+(?:\.[0-9]+)
 
 _SHARED = 0.8
 _CANDIDATES = 4
-# Chinese and Japanese have no spaces, so there a word is a pair of characters.
-_WORD = re.compile(r"[\u3040-\u30ff\u3400-\u9fff]{1,2}|[^\W\u3040-\u30ff\u3400-\u9fff]+[+#]*")
-_FILLER = frozenset(
-    _WORD.findall("a an and are as at be by for from in is it of on or that the this to with")
-)
 
 
 def listing(pack: Pack, skills: list[SkillTemplate]) -> Iterator[FileHit]:
@@ -139,7 +135,7 @@ def alike(descriptions: Sequence[str]) -> Iterator[tuple[int, int]]:
     Two such texts must share one of the rarest fifth of each one's words, so only those are looked up. Each
     word leads to its last few texts alone, which keeps the work linear.
     """
-    bags = [frozenset(_WORD.findall(text.casefold())) - _FILLER for text in descriptions]
+    bags = [frozenset(query_words(text)) for text in descriptions]
     uses = Counter(chain.from_iterable(bags))
     rank = {word: place for place, word in enumerate(sorted(sorted(uses), key=uses.__getitem__))}
     first: dict[frozenset[str], int] = {}

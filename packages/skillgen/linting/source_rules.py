@@ -6,10 +6,8 @@ They find the traps in how it is typed, named and placed, which `emit` accepts.
 import os
 import posixpath
 import re
-from bisect import bisect_left
 from collections.abc import Callable, Iterable, Iterator
 from functools import cache
-from itertools import pairwise
 from typing import Any
 from urllib.parse import unquote
 
@@ -19,7 +17,6 @@ from skillgen.errors import slashed
 from skillgen.files.read import decode
 from skillgen.linting.rules import PLACEHOLDERS, Hit
 from skillgen.markdown.frontmatter import split
-from skillgen.markdown.text import fence_around, fences
 from skillgen.model.names import ID_RULE, is_id
 from skillgen.model.output import Power
 from skillgen.model.pack import TEMPLATE_SUFFIX, Draft
@@ -68,7 +65,6 @@ _ON_LOAD = {
 _BLOCKS = MarkdownIt("commonmark").disable("inline")
 _INLINE = MarkdownIt("commonmark")
 _PARAGRAPH_CHARS = 20_000
-_SECTION_START = re.compile(r"(?m)^(?=#{1,6} )")
 
 
 def frontmatter_traps(draft: Draft, data: bytes) -> Iterator[Hit]:
@@ -205,12 +201,11 @@ def broken_links(body: str, first_line: int, exists: Callable[[str], bool]) -> I
         path = re.split("[#?]", target := unquote(target), maxsplit=1)[0]
         return ("." in path or "/" in path) and not _NOT_A_FILE.search(target) and not exists(path)
 
-    suspects = [it for it in _MAYBE_A_LINK.finditer(body) if is_broken(it[1].removeprefix("<"))]
-    if not suspects:
-        return
     # Parsing costs more than all other rules together, so it waits for a suspect.
+    if not any(is_broken(it[1].removeprefix("<")) for it in _MAYBE_A_LINK.finditer(body)):
+        return
     broken: dict[str, int] = {}
-    for line, target in _links(body, [it.start() for it in suspects]):
+    for line, target in _links(body):
         if is_broken(target):
             broken.setdefault(unquote(target).partition("#")[0], first_line + line)
     for target, line in broken.items():
@@ -218,18 +213,8 @@ def broken_links(body: str, first_line: int, exists: Callable[[str], bool]) -> I
         yield Hit("broken-link", line, message, "add the file, or correct the link")
 
 
-def _links(body: str, near: list[int]) -> Iterator[tuple[int, str]]:
-    """The links in each section that holds one of the sorted positions: lines above, and target."""
-    line, code = 0, fences(body)
-    # No block goes on past a heading, so a section can be parsed alone.
-    cuts = [it.start() for it in _SECTION_START.finditer(body) if not fence_around(code, it.start())]
-    for start, end in pairwise([0, *cuts, len(body)]):
-        if bisect_left(near, start) < bisect_left(near, end):
-            yield from ((line + above, target) for above, target in _parsed_links(body[start:end]))
-        line += body.count("\n", start, end)
-
-
-def _parsed_links(text: str) -> Iterator[tuple[int, str]]:
+def _links(text: str) -> Iterator[tuple[int, str]]:
+    """For each link, the number of lines above it and its target."""
     environment: dict[str, Any] = {}
     for block in _BLOCKS.parse(text, environment):
         if block.type != "inline" or not block.map or "](" not in block.content:
