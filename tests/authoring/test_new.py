@@ -99,3 +99,18 @@ def test_lint_checks_the_pack_that_new_skill_writes_to(here):
     path = skillgen.new_skill("fresh")
     assert path == os.path.join(".pack", "skills", "fresh", "SKILL.md.jinja")
     assert {finding.skill for finding in skillgen.lint().findings} == {"fresh"}
+
+
+def test_a_new_skill_in_a_verbatim_pack_gives_agents_no_field_of_ours(cli, here):
+    write_tree(here, {"pack.yaml": "name: ours\nlayout: verbatim\n"})
+    cli("new", "skill", "cut-release", "--description", "Cuts: {{ a }} release.")
+    cli("emit")
+    page = here / ".claude/skills/cut-release/SKILL.md"
+    assert frontmatter(page) == {"name": "cut-release", "description": "Cuts: {{ a }} release."}
+    assert "\n# Cut Release\n" in page.read_text()
+
+
+def test_a_trigger_list_that_was_written_first_is_kept_and_not_called_new(cli, here):
+    write_tree(here, {"pack.yaml": "name: ours\n", "evals/a/triggers.json": "[]"})
+    assert cli("new", "skill", "a").stdout == "created skills/a/SKILL.md.jinja\n"
+    assert (here / "evals/a/triggers.json").read_text() == "[]"

@@ -57,12 +57,14 @@ A pack of Agent Skills for skillgen. In this folder:
 | `skillgen emit --watch` | try the skills here, as you write them |
 | `skillgen bundle --format pack --out dist` | make an archive to publish |
 """
+# It has only what agents read, since a verbatim pack hands on every line of it.
 _SKILL = """\
 ---
-{title}
 {description}
-auto-load-triggers: []
 ---
+
+# {title}
+
 {result}
 
 ## Procedure
@@ -84,26 +86,20 @@ def create_pack(folder: str, name: str | None, extends: Sequence[str]) -> list[s
     return [os.path.normpath(os.path.join(folder, name)) for name in files]
 
 
-def create_skill(folder: str, skill_id: str, description: str | None) -> str:
-    """`folder` is a pack's. Returns the template's path."""
+def create_skill(folder: str, skill_id: str, description: str | None) -> list[str]:
+    """`folder` is a pack's. Returns the new paths, the template's first."""
     if not is_pack_folder(folder):
         cause = f"this is not a pack: it has no {PACK_FILE}"
         raise fault(folder, None, cause, "create one with `skillgen new pack`")
-    skills, name = os.path.normpath(os.path.join(folder, "skills")), f"{skill_id}/{TEMPLATE_FILE}"
-    template = _skill_template(skill_id, description and literal(description))
-    refuse_existing(skills, [skill_id], fix := "choose another id")
-    create_files(skills, {name: template}, fix)
+    files = {f"skills/{skill_id}/{TEMPLATE_FILE}": _skill_template(skill_id, description)}
     # A project's own pack is never bundled, and so cannot be tested.
-    if os.path.exists(os.path.join(folder, PACK_FILE)) and not os.path.lexists(
-        f"{folder}/{EVALS}/{skill_id}"
-    ):
+    can_be_tested = os.path.exists(os.path.join(folder, PACK_FILE))
+    if can_be_tested and not os.path.lexists(os.path.join(folder, EVALS, skill_id)):
         prompts = [{"query": text, "should_trigger": it} for text, it in TRIGGER_PLACEHOLDERS.items()]
-        create_files(folder, {triggers_path(skill_id): json_file(prompts)}, fix)
-    return os.path.normpath(os.path.join(skills, name))
-
-
-def triggers_path(skill_id: str) -> str:
-    return f"{EVALS}/{skill_id}/triggers.json"
+        files[f"{EVALS}/{skill_id}/triggers.json"] = json_file(prompts)
+    refuse_existing(os.path.normpath(os.path.join(folder, "skills")), [skill_id], fix := "choose another id")
+    create_files(folder, files, fix)
+    return [os.path.normpath(os.path.join(folder, name)) for name in files]
 
 
 def as_parent(spec: str, folder: str) -> str:
@@ -144,8 +140,6 @@ def pack_files(name: str, extends: Sequence[str], more: str = "") -> Tree:
 
 def _skill_template(skill_id: str, description: str | None) -> File:
     title = title_of(skill_id)
-    description = description or f"{title}: {PLACEHOLDERS['purpose']}"
-    text = _SKILL.format(
-        title=entry("title", title), description=entry("description", description), **PLACEHOLDERS
-    )
+    description = literal(description) if description else f"{title}: {PLACEHOLDERS['purpose']}"
+    text = _SKILL.format(title=title, description=entry("description", description), **PLACEHOLDERS)
     return File(text.encode())

@@ -70,11 +70,9 @@ def skill(skill_id: str, **options: Any) -> None:
 
     It goes into the pack that you are in, or else into the project's .skillgen/.
     """
-    from skillgen.authoring.scaffold import triggers_path
+    from skillgen.commands.new import start_skill
 
-    template = skillgen.new_skill(skill_id, **options)
-    triggers = os.path.normpath(os.path.join(template, "../../..", triggers_path(skill_id)))
-    _print_created(filter(os.path.exists, [template, triggers]))
+    _print_created(start_skill(skill_id, **options))
 
 
 def _print_repository(folder: str, paths: Sequence[str]) -> None:
@@ -105,7 +103,7 @@ def _shown(path: str) -> str:
 @click.option(
     "--out", required=True, metavar="DIR", type=click.Path(readable=False), help="The new pack's folder."
 )
-@click.option("--name", help="The pack's name; the folder's by default.")
+@click.option("--name", help="The pack's name; by default that in plugin.json, or else the folder's.")
 @click.option("--templates", is_flag=True, help="Make every skill a template, in a verbatim pack.")
 @skill_option
 @exclude_option

@@ -43,6 +43,11 @@ def new_skill(
 
     It goes into `pack`, or the pack that the current folder is in, or else the project's `.skillgen/`.
     """
+    return start_skill(skill_id, pack, description, global_)[0]
+
+
+def start_skill(skill_id: str, pack: StrPath | None, description: str | None, global_: bool) -> list[str]:
+    """As `new_skill`, but returns every new path."""
     SkillTemplate(id=skill_id)  # Raises for an invalid id.
     if global_ and pack is not None:
         raise fault(None, None, "--pack and --global both say where to write", "give one of them")
