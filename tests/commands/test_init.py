@@ -365,3 +365,18 @@ def test_a_rule_reads_no_secret_and_nothing_outside_the_project(cli, here, file)
     said = cli("init", "--pack", "./co", "--dry-run", code=2 if is_refused else 0)
     assert "co.found" not in said.stdout
     assert ("leads out of the project" in said.stderr) == is_refused
+
+
+@pytest.mark.parametrize(
+    ("given", "said"), [("pyton_version=3.9", "python.python_version"), ("python_version=new", "a version")]
+)
+def test_a_variable_that_emit_would_refuse_leaves_no_file(cli, here, given, said):
+    assert said in cli("init", "--pack", "python", "--var", given, code=2).stderr
+    assert not list(here.iterdir())
+
+
+def test_a_variable_of_the_projects_own_pack_can_be_given(cli, here):
+    write_tree(here, {".skillgen/pack.yaml": "name: project\nvars: {team: {help: Its name}}\n"})
+    cli("init", "--var", "team=shop")
+    assert config()["vars"] == {"team": "shop"}
+    cli("emit")

@@ -13,13 +13,14 @@ from skillgen.manifest import generated_ids
 from skillgen.model.entry import PackEntry
 from skillgen.model.pack import Pack
 from skillgen.model.targets import DEFAULT_TARGET, TARGETS, Target, choose_targets
-from skillgen.project.config import Project
+from skillgen.project.config import Project, pack_at
 from skillgen.project.edit_config import with_entry_changed
 from skillgen.project.listed_packs import saved_spelling
 from skillgen.request import make_request
 from skillgen.run import open_run
 from skillgen.sources.address import Pasted
 from skillgen.sources.shapes import built_in_names
+from skillgen.templating.variables import Setting, settle_variables
 from skillgen.yaml.reader import as_flag
 
 ASKED = "you asked for it"
@@ -73,6 +74,7 @@ def first_config(
         chosen.append(Chosen(saved_spelling(name, root, not project.is_personal), why, folder=folder))
         existing |= _hand_written(pack, [os.path.join(root, folder, it.folder) for it in targets if folder])
     used = [pack for pack in loaded if any(it.sees(pack) for it in needed.values())]
+    _check_given(wishes.vars, used, project)
     variables = _with_given([it for pack in used for it in found[pack].variables], wishes.vars)
     files = () if project.is_personal else _index_files(root, agents)
     excluded = _in_the_way(project, used, existing, report)
@@ -82,6 +84,15 @@ def first_config(
         picked = PackEntry(source, asked.get(name))
         text = with_entry_changed(text, place, PackEntry(source), picked, project.config_path)
     return FirstConfig(text, tuple(chosen), tuple(agents), tuple(variables), files)
+
+
+def _check_given(given: Mapping[str, str], packs: Sequence[Pack], project: Project) -> None:
+    """`emit` would refuse the file, and `init` cannot be run again over it."""
+    # The project's own pack is not loaded here, and may declare more variables.
+    may_be_own = pack_at(project.root) is not None
+    settings = [Setting(name, value, optional=may_be_own) for name, value in given.items()]
+    settle_variables(packs, settings, report := Report())
+    report.raise_errors()
 
 
 def _with_given(detected: Sequence[Chosen], given: Mapping[str, str]) -> list[Chosen]:

@@ -6,7 +6,7 @@ import os
 import re
 import tomllib
 from collections.abc import Callable, Iterator
-from functools import cached_property
+from functools import cache, cached_property
 from typing import Any
 
 from attrs import frozen
@@ -49,9 +49,8 @@ class Folder:
 
     def __init__(self, root: str, path: str, report: Report, parent: "Folder | None" = None) -> None:
         self.root, self.path, self.report, self.parent = root, path, report, parent
-        self._files: dict[str, list[str]] = {}
-        self._texts: dict[str, str] = {}
-        self._data: dict[str, Any] = {}
+        # Each file is read once, and so is warned of once.
+        self.files, self.text, self._parsed = cache(self._files), cache(self._text), cache(self._parse)
 
     def upwards(self) -> Iterator["Folder"]:
         """This folder, then those above it as far as the top of the repository or workspace."""
@@ -59,22 +58,18 @@ class Folder:
         if self.parent:
             yield from self.parent.upwards()
 
-    def files(self, pattern: str) -> list[str]:
-        if pattern not in self._files:
-            names = glob.glob(pattern, root_dir=os.path.join(self.root, self.path) or None, recursive=True)
-            paths = (slashed(f"{self.path}/{name}").lstrip("/") for name in names)
-            self._files[pattern] = sorted(paths)
-        return self._files[pattern]
+    def _files(self, pattern: str) -> list[str]:
+        names = glob.glob(pattern, root_dir=os.path.join(self.root, self.path) or None, recursive=True)
+        return sorted(slashed(f"{self.path}/{name}").lstrip("/") for name in names)
 
-    def text(self, path: str) -> str:
-        if path not in self._texts:
-            self._texts[path], place = "", os.path.join(self.root, path)
-            try:
-                self._check_may_be_read(place)
-                self._texts[path] = decode(read_bytes(place, RESOURCE_BYTES), place)
-            except SkillgenError as error:
-                self._not_read(error)
-        return self._texts[path]
+    def _text(self, path: str) -> str:
+        place = os.path.join(self.root, path)
+        try:
+            self._check_may_be_read(place)
+            return decode(read_bytes(place, RESOURCE_BYTES), place)
+        except SkillgenError as error:
+            self._not_read(error)
+            return ""
 
     def _check_may_be_read(self, place: str) -> None:
         """Anyone's pack may have written the rule, and what it reads goes into files that are committed."""
@@ -141,11 +136,6 @@ class Folder:
                     if allowed := unnamed.get(name) or _table(holder, "catalogs", catalog).get(name):
                         return str(allowed)
         return ""
-
-    def _parsed(self, path: str) -> Any:
-        if path not in self._data:
-            self._data[path] = self._parse(path)
-        return self._data[path]
 
     def _parse(self, path: str) -> Any:
         """A number with a point stays text, or 3.10 would become 3.1."""
