@@ -161,7 +161,10 @@ def test_its_archive_gives_the_curators_skills(cli, upstream):
 
 def test_its_bundles_are_rebuilt_in_place(cli, upstream):
     enter("curated")
-    cli("bundle", "--format", "pack", "--out", "dist", "--check")
+    # An archive now carries the pack's lock, which is all that the old one lacks.
+    diff = cli("bundle", "--format", "pack", "--out", "dist", "--check", code=1).stdout
+    changed = [line for line in diff.splitlines() if line.startswith("+++")]
+    assert changed == ["+++ b/dist/curated-1.0.0.tar.gz/curated/skillgen.lock"]
     change("pack.yaml", "1.0.0", "1.0.1")
     change(".claude/skills/review/SKILL.md", "Tests pass.", "All tests pass.")
     cli("adopt")

@@ -42,3 +42,12 @@ def test_a_source_archive_republishes_only_what_it_edits(cli, repo):
     page.write_text(page.read_text() + "Ours.\n")
     cli("adopt")
     assert [it.id for it in skillgen.bundle(format="pack", out="dist").third_party] == ["part"]
+
+
+def test_an_archive_with_no_lock_is_not_up_to_date_once_the_pack_has_one(cli, repo):
+    repo.publish(saying("One."))
+    write_tree(".", {"pack.yaml": f"name: p\nversion: 1.0.0\nextends: ['{repo.url}']\n"})
+    bundle = "bundle", "--format", "pack", "--out", "dist"
+    cli(*bundle)
+    cli("emit")
+    assert "other content (p/skillgen.lock)" in cli(*bundle, code=1).stderr

@@ -13,7 +13,7 @@ from skillgen.files.read import exists, is_within
 from skillgen.files.tree import File, Tree, exact_content
 from skillgen.manifest import MANIFEST, PENDING, dump_manifest
 from skillgen.model.output import Progress
-from skillgen.model.pack import LOCK_FILE, Pack
+from skillgen.model.pack import Pack
 from skillgen.model.skill import SKILL_FILE
 from skillgen.publish.archives import unpacked
 from skillgen.publish.formats import Format
@@ -211,11 +211,7 @@ def _may_stay(change: Change, chosen: Format, scratch: str) -> bool:
     if chosen.is_as_good(change.path, change.old, change.new):
         return True
     # Another build of zlib gives other bytes for the same files, which is no reason to replace an archive.
-    # Nor is a lock that the pack got after this version was published.
-    members = _changed_members(change, scratch)
-    return members is not None and all(
-        chosen.holds_sources and not it.old and it.path.partition("/")[2] == LOCK_FILE for it in members
-    )
+    return _changed_members(change, scratch) == []
 
 
 def _is_left_by_a_merge(change: Change, plan: Plan) -> bool:
