@@ -40,7 +40,7 @@ def test_the_project_schema_agrees_with_the_reader(cli, text, is_valid):
 @pytest.mark.parametrize(("text", "is_valid"), PACKS)
 def test_the_pack_schema_agrees_with_the_reader(cli, text, is_valid):
     write_tree("p", {"pack.yaml": text, "skills/a/SKILL.md": skill("a")})
-    assert validator(cli, "pack").is_valid(yaml.safe_load(text)) == is_valid
+    assert validator(cli, "pack.yaml").is_valid(yaml.safe_load(text)) == is_valid
     cli("list", "--pack", "p", code=0 if is_valid else 2)
 
 
@@ -53,4 +53,4 @@ def test_the_built_in_packs_are_valid(cli):
 def test_every_top_level_key_has_a_description(cli):
     for schema in json.loads(cli("schema").stdout).values():
         assert [key for key, it in schema["properties"].items() if not it.get("description")] == []
-    assert "verbatim" in json.dumps(skillgen.schema("pack")["properties"]["layout"])
+    assert "verbatim" in json.dumps(skillgen.schema("pack.yaml")["properties"]["layout"])

@@ -17,7 +17,6 @@ from skillgen.project.config_file import ConfigFile, TargetFolder
 from skillgen.yaml.schema import keys_of
 
 _RECORDS = {PACK_FILE: PackFile, CONFIG_FILE: ConfigFile}
-_SHORT_NAMES = {"pack": PACK_FILE, "project": CONFIG_FILE, "skillgen": CONFIG_FILE}
 # Typed loosely, since a checker cannot follow types that are made from values.
 _TYPING: Any = Literal
 _TARGET = _TYPING[*TARGETS, *OTHER_NAMES]
@@ -40,11 +39,11 @@ _SCALARS: dict[Any, Schema] = {
 
 
 def schema(file: str) -> dict[str, Any]:
-    """The schema of `pack.yaml` or `skillgen.yaml`, which may be called `pack` and `project`."""
-    if (name := _SHORT_NAMES.get(file, file)) not in _RECORDS:
+    """The schema of `pack.yaml` or `skillgen.yaml`."""
+    if file not in _RECORDS:
         raise fault(None, None, f'there is no schema for "{file}"', suggest(file, _RECORDS))
-    header = {"$schema": "http://json-schema.org/draft-07/schema#", "title": name}
-    return header | _described(_RECORDS[name])
+    header = {"$schema": "http://json-schema.org/draft-07/schema#", "title": file}
+    return header | _described(_RECORDS[file])
 
 
 def _described(kind: Any) -> Schema:

@@ -2,7 +2,6 @@
 
 import json
 import os
-import re
 from collections.abc import Mapping
 from contextlib import suppress
 from functools import cache
@@ -25,11 +24,10 @@ from skillgen.publish.contents import Contents
 from skillgen.templating.printing import Rendered
 from skillgen.templating.render import Engines
 from skillgen.templating.variables import Destination
-from skillgen.templating.verbatim import MOST_SUSPECTS, STAND_IN, with_stand_ins
+from skillgen.templating.verbatim import FRONTMATTER, MOST_SUSPECTS, STAND_IN, as_file, with_stand_ins
 from skillgen.writer.disk import Disk
 
 _DATA_SUFFIXES = (".json", ".yaml", ".yml", ".toml")
-_FRONTMATTER = re.compile(r"(?s)\s*+---[ \t]*(\n.*?\n)---[ \t]*(?:\n|\Z)")
 _QUOTING = "print a value as {{ value | json }} or {{ value | yaml }}, with no quotes around it"
 
 
@@ -76,8 +74,7 @@ class Outputs:
         self.engines.allowance.spend_text(text, path)
         if text.strip():
             _check_values(text, name, path)
-        # Tags above the frontmatter, such as a `set`, each leave a line break behind.
-        return text.lstrip() if is_markdown(name) and text.lstrip().startswith("---") else text
+        return as_file(text) if is_markdown(name) else text
 
 
 def _as_seen(built: Built) -> Any:
@@ -96,7 +93,7 @@ def _check_values(text: Rendered, name: str, path: str) -> None:
 
     def data_in(text: str) -> str:
         if is_markdown(name):
-            return found[1] if (found := _FRONTMATTER.match(text)) else ""
+            return found[1] if (found := FRONTMATTER.match(text)) else ""
         return text if suffix in _DATA_SUFFIXES else ""
 
     plain = with_stand_ins(text, values)

@@ -15,7 +15,7 @@ from skillgen.yaml.reader import Items, Map, is_null
 
 Ranges = Sequence[tuple[int, int]]
 
-_FRONTMATTER = re.compile(r"(?s)\s*+---[ \t]*\n.*?\n---[ \t]*\n")
+FRONTMATTER = re.compile(r"(?s)\s*+---[ \t]*(\n.*?\n)---[ \t]*(?:\n|\Z)")
 _DASHES = re.compile(r"(?m)^---[ \t\r]*$")
 MOST_SUSPECTS = 50
 STAND_IN = re.compile(r"skillgenvalue(\d+)x")
@@ -23,15 +23,15 @@ STAND_IN = re.compile(r"skillgenvalue(\d+)x")
 
 def rendered_draft(template: Draft, text: str, values: Ranges) -> Draft:
     """`values` are the ranges of `text` that hold printed values with YAML's syntax in them."""
-    frontmatter = _FRONTMATTER.match(text)
+    frontmatter = FRONTMATTER.match(text)
     values = [(start, end) for start, end in values if not frontmatter or start < frontmatter.end()]
     try:
-        draft = as_ready_made(template, _as_file(text))
+        draft = as_ready_made(template, as_file(text))
     except SkillgenError as error:
         for value in values[:MOST_SUSPECTS]:
             if _with_plain_words(text, [value]) is not None:
                 raise _refusal(template, text, value) from None
-        lines = _as_file(text).split("\n")
+        lines = as_file(text).split("\n")
         raise SkillgenError(*(_quoting(it, lines, template) for it in error.problems)) from None
     if values and draft.head.opening and not _stay_values(draft, text, values):
         suspects = (value for value in values[:MOST_SUSPECTS] if not _stay_values(draft, text, [value]))
@@ -39,7 +39,7 @@ def rendered_draft(template: Draft, text: str, values: Ranges) -> Draft:
     return draft._replace(head=draft.head._replace(is_verbatim=True, keeps_name=_keeps_name(draft)))
 
 
-def _as_file(text: str) -> str:
+def as_file(text: str) -> str:
     """Tags above the frontmatter, such as a `set` or a comment, each leave a line break behind."""
     return with_lf(stripped if (stripped := text.lstrip()).startswith("---") else text)
 
@@ -67,7 +67,7 @@ def _refusal(template: Draft, text: str, value: tuple[int, int]) -> SkillgenErro
     start, end = value
     cause = f"in the frontmatter of {template.id}, {text[start:end][:80]!r} does not stay one value"
     fix = 'print it as {{ value | yaml }}, with no quotes around it, or with "| safe" if it is meant as YAML'
-    return fault(template.path, _as_file(text[:start]).count("\n") + 1, cause, fix)
+    return fault(template.path, as_file(text[:start]).count("\n") + 1, cause, fix)
 
 
 def with_stand_ins(text: str, values: Ranges, but: tuple[int, int] | None = None) -> str:
@@ -87,7 +87,7 @@ def with_stand_ins(text: str, values: Ranges, but: tuple[int, int] | None = None
 def _with_plain_words(text: str, values: Ranges) -> Map | None:
     """The frontmatter as it would be with stand-ins. None if that is faulty."""
     try:
-        return split(_as_file(with_stand_ins(text, values)), "").head.values
+        return split(as_file(with_stand_ins(text, values)), "").head.values
     except SkillgenError:
         return None
 

@@ -1,1 +1,1 @@
-"""An agent file -> AgentSpec (reader) -> Plan (validation) -> an SDK's own agent (build, backends)."""
+"""`load` reads an agent file and checks it. `build` has a backend make an SDK's own agent of it."""

@@ -12,15 +12,14 @@ from skillgen.errors import Problem, Report, SkillgenError, slashed, suggest
 from skillgen.files.read import JUNK, entries_of, read_text
 from skillgen.loader.drafts import read_skill
 from skillgen.markdown.frontmatter import split
-from skillgen.model.names import ID_RULE, is_id
+from skillgen.model.names import ID_RULE, RESERVED_SKILL, is_id
 from skillgen.model.skill import SKILL_FILE, SkillTemplate
 from skillgen.project.config import folders_above
 from skillgen.trust.powers import find_powers
 from skillgen_agents.agent.spec import AgentSpec, ClaudeSettings, ClaudeSkills, Place, Subagent
 from skillgen_agents.catalog import manifest_in
 
-# Claude manages `synced` itself.
-_NOT_SKILLS = JUNK | {"synced"}
+_NOT_SKILLS = JUNK | {RESERVED_SKILL}
 # The SDK writes a skill's folder name into a comma-separated permission rule.
 _FOLDER_NAME = re.compile(r"[\w.-]+(?: [\w.-]+)*")
 _PLUGIN_MANIFEST = os.path.join(".claude-plugin", "plugin.json")

@@ -19,7 +19,7 @@ from skillgen.files.tree import File, Tree
 from skillgen.limits import DESCRIPTION_CHARS, KIB, LISTING_CHARS, MIB
 from skillgen.linting.leaks import invisible_characters
 from skillgen.markdown.frontmatter import split
-from skillgen.markdown.text import on_one_line
+from skillgen.markdown.text import is_markdown, on_one_line
 from skillgen.model.output import Power, PowerKind
 from skillgen.model.skill import SKILL_FILE
 from skillgen.publish.archives import scratch_file, zipped
@@ -195,7 +195,7 @@ def _hidden_text(files: Tree) -> Iterator[tuple[str, int | None]]:
 def _view(file: File, links: Links) -> _View:
     path, is_cut = links.path, file.size > SHOWN_BYTES
     text = with_lf(b"".join(_start_of(file)).decode("utf-8-sig", "replace"))
-    if not path.lower().endswith((".md", ".markdown")):
+    if not is_markdown(path):
         return _View(path, file.size, is_cut, numbered(text, language_of(path, text)))
     frontmatter, body = None, text
     # A reference may start with a rule, or with frontmatter that is not valid. It is then all body.
