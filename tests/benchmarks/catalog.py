@@ -4,7 +4,8 @@ Usage: python tests/benchmarks/catalog.py [--skills 10000] [--runs 5] [--folder 
 
 The skills are emitted by skillgen, so they have a manifest. Their words are drawn from the built-in packs at
 their natural frequency, so common words match thousands of skills. Each run is a new process, with the
-files in the system's cache. `--folder` measures skills that you already have instead. Needs Linux or macOS.
+files in the system's cache. Searching and loading are in CPU time.
+`--folder` measures skills that you already have instead. Needs Linux or macOS.
 """
 
 import argparse
@@ -43,9 +44,10 @@ def write_skills(count, scratch):
 
 
 def seconds(job, *arguments):
-    start = time.perf_counter()
+    """Of CPU."""
+    start = time.process_time()
     job(*arguments)
-    return time.perf_counter() - start
+    return time.process_time() - start
 
 
 def measure(folder):

@@ -47,3 +47,9 @@ def test_personal_skills_are_checked_though_none_is_the_users_own(cli, repo):
     said = cli("lint", "--global").stdout
     assert "[invisible-character]" in said
     assert said.splitlines()[-1].startswith("1 skill:")
+
+
+def test_a_nul_byte_does_not_keep_a_page_from_being_checked(cli):
+    write_tree(".", {"skills/a/SKILL.md": skill("a"), "skills/a/notes.md": "\0Be\u200b tidy.\n"})
+    assert hidden() == ["skills/a/notes.md"]
+    assert "[invisible-character]" in cli("bundle", "--format", "zip", "--out", "dist").stderr

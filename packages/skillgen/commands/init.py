@@ -69,7 +69,7 @@ def init(
     """Writes a first `skillgen.yaml`. `packs` are added to those detected; `targets` replace them.
 
     Without `built_in`, no pack is detected, and only `packs` are listed. `vars` win over what is detected.
-    `trusted` is said of each of `packs`.
+    `trusted` applies to each of `packs`.
     With `import_`, the skills of `npx skills` and `gh skill` are taken over, also into an existing project.
     """
     project, report = _project_at(os.path.expanduser(folder), global_), Report()
@@ -92,7 +92,7 @@ def init(
         pasted = {text: read_address(text, report) for text in as_list(packs)}
         wishes = Wishes(pasted, as_list(targets), vars or {}, built_in, index)
         if trusted and not pasted:
-            raise fault(None, None, "--trusted is said of a --pack, and none is given", "give one")
+            raise fault(None, None, "--trusted applies to the packs of --pack, and there is none", "give one")
         add_packs = None if dry_run else partial(add_here, trusted=trusted)
         setup = _configured(project, wishes, trusted, existing, add_packs, report)
     if import_ and not dry_run:

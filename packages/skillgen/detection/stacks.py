@@ -160,7 +160,7 @@ def _quoted(path: str) -> str:
 
 
 def detect_targets(root: str, is_home: bool = False) -> list[Chosen]:
-    """`agents` refuses more than real agents do, so it gives way to an agent that has its folder."""
+    """If a named agent uses the shared folder, the generic target `agents` is left out: it is stricter."""
     found = []
     for target in TARGETS.values():
         if marker := next((m for m in target.markers if os.path.lexists(os.path.join(root, m))), None):

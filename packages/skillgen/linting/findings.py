@@ -9,7 +9,6 @@ from typing import Any, NamedTuple
 
 from skillgen.errors import Problem, Report, fault, slashed
 from skillgen.files.read import with_lf
-from skillgen.files.tree import looks_like_text
 from skillgen.limits import TEXT_BYTES
 from skillgen.linting import fields, leaks, pack_rules, source_rules
 from skillgen.linting.load import (
@@ -61,7 +60,7 @@ def all_findings(lint_path: LintPath, variables: Mapping[str, Any]) -> Linted:
     hits += load_warnings(None, remarks_on_project(lint_path, variables), folder)
     found = findings(hits, is_pack)
     if not checked:
-        # That says nothing of the part that was asked about, which must not pass for clean.
+        # The pack did not load. Its faults are shown even if they lie outside the part that was asked about.
         return Linted(None, found, 0)
     # The project's own skills have been checked where they are written by hand.
     own = {draft.id for draft in checked.pack.skills} if is_pack else set()
@@ -131,11 +130,11 @@ def gating_hits(checked: LintInput) -> Iterator[FileHit]:
 def _other_hits(checked: LintInput, is_pack: bool) -> Iterator[FileHit]:
     pack, skills = checked.pack, checked.skills
     for path, skill_id, data in files_to_scan(pack):
-        if looks_like_text(data):
+        if leaks.is_text(path, data):
             hits = chain(leaks.personal_paths(data), leaks.invisible_characters(data))
             yield from ((path, skill_id, hit) for hit in hits)
     for path, skill_id, file in checked.extended:
-        if looks_like_text(data := file.read()):
+        if leaks.is_text(path, data := file.read()):
             yield from ((path, skill_id, hit) for hit in leaks.invisible_characters(data))
     for draft in one_for_each_file(pack.skills):
         yield from ((draft.path, draft.id, hit) for hit in _in_source(draft))

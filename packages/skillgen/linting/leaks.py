@@ -6,7 +6,9 @@ from collections.abc import Collection, Iterator
 
 from skillgen.files.invisible import invisible_runs, may_have_invisible
 from skillgen.files.secret_scan import secrets_in
+from skillgen.files.tree import looks_like_text
 from skillgen.linting.rules import LINT_FILE, Hit
+from skillgen.markdown.text import is_markdown
 
 _HOMES = [
     re.compile(start + rb"([\w.-]{2,64})") for start in (rb"/Users/", rb"/home/", rb":\\{1,2}Users\\{1,2}")
@@ -41,6 +43,11 @@ def personal_paths(data: bytes) -> Iterator[Hit]:
                 line = data.count(b"\n", 0, match.start()) + 1
                 yield Hit("personal-path", line, message, "write a relative path, or start it with ~/")
                 return
+
+
+def is_text(name: str, start: bytes) -> bool:
+    """An agent reads a Markdown page even if it has a byte that no text has."""
+    return is_markdown(name) or looks_like_text(start)
 
 
 def invisible_characters(data: bytes) -> Iterator[Hit]:

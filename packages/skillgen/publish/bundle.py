@@ -206,6 +206,7 @@ def _without_the_authors_own(folder: str, tree: Tree) -> Tree:
 
 
 def _may_stay(change: Change, chosen: Format, scratch: str) -> bool:
+    """Whether the old file means the same as the new one, though their bytes differ."""
     if change.conflict or not (change.old and change.new) or _is_served(change.path):
         return False
     if chosen.is_as_good(change.path, change.old, change.new):

@@ -48,7 +48,10 @@ class AuthorsFiles:
 
     @property
     def are_kept(self) -> bool:
-        """False if a manifest has a version that only we write. The record of our files has been lost."""
+        """Whether the manifests are kept by hand.
+
+        One with a digest in its version is ours, even if the list of the files that we wrote is gone.
+        """
         return not any(_WITH_DIGEST.fullmatch(str(self.manifest(it, {}).get("version"))) for it in _VERSIONED)
 
     def rules_out(self, name: str) -> set[str]:

@@ -4,8 +4,8 @@ from collections.abc import Iterable
 from typing import NamedTuple
 
 from skillgen.errors import Problem, Report, SkillgenError
-from skillgen.files.tree import File, looks_like_text
-from skillgen.linting.leaks import invisible_characters, secrets
+from skillgen.files.tree import File
+from skillgen.linting.leaks import invisible_characters, is_text, secrets
 from skillgen.linting.rules import Hit
 
 
@@ -29,7 +29,7 @@ def leaks_in(files: Iterable[Published], off: frozenset[str], report: Report) ->
     for published in files:
         data = published.file.read()
         found += [_placed(hit, published) for hit in secrets(data, off)]
-        for hit in invisible_characters(data) if looks_like_text(data) else ():
+        for hit in invisible_characters(data) if is_text(published.name, data) else ():
             if off.isdisjoint([hit.rule, f"{published.skill_id}/{hit.rule}"]):
                 report.warnings.append(_placed(hit, published))
     return found

@@ -96,6 +96,12 @@ def test_a_skills_page_and_card_warn_of_hidden_text_in_any_of_its_files(site, li
     assert pages["index.html"].count("hidden text") == 1
 
 
+def test_a_nul_byte_does_not_hide_a_page_or_its_hidden_text(site):
+    pages = site({"skills/demo/SKILL.md": skill("demo"), "skills/demo/a.md": "\0Hello\U000e0068\U000e0069\n"})
+    assert "has hidden text" in pages["catalogue/demo.html"]
+    assert "hidden text: hi" in pages["catalogue/demo--a-md.html"]
+
+
 def test_each_copy_of_a_file_links_within_its_own_skill(site):
     names = ("one", "two")
     pages = site(

@@ -25,7 +25,7 @@ from skillgen.model.skill import SKILL_FILE
 from skillgen.publish.archives import scratch_file, zipped
 from skillgen.publish.contents import Contents, below, json_file
 from skillgen.publish.site.code import highlighted, language_of, numbered, shown, without_colours
-from skillgen.publish.site.prose import Links, Places, is_picture, is_text, places_of, rendered
+from skillgen.publish.site.prose import Links, Places, is_picture, is_text_file, places_of, rendered
 from skillgen.search import Searchable, SkillSearch, body_of, triggers_of
 from skillgen.trust.powers import powers_in_files
 
@@ -188,7 +188,7 @@ def _entry(built: Built) -> _Entry:
 def _hidden_text(files: Tree) -> Iterator[tuple[str, int | None]]:
     """In the whole of each file, since a page may show only its start."""
     for path, file in files.items():
-        if is_text(file):
+        if is_text_file(path, file):
             yield from ((path, hit.line) for hit in invisible_characters(file.read()))
 
 

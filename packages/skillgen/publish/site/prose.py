@@ -18,7 +18,8 @@ from markdown_it.token import Token
 from markdown_it.utils import EnvType, OptionsDict
 from markupsafe import Markup
 
-from skillgen.files.tree import File, Tree, looks_like_text
+from skillgen.files.tree import File, Tree
+from skillgen.linting.leaks import is_text
 from skillgen.model.names import make_id
 from skillgen.model.skill import SKILL_FILE
 from skillgen.publish.site.code import RECENT_FILES, highlighted, shown
@@ -60,7 +61,7 @@ def places_of(skill_id: str, files: Tree) -> Places:
         # No id has two hyphens in a row, so these names are never another skill's.
         if is_picture(path):
             addresses[path] = f"{skill_id}--{name}{posixpath.splitext(path)[1].lower()}"
-        elif is_text(files[path]):
+        elif is_text_file(path, files[path]):
             addresses.setdefault(path, f"{skill_id}--{name}.html")
         else:
             others.add(path)
@@ -96,8 +97,8 @@ class Links:
         return None
 
 
-def is_text(file: File) -> bool:
-    return looks_like_text(next(iter(file.chunks()), b""))
+def is_text_file(path: str, file: File) -> bool:
+    return is_text(path, next(iter(file.chunks()), b""))
 
 
 def rendered(markdown: str, links: Links) -> Markup:
