@@ -358,3 +358,24 @@ def test_a_clash_says_whether_its_place_is_still_there(today, cause):
     base, mine = (lines_of(f"## A\n\nRun the tests {it}.\n") for it in ("once", "first"))
     changes = merge(base, mine, lines_of(today), "page")
     assert [it for it, _ in clashes_in(lines_of(today), changes, "SKILL.md")] == [cause]
+
+
+@pytest.mark.parametrize(
+    ("base", "mine", "today", "result"),
+    [
+        ("a: 1", "a: 1/# Mine.", "a: 2", "a: 2/# Mine."),
+        ("a: 1", "a: 2", "a: 1 # Theirs.", "a: 2/# Theirs."),
+        ("a: 1", "a: 1 # Mine.", "a: 1 # Theirs.", "a: 1 # Theirs./# Mine."),
+        ("a: 1", "a: 2", "a: 3/# Theirs.", "a: 2/# Theirs."),
+        ("a: 'x'", "a: 'x #1'", "a: x", "a: 'x #1'"),
+        (
+            "allowed-tools: A/# Stays./# Goes.",
+            "allowed-tools: A, B/# Stays.",
+            "allowed-tools: A, C/# Stays./# Goes.",
+            "allowed-tools: A, C, B/# Stays.",
+        ),
+    ],
+)
+def test_no_comment_is_lost_when_both_sides_change_its_field(base, mine, today, result):
+    pages = (f"---/{it}/---/Text." for it in (base, mine, today))
+    assert merged(*pages, kind="page", side="mine") == f"---/{result}/---/Text."

@@ -6,7 +6,7 @@ from itertools import pairwise
 from typing import Any
 
 from skillgen.errors import SkillgenError
-from skillgen.markdown.frontmatter import split
+from skillgen.markdown.frontmatter import comments_in, split
 from skillgen.merge.layout import body_start
 from skillgen.merge.line_diff import Hunk, Lines, diff, lines_of, patched
 from skillgen.merge.placed import Clash, Placed
@@ -36,15 +36,14 @@ def place_fields(base: Lines, mine: Lines, today: Lines) -> Iterator[Placed]:
         place = places.get(key, range(end, end))
         end = place.stop
         was, wanted, now = (side.get(key, []) for side in (bases, mines, theirs))
-        if was == wanted or (value_in(key, was) == value_in(key, wanted) and _hashes(was) == _hashes(wanted)):
+        if was == wanted or (_value(key, was), _comments(was)) == (_value(key, wanted), _comments(wanted)):
             continue
         if (merged := _merged(key, was, wanted, now)) is None:
-            kept = _keeping_mine(key, was, wanted, now)
+            kept = _with_comments(_keeping_mine(key, was, wanted, now), was, wanted, now)
             yield Placed(Hunk(place.start, place.stop, tuple(kept)), Clash(was, wanted, now))
         else:
-            yield from (
-                Placed(Hunk(place.start + it.start, place.start + it.end, it.new)) for it in diff(now, merged)
-            )
+            for it in diff(now, _with_comments(merged, was, wanted, now)):
+                yield Placed(Hunk(place.start + it.start, place.start + it.end, it.new))
 
 
 def comparable(key: str, value: Any) -> Any:
@@ -66,8 +65,19 @@ def _texts(page: Lines) -> dict[str, Lines]:
     return {key: page[place.start : place.stop] for key, place in field_ranges(page).items()}
 
 
-def _hashes(lines: Lines) -> list[str]:
-    return re.findall(r"(?<!\S)#.*\w", "".join(lines))
+def _comments(lines: Lines) -> list[str]:
+    try:
+        return comments_in("".join(lines), _read(lines) or "")
+    except SkillgenError:
+        return []
+
+
+def _with_comments(merged: Lines, was: Lines, mine: Lines, now: Lines) -> Lines:
+    """A merge by value leaves comments out. Each that neither side removed goes below the field."""
+    kept, old, own, theirs = map(_comments, (merged, was, mine, now))
+    removed = {it for it in old if it not in own or it not in theirs}
+    lost = (it for it in dict.fromkeys([*theirs, *own]) if it not in removed and it not in kept)
+    return [*merged, *(f"{it}\n" for it in lost)]
 
 
 def _read(lines: Lines) -> Any:
@@ -75,7 +85,7 @@ def _read(lines: Lines) -> Any:
     return next(iter(values.values()), None)
 
 
-def value_in(key: str, lines: Lines) -> Any:
+def _value(key: str, lines: Lines) -> Any:
     try:
         return comparable(key, _read(lines))
     except SkillgenError:
@@ -90,14 +100,14 @@ def _tools(value: Any) -> tuple[str, ...]:
 
 
 def _merged(key: str, was: Lines, mine: Lines, now: Lines) -> Lines | None:
-    if value_in(key, now) == value_in(key, mine) and was != now:
+    if _value(key, now) == _value(key, mine) and was != now:
         return now
     hunks = sorted([*diff(was, mine), *diff(was, now)], key=lambda it: it.start)
     if was and all(one.end < other.start for one, other in pairwise(hunks)):
         lines = patched(was, hunks)
-        if value_in(key, lines) != "".join(lines):
+        if _value(key, lines) != "".join(lines):
             return lines
-    if value_in(key, now) == value_in(key, was):
+    if _value(key, now) == _value(key, was):
         return mine
     try:
         value = _merged_value(key, *map(_read, (was, mine, now)))
