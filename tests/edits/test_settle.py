@@ -209,3 +209,11 @@ def test_what_upstreams_side_drops_is_saved_and_said(conflicted):
     assert "has this edit already" not in said.stdout
     backups = read_tree(Path.home() / ".local/state/skillgen/backups")
     assert any(b"CI is green" in data for data in backups.values())
+
+
+def test_it_adopts_no_edit_of_a_skill_that_has_no_conflict(conflicted):
+    conflicted.edit("Push.", "Push, just for today.", DEPLOY)
+    assert '"deploy" still has edits' in conflicted.cli("settle", "--upstream").stderr
+    assert "All tests pass" in conflicted.read()
+    assert "just for today" in conflicted.read(DEPLOY)
+    assert not Path(".skillgen/edits/deploy").exists()

@@ -73,11 +73,15 @@ class Adopter:
         decided: dict[str, Decided] = {}
         failures: dict[str, SkillgenError] = {}
         for skill_id, copies in found.items():
-            if skill_id in outdated or skill_id in self.orphans or any(it.is_edited for it in copies):
-                try:
-                    decided[skill_id] = self._decided(Standing(self.homes, skill_id), copies, originals)
-                except SkillgenError as error:
-                    failures[skill_id] = error
+            if not (skill_id in outdated or skill_id in self.orphans or any(it.is_edited for it in copies)):
+                continue
+            standing = Standing(self.homes, skill_id)
+            if self.keep and not ids and not self._needs_settling(standing, copies, originals):
+                continue
+            try:
+                decided[skill_id] = self._decided(standing, copies, originals)
+            except SkillgenError as error:
+                failures[skill_id] = error
         if failures:
             problems = [problem for failure in failures.values() for problem in failure.problems]
             if undecided := [key for key, it in failures.items() if isinstance(it, UndecidedError)]:
@@ -91,6 +95,16 @@ class Adopter:
         if any(it.clashes for it in merged):
             return self.keep is not None
         return any(it.is_absorbed for it in merged) or any(same_file(*it) for it in standing.edits.values())
+
+    def _needs_settling(self, standing: Standing, copies: list[Copy], originals: Originals) -> bool:
+        """Whether upstream removed the skill, or `adopt` would stop and ask for a side."""
+        if standing.id in self.orphans:
+            return True
+        try:
+            evolve(self, keep=None)._decided(standing, copies, originals)
+        except SkillgenError as error:
+            return isinstance(error, UndecidedError)
+        return False
 
     def _decided(self, standing: Standing, copies: list[Copy], originals: Originals) -> Decided:
         if standing.id in self.orphans and self.keep == "upstream":
