@@ -206,3 +206,16 @@ def test_diff_shows_each_kind_of_edit_against_todays_upstream(project):
     ]
     assert "-- Tests pass.\n+- CI is green.\n - Names are exact.\n" in page.diff
     assert not skillgen.diff("deploy").changes
+
+
+@pytest.mark.parametrize(("usual", "odd"), [(b"\n", b"\r\n"), (b"\r\n", b"\n")])
+def test_a_merge_changes_no_line_ending_of_a_file_that_has_both_kinds(project, usual, odd):
+    text = usual.join([b"one", b"two" + odd + b"three", b"four", b"five"])
+    write_tree("team/skills/review", {"notes.txt": text})
+    project.cli("emit")
+    write_tree(".claude/skills/review", {"notes.txt": text.replace(b"three", b"mine")})
+    project.adopt()
+    write_tree("team/skills/review", {"notes.txt": text.replace(b"one", b"theirs")})
+    project.cli("emit")
+    merged = text.replace(b"three", b"mine").replace(b"one", b"theirs")
+    assert Path(".claude/skills/review/notes.txt").read_bytes() == merged

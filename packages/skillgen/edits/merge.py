@@ -1,5 +1,6 @@
 """Merges a pack's edits of a skill with what the skill is today. A conflict is a value, never an error."""
 
+import re
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from functools import lru_cache, partial
 from typing import NamedTuple
@@ -176,7 +177,7 @@ def merge_file(
     return MergedFile(mine if side == "mine" else today, [clash])
 
 
-@lru_cache(maxsize=32)
+@lru_cache(maxsize=1024)
 def _changes(
     name: str, base: bytes, mine: bytes, today: bytes
 ) -> tuple[Sequence[Placed], Sequence[tuple[str, str]]]:
@@ -223,11 +224,15 @@ def lines_in(file: File) -> list[str]:
 
 
 def with_lines(file: File, lines: Lines) -> File:
-    """The file with other text, and its own line endings."""
-    old, data = file.read(), "".join(lines).encode(errors="surrogateescape")
+    """The file with other text. Each line keeps its line ending, and a new one gets the file's usual one."""
+    old = file.read()
+    ended = re.findall(r"[^\n]*\n", old.decode(errors="surrogateescape"))
+    as_it_was = dict(zip(lines_in(file), ended, strict=False))
+    usual = "\r\n" if 2 * old.count(b"\r\n") > len(ended) else "\n"
+    written = [as_it_was.get(line) or line.replace("\n", usual) for line in lines]
     if old and not old.endswith(b"\n") and lines[-1:] == lines_in(file)[-1:]:
-        data = data[:-1]
-    return File(data.replace(b"\n", b"\r\n") if b"\r\n" in old else data, file.executable)
+        written[-1] = lines[-1].removesuffix("\n")
+    return File("".join(written).encode(errors="surrogateescape"), file.executable)
 
 
 def _has_crlf(file: File) -> bool:

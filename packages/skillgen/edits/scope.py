@@ -29,7 +29,7 @@ def as_emitted(run: Run) -> Loaded:
     names = sorted({record.pack for it in manifests.values() for record in it.values()} - {"project"})
     if unknown := [name for name in names if name not in built_in_names()]:
         cause = f'there is no {CONFIG_FILE} to say where the pack "{unknown[0]}" is'
-        raise fault(None, None, cause, "give adopt the --pack and --var flags that you gave emit")
+        raise fault(None, None, cause, "give the --pack and --var flags that you gave emit")
     run.request = run.request._replace(packs=tuple(names))
     return run.load()
 
