@@ -76,11 +76,16 @@ def test_a_conflict_on_such_a_line_is_settled(cli, name):
 def test_an_edit_that_0_3_stored_with_an_agents_spelling_still_merges(cli, name, stored):
     publish("# Go\n\nsh ${CLAUDE_PLUGIN_ROOT}/tools/go.sh one\n")
     write_tree("p", {"tools/go.sh": ""})
-    for half, word in (("base", "one"), ("mine", "uno")):
-        text = f"# Go\n\nsh {stored} {word}\n"
-        write_tree(f".skillgen/edits/a/{half}", {name: skill("a", text) if name == "SKILL.md" else text})
-    cli("emit")
-    assert "sh .agents/skills/a/_source/tools/go.sh uno" in (CODEX / name).read_text()
+    base, mine = (f"# Go\n\nsh {stored} {word}\n" for word in ("one", "uno"))
+    files = {".base/a/more.md.txt": base, "a/more.md": mine}
+    if name == "SKILL.md":
+        overlay = f"---\nreplace: [Go]\nbased-on: .base\n---\n{mine}"
+        files = {".base/a/SKILL.md.txt": skill("a", base), "a.md": overlay}
+    write_tree(".skillgen/overlays", files)
+    for command in ("emit", "adopt"):
+        cli(command)
+        assert "sh .agents/skills/a/_source/tools/go.sh uno" in (CODEX / name).read_text()
+    assert not Path(".skillgen/overlays").exists()
 
 
 def test_an_edit_of_ones_own_skill_leaves_its_paths_as_they_were_typed(cli):

@@ -163,7 +163,7 @@ def _to_ask_git(copy: Copy, own: str) -> Iterator[str]:
 
 
 def _without_private_files(copy: Copy, ignored: Collection[str], own: str, report: Report) -> Copy:
-    """Less the new files that git ignores or that hold a secret. `ignored` answers `_to_ask_git`."""
+    """The copy without the new files that must stay private. `ignored` answers `_to_ask_git`."""
     here, kept = _places(copy, own)
     # A rule for the whole folder says nothing about one file, and git then reads no .gitignore inside it.
     telling = [folder for folder in (here, kept) if f"{folder}/{SKILL_FILE}" not in ignored]
@@ -172,15 +172,12 @@ def _without_private_files(copy: Copy, ignored: Collection[str], own: str, repor
     hidden |= ignored_inside(copy.files, names, here) if here not in telling else set()
     left = set()
     for name in sorted(copy.changed.keys() & names):
-        path, why = copy.path(name), "git ignores it" if name in hidden else ""
-        if name in copy.new and not why:
-            check_size(copy.files[name].size, RESOURCE_BYTES, path)
-            secret = next(secrets_in(copy.files[name].read()), None)
-            why = f"line {secret.line} looks like {secret.kind}" if secret else ""
-        if why and name in copy.new:
-            left.add(name)
-            report.warn(path, None, f"not adopted: {why}", "it stays where it is")
-        elif why and f"{kept}/{name}" not in ignored:
+        path = copy.path(name)
+        if name in copy.new:
+            if why := why_private(copy.files[name], path, name in hidden):
+                left.add(name)
+                report.warn(path, None, f"not adopted: {why}", "it stays where it is")
+        elif name in hidden and f"{kept}/{name}" not in ignored:
             fix = "stop ignoring it, or drop the edit with `skillgen emit --force`, which saves a copy"
             report.error(path, None, "git ignores this file, and would track the copy that adopt makes", fix)
     return evolve(
@@ -190,6 +187,15 @@ def _without_private_files(copy: Copy, ignored: Collection[str], own: str, repor
         # A clone never had the files that git ignores.
         deleted=copy.deleted - hidden,
     )
+
+
+def why_private(file: File, path: str, is_ignored: bool) -> str:
+    """Why a file that the user added to a skill must not be stored. Empty if it may be."""
+    if is_ignored:
+        return "git ignores it"
+    check_size(file.size, RESOURCE_BYTES, path)
+    secret = next(secrets_in(file.read()), None)
+    return f"line {secret.line} looks like {secret.kind}" if secret else ""
 
 
 def ignored_inside(files: Tree, names: Collection[str], place: str) -> set[str]:

@@ -129,16 +129,12 @@ class Adopter:
             if not self.may_add_powers:
                 _check_no_new_powers(mine, theirs)
             folders = [folder for folder, it in self.run.folders.items() if it == target]
-            marked = (
-                _marked_files(mine, theirs, folders[0], target) if self.keep == "markers" and folders else {}
-            )
-        if (
-            standing.definition
-            and not standing.edits
-            and not (standing.definition.builds or standing.definition.is_rewritten)
-        ):
+            if self.keep == "markers" and folders:
+                marked = _marked_files(mine, theirs, folders[0], target)
+        source = standing.definition
+        if source and not (standing.edits or source.builds or source.is_rewritten):
             try:
-                files = _source_files(standing.definition, with_edit(standing, wanted, target))
+                files = _source_files(source, with_edit(standing, wanted, target))
                 return Decided("source", copies, plan_update(files, standing, copies), marked=marked)
             except SourceError:
                 # The edited lines may be an overlay's, and adopt never rewrites one.
@@ -148,9 +144,7 @@ class Adopter:
         _check_for_targets(standing, new, reached, next((it.path() for it in copies if it.is_edited), None))
         folder = os.path.join(standing.home.location.folder, EDITS, standing.id)
         files = dict.fromkeys(_stored(standing.edits, folder)) | _stored(new, folder)
-        update = plan_update(
-            files, standing, copies, is_lossy=self.keep is not None and bool(clashes[target])
-        )
+        update = plan_update(files, standing, copies, is_lossy=bool(clashes[target]))
         return Decided("edit", copies, update, standing.files(target), marked)
 
 
@@ -175,10 +169,10 @@ def _on_old_base(
 ) -> EditedFile | None:
     """The stored edit with the new changes, if it then gives `wanted` from `today`.
 
-    Two branches then differ only in the users' own lines, which matters where a git host merges the file
-    itself. Given upstream's moves too, it can put a line under the wrong heading, and see no conflict.
+    With the base kept, two branches differ only in the users' own lines. That matters where a git host merges
+    the file itself: if one branch had upstream's moves too, it could put a line under the wrong heading.
     """
-    # A script that is stored whole as it runs is the user's own, and needs no consent.
+    # An edited script gets today's base, since one that runs just as it is stored needs no consent.
     if kind_of(name) == "text" and not same_file(now.file, wanted):
         return None
     carried = merge_file(name, now.file, wanted, stored.mine)
@@ -246,13 +240,11 @@ def _as_own_skill(
     folder, files = standing.keeper.location.folder, dict[str, File | None].fromkeys(_own_files(standing))
     for name, file in whole_folder(copies).items():
         files[os.path.join(folder, "skills", standing.id, name)] = file
-    unseen: tuple[object, ...] = next(
-        ((it.record.triggers, it.record.roles) for it in copies if it.record), ()
-    )
+    triggers, roles = next(((it.record.triggers, it.record.roles) for it in copies if it.record), ((), ()))
     if skill:
-        unseen = skill.auto_load_triggers, skill.preloaded_by, skill.required
-    keys = ("auto-load-triggers", "preloaded-by", "required")
-    if entries := {key: value for key, value in zip(keys, unseen, strict=False) if value}:
+        triggers, roles = skill.auto_load_triggers, skill.preloaded_by
+    unseen = {"auto-load-triggers": triggers, "preloaded-by": roles, "required": skill and skill.required}
+    if entries := {key: value for key, value in unseen.items() if value}:
         overlay = os.path.join(folder, "overlays", f"{standing.id}.md")
         files[overlay] = File(changed_head(NO_FRONTMATTER, entries).encode())
     return files

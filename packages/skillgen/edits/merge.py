@@ -21,7 +21,7 @@ from skillgen.merge.placed import Placed, Side, joined
 from skillgen.merge.three_way import clashes_in, kind_of, merge
 from skillgen.model.pack import Draft, EditConflict, EditedFile, Pack
 from skillgen.model.skill import SKILL_FILE, Action, Credit, SkillTemplate
-from skillgen.model.targets import TARGETS, Target
+from skillgen.model.targets import Target
 from skillgen.overlays.combine import Overlays, apply_overlays, live_overlays, stands_in_line
 from skillgen.overlays.page import fields_of, page_of, with_page
 
@@ -115,25 +115,13 @@ def merge_edits(
         if name == SKILL_FILE:
             assert base
             assert mine
-            merged[name] = _merge_stored(name, _as_page(base), _as_page(mine), page_file(today), today, side)
+            merged[name] = merge_file(name, _as_page(base), _as_page(mine), page_file(today), side)
             skill = _with_merged_page(skill, merged[name], mine)
             continue
-        merged[name] = _merge_stored(name, base, mine, resources.pop(name, None), today, side)
+        merged[name] = merge_file(name, base, mine, resources.pop(name, None), side)
         if file := merged[name].file:
             resources[name] = file
     return evolve(skill, resources=dict(sorted(resources.items()))), merged
-
-
-def _merge_stored(
-    name: str, base: File | None, mine: File | None, today: File | None, skill: SkillTemplate, side: Side
-) -> MergedFile:
-    """0.3.0 stored some paths as it emitted them, from the skill's folder. Upstream has not changed those."""
-    merged = merge_file(name, base, mine, today, side)
-    if not (merged.clashes and base and mine and today):
-        return merged
-    old, new = (as_typed(it, name, today, skill, TARGETS["strict"]) for it in (base, mine))
-    again = merged if old is base else merge_file(name, old, new, today, side)
-    return again if len(again.clashes) < len(merged.clashes) else merged
 
 
 def as_typed(file: File, name: str, typed: File, skill: SkillTemplate, target: Target) -> File:
@@ -188,8 +176,7 @@ def _changes(
 
 
 def problems_of(skill_id: str, edit: EditedFile, merged: MergedFile) -> list[Problem]:
-    path = file.stored_at if (file := edit.mine or edit.base) else None
-    return [Problem(path, None, f"{skill_id}: {why}", texts) for why, texts in merged.clashes]
+    return [Problem(_path(edit), None, f"{skill_id}: {why}", texts) for why, texts in merged.clashes]
 
 
 def page_file(skill: SkillTemplate) -> File:
@@ -239,10 +226,10 @@ def _has_crlf(file: File) -> bool:
     return b"\r\n" in file.read()
 
 
-def _path(draft: Draft, name: str) -> str:
+def _path(edit: EditedFile) -> str | None:
     """The stored file that stands for an edit in messages."""
-    base, mine = draft.edits[name]
-    return ((file := mine or base) and file.stored_at) or draft.path
+    file = edit.mine or edit.base
+    return file.stored_at if file else None
 
 
 def _with_credits(
@@ -256,8 +243,8 @@ def _with_credits(
 
 
 def _credits(before: SkillTemplate, after: SkillTemplate, pack: Pack, draft: Draft) -> Iterator[Credit]:
-    for name in draft.edits:
-        path, old, new = _path(draft, name), before.resources.get(name), after.resources.get(name)
+    for name, edit in draft.edits.items():
+        path, old, new = _path(edit) or draft.path, before.resources.get(name), after.resources.get(name)
         if name == SKILL_FILE:
             was, now = ({**fields_of(it), "title": it.name} for it in (before, after))
             for key in changed_fields(was, now):

@@ -36,7 +36,7 @@ class Originals:
         return next((file for file in files if file.digest() == digest), None)
 
     def older(self, copy: Copy, name: str, last: File, edited: File, standing: Standing) -> File | None:
-        """An older generated version that the file was saved from, if that would undo upstream's work."""
+        """The older generated version that the file was saved from, if keeping it undoes upstream's work."""
         versions = [
             it for it in self.in_git[copy.folder][f"{copy.id}/{name}"] if it.digest() != last.digest()
         ]

@@ -61,8 +61,9 @@ class _Side:
         self.title_counts, self.line_counts = Counter(self.titles.values()), Counter(layout.lines)
         self.sizes: dict[int, float] = defaultdict(float)
         for at in range(len(layout.lines)):
-            for owner in self.owners(at):
-                self.sizes[owner] += self.weight(at)
+            if weight := self.weight(at):
+                for owner in self.owners(at):
+                    self.sizes[owner] += weight
 
     def owners(self, at: int) -> tuple[int, int]:
         """The line's section and its parent, so that a section is also known by its subsections' text."""

@@ -64,7 +64,7 @@ def _carried(ours: Matching, theirs: Matching, kind: Kind) -> list[Placed]:
 
 
 def _below_new_subsections(change: Placed, ours: Matching, theirs: Matching) -> Placed:
-    """The user's new sections must not take upstream's new ones, once what stood between them is removed."""
+    """Puts the user's new sections below upstream's new subsections, which would else become part of them."""
     today, at = theirs.today, change.hunk.start
     if change.clash or not (levels := today.new_sections(change.hunk)):
         return change

@@ -20,6 +20,7 @@ from collections.abc import Collection, Iterator
 
 from attrs import evolve
 
+from skillgen.edits.merge import as_typed, merge_file, page_file
 from skillgen.errors import Problem, Report, SkillgenError, fault, slashed
 from skillgen.files.read import check_size, decode
 from skillgen.files.tree import File, Tree, same_file
@@ -32,6 +33,7 @@ from skillgen.merge.layout import Layout, body_start
 from skillgen.merge.line_diff import Hunk, Lines, diff, lines_of, patched
 from skillgen.model.pack import TEMPLATE_SUFFIX, Draft, EditedFile
 from skillgen.model.skill import SKILL_FILE, Credit, SkillTemplate, text_list
+from skillgen.model.targets import TARGETS
 from skillgen.overlays.changes import FILE
 from skillgen.overlays.combine import apply_alone
 from skillgen.overlays.page import page_of, with_page
@@ -88,8 +90,21 @@ def converted(old: Draft, renderer: Renderer, today: SkillTemplate, earlier: tup
         edits[SKILL_FILE] = _edited_page(old, renderer, today, earlier, edits, report)
     report.raise_errors()
     left = _what_is_left(old, removed, edits)
-    edits = {name: it for name, it in sorted(edits.items()) if not same_file(*it)}
+    edits = {name: _as_typed(name, it, today) for name, it in sorted(edits.items()) if not same_file(*it)}
     return left._replace(edits=edits, warnings=(*old.warnings, *report.warnings), in_steps=None)
+
+
+def _as_typed(name: str, edit: EditedFile, skill: SkillTemplate) -> EditedFile:
+    """0.3.0 stored some paths as it emitted them, which would pass for a change of upstream's."""
+    today = page_file(skill) if name == SKILL_FILE else skill.resources.get(name)
+    if not (edit.base and edit.mine and today):
+        return edit
+    base, mine = (as_typed(it, name, today, skill, TARGETS["strict"]) for it in (edit.base, edit.mine))
+    if base is edit.base:
+        return edit
+    # The first wins a tie, so the stored text changes only if that ends a conflict.
+    choices = edit, EditedFile(base, mine)
+    return min(choices, key=lambda it: len(merge_file(name, it.base, it.mine, today).clashes))
 
 
 def without_based_on(old: Draft) -> Draft:

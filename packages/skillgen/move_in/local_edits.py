@@ -4,14 +4,13 @@ import os
 import tempfile
 from collections.abc import Collection
 
-from skillgen.edits.copies import ignored_inside
+from skillgen.edits.copies import ignored_inside, why_private
 from skillgen.edits.merge import page_file
 from skillgen.errors import Report, SkillgenError, fault
 from skillgen.files.git import ignored_by_git
-from skillgen.files.secret_scan import secrets_in
 from skillgen.files.tree import File, Tree, same_file, same_tree
 from skillgen.loader.drafts import read_skill
-from skillgen.model.pack import ADDED, BASE, DELETED, EDITS, MINE
+from skillgen.model.pack import EDITS, MINE, EditedFile
 from skillgen.model.skill import SKILL_FILE
 from skillgen.move_in.installed import Installed, Origin
 from skillgen.move_in.versions import Versions, by_hand
@@ -24,23 +23,18 @@ def edit_files(skill: Installed, origin: Origin, versions: Versions, pack: str, 
         return {}
     base, mine = (_as_loaded(skill, files) for files in versions)
     changed = [name for name in sorted({*base, *mine}) if not same_file(base.get(name), mine.get(name))]
-    folder, files = f"{EDITS}/{skill.id}", {}
+    folder, files = f"{EDITS}/{skill.id}", Tree()
     ignored = _ignored(skill, mine, [name for name in changed if name in mine], os.path.join(pack, folder))
     for name in changed:
         path = f"{skill.paths[0]}/{name}"
-        if name not in mine:
-            files[f"{folder}/{DELETED}/{name}"] = base[name]
-        elif name in base and name in ignored:
+        if name in ignored and name in base:
             cause = "you edited it, but git ignores it and would track the stored edit"
             raise fault(path, None, cause, by_hand(skill, origin))
-        elif name in base:
-            files |= {f"{folder}/{BASE}/{name}": base[name], f"{folder}/{MINE}/{name}": mine[name]}
-        elif name in ignored:
-            report.leave_out(path, "git ignores it", "it stays where it is")
-        elif secret := next(secrets_in(mine[name].read()), None):
-            report.leave_out(path, f"line {secret.line} looks like {secret.kind}", "it stays where it is")
-        else:
-            files[f"{folder}/{ADDED}/{name}"] = mine[name]
+        if name not in base and (why := why_private(mine[name], path, name in ignored)):
+            report.leave_out(path, why, "it stays where it is")
+            continue
+        stored = EditedFile(base.get(name), mine.get(name)).stored(name)
+        files |= {f"{folder}/{it}": file for it, file in stored.items()}
     return files
 
 

@@ -105,7 +105,6 @@ def _apply_together(
     overlays: Overlays,
     report: Report,
 ) -> tuple[SkillTemplate, tuple[Credit, ...]]:
-    overlays = [it for it in overlays if it[1].source or it[1].resources or it[1].errors or it[1].warnings]
     if not overlays:
         return skill, earlier
     body = outline(skill.content, skill.path)

@@ -47,14 +47,16 @@ def parse_overlay(
         origin = Origin(pack, draft.path, line)
         with report.collecting():
             if is_extra or key not in SECTION_KEYS:
-                changes += field_changes(key, value, is_extra, origin, fields, report)
+                changes += _field_changes(key, value, is_extra, origin, fields, report)
             elif key == "before":
                 sections.place(value, line)
             elif not (key == "replace" and replaces_body(draft)):
                 for selector in text_list(key, value, draft.path, line):
                     with report.collecting():
                         if key == "remove" and selector.startswith(FILE):
-                            changes.append(_removal(selector.removeprefix(FILE), skill, origin, report))
+                            name = selector.removeprefix(FILE)
+                            _check_present([name], skill.resources, "the files", origin, report)
+                            changes.append(ResourceChange(origin, name, None))
                         else:
                             sections.claim(key, selector, line)
     changes += sections.read("" if replaces_body(draft) else renderer.body(draft, report))
@@ -64,16 +66,7 @@ def parse_overlay(
     return changes
 
 
-def _removal(name: str, skill: SkillTemplate, origin: Origin, report: Report) -> ResourceChange:
-    # A misspelt file stays in the skill, so that is an error. One that upstream has dropped does no harm.
-    if name not in skill.resources:
-        problems = report.errors if nearest(name, skill.resources) else report.warnings
-        cause = f'no file "{name}" to remove from {skill.id}'
-        problems.append(origin.problem(cause, suggest(name, skill.resources, "Its files")))
-    return ResourceChange(origin, name, None)
-
-
-def field_changes(
+def _field_changes(
     key: str, value: Any, is_extra: bool, origin: Origin, fields: Mapping[FieldName, Any], report: Report
 ) -> list[FieldChange]:
     """`is_extra` says that the entry stood under `extra`. `fields` are as the overlay's pack sees them."""

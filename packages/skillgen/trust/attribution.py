@@ -12,7 +12,7 @@ from attrs import evolve
 
 from skillgen.errors import Report, SkillgenError, fault
 from skillgen.files.read import decode
-from skillgen.files.tree import same_file
+from skillgen.files.tree import File, same_file
 from skillgen.model.output import Power, SkillPowers
 from skillgen.model.pack import Draft, Pack
 from skillgen.model.skill import SKILL_FILE, SkillTemplate
@@ -68,7 +68,8 @@ class Attribution:
             it for pack, it in self.overlays.get(skill.id, []) if it.edits and not self.holders[pack]
         ):
             # An edit holds whole files. What its base has too is not the user's doing.
-            base, mine = (_half(skill, draft, index) for index in (0, 1))
+            base = _with_only(skill, {name: it.base for name, it in draft.edits.items()}, draft.path)
+            mine = _with_only(skill, {name: it.mine for name, it in draft.edits.items()}, draft.path)
             own_powers |= {*find_powers(mine, self._in_project)} - {*find_powers(base, self._in_project)}
             own.append(mine)
         powers = tuple(it for it in powers if it not in own_powers and not _is_own_file(it, own))
@@ -161,14 +162,14 @@ class Trust:
         )
 
 
-def _half(skill: SkillTemplate, overlay: Draft, index: int) -> SkillTemplate:
-    """A skill that has only the edited files: as they were for index 0, and as they are for 1."""
+def _with_only(skill: SkillTemplate, edited: Mapping[str, File | None], path: str) -> SkillTemplate:
+    """A skill that has these files, and nothing else."""
     from skillgen.overlays.page import with_page
 
-    files = {name: file for name, edit in overlay.edits.items() if (file := edit[index])}
+    files = {name: file for name, file in edited.items() if file}
     page = files.pop(SKILL_FILE, None)
-    half = SkillTemplate(id=skill.id, resources=files)
-    return with_page(half, [decode(page.read(), overlay.path)], overlay.path) if page else half
+    bare = SkillTemplate(id=skill.id, resources=files)
+    return with_page(bare, [decode(page.read(), path)], path) if page else bare
 
 
 def _is_own_file(power: Power, own: Sequence[SkillTemplate]) -> bool:

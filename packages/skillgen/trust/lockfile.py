@@ -85,7 +85,7 @@ def read_lock(path: str) -> Lock:
         return {}
     text = decode(read_bytes(path, RESOURCE_BYTES), path)
     if line := marker_line(text):
-        return merged_lock(text, path, line)
+        return _merged_lock(text, path, line)
     return parse_lock(text, path)
 
 
@@ -160,7 +160,7 @@ class _Sides(NamedTuple):
     """None if the sides were cut from the marked text. Each then holds lines of the other that git merged."""
 
 
-def merged_lock(text: str, path: str, line: int) -> Lock:
+def _merged_lock(text: str, path: str, line: int) -> Lock:
     """Keeps each source of either side, since only `skillgen.yaml` can tell which are still used."""
     try:
         ours, theirs, base = _sides_in_git(path) or _sides_in_text(text, path)
