@@ -135,9 +135,9 @@ def test_a_subdirectory_may_include_the_top_folder(here, folder):
 
 
 @pytest.mark.parametrize("mode", ["w", "w:gz"])
-def test_a_long_tar_is_counted_ahead_and_still_read_whole(cli, monkeypatch, mode):
-    monkeypatch.setattr("skillgen.sources.archive._MANY", 2)
-    monkeypatch.setattr("skillgen.sources.archive.ARCHIVE_ENTRIES", 6)
+def test_a_tar_is_read_up_to_the_limit_of_entries(cli, monkeypatch, mode):
+    # Six files, and the three folders above them.
+    monkeypatch.setattr("skillgen.sources.unpack.ARCHIVE_ENTRIES", 9)
     # A long name takes a second header, which is no entry.
     files = PACK | {f"skills/greet/{letter * 120}": letter * 513 for letter in "abc"}
     Path("team.bin").write_bytes(tar_of(files, mode=mode))

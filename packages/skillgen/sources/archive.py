@@ -30,9 +30,6 @@ _DAMAGE = (
     *(EOFError, OSError, OverflowError, RuntimeError, ValueError),
 )
 _HEADERS_BYTES = ARCHIVE_ENTRIES * 2048
-_MANY = 2000
-"""Entries, after which a second pass over a tar costs less than reading on to the limit would."""
-_DESCRIBES_THE_NEXT = b"xgXLK"
 _UTF_8_FLAG = 0x800
 _ONE_HEADER_BYTES = MIB
 _GLOBAL_FIELDS = 100
@@ -122,14 +119,12 @@ def _unpack_tar(stream: IO[bytes], folder: str, label: str) -> Listing:
 
 
 def _tar_entries(archive: tarfile.TarFile, stream: _Bounded) -> Iterator[ArchiveEntry]:
-    for number, member in enumerate(archive, 1):
+    for member in archive:
         # Large headers must be rare, and global ones small: tarfile copies those into every entry.
         stream.allowance = min(stream.allowance + 16 * KIB, _ONE_HEADER_BYTES)
         if len(archive.pax_headers) > _GLOBAL_FIELDS:
             raise ValueError("a header is too large")
         member.pax_headers = {}
-        if number == _MANY and number + _entries_from(archive.offset, stream.stream) > ARCHIVE_ENTRIES:
-            raise too_many(stream.label)
         if member.issym() or member.islnk():
             target = os.fsencode(member.linkname)
             yield ArchiveEntry(
@@ -145,17 +140,3 @@ def _tar_entries(archive: tarfile.TarFile, stream: _Bounded) -> Iterator[Archive
     # A compressed stream's checksum is at its very end.
     while stream.read(MIB):
         pass
-
-
-def _entries_from(offset: int, stream: IO[bytes]) -> int:
-    """Counts up to the limit, many times faster than tarfile, which is left to judge whatever looks odd."""
-    count = 0
-    while count <= ARCHIVE_ENTRIES and offset <= ARCHIVE_BYTES:
-        stream.seek(offset)
-        header = stream.read(tarfile.BLOCKSIZE)
-        if not (digits := header[124:136].strip(b"\0 ")).isdigit():
-            break
-        size = int(digits, 8)
-        count += header[156:157] not in _DESCRIBES_THE_NEXT
-        offset += tarfile.BLOCKSIZE + size + -size % tarfile.BLOCKSIZE
-    return count

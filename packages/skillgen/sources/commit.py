@@ -137,7 +137,7 @@ class Commit:
         return DISK.read_bytes(path, limit)
 
     def read_ahead(self, paths: Iterable[str]) -> None:
-        self._put(self.paths.reached(name for name in map(self._name_of, paths) if name is not None))
+        self._put(self.paths.reached(name for name in map(self._name_of, set(paths)) if name is not None))
 
     def open(self, folder: str) -> None:
         """Reads ahead what says which skills and packs a folder has. `folder` is a name."""

@@ -54,7 +54,10 @@ def unpack(entries: Iterable[ArchiveEntry], folder: str, label: str) -> Listing:
             if error.errno is None:  # A decompressor's complaint, which the caller words.
                 raise
             raise os_fault(error, f"{label}/{name}", "unpack") from None
-    _make_links(links, folder, label)
+    # Links come last, when every folder exists, so that nothing is ever written through one.
+    for name, target in links.items():
+        path = os.path.join(folder, name)
+        make_link(path, target, os.path.isdir(os.path.join(os.path.dirname(path), target)), f"{label}/{name}")
     return listing | {name: ("link", target) for name, target in links.items()}
 
 
@@ -138,13 +141,6 @@ def write_new(path: str, chunks: Iterable[bytes], kind: str) -> str:
             file.write(chunk)
     os.chmod(path, 0o755 if kind == "executable" else 0o644)
     return digest.hexdigest()
-
-
-def _make_links(links: dict[str, str], folder: str, label: str) -> None:
-    """Links come last, when every folder exists, so that nothing is ever written through one."""
-    for name, target in links.items():
-        path = os.path.join(folder, name)
-        make_link(path, target, os.path.isdir(os.path.join(os.path.dirname(path), target)), f"{label}/{name}")
 
 
 def make_link(path: str, target: str, is_folder: bool, label: str) -> None:

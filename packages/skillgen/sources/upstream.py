@@ -36,7 +36,7 @@ class Newest:
 class Upstream:
     """Asks each repository once. `admit` raises for a source that may not be asked."""
 
-    def __init__(self, admit: Callable[[SourceSpec], None] = lambda source: None) -> None:
+    def __init__(self, admit: Callable[[SourceSpec], None]) -> None:
         self.admit = admit
         self.refs: Once[str, Refs] = Once()
         self.digests: Once[str, str] = Once()
