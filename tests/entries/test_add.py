@@ -260,6 +260,21 @@ def test_a_pick_that_is_newer_than_the_pin_points_to_update(cli, hub, more):
     cli("add", "acme/kit@d")
 
 
+@pytest.mark.parametrize("flag", [("--exclude", "zz"), ("--var", "zz=1")])
+def test_a_fault_points_to_a_line_only_if_the_saved_file_has_it(cli, flag):
+    cli("add", write_tree("p", THREE))
+    said = cli("add", "p", *flag, code=2).stderr
+    assert ('"zz"' in said, "skillgen.yaml" in said) == (True, False)
+    CONFIG.write_text("packs: [./p]\nexclude: [zz]\n")
+    assert cli("add", "base", code=2).stderr.startswith("skillgen.yaml:2: ")
+
+
+def test_a_skill_that_is_named_twice_is_removed_once(cli, emitted):
+    cli("add", write_tree("p", THREE))
+    assert cli("remove", "--skill", "a,a").stdout.count("removed the skill a") == 1
+    assert emitted() == ["b", "c"]
+
+
 def test_removing_the_only_skill_of_a_source_removes_the_source(cli, hub):
     hub.publish({"SKILL.md": skill("a")})
     cli("add", "acme/kit")

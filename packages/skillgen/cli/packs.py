@@ -35,6 +35,7 @@ if TYPE_CHECKING:
     from skillgen.commands.list_ import Offering
     from skillgen.commands.update import PinStatus, Updated
     from skillgen.entries.changes import PackChanges
+    from skillgen.trust.consent import Moved
 
 _FILES_NAMED = 3
 _emit_option = click.option(
@@ -166,16 +167,18 @@ def _print_changes(changes: "PackChanges", as_json: bool, options: dict[str, Any
     # For a removal, the notes name each setting that went with it.
     if changes.added or not changes.removed:
         lines += (f"saved {key} in {changes.listing[1]}" for key in changes.settings)
-    for pin in changes.pins:
-        source, old, new = pin.source, pin.old, pin.new
-        if new:
-            lines.append(
-                f"moved {source} from {old[:12]} to {new[:12]}" if old else f"pinned {source} at {new[:12]}"
-            )
-        elif not any(spec.partition("#")[0] == source for spec in changes.removed):
-            lines.append(f"unpinned {source}")
+    removed = {spec.partition("#")[0] for spec in changes.removed}
+    lines += (_pin_line(pin) for pin in changes.pins if pin.new or pin.source not in removed)
     click.echo(printable("\n".join(lines)) or otherwise)
     _print_emitted(changes, options, bool(lines))
+
+
+def _pin_line(pin: "Moved", is_preview: bool = False) -> str:
+    if not pin.new:
+        return f"{'would unpin' if is_preview else 'unpinned'} {pin.source}"
+    if not pin.old:
+        return f"{'would pin' if is_preview else 'pinned'} {pin.source} at {pin.new[:12]}"
+    return f"{'would move' if is_preview else 'moved'} {pin.source} from {pin.old[:12]} to {pin.new[:12]}"
 
 
 def _print_emitted(changes: "PackChanges", options: dict[str, Any], is_behind: bool) -> None:
@@ -238,18 +241,11 @@ def _fail(error: SkillgenError) -> None:
 
 
 def _print_update(result: "Updated", is_preview: bool) -> None:
-    moved, pinned, unpinned = (
-        ("would move", "would pin", "would unpin") if is_preview else ("moved", "pinned", "unpinned")
-    )
+    moved = "would move" if is_preview else "moved"
     lines = [f"{moved} {old} to {new}" for old, new in result.releases.items()]
     retagged = {*result.releases, *result.releases.values()}
-    for pin in result.pins:
-        if pin.old and pin.new:
-            lines.append(f"{moved} {pin.source} from {pin.old[:12]} to {pin.new[:12]}")
-        elif pin.source not in retagged:
-            lines.append(
-                f"{pinned} {pin.source} at {pin.new[:12]}" if pin.new else f"{unpinned} {pin.source}"
-            )
+    pins = (pin for pin in result.pins if (pin.old and pin.new) or pin.source not in retagged)
+    lines += (_pin_line(pin, is_preview) for pin in pins)
     if not lines:
         click.echo("every pin is up to date")
         return

@@ -9,6 +9,7 @@ from skillgen.deliver import conflicts_in, review_of, to_settle, warn_if_over_bu
 from skillgen.edits.updating import insist_on_adopted
 from skillgen.entries.adding import (
     Sending,
+    faults_as_typed,
     fit_entries,
     folders_after,
     list_agents,
@@ -96,7 +97,8 @@ def add(
             trust(edit, places)
         save_exclusions(edit, old, places, list(dict.fromkeys(as_list(exclude))))
         edit.text = with_values(edit.text, "vars", vars or {}, edit.path)
-        outputs, values, notes = fit_entries(run, edit, list(dict.fromkeys(places)))
+        with faults_as_typed(run, edit):
+            outputs, values, notes = fit_entries(run, edit, list(dict.fromkeys(places)))
         run.report.raise_errors()
         warn_if_over_budget(outputs, run.report)
         if conflicts := conflicts_in(outputs):

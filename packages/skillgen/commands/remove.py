@@ -39,7 +39,7 @@ def remove(
     With `skills`, only those go: from the packs that are given, or else from whichever has them. Without
     `emit`, their files stay.
     """
-    names, skills = as_list(packs), as_list(skills)
+    names, skills = as_list(packs), list(dict.fromkeys(as_list(skills)))
     if not (names or skills):
         raise fault(None, None, "nothing is named", "give a pack, or a skill with --skill")
     request = make_request({"project": project, "global_": global_})
@@ -49,9 +49,8 @@ def remove(
         edit, before = ConfigText(old), run.lock
         places = places_of(names, run, "remove --skill {skill}") if names else set(range(len(edit.entries)))
         notes = drop_skills(skills, edit, places, run)
-        for place in sorted(places, reverse=True):
-            if not skills or (edit.entries[place].skills == [] and listed_entries(old)[place].skills != []):
-                edit.remove(place)
+        for place in sorted(() if skills else places, reverse=True):
+            edit.remove(place)
         if len(edit.entries) < len(listed_entries(old)):
             notes += drop_settings(edit, run)
         run.use(with_config(old, edit.text))

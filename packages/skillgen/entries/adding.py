@@ -3,6 +3,7 @@
 import os
 import re
 from collections.abc import Iterable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from typing import NamedTuple
 
 from attrs import evolve
@@ -193,7 +194,7 @@ def fit_entries(run: Run, edit: ConfigText, places: Sequence[int]) -> tuple[list
             for place, them in newcomers.items():
                 steps += _apply(them.for_faults(error.problems), edit, place)
             if edit.text == before:
-                raise type(error)(*(_with_pin_named(it, run) for it in error.problems)) from None
+                raise
     for place, them in newcomers.items():
         edit.replace(place, _tidied(them))
     run.use(with_config(run.project, edit.text))
@@ -222,19 +223,11 @@ def _out_of_sight(entry: PackEntry, run: Run) -> Iterator[str]:
 
 
 def _loaded(run: Run, added: Sequence[PackEntry], report: Report) -> Loaded:
-    """An entry that is not saved yet has no line for a message to point to."""
+    """The entries that are being added have no place, which tells the loader that they are not saved yet."""
     references = [
         it._replace(path=None, line=None) if it.entry in added else it for it in run.inputs.references
     ]
-    try:
-        return load(run.inputs._replace(references=references), run.sources, report)
-    except SkillgenError as error:
-        unsaved = os.path.realpath(run.project.listing.path) if run.project.is_pack else None
-        problems = (
-            it._replace(path=None, line=None) if it.path and os.path.realpath(it.path) == unsaved else it
-            for it in error.problems
-        )
-        raise type(error)(*(_with_pin_named(it, run) for it in problems)) from None
+    return load(run.inputs._replace(references=references), run.sources, report)
 
 
 def _let_through(them: Newcomers, edit: ConfigText, run: Run) -> None:
@@ -277,12 +270,8 @@ def _tidied(them: Newcomers) -> PackEntry:
 
 def _is_another_version(source: str, entry: PackEntry, names_skills: bool, root: str) -> bool:
     """A skill that is asked for with no ref comes from the entry's ref, so that the others do not move."""
-    if (
-        names_skills
-        and is_remote(source)
-        and (remote := parse_remote(source)).kind == "git"
-        and not remote.ref
-    ):
+    remote = parse_remote(source) if is_remote(source) else None
+    if names_skills and remote and remote.kind == "git" and not remote.ref:
         return False
     return shown(entry.source) != shown(source) and not os.path.isdir(path_of(source, root))
 
@@ -319,6 +308,23 @@ def _the_one_skill(picks: Sequence[str], source: str, run: Run) -> str:
             None, None, "--as names one skill", "give one --skill with it, and add again for the next"
         )
     return picks[0]
+
+
+@contextmanager
+def faults_as_typed(run: Run, edit: ConfigText) -> Iterator[None]:
+    """Words a fault for the user, who has not seen the text that is being tried."""
+
+    def reworded(problem: Problem) -> Problem:
+        if problem.path and problem.line and os.path.realpath(problem.path) == os.path.realpath(edit.path):
+            at = slice(problem.line - 1, problem.line)
+            if edit.text.splitlines()[at] != edit.saved.splitlines()[at]:
+                problem = problem._replace(path=None, line=None)
+        return _with_pin_named(problem, run)
+
+    try:
+        yield
+    except SkillgenError as error:
+        raise type(error)(*map(reworded, error.problems)) from None
 
 
 def _with_pin_named(problem: Problem, run: Run) -> Problem:

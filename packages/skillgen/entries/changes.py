@@ -68,7 +68,8 @@ class ConfigText:
     """The text of the file with the entries as it is being changed, and those entries."""
 
     def __init__(self, project: Project) -> None:
-        self.path, self.key, self.text = project.listing.path, project.listing.key, config_text(project)
+        self.path, self.key = project.listing.path, project.listing.key
+        self.saved = self.text = config_text(project)
         self.entries = listed_entries(project)
 
     def append(self, entry: PackEntry) -> int:

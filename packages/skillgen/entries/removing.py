@@ -8,10 +8,7 @@ from attrs import evolve, frozen
 
 from skillgen.discovery.offer import path_in_pack
 from skillgen.edits.scope import is_emitted
-from skillgen.entries.changes import (
-    ConfigText,
-    with_config,
-)
+from skillgen.entries.changes import ConfigText, with_config
 from skillgen.errors import Report, SkillgenError, fault, suggest
 from skillgen.load import load
 from skillgen.loader.graph import PackReference
@@ -94,12 +91,8 @@ def check_what_is_left(run: Run, loaded: Loaded, report: Report) -> None:
 
 def drop_settings(edit: ConfigText, run: Run) -> list[str]:
     """Takes out the variables and exclusions that are spelled with the name of a pack that has gone."""
-    settings = [name for name, _, _ in run.project.vars()] + [
-        name for name, _ in run.project.listed("exclude")
-    ]
-    if run.project.is_pack or not (
-        run.project.config and any("." in name or "/" in name for name in settings)
-    ):
+    config = run.project.config
+    if run.project.is_pack or not (config and (config.vars or config.exclude)):
         return []
     try:
         before, after = (
@@ -111,7 +104,7 @@ def drop_settings(edit: ConfigText, run: Run) -> list[str]:
         )
     except SkillgenError:
         return []
-    gone, config = before - after, run.project.config
+    gone = before - after
     variables = [
         name
         for name, value in config.vars.items()
@@ -127,7 +120,7 @@ def drop_settings(edit: ConfigText, run: Run) -> list[str]:
 
 
 def drop_skills(skills: Sequence[str], edit: ConfigText, places: set[int], run: Run) -> list[str]:
-    """Takes each skill out of every entry at `places` that gives it."""
+    """Takes each skill out of every entry at `places` that gives it. One with nothing left goes too."""
     narrowed = {place: _Narrowing(edit.entries[place], run) for place in sorted(places)}
     for skill in skills:
         were_dropped = [it.drop(skill) for it in narrowed.values()]
@@ -135,9 +128,9 @@ def drop_skills(skills: Sequence[str], edit: ConfigText, places: set[int], run: 
             known = [it.id for one in narrowed.values() for it in _given_by(one.entry, run, must_load=True)]
             cause = f'no entry gives a skill "{skill}"'
             raise fault(edit.path, None, cause, suggest(skill, known, "Skills"))
-    for place, it in narrowed.items():
-        if it.entry.skills == []:
-            edit.entries[place] = it.entry  # `remove` takes it out last, so that the places hold until then.
+    for place, it in reversed(narrowed.items()):
+        if it.entry.skills == [] and edit.entries[place].skills != []:
+            edit.remove(place)
         else:
             edit.replace(place, it.entry)
     return [f"removed the skill {skill}" for skill in skills]

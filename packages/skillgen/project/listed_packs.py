@@ -15,9 +15,8 @@ def saved_spelling(spec: str, root: str, is_shared: bool = True) -> str:
         return spec.strip()
     name, mark, fragment = (spec, "", "") if _is_there(spec) else spec.rpartition("#")
     if spec in built_in_names() or not _is_there(name):
-        # What is no path from here must not turn into one by being read from the project's folder.
-        if spec not in built_in_names():
-            locate(spec, "")
+        # Raises for an unknown name, which could else be taken for a path from the project's folder.
+        locate(spec, "")
         return spec
     path = os.path.abspath(path_of(name, ""))
     with suppress(ValueError):  # On another drive.
@@ -45,12 +44,12 @@ def identity_of(spec: str, root: str) -> tuple[str, str]:
     """Equal for two spellings, refs or versions of one pack's source."""
     with suppress(SkillgenError, ValueError):
         if is_remote(spec):
-            return (source := parse_remote(spec)).identity, source.subdirectory
+            source = parse_remote(spec)
+            return source.identity, source.subdirectory
         if spec not in built_in_names():
             if os.path.isdir(path := path_of(spec, root)):
                 return os.path.realpath(path), "."
             name, _, fragment = spec.partition("#")
-            return (
-                source := parse_archive(path_of(name, root), spec, fragment)
-            ).identity, source.subdirectory
+            source = parse_archive(path_of(name, root), spec, fragment)
+            return source.identity, source.subdirectory
     return spec, ""
