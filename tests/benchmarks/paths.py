@@ -1,7 +1,9 @@
 """Follows the paths in a skill's code, in its clone and where it was installed. Shares no code with skillgen.
 
 A path is a word, in a code fence or a code span, that holds a slash. It counts if it led to a file in the
-clone. No rewrite adds a line or a word, so a page and its original are compared word by word.
+clone. No rewrite adds a line or a word, so a file and its original are compared word by word. Every word that
+differs is listed too, also in prose, scripts, READMEs and carried files, so that each rewrite can be read.
+After a `cd` in its block or span, a relative path is taken to lead nowhere, in the clone and where it lands.
 """
 
 import os
@@ -15,7 +17,9 @@ MARKDOWN = MarkdownIt("commonmark")
 WORD = re.compile(r"""(?:\$\{[^{}\s]*\}(?:"(?=/))?|[^\s"'`()<>|;&=,:\[\]])+""")
 VARIABLE = re.compile(r'\A\$\{?(CLAUDE_SKILL_DIR|CLAUDE_PLUGIN_ROOT)(?::-[^}]*)?\}?"?/')
 INSTALLED = re.compile(r"(?:(?:~|\$\{?HOME\}?|\.)/)?(?:\.[\w-]+|\$\{?CODEX_HOME[^/]*)/skills/([\w-]+)/(.+)")
-NOT_FOR_AGENTS = re.compile(r"(?i)(?:\A|/)(?:readme\.md|changelog\.md|(?:tests?|evals|fixtures)/)")
+NOT_FOR_AGENTS = re.compile(r"(?i)(?:\A|/)(?:readme\.md|changelog\.md|(?:tests?|evals|fixtures|_source)/)")
+CD = re.compile(r"(?m)^[^#\n]*?(?<![\w-])cd +[^\s;&|]+\s")
+SHELLS = {"", "sh", "bash", "zsh", "shell", "console", "powershell", "pwsh"}
 
 
 class Followed(NamedTuple):
@@ -24,6 +28,8 @@ class Followed(NamedTuple):
     after: str
     kind: str
     """How it led to a file in the clone: "relative", "rooted", or "bare" for one outside all skills. Or ""."""
+    is_command: bool
+    """Whether it is in a shell's fence, a fence with no language, or a code span of several words."""
     works: bool
     line: str
 
@@ -39,40 +45,65 @@ class Landing(NamedTuple):
 
 def followed(skill, originals, clone, landing):
     """Each path of an installed skill that counts or was rewritten. `originals` are its folders in the clone."""
-    for page in sorted(skill.rglob("*.md")):
-        name = page.relative_to(skill).as_posix()
-        sources = [(it, _lines(it / name)) for it in originals if os.path.isfile(it / name)]
-        if not sources or NOT_FOR_AGENTS.search(name):
+    # skillgen adds its own settings to Codex's file.
+    for file in sorted(it for it in skill.rglob("*") if it.is_file() and it.name != "openai.yaml"):
+        name = file.relative_to(skill).as_posix()
+        page, counts = f"{skill.name}/{name}", name.endswith(".md") and not NOT_FOR_AGENTS.search(name)
+        sources = [(it, it / name) for it in originals] + [(clone, clone / name.removeprefix("_source/"))]
+        sources = [
+            it for it in sources[: None if name.startswith("_source/") else -1] if os.path.isfile(it[1])
+        ]
+        if not sources or (not counts and any(it.read_bytes() == file.read_bytes() for _, it in sources)):
             continue
-        lines = _lines(page)
+        lines = _lines(file)
         # Of the copies for several agents, the one that was installed.
-        original, typed = max(sources, key=lambda it: (len(it[1]) == len(lines), len({*it[1]} & {*lines})))
-        assert len(typed) == len(lines), page
-        in_code = _code_of(typed)
+        original, typed = max(
+            ((folder, _lines(it)) for folder, it in sources),
+            key=lambda it: (len(it[1]) == len(lines), len({*it[1]} & {*lines})),
+        )
+        assert len(typed) == len(lines), file
+        blocks = _blocks_of(typed) if counts else {}
         for number, (old, new) in enumerate(zip(typed, lines, strict=True)):
-            if old == new and "/" not in old:
+            if old == new and not (counts and "/" in old):
                 continue
             words = list(WORD.finditer(old)), list(WORD.finditer(new))
             if len(words[0]) != len(words[1]):
-                yield Followed(f"{skill.name}/{name}", old, new, "", False, new)
+                yield Followed(page, old, new, "", False, False, new.strip())
                 continue
             for was, now in zip(*words, strict=True):
-                is_code = number in in_code or old.count("`", 0, was.start()) % 2
-                kind = _kind(was[0], original, name, clone) if is_code else ""
+                block, span = blocks.get(number), _span_around(old, was.start())
+                if was[0] == now[0] and not (counts and (block or span) and "/" in was[0]):
+                    continue
+                above = "\n".join([*typed[block.map[0] : number], old[: was.start()]]) if block else ""
+                moves = _moves_in(above or (span and old[: was.start()].rpartition("`")[2]))
+                kind = _kind(was[0], original, name, clone) if counts and (block or span) else ""
+                kind = "" if moves and was[0][0] not in "$~" else kind
                 if kind or was[0] != now[0]:
+                    is_command = block.info.strip().lower() in SHELLS if block else " " in span
                     is_quoted = new.count('"', 0, now.start()) % 2 or new[: now.start()].endswith("'")
-                    works = _leads_to_a_file(now[0], is_quoted, skill, name, landing)
-                    yield Followed(f"{skill.name}/{name}", was[0], now[0], kind, works, new.strip())
+                    works = _leads_to_a_file(now[0], is_quoted, moves, skill, name, landing)
+                    yield Followed(page, was[0], now[0], kind, is_command, works, new.strip())
 
 
-def _lines(page):
-    text = page.read_text(encoding="utf-8-sig", errors="replace")
+def _lines(file):
+    text = file.read_text(encoding="utf-8-sig", errors="replace")
     return re.sub(r"(?s)\A\s*---.*?\n---[ \t]*\n", "", text).strip().split("\n")
 
 
-def _code_of(lines):
+def _blocks_of(lines):
+    """The code blocks, by the number of each of their lines."""
     tokens = MARKDOWN.disable("inline").parse("\n".join(lines))
-    return {number for it in tokens if it.type in ("fence", "code_block") for number in range(*it.map)}
+    return {number: it for it in tokens if it.type in ("fence", "code_block") for number in range(*it.map)}
+
+
+def _moves_in(code):
+    """How many lines have a `cd`. One in brackets that are closed again has no effect."""
+    return len(CD.findall(re.sub(r"\([^()]*\)", "X", re.sub(r"\([^()]*\)", "X", code))))
+
+
+def _span_around(line, position):
+    ticks = line.count("`", 0, position)
+    return line.split("`")[ticks] if ticks % 2 else ""
 
 
 def _kind(word, skill, name, clone):
@@ -93,12 +124,15 @@ def _kind(word, skill, name, clone):
     return ""
 
 
-def _leads_to_a_file(word, is_quoted, skill, name, landing):
+def _leads_to_a_file(word, is_quoted, moves, skill, name, landing):
     """As a shell reads it in the project or, for a relative path, as the spec says: from the skill."""
     if landing.agent == "claude" and name == "SKILL.md":
         word = word.replace("${CLAUDE_SKILL_DIR}", str(skill))
     word = re.sub(r"\A\$\{?HOME\}?/", f"{landing.home}/", word.replace('"', ""))
-    word = re.sub(r"\A\$PWD/", f"{landing.project}/", word)
+    if variable := {0: "$PWD/", 1: "$OLDPWD/"}.get(moves):
+        word = word.replace(variable, f"{landing.project}/")
     if not is_quoted:
         word = re.sub(r"\A~/", f"{landing.home}/", word)
+    if moves:
+        return os.path.isabs(word) and os.path.isfile(word)
     return any(os.path.isfile(start / word) for start in (landing.project, skill, (skill / name).parent))

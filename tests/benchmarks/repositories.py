@@ -132,10 +132,15 @@ def check(name, project, clones):
 
 
 def print_shares(paths):
-    counted = Counter((it["kind"], it["where"]) for it in paths if it["kind"])
-    working = Counter((it["kind"], it["where"]) for it in paths if it["works"])
-    for (kind, where), count in sorted(counted.items()):
-        print(f"{kind} paths, {where}: {working[kind, where]} of {count} lead to a file")
+    def row(path):
+        return (
+            f"{path['kind']} paths in {'commands' if path['is_command'] else 'other code'}, {path['where']}"
+        )
+
+    counted = Counter(row(it) for it in paths if it["kind"])
+    working = Counter(row(it) for it in paths if it["kind"] and it["works"])
+    for name, count in sorted(counted.items()):
+        print(f"{name}: {working[name]} of {count} lead to a file")
     print(f"{sum(it['before'] != it['after'] for it in paths)} words were rewritten")
 
 

@@ -32,6 +32,7 @@ def arrive(cli):
     ("typed", "name", "repaired"),
     [
         ("[x](../../ref/x.md#top)", "x.md", "[x](_source/ref/x.md#top)"),
+        ("[`../../ref/x.md`](../../ref/x.md)", "x.md", "[`../../ref/x.md`](_source/ref/x.md)"),
         ("[x](/ref/x.md)", "x.md", "[x](_source/ref/x.md)"),
         ("![x](../../ref/x%20y.png 'X')", "x y.png", "![x](_source/ref/x%20y.png 'X')"),
         ("[x](<../../ref/x y.md>)", "x y.md", "[x](<_source/ref/x y.md>)"),
@@ -53,6 +54,8 @@ def test_a_shared_file_is_carried_and_the_reference_repaired(arrive, typed, name
     [
         "[x](../../ref/missing.md) [y](../../../outside.md) [z](https://example.com/../../ref/x.md)",
         "```\n[readme](../../README.md)\nimport '../../package.json'\ncd ../../ref\n```",
+        "`cd out && cat ../../ref/x.md`\n```sh\ncd out\n\ncat ../../ref/x.md\n```",
+        "Link to it as in `[x](../../ref/x.md)`, then `open ../../ref/x.md`.",
         "[b](../b/SKILL.md) and `$PODS/../../ref/x.md` and [git](../../.git/config)",
         f"Write {ROOT}/bin/one.sh, {ROOT}/two.json or {ROOT}/ref/x.md in your plugin.",
     ],
@@ -62,6 +65,15 @@ def test_examples_and_links_that_need_nothing_stay_as_typed(arrive, body):
     files = dict.fromkeys(["ref/x.md", "README.md", "package.json", ".git/config"], "X")
     assert arrive(body, files | {"skills/b/SKILL.md": skill("b")}) == (body, "")
     assert list(read_tree(A)) == ["SKILL.md"]
+
+
+def test_a_plugins_folder_in_a_sentence_is_carried_and_the_sentence_stays(arrive):
+    typed = f"A plugin's hooks are run from `{ROOT}/bin/`."
+    assert arrive(f"{typed} Read `{ROOT}/ref/<name>`.", {"bin/go": "", "ref/x": ""}) == (
+        f"{typed} Read `${{CLAUDE_SKILL_DIR}}/_source/ref/<name>`.",
+        "",
+    )
+    assert list(read_tree(A / "_source")) == ["bin/go", "ref/x"]
 
 
 def test_links_work_from_resources_and_from_carried_files(arrive):
@@ -147,13 +159,16 @@ def test_no_secret_and_nothing_outside_the_source_is_carried(arrive):
 
 def test_a_link_about_the_repository_leads_to_the_web(cli, hub):
     page = skill("a", "[home](../..) [list](../../ref/list.md)")
-    files = {"skills/a/README.md": "[up](../../README.md)", "ref/list.md": "![i](../app/i.png)"}
+    files = {
+        "skills/a/README.md": "[up](../../README.md) [x](../../gone)",
+        "ref/list.md": "![i](../app/i.png)",
+    }
     hub.publish({"skills/a/SKILL.md": page, "README.md": "", "app/i.png": "", **files})
     cli("emit", "--pack", "github:acme/kit@main")
     web = "https://github.com/acme/kit"
     assert read_tree(A) == {
         "SKILL.md": skill("a", f"[home]({web}/blob/main) [list](_source/ref/list.md)").encode(),
-        "README.md": f"[up]({web}/blob/main/README.md)".encode(),
+        "README.md": f"[up]({web}/blob/main/README.md) [x](../../gone)".encode(),
         "_source/ref/list.md": f"![i]({web}/raw/main/app/i.png)".encode(),
     }
 
@@ -166,7 +181,7 @@ def test_a_chain_of_shared_files_ends_at_the_limit_with_a_warning(arrive, monkey
 
 @pytest.mark.parametrize("use", [f"TOP={ROOT}", f'cd "{ROOT}" && make', f'node go.js "{ROOT}"'])
 def test_a_skill_that_needs_its_whole_plugin_is_said_to_and_carries_nothing(arrive, use):
-    typed = f"{use}; {ROOT}/bin/go, as [x](../../agents/x.md) does"
+    typed = f"`{use}; {ROOT}/bin/go`, as [x](../../agents/x.md) does"
     body, stderr = arrive(typed, {"bin/go": "", "agents/x.md": ""})
     assert (body, list(read_tree(A))) == (typed, ["SKILL.md"])
     assert stderr.count("it needs its whole plugin") == 1

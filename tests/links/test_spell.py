@@ -11,6 +11,7 @@ from tests.trees import frontmatter, read_tree, skill, write_tree
 DIR, ROOT = "${CLAUDE_SKILL_DIR}", "${CLAUDE_PLUGIN_ROOT}"
 SOURCE = {
     "kit/skills/cloud/a/bin/go.sh": "echo went",
+    "kit/skills/cloud/a/bin/too.sh": "echo went",
     "kit/skills/b/SKILL.md": skill("b"),
     "kit/skills/b/run.sh": "echo ran",
     "src/main.py": "",
@@ -19,7 +20,7 @@ SPELLINGS = [
     "kit/skills/cloud/a/bin/go.sh",
     "./kit/skills/cloud/a/bin/go.sh",
     "skills/cloud/a/bin/go.sh",
-    ".claude/skills/a/bin/go.sh",
+    ".claude/skills/a/bin/too.sh",
     "~/.claude/skills/a/bin/go.sh",
     '"$HOME/.claude/skills/a/bin/go.sh"',
     '"${HOME}/.claude/skills/a/bin/go.sh"',
@@ -86,6 +87,16 @@ def test_every_spelling_runs_in_a_shell(cli, here, monkeypatch, scope, target, f
         "```text\nFound skills/b/run.sh\n```\nThis is skills/cloud/a/SKILL.md, and [a route](/src).",
         "Copy it to ~/.claude/skills/a/SKILL.md, unless there is a ~/.claude/skills/b/SKILL.md",
         "Edit .skillgen/skills/a/bin/go.sh",
+        "It lives at `~/.claude/skills/b/run.sh` (absolute), or `skills/b/run.sh` in our repository.",
+        "```sh\n# Runs skills/b/run.sh\ngit add skills/b/run.sh\nssh box sh ~/.claude/skills/b/run.sh\n```",
+        "```sh\nalias b='sh ~/.claude/skills/b/run.sh'\necho \"Now run sh skills/b/run.sh\"\n```",
+        "```sh\ncat > job.sh <<'END'\nsh skills/b/run.sh\nEND\n```",
+        '```sh\ngrep -l "skills/b/run.sh" *.log\n```',
+        "```sh\ncp mine.sh ~/.claude/skills/b/run.sh\n```",
+        "```\nskills/b/run.sh\n| skills/b/run.sh |\nWrote skills/b/run.sh\n```",
+        "For one agent, `sh ~/.claude/skills/b/run.sh`. For another, `sh ~/.cursor/skills/b/run.sh`.",
+        "```sh\ncd build\nsh skills/b/run.sh\nsh .claude/skills/b/run.sh\n```",
+        f'```json\n{{"command": "{ROOT}/skills/b/run.sh {DIR}/bin/go.sh"}}\n```',
     ],
 )
 def test_what_works_or_leads_to_no_skills_file_keeps_its_bytes(here, text):
@@ -101,15 +112,17 @@ def test_what_works_or_leads_to_no_skills_file_keeps_its_bytes(here, text):
         ("sh ./.claude/skills/a/bin/go.sh", "claude", "sh ./.claude/skills/a/bin/go.sh"),
         ("cd skills/cloud/a && ls", "claude", f"cd {DIR} && ls"),
         ('sh "${CODEX_HOME:-$HOME/.codex}/skills/a/bin/go.sh"', "claude", f'sh "{DIR}/bin/go.sh"'),
-        ("If so, see `.claude/skills/b/run.sh`", "codex", "If so, see `.agents/skills/b/run.sh`"),
-        ("A=~/.claude/skills/a", "codex", "A=$PWD/.agents/skills/a"),
+        ("Read `.claude/skills/b/run.sh`", "codex", "Read `.agents/skills/b/run.sh`"),
+        ("Run `skills/b/run.sh`", "codex", "Run `.agents/skills/b/run.sh`"),
+        ("Try `skills/b/run.sh --all`", "codex", "Try `.agents/skills/b/run.sh --all`"),
+        ("`A=~/.claude/skills/a`", "codex", "`A=$PWD/.agents/skills/a`"),
         (f"ln -sf {DIR}/bin/go.sh ~/bin", "codex", "ln -sf $PWD/.agents/skills/a/bin/go.sh ~/bin"),
-        (f'A="{ROOT[:-1]}:-~/.claude/skills/a}}"', "codex", f'A="{ROOT[:-1]}:-$PWD/.agents/skills/a}}"'),
-        ("See skills/cloud/a/bin/<name>.sh.", "codex", "See .agents/skills/a/bin/<name>.sh."),
+        (f'`A="{ROOT[:-1]}:-~/.claude/skills/a}}"`', "codex", f'`A="{ROOT[:-1]}:-$PWD/.agents/skills/a}}"`'),
+        ("`sh skills/cloud/a/bin/<name>.sh`", "codex", "`sh .agents/skills/a/bin/<name>.sh`"),
         (f"{DIR}/bin/go.sh > {DIR}/log", "kiro", ".kiro/skills/a/bin/go.sh > .kiro/skills/a/log"),
         (f"[go]({DIR}/bin/go.sh)", "codex", "[go](bin/go.sh)"),
         (f"sh {DIR}/bin/go.sh", "claude,opencode", "sh .claude/skills/a/bin/go.sh"),
-        (f"sh {DIR}/bin/go.sh skills/b/run.sh", "strict", "sh bin/go.sh ../b/run.sh"),
+        (f"`sh {DIR}/bin/go.sh skills/b/run.sh`", "strict", "`sh bin/go.sh ../b/run.sh`"),
     ],
 )
 def test_each_target_gets_its_own_spelling(here, typed, target, spelled):
@@ -117,11 +130,32 @@ def test_each_target_gets_its_own_spelling(here, typed, target, spelled):
     assert body(target) == spelled
 
 
+@pytest.mark.parametrize(
+    "script",
+    [
+        "~/.claude/skills/b/run.sh",
+        'echo "it\'s" | A=1 timeout 9 sh \\\n  "skills/b/run.sh" | tail -1',
+        'said="$(sh skills/b/run.sh)"; echo $said',
+        "if [ -f skills/b/run.sh ]; then sh skills/b/run.sh; fi",
+        "cat >/dev/null <<END\nx\nEND\nsh skills/b/run.sh",
+        "(cd /) # cd elsewhere\nsh skills/b/run.sh",
+        "cd / && sh ~/.claude/skills/b/run.sh",
+        f"cd {DIR}/bin\nsh {ROOT}/skills/b/run.sh",
+        'B=skills/b/run.sh\ncd /\nsh "$B"',
+    ],
+)
+def test_a_shell_block_runs_from_the_project(cli, script):
+    source(f"```sh\n{script}\n```")
+    cli("emit", "--pack", "p", "--target", "codex")
+    Path(".agents/skills/b/run.sh").chmod(0o755)
+    arrived = Path(".agents/skills/a/SKILL.md").read_text().split("```")[1].removeprefix("sh")
+    assert subprocess.check_output(["sh", "-ec", arrived], text=True) == "ran\n"
+
+
 def test_a_path_that_starts_with_a_skills_name_is_rewritten_only_in_a_command(here):
-    write_tree(
-        "p", {"a/SKILL.md": skill("a", "python3.11 a/go.sh\nWrote: a/x.md"), "a/go.sh": "", "a/x.md": ""}
-    )
-    assert body("codex") == "python3.11 .agents/skills/a/go.sh\nWrote: a/x.md"
+    rest = "\nWrote: a/x.md, so `cd a/`"
+    write_tree("p", {"a/SKILL.md": skill("a", f"python3.11 a/go.sh{rest}"), "a/go.sh": "", "a/x.md": ""})
+    assert body("codex") == f"python3.11 .agents/skills/a/go.sh{rest}"
 
 
 def test_a_grant_still_matches_its_command(cli):

@@ -13,10 +13,10 @@ from skillgen.errors import Report
 from skillgen.files.read import JUNK, is_within
 from skillgen.files.source import Entry
 from skillgen.files.tree import Tree
-from skillgen.links.spell import NAMES, matches, samples_in, without_full_stop
+from skillgen.links.position import Page
+from skillgen.links.spell import NAMES, PLACEHOLDERS, matches
 from skillgen.loader.drafts import read_skill_draft
 from skillgen.loader.resources import IN_PLUGIN, PLUGIN_ROOT, Bounds, read_resources
-from skillgen.markdown.text import fence_around, fences
 from skillgen.model.names import is_id
 from skillgen.model.pack import TEMPLATE_SUFFIX, Pack
 from skillgen.model.skill import SKILL_FILE
@@ -28,10 +28,11 @@ from skillgen.yaml.reader import texts_in
 _LINK = (
     r"""(?m)\]\([ \t]*+(?:<([^<>\n#]++)|((?:[^\s()<>#?]|\([^\s()]*+\))++))"""
     r"""|^ {0,3}\[(?!\^)[^\]\n]{1,200}+\]:[ \t]*+<?([^\s<>#?]++)"""
-    r"""|\b(?:src|href)=["']([^"'\n#?]++)"""
+    r"""|\b(?:src|href)=["']([^"'`\n#?]++)"""
 )
-# A path that climbs, alone or after a variable such as ${CLAUDE_SKILL_DIR} or $(dirname "$0").
-_CLIMB = rf"""(?:(?<![\w./-])|(?P<anchor>[$<{{][\w{{-]++[}}>]?|[)}}])"?/)(?P<path>(?:\./)?\.\./{NAMES})"""
+# A path that climbs, alone or after a variable such as ${CLAUDE_SKILL_DIR} or $(dirname "$0"). Not a label.
+_ANCHOR = r"[$<{][\w{-]++[}>]?|[)}]"
+_CLIMB = rf"""(?:(?<![\w./\[-])(?<!\[`)|(?P<anchor>{_ANCHOR})"?/)(?P<path>(?:\./)?\.\./{NAMES})"""
 _IN_PLUGIN = (
     rf"(?P<root>\$\{{{PLUGIN_ROOT}(?::-[^{{}}\n]*+)?\}}|\${PLUGIN_ROOT}\b)"
     rf"""(?:(?P<quote>(?:\\?")?)/(?P<path>{NAMES}))?"""
@@ -52,6 +53,8 @@ class Reference(NamedTuple):
     is_url: bool = False
     quote: str = ""
     """One that closes between the plugin's variable and the path."""
+    is_described: bool = False
+    """For a plugin's folder in a sentence, which may be about any plugin. It is only carried."""
 
     @property
     def is_image(self) -> bool:
@@ -68,16 +71,20 @@ class Reference(NamedTuple):
 
 
 def references(text: str, is_markdown: bool) -> list[Reference]:
-    """In order, and none inside another."""
-    found = [*_in_plugin(text), *_links(text)] if is_markdown else []
-    # In a fence of any language but a shell's, a path climbs from the user's file that the fence shows.
-    is_sample = samples_in(text, r"(?!(?:ba|z|pw)?sh|console|powershell)\w+")
+    """Those that the text uses, in order, and none inside another."""
+    page = Page(text)
+    found = [*in_plugin(page), *_links(page)] if is_markdown else []
     for match in matches(_CLIMB, text, "../"):
-        anchor = match["anchor"] or ""
-        is_from_skill = bool(re.search("(?i)skill|base", anchor))
-        if is_from_skill or not (is_markdown and (anchor or is_sample(match.start()))):
-            start, path = match.start("path"), without_full_stop(match["path"])
-            found.append(Reference(start, start + len(path), path, "mention", is_from_skill))
+        is_from_skill = bool(re.search("(?i)skill|base", match["anchor"] or ""))
+        if not is_markdown:
+            is_used = bool(match["anchor"]) or text.endswith(('"', "'"), 0, match.start())
+        elif match["anchor"]:
+            is_used = is_from_skill and page.position(*match.span()).kind != "sample"
+        else:
+            position = page.position(*match.span())
+            is_used = position.kind in ("prose", "command") and not position.moves
+        if is_used:
+            found.append(Reference(*match.span("path"), match["path"], "mention", is_from_skill))
     kept: list[Reference] = []
     for reference in sorted(found, key=lambda it: it.start):
         if not kept or reference.start >= kept[-1].end:
@@ -85,27 +92,27 @@ def references(text: str, is_markdown: bool) -> list[Reference]:
     return kept
 
 
-def _in_plugin(text: str) -> Iterator[Reference]:
+def in_plugin(page: Page) -> Iterator[Reference]:
     """A line that speaks of the variable itself explains it or tests for it, and is left."""
-    spoken_of = {it.pos for it in matches(rf"`\$\{{{PLUGIN_ROOT}\}}`", text, PLUGIN_ROOT)}
-    for match in (it for it in matches(_IN_PLUGIN, text, PLUGIN_ROOT) if it.pos not in spoken_of):
-        if path := (match["path"] or "").rstrip("."):
-            yield Reference(
-                match.start(), match.start("path") + len(path), path, "plugin", quote=match["quote"]
-            )
-        else:
+    for match in matches(_IN_PLUGIN, page.text, PLUGIN_ROOT):
+        position, path = page.position(*match.span()), match["path"]
+        if position.kind == "sample" or f"`${{{PLUGIN_ROOT}}}`" in position.before:
+            continue
+        if path:
+            is_folder = path.endswith("/") and not page.text.startswith(PLACEHOLDERS, match.end())
+            is_described = is_folder and position.kind == "prose" and not path.startswith("skills/")
+            yield Reference(*match.span(), path, "plugin", quote=match["quote"], is_described=is_described)
+        elif position.takes_variable or path is not None:
             yield Reference(*match.span("root"), "", "plugin")
 
 
-def _links(text: str) -> Iterator[Reference]:
-    """A link inside a code fence is an example, and so only a mention."""
-    code = None
-    for match in matches(_LINK, text, "](", "]:", "src=", "href="):
+def _links(page: Page) -> Iterator[Reference]:
+    """A link inside code is an example."""
+    for match in matches(_LINK, page.text, "](", "]:", "src=", "href="):
         group = match.lastindex or 0
         if re.match(_NOT_A_PATH, match[group]) or not (path := _unquoted(match[group])).isprintable():
             continue
-        code = fences(text) if code is None else code
-        if not fence_around(code, match.start()):
+        if page.position(*match.span(group)).kind == "prose":
             yield Reference(*match.span(group), path, "link", is_url=group != 1)
 
 
@@ -140,22 +147,19 @@ class Surroundings:
         )
         self._entries: dict[str, dict[str, Entry]] = {}
         self._files: dict[str, tuple[Tree, Report]] = {}
+        self._ids = frozenset(taken.values())
         self.path_from = cache(self._path_from)
         self.real_path = cache(self._real_path)
         self.references = cache(references)
         self._skill_in = cache(self._read_sibling)
 
     @cached_property
-    def ids(self) -> frozenset[str]:
-        return frozenset(self.taken.values())
-
-    @cached_property
     def plugins(self) -> Plugins:
         return Plugins(self.top, self.source)
 
     def web_address(self, path: str, is_image: bool) -> str | None:
-        """Where a reader finds the path on the web; None for a source that has no such pages."""
-        if not self._pages:
+        """Where a reader finds the path on the web; None if it has no page there."""
+        if not (self._pages and self.exists(path)):
             return None
         from urllib.parse import quote
 
@@ -299,4 +303,4 @@ class Surroundings:
             return None
         # Another pack may give a skill of that id, such as one that overrides this.
         skill_id = read_skill_draft(found._replace(others=[]), self.bounds, self.pack).id
-        return Sibling(folder, skill_id, skill_id in self.ids)
+        return Sibling(folder, skill_id, skill_id in self._ids)

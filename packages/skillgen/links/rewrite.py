@@ -15,8 +15,9 @@ from skillgen.errors import Remark, Report
 from skillgen.files.read import is_within
 from skillgen.files.tree import File, Stored
 from skillgen.links.carry import SkillFiles
-from skillgen.links.find import Reference, Sibling, Surroundings, references
-from skillgen.links.spell import Rooted, is_entered, replaced, rooted_paths
+from skillgen.links.find import Reference, Sibling, Surroundings, in_plugin, references
+from skillgen.links.position import Page
+from skillgen.links.spell import Rooted, replaced, rooted_paths
 from skillgen.loader.drafts import unportable_files
 from skillgen.loader.resources import (
     IN_PLUGIN,
@@ -76,7 +77,7 @@ class Carrier:
         found = [
             (name, it, path)
             for name, data in [(SKILL_FILE, (self.head + self.page).encode()), *pages]
-            for it in rooted_paths(_decoded(data or b""), partial(self._in_source, name))
+            for it, _ in rooted_paths(_decoded(data or b""), partial(self._in_source, name))
             if (path := self._in_source(name, it))
         ]
         yield (it for _, _, path in found for it in self.around.skill_files_above(path))
@@ -107,10 +108,7 @@ class Carrier:
         elif found.has_variable or ".." in typed or self._has(name, typed) or self._has(SKILL_FILE, typed):
             return None
         else:
-            starts, first = self.roots, typed.removeprefix("./").partition("/")[0]
-            # A path that starts with a skill's name may as well be part of a tree or of sample output.
-            if not found.is_run:
-                starts = [it for it in starts if os.path.join(it, first) not in around.taken]
+            starts = self.roots
         paths = (around.path_from(start, typed) for start in starts)
         return next(filter(None, (it and around.real_path(it, False) for it in paths)), None)
 
@@ -168,11 +166,10 @@ class Carrier:
 
     def _references(self, text: _Text) -> list[Reference]:
         """Less those that lead to one of the skill's own files as they stand."""
-        if text.is_carried:
-            return self.around.references(text.text, text.name.endswith(".md"))
+        find = self.around.references if text.is_carried else references
         return [
             it
-            for it in references(text.text, text.name.endswith(".md"))
+            for it in find(text.text, text.name.endswith(".md"))
             if it.kind == "plugin" or not self._has(SKILL_FILE if it.is_from_skill else text.name, it.path)
         ]
 
@@ -182,7 +179,7 @@ class Carrier:
     def _find_plugin(self, texts: list[_Text]) -> Iterator[list[str]]:
         """A skill that teaches plugins shows many paths that its own plugin lacks, and is left alone."""
         pages = [self.head, *(it.text for it in texts if is_page(it.name))]
-        found = {it.path for page in pages if PLUGIN_ROOT in page for it in _from_plugin(page)}
+        found = {it.path for page in pages for it in in_plugin(Page(page))}
         if not found:
             return
         around = self.around
@@ -191,7 +188,7 @@ class Carrier:
         paths = {os.path.normpath(os.path.join(root, it)) for it in found} - {root}
         if 2 * sum(around.holds(it) and around.exists(it) for it in paths) < len(paths):
             return
-        if root != self.folder and any(_takes_root(self.page, it) for it in _from_plugin(self.page)):
+        if root != self.folder and any(_takes_root(self.page, it) for it in in_plugin(Page(self.page))):
             self._may_carry = False
             cause = f"it needs its whole plugin, since it works in ${{{PLUGIN_ROOT}}} itself"
             fix = f"install the plugin with your agent's own command, and exclude {self.draft.id}"
@@ -248,14 +245,6 @@ class Carrier:
             if real := self.around.real_path(path, self.draft.templated):
                 place = self._place_of(real, text, reference)
                 return (place, start) if place else None
-        # A path through `skills/FOLDER` is the skill's own wherever the pack lies, even if nothing is there.
-        own = "/".join(self.folder.split(os.sep)[-2:])
-        if (
-            reference.kind == "plugin"
-            and not self.draft.templated
-            and f"{reference.path}/".startswith(f"{own}/")
-        ):
-            return posixpath.normpath("." + reference.path.removeprefix(own)), ""
         return None
 
     def _place_of(self, path: str, text: _Text, reference: Reference) -> str | None:
@@ -275,7 +264,8 @@ class Carrier:
         return name if files.has(name := files.name_for(path)) else None
 
     def _repair(self, text: _Text, found: list[Reference]) -> None:
-        repaired = _with(text.text, ((it, self._repaired(text, it)) for it in found))
+        changes = ((it.start, it.end, new) for it in found if (new := self._repaired(text, it)) is not None)
+        repaired = replaced(text.text, changes)
         if text.name == SKILL_FILE:
             self.page = self._with_new_id(repaired)
         elif (repaired := self._with_new_id(repaired)) != text.text:
@@ -289,12 +279,12 @@ class Carrier:
         is_from_plugin = reference.kind == "plugin"
         if is_from_plugin and (not is_page(text.name) or self.around.is_in_new_plugin(reference.path)):
             return None
-        if not (place := self._place(text, reference)):
+        if not (place := self._place(text, reference)) or reference.is_described:
             return None
         new = posixpath.relpath(*(f"/{self.draft.id}/{it}" for it in place))
         if is_from_plugin:
-            in_plugin = posixpath.normpath(f"skills/{self.draft.id}/{new}")
-            if self.around.lands_in_plugin and in_plugin == posixpath.normpath(reference.path):
+            from_root = posixpath.normpath(f"skills/{self.draft.id}/{new}")
+            if self.around.lands_in_plugin and from_root == posixpath.normpath(reference.path):
                 return None
             return reference.spelled(f"{variable}{reference.quote}/{new}".removesuffix("/."))
         if new == posixpath.normpath(reference.path):
@@ -317,15 +307,15 @@ class Carrier:
         head, changes = self.draft.head, []
         text = _Text(SKILL_FILE, head.text, (self.folder,))
         in_hooks = f"{IN_PLUGIN}/{self.draft.id}" if self.around.lands_in_plugin else f"${{{PLUGIN_ROOT}}}"
-        for reference in _from_plugin(head.text):
+        for reference in in_plugin(Page(head.text)):
             spans = head.values.spans.items()
             key = next((key for key, (_, start, end) in spans if start <= reference.start < end), None)
             if variable := {"allowed-tools": SKILL_DIR, "hooks": in_hooks}.get(key or ""):
                 new = self._repaired(text, reference, variable) or ""
                 # A quote or a line break in a folder's name must not become YAML.
                 if re.fullmatch(r"[\w${}./@+-]+", new.replace(reference.quote, "", 1)):
-                    changes.append((reference, new))
-        self.head = head.opening + _with(head.text, changes) + head.closing if changes else self.head
+                    changes.append((reference.start, reference.end, new))
+        self.head = head.opening + replaced(head.text, changes) + head.closing if changes else self.head
 
     def _about_unpicked(self) -> list[Remark]:
         if not self._unpicked:
@@ -341,21 +331,12 @@ class Carrier:
         return [Remark(self.draft.path, None, f"{cause}: {', '.join(names)}", f"run `{command}`")]
 
 
-def _from_plugin(page: str) -> list[Reference]:
-    return [it for it in references(page, True) if it.kind == "plugin"] if PLUGIN_ROOT in page else []
-
-
 def _takes_root(page: str, reference: Reference) -> bool:
     """Whether a command is given the plugin's root itself, so that it may use anything below it."""
-    before = page[max(reference.start - 20, 0) : reference.start]
-    is_argument = before.endswith('"') and not re.search(r'(?:-[nz]|echo) "\Z', before)
-    has_default = re.search(r":-[^}]", page[reference.start : reference.end])
     is_root = not (reference.path or page.startswith("/", reference.end))
-    return is_root and not has_default and (is_argument or is_entered(before))
-
-
-def _with(text: str, changes: Iterable[tuple[Reference, str | None]]) -> str:
-    return replaced(text, ((it.start, it.end, new) for it, new in changes if new is not None))
+    is_tested = page.endswith(('-n "', '-z "', 'echo "'), 0, reference.start)
+    has_default = re.search(r":-[^}]", page[reference.start : reference.end])
+    return is_root and not (is_tested or has_default)
 
 
 def _decoded(data: bytes) -> str:

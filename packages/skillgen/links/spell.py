@@ -6,18 +6,22 @@ source's root, an agent's folder, or what Claude Code fills in for its variable.
 
 import posixpath
 import re
+from collections import defaultdict
 from collections.abc import Callable, Collection, Iterable, Iterator
-from functools import cache
 from typing import NamedTuple
 
 from attrs import evolve
 
+from skillgen.links.position import Page, Position
 from skillgen.loader.resources import SKILL_DIR, is_page
-from skillgen.markdown.text import fence_around, fences
 from skillgen.model.skill import SKILL_FILE, SkillTemplate
 from skillgen.model.targets import TARGETS, Target
 
-NAMES = r"[\w.@+/-]*+"
+CARRIED = "_source"
+"""The folder of a skill that holds its carried files, laid out as in the source."""
+NAMES = r"(?:[\w@+/-]++|\.++(?=[\w/])|(?<=/)\.\.(?!\.))*+"
+"""The rest of a path, less a full stop that follows it."""
+PLACEHOLDERS = ("<", "{", "$", "*", "[")
 _HOME = r"~|\$HOME|\$\{HOME\}"
 _PROJECT = r"\.|\$\{CLAUDE_PROJECT_DIR\}"
 _AGENTS = {
@@ -32,17 +36,14 @@ _IN_AGENTS_FOLDER = (
 )
 _PATH = (
     r"(?:(?P<variable>(?<!\\)\$(?:\{CLAUDE_SKILL_DIR(?::-[^{}\n]*+)?\}|CLAUDE_SKILL_DIR\b))"
-    # Not the end of an address or of a longer path, a link's label, or a file that `@` attaches.
-    r"|(?:(?<=:-)|(?<![\w./\\@:#~$}\[-]))(?<!\[`)"
-    rf"(?:{_IN_AGENTS_FOLDER}|(?=[\w.-]++/)))(?P<path>{NAMES})"
+    # Not the end of an address or of a longer path.
+    r"|(?:(?<=:-)|(?<![\w./\\@:#~$}>*-]))"
+    rf"(?:{_IN_AGENTS_FOLDER}|(?=(?:\./)?+[\w.-]++/[\w.])))(?P<path>{NAMES})"
 )
 # Words with no "/" and no "$" start no path, and passing them in one step is several times quicker.
 _PLAIN_WORDS = r"\s[^/$]*\s"
-_RUNS = r"""\b(?:python[\d.]*|(?:ba|z)?sh|node|bun|deno|tsx|ruby|run|source|cp|cat) +["']?\Z"""
-_SAMPLES = "te?xt|md|markdown|html|[ct]sv|jsonl?|ya?ml|toml|diff|log|dot"
-_KEPT = r"""(?:\bln +(?:-\w+ +)+|\b[A-Z_]+=|:-)"?\Z"""
-_IN_CONDITION = r"\b[Ii]f [\w ']{0,40}+`\Z"
-_SCHEDULE = r"(?:[\d*][\d*/,-]*+ ++){5}"
+_KEPT = r"""(?:\bln +(?:-\w+ +)+|(?<![\w-])\w+=|:-)"?\Z"""
+_ENTERED = r"""(?:\bcd +|\w=|:-)["']?\Z"""
 _PLAIN_FOLDER = r"(?!\.\.)[\w.~/-]+"
 
 
@@ -56,50 +57,35 @@ class Rooted(NamedTuple):
     agent: str
     """Whose folder it starts in."""
     has_variable: bool
-    before: str
-    """The last of what stands before it in its line."""
-
-    @property
-    def is_run(self) -> bool:
-        return bool(re.search(_RUNS, self.before[-20:]))
 
 
-def rooted_paths(text: str, matters: Callable[[Rooted], object] | None = None) -> Iterator[Rooted]:
-    """With `matters`, only those that it accepts, which spares most texts the search for samples."""
-    is_sample, is_yaml = samples_in(text), samples_in(text, "ya?ml")
+def rooted_paths(text: str, matters: Callable[[Rooted], object]) -> Iterator[tuple[Rooted, Position]]:
+    """Those that `matters` accepts, and that the page uses."""
+    page = Page(text)
     for match in matches(f"{_PLAIN_WORDS}|{_PATH}", text, "/", "SKILL_DIR"):
-        if match["path"] is None:
+        if (path := match["path"]) is None:
             continue
-        path = without_full_stop(match["path"])
-        if text.startswith(("<", "{", "$", "*", "["), match.end()):
+        if text.startswith(PLACEHOLDERS, match.end()):
             # The name goes on with a placeholder, so only its folder can be looked up.
             path = path[: path.rfind("/") + 1]
         typed, agent = text[match.start() : match.start("path")] + path, match["agent"] or ""
         if agent and agent not in _AGENTS:
             path, agent = typed, ""
-        before = text[max(match.pos, match.start() - 500) : match.start()]
-        found = Rooted(match.start(), typed, path, match["setting"] or agent, bool(match["variable"]), before)
-        if matters and not matters(found):
-            continue
-        # A line of a crontab runs in no project, so a path from one would lead nowhere.
-        if re.search(_SCHEDULE, before[:80]) and not found.has_variable:
-            continue
-        # A command in YAML is for another machine, such as that of a CI job.
-        is_meant = found.has_variable or (found.is_run and not is_yaml(found.start))
-        # Any other is only shown if it has a line's number, or stands in a sample.
-        if is_meant or not (is_sample(found.start) or re.match(r":\d", text[match.end() : match.end() + 2])):
-            yield found
+        found = Rooted(match.start(), typed, path, match["setting"] or agent, bool(match["variable"]))
+        if matters(found) and _is_used(found, position := page.position(*match.span())):
+            yield found, position
 
 
-def samples_in(text: str, languages: str = _SAMPLES) -> Callable[[int], bool]:
-    """Tells whether a position is in a fence of data, of output or of a page to write for the user."""
-    code, opening = cache(lambda: fences(text)), rf"[^`~]*[`~]+ *(?:{languages})\b"
-
-    def is_sample(position: int) -> bool:
-        fence = fence_around(code(), position)
-        return bool(fence and re.match(opening, text[fence.start : fence.start + 80]))
-
-    return is_sample
+def _is_used(found: Rooted, position: Position) -> bool:
+    """A variable has no other meaning than a path. Without one, a path in a sentence may mean anything."""
+    if found.has_variable:
+        return position.kind != "sample" if found.path else position.takes_variable
+    if found.agent and f"/{CARRIED}/" in found.path:
+        return True  # Only skillgen writes such a path.
+    if position.kind == "prose":
+        return position.before.lower().endswith(("](", "read `") if found.agent else "](")
+    # After a `cd`, nobody knows where a relative path starts.
+    return position.kind == "command" and (found.typed[0] in "~$" or not position.moves)
 
 
 def matches(pattern: str, text: str, *marks: str) -> Iterator[re.Match[str]]:
@@ -112,18 +98,6 @@ def matches(pattern: str, text: str, *marks: str) -> Iterator[re.Match[str]]:
             lines.add((text.rfind("\n", 0, at) + 1, end))
     compiled = re.compile(pattern) if lines else None
     return (match for line in sorted(lines) if compiled for match in compiled.finditer(text, *line))
-
-
-def without_full_stop(path: str) -> str:
-    return re.sub(r"(?<=\w)\.+\Z", "", path) if path.endswith(".") else path
-
-
-def is_entered(before: str) -> bool:
-    """Whether a command goes to the folder that follows, or keeps it in a variable.
-
-    Anywhere else, a folder with no path below it is likely to be spoken of, as the place to install a skill.
-    """
-    return bool(re.search(r"""(?:\bcd +|\w=|:-)["']?\Z""", before[-20:]))
 
 
 def with_folders(names: Collection[str]) -> set[str]:
@@ -141,7 +115,8 @@ class Speller:
     def __init__(self, skill: SkillTemplate, target: Target) -> None:
         self.skill, self.target = skill, target
         self._own = with_folders(skill.resources)
-        self._pages_with_places = {name for name, _ in skill.paths or ()}
+        self._places = skill.paths or {}
+        self._pages_with_places = {name for name, _ in self._places}
 
     def skill_as_spelled(self) -> SkillTemplate:
         skill, resources = self.skill, dict(self.skill.resources)
@@ -178,50 +153,38 @@ class Speller:
         may_have_any = name in self._pages_with_places or "/skills/" in text or "SKILL_DIR" in text
         if self.skill.paths is None or not may_have_any:
             return
-        found = [(it, self._place(it, name)) for it in rooted_paths(text)]
-        agents: dict[str | None, set[str]] = {}
-        spellings: dict[str | None, set[str]] = {}
-        for it, place in found:
-            agents.setdefault(place, set()).update(filter(None, [it.agent]))
-            spellings.setdefault(place, set()).add(it.typed)
-        # A page that uses the variable for its files means it too for its folder, and for files not yet made.
-        uses = [bool(place) for it, place in found if it.has_variable and it.path.strip("/.")]
+        used = rooted_paths(text, lambda it: it.has_variable or it.agent or (name, it.typed) in self._places)
+        found = [(it, position, self._place(it, position, name)) for it, position in used]
+        # A page with one file in several agents' folders, or a block with it in several spellings, lists
+        # where the file may be.
+        folders, spellings = defaultdict(set), defaultdict(set)
+        for it, position, place in found:
+            spellings[place, position.block].add(it.typed)
+            folders[place].update([(it.agent, bool(re.match(_HOME, it.typed)))] if it.agent else [])
+        # A page that uses the variable for its files means it too for files not yet made.
+        uses = [bool(place) for it, _, place in found if it.has_variable and it.path.strip("/.")]
         means_it = 2 * sum(uses) >= max(len(uses), 1)
-        for it, place in found:
-            is_path = ".." not in it.path if it.path[:1] == "/" else not (it.path or it.before.endswith("`"))
-            if not place and it.has_variable and means_it and is_path:
+        for it, position, place in found:
+            if not place and it.has_variable and means_it and it.path[:1] == "/" and ".." not in it.path:
                 place = self.skill.id + it.path
-            # A file in an agent's folder only may be there, if the page has it in several agents' folders,
-            # or if prose has it in several spellings or in a condition.
-            is_prose = it.before.endswith("`") and text.startswith("`", it.start + len(it.typed))
-            is_doubted = is_prose and (
-                len(spellings.get(place, ())) > 1 or re.search(_IN_CONDITION, it.before)
-            )
-            may_be_there = place and it.agent and (len(agents[place]) > 1 or is_doubted)
-            if place and not may_be_there and (new := self._spelling(it, place, name)) != it.typed:
+            is_listed = it.agent and (len(folders[place]) > 1 or len(spellings[place, position.block]) > 1)
+            if place and not is_listed and (new := self._spelling(it, position, place, name)) != it.typed:
                 yield it.start, it.start + len(it.typed), new
 
-    def _place(self, found: Rooted, name: str) -> str | None:
+    def _place(self, found: Rooted, position: Position, name: str) -> str | None:
         own_id, path = self.skill.id, found.path
         if found.has_variable:
             if re.match(r"/\.\./\w", path):
                 return path.removeprefix("/../")
-            place = own_id + path
-        elif not (place := (self.skill.paths or {}).get((name, found.typed), path if found.agent else "")):
-            return None
-        skill_id, _, inner = place.partition("/")
-        # An agent finds a skill by its name, so such a path only says where one is, or is to be written.
-        if inner == SKILL_FILE and not found.has_variable:
-            return None
-        if skill_id == own_id:
-            if posixpath.normpath(inner) not in self._own:
-                return None
-        elif (name, found.typed) not in (self.skill.paths or {}):
-            return None
-        is_quoted = found.has_variable and found.before.endswith('"')
-        return place if inner or is_quoted or is_entered(found.before) else None
+            return own_id + path if posixpath.normpath(path.lstrip("/")) in self._own else None
+        noted = self._places.get((name, found.typed))
+        skill_id, _, inner = (place := noted or path).partition("/")
+        is_there = posixpath.normpath(inner) in self._own if skill_id == own_id else noted
+        # An agent finds a skill by its name, so a path to the skill itself says where to install one.
+        is_used = inner not in ("", SKILL_FILE) or re.search(_ENTERED, position.before[-20:])
+        return place if is_there and is_used else None
 
-    def _spelling(self, found: Rooted, place: str, name: str) -> str:
+    def _spelling(self, found: Rooted, position: Position, place: str, name: str) -> str:
         target, own_id, skills = self.target, self.skill.id, self.target.seen_as
         # An upload, a site and a plugin are handed on, so nobody knows the folder that they will be in.
         is_known = target.home and re.fullmatch(_PLAIN_FOLDER, skills)
@@ -235,17 +198,21 @@ class Speller:
         is_own = place.partition("/")[0] == own_id
         if is_filled_in:
             return SKILL_DIR + (place.removeprefix(own_id) if is_own else f"/../{place}")
-        is_link = found.before.endswith("](")
+        is_link = position.before.endswith("](")
         if is_link or not is_known:
             folder = posixpath.join("/", own_id, posixpath.dirname(name) if is_link else "")
             return posixpath.relpath(f"/{place}", folder) + ("/" if place.endswith("/") else "")
         # A shell leaves a `~` as it is inside quotes, and inside a word.
-        is_bare = found.before[-1:] in " \t`(" and found.before.count('"') % 2 == 0
+        is_bare = position.before[-1:] in " \t`(" and position.before.count('"') % 2 == 0
         if skills.startswith("~/") and not (is_bare or found.typed.startswith("~")):
             return f"$HOME{skills[1:]}/{place}"
+        if skills[0] in "~/":
+            return f"{skills}/{place}"
+        if position.moves:
+            # A shell remembers only the last folder that it left.
+            return f"$OLDPWD/{skills}/{place}" if position.moves == 1 else found.typed
         # A link, or a variable, is used from other folders than the one where it is made.
-        is_kept = skills[0] not in "~/" and re.search(_KEPT, found.before[-30:])
-        return f"$PWD/{skills}/{place}" if is_kept else f"{skills}/{place}"
+        return f"$PWD/{skills}/{place}" if re.search(_KEPT, position.before[-30:]) else f"{skills}/{place}"
 
 
 def replaced(text: str, changes: Iterable[tuple[int, int, str]]) -> str:
