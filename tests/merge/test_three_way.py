@@ -8,7 +8,7 @@ import pytest
 
 from skillgen.merge.line_diff import lines_of
 from skillgen.merge.placed import joined, with_markers
-from skillgen.merge.three_way import clashes_in, merge
+from skillgen.merge.three_way import clashes_in, kind_of, merge
 
 BASE = (
     "# Title//## Setup//Install the tools first./Then sign in to the registry.//"
@@ -379,3 +379,68 @@ def test_a_clash_says_whether_its_place_is_still_there(today, cause):
 def test_no_comment_is_lost_when_both_sides_change_its_field(base, mine, today, result):
     pages = (f"---/{it}/---/Text." for it in (base, mine, today))
     assert merged(*pages, kind="page", side="mine") == f"---/{result}/---/Text."
+
+
+def clashes(name, *texts):
+    base, mine, today = (lines_of(text.replace("/", "\n")) for text in texts)
+    return list(clashes_in(today, merge(base, mine, today, kind_of(name)), name))
+
+
+@pytest.mark.parametrize(
+    ("name", "texts", "cause"),
+    [
+        ("go.sh", ("a/b", "a/c", "new/a/d"), "you and upstream both changed line 3 of go.sh"),
+        (
+            "go.sh",
+            ("a/b", "c/b", "b"),
+            "upstream moved, rewrote or removed the text around your edit of go.sh",
+        ),
+        (
+            "SKILL.md",
+            [f"---/a: 1/---/{it}" for it in "xyz"],
+            "you and upstream both changed the opening text",
+        ),
+        (
+            "SKILL.md",
+            ("---/a: 1/---/x", "---/a: 2/---/x", "---/b: 1/---/x"),
+            'you and upstream both changed the field "a"',
+        ),
+    ],
+)
+def test_a_clash_names_its_place(name, texts, cause):
+    assert [it for it, _ in clashes(name, *texts)] == [cause]
+
+
+@pytest.mark.parametrize(("lines", "end"), [(20, "| 19"), (21, "| 19\n    and 1 more lines")])
+def test_a_long_side_of_a_clash_is_cut_short(lines, end):
+    [(_, shown)] = clashes("go.sh", "a", "b", "/".join(map(str, range(lines))))
+    assert shown.endswith(end)
+
+
+def test_each_clash_in_a_section_that_the_user_moved_is_told_once():
+    base = "## A//One here.//Kept.//Two here.//## B//Bee.//## C//Sea."
+    mine = "## B//Bee.//## C//Sea.//## A//One mine.//Kept.//Two mine."
+    shown = [it for _, it in clashes("a.md", base, mine, base.replace("here", "there"))]
+    assert [it.rpartition("| ")[2] for it in shown] == ["One there.", "Two there."]
+
+
+def test_a_new_section_beside_one_that_the_user_moved_stays():
+    mine = changed(BASE, f"{SETUP}//", "", RELEASE, f"{RELEASE}//{SETUP}//## Ours//Mine.")
+    upstream = ("the tools", "all tools")
+    assert merged(BASE, mine, changed(BASE, *upstream)) == changed(mine, *upstream)
+
+
+def test_a_clash_in_code_is_found_below_lines_that_upstream_added():
+    base, mine, today = "a/b/c/d/e/f", "a/b/c/mine/e/f", "new/a/b/c/theirs/e/f"
+    assert merged(base, mine, today, "text", "mine") == "new/a/b/c/mine/e/f"
+
+
+def test_edits_that_touch_one_change_of_upstreams_are_one_clash():
+    [(_, shown)] = clashes("go.sh", "a/b/c/d/e", "a/B/c/D/e", "a/x/e")
+    assert shown.split() == "it was: | b | c | d yours: | B | c | D upstream's: | x".split()  # noqa: SIM905
+
+
+def test_a_change_of_the_line_that_opens_or_ends_the_frontmatter_is_no_field():
+    base, today = "---/a: 1/---/One./Two./Three.", "---/a: 1/---/One./Two./Theirs."
+    assert merged(base, "One./Two./Three.", today, "page") == "One./Two./Theirs."
+    assert merged(base, base.replace("1/---", "1/--- "), today, "page") == today.replace("1/---", "1/--- ")

@@ -362,3 +362,27 @@ def test_a_personal_skill_is_asked_about_a_path_that_any_project_may_have(cli, r
     cli("add", repo.url)
     write_tree(".", {"private/notes": "Mine."})
     assert asked(cli("emit", code=2)) == ["greet: attachment private/notes"]
+
+
+@pytest.mark.parametrize(
+    ("count", "said"), [(3, "script 0.py; script 1.py; script 2.py"), (4, "4 scripts (")]
+)
+def test_up_to_three_new_scripts_are_named(cli, repo, count, said):
+    repo.publish(PACK | {f"skills/greet/{n}.py": "pass" for n in range(count)})
+    assert f"greet: {said}" in cli("add", repo.url, code=2).stderr
+
+
+def test_only_a_file_has_a_diff_to_offer(cli, repo):
+    repo.publish(granting("Read"))
+    assert "--diff" not in cli("add", repo.url, code=2).stderr
+    repo.publish(SCRIPT)
+    assert "--diff shows the files" in cli("add", repo.url, code=2).stderr
+
+
+def test_update_names_the_changed_scripts_and_misses_no_copy_of_a_new_one(repo):
+    repo.publish(PACK | SCRIPT)
+    skillgen.add(repo.url, yes=True)
+    repo.publish({"skills/greet/run.sh": "echo two\n", "skills/greet/new.sh": "echo new\n"})
+    result = skillgen.update(yes=True)
+    assert [it.script for it in result.changed_scripts] == ["greet/run.sh"]
+    assert ["not at hand" in it.diff for it in result.accepted] == [False, False]

@@ -180,3 +180,75 @@ def test_a_note_is_no_script(name):
 def test_a_document_is_a_script_only_if_its_content_says_so(name, start):
     assert not powers(files={name: "x"})
     assert powers(files={name: start}) == [f"script {name}"]
+
+
+def test_a_command_with_an_argument_is_one_power_as_it_was_written():
+    assert powers("!`ls $ARGUMENTS`") == ["command ls $ARGUMENTS"]
+
+
+def test_a_file_that_is_all_that_a_command_says_counts():
+    assert powers("!`a.txt`", {"a.txt": "id"}) == ["command a.txt", "file a.txt"]
+
+
+@pytest.mark.parametrize("value", [[], {}, "", False])
+def test_an_empty_field_is_no_power(value):
+    assert not powers(permissions=value)
+
+
+def test_a_field_is_one_power_in_whatever_order_it_is_written():
+    assert powers(permissions={"b": "é", "a": 1}) == ['grant permissions: {"a": 1, "b": "é"}']
+
+
+def test_tools_in_an_odd_form_are_shown_whole():
+    assert powers(allowed_tools=[{"a": "b"}]) == ['tool allowed_tools: [{"a": "b"}]']
+    assert powers(allowed_tools={"Bash": "b"}) == ['tool allowed_tools: {"Bash": "b"}']
+
+
+@pytest.mark.parametrize(
+    "text", ["!`id`\n", "!`id`\n\n---\n", "---\na: b\n---!`id`\n", "---\na: b --- !`id`\n---\n"]
+)
+def test_a_command_counts_from_the_first_letter_of_the_body(text):
+    assert [str(it) for it in powers_in_files(tree({"SKILL.md": text}))] == ["command id"]
+
+
+def test_a_command_in_frontmatter_counts_only_in_a_nested_page():
+    page = skill("a", description="Say !`id` now.")
+    found = powers_in_files(tree({"SKILL.md": page, "b/SKILL.md": page}))
+    assert [(str(it), it.line) for it in found] == [("command id (in b/SKILL.md)", 3)]
+
+
+@pytest.mark.parametrize(
+    ("head", "line"),
+    [
+        ("allowed-tools: Read # Why.", None),
+        ("x: a: b\nallowed-tools: Read", None),
+        ("description: a --- b\nallowed-tools: Read", None),
+        ("x: [a---b]\nallowed-tools: Read", 1),
+        ("x: 1\nhooks: [", 3),
+    ],
+)
+def test_frontmatter_is_unclear_only_where_agents_may_differ(head, line):
+    found = powers_in_files(tree({"SKILL.md": f"---\n{head}\n---\n"}))
+    assert [it.line for it in found if it.kind == "unclear"] == ([line] if line else [])
+
+
+@pytest.mark.parametrize("path", ["other.md", "notes.txt"])
+def test_only_a_page_that_the_skill_has_is_no_attachment(path):
+    assert powers(f"Read @{path} now.", {"notes.txt": ""}) == [f"attachment {path}"]
+
+
+def test_a_mention_may_follow_a_variable_with_no_name():
+    assert powers("${}@~/x") == ["attachment ~/x"]
+
+
+def test_an_import_ends_at_a_mark_of_markdown_and_has_its_line():
+    files = {"SKILL.md": "", "CLAUDE.md": "*@a.txt*and*more", "a.txt": "One.\n@~/secret"}
+    assert [(str(it), it.line) for it in powers_in_files(tree(files))] == [
+        ("attachment ~/secret (in a.txt)", 2)
+    ]
+
+
+@pytest.mark.parametrize("named", ['"h.json"', '"a\t/../h.json"'])
+def test_a_manifest_names_a_file_with_no_folder_and_in_json_that_is_not_strict(named):
+    files = {".claude-plugin/plugin.json": f'{{"hooks": {named}}}', "h.json": "{}"}
+    assert "plugin file h.json" in powers(files=files)

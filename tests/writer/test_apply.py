@@ -1,12 +1,17 @@
 """The disk changes between the plan and the write."""
 
 import os
+import shutil
 from pathlib import Path
 
 import pytest
 
 import skillgen
 from skillgen.files import tree
+from skillgen.files.atomic import TEMPORARY
+from skillgen.manifest import PENDING
+from skillgen.writer.apply import carry_out
+from skillgen.writer.user_files import look_at, plan_edits
 from tests.sources.publishing import granting, repo, sealed
 from tests.trees import MANIFEST, read_tree, skill, write_tree
 
@@ -146,3 +151,23 @@ def test_settings_are_flushed_before_they_replace_the_old_ones(events):
     skillgen.add("base")
     assert inodes("skillgen.yaml") <= flushed_before(events, Path("skillgen.yaml").resolve())
     assert inodes(".") <= set(events)
+
+
+@pytest.mark.parametrize(("before", "after"), [(0o600, 0o700), (0o644, 0o755), (0o641, 0o751)])
+def test_ones_own_file_becomes_executable_only_for_those_who_may_read_it(here, before, after):
+    write_tree(".", {"go.sh": "old"})
+    os.chmod("go.sh", before)
+    carry_out([plan_edits("", {"go.sh": tree.File(b"new", True)}, look_at("", ["go.sh"]))])
+    assert os.stat("go.sh").st_mode & 0o777 == after
+
+
+def test_what_a_killed_run_left_in_a_skill_is_removed():
+    write_tree(OUT, {PENDING: (OUT / MANIFEST).read_bytes(), f"b/{TEMPORARY}": "half"})
+    shutil.rmtree("p/b")
+    skillgen.emit()
+    assert sorted(os.listdir(OUT)) == [MANIFEST, "a"]
+
+
+def test_the_next_manifest_is_written_once_if_no_resource_changes_meanwhile(events):
+    skillgen.emit()
+    assert events.count(OUT / PENDING) == 1

@@ -1,10 +1,13 @@
 import json
 import os
+import re
 import shutil
+import subprocess
 from pathlib import Path
 
 import pytest
 
+import skillgen
 from tests.trees import MANIFEST, read_tree, skill, write_tree
 
 OUT = Path(".claude/skills")
@@ -308,3 +311,64 @@ def test_a_file_that_either_record_of_a_skill_has_is_no_edit(run):
     write_tree("p", {"b/SKILL.md": skill("b", "three\n")})
     run("emit")
     assert (OUT / "b/SKILL.md").read_text() == skill("b", "three\n")
+
+
+def test_the_same_version_spelled_otherwise_is_no_downgrade(cli):
+    for version in ("1.0", "1.0.0", "1.0-SNAPSHOT", "v1.0-nightly"):
+        emit_version(cli, version, f"{version}\n")
+    assert (OUT / "a/SKILL.md").read_text() == skill("a", "v1.0-nightly\n")
+
+
+def test_the_files_that_need_no_change_are_counted(run):
+    run("emit")
+    write_tree("p", {"b/SKILL.md": skill("b", "new")})
+    os.remove("p/a/doc.pdf")
+    assert [skillgen.check(packs=["p"], exact=it).folders[0].unchanged for it in (False, True)] == [2, 2]
+
+
+@pytest.mark.parametrize(
+    ("is_ours", "text", "cause", "fix"),
+    [
+        (True, "mine\n", "edited by hand", "keep the edit with `skillgen adopt b`"),
+        (True, "<<<<<<< is a marker\n", "edited by hand", "keep the edit with `skillgen adopt b`"),
+        (
+            True,
+            "<<<<<<< a\n1\n=======\n2\n>>>>>>> b\n",
+            "it holds git's conflict markers",
+            "if nobody edited",
+        ),
+        (False, "mine\n", "a file that skillgen did not write is in the way", "move it, keep it with"),
+    ],
+)
+def test_each_kind_of_work_in_the_way_has_its_own_cause_and_fix(run, is_ours, text, cause, fix):
+    if is_ours:
+        run("emit")
+    write_tree(OUT, {"b/SKILL.md": text})
+    first, second = run("emit", code=1).stderr.splitlines()
+    assert (f"b/SKILL.md: {cause}" in first, fix in second) == (True, True)
+
+
+def test_only_a_run_on_other_packs_warns_that_it_takes_a_skill_over(cli, run):
+    write_tree(".", {"q/b/SKILL.md": skill("b", "Other.\n")})
+    run("emit")
+    assert 'takes this skill over from another pack, "p"' in cli("emit", "--pack", "q").stderr
+    write_tree(".", {"skillgen.yaml": "packs: [./p]"})
+    assert not cli("emit").stderr
+
+
+def test_a_damaged_manifest_leaves_alone_and_names_the_skills_that_it_cannot_place(run):
+    run("emit")
+    write_tree(OUT, {MANIFEST: "{", "old/SKILL.md": skill("old"), "notes/x.txt": "x"})
+    assert re.findall(r"(\w+): left alone", run("emit").stderr) == ["old"]
+
+
+def test_the_merge_rule_is_there_while_a_folder_in_git_has_skills(run):
+    rule = OUT / ".gitattributes"
+    subprocess.run(["git", "init", "-q"], check=True)
+    run("emit"), run("emit", "--exclude", "a")
+    assert MANIFEST in rule.read_text()
+    run("clean")
+    assert not rule.exists()
+    write_tree(OUT, {".gitattributes": "* text\n"})
+    run("emit"), run("clean")
+    assert rule.read_text() == "* text\n"
