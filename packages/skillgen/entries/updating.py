@@ -24,10 +24,12 @@ from skillgen.trust.lockfile import Lock
 from skillgen.writer.diff import unified_diff
 from skillgen.writer.plan import Change
 
+Action = Literal["added", "removed", "changed"]
+
 
 @frozen
 class SkillChange:
-    action: Literal["added", "removed", "changed"]
+    action: Action
     id: str
     pack: str
     files: tuple[str, ...]
@@ -80,10 +82,9 @@ def load_without_gone_exclusions(run: Run, text: str) -> tuple[str, Loaded]:
     """An exclusion that matches nothing would stop every later `emit`, so it leaves `skillgen.yaml`."""
     run.use(with_config(run.project, text))
     loaded, path = run.load(), run.project.config_path
-    finder, excluded = DraftFinder(loaded.packs), list(enumerate(run.project.listed("exclude")))
-    if run.project.is_pack or not (
-        gone := {index: name for index, (name, _) in excluded if not finder.find(name)}
-    ):
+    finder, excluded = DraftFinder(loaded.packs), enumerate(run.project.listed("exclude"))
+    gone = {index: name for index, (name, _) in excluded if not finder.find(name)}
+    if run.project.is_pack or not gone:
         return text, loaded
     text = without_items(text, "exclude", gone, path)
     for name in gone.values():
@@ -148,12 +149,8 @@ def skill_changes(old: Sequence[Output], new: Sequence[Output], with_diff: bool)
             files = tuple(sorted({change.path for _, change in changes.values()}))
             diffs = (unified_diff(it, _path(folder, skill_id, it), True) for folder, it in changes.values())
             diff = "".join(diffs) if with_diff else ""
-            if skill_id in before and skill_id in after:
-                found.append(SkillChange("changed", skill_id, pack, files, diff))
-            else:
-                found.append(
-                    SkillChange("added" if skill_id in after else "removed", skill_id, pack, files, diff)
-                )
+            action: Action = "changed" if skill_id in before else "added"
+            found.append(SkillChange(action if skill_id in after else "removed", skill_id, pack, files, diff))
     return tuple(found)
 
 

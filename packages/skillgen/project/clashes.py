@@ -110,7 +110,7 @@ class Newcomers:
             builds = (draft, *draft.builds.values())
             faults = [problem for build in builds for problem in build.errors]
             if problems and not draft.templated:
-                paths = paths_of_files(draft)
+                paths = _paths_of_files(draft)
                 faults += (problem for problem in problems if problem.path in paths)
             if faults:
                 steps.append(Adjustment(draft, self._name_of(draft), "", str(faults[0])))
@@ -222,7 +222,7 @@ def adjustments(entries: Sequence[Newcomers]) -> list[list[Adjustment]]:
     return found
 
 
-def paths_of_files(draft: Draft) -> set[str]:
+def _paths_of_files(draft: Draft) -> set[str]:
     """Where a problem about the skill may point: its files in each agent's build, taken or not."""
     paths: set[str | None] = set()
     for build in (draft, *draft.builds.values()):
@@ -284,7 +284,7 @@ def _to_exclude(problems: Sequence[Problem], loaded: Loaded, old: Loaded | None)
     fetched = [(pack, draft) for pack, draft in skills if is_remote(pack.location.spec)]
     clashing = {problem.path for problem in problems if isinstance(problem, IdClash)}
     broken = {problem.path for problem in problems if not isinstance(problem, IdClash)}
-    at_fault = [(pack, draft) for pack, draft in fetched if broken & paths_of_files(draft)]
+    at_fault = [(pack, draft) for pack, draft in fetched if broken & _paths_of_files(draft)]
     for skill_id in {draft.id for _, draft in skills if draft.path in clashing}:
         rivals = [(pack, draft) for pack, draft in fetched if draft.id == skill_id]
         new = [it for it in rivals if _place_of(*it) not in had]

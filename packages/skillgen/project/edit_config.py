@@ -25,10 +25,10 @@ def with_items(text: str, key: Key, items: Sequence[str], path: str) -> str:
     if not items:
         return text
     edited = _appended(text, key, lambda flow: [_spelled(item, flow) for item in items], "- ")
-    return _checked(text, edited, key, [*items_under(text, key, path), *items], path)
+    return _checked(text, edited, key, [*_items_under(text, key, path), *items], path)
 
 
-def without_empty_brackets(text: str, key: str) -> str:
+def _without_empty_brackets(text: str, key: str) -> str:
     """An item that is added after this gets a line of its own."""
     top = _compose(text)
     if (node := _node(top, key)) and not top.flow_style and text[node.start_mark.index : _end(node)] == "[]":
@@ -38,7 +38,7 @@ def without_empty_brackets(text: str, key: str) -> str:
 
 def with_item_replaced(text: str, key: Key, index: int, item: str, path: str) -> str:
     """Of an item that is a mapping, only the `source` is replaced."""
-    items, old = items_under(text, key, path), _item_node(text, key, index)
+    items, old = _items_under(text, key, path), _item_node(text, key, index)
     if isinstance(items[index], dict):
         items[index], old = {**items[index], "source": item}, _entry(old, "source")[1] or old
     else:
@@ -46,9 +46,9 @@ def with_item_replaced(text: str, key: Key, index: int, item: str, path: str) ->
     return _checked(text, _replaced(text, old, _spelled(item, True)), key, items, path)
 
 
-def with_item_as_mapping(text: str, key: str, index: int, name: str, path: str) -> str:
+def _with_item_as_mapping(text: str, key: str, index: int, name: str, path: str) -> str:
     """An item that is text becomes a mapping, with that text under `name`."""
-    items, node, old = items_under(text, key, path), _node(_compose(text), key), _item_node(text, key, index)
+    items, node, old = _items_under(text, key, path), _node(_compose(text), key), _item_node(text, key, index)
     if isinstance(items[index], dict):
         return text
     if not isinstance(node, yaml.SequenceNode):
@@ -64,7 +64,7 @@ def with_item_as_mapping(text: str, key: str, index: int, name: str, path: str) 
 def without_items(text: str, key: Key, indexes: Collection[int], path: str) -> str:
     if not indexes:
         return text
-    items = [item for index, item in enumerate(items_under(text, key, path)) if index not in indexes]
+    items = [item for index, item in enumerate(_items_under(text, key, path)) if index not in indexes]
     node, edited = _node(_compose(text), key), text
     if not isinstance(node, yaml.SequenceNode):
         return _checked(text, _replaced(text, node, "[]"), key, items, path)
@@ -247,7 +247,7 @@ def _as_list(value: Any) -> list[Any]:
     return [] if is_null(value) else list(value) if isinstance(value, list) else [str(value)]
 
 
-def items_under(text: str, key: Key, path: str) -> list[Any]:
+def _items_under(text: str, key: Key, path: str) -> list[Any]:
     return _as_list(_value(_values(text, path), key))
 
 
@@ -282,7 +282,7 @@ def _checked(text: str, edited: str, key: Key, wanted: Any, path: str) -> str:
 def with_entry_added(text: str, index: int, entry: PackEntry, path: str, top: str = "packs") -> str:
     """`index` is the number of entries so far, under the key `top`."""
     if not entry.is_plain:
-        text = without_empty_brackets(text, top)
+        text = _without_empty_brackets(text, top)
     text = with_items(text, top, [entry.source], path)
     return with_entry_changed(text, index, PackEntry(entry.source), entry, path, top)
 
@@ -295,7 +295,7 @@ def with_entry_changed(
         text = with_item_replaced(text, top, index, new.source, path)
     if evolve(old, source=new.source) == new:
         return text
-    text, entry = with_item_as_mapping(text, top, index, "source", path), (top, index)
+    text, entry = _with_item_as_mapping(text, top, index, "source", path), (top, index)
     if new.trusted and not old.trusted:
         text = with_values(text, entry, {"trusted": Plain("true")}, path)
     if new.folder and new.folder != old.folder:
@@ -318,7 +318,7 @@ def with_entry_changed(
 
 def _with_list(text: str, key: tuple[str | int, ...], after: list[str], path: str) -> str:
     """The names that stay keep their order in the text, which need not be the entry's."""
-    before = items_under(text, key, path)
+    before = _items_under(text, key, path)
     old, new = set(before), set(after)
     text = with_items(text, key, [name for name in after if name not in old], path)
     return without_items(text, key, {index for index, name in enumerate(before) if name not in new}, path)

@@ -200,7 +200,7 @@ class Commit:
             if (name := self._name_of(path)) is None:
                 continue
             real, links, leaves = self.paths.follow(name)
-            if name in self.listing and self._why_unfit(name):
+            if name in self.listing and name not in self.held and self._why_unfit(name):
                 needs[path] = [name]
             elif real in self.listing and not leaves:
                 needs[path] = [*links, real]

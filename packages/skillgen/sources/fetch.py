@@ -53,7 +53,7 @@ class Fetched:
     replaces_damaged: bool = False
     """Whether the cache had a copy that did not match the pin."""
     is_vendored: bool = False
-    """Whether it is a project's copy, which no cache takes: only that project's lock vouches."""
+    """Whether it is a project's copy. No cache takes one, as only that project's lock vouches for it."""
     by: str = ""
     """The pack whose lock decides its pin, if one does. It is known once all packs are loaded."""
     warnings: tuple[Problem, ...] = ()

@@ -121,8 +121,9 @@ class CommitPaths:
         else:
             skills = [it for it in skills if _is_named(it[start:], entry.picks)]
         above = {it[: slash.start()] for it in skills for slash in re.finditer("^|/", it)}
-        places = ((it, *posixpath.split(it.replace("LICENSES/", "LICENSES-"))) for it in self.names)
-        terms = (it for it, place, name in places if place in above and _TERMS.search(name))
+        # A file in a `LICENSES` folder counts as one beside that folder.
+        places = {it: posixpath.split(it.replace("LICENSES/", "LICENSES-")) for it in self.names}
+        terms = (it for it, (place, name) in places.items() if place in above and _TERMS.search(name))
         return self.reached([*skills, *terms])
 
 

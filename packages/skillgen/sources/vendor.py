@@ -43,11 +43,8 @@ def restore(folder: str, digest: str, source: SourceSpec, scratch: str) -> tuple
         return None
     with suppress(SkillgenError, AttributeError, LookupError, RecursionError, TypeError, ValueError):
         stored = json.loads(read_bytes(os.path.join(folder, digest), RESOURCE_BYTES))
-        name, listing, is_partial = (
-            stored["name"],
-            listing_in(stored),
-            "blobs" in stored and source.kind == "git",
-        )
+        name, listing = stored["name"], listing_in(stored)
+        is_partial = "blobs" in stored and source.kind == "git"
         if not checked_name(name, source.key) or re.search(r"[/\\]", name):
             return None
         members = []
