@@ -55,6 +55,7 @@ def test_a_shared_file_is_carried_and_the_reference_repaired(arrive, typed, name
         "[x](../../ref/missing.md) [y](../../../outside.md) [z](https://example.com/../../ref/x.md)",
         "```\n[readme](../../README.md)\nimport '../../package.json'\ncd ../../ref\n```",
         "`cd out && cat ../../ref/x.md`\n```sh\ncd out\n\ncat ../../ref/x.md\n```",
+        "Its build step is cp ../../ref/x.md out/",
         "Link to it as in `[x](../../ref/x.md)`, then `open ../../ref/x.md`.",
         "[b](../b/SKILL.md) and `$PODS/../../ref/x.md` and [git](../../.git/config)",
         f"Write {ROOT}/bin/one.sh, {ROOT}/two.json or {ROOT}/ref/x.md in your plugin.",
@@ -146,6 +147,14 @@ def test_a_plugins_script_runs_from_the_skill_and_needs_consent(cli, repo):
 def test_a_skills_script_still_finds_the_file_that_it_reads(arrive):
     arrive("Go.", {"skills/a/go.sh": '. "$(dirname "$0")/../../lib/say.sh"', "lib/say.sh": "echo hi"})
     assert subprocess.check_output(["sh", A / "go.sh"], text=True) == "hi\n"
+
+
+def test_a_string_in_a_script_is_a_path_only_if_it_starts_at_the_script(arrive):
+    rest = "expect(page).toContain('../../ref/x.md'); // ../../ref/x.md"
+    script = "import a from '{0}/a.js'; read(join(__dirname, '{0}/b')); " + rest
+    arrive("Go.", {"skills/a/go.js": script.format("../../lib"), "lib/a.js": "", "lib/b": "", "ref/x.md": ""})
+    assert (A / "go.js").read_text() == script.format("./_source/lib")
+    assert not (A / "_source/ref").exists()
 
 
 def test_no_secret_and_nothing_outside_the_source_is_carried(arrive):

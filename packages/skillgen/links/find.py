@@ -37,6 +37,8 @@ _IN_PLUGIN = (
     rf"(?P<root>\$\{{{PLUGIN_ROOT}(?::-[^{{}}\n]*+)?\}}|\${PLUGIN_ROOT}\b)"
     rf"""(?:(?P<quote>(?:\\?")?)/(?P<path>{NAMES}))?"""
 )
+# In a script, these start a path at the script's own folder.
+_FROM_SCRIPT = r"""(?:\b(?:from|import|require\w*|URL)[ (]*|(?:__dirname|__file__)[\w)., /]*)["']\Z"""
 _NOT_A_PATH = r"[A-Za-z][\w+.-]*:|//|[$~{]"
 
 Kind = Literal["link", "mention", "plugin"]
@@ -76,20 +78,27 @@ def references(text: str, is_markdown: bool) -> list[Reference]:
     found = [*in_plugin(page), *_links(page)] if is_markdown else []
     for match in matches(_CLIMB, text, "../"):
         is_from_skill = bool(re.search("(?i)skill|base", match["anchor"] or ""))
-        if not is_markdown:
-            is_used = bool(match["anchor"]) or text.endswith(('"', "'"), 0, match.start())
-        elif match["anchor"]:
-            is_used = is_from_skill and page.position(*match.span()).kind != "sample"
-        else:
-            position = page.position(*match.span())
-            is_used = position.kind in ("prose", "command") and not position.moves
-        if is_used:
+        if _is_used(match, page, is_from_skill) if is_markdown else _is_from_script(match):
             found.append(Reference(*match.span("path"), match["path"], "mention", is_from_skill))
     kept: list[Reference] = []
     for reference in sorted(found, key=lambda it: it.start):
         if not kept or reference.start >= kept[-1].end:
             kept.append(reference)
     return kept
+
+
+def _is_used(climb: re.Match[str], page: Page, is_from_skill: bool) -> bool:
+    position = page.position(*climb.span())
+    if climb["anchor"]:
+        return is_from_skill and position.kind != "sample"
+    if position.kind == "prose":
+        return position.before.lower().endswith(("`", "read ", "see "))
+    return position.kind == "command" and not position.moves
+
+
+def _is_from_script(climb: re.Match[str]) -> bool:
+    before = climb.string[max(climb.start() - 40, 0) : climb.start()]
+    return bool(climb["anchor"] or re.search(_FROM_SCRIPT, before))
 
 
 def in_plugin(page: Page) -> Iterator[Reference]:

@@ -9,7 +9,7 @@ from skillgen.markdown.text import fence_around, fences
 _SHELLS = ("sh", "bash", "zsh", "shell", "console", "powershell", "pwsh", "!")
 _PLAIN = ("", "text")
 _REACH = 2000
-"""How far back a command's block is read."""
+"""How much is read on either side of a path, so that time grows only with the page."""
 
 # The patterns are compiled on first use, since few pages need them.
 _INTERPRETER = r"python[\d.]*|(?:ba|z|pw)?sh|node|bun|deno|tsx|ruby"
@@ -52,7 +52,7 @@ class Page:
     def position(self, start: int, end: int) -> Position:
         text, fence = self.text, fence_around(self._fences, start)
         above = text[max(start - _REACH, fence.start if fence else 0) : start]
-        before, after = above.rpartition("\n")[2][-500:], text[end : end + 500].partition("\n")[0]
+        before, after = above.rpartition("\n")[2], text[end : end + _REACH].partition("\n")[0]
         block = fence.start if fence else start - len(before)
         if fence:
             opening = re.search(r"[`~]{3,} *([\w!+#-]*)", text[fence.start : fence.start + 80])
@@ -66,9 +66,10 @@ class Page:
                 return Position("prose", before, block)
         elif ")" not in (code := before.rpartition("Bash(")[2]) and code != before:
             is_shell = True
+        elif re.search(rf"""(?<![\w.-])(?:{_INTERPRETER}|cd) +["']?\Z""", before[-20:]):
+            return Position("command", before, block, _moves_in(before))
         else:
-            is_run = re.search(rf"""(?<![\w.-])(?:{_INTERPRETER}|cd) +["']?\Z""", before[-20:])
-            return Position("command" if is_run else "prose", before, block, _moves_in(before))
+            return Position("prose", before, block)
         is_command = _is_command(code, is_shell or bool(re.match(r'"? [-\w"<\[$./~{]', after)))
         return Position("command" if is_command else "code", before, block, _moves_in(code))
 

@@ -209,7 +209,9 @@ class Carrier:
             starts += [(self.around.top, own_folder)] if posixpath.splitext(reference.path)[1] else []
         elif not reference.is_from_skill:
             starts += [(folder, own_folder) for folder in text.folders]
-        if reference.kind == "mention" and not text.is_carried:
+        # A page's path may also start at its skill. A script's does so only if it says so.
+        may_start_at_skill = reference.is_from_skill or text.name.endswith(".md")
+        if reference.kind == "mention" and may_start_at_skill and not text.is_carried:
             starts.append((self.folder, ""))
         for folder, start in starts:
             if path := self.around.path_from(folder, reference.path):

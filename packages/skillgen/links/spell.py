@@ -15,7 +15,7 @@ from attrs import evolve
 from skillgen.links.position import Page, Position
 from skillgen.loader.resources import SKILL_DIR, is_page
 from skillgen.model.skill import SKILL_FILE, SkillTemplate
-from skillgen.model.targets import TARGETS, Target
+from skillgen.model.targets import Target
 
 CARRIED = "_source"
 """The folder of a skill that holds its carried files, laid out as in the source."""
@@ -24,14 +24,10 @@ NAMES = r"(?:[\w@+/-]++|\.++(?=[\w/])|(?<=/)\.\.(?!\.))*+"
 PLACEHOLDERS = ("<", "{", "$", "*", "[")
 _HOME = r"~|\$HOME|\$\{HOME\}"
 _PROJECT = r"\.|\$\{CLAUDE_PROJECT_DIR\}"
-_AGENTS = {
-    name
-    for target in TARGETS.values()
-    for name in re.findall(r"(?<!\w)\.[\w-]+", f"{target.folder} {target.home} {target.markers} .agent")
-}
 # The patterns are compiled on first use, since few texts need them.
 _IN_AGENTS_FOLDER = (
-    rf"(?:(?:{_HOME}|{_PROJECT}|\$CLAUDE_PROJECT_DIR|\$PWD)/)?(?P<agent>\.[\w-]++)(?:/[\w-]++)??/skills/"
+    rf"(?:(?:{_HOME}|{_PROJECT}|\$CLAUDE_PROJECT_DIR|\$PWD)/)?"
+    r"(?P<agent>\.(?!skillgen/|pack/)[\w-]++)(?:/[\w-]++)??/skills/"
     r"|\$\{?(?P<setting>CODEX_HOME|CLAUDE_CONFIG_DIR)(?::-[^{}\n]*+)?\}?/skills/"
 )
 _PATH = (
@@ -68,10 +64,8 @@ def rooted_paths(text: str, matters: Callable[[Rooted], object]) -> Iterator[tup
         if text.startswith(PLACEHOLDERS, match.end()):
             # The name goes on with a placeholder, so only its folder can be looked up.
             path = path[: path.rfind("/") + 1]
-        typed, agent = text[match.start() : match.start("path")] + path, match["agent"] or ""
-        if agent and agent not in _AGENTS:
-            path, agent = typed, ""
-        found = Rooted(match.start(), typed, path, match["setting"] or agent, bool(match["variable"]))
+        typed, agent = text[match.start() : match.start("path")] + path, match["agent"] or match["setting"]
+        found = Rooted(match.start(), typed, path, agent or "", bool(match["variable"]))
         if matters(found) and _is_used(found, position := page.position(*match.span())):
             yield found, position
 
