@@ -55,6 +55,7 @@ def test_a_shared_file_is_carried_and_the_reference_repaired(arrive, typed, name
         "[x](../../ref/missing.md) [y](../../../outside.md) [z](https://example.com/../../ref/x.md)",
         "```\n[readme](../../README.md)\nimport '../../package.json'\ncd ../../ref\n```",
         "`cd out && cat ../../ref/x.md`\n```sh\ncd out\n\ncat ../../ref/x.md\n```",
+        "Any skill can `source $SKILL_DIR/../a/SKILL.md`.",
         "Its build step is cp ../../ref/x.md out/",
         "Link to it as in `[x](../../ref/x.md)`, then `open ../../ref/x.md`.",
         "[b](../b/SKILL.md) and `$PODS/../../ref/x.md` and [git](../../.git/config)",
@@ -75,6 +76,11 @@ def test_a_plugins_folder_in_a_sentence_is_carried_and_the_sentence_stays(arrive
         "",
     )
     assert list(read_tree(A / "_source")) == ["bin/go", "ref/x"]
+
+
+def test_a_test_for_another_plugin_stays(arrive):
+    typed = f"`ls {ROOT}/../other/go.sh`"
+    assert arrive(typed, {"other/go.sh": ""}, folder="kit/skills/a") == (typed, "")
 
 
 def test_links_work_from_resources_and_from_carried_files(arrive):

@@ -203,7 +203,8 @@ class Carrier:
         """Each path of the source that it may mean, with the folder of the skill that it then starts from."""
         own_folder, starts = posixpath.dirname(text.name), []
         if reference.kind == "plugin":
-            starts += [(self._plugin, "")] if self._plugin else []
+            # What lies beside the plugin is another plugin, which may or may not be installed.
+            starts += [(self._plugin, "")] if self._plugin and not reference.path.startswith("../") else []
         elif reference.path.startswith("/"):
             # With no file's suffix, it is the route of a web site, as in a template of one.
             starts += [(self.around.top, own_folder)] if posixpath.splitext(reference.path)[1] else []
@@ -289,7 +290,9 @@ class Carrier:
             if self.around.lands_in_plugin and from_root == posixpath.normpath(reference.path):
                 return None
             return reference.spelled(f"{variable}{reference.quote}/{new}".removesuffix("/."))
-        if new == posixpath.normpath(reference.path):
+        # One that works already keeps its bytes, even if it goes out of the skill and in again.
+        start = posixpath.join(self.draft.id, place[1])
+        if len({posixpath.normpath(posixpath.join(start, it)) for it in (new, reference.path)}) == 1:
             return None
         # To a module loader, a path that starts with no dot is a package's name.
         return reference.spelled(
