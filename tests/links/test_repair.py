@@ -78,6 +78,12 @@ def test_a_plugins_folder_in_a_sentence_is_carried_and_the_sentence_stays(arrive
     assert list(read_tree(A / "_source")) == ["bin/go", "ref/x"]
 
 
+def test_a_plugins_folder_in_a_hook_is_rewritten(arrive):
+    page = skill("a", more=f"hooks:\n  Stop: LIB={ROOT}/lib/ true\n")
+    arrive("Go.", {"skills/a/SKILL.md": page, "lib/x": ""})
+    assert frontmatter(A / "SKILL.md")["hooks"] == {"Stop": f"LIB={ROOT}/_source/lib/ true"}
+
+
 def test_a_test_for_another_plugin_stays(arrive):
     typed = f"`ls {ROOT}/../other/go.sh`"
     assert arrive(typed, {"other/go.sh": ""}, folder="kit/skills/a") == (typed, "")

@@ -316,7 +316,7 @@ class Carrier:
             spans = head.values.spans.items()
             key = next((key for key, (_, start, end) in spans if start <= reference.start < end), None)
             if variable := {"allowed-tools": SKILL_DIR, "hooks": in_hooks}.get(key or ""):
-                new = self._repaired(text, reference, variable) or ""
+                new = self._repaired(text, reference._replace(is_described=False), variable) or ""
                 # A quote or a line break in a folder's name must not become YAML.
                 if re.fullmatch(r"[\w${}./@+-]+", new.replace(reference.quote, "", 1)):
                     changes.append((reference.start, reference.end, new))
