@@ -139,6 +139,21 @@ def test_a_listing_that_a_lock_vouches_for_is_still_checked(cli, repo, tmp_path,
     assert not list(tmp_path.rglob("up"))
 
 
+def test_update_takes_the_hosts_word_for_what_a_commit_holds(cli, repo):
+    repo.publish(saying("True.") | saying("False.", "other"))
+    cli("add", repo.url)
+    lock = Path("skillgen.lock").read_text()
+    old = next(it for it in VENDOR.iterdir() if len(it.name) == 64)
+    stored = json.loads(old.read_bytes())
+    del stored["blobs"]["skills/greet/SKILL.md"]
+    new = hashlib.sha256(data := json.dumps(stored, sort_keys=True).encode()).hexdigest()
+    write_tree(".", {f"{VENDOR}/{new}": data, "skillgen.lock": lock.replace(old.name, new)})
+    shutil.rmtree(cache_folder())
+    assert "1 skill," in cli("emit").stdout
+    assert "2 skills," in cli("update").stdout
+    assert Path("skillgen.lock").read_text() == lock
+
+
 def test_turning_it_off_takes_away_only_what_it_wrote(cli, repo):
     repo.publish(PACK)
     own = {".gitignore": b"*.tmp\n", "vendor/NOTES": b"Mine.\n"}

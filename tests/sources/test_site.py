@@ -46,8 +46,10 @@ def test_a_site_is_pinned_until_update_and_needs_no_front_page(cli, server, publ
     shutil.rmtree(cache_folder())
     assert "run `skillgen update`" in cli("emit", code=2).stderr
     cli("update")
-    cli("emit")
     assert "New." in emitted("plain")
+    server.seen.clear()
+    cli("update")
+    assert [path for path, _ in server.seen] == ["/team", INDEX]
 
 
 @pytest.mark.parametrize(

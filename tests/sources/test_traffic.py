@@ -7,11 +7,13 @@ import subprocess
 import sys
 import threading
 import time
+from contextlib import chdir
 from functools import partial
 from pathlib import Path
 
 import pytest
 
+from skillgen.run import Run
 from skillgen.sources.cache import cache_folder
 from tests.sources.publishing import Repository, emitted, saying
 from tests.trees import read_tree, write_tree
@@ -31,6 +33,13 @@ def publish(host, tmp_path):
 
 def listing(*entries):
     write_tree(".", {"skillgen.yaml": "packs:\n" + "".join(f"  - {it}\n" for it in entries)})
+
+
+def commit(host, name, files):
+    write_tree(folder := host.repositories[f"acme/{name}"], files)
+    author = ("-c", "user.name=Author", "-c", "user.email=author@example.com")
+    for command in (("add", "--all"), ("commit", "--quiet", "-m", "Change")):
+        subprocess.run(["git", *author, *command], cwd=folder, check=True)
 
 
 def meeting(host, *names):
@@ -89,6 +98,44 @@ def test_nothing_depends_on_who_answers_first(cli, host, publish, is_broken):
             shutil.rmtree(folder, ignore_errors=True)
     assert seen[0] == seen[1]
     assert seen[0][0].count("cannot fetch" if is_broken else "LFS") == (2 if is_broken else 3)
+
+
+@pytest.mark.parametrize("is_new", [False, True])
+def test_update_builds_while_it_waits_and_again_only_for_a_new_pin(cli, host, publish, monkeypatch, is_new):
+    listing(*map(publish, "ab"))
+    cli("emit")
+    if is_new:
+        commit(host, "b", saying("New.", "b"))
+    builds, build = [], Run.build
+    monkeypatch.setattr(Run, "build", lambda *given: builds.append(build(*given)) or builds[-1])
+    host.reset()
+    host.before_answer = lambda name: until(lambda: builds)
+    cli("update")
+    assert (len(builds), host.connections, "New." in emitted("b")) == (1 + is_new, 2, is_new)
+
+
+def test_update_says_the_same_whoever_answers_first(cli, host, publish):
+    listing(*(sources := [publish(name) for name in "ab"]))
+    cli("emit")
+    commit(host, "a", saying("New.", "a") | {"skills/a/logo.png": LFS})
+    listing(*sources, publish("c", {"skills/c/logo.png": LFS}))
+    seen = []
+    for slow in "abc":
+        host.before_answer = lambda name, slow=slow: name.endswith(slow) and time.sleep(0.1)
+        shutil.rmtree(cache_folder())
+        with chdir(shutil.copytree(".", f"../copy-{slow}")):
+            seen.append((cli("update").output, read_tree(".", manifest=True)))
+    assert seen[0] == seen[1] == seen[2]
+    assert seen[0][0].count("LFS") == 2
+
+
+def test_update_with_an_empty_cache_downloads_an_unmoved_source_once(cli, host, publish):
+    listing(publish("a", {"skills/a/big.bin": os.urandom(100_000)}))
+    cli("emit", "--yes")
+    shutil.rmtree(cache_folder())
+    host.reset()
+    assert "every pin is up to date" in cli("update").stdout
+    assert 100_000 < host.bytes_sent < 110_000
 
 
 def test_a_source_from_which_nothing_is_taken_is_not_fetched_and_keeps_its_pin(cli, host, publish):

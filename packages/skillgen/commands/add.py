@@ -30,7 +30,7 @@ from skillgen.entries.changes import (
     save_changes,
     with_config,
 )
-from skillgen.entries.updating import at_old_pins
+from skillgen.entries.updating import saved_outputs
 from skillgen.errors import Report, fault
 from skillgen.model.entry import PackEntry
 from skillgen.model.output import Ask
@@ -106,8 +106,8 @@ def add(
             run.report.warnings.append(to_settle({it.skill_id for it in conflicts}, run))
         found = review_of(run, outputs)
         if any(it.old for it in found.moved):
-            with at_old_pins(run) as before:
-                insist_on_adopted(run, before.outputs if before else [], outputs)
+            with saved_outputs(run) as before:
+                insist_on_adopted(run, before, outputs)
         obtain_consent(found.new, yes, ask)
         # A formatter that has no ignore file is named only when the project gains a folder.
         advice = run.report if targets or sending.is_given or not old.config else Report()

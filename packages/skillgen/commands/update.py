@@ -10,7 +10,6 @@ from skillgen.edits.updating import insist_on_adopted, stranded_appends, without
 from skillgen.entries.changes import (
     PackChanges,
     changes_made,
-    config_text,
     configured,
     emit_saved,
     listed_entries,
@@ -21,12 +20,10 @@ from skillgen.entries.changes import (
 )
 from skillgen.entries.updating import (
     SkillChange,
-    at_old_pins,
     keys_to_move,
-    load_without_gone_exclusions,
+    move_pins,
     skill_changes,
     warn_of_held_pins,
-    with_newest_releases,
     without_new_internal_skills,
 )
 from skillgen.errors import Problem, Report, SkillgenError
@@ -98,52 +95,50 @@ def update(
         seen = look_at_entries(run.project)
         old = configured(run.project)
         keys = keys_to_move(as_list(packs), run.lock, run)
-        run.sources.unpin(keys)
-        text, releases = with_newest_releases(run, keys) if latest else (config_text(old), {})
-        text, loaded = load_without_gone_exclusions(run, text)
-        warn_of_held_pins(keys if packs else set(), run)
-        if not dry_run and has_old_overlays(loaded, run):
+        move = move_pins(run, old, keys, latest)
+        if not dry_run and has_old_overlays(move.loaded, run):
             from skillgen.migrate.rewrite import rewrite
 
-            with at_old_pins(run) as before:
-                loaded = run.load() if rewrite(run, before.loaded if before else loaded) else loaded
-        with at_old_pins(run) as before:
-            gone, notes = list[EditConflict](), list[str]()
-            if before:
-                text, notes = without_new_internal_skills(text, run, before.loaded, loaded)
+            if rewrite(run, (move.old or move).loaded):
+                move = move_pins(run, old, keys, latest)
+        warn_of_held_pins(keys if packs else set(), run)
+        text, loaded, before = move.text, move.loaded, move.old if move.has_moved else None
+        gone, notes = list[EditConflict](), list[str]()
+        if before:
+            text, notes = without_new_internal_skills(text, run, before.loaded, loaded)
             if notes:
                 run.use(with_config(run.project, text))
                 loaded = run.load()
+            loaded, gone = without_gone_skills(run, before.outputs, loaded)
+        try:
+            outputs = move.old.outputs if move.old and move.old.loaded is loaded else run.build(loaded)
+        except SkillgenError as error:
+            advice = ways_past(error.problems, loaded, before.loaded if before else None, old.listing.path)
+            raise type(error)(*error.problems, *advice) from None
+        skills: tuple[SkillChange, ...] = ()
+        if before:
+            skills = skill_changes(before.outputs, outputs, diff)
+            run.report.warnings += stranded_appends(run, before.loaded, loaded)
+            run.report.changed = {it.id for it in skills}
+        warn_if_over_budget(outputs, run.report)
+        found = review_of(run, outputs)
+        if dry_run:
+            run.report.warnings += listed(found.new)
+            found = evolve(found, new=())
+        else:
             if before:
-                loaded, gone = without_gone_skills(run, before.outputs, loaded)
-            try:
-                outputs = run.build(loaded)
-            except SkillgenError as error:
-                advice = ways_past(
-                    error.problems, loaded, before.loaded if before else None, old.listing.path
-                )
-                raise type(error)(*error.problems, *advice) from None
-            skills = skill_changes(before.outputs, outputs, diff) if before else ()
-            run.report.warnings += stranded_appends(run, before.loaded, loaded) if before else ()
-            run.report.changed = {it.id for it in skills} if before else None
-            warn_if_over_budget(outputs, run.report)
-            found = review_of(run, outputs)
-            if dry_run:
-                run.report.warnings += listed(found.new)
-                found = evolve(found, new=())
-            else:
-                insist_on_adopted(run, before.outputs if before else [], outputs)
-                obtain_consent(found.new, yes, ask)
-                save_changes(old, run, text, found, seen)
-                # The generated files are the last whole copy of an edited skill that upstream removed.
-                if emit and not gone:
-                    emitted = emit_saved(run, outputs, loaded.values)
+                insist_on_adopted(run, before.outputs, outputs)
+            obtain_consent(found.new, yes, ask)
+            save_changes(old, run, text, found, seen)
+            # The generated files are the last whole copy of an edited skill that upstream removed.
+            if emit and not gone:
+                emitted = emit_saved(run, outputs, loaded.values)
     found_conflicts = [*gone, *conflicts_in(outputs)]
     if dry_run:
         run.report.warnings += (it.problem for it in found_conflicts)
     conflicts = () if dry_run else unsettled(run, found_conflicts, "the pins have moved")
-    changes = changes_made(old, run, found, notes, emitted, is_saved=not dry_run)
-    return Updated(**asdict(changes, recurse=False), releases=releases, skills=skills, conflicts=conflicts)
+    changes = asdict(changes_made(old, run, found, notes, emitted, is_saved=not dry_run), recurse=False)
+    return Updated(**changes, releases=move.releases, skills=skills, conflicts=conflicts)
 
 
 def outdated(*, project: StrPath = "", global_: bool = False) -> Outdated:

@@ -2,16 +2,17 @@
 
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
-from typing import Literal
+from typing import Literal, NamedTuple
 
 from attrs import evolve, frozen
 
 from skillgen.entries.changes import config_text, listed_entries, listed_sources, pack_of, with_config
 from skillgen.entries.offered import places_of
-from skillgen.errors import SkillgenError, slashed
+from skillgen.errors import Problem, SkillgenError, slashed
 from skillgen.files.tree import Tree, exact_content
 from skillgen.model.output import Output
 from skillgen.project.clashes import Newcomers
+from skillgen.project.config import Project
 from skillgen.project.edit_config import with_entry_changed, with_item_replaced, without_items
 from skillgen.resolver.resolve import Loaded
 from skillgen.resolver.selection import DraftFinder
@@ -37,10 +38,21 @@ class SkillChange:
     diff: str = ""
 
 
-@frozen
-class OldBuild:
+class Build(NamedTuple):
     loaded: Loaded
     outputs: list[Output]
+
+
+class Move(NamedTuple):
+    """The project at the newest pins."""
+
+    text: str
+    """Of the file with its entries."""
+    releases: dict[str, str]
+    loaded: Loaded
+    old: Build | None
+    """At the pins that the lock has. None if they fail."""
+    has_moved: bool
 
 
 def keys_to_move(names: list[str], lock: Lock, run: Run) -> set[str]:
@@ -64,7 +76,52 @@ def warn_of_held_pins(keys: set[str], run: Run) -> None:
             run.report.warn(key, None, cause, "it moves when that pack does")
 
 
-def with_newest_releases(run: Run, keys: set[str]) -> tuple[str, dict[str, str]]:
+def move_pins(run: Run, project: Project, keys: set[str], latest: bool) -> Move:
+    """Builds the project at its old pins while the hosts are asked. If nothing is new, that load stands."""
+    report, text = run.report, config_text(project)
+    errors, warnings = len(report.errors), len(report.warnings)
+    run.sources.moving = keys
+    run.use(project)
+    old, failure = _build_at_old_pins(run)
+    is_disputed = any(it.pin.dispute for it in run.lock.values())
+    if run.sources.has_newest() and old and not (latest or is_disputed):
+        return Move(text, {}, old.loaded, old, has_moved=False)
+    del report.errors[errors:], report.warnings[warnings:]
+    run.sources.start_over({key: it.pin for key, it in run.lock.items() if key not in keys})
+    run.use(project)  # The policies of its trusted packs are read again.
+    text, releases = _with_newest_releases(run, keys) if latest else (text, {})
+    text, loaded = _load_without_gone_exclusions(run, text)
+    was = {key: it.pin.revision for key, it in run.lock.items()}
+    now = {key: it.pin.revision for key, it in run.sources.remote.items()}
+    has_moved = was != {key: was[key] for key in run.idle_keys & was.keys()} | now
+    report.warnings += failure if has_moved else ()
+    return Move(text, releases, loaded, old, has_moved)
+
+
+def _build_at_old_pins(run: Run) -> tuple[Build | None, list[Problem]]:
+    """The build, or else a warning."""
+    # Of two sides that disagree, ours stands for what the project had.
+    run.sources.start_over({key: evolve(it.pin, dispute=None) for key, it in run.lock.items()})
+    try:
+        return Build(loaded := run.load(), run.build(loaded)), []
+    except SkillgenError as error:
+        why = run.sources.reworded(error.problems)[0].cause
+        return None, [Problem(None, None, f"cannot tell which skills change, as the old pins fail: {why}")]
+
+
+@contextmanager
+def saved_outputs(run: Run) -> Iterator[list[Output]]:
+    """What the project gives as it is saved. The files last as long as the block."""
+    saved = Run(run.request)
+    try:
+        old, failure = _build_at_old_pins(saved)
+        run.report.warnings += failure
+        yield old.outputs if old else []
+    finally:
+        saved.sources.discard()
+
+
+def _with_newest_releases(run: Run, keys: set[str]) -> tuple[str, dict[str, str]]:
     text, upstream, moved = config_text(run.project), Upstream(run.sources.admit), {}
     specs = dict(enumerate(listed_sources(run.project)))
     sources = {index: parse_remote(spec) for index, spec in specs.items() if keys & keys_in([spec])}
@@ -78,7 +135,7 @@ def with_newest_releases(run: Run, keys: set[str]) -> tuple[str, dict[str, str]]
     return text, moved
 
 
-def load_without_gone_exclusions(run: Run, text: str) -> tuple[str, Loaded]:
+def _load_without_gone_exclusions(run: Run, text: str) -> tuple[str, Loaded]:
     """An exclusion that matches nothing would stop every later `emit`, so it leaves `skillgen.yaml`."""
     run.use(with_config(run.project, text))
     loaded, path = run.load(), run.project.config_path
@@ -107,28 +164,6 @@ def without_new_internal_skills(text: str, run: Run, old: Loaded, new: Loaded) -
                 entry = changed
                 notes.append(str(step))
     return text, notes
-
-
-@contextmanager
-def at_old_pins(run: Run) -> Iterator[OldBuild | None]:
-    """The build that the saved project gives; none if no pin moves. Its files last as long as the block."""
-    now = {key: fetched.pin.revision for key, fetched in run.sources.remote.items()}
-    kept = run.idle_keys - now.keys()
-    if now == {key: locked.pin.revision for key, locked in run.lock.items() if key not in kept}:
-        yield None
-        return
-    before, built = Run(run.request), None
-    # Of two sides that disagree, ours stands for what the project had.
-    before.sources.pinned = {key: evolve(it.pin, dispute=None) for key, it in run.lock.items()}.get
-    try:
-        try:
-            built = OldBuild(loaded := before.load(), before.build(loaded))
-        except SkillgenError as error:
-            why = before.sources.reworded(error.problems)[0].cause
-            run.report.warn(None, None, f"cannot tell which skills change, as the old pins fail: {why}")
-        yield built
-    finally:
-        before.sources.discard()
 
 
 def skill_changes(old: Sequence[Output], new: Sequence[Output], with_diff: bool) -> tuple[SkillChange, ...]:

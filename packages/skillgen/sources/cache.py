@@ -11,7 +11,7 @@ import json
 import os
 import shutil
 import tempfile
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, suppress
 from typing import Any
 
@@ -42,9 +42,9 @@ class Unpacked:
     def listing_path(self) -> str:
         return os.path.join(self.entry, _LISTING)
 
-    def files_by_blob(self) -> dict[str, str]:
-        """The path of each file that a partial entry holds, by its blob id."""
-        held = ((name, *self.listing[name]) for name in self.held)
+    def files_by_blob(self, names: Iterable[str]) -> dict[str, str]:
+        """The paths of these files of a partial entry, by their blob ids."""
+        held = ((name, *self.listing[name]) for name in names)
         return {blob: os.path.join(self.root, name) for name, kind, blob in held if kind != "link"}
 
 

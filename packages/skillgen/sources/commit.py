@@ -82,8 +82,9 @@ class Commit:
         """A project's folder of copies, which is tried before the network."""
         self.folders_made = {""}
         self.fetched_bytes = 0
-        self._unsaid: dict[str, str] = {}
-        """The warning of each name that is on disk, until the run itself asks for that name."""
+        self._warnings: dict[str, str] = {}
+        """By name. Each is said when the run itself asks for that name, whichever thread fetched it."""
+        self.warned_of: set[str] = set()
         self._putting = Lock()
         self._names_in = cache(self._list)
         self._above = cache(self._folders_above)
@@ -216,8 +217,10 @@ class Commit:
         with self._putting:
             faults = self._put_lacking(names)
             self.asked.update(() if is_ahead() else names)
-        for name in () if is_ahead() else sorted(names & self._unsaid.keys()):
-            self.report.warn(f"{self.spec.key}/{name}", None, self._unsaid.pop(name), _USE_AN_ARCHIVE)
+            due = [] if is_ahead() else sorted((names & self._warnings.keys()) - self.warned_of)
+        for name in due:
+            self.report.warn(f"{self.spec.key}/{name}", None, self._warnings[name], _USE_AN_ARCHIVE)
+            self.warned_of.add(name)
         return faults
 
     def _put_lacking(self, names: set[str]) -> dict[str, SkillgenError]:
@@ -230,7 +233,7 @@ class Commit:
             raise os_fault(error, self.spec.key, "unpack") from None
         for name, (kind, target) in lacking.items():
             if kind == "submodule" and self.fetched_bytes:
-                self._unsaid[name] = "left out: submodules are not fetched"
+                self._warnings[name] = "left out: submodules are not fetched"
             elif kind == "link":
                 try:
                     self._put_link(name, target)
@@ -284,7 +287,7 @@ class Commit:
         self.fetched_bytes += member.size
         # A pointer is never longer than this.
         if member.size <= KIB and stored_file(path, os.stat(path)).read().startswith(_LFS_POINTER):
-            self._unsaid[name] = "this is a Git LFS pointer, and the file behind it is not fetched"
+            self._warnings[name] = "this is a Git LFS pointer, and the file behind it is not fetched"
 
     def _fetch_again(self, needed: str) -> "Objects":
         from skillgen.sources.objects import Objects

@@ -80,14 +80,14 @@ def fetch(
     source: SourceSpec,
     pin: Pin | None,
     report: Report,
-    earlier: Collection[Pin] = (),
+    earlier: Collection[Fetched] = (),
     taken: PackEntry | None = None,
     vendor: str = "",
 ) -> Fetched:
-    """Makes no entry in the cache. What that holds of the `earlier` pins is not downloaded again.
+    """Makes no entry in the cache. `report` gets the warnings of files that are read later.
 
-    `taken` only saves a request. `report` gets the warnings of files that are read later. What the
-    cache lacks of a pin is looked for in the folder `vendor` first.
+    The rest only saves downloads: `earlier` is what the run has read of this source at other pins, `taken`
+    says which files are likely to be wanted, and the folder `vendor` has the project's copies.
     """
     if pin and source.sha256 not in ("", pin.revision):
         pin = None
@@ -119,7 +119,7 @@ def fetch(
             fetched = _from_repository(source, pin, earlier, taken, scratch, report)
         else:
             with traffic().showing(source.key):
-                fetched = _from_archive(source, revision, scratch)
+                fetched = _from_archive(source, revision, earlier, scratch)
         if pin and fetched.pin.files != pin.files:
             fix = "restore skillgen.lock from git, or run `skillgen update` to pin it again"
             raise fault(source.key, None, "its files do not have the digest that skillgen.lock gives", fix)
@@ -131,6 +131,9 @@ def fetch(
             note = fault(source.key, None, "the cached copy does not match the pin, so it is not used")
             raise SkillgenError(*note.problems, *error.problems) from None
         raise
+    if fetched.scratch != scratch:
+        discard_folder(scratch)
+        return evolve(fetched, source=source)
     if fetched.commit:
         fetched.commit.vendor = vendor
     return evolve(fetched, replaces_damaged=fetched.cache_entry in damaged)
@@ -149,7 +152,7 @@ def _from_cache(source: SourceSpec, revision: str, pin: Pin | None, report: Repo
 def _from_repository(
     source: SourceSpec,
     pin: Pin | None,
-    earlier: Collection[Pin],
+    earlier: Collection[Fetched],
     taken: PackEntry | None,
     scratch: str,
     report: Report,
@@ -159,15 +162,14 @@ def _from_repository(
 
     with ExitStack() as unless_kept:
         objects = unless_kept.enter_context(closing(Objects(source, pin.revision if pin else "")))
-        # A pin that does not move keeps its entry. A new one is unpacked, and so gives its warnings.
-        for old in (it for it in earlier if it.revision == objects.id):
-            if (unmoved := _from_cache(source, old.revision, old, report)) and unmoved.commit:
-                unmoved.commit.objects = objects
-                unless_kept.pop_all()
-                return evolve(unmoved, scratch=scratch)
-        revisions = {objects.id, *(it.revision for it in earlier)}
-        for entry in filter(None, (verified(entry_for(source.identity, it, True), None) for it in revisions)):
-            objects.copies |= entry.files_by_blob()
+        for old in earlier:
+            if old.commit and old.pin.revision == objects.id and not pin:
+                return old
+            if old.commit:
+                objects.copies |= old.unpacked.files_by_blob(frozenset(old.commit.held))
+        # The cache may have this commit too. It is still unpacked anew, and so gives its warnings.
+        if cached := verified(entry_for(source.identity, objects.id, True), None):
+            objects.copies |= cached.files_by_blob(cached.held)
         entries, name = objects.entries(), evolve(source, subdirectory="").name
         os.mkdir(empty := os.path.join(scratch, "empty"))
         listing = listing_for(entries, objects, taken)
@@ -188,7 +190,7 @@ def _writable(part: Unpacked) -> Unpacked:
     return part if os.access(part.entry, os.W_OK) else copy_of(part)
 
 
-def _from_archive(source: SourceSpec, revision: str, scratch: str) -> Fetched:
+def _from_archive(source: SourceSpec, revision: str, earlier: Collection[Fetched], scratch: str) -> Fetched:
     from skillgen.sources.archive import unpack_archive
 
     folder, name = os.path.join(scratch, "unpacked"), evolve(source, subdirectory="").name
@@ -198,6 +200,8 @@ def _from_archive(source: SourceSpec, revision: str, scratch: str) -> Fetched:
 
         is_site = download_archive_or_index(source, path := os.path.join(scratch, "download"))
         revision = _checked_digest(path, source, revision)
+    if unmoved := next((it for it in earlier if it.pin.revision == revision), None):
+        return unmoved
     if is_site:
         listing = unpack_site(source, path, folder, report)
     elif top := _only_folder(listing := unpack_archive(path, folder, source.key)):

@@ -24,7 +24,7 @@ from skillgen.sources.shapes import (
     path_of,
     without_tokens,
 )
-from skillgen.sources.traffic import Once, is_ahead
+from skillgen.sources.traffic import Once, is_ahead, traffic
 
 if TYPE_CHECKING:
     from skillgen.sources.address import Pasted
@@ -69,7 +69,8 @@ class Session:
         self.remote: dict[str, Fetched] = {}
         """By the key under which the lock pins it."""
         self.by_entry: dict[str, Fetched] = {}
-        self.unpinned: set[str] = set()
+        self.moving: set[str] = set()
+        """The keys whose pins may move. When one is read at its pin, its host is asked what it holds now."""
         self.arrivals: Once[tuple[str, str, Pin | None], Fetched] = Once()
         """By key, digest and pin: whatever was fetched, ahead of its turn or in it."""
         self.taken: dict[str, PackEntry] = {}
@@ -100,7 +101,7 @@ class Session:
         def obtain(source: "SourceSpec") -> "Fetched":
             if source.kind != "file":
                 self.admit(source)
-            return self._arrive(source) if is_ahead() else self._obtain(source)
+            return self._arrive(source, self._pin_of(source)) if is_ahead() else self._obtain(source)
 
         location = locate(spec, base, parent, obtain)
         if location.identity.startswith(INSTALLED):
@@ -156,18 +157,18 @@ class Session:
         )
 
     def _pin_of(self, source: "SourceSpec") -> "Pin | None":
-        own = None if source.kind == "file" or source.key in self.unpinned else self.pinned(source.key)
+        own = None if source.kind == "file" else self.pinned(source.key)
         if not (theirs := self.pack_pins.get(source.key)):
             return own
         # Two locks may hold different kinds of digest for one commit, and the project's then stays as it is.
         return own if own and not own.dispute and own.revision == theirs.pin.revision else theirs.pin
 
-    def _arrive(self, source: "SourceSpec") -> "Fetched":
+    def _arrive(self, source: "SourceSpec", pin: "Pin | None") -> "Fetched":
         """Any thread may call it, so it decides nothing that depends on the order of sources."""
         from skillgen.sources.fetch import fetch
 
-        pin = self._pin_of(source)
-        earlier = [] if pin else [it for key in sorted(self.unpinned) if (it := self.pinned(key))]
+        read = list(self.by_entry.values())
+        earlier = [it for it in read if it.source.identity == source.identity and not it.is_vendored]
         source = evolve(source, address=self.logins.get(source.key, source.address))
         return self.arrivals.get(
             (source.address if source.kind == "file" else source.key, source.sha256, pin),
@@ -178,7 +179,7 @@ class Session:
         known = self.remote.get(source.key)
         if known and source.sha256 in ("", known.pin.revision):
             return known
-        fetched = self._arrive(source)
+        fetched = self._arrive(source, self._pin_of(source))
         self.report.warnings += fetched.warnings
         if fetched.replaces_damaged:
             cause = "the cached copy did not match the pin, so it was fetched again"
@@ -188,7 +189,21 @@ class Session:
         fetched = evolve(first, source=evolve(source, address=fetched.source.address))
         if source.kind != "file":
             self.remote[source.key] = fetched
+        if self._may_move(source.key):
+            traffic().start(lambda: self._arrive(source, None))
         return fetched
+
+    def _may_move(self, key: str) -> bool:
+        return key in self.moving and self.pinned(key) is not None and not self.pack_pins.get(key)
+
+    def has_newest(self) -> bool:
+        """Waits for the hosts. Whether each source that may move still holds what was read of it."""
+        traffic().wait()
+        asked = (it for key, it in self.remote.items() if self._may_move(key))
+        try:
+            return all(self._arrive(it.source, None).pin == it.pin for it in asked)
+        except SkillgenError:
+            return False  # The load that needs the answer says why.
 
     def keys_of(self, location: Location) -> list[str]:
         """The remote sources that hold a pack; none for a local one."""
@@ -202,11 +217,14 @@ class Session:
             if fetched.commit:
                 fetched.commit.asked.clear()
 
-    def unpin(self, keys: Iterable[str]) -> None:
-        """From now on these sources are fetched as they are today, whatever the lock says."""
-        self.unpinned.update(keys)
-        self.remote = {key: fetched for key, fetched in self.remote.items() if key not in self.unpinned}
-        self.arrivals.faults.clear()
+    def start_over(self, pins: "Mapping[str, Pin]") -> None:
+        """The next load is at these pins. Nothing that has arrived is fetched again."""
+        self.pinned, self.remote, self.pack_pins = pins.get, {}, {}
+        for fetched in self.by_entry.values():
+            if fetched.commit:
+                fetched.commit.warned_of.clear()
+        # Only the old lock vouches for a project's copy, so it must not stand in for what a host sends.
+        self.by_entry = {entry: it for entry, it in self.by_entry.items() if not it.is_vendored}
 
     def save(self, keep_files: bool) -> None:
         """Puts what was fetched in the cache. A cache that cannot be written only costs the next run time.

@@ -82,7 +82,7 @@ def _told(wishes: Sequence[_Wish], winner: PackPin, packs: Sequence[Pack], sourc
         return []
     cause = f'you list it, and "{next(iter(locks)).pack}" extends it; {cause}'
     before = sources.pinned(key)
-    if key in sources.unpinned or not before or before.revision != revision:
+    if key in sources.moving or not before or before.revision != revision:
         return [Problem(key, None, cause)]
     ids = (it.id for pack in packs if key in sources.keys_of(pack.location) for it in pack.skills)
     return [Remark(key, None, cause).about(ids)]
