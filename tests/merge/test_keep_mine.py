@@ -83,3 +83,27 @@ def test_only_a_few_lines_in_other_words_count_as_upstreams_version_of_mine(line
 )
 def test_in_code_my_lines_stay_on_their_side_of_upstreams(edit, upstream, result):
     assert kept("one/two/three", edit, upstream, "text") == result
+
+
+def test_a_section_that_i_removed_goes_whole_if_upstream_only_reworded_it():
+    result = kept(PAGE, ("### Build//Compile it all.//", ""), ("Compile it all.", "Compile it all now."))
+    assert result == "## Top//Stays.//## End//Fin."
+
+
+def test_a_line_in_other_words_stays_if_it_stands_beside_the_rewording_of_mine():
+    base = "## A//Stays./Compile it all./bbbbbbbbb/Too."
+    result = kept(base, ("Compile it all./bbbbbbbbb", "Mine."), ("all./bbbbbbbbb", "all now./xxxxxxxxx"))
+    assert result == "## A//Stays./Mine./xxxxxxxxx/Too."
+
+
+def test_lines_in_other_words_are_found_below_upstreams_other_changes():
+    base = "## A//One./Two./aaaaaaaaa/Stays./bbbbbbbbb/Too."
+    upstream = ("One.", "One./1/2/3/4/5", "aaaaaaaaa", "xxxxxxxxx", "bbbbbbbbb", "yyyyyyyyy")
+    result = kept(base, ("aaaaaaaaa/Stays./bbbbbbbbb", "Mine."), upstream)
+    assert result == "## A//One./1/2/3/4/5/Two./Mine./Too."
+
+
+def test_my_line_of_code_clashes_if_upstream_took_away_its_fence_far_from_it():
+    base = "## A//```/make one/make two/make three/make four/make five/```"
+    result = kept(base, ("three", "three --mine"), ("```/make", "make", "/```", ""))
+    assert result == "## A//make one/make two/make three --mine/make four/make five"

@@ -444,3 +444,35 @@ def test_a_change_of_the_line_that_opens_or_ends_the_frontmatter_is_no_field():
     base, today = "---/a: 1/---/One./Two./Three.", "---/a: 1/---/One./Two./Theirs."
     assert merged(base, "One./Two./Three.", today, "page") == "One./Two./Theirs."
     assert merged(base, base.replace("1/---", "1/--- "), today, "page") == today.replace("1/---", "1/--- ")
+
+
+def test_a_clash_reaches_from_the_first_of_my_edits_to_the_last():
+    [(_, shown)] = clashes("go.sh", "a/b/c/d/e", "a/B/c/D/e", "a/b/x/d/e")
+    assert "".join(shown.split()) == "itwas:|b|c|dyours:|B|c|Dupstream's:|b|x|d"
+
+
+def test_a_field_that_both_added_is_named_and_a_side_with_no_lines_is_shown_as_nothing():
+    [(cause, shown)] = clashes("SKILL.md", *(f"---/a: 1/{it}---/x" for it in ("", "b: 1/", "b: 2/")))
+    assert (cause, shown.split()[0]) == ('you and upstream both changed the field "b"', "yours:")
+    [(_, shown)] = clashes("go.sh", "a/b/c", "a/c", "a/x/c")
+    assert "yours: nothing" in shown
+
+
+def test_a_section_that_the_user_moved_clashes_if_its_new_place_has_gone():
+    mine = "## A//Ay.//## B//Bee.//### One//First.//### Two//Second.//## C//Sea."
+    base = changed(mine, "### One//First.//", "", "Ay.//", "Ay.//### One//First.//")
+    today = changed(base, "## B//Bee.//### Two//Second.//", "")
+    assert merged(base, mine, today) is None
+    assert merged(base, mine, today, side="mine").count("First.") == 1
+
+
+def test_my_new_section_is_not_put_below_upstreams_new_one_of_its_own_level():
+    base = "## Rules/Be kind./## Old/Obsolete./## End"
+    mine, today = changed(base, "## Old/Obsolete.", "## Ours"), changed(base, "## End", "## New/## End")
+    assert merged(base, mine, today) == "## Rules/Be kind./## Ours/## New/## End"
+
+
+def test_a_change_of_the_first_line_of_the_page_or_of_its_body_is_no_field():
+    base, today = (f"---/a: 1/---/One./Two./{it}" for it in ("Three.", "Theirs."))
+    assert merged(base, f"--- /{base[4:]}", today, "page") == f"--- /{today[4:]}"
+    assert merged(base, changed(base, "One.", "Mine."), today, "page") == changed(today, "One.", "Mine.")

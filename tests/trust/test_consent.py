@@ -9,10 +9,21 @@ import pytest
 
 import skillgen
 from skillgen.sources.cache import cache_folder
-from tests.sources.publishing import PACK, SCRIPT, emitted, granting, repo, saying, sealed, state
+from tests.sources.publishing import (
+    PACK,
+    SCRIPT,
+    emitted,
+    granting,
+    repo,
+    saying,
+    sealed,
+    server,
+    state,
+    tar_of,
+)
 from tests.trees import write_tree
 
-__all__ = ["repo", "sealed"]
+__all__ = ["repo", "sealed", "server"]
 TEMPLATE = "skills/greet/SKILL.md.jinja"
 LOCAL = {
     "skillgen.yaml": "packs: [./own]\n",
@@ -386,3 +397,19 @@ def test_update_names_the_changed_scripts_and_misses_no_copy_of_a_new_one(repo):
     result = skillgen.update(yes=True)
     assert [it.script for it in result.changed_scripts] == ["greet/run.sh"]
     assert ["not at hand" in it.diff for it in result.accepted] == [False, False]
+
+
+def test_locked_says_that_a_source_is_not_pinned_and_where_to_list_it(cli, repo):
+    repo.publish(PACK)
+    assert "list the source in skillgen.yaml" in cli("emit", "--pack", repo.url, "--locked", code=1).stderr
+    write_tree(".", {"skillgen.yaml": f"packs: ['{repo.url}']"})
+    said = cli("emit", "--locked", code=1).stderr
+    assert ("is not pinned as it is used" in said, "list the source" in said) == (True, False)
+
+
+def test_the_accepted_copy_of_an_archives_script_is_found_in_the_cache(here, server):
+    server.pages["/team.tar.gz"] = tar_of(PACK | SCRIPT)
+    skillgen.add(f"{server.url}/team.tar.gz", yes=True, emit=False)
+    server.pages["/team.tar.gz"] = tar_of(PACK | {"skills/greet/run.sh": "#!/bin/sh\necho bye\n"})
+    [grant] = skillgen.update(yes=True).accepted
+    assert grant.diff.endswith("-echo hi\n+echo bye\n")

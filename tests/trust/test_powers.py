@@ -252,3 +252,8 @@ def test_an_import_ends_at_a_mark_of_markdown_and_has_its_line():
 def test_a_manifest_names_a_file_with_no_folder_and_in_json_that_is_not_strict(named):
     files = {".claude-plugin/plugin.json": f'{{"hooks": {named}}}', "h.json": "{}"}
     assert "plugin file h.json" in powers(files=files)
+
+
+@pytest.mark.parametrize(("title", "found"), [("Hi", []), ("Hi !`id`", ["command id"])])
+def test_a_templates_title_is_part_of_its_body(title, found):
+    assert list(powers_of(SkillTemplate(id="a", name=title))) == found

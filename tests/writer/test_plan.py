@@ -8,6 +8,10 @@ from pathlib import Path
 import pytest
 
 import skillgen
+from skillgen.files.tree import File
+from skillgen.manifest import PENDING
+from skillgen.writer.apply import carry_out
+from skillgen.writer.generated import plan_bundle
 from tests.trees import MANIFEST, read_tree, skill, write_tree
 
 OUT = Path(".claude/skills")
@@ -372,3 +376,37 @@ def test_the_merge_rule_is_there_while_a_folder_in_git_has_skills(run):
     write_tree(OUT, {".gitattributes": "* text\n"})
     run("emit"), run("clean")
     assert rule.read_text() == "* text\n"
+
+
+def test_nested_folders_go_with_their_last_file(run):
+    write_tree("p", {"b/one/two/three/x.txt": "x"})
+    run("emit"), run("emit", "--exclude", "b")
+    assert sorted(os.listdir(OUT)) == [MANIFEST, "a"]
+
+
+def test_a_bundle_counts_line_endings_and_keeps_its_records_beside_skills(run):
+    files = {"x.txt": File(b"x\n"), "y.txt": File(b"y\n"), "z.txt": File(b"z\n")}
+    OUT.mkdir(parents=True)
+    carry_out([plan_bundle(str(OUT), "site", files)])
+    run("emit")
+    write_tree(OUT, {"x.txt": b"x\r\n"})
+    plan = plan_bundle(str(OUT), "site", {name: files[name] for name in ("x.txt", "y.txt")})
+    found = {(it.action, it.path, it.conflict) for it in plan.changes}
+    assert (found, plan.unchanged) == ({("update", "x.txt", None), ("delete", "z.txt", None)}, 1)
+
+
+def test_a_pending_record_counts_only_for_a_file_that_was_written(run):
+    run("emit")
+    old = read_tree(OUT, manifest=True)
+    write_tree("p", {"b/SKILL.md": skill("b", "New.\n")})
+    run("emit")
+    write_tree(OUT, {PENDING: (OUT / MANIFEST).read_bytes()} | old)
+    run("emit", "--skill", "a")
+    assert read_tree(OUT, manifest=True) == old
+
+
+def test_a_pending_manifest_is_tidied_even_if_it_is_empty(run):
+    run("emit")
+    write_tree(OUT, {PENDING: ""})
+    run("emit")
+    assert not (OUT / PENDING).exists()
