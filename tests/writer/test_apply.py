@@ -93,9 +93,27 @@ def test_a_resource_saved_during_the_run_is_recorded_as_it_was_written():
     assert [(it.action, it.conflict) for it in skillgen.emit().changes] == [("update", None)]
 
 
-@pytest.mark.parametrize("left", [b"", bytes(70)])
-@pytest.mark.parametrize("has_manifest", [True, False])
-def test_an_emptied_file_is_drift_and_no_edit(left, has_manifest):
+def test_an_emptied_file_is_an_edit():
+    write_tree("p", {"a/run.sh": "git push --force\n"})
+    skillgen.emit()
+    write_tree(OUT, {"a/run.sh": b""})
+    with pytest.raises(skillgen.ConflictError, match=r"a/run\.sh: emptied, by hand or by a power cut"):
+        skillgen.emit()
+    skillgen.adopt()
+    assert (skillgen.emit().up_to_date, (OUT / "a/run.sh").read_bytes()) == (True, b"")
+
+
+def test_an_emptied_page_cannot_be_adopted_and_force_writes_it_again():
+    skillgen.emit()
+    write_tree(OUT, {"a/SKILL.md": b""})
+    with pytest.raises(skillgen.SkillgenError, match=r"a/SKILL\.md.* empty"):
+        skillgen.adopt()
+    skillgen.emit(force=True)
+    assert read_tree(OUT) == read_tree("p")
+
+
+@pytest.mark.parametrize(("left", "has_manifest"), [(bytes(70), True), (bytes(70), False), (b"", False)])
+def test_what_only_a_power_cut_leaves_is_drift_and_no_edit(left, has_manifest):
     skillgen.emit()
     write_tree(OUT, {"a/SKILL.md": left} | ({} if has_manifest else {MANIFEST: left}))
     assert [(it.action, it.conflict) for it in skillgen.check().changes] == [("update", None)]

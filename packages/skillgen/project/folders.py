@@ -1,7 +1,4 @@
-"""The output folders of a project: the fewest that cover its targets, and those that it has left.
-
-The agents' usual places need no record, so most projects have no such file.
-"""
+"""The output folders of a project: the fewest that cover its targets, and those that it has left."""
 
 import os
 import re
@@ -26,6 +23,7 @@ from skillgen.writer.plan import Plan
 from skillgen.writer.user_files import look_at, plan_edits
 
 PLACES_FILE = ".skillgen-places"
+"""The agents' usual places need no record, so most projects have no such file."""
 INDEX = "index"
 USUAL_INDEX_FILES = (
     "AGENTS.md",

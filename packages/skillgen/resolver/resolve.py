@@ -1,7 +1,4 @@
-"""Merges packs into one set of skills.
-
-Only `when` and `required` of such a skill are rendered, so that its other faults block nothing.
-"""
+"""Merges packs into one set of skills."""
 
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from typing import TYPE_CHECKING, NamedTuple
@@ -238,7 +235,10 @@ def check_not_required(
     selection: Selection,
     renderers: Mapping[Pack, Renderer],
 ) -> None:
-    """For a skill that `exclude` or the project's `skills` leaves out."""
+    """For a skill that `exclude` or the project's `skills` leaves out.
+
+    Only its `when` and `required` are rendered, so that its other faults block nothing.
+    """
     if not mentions_required([*definitions, *overlays]):
         return
     overlays = [(pack, draft) for pack, draft in overlays if not selection.excludes_by_pack(draft)]

@@ -1,7 +1,4 @@
-"""Plans the files that a manifest tracks: the skills of an output folder, and bundles.
-
-They disagree after a merge in git, and after a run that stopped with its next manifest still pending.
-"""
+"""Plans the files that a manifest tracks: the skills of an output folder, and bundles."""
 
 import os
 import re
@@ -190,6 +187,10 @@ def plan_bundle(folder: str, bundle: str, wanted: Tree) -> Plan:
 
 
 def read_ownership(disk: Disk) -> Ownership:
+    """Of several records of one file, the one that matches the disk counts.
+
+    There are several after a merge in git, and after a run that stopped with its next manifest still pending.
+    """
     reading = read_records(disk.folder)
     skills: dict[str, SkillRecord] = {}
     bundled: dict[str, BundledFile] = {}
@@ -280,8 +281,9 @@ class Comparison(NamedTuple):
         generated = {wanted, *self.rivals.get(path, ())}
         if path in self.known:
             generated.add(self.known[path].sha256)
-        # A crash or a full disk leaves a file empty, or full of zeros.
-        if seen in generated or not any(chunk.strip(b"\0") for chunk in old.chunks()):
+        # A power cut can leave a file empty or full of zeros. But people also empty a script, to disarm it.
+        is_blank = not any(chunk.strip(b"\0") for chunk in old.chunks())
+        if seen in generated or (is_blank and (old.size or path not in self.known)):
             return None
         if old.size <= TEXT_BYTES and b"<<<<<<<" in (data := old.read()):
             # Git gives the last line of a side a newline if it has none.

@@ -78,7 +78,9 @@ def conflicts(plan: Plan, source: str) -> Iterator[tuple[Change, Problem]]:
         if not change.conflict:
             continue
         if change.conflict == "edited":
-            cause = "edited by hand" + ("" if change.new else f", and no longer in {source}")
+            is_empty = change.old and not change.old.size
+            cause = "emptied, by hand or by a power cut" if is_empty else "edited by hand"
+            cause += "" if change.new else f", and no longer in {source}"
         elif change.conflict == "unmerged":
             cause = "it holds git's conflict markers, around text that may be someone's edit"
         elif change.old and plan.ownership and plan.ownership.damage:
