@@ -277,7 +277,7 @@ def test_every_agent_gets_the_paths_that_a_direct_emit_gives(here, more):
     files = {
         ".claude-plugin/plugin.json": '{"name": "kit"}',
         "skills/a/SKILL.md": skill("a", f"Read `${{CLAUDE_PLUGIN_ROOT}}/skills/a/guide.md`.\n{more}\n"),
-        "skills/a/guide.md": "See ${CLAUDE_PLUGIN_ROOT}/notes.txt.\n",
+        "skills/a/guide.md": "See ${CLAUDE_PLUGIN_ROOT}/notes.txt and ${CLAUDE_SKILL_DIR}/guide.md.\n",
         "skills/b/SKILL.md": skill("b"),
         "notes.txt": "Hi\n",
     }

@@ -67,7 +67,7 @@ def originals(skills: Sequence[Built], generated: Mapping[str, SkillRecord]) -> 
         hints = (record.triggers, record.roles) if record else (skill.auto_load_triggers, skill.preloaded_by)
         has_paths = Speller(skill, TARGETS["strict"]).skill_as_spelled() != skill
         # Unlike a path from the source's root, one in Claude Code's spelling is found again in the pack.
-        skill = Speller(skill, DEFAULT_TARGET).skill_as_spelled()
+        skill = Speller(skill, DEFAULT_TARGET, as_source=True).skill_as_spelled()
         found.append(Original(skill, built.files[SKILL_FILE].read(), *hints, has_paths))
     return found
 

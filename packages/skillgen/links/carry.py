@@ -13,10 +13,12 @@ from skillgen.files.read import is_within
 from skillgen.files.tree import File
 from skillgen.limits import MIB
 from skillgen.links.find import Surroundings
-from skillgen.links.spell import CARRIED, with_folders
+from skillgen.links.spell import with_folders
 from skillgen.loader.resources import PLUGIN_ROOT, SCRIPTS, is_page_or_script, resource_conflicts
 from skillgen.model.pack import Draft
 
+CARRIED = "_source"
+"""The folder of a skill that holds its carried files, laid out as in the source."""
 FURTHER_FILES, FURTHER_BYTES = 500, 10 * MIB
 """How much is carried that the skill does not name itself. A README can lead to a whole repository."""
 

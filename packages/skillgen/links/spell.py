@@ -17,8 +17,6 @@ from skillgen.loader.resources import SKILL_DIR, is_page
 from skillgen.model.skill import SKILL_FILE, SkillTemplate
 from skillgen.model.targets import Target
 
-CARRIED = "_source"
-"""The folder of a skill that holds its carried files, laid out as in the source."""
 NAMES = r"(?:[\w@+/-]++|\.++(?=[\w/])|(?<=/)\.\.(?!\.))*+"
 """The rest of a path, less a full stop that follows it."""
 PLACEHOLDERS = ("<", "{", "$", "*", "[")
@@ -74,8 +72,6 @@ def _is_used(found: Rooted, position: Position) -> bool:
     """A variable has no other meaning than a path. Without one, a path in a sentence may mean anything."""
     if found.has_variable:
         return position.kind != "sample" if found.path else position.takes_variable
-    if found.agent and f"/{CARRIED}/" in found.path:
-        return True  # Only skillgen writes such a path.
     if position.kind == "prose":
         return position.before.lower().endswith(("](", "read `") if found.agent else "](")
     # After a `cd`, nobody knows where a relative path starts.
@@ -106,8 +102,9 @@ def with_folders(names: Collection[str]) -> set[str]:
 class Speller:
     """For one skill and one target. A place is a path from the folder of all skills: `ID/scripts/go.sh`."""
 
-    def __init__(self, skill: SkillTemplate, target: Target) -> None:
-        self.skill, self.target = skill, target
+    def __init__(self, skill: SkillTemplate, target: Target, as_source: bool = False) -> None:
+        """`as_source` writes the variable in every page, since a pack finds that again in any position."""
+        self.skill, self.target, self._as_source = skill, target, as_source
         self._own = with_folders(skill.resources)
         self._places = skill.paths or {}
         self._pages_with_places = {name for name, _ in self._places}
@@ -185,9 +182,11 @@ class Speller:
         # Only Claude Code fills its variable in, and only in SKILL.md.
         is_filled_in = name == SKILL_FILE and target.name == "claude" and not (is_known and target.also_for)
         start = re.sub(rf"\A(?:{_HOME})/", "~/", re.sub(r"\A(?:\.|\$PWD)/", "", found.typed))
+        is_filled_in |= self._as_source
         if is_filled_in:
             start = re.sub(rf"\A(?:{_PROJECT})/", "", start)
-        if (is_known and start == f"{skills}/{place}") or (is_filled_in and start.startswith(SKILL_DIR)):
+        is_right = is_known and not self._as_source and start == f"{skills}/{place}"
+        if is_right or (is_filled_in and start.startswith(SKILL_DIR)):
             return found.typed
         is_own = place.partition("/")[0] == own_id
         if is_filled_in:
