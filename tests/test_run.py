@@ -16,10 +16,10 @@ pytestmark = pytest.mark.skipif(not os.path.exists("/proc/locks"), reason="watch
 
 
 @contextmanager
-def emit_kept_waiting():
-    """An `emit` that has started, and gets its turn only once the block has ended."""
-    with locked([".claude/skills"], writing=True):
-        process = subprocess.Popen([*COMMAND, "emit"])
+def kept_waiting(*command, held="."):
+    """A command that has started, and gets its turn only once the block has ended."""
+    with locked([held], writing=True):
+        process = subprocess.Popen([*COMMAND, *command])
         while not any(
             "->" in row and f" {process.pid} " in row for row in Path("/proc/locks").read_text().split("\n")
         ):
@@ -31,7 +31,7 @@ def emit_kept_waiting():
 
 def test_a_run_reads_its_packs_only_once_it_has_its_turn(cli):
     write_tree(".", {"skillgen.yaml": "packs: [./p]\n", "p/greet/SKILL.md": skill("greet")})
-    with emit_kept_waiting():
+    with kept_waiting("emit"):
         write_tree(".skillgen", {"overlays/greet.md": "Adopted meanwhile.\n"})
     assert "Adopted meanwhile." in emitted()
 
@@ -40,13 +40,31 @@ def test_a_waiting_run_follows_an_update_that_overtook_it(cli, repo):
     repo.publish(PACK)
     cli("add", repo.url, "--no-emit")
     repo.publish(saying("Newer."))
-    with emit_kept_waiting():
-        cli("update", "--no-emit")
+    lock = Path("skillgen.lock")
+    old = lock.read_bytes()
+    cli("update", "--no-emit")
+    new = lock.read_bytes()
+    lock.write_bytes(old)
+    with kept_waiting("emit"):
+        lock.write_bytes(new)
     assert "Newer." in emitted()
 
 
 def test_a_waiting_run_follows_a_change_of_targets(cli):
     write_tree(".", {"skillgen.yaml": "packs: [./p]\n", "p/greet/SKILL.md": skill("greet")})
-    with emit_kept_waiting():
+    with kept_waiting("emit"):
         write_tree(".", {"skillgen.yaml": "packs: [./p]\ntargets: [codex]\n"})
     assert (list(read_tree(".agents/skills")), read_tree(".claude")) == (["greet/SKILL.md"], {})
+
+
+def test_add_waits_for_a_folder_that_the_project_gains(cli):
+    write_tree(".", {"p/greet/SKILL.md": skill("greet")})
+    with kept_waiting("add", "./p", "--target", "codex", held=".agents/skills"):
+        assert not read_tree(".agents")
+    assert list(read_tree(".agents/skills")) == ["greet/SKILL.md"]
+
+
+def test_a_project_can_be_its_own_output_folder(cli):
+    write_tree(".", {"skillgen.yaml": "packs: [base]\n"})
+    cli("emit", "--out", ".")
+    assert Path("api-design/SKILL.md").is_file()

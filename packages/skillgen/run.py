@@ -2,8 +2,8 @@
 
 import hashlib
 import os
-from collections.abc import Callable, Iterable, Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import AbstractContextManager, ExitStack, contextmanager
 from functools import cached_property, partial
 from typing import TYPE_CHECKING, Literal
 
@@ -35,10 +35,9 @@ if TYPE_CHECKING:
     from skillgen.trust.lockfile import Lock
     from skillgen.trust.policy import Policy
 
-Access = Literal["look", "compare", "write", "configure", "install"]
+Access = Literal["look", "compare", "write", "configure"]
 """What a run does, and so whom it waits for: it only looks at packs, compares or writes the output folders,
-changes `skillgen.yaml` and the lock, or changes those and then writes the folders."""
-NewFolders = Callable[["Run"], Iterable[str]]
+or changes `skillgen.yaml` and the lock."""
 
 
 class Run:
@@ -171,6 +170,13 @@ class Run:
         only = loaded.selection.only if self.request.skills else None
         return Output(folder, self.folders[folder], skills, owners, self.is_whole, only)
 
+    def holding_folders(self, writing: bool) -> AbstractContextManager[None]:
+        """Waits for the output folders. A run holds its project first, so no two wait for each other."""
+        folders = set(map(os.path.realpath, (*self.folders, *self.abandoned)))
+        if self.project.has_files:
+            folders.discard(os.path.realpath(self.project.root))
+        return locked(folders, writing)
+
     def to_sweep(self, packs: Sequence[Pack]) -> dict[str, Target]:
         """The abandoned folders, but for any that has since become a pack's source."""
         sources = [os.path.realpath(draft.path) for pack in packs if self.abandoned for draft in pack.skills]
@@ -202,15 +208,12 @@ class Run:
 
 
 @contextmanager
-def open_run(
-    request: Request, access: Access = "look", keep_files: bool = False, new_folders: NewFolders | None = None
-) -> Iterator[Run]:
+def open_run(request: Request, access: Access = "look", keep_files: bool = False) -> Iterator[Run]:
     """The cache takes what was fetched only if the block succeeds.
 
     With `keep_files`, fetched files stay until the process ends, for a result that points to them.
-    `new_folders` gives the output folders that the project is about to gain, which are waited for too.
     """
-    with _in_turn(request, access, new_folders) as run:
+    with _in_turn(request, access) as run:
         try:
             with Traffic(run.project.root):
                 yield run
@@ -226,18 +229,16 @@ def open_run(
 
 
 @contextmanager
-def _in_turn(request: Request, access: Access, new_folders: NewFolders | None) -> Iterator[Run]:
+def _in_turn(request: Request, access: Access) -> Iterator[Run]:
     """Waits for other runs before any pack is read, so that it never writes from inputs that they changed."""
     while True:
-        run = Run(request)
-        folders = [*run.folders, *run.abandoned] if access in ("compare", "write", "install") else []
-        if folders and new_folders:
-            folders += new_folders(run)
-        configures = access in ("configure", "install")
-        if configures or (folders and (run.project.names_its_packs or run.project.has_own_pack)):
-            folders.append(run.project.root)
-        with locked(folders, writing=configures or access == "write"):
-            if not folders or request.project() == run.project:
+        run, writing = Run(request), access in ("write", "configure")
+        with ExitStack() as held:
+            if access == "configure" or (access != "look" and run.project.has_files):
+                held.enter_context(locked([run.project.root], writing))
+            if access in ("compare", "write"):
+                held.enter_context(run.holding_folders(writing))
+            if access == "look" or request.project() == run.project:
                 yield run
                 return
 

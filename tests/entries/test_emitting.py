@@ -42,13 +42,13 @@ def test_no_emit_only_records_the_choice(cli, repo):
     assert "Old." in emitted()
 
 
-def test_one_question_is_asked_and_the_folders_are_held_meanwhile(repo):
+def test_one_question_is_asked_and_the_project_is_held_meanwhile(repo):
     repo.publish(PACK | SCRIPT)
     asked = []
 
     def ask(grants):
         asked.append(grants)
-        descriptor = os.open(".agents/skills", os.O_RDONLY)
+        descriptor = os.open(".", os.O_RDONLY)
         with pytest.raises(BlockingIOError):
             fcntl.flock(descriptor, fcntl.LOCK_SH | fcntl.LOCK_NB)
         os.close(descriptor)

@@ -226,6 +226,13 @@ def test_add_sends_an_entry_moves_it_and_brings_it_back(cli, monkeypatch):
     cli("check")
 
 
+@pytest.mark.parametrize("order", [1, -1])
+def test_add_gives_an_entry_its_folder_and_its_agents_in_two_steps(cli, order):
+    for flags in [["--folder", "backend"], ["--only-for", "codex"]][::order]:
+        cli("add", "./loose", *flags)
+    assert written() == {"backend/.agents/skills": "a b"}
+
+
 def test_a_pick_for_another_folder_gets_an_entry_of_its_own(cli):
     cli("add", "./loose", "--skill", "a")
     cli("add", "./loose", "--skill", "b", "--folder", "web")

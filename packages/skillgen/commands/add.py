@@ -1,7 +1,6 @@
 """`add`: lists packs in `skillgen.yaml`, pins them, and writes the skills."""
 
 from collections.abc import Iterable, Mapping
-from functools import partial
 
 from attrs import evolve
 
@@ -11,7 +10,6 @@ from skillgen.entries.adding import (
     Sending,
     faults_as_typed,
     fit_entries,
-    folders_after,
     list_agents,
     list_source,
     news,
@@ -74,10 +72,7 @@ def add(
         raise fault(None, None, "--skill and --as go with one source", "add each source by itself")
     request, agents = make_request({"project": project, "global_": global_}), as_list(targets)
     sending = Sending(None if folder is None else typed_path(folder), as_list(only_for))
-    new_folders = (
-        partial(folders_after, agents=agents, sending=sending) if agents or sending.is_given else None
-    )
-    with open_run(request, "install" if emit else "configure", new_folders=new_folders) as run:
+    with open_run(request, "configure") as run:
         seen = look_at_entries(run.project)
         old = configured(run.project) if run.project.is_pack else run.project
         edit = ConfigText(old)

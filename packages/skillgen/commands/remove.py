@@ -43,7 +43,7 @@ def remove(
     if not (names or skills):
         raise fault(None, None, "nothing is named", "give a pack, or a skill with --skill")
     request = make_request({"project": project, "global_": global_})
-    with open_run(request, "install" if emit else "configure") as run:
+    with open_run(request, "configure") as run:
         seen = look_at_entries(run.project)
         old = configured(run.project)
         edit, before = ConfigText(old), run.lock

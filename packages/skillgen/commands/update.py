@@ -91,7 +91,7 @@ def update(
     """
     dry_run, emitted = dry_run or diff, None
     request = make_request({"project": project, "global_": global_})
-    with open_run(request, "look" if dry_run else "install" if emit else "configure") as run:
+    with open_run(request, "look" if dry_run else "configure") as run:
         seen = look_at_entries(run.project)
         old = configured(run.project)
         keys = keys_to_move(as_list(packs), run.lock, run)

@@ -2,7 +2,7 @@
 
 import os
 import re
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from typing import NamedTuple
 
@@ -110,15 +110,6 @@ def list_source(
         entry = evolve(entry, skills=list(dict.fromkeys([*held, *picks])))
     edit.replace(place, evolve(entry, exclude=[it for it in entry.exclude if it not in picks], rename=rename))
     return place
-
-
-def folders_after(run: Run, agents: list[str], sending: Sending) -> Iterable[str]:
-    """The output folders that the project will have once these are listed, and some entry is sent there."""
-    edit = ConfigText(run.project)
-    edit.append(sending.applied_to(PackEntry("."), run.project))
-    if agents:
-        list_agents(edit, run, agents)
-    return run.request.folders(with_config(run.project, edit.text))
 
 
 def save_exclusions(edit: ConfigText, project: Project, places: Sequence[int], names: list[str]) -> None:

@@ -4,6 +4,7 @@ The entries are `packs` in `skillgen.yaml`; or, in a pack's repository, `extends
 """
 
 from collections.abc import Sequence
+from contextlib import ExitStack
 
 from attrs import evolve, frozen
 
@@ -158,14 +159,18 @@ def save_changes(old: Project, run: Run, text: str | None, found: Review, seen: 
 
 def emit_saved(run: Run, outputs: Sequence[Output], values: Values) -> Result | None:
     """Writes the skills of a choice that is saved. What would stop `emit` is a warning: the choice stands."""
-    try:
-        run.request.folders(run.project)  # With a fault in its folders, a run goes on for the default one.
-        delivery = plan_delivery(run, outputs, values)
-        refuse_to_lose_work(run, delivery)
-    except SkillgenError as error:
-        warn_not_emitted(run, error.problems)
-        return None
-    return deliver(run, delivery)
+    with ExitStack() as held:
+        try:
+            run.request.folders(
+                run.project
+            )  # With a fault in its folders, a run goes on for the default one.
+            held.enter_context(run.holding_folders(writing=True))
+            delivery = plan_delivery(run, outputs, values)
+            refuse_to_lose_work(run, delivery)
+        except SkillgenError as error:
+            warn_not_emitted(run, error.problems)
+            return None
+        return deliver(run, delivery)
 
 
 def warn_not_emitted(run: Run, obstacles: Sequence[Problem]) -> None:

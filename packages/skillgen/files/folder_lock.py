@@ -12,7 +12,7 @@ from skillgen.errors import os_fault
 def locked(folders: Iterable[str], writing: bool) -> Iterator[None]:
     """A writer's folders are created, and removed again if it leaves them empty. A kill frees the lock."""
     with ExitStack() as stack:
-        # One order for everyone, so that two runs cannot wait for each other. A project's folder comes last.
+        # One order for everyone, so that two runs cannot wait for each other.
         for folder in sorted({os.path.realpath(folder) for folder in folders}, reverse=True):
             try:
                 if writing or os.path.isdir(folder):

@@ -80,6 +80,11 @@ class Project(NamedTuple):
         return bool(self.config) or self.published is not None
 
     @property
+    def has_files(self) -> bool:
+        """Whether it is more than the folder that a command was started in."""
+        return self.names_its_packs or self.has_own_pack
+
+    @property
     def listing(self) -> Listing:
         if self.published is None or not self.is_pack:
             return Listing(self.root, CONFIG_FILE, "packs")
