@@ -12,7 +12,7 @@ from tests.trees import ROOT, skill, write_tree
 ORDER = """
     limits errors files yaml markdown model migrate.manifest manifest
     sources discovery loader links templating merge overlays edits.merge migrate.overlay resolver emitter build migrate.packs load
-    writer edits.history edits.branches trust project request run upgrades vendor deliver edits migrate
+    writer edits.history edits.branches trust project request run upgrades vendor review deliver edits migrate
     entries detection search linting publish authoring move_in auditing commands testing cli
 """.split()  # noqa: SIM905
 PACKAGES = ROOT / "packages"

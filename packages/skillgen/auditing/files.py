@@ -5,8 +5,8 @@ from contextlib import suppress
 from typing import NamedTuple
 
 from skillgen.errors import Problem, SkillgenError
-from skillgen.files.tree import IS_WINDOWS, Tree, looks_like_text
-from skillgen.linting.leaks import invisible_characters
+from skillgen.files.tree import IS_WINDOWS, Tree
+from skillgen.linting.leaks import invisible_characters, is_text
 from skillgen.markdown.frontmatter import split
 from skillgen.model.output import Power
 from skillgen.model.skill import SKILL_FILE
@@ -39,9 +39,9 @@ def examine(files: Tree) -> Examined:
 
 
 def invisible_in(files: Tree) -> Iterator[Problem]:
-    """The first in each text file. An agent reads a page even if it has a byte that no text has."""
+    """The first in each text file."""
     for name, file in sorted(files.items()):
-        if name.lower().endswith(".md") or looks_like_text(next(iter(file.chunks()), b"")):
+        if is_text(name, next(iter(file.chunks()), b"")):
             yield from (
                 Problem(name, it.line, it.message, it.fix) for it in invisible_characters(file.read())
             )

@@ -4,7 +4,7 @@ from collections.abc import Iterable, Mapping
 
 from attrs import evolve
 
-from skillgen.deliver import conflicts_in, review_of, to_settle, warn_if_over_budget
+from skillgen.deliver import conflicts_in, to_settle, warn_if_over_budget
 from skillgen.edits.updating import insist_on_adopted
 from skillgen.entries.adding import (
     Sending,
@@ -36,6 +36,7 @@ from skillgen.model.pack import CONFIG_FILE
 from skillgen.project.edit_config import with_values
 from skillgen.project.formatters import plan_ignores
 from skillgen.request import StrPath, as_list, make_request, typed_path
+from skillgen.review import review_of
 from skillgen.run import open_run
 from skillgen.trust.consent import obtain_consent
 from skillgen.writer.apply import carry_out

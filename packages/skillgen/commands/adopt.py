@@ -10,17 +10,14 @@ from skillgen.deliver import (
     FileChange,
     FolderResult,
     conflicts_in,
-    consent,
     file_changes,
     finish_git_merge,
     folder_results,
     index_refusals,
     plan_delivery,
-    plan_lock,
     plan_output,
     plan_vendored,
     remember_places,
-    warn_of_new_powers,
 )
 from skillgen.edits.copies import check_sizes, still_edited
 from skillgen.edits.decide import Adopter, Decided, Keep
@@ -31,6 +28,7 @@ from skillgen.errors import Problem, Report, fault, slashed
 from skillgen.model.output import Ask, Grant
 from skillgen.model.pack import BASE, CONFIG_FILE, EDITS, LOCK_FILE, MINE, PROJECT_PACK
 from skillgen.request import Options, as_list, make_request
+from skillgen.review import consent, plan_lock, warn_of_new_powers
 from skillgen.run import Run, open_run
 from skillgen.writer.apply import carry_out
 from skillgen.writer.diff import unified_diff

@@ -7,25 +7,23 @@ from attrs import evolve
 from skillgen.deliver import (
     Result,
     conflicts_in,
-    consent,
     deliver,
     file_changes,
     finish_git_merge,
     folder_results,
     plan_delivery,
     plan_index,
-    plan_lock,
     plan_vendored,
     refuse_to_lose_work,
     result_of,
     unsettled,
     warn_if_over_budget,
-    warn_of_new_powers,
 )
 from skillgen.errors import ConflictError
 from skillgen.model.output import Ask, Output, Progress
 from skillgen.model.pack import LOCK_FILE
 from skillgen.request import Options, make_request
+from skillgen.review import consent, plan_lock, warn_of_new_powers
 from skillgen.run import Run, open_run
 from skillgen.templating.variables import Values
 from skillgen.writer.generated import plan_exactly, plan_skills

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable
 
-from skillgen.deliver import conflicts_in, review_of, to_settle
+from skillgen.deliver import conflicts_in, to_settle
 from skillgen.entries.changes import (
     ConfigText,
     PackChanges,
@@ -21,6 +21,7 @@ from skillgen.entries.removing import check_what_is_left, drop_settings, drop_sk
 from skillgen.errors import Report, RequiredSkill, SkillgenError, fault
 from skillgen.load import load
 from skillgen.request import StrPath, as_list, make_request
+from skillgen.review import review_of
 from skillgen.run import open_run
 from skillgen.sources.spec import keys_in
 from skillgen.trust.consent import Review, listed

@@ -4,7 +4,7 @@ from collections.abc import Iterable
 
 from attrs import asdict, evolve, frozen
 
-from skillgen.deliver import conflicts_in, review_of, unsettled, warn_if_over_budget
+from skillgen.deliver import conflicts_in, unsettled, warn_if_over_budget
 from skillgen.edits.scope import has_old_overlays
 from skillgen.edits.updating import insist_on_adopted, stranded_appends, without_gone_skills
 from skillgen.entries.changes import (
@@ -32,6 +32,7 @@ from skillgen.model.output import Ask
 from skillgen.model.pack import EditConflict
 from skillgen.project.clashes import ways_past
 from skillgen.request import StrPath, as_list, make_request
+from skillgen.review import review_of
 from skillgen.run import Run, open_run
 from skillgen.sources.shapes import is_remote
 from skillgen.sources.spec import SourceSpec, parse_remote

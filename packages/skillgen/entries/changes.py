@@ -8,15 +8,7 @@ from contextlib import ExitStack
 
 from attrs import evolve, frozen
 
-from skillgen.deliver import (
-    Result,
-    about_merge,
-    deliver,
-    plan_delivery,
-    plan_lock,
-    plan_vendored,
-    refuse_to_lose_work,
-)
+from skillgen.deliver import Result, deliver, plan_delivery, plan_vendored, refuse_to_lose_work
 from skillgen.errors import Problem, SkillgenError, fault, slashed
 from skillgen.files.read import read_bytes, read_text
 from skillgen.files.tree import File
@@ -31,6 +23,7 @@ from skillgen.project.config_file import ConfigFile
 from skillgen.project.edit_config import with_entry_added, with_entry_changed, without_items
 from skillgen.project.listed_packs import shown
 from skillgen.resolver.resolve import Loaded
+from skillgen.review import about_merge, plan_lock
 from skillgen.run import Run
 from skillgen.templating.variables import Values
 from skillgen.trust.consent import Changed, Moved, Review

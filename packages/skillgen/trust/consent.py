@@ -123,10 +123,13 @@ def review(
     """Only a run `of_project`'s own packs adds and drops pins; only one that `is_whole` saw every power."""
     after = {} if of_project else dict(before)
     new: list[Grant] = []
+    by_identity: dict[str, list[Locked]] = {}
+    for key, locked in before.items():
+        by_identity.setdefault(parse_remote(key).identity, []).append(locked)
     for key, source in sorted(fetched.items()):
         # Consent is to what a source gives, so it carries over to another ref or version of that source.
         identity = parse_remote(key).identity
-        twins = [it for other, it in before.items() if parse_remote(other).identity == identity]
+        twins = by_identity.get(identity, [])
         if (old := before.get(key)) and old.sides:
             # A merge can leave two refs of a source, and what one side accepted is not for the other's pin.
             twins = [old]
