@@ -99,15 +99,19 @@ def test_an_emptied_file_is_an_edit():
     write_tree(OUT, {"a/run.sh": b""})
     with pytest.raises(skillgen.ConflictError, match=r"a/run\.sh: emptied, by hand or by a power cut"):
         skillgen.emit()
-    skillgen.adopt()
-    assert (skillgen.emit().up_to_date, (OUT / "a/run.sh").read_bytes()) == (True, b"")
+    (OUT / "a/run.sh").unlink()
+    skillgen.adopt("a")
+    assert (skillgen.emit().up_to_date, (OUT / "a/run.sh").exists()) == (True, False)
 
 
-def test_an_emptied_page_cannot_be_adopted_and_force_writes_it_again():
+@pytest.mark.parametrize("name", ["a/SKILL.md", "b/new.txt"])
+@pytest.mark.parametrize("left", [b"", b"\n"])
+def test_an_emptied_file_is_not_adopted_and_force_writes_it_again(name, left):
     skillgen.emit()
-    write_tree(OUT, {"a/SKILL.md": b""})
-    with pytest.raises(skillgen.SkillgenError, match=r"a/SKILL\.md.* empty"):
+    write_tree(OUT, {name: left})
+    with pytest.raises(skillgen.SkillgenError, match=f"{name}:1: the file is empty"):
         skillgen.adopt()
+    assert ((OUT / name).read_bytes(), os.path.exists(".skillgen")) == (left, False)
     skillgen.emit(force=True)
     assert read_tree(OUT) == read_tree("p")
 

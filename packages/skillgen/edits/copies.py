@@ -14,6 +14,7 @@ from skillgen.files.secret_scan import secrets_in
 from skillgen.files.secrets import is_editor_file, secret_kind
 from skillgen.files.tree import File, Tree
 from skillgen.limits import RESOURCE_BYTES
+from skillgen.loader.resources import is_blank
 from skillgen.manifest import NOTICES, OWN_PREFIX, PENDING, SkillRecord, files_of, read_manifest
 from skillgen.markdown.conflict_markers import conflict_problem
 from skillgen.merge.placed import OPENS_CONFLICT
@@ -149,7 +150,16 @@ def _with_files(copy: Copy, disk: Disk, rendered: Tree, conflicts: set[str], rep
             gained_bit = record and files[name].executable and not record.executable
             if name in new or gained_bit or f"{copy.id}/{name}" in conflicts:
                 changed[name] = file.digest()
+            if f"{copy.id}/{name}" in conflicts and name in rendered:
+                _refuse_emptied(file, copy.path(name), report)
     return evolve(copy, files=files, changed=changed, deleted=frozenset(missing), new=frozenset(new))
+
+
+def _refuse_emptied(file: File, path: str, report: Report) -> None:
+    """Once stored, it could not be told from a half of an edit that was lost."""
+    if is_text(file) and is_blank(file.read()):
+        fix = "delete it or leave a line in it, and run this again; `skillgen emit --force` brings it back"
+        report.error(path, 1, "the file is empty, which cannot be kept as an edit", fix)
 
 
 def _places(copy: Copy, own: str) -> tuple[str, str]:

@@ -62,7 +62,7 @@ def _faults(name: str, forms: Tree, folder: str) -> Iterator[Problem]:
         fix = f"an edit of {SKILL_FILE} is in {BASE}/ and {MINE}/"
         yield Problem(path, None, f"{SKILL_FILE} cannot be added or deleted", fix)
     for form, file in forms.items():
-        # A pack may have an empty file, but `adopt` takes no emptied one for an edit.
+        # A pack may have an empty file, but `adopt` stores no emptied one.
         must_have_text = name == SKILL_FILE or (form == MINE and BASE in forms and not _is_empty(forms[BASE]))
         if must_have_text and _is_empty(file):
             yield Problem(f"{folder}/{form}/{name}", 1, "the file is empty", "restore it from git")
