@@ -7,7 +7,7 @@ import pytest
 
 from tests.edits.conftest import Project
 from tests.sources.publishing import emitted, repo, saying, sealed
-from tests.trees import frontmatter, read_tree, write_tree
+from tests.trees import frontmatter, read_tree, skill, write_tree
 
 __all__ = ["repo", "sealed"]
 DEPLOY, DEPLOY_SOURCE = ".claude/skills/deploy/SKILL.md", "team/skills/deploy/SKILL.md"
@@ -217,3 +217,12 @@ def test_it_adopts_no_edit_of_a_skill_that_has_no_conflict(conflicted):
     assert "All tests pass" in conflicted.read()
     assert "just for today" in conflicted.read(DEPLOY)
     assert not Path(".skillgen/edits/deploy").exists()
+
+
+def test_a_file_of_yours_where_upstream_adds_a_folder_is_named(cli, here):
+    write_tree(".", {"skillgen.yaml": "packs: [./p]\n", "p/a/SKILL.md": skill("a")})
+    cli("emit")
+    write_tree(".claude/skills", {"a/docs": "Mine.\n"})
+    cli("adopt", "a")
+    write_tree("p", {"a/docs/guide.md": "Theirs.\n"})
+    assert '"docs" is both a file and a folder' in cli("emit", code=2).stderr

@@ -2,6 +2,7 @@
 
 import json
 import os
+import shutil
 from pathlib import Path
 
 import pytest
@@ -270,6 +271,34 @@ def test_a_hand_edit_follows_its_skill_out_of_a_folder_that_stays_in_use(cli, fl
     assert written() == {".claude/skills": "a b", folder: "git"}
     assert "Mine." in Path(folder, "git/SKILL.md").read_text()
     cli("check")
+
+
+@pytest.mark.parametrize(
+    ("flags", "folder"),
+    [(["--folder", "web"], "web/.claude/skills"), (["--only-for", "codex"], ".agents/skills")],
+)
+def test_a_skill_that_upstream_removed_is_kept_where_it_was(cli, flags, folder):
+    cli("add", "./loose", *flags)
+    write_tree(folder, {"a/SKILL.md": skill("a", "Mine.\n")})
+    cli("adopt")
+    shutil.rmtree("loose/a")
+    assert "would leave this folder" in cli("settle", "--mine", code=2).stderr
+    shutil.copytree(f"{folder}/a", "ours/a")
+    cli("settle", "--upstream", "a")
+    cli("add", "./ours/a", *flags)
+    assert written() == {folder: "a b"}
+    assert "Mine." in Path(folder, "a/SKILL.md").read_text()
+
+
+def test_a_kept_skills_paths_follow_it_once_its_folder_has_gone(cli):
+    write_tree("loose/a", {"go.sh": "true\n", "more.md": "Run `sh ${CLAUDE_SKILL_DIR}/go.sh`.\n"})
+    cli("add", "./loose", "--folder", "web")
+    write_tree("web/.claude/skills", {"a/SKILL.md": skill("a", "Mine.\n")})
+    assert "sh web/.claude/skills/a/go.sh" in Path("web/.claude/skills/a/more.md").read_text()
+    cli("adopt")
+    cli("remove", "./loose")
+    cli("adopt")
+    assert Path(".claude/skills/a/more.md").read_text() == "Run `sh .claude/skills/a/go.sh`.\n"
 
 
 def test_a_folder_that_was_left_is_remembered_while_it_holds_an_edit(cli):

@@ -115,6 +115,8 @@ class Adopter:
         targets = dict.fromkeys([*(it.target for it in copies if it.is_edited), *self.run.folders.values()])
         reached = [it for it in targets if standing.upstream(it)]
         if not reached or any(_is_another_skill(it, standing.upstream(reached[0])) for it in copies):
+            if not reached:
+                _check_stays_in_place(copies, self.run)
             files = _as_own_skill(standing, copies, standing.current(reached[0]) if reached else None)
             return Decided("override", copies, plan_update(files, standing, copies, is_lossy=True))
         clashes = {it: standing.conflicts(it) for it in reached}
@@ -231,6 +233,17 @@ def _own_files(standing: Standing) -> list[str]:
     own = [draft for pack, draft in drafts if pack is standing.keeper and not draft.member]
     files = [file for it in own for file in (*it.resources.values(), *it.edit_files.values())]
     return [it.path for it in own if it.source] + [it.stored_at for it in files if it.stored_at]
+
+
+def _check_stays_in_place(copies: Sequence[Copy], run: Run) -> None:
+    """The project's own skills go to its usual folders. Only an entry sends a skill elsewhere."""
+    for copy in copies:
+        if copy.folder in run.folders and not run.folders[copy.folder].is_usual:
+            settle, add = map(run.project.command, ("settle", "add"))
+            fix = f"copy it out of the agents' folders, run `{settle} --upstream {copy.id}`, "
+            fix += f"and then `{add}` the copy with --folder or --only-for"
+            cause = "as a skill of your own, it would leave this folder"
+            raise fault(f"{copy.folder}/{copy.id}", None, cause, fix)
 
 
 def _as_own_skill(

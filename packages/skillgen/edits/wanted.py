@@ -12,12 +12,13 @@ from skillgen.errors import ConflictError, Problem, fault, slashed
 from skillgen.files.read import check_size, decode
 from skillgen.files.tree import File, Tree
 from skillgen.limits import TEXT_BYTES
+from skillgen.loader.resources import is_page
 from skillgen.markdown.frontmatter import split
 from skillgen.merge.layout import body_start
 from skillgen.merge.placed import Side, joined
 from skillgen.merge.three_way import merge
 from skillgen.model.skill import SKILL_FILE
-from skillgen.model.targets import Target
+from skillgen.model.targets import Target, target_named
 
 
 class UndecidedError(ConflictError):
@@ -134,7 +135,17 @@ def whole_folder(copies: Sequence[Copy]) -> Tree:
             if edited.setdefault(name, copy).changed[name] != copy.changed[name]:
                 raise edited_differently([edited[name], copy], name)
             files[name] = copy.files[name]
-    return files | {SKILL_FILE: read_page(first)}
+    files[SKILL_FILE] = read_page(first)
+    return {name: _out_of_subfolder(file, first) if is_page(name) else file for name, file in files.items()}
+
+
+def _out_of_subfolder(page: File, copy: Copy) -> File:
+    """A path through the subfolder that the skill leaves. Without that, it is spelled anew where it lands."""
+    usual = target_named(copy.target.name).folder
+    if copy.target.path.startswith(("~", "/")) or not copy.target.path.endswith(f"/{usual}"):
+        return page
+    old, new = (f"{folder}/{copy.id}/".encode() for folder in (copy.target.path, usual))
+    return evolve(page, data=page.read().replace(old, new))
 
 
 def edited_differently(copies: Sequence[Copy], name: str) -> ConflictError:

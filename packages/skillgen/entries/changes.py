@@ -154,9 +154,8 @@ def emit_saved(run: Run, outputs: Sequence[Output], values: Values) -> Result | 
     """Writes the skills of a choice that is saved. What would stop `emit` is a warning: the choice stands."""
     with ExitStack() as held:
         try:
-            run.request.folders(
-                run.project
-            )  # With a fault in its folders, a run goes on for the default one.
+            # With a fault in its folders, a run goes on for the default one.
+            run.request.folders(run.project)
             held.enter_context(run.holding_folders(writing=True))
             delivery = plan_delivery(run, outputs, values)
             refuse_to_lose_work(run, delivery)

@@ -83,6 +83,8 @@ def unportable(paths: Iterable[str]) -> Iterator[tuple[str, str]]:
                 yield path, "its name is not UTF-8"
             elif _NOT_ON_WINDOWS.search(name) or name.partition(".")[0].lower() in DEVICE_NAMES:
                 yield path, f'Windows cannot hold the name "{name}"'
+            elif other != start and other.rstrip("/") == spelled:
+                yield path, f'"{spelled}" is both a file and a folder'
             elif other != start:
                 yield path, f'"{start}" and "{other}" are one name on macOS and Windows, which ignore case'
             else:

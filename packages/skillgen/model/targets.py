@@ -11,7 +11,7 @@ from typing import Literal, NamedTuple
 
 from skillgen.errors import Problem, SkillgenError, suggest
 from skillgen.limits import DESCRIPTION_CHARS
-from skillgen.model.entry import Reach
+from skillgen.model.entry import USUAL_REACH, Reach
 from skillgen.model.names import is_id
 
 AGENT_FOLDERS: dict[str, tuple[str, str | None]] = {
@@ -162,6 +162,11 @@ class Target(NamedTuple):
     def seen_as(self) -> str:
         """Its folder, from where the agent must have been started to find it."""
         return self.path if self.looks_down else self.folder
+
+    @property
+    def is_usual(self) -> bool:
+        """Whether its folder gets the skills that no entry sends elsewhere."""
+        return self.serves is None or USUAL_REACH in self.serves
 
     @property
     def written_for(self) -> str:

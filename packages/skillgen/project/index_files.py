@@ -6,7 +6,6 @@ from collections.abc import Sequence
 from skillgen.emitter.index import COMMANDS, index_text
 from skillgen.errors import fault
 from skillgen.files.read import is_within, read_bytes
-from skillgen.model.entry import USUAL_REACH
 from skillgen.model.output import Output
 from skillgen.model.targets import SHARED_FOLDER, target_named
 from skillgen.project.config import Project
@@ -81,6 +80,6 @@ def _outputs_for(name: str, outputs: Sequence[Output]) -> list[Output]:
         return is_its_file, output.target.folder.endswith(SHARED_FOLDER)
 
     # A folder that only some entries' targets add lacks the other skills.
-    usual = [it for it in outputs if it.target.serves is None or USUAL_REACH in it.target.serves]
+    usual = [it for it in outputs if it.target.is_usual]
     folder = max(usual, key=rank).target.folder
     return [it for it in outputs if it.target.folder == folder]
