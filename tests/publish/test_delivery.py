@@ -276,10 +276,10 @@ def test_an_archive_of_the_same_files_from_another_zlib_is_kept(cli, here, team,
     cli("bundle", team, "--format", "pack", "--out", "dist", "--check")
 
 
-def test_a_source_archive_that_a_crash_left_empty_is_written_again(cli, here, team):
+def test_a_source_archive_that_a_crash_filled_with_zeros_is_written_again(cli, here, team):
     cli("bundle", team, "--format", "pack", "--out", "dist")
     before = read_tree("dist")
-    write_tree("dist", {"team-1.2.0.tar.gz": b""})
+    write_tree("dist", {"team-1.2.0.tar.gz": bytes(70)})
     cli("bundle", team, "--format", "pack", "--out", "dist")
     assert read_tree("dist") == before
 

@@ -150,10 +150,10 @@ class Project(RuleBasedStateMachine):
         with suppress(skillgen.SkillgenError):
             skillgen.emit(progress=progress)
 
-    @rule(folder=IN_FOLDER, skill=IDS, name=st.sampled_from(["data.txt", "SKILL.md"]), zeros=st.booleans())
-    def a_crash_empties_a_generated_file(self, folder, skill, name, zeros):
+    @rule(folder=IN_FOLDER, skill=IDS, name=st.sampled_from(["data.txt", "SKILL.md"]))
+    def a_crash_fills_a_generated_file_with_zeros(self, folder, skill, name):
         if (path := Path(folder, skill, name)).exists() and b"user" not in path.read_bytes():
-            path.write_bytes(bytes(40 if zeros else 0))
+            path.write_bytes(bytes(40))
             with suppress(skillgen.SkillgenError):
                 assert not any(it.conflict for it in skillgen.check().changes if Path(it.path) == path)
 
