@@ -102,7 +102,7 @@ class SkillFiles:
             if not _NEVER_NEEDED.isdisjoint(path_in(folder, self.around.top).split("/")[-2:]):
                 continue
             wanted[folder] = None
-            text = self.tree[self.name_for(script)].read().decode(errors="replace")
+            text = self.around.text_of(self.tree[self.name_for(script)])
             if re.search(_LOOKS_UPWARD, text):
                 wanted |= dict.fromkeys(_folders_named_in(text, os.path.dirname(folder)))
         paths = [it for it in wanted if self.around.holds(it) and not is_within(self.folder, it)]

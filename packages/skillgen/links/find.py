@@ -12,7 +12,7 @@ from skillgen.discovery.offer import MANIFESTS, Plugins, path_in
 from skillgen.errors import Report
 from skillgen.files.read import JUNK, is_within
 from skillgen.files.source import Entry
-from skillgen.files.tree import Tree
+from skillgen.files.tree import File, Tree
 from skillgen.links.position import Page
 from skillgen.links.spell import NAMES, PLACEHOLDERS, matches
 from skillgen.loader.drafts import read_skill_draft
@@ -133,6 +133,11 @@ def _unquoted(url: str) -> str:
     return unquote(url)
 
 
+def text_of(file: File) -> str:
+    """Bytes that are not UTF-8 come back as they were when the text is encoded again."""
+    return file.read().decode(errors="surrogateescape")
+
+
 class Sibling(NamedTuple):
     folder: str
     id: str
@@ -160,6 +165,9 @@ class Surroundings:
         self.path_from = cache(self._path_from)
         self.real_path = cache(self._real_path)
         self.references = cache(references)
+        self.text_of = cache(text_of)
+        self.is_in_a_taken_skill = cache(self._is_in_a_taken_skill)
+        self._kind = cache(self.source.kind)
         self._skill_in = cache(self._read_sibling)
 
     @cached_property
@@ -190,7 +198,7 @@ class Surroundings:
         start, ref = f"https://{remote.identity}{view}", quote(remote.ref or "HEAD")
         return f"{start}/blob/{ref}", f"{start}/raw/{ref}"
 
-    def is_in_a_taken_skill(self, path: str) -> bool:
+    def _is_in_a_taken_skill(self, path: str) -> bool:
         return any(it in self.taken for it in self.upward(path)) or (
             self.top in self.taken and path == os.path.join(self.top, SKILL_FILE)
         )
@@ -201,10 +209,10 @@ class Surroundings:
         return os.path.normpath(os.path.join(location.root or location.folder, path_in(path, self.top)))
 
     def exists(self, path: str) -> bool:
-        return self.source.kind(path) in ("file", "folder")
+        return self._kind(path) in ("file", "folder")
 
     def is_folder(self, path: str) -> bool:
-        return self.source.kind(path) == "folder"
+        return self._kind(path) == "folder"
 
     def holds(self, path: str) -> bool:
         """Whether the path is inside the source, and in no folder that is never read."""

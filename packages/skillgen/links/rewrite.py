@@ -15,7 +15,7 @@ from skillgen.errors import Remark, Report
 from skillgen.files.read import is_within
 from skillgen.files.tree import File, Stored
 from skillgen.links.carry import SkillFiles
-from skillgen.links.find import Reference, Sibling, Surroundings, in_plugin, references
+from skillgen.links.find import Reference, Sibling, Surroundings, in_plugin, references, text_of
 from skillgen.links.position import Page
 from skillgen.links.spell import Rooted, replaced, rooted_paths
 from skillgen.loader.drafts import unportable_files
@@ -73,11 +73,13 @@ class Carrier:
         """Yields the paths that it will read next, so that one request gets those of all skills."""
         if with_links:
             yield from self._carry_and_repair()
-        pages = [(name, file.in_memory) for name, file in self.files.tree.items() if is_page(name)]
+        pages = [
+            (name, text_of(it)) for name, it in self.files.tree.items() if it.in_memory and is_page(name)
+        ]
         found = [
             (name, it, path)
-            for name, data in [(SKILL_FILE, (self.head + self.page).encode()), *pages]
-            for it, _ in rooted_paths(_decoded(data or b""), partial(self._in_source, name))
+            for name, page in [(SKILL_FILE, self.head + self.page), *pages]
+            for it, _ in rooted_paths(page, partial(self._in_source, name))
             if (path := self._in_source(name, it))
         ]
         yield (it for _, _, path in found for it in self.around.skill_files_above(path))
@@ -142,7 +144,7 @@ class Carrier:
                     self._repair(text, its)
             yield from self.files.carry_what_scripts_need()
             texts = [
-                _Text(name, _decoded(self.files.tree[name].read()), (os.path.dirname(path),), True)
+                _Text(name, self.around.text_of(self.files.tree[name]), (os.path.dirname(path),), True)
                 for name, path in self.files.new_texts
             ]
             self.files.new_texts.clear()
@@ -156,7 +158,7 @@ class Carrier:
             if self.is_root or self._old_ids or self._may_leave(file):
                 as_typed = self.around.bounds.pack + os.path.abspath(path)[len(pack_folder) :]
                 folders = map(os.path.dirname, (self.around.source.real(path), as_typed))
-                yield _Text(name, _decoded(file.read()), tuple(dict.fromkeys(folders)))
+                yield _Text(name, text_of(file), tuple(dict.fromkeys(folders)))
 
     def _may_leave(self, file: File) -> bool:
         """The loader has looked at each stored file, so most need not be read again."""
@@ -342,8 +344,3 @@ def _takes_root(page: str, reference: Reference) -> bool:
     is_tested = page.endswith(('-n "', '-z "', 'echo "'), 0, reference.start)
     has_default = re.search(r":-[^}]", page[reference.start : reference.end])
     return is_root and not (is_tested or has_default)
-
-
-def _decoded(data: bytes) -> str:
-    """Bytes that are not UTF-8 come back as they were when the text is encoded again."""
-    return data.decode(errors="surrogateescape")
