@@ -368,6 +368,9 @@ def test_a_clash_says_whether_its_place_is_still_there(today, cause):
         ("a: 1", "a: 1 # Mine.", "a: 1 # Theirs.", "a: 1 # Theirs./# Mine."),
         ("a: 1", "a: 2", "a: 3/# Theirs.", "a: 2/# Theirs."),
         ("a: 'x'", "a: 'x #1'", "a: x", "a: 'x #1'"),
+        ("a: 'x #0 it''s'", "a: 'x #1 it''s'", "a: 'x #2 it''s'", "a: 'x #1 it''s'"),
+        (r'a: "x #0 \"y\""', r'a: "x #1 \"y\""', r'a: "x #2 \"y\""', r'a: "x #1 \"y\""'),
+        ("a: |/  # Text.", "a: |/  # Mine.", "a: | # Theirs./  # More.", "a: |/  # Mine./# Theirs."),
         (
             "allowed-tools: A/# Stays./# Goes.",
             "allowed-tools: A, B/# Stays.",

@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 from skillgen.errors import fault
 from skillgen.limits import FRONTMATTER_BYTES, spell_size
 from skillgen.yaml.ambiguity import ambiguity, refuse_merging_keys
-from skillgen.yaml.reader import Map, texts_in
+from skillgen.yaml.reader import Map, comments_in
 from skillgen.yaml.repair import explained, read_repaired
 from skillgen.yaml.writer import entry, fits_block
 
@@ -111,16 +111,12 @@ def changed_head(head: Frontmatter, entries: Mapping[str, Any], comments: Iterab
     pieces, position = [], 0
     if values.flow or values.aliased:
         new = {**values, **entries} if entries else {}
-        pieces = [f"{text}\n" for text in comments_in(head.text, values)] if entries else [head.text]
+        pieces = [f"{text}\n" for text in comments_in(head.text)] if entries else [head.text]
         position = len(head.text)
     for key, (_, start, end) in values.spans.items() if not position else ():
         if key in new:
             end = head.text.find("\n", end - 1) + 1
-            kept = (
-                f"{text}\n"
-                for text in comments_in(head.text[start:end], values[key])
-                if text not in str(new[key])
-            )
+            kept = (f"{text}\n" for text in comments_in(head.text[start:end]) if text not in str(new[key]))
             pieces += [head.text[position:start], *kept, _spelled(key, new[key])]
             del new[key]
             position = end
@@ -137,16 +133,3 @@ def _spelled(key: str, value: Any) -> str:
     if key == "description" and value and "\n" in value and fits_block(value):
         return "description: |\n" + "".join(f"  {line}\n" if line else "\n" for line in value.split("\n"))
     return entry(key, value) + "\n"
-
-
-def comments_in(text: str, values: Any) -> list[str]:
-    """The YAML comments in a stretch of frontmatter, which reads as `values`."""
-    said = " ".join(" ".join(texts_in(values)).split())
-    found = []
-    for line in text.split("\n"):
-        rests = (line[mark.start() :].rstrip() for mark in re.finditer(r"(?<!\S)#", line))
-        # A "#" inside a value is followed by that value's words, and perhaps by its closing quote.
-        found += [
-            rest for rest in rests if " ".join(rest.split()).rstrip("\"']}") not in said or rest == "#"
-        ][:1]
-    return found

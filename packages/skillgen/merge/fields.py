@@ -6,12 +6,12 @@ from itertools import pairwise
 from typing import Any
 
 from skillgen.errors import SkillgenError
-from skillgen.markdown.frontmatter import comments_in, split
+from skillgen.markdown.frontmatter import split
 from skillgen.merge.layout import body_start
 from skillgen.merge.line_diff import Hunk, Lines, diff, lines_of, patched
 from skillgen.merge.placed import Clash, Placed
 from skillgen.model.skill import ATTRIBUTES, FLAG_KEYS, split_tools, text_list
-from skillgen.yaml.reader import is_null
+from skillgen.yaml.reader import comments_in, is_null
 from skillgen.yaml.writer import as_meant, entry
 
 TOOLS = "allowed-tools"
@@ -66,10 +66,7 @@ def _texts(page: Lines) -> dict[str, Lines]:
 
 
 def _comments(lines: Lines) -> list[str]:
-    try:
-        return comments_in("".join(lines), _read(lines) or "")
-    except SkillgenError:
-        return []
+    return comments_in("".join(lines))
 
 
 def _with_comments(merged: Lines, was: Lines, mine: Lines, now: Lines) -> Lines:

@@ -5,12 +5,13 @@ from typing import Any
 from attrs import evolve
 
 from skillgen.loader.drafts import NO_FRONTMATTER
-from skillgen.markdown.frontmatter import DROP, Frontmatter, as_typed, changed_head, comments_in, split
+from skillgen.markdown.frontmatter import DROP, Frontmatter, as_typed, changed_head, split
 from skillgen.markdown.text import OPENING_TITLE, trimmed
 from skillgen.merge.fields import TOOLS, comparable
 from skillgen.merge.line_diff import Lines, lines_of
 from skillgen.model.names import title_of
 from skillgen.model.skill import LAYOUT_KEYS, SkillTemplate, Spelling, typed_value
+from skillgen.yaml.reader import comments_in
 
 
 def fields_of(skill: SkillTemplate) -> dict[str, Any]:
@@ -72,7 +73,7 @@ def with_page(skill: SkillTemplate, lines: Lines, path: str) -> SkillTemplate:
 def comments_added(before: Lines, after: Lines) -> list[str]:
     """The YAML comments that the second page's frontmatter has, and the first one's lacks."""
     heads = (split("".join(page), "").head for page in (before, after))
-    known, found = (comments_in(head.text, head.values) for head in heads)
+    known, found = (comments_in(head.text) for head in heads)
     return [text for text in found if text not in known]
 
 

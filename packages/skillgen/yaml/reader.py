@@ -4,8 +4,10 @@ PyYAML's own loaders make `1.10` a float, keep the last of two equal keys and re
 values are built here from its parser's events.
 """
 
+import re
 import sys
 from collections.abc import Callable, Iterator
+from contextlib import suppress
 from functools import lru_cache
 from typing import Any
 
@@ -199,6 +201,20 @@ class _Builder:
             for source in sources:
                 for key, value in source.items():
                     found.setdefault(key, value)
+
+
+def comments_in(text: str) -> list[str]:
+    """Those of valid YAML, which are what lies between its tokens and after the `|` that opens a block."""
+    gaps, position = [], 0
+    tokens: Iterator[Any] = iter(Parser(text).get_token, None)
+    with suppress(yaml.YAMLError):
+        for token in tokens:
+            start, end = token.start_mark.index, token.end_mark.index
+            gaps.append(text[position:start])
+            if getattr(token, "style", None) in ("|", ">"):
+                gaps.append(text[start:end].partition("\n")[0])
+            position = max(position, end)
+    return [comment.rstrip() for gap in gaps for comment in re.findall("#.*", gap)]
 
 
 def texts_in(value: Any) -> Iterator[str]:
