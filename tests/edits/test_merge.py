@@ -210,7 +210,7 @@ def test_diff_shows_each_kind_of_edit_against_todays_upstream(project):
 
 @pytest.mark.parametrize(("usual", "odd"), [(b"\n", b"\r\n"), (b"\r\n", b"\n")])
 def test_a_merge_changes_no_line_ending_of_a_file_that_has_both_kinds(project, usual, odd):
-    text = usual.join([b"one", b"two" + odd + b"three", b"four", b"five"])
+    text = usual.join([b"one", b"fi", b"fi" + odd + b"three", b"four", b"five"])
     write_tree("team/skills/review", {"notes.txt": text})
     project.cli("emit")
     write_tree(".claude/skills/review", {"notes.txt": text.replace(b"three", b"mine")})

@@ -16,7 +16,7 @@ from skillgen.loader.resources import is_page
 from skillgen.markdown.outline import label
 from skillgen.merge.fields import changed_fields
 from skillgen.merge.layout import Layout, has_words
-from skillgen.merge.line_diff import Lines, diff, lines_of
+from skillgen.merge.line_diff import Lines, diff, lines_of, unchanged
 from skillgen.merge.placed import Placed, Side, joined
 from skillgen.merge.three_way import clashes_in, kind_of, merge
 from skillgen.model.pack import Draft, EditConflict, EditedFile, Pack
@@ -213,11 +213,15 @@ def lines_in(file: File) -> list[str]:
 def with_lines(file: File, lines: Lines) -> File:
     """The file with other text. Each line keeps its line ending, and a new one gets the file's usual one."""
     old = file.read()
-    ended = re.findall(r"[^\n]*\n", old.decode(errors="surrogateescape"))
-    as_it_was = dict(zip(lines_in(file), ended, strict=False))
+    ended, was = re.findall(r"[^\n]*\n", old.decode(errors="surrogateescape")), lines_in(file)
     usual = "\r\n" if 2 * old.count(b"\r\n") > len(ended) else "\n"
-    written = [as_it_was.get(line) or line.replace("\n", usual) for line in lines]
-    if old and not old.endswith(b"\n") and lines[-1:] == lines_in(file)[-1:]:
+    written = [line.replace("\n", usual) for line in lines]
+    if 0 < old.count(b"\r\n") < len(ended):
+        places = unchanged(len(was), diff(was, lines))
+        for number, line in enumerate(ended):
+            if number in places:
+                written[places[number]] = line
+    if old and not old.endswith(b"\n") and lines[-1:] == was[-1:]:
         written[-1] = lines[-1].removesuffix("\n")
     return File("".join(written).encode(errors="surrogateescape"), file.executable)
 
