@@ -114,6 +114,24 @@ def test_update_builds_while_it_waits_and_again_only_for_a_new_pin(cli, host, pu
     assert (len(builds), host.connections, "New." in emitted("b")) == (1 + is_new, 2, is_new)
 
 
+def test_update_does_not_ask_a_source_that_a_pack_drops(cli, host, publish):
+    listing(publish("a", {"pack.yaml": f"name: a\nextends: ['{publish('b')}']\n"}))
+    cli("emit")
+    commit(host, "a", {"pack.yaml": "name: a\n"})
+    host.reset()
+    cli("update")
+    assert set(host.requests) == {"acme/a"}
+
+
+def test_update_does_not_ask_a_source_that_a_trusted_pack_now_forbids(cli, host, publish):
+    listing(publish("b"), f"{{source: '{publish('a', {'pack.yaml': 'name: a'})}', trusted: true}}")
+    cli("emit")
+    commit(host, "a", {"pack.yaml": "name: a\npolicy: {sources: []}\n"})
+    host.reset()
+    assert "policy" in cli("update", code=2).stderr
+    assert set(host.requests) == {"acme/a"}
+
+
 def test_update_says_the_same_whoever_answers_first(cli, host, publish):
     listing(*(sources := [publish(name) for name in "ab"]))
     cli("emit")

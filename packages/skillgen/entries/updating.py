@@ -80,7 +80,7 @@ def move_pins(run: Run, project: Project, keys: set[str], latest: bool) -> Move:
     """Builds the project at its old pins while the hosts are asked. If nothing is new, that load stands."""
     report, text = run.report, config_text(project)
     errors, warnings = len(report.errors), len(report.warnings)
-    run.sources.moving = keys
+    run.sources.moving, run.sources.asked_early = keys, _sure_to_be_asked(project, keys)
     run.use(project)
     old, failure = _build_at_old_pins(run)
     is_disputed = any(it.pin.dispute for it in run.lock.values())
@@ -96,6 +96,12 @@ def move_pins(run: Run, project: Project, keys: set[str], latest: bool) -> Move:
     has_moved = was != {key: was[key] for key in run.idle_keys & was.keys()} | now
     report.warnings += failure if has_moved else ()
     return Move(text, releases, loaded, old, has_moved)
+
+
+def _sure_to_be_asked(project: Project, keys: set[str]) -> set[str]:
+    """A pack's next version may drop a source that it extends, and a trusted one's may forbid any other."""
+    entries = [it for it in listed_entries(project) if keys & keys_in([it.source])]
+    return keys_in([it.source for it in [it for it in entries if it.trusted][:1] or entries])
 
 
 def _build_at_old_pins(run: Run) -> tuple[Build | None, list[Problem]]:

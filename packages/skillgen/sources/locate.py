@@ -70,7 +70,9 @@ class Session:
         """By the key under which the lock pins it."""
         self.by_entry: dict[str, Fetched] = {}
         self.moving: set[str] = set()
-        """The keys whose pins may move. When one is read at its pin, its host is asked what it holds now."""
+        """The keys whose pins may move."""
+        self.asked_early: set[str] = set()
+        """When one of these is read at its pin, its host is asked what it holds now."""
         self.arrivals: Once[tuple[str, str, Pin | None], Fetched] = Once()
         """By key, digest and pin: whatever was fetched, ahead of its turn or in it."""
         self.taken: dict[str, PackEntry] = {}
@@ -189,7 +191,7 @@ class Session:
         fetched = evolve(first, source=evolve(source, address=fetched.source.address))
         if source.kind != "file":
             self.remote[source.key] = fetched
-        if self._may_move(source.key):
+        if source.key in self.asked_early and self._may_move(source.key):
             traffic().start(lambda: self._arrive(source, None))
         return fetched
 
@@ -197,11 +199,13 @@ class Session:
         return key in self.moving and self.pinned(key) is not None and not self.pack_pins.get(key)
 
     def has_newest(self) -> bool:
-        """Waits for the hosts. Whether each source that may move still holds what was read of it."""
+        """Waits for the hosts. Whether each source that may move is known to hold what was read of it."""
         traffic().wait()
-        asked = (it for key, it in self.remote.items() if self._may_move(key))
+        moving = {key: it for key, it in self.remote.items() if self._may_move(key)}
+        if not moving.keys() <= self.asked_early:
+            return False
         try:
-            return all(self._arrive(it.source, None).pin == it.pin for it in asked)
+            return all(self._arrive(it.source, None).pin == it.pin for it in moving.values())
         except SkillgenError:
             return False  # The load that needs the answer says why.
 
