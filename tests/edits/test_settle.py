@@ -226,3 +226,15 @@ def test_a_file_of_yours_where_upstream_adds_a_folder_is_named(cli, here):
     cli("adopt", "a")
     write_tree("p", {"a/docs/guide.md": "Theirs.\n"})
     assert '"docs" is both a file and a folder' in cli("emit", code=2).stderr
+
+
+def test_an_emptied_file_of_another_skill_does_not_stop_settle(cli, here):
+    pages = {f"p/{it}/SKILL.md": skill(it, "One.\n") for it in "ab"}
+    write_tree(".", {"skillgen.yaml": "packs: [./p]\n", "p/b/run.sh": "true\n", **pages})
+    cli("emit")
+    write_tree(".claude/skills", {"a/SKILL.md": skill("a", "Mine.\n")})
+    cli("adopt")
+    write_tree(".", {"p/a/SKILL.md": skill("a", "Theirs.\n"), ".claude/skills/b/run.sh": ""})
+    assert '"b" still has edits' in cli("settle", "--upstream").stderr
+    assert read_tree(".claude/skills")["b/run.sh"] == b""
+    assert "Theirs." in Path(".claude/skills/a/SKILL.md").read_text()

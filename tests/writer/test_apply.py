@@ -99,9 +99,9 @@ def test_an_emptied_file_is_an_edit():
     write_tree(OUT, {"a/run.sh": b""})
     with pytest.raises(skillgen.ConflictError, match=r"a/run\.sh: emptied, by hand or by a power cut"):
         skillgen.emit()
-    (OUT / "a/run.sh").unlink()
+    write_tree(OUT, {"a/run.sh": "# Off.\n"})
     skillgen.adopt("a")
-    assert (skillgen.emit().up_to_date, (OUT / "a/run.sh").exists()) == (True, False)
+    assert (skillgen.emit().up_to_date, (OUT / "a/run.sh").read_text()) == (True, "# Off.\n")
 
 
 @pytest.mark.parametrize("name", ["a/SKILL.md", "b/new.txt"])

@@ -150,16 +150,7 @@ def _with_files(copy: Copy, disk: Disk, rendered: Tree, conflicts: set[str], rep
             gained_bit = record and files[name].executable and not record.executable
             if name in new or gained_bit or f"{copy.id}/{name}" in conflicts:
                 changed[name] = file.digest()
-            if f"{copy.id}/{name}" in conflicts and name in rendered:
-                _refuse_emptied(file, copy.path(name), report)
     return evolve(copy, files=files, changed=changed, deleted=frozenset(missing), new=frozenset(new))
-
-
-def _refuse_emptied(file: File, path: str, report: Report) -> None:
-    """Once stored, it could not be told from a half of an edit that was lost."""
-    if is_text(file) and is_blank(file.read()):
-        fix = "delete it or leave a line in it, and run this again; `skillgen emit --force` brings it back"
-        report.error(path, 1, "the file is empty, which cannot be kept as an edit", fix)
 
 
 def _places(copy: Copy, own: str) -> tuple[str, str]:
@@ -235,6 +226,15 @@ def _belongs(name: str, file: object, path: str, report: Report) -> bool:
         return True
     report.warn(path, None, f"not adopted: {why}", "it stays where it is")
     return False
+
+
+def refuse_emptied(copy: Copy) -> None:
+    """Once stored, an emptied file could not be told from a half of an edit that was lost."""
+    for name, digest in copy.changed.items():
+        file = copy.files[name]
+        if copy.recorded(name) not in (None, digest) and is_text(file) and is_blank(file.read()):
+            fix = "leave a line in it, and run this again; `skillgen emit --force` brings it back"
+            raise fault(copy.path(name), 1, "the file is empty, which cannot be kept as an edit", fix)
 
 
 def _refuse_markers(copy: Copy, report: Report) -> None:

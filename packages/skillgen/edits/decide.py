@@ -7,7 +7,7 @@ from typing import Literal
 from attrs import Factory, evolve, frozen
 
 from skillgen.deliver import to_settle
-from skillgen.edits.copies import Copy, edited_skills, find_copies
+from skillgen.edits.copies import Copy, edited_skills, find_copies, refuse_emptied
 from skillgen.edits.merge import MergedFile, is_text, lines_in, merge_edits, merge_file, with_lines
 from skillgen.edits.originals import Originals
 from skillgen.edits.own_skill import SourceError, with_edit
@@ -112,6 +112,8 @@ class Adopter:
             return Decided("edit", copies, plan_update(dropped, standing, copies, is_lossy=True))
         if copies:
             check_not_left_out(copies[0], self.run)
+        for copy in copies:
+            refuse_emptied(copy)
         targets = dict.fromkeys([*(it.target for it in copies if it.is_edited), *self.run.folders.values()])
         reached = [it for it in targets if standing.upstream(it)]
         if not reached or any(_is_another_skill(it, standing.upstream(reached[0])) for it in copies):

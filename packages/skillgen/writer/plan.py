@@ -98,7 +98,7 @@ def refusals(plan: Plan, adopt: str) -> list[Problem]:
         if change.skill_id == NOTICES:
             fix = f"a source's licence is copied as it is, so restore or delete this file, {_OR_FORCE}"
         elif change.conflict == "edited" and change.old and not change.old.size:
-            fix = f"to go without it, delete it and run `{adopt} {change.skill_id}`; --force brings it back"
+            fix = f"leave a line in it and run `{adopt} {change.skill_id}`, or bring it back with --force"
         elif change.conflict == "edited":
             fix = f"keep the edit with `{adopt} {change.skill_id}`, {_OR_FORCE}"
         elif change.conflict == "unmerged":
