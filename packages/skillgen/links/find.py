@@ -31,10 +31,10 @@ _LINK = (
     r"""|\b(?:src|href)=["']([^"'`\n#?]++)"""
 )
 # A path that climbs, alone or after a variable such as ${CLAUDE_SKILL_DIR} or $(dirname "$0"). Not a label.
-_ANCHOR = r"[$<{][\w{-]++[}>]?|[)}]"
+_ANCHOR = r"[$<{][\w{-]{1,64}+[}>]?|[)}]"
 _CLIMB = rf"""(?:(?<![\w./\[-])(?<!\[`)|(?P<anchor>{_ANCHOR})"?/)(?P<path>(?:\./)?\.\./{NAMES})"""
 _IN_PLUGIN = (
-    rf"(?P<root>\$\{{{PLUGIN_ROOT}(?::-[^{{}}\n]*+)?\}}|\${PLUGIN_ROOT}\b)"
+    rf"(?P<root>\$\{{{PLUGIN_ROOT}(?::-[^{{}}\n]{{0,200}}+)?\}}|\${PLUGIN_ROOT}\b)"
     rf"""(?:(?P<quote>(?:\\?")?)/(?P<path>{NAMES}))?"""
 )
 # In a script, these start a path at the script's own folder.
@@ -92,7 +92,7 @@ def _is_used(climb: re.Match[str], page: Page, is_from_skill: bool) -> bool:
     if climb["anchor"]:
         return is_from_skill and position.kind != "sample"
     if position.kind == "prose":
-        return position.before.lower().endswith(("`", "read ", "see "))
+        return position.before.lower().endswith(("`", "@", "read ", "see "))
     return position.kind == "command" and not position.moves
 
 

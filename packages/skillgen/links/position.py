@@ -6,7 +6,7 @@ from typing import Literal, NamedTuple
 
 from skillgen.markdown.text import fence_around, fences
 
-_SHELLS = ("sh", "bash", "zsh", "shell", "console", "powershell", "pwsh", "!")
+_SHELLS = ("sh", "bash", "zsh", "shell", "console", "shell-session", "powershell", "pwsh", "cmd", "!")
 _PLAIN = ("", "text")
 _REACH = 2000
 """How much is read on either side of a path, so that time grows only with the page."""
@@ -14,10 +14,12 @@ _REACH = 2000
 # The patterns are compiled on first use, since few pages need them.
 _INTERPRETER = r"python[\d.]*|(?:ba|z|pw)?sh|node|bun|deno|tsx|ruby"
 _COMMAND = (
-    r"\s*(?:(?:[$!]|if|then|else|do|exec|export|nohup|timeout \w+|\w+=\S*)\s+)*+(?:"
+    r"\s*(?:(?:[$!]|if|then|else|do|exec|export|nohup|sudo|timeout \w+|\w+=\S*)\s+)*+(?:"
     # Any argument of a program that runs or reads a file. A path or a variable may name the program.
     rf"(?:{_INTERPRETER}|powershell(?:\.exe)?|uvx?|np[mx]|pip3?|pytest|swift|osascript|Rscript|source"
-    r"|cd|cat|head|ls|test|\[\[?|chmod|[.~$][\w/.{}$-]+)\s.*"
+    r"|perl|php|go run|cd|cat|head|tail|diff|ls|test|\[\[?|chmod|[.~$][\w/.{}$-]+)\s.*"
+    # Any argument after the first, which is a pattern or a program.
+    r"|(?:grep|rg|sed|awk|[jy]q)(?:\s+-\S+)*+\s+\S+\s.*"
     # What is copied, the value of a variable, or the program itself.
     r"|(?:cp|ln)(?:\s+-\S+)*\s+|\w+=(?:\S*:-)?|)"
 )
@@ -59,12 +61,12 @@ class Page:
             if (language := opening[1].lower() if opening else "") not in _SHELLS + _PLAIN:
                 return Position("sample", before, block)
             code, is_shell = above.partition("\n")[2], language in _SHELLS
-        elif _has_open_span(before) and _has_open_span(after):
+        elif all(map(_has_open_span, (before, after, above.rpartition("\n\n")[2]))):
             sentence, _, code = before.rpartition("`")
             is_shell = sentence.lower().endswith(("run ", "run: ", "!"))
             if not (code or is_shell or " " in after.partition("`")[0]):
                 return Position("prose", before, block)
-        elif ")" not in (code := before.rpartition("Bash(")[2]) and code != before:
+        elif (code := before.rpartition("Bash(")[2]) != before and not re.search(r"\)|\]\(", code):
             is_shell = True
         elif re.search(rf"""(?<![\w.-])(?:{_INTERPRETER}|cd) +["']?\Z""", before[-20:]):
             return Position("command", before, block, _moves_in(before))

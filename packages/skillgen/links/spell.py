@@ -26,10 +26,10 @@ _PROJECT = r"\.|\$\{CLAUDE_PROJECT_DIR\}"
 _IN_AGENTS_FOLDER = (
     rf"(?:(?:{_HOME}|{_PROJECT}|\$CLAUDE_PROJECT_DIR|\$PWD)/)?"
     r"(?P<agent>\.(?!skillgen/|pack/)[\w-]++)(?:/[\w-]++)??/skills/"
-    r"|\$\{?(?P<setting>CODEX_HOME|CLAUDE_CONFIG_DIR)(?::-[^{}\n]*+)?\}?/skills/"
+    r"|\$\{?(?P<setting>CODEX_HOME|CLAUDE_CONFIG_DIR)(?::-[^{}\n]{0,200}+)?\}?/skills/"
 )
 _PATH = (
-    r"(?:(?P<variable>(?<!\\)\$(?:\{CLAUDE_SKILL_DIR(?::-[^{}\n]*+)?\}|CLAUDE_SKILL_DIR\b))"
+    r"(?:(?P<variable>(?<!\\)\$(?:\{CLAUDE_SKILL_DIR(?::-[^{}\n]{0,200}+)?\}|CLAUDE_SKILL_DIR\b))"
     # Not the end of an address or of a longer path.
     r"|(?:(?<=:-)|(?<![\w./\\@:#~$}>*-]))"
     rf"(?:{_IN_AGENTS_FOLDER}|(?=(?:\./)?+[\w.-]++/[\w.])))(?P<path>{NAMES})"
