@@ -61,7 +61,10 @@ class Page:
             if (language := opening[1].lower() if opening else "") not in _SHELLS + _PLAIN:
                 return Position("sample", before, block)
             code, is_shell = above.partition("\n")[2], language in _SHELLS
-        elif all(map(_has_open_span, (before, after, above.rpartition("\n\n")[2]))):
+        elif before.endswith("](") and not _has_open_span(above.rpartition("\n\n")[2]):
+            # The marks on its own line may be the ends of two spans that wrap.
+            return Position("prose", before, block)
+        elif _has_open_span(before) and _has_open_span(after):
             sentence, _, code = before.rpartition("`")
             is_shell = sentence.lower().endswith(("run ", "run: ", "!"))
             if not (code or is_shell or " " in after.partition("`")[0]):
