@@ -142,9 +142,11 @@ class _Rehearsal:
 
     def _load(self, reference: PackReference, parent: Location | None) -> None:
         location = self.sources.locate(reference.spec, reference.base, parent)
-        # With nothing else to wait for, the load that counts is the quicker way.
-        if self.sources.may_lead_to_more(location) and not self.traffic.is_alone:
-            pack = load_alone(reference, location, self.inputs.not_input, self.needs, self.fetch)
+        # Once there is nothing else to wait for, the load that counts is the quicker way.
+        if self.traffic.is_alone or not self.sources.may_lead_to_more(location):
+            return
+        pack = load_alone(reference, location, self.inputs.not_input, self.needs, self.fetch)
+        if not self.traffic.is_alone:
             carry_files((pack,), self.inputs.not_input, self.inputs.unread, self.inputs.targets)
 
 
