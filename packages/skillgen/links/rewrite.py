@@ -176,7 +176,7 @@ class Carrier:
         ]
 
     def _has(self, page: str, path: str) -> bool:
-        return self.files.has(posixpath.normpath(posixpath.join(posixpath.dirname(page), path)))
+        return self.files.has(posixpath.normpath(posixpath.join(page, "..", path)))
 
     def _find_plugin(self, texts: list[_Text]) -> Iterator[list[str]]:
         """A skill that teaches plugins shows many paths that its own plugin lacks, and is left alone."""

@@ -7,7 +7,8 @@ source's root, an agent's folder, or what Claude Code fills in for its variable.
 import posixpath
 import re
 from collections import defaultdict
-from collections.abc import Callable, Collection, Iterable, Iterator
+from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
+from functools import lru_cache
 from typing import NamedTuple
 
 from attrs import evolve
@@ -55,7 +56,17 @@ class Rooted(NamedTuple):
 
 def rooted_paths(text: str, matters: Callable[[Rooted], object]) -> Iterator[tuple[Rooted, Position]]:
     """Those that `matters` accepts, and that the page uses."""
-    page = Page(text)
+    page, paths = _scanned(text)
+    for found, end in paths:
+        if matters(found) and _is_used(found, position := page.position(found.start, end)):
+            yield found, position
+
+
+# A page is scanned by the loader and again for each target, and many skills may carry the same one.
+@lru_cache(maxsize=256)
+def _scanned(text: str) -> tuple[Page, Sequence[tuple[Rooted, int]]]:
+    """Each path, whether or not the page uses it, and where its word ends."""
+    paths = []
     for match in matches(f"{_PLAIN_WORDS}|{_PATH}", text, "/", "SKILL_DIR"):
         if (path := match["path"]) is None:
             continue
@@ -63,9 +74,8 @@ def rooted_paths(text: str, matters: Callable[[Rooted], object]) -> Iterator[tup
             # The name goes on with a placeholder, so only its folder can be looked up.
             path = path[: path.rfind("/") + 1]
         typed, agent = text[match.start() : match.start("path")] + path, match["agent"] or match["setting"]
-        found = Rooted(match.start(), typed, path, agent or "", bool(match["variable"]))
-        if matters(found) and _is_used(found, position := page.position(*match.span())):
-            yield found, position
+        paths.append((Rooted(match.start(), typed, path, agent or "", bool(match["variable"])), match.end()))
+    return Page(text), paths
 
 
 def _is_used(found: Rooted, position: Position) -> bool:
