@@ -1,13 +1,16 @@
 """Input past a limit is refused by name, in a process capped at 1 GiB."""
 
+import json
 import os
 from pathlib import Path
 
 import pytest
 
 from tests.processes import run_skillgen
+from tests.sources.publishing import repo, sealed
 from tests.trees import skill, write_tree
 
+__all__ = ["repo", "sealed"]
 resource = pytest.importorskip("resource")
 
 BIG = "{% set s = 'x' * 4000000 %}"
@@ -106,3 +109,40 @@ def test_memory_does_not_grow_with_resources(here):
     )
     assert (done.returncode, os.path.getsize(".claude/skills/a/big")) == (0, 2**28)
     os.remove(".claude/skills/a/big")
+
+
+DEEP = "x/" * 500_000
+DEEP_PATHS = {
+    "link": {"skills/a/SKILL.md": skill("a", f"[x](../../{DEEP})")},
+    "command": {"skills/a/SKILL.md": skill("a", f"`sh skills/{DEEP}go.sh`")},
+    "root-skill": {"SKILL.md": skill("a", DEEP), "x/y.md": ""},
+    "manifest": {
+        "skills/a/SKILL.md": skill("a"),
+        "skills/b/SKILL.md": skill("b"),
+        "plugin.json": json.dumps({"skills": ["skills/a", DEEP]}),
+    },
+}
+
+
+@pytest.mark.parametrize("files", DEEP_PATHS.values(), ids=DEEP_PATHS)
+def test_a_path_that_no_file_can_have_is_not_followed(repo, files):
+    repo.publish(files)
+    done = run_skillgen(
+        "add", repo.url, preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_AS, (2**31, 2**31))
+    )
+    assert done.returncode == 0, done.stderr
+    page = files.get("SKILL.md") or files["skills/a/SKILL.md"]
+    assert [it.read_text() for it in Path(".claude/skills").glob("*/SKILL.md")] == [page]
+
+
+@pytest.mark.parametrize(("key", "cause"), [("extends", "unknown pack"), ("data", "too long for a path")])
+def test_a_pack_that_names_such_a_path_is_refused(cli, key, cause):
+    write_tree("p", {"pack.yaml": f"{key}: [./{'x/' * 101}]", "skills/a/SKILL.md.jinja": "{{ data.x }}"})
+    assert cause in cli("emit", "--pack", "p", code=2).stderr
+
+
+def test_a_shared_file_at_the_greatest_depth_is_carried(cli, repo):
+    deepest = "x/" * 99 + "y.md"
+    repo.publish({"skills/a/SKILL.md": skill("a", f"[y](../../{deepest})"), deepest: "Y"})
+    cli("add", repo.url)
+    assert Path(".claude/skills/a/_source", deepest).read_text() == "Y"

@@ -5,11 +5,11 @@ import os
 import re
 from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from functools import cached_property
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, TypeGuard
 
 from skillgen.discovery.find import find_skills, is_skill
 from skillgen.errors import Problem, Report, SkillgenError, first_few
-from skillgen.files.read import decode, is_within
+from skillgen.files.read import decode, is_too_long, is_within
 from skillgen.files.source import DISK, Entry, Source
 from skillgen.model.names import TEST_FOLDERS
 from skillgen.model.pack import PACK_FILE, Candidate, Draft, Pack
@@ -62,8 +62,8 @@ class Plugins:
             marketplace = self._read(os.path.join(self.top, name))
             base = _mapping(marketplace.get("metadata")).get("pluginRoot")
             for plugin in map(_mapping, _list(marketplace.get("plugins"))):
-                if isinstance(place := plugin.get("source"), str):
-                    above = base if isinstance(base, str) and not place.startswith(".") else ""
+                if _is_path(place := plugin.get("source")):
+                    above = base if _is_path(base) and not place.startswith(".") else ""
                     folder = os.path.normpath(os.path.join(self.top, above, place))
                     self._in_marketplace.setdefault(folder, []).append(_skills_of(plugin, folder))
                     if isinstance(plugin.get("name"), str) and is_within(folder, self.top):
@@ -182,8 +182,12 @@ def _list(value: Any) -> list[Any]:
     return value if isinstance(value, list) else [value]
 
 
+def _is_path(value: Any) -> TypeGuard[str]:
+    return isinstance(value, str) and not is_too_long(value)
+
+
 def _skills_of(manifest: dict[str, Any], folder: str) -> list[str]:
-    paths = (it for it in _list(manifest.get("skills")) if isinstance(it, str) and it.isprintable())
+    paths = (it for it in _list(manifest.get("skills")) if _is_path(it) and it.isprintable())
     return [os.path.normpath(os.path.join(folder, path.removesuffix("SKILL.md"))) for path in paths]
 
 

@@ -7,7 +7,7 @@ from operator import attrgetter
 from typing import TypeVar
 
 from skillgen.errors import fault, os_fault
-from skillgen.limits import TEXT_BYTES, spell_size
+from skillgen.limits import PATH_BYTES, PATH_DEPTH, TEXT_BYTES, spell_size
 
 # Without O_NONBLOCK, opening a named pipe would wait for ever.
 _READ = os.O_RDONLY | getattr(os, "O_BINARY", 0) | getattr(os, "O_NONBLOCK", 0)
@@ -83,6 +83,11 @@ def entries_of(folder: str) -> list[os.DirEntry[str]]:
 def is_within(path: str, folder: str) -> bool:
     """Whether `path` is `folder` or lies below it. Both are real paths."""
     return path == folder or path.startswith(folder.rstrip(os.sep) + os.sep)
+
+
+def is_too_long(path: str) -> bool:
+    """Whether no file of a source has such a path. Following one would take quadratic time or worse."""
+    return len(path) > PATH_BYTES or path.count("/") + path.count("\\") > PATH_DEPTH
 
 
 def by_folder(items: Iterable[tuple[str, T]]) -> dict[str, list[T]]:

@@ -10,7 +10,7 @@ from typing import Literal, NamedTuple
 from skillgen.discovery.find import find_skills, is_skill, possible_pages
 from skillgen.discovery.offer import MANIFESTS, Plugins, path_in
 from skillgen.errors import Report
-from skillgen.files.read import JUNK, is_within
+from skillgen.files.read import JUNK, is_too_long, is_within
 from skillgen.files.source import Entry
 from skillgen.files.tree import File, Tree
 from skillgen.links.position import Page
@@ -164,6 +164,7 @@ class Surroundings:
         self._ids = frozenset(taken.values())
         self.path_from = cache(self._path_from)
         self.real_path = cache(self._real_path)
+        self.skill_files_above = cache(self._skill_files_above)
         self.references = cache(references)
         self.text_of = cache(text_of)
         self.is_in_a_taken_skill = cache(self._is_in_a_taken_skill)
@@ -215,10 +216,11 @@ class Surroundings:
         return self._kind(path) == "folder"
 
     def holds(self, path: str) -> bool:
-        """Whether the path is inside the source, and in no folder that is never read."""
+        """Whether the path is inside the source, within the limits, and in no folder that is never read."""
         if not is_within(path, self.top) or any(is_within(path, it) for it in self.bounds.outputs):
             return False
-        return JUNK.isdisjoint(path[len(self.top) :].split(os.sep))
+        inner = path[len(self.top) :]
+        return not is_too_long(inner) and JUNK.isdisjoint(inner.split(os.sep))
 
     def _path_from(self, folder: str, typed: str) -> str | None:
         """Where a relative path leads, if the source holds that."""
@@ -237,9 +239,10 @@ class Surroundings:
             yield path
             path = os.path.dirname(path)
 
-    def skill_files_above(self, path: str) -> list[str]:
+    def _skill_files_above(self, path: str) -> list[str]:
         """What `sibling_at` will read, for a caller that fetches it for many paths at once."""
-        return [os.path.join(folder, SKILL_FILE) for folder in self.upward(path)]
+        folders = self.upward(path) if self.real_path(path, True) else ()
+        return [os.path.join(folder, SKILL_FILE) for folder in folders]
 
     def manifests_above(self, folder: str) -> list[str]:
         """What `plugin_root` will read."""

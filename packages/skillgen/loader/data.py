@@ -3,7 +3,7 @@
 import os
 
 from skillgen.errors import Problem, Report, SkillgenError, fault, slashed
-from skillgen.files.read import check_size, exists, is_within
+from skillgen.files.read import check_size, exists, is_too_long, is_within
 from skillgen.files.tree import Tree
 from skillgen.limits import DATA_FOLDER_BYTES, RESOURCE_BYTES, TEXT_BYTES
 from skillgen.loader.resources import (
@@ -42,6 +42,8 @@ def _from_elsewhere(typed: str, pack: Pack, so_far: Tree, bounds: Bounds, report
     def refusal(cause: str, fix: str) -> SkillgenError:
         return fault(pack.file_path, pack.raw.line("data") if pack.raw else None, f'"{typed}" {cause}', fix)
 
+    if is_too_long(typed):
+        raise refusal("is too long for a path", "give a path from the pack's folder")
     source, top = bounds.source, _repository_of(pack, bounds)
     path = os.path.normpath(os.path.join(bounds.pack, typed.replace("\\", "/")))
     parent, name = os.path.split(path)

@@ -12,7 +12,7 @@ from skillgen.files.read import JUNK, is_within
 from skillgen.files.secrets import is_editor_file, secret_by_name, secret_kind
 from skillgen.files.source import DISK, Entry, Source
 from skillgen.files.tree import File, Stored, Tree, looks_like_text
-from skillgen.limits import FILES_IN_SKILL, TEXT_BYTES
+from skillgen.limits import FILES_IN_SKILL, PATH_DEPTH, TEXT_BYTES
 from skillgen.manifest import MANIFEST, OWN_PREFIX, PENDING
 from skillgen.markdown.conflict_markers import conflict_problem, refuse_conflict
 from skillgen.model.names import TEST_FOLDERS
@@ -20,8 +20,6 @@ from skillgen.model.pack import CONFIG_FILE, LOCK_FILE, PROJECT_PACK
 
 # Where a project is itself one skill, its settings are not that skill's resources.
 _PROJECT_FILES = (PROJECT_PACK, CONFIG_FILE, LOCK_FILE)
-_DEEPEST = 100
-
 _PATCHES = (".diff", ".patch")
 
 PLUGIN_ROOT = "CLAUDE_PLUGIN_ROOT"
@@ -152,8 +150,8 @@ def _listed(folder: str, entries: Sequence[Entry], bounds: Bounds, report: Repor
                     continue
                 elif is_link and any(is_within(above, real) for above in trail):
                     raise fault(entry.path, None, "the symlink loops", "remove it")
-                elif len(trail) > _DEEPEST:
-                    cause = f"folders nest past the limit of {_DEEPEST} levels"
+                elif len(trail) > PATH_DEPTH:
+                    cause = f"folders nest past the limit of {PATH_DEPTH} levels"
                     raise fault(folder, None, cause, "flatten them")
                 elif real not in bounds.outputs:
                     inner = source.entries(entry.path)

@@ -5,7 +5,7 @@ import re
 from collections.abc import Callable, Sequence
 from functools import cache, partial
 
-from skillgen.files.read import JUNK
+from skillgen.files.read import JUNK, is_too_long
 from skillgen.files.source import Entry, Source
 from skillgen.files.tree import Tree, looks_like_text
 from skillgen.limits import TEXT_BYTES
@@ -57,7 +57,8 @@ def own_entries(
 
 
 def _named_in(text: str, meant_by: Callable[[str], list[str]]) -> set[str]:
-    names = {name for word in set(_WORD.findall(text)) for name in meant_by(word)}
+    words = (word for word in set(_WORD.findall(text)) if not is_too_long(word))
+    names = {name for word in words for name in meant_by(word)}
     return {name for name in names if not _OF_A_REPOSITORY.fullmatch(name)}
 
 

@@ -12,6 +12,7 @@ from attrs import evolve
 
 from skillgen.errors import Problem, Report, SkillgenError, fault, slashed, suggest
 from skillgen.files.folder_lock import locked
+from skillgen.files.read import is_too_long
 from skillgen.files.source import DISK
 from skillgen.model.entry import PackEntry
 from skillgen.model.pack import PACK_FILE, Location
@@ -338,7 +339,7 @@ def _can_be_a_path(spec: str) -> bool:
         os.fsencode(spec)
     except UnicodeError:
         return False
-    return True
+    return not is_too_long(spec)
 
 
 def _name_of(folder: str) -> str:

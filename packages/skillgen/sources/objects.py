@@ -14,14 +14,14 @@ from typing import cast
 
 from skillgen.errors import SkillgenError, fault
 from skillgen.files.tree import File, Tree, stored_file
-from skillgen.limits import ARCHIVE_ENTRIES, MIB
+from skillgen.limits import ARCHIVE_ENTRIES, MIB, PATH_BYTES
 from skillgen.model.entry import PackEntry
 from skillgen.sources.cache import discard_folder, scratch_folder
 from skillgen.sources.connection import Connection
 from skillgen.sources.git import REMOTE, Git, list_refs, not_found
 from skillgen.sources.listing import CommitPaths
 from skillgen.sources.spec import COMMIT, SHORT_COMMIT, SourceSpec
-from skillgen.sources.unpack import PATH_BYTES, ArchiveEntry, Kind, Listing, is_left_out, too_many, unpack
+from skillgen.sources.unpack import ArchiveEntry, Kind, Listing, is_left_out, too_many, unpack
 
 _KINDS = {b"100755": "executable", b"120000": "link", b"160000": "submodule"}
 _FEW_PAGES = 100

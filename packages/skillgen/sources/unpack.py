@@ -10,14 +10,12 @@ from typing import Literal, NamedTuple
 from skillgen.errors import EntryError, Problem, SkillgenError, fault, os_fault
 from skillgen.files.source import DISK, Source
 from skillgen.files.tree import File, Stored
-from skillgen.limits import ARCHIVE_BYTES, ARCHIVE_ENTRIES, spell_size
+from skillgen.limits import ARCHIVE_BYTES, ARCHIVE_ENTRIES, PATH_BYTES, PATH_DEPTH, spell_size
 
 Kind = Literal["file", "executable", "link", "hard link", "folder", "device"]
 Listing = dict[str, tuple[str, str]]
 """For each path, its kind, and the SHA-256 of its bytes (in a commit, its blob id) or its link's target."""
 
-PATH_BYTES = 4096
-_DEEPEST = 100
 _LEFT_OUT = frozenset([".git", "__MACOSX", ".DS_Store"])
 _ABSOLUTE = re.compile(r"[/\\]|[A-Za-z]:")
 _NARROW = "take fewer skills of a repository, or use a source that holds only the pack"
@@ -112,9 +110,9 @@ def too_many(label: str) -> SkillgenError:
 
 def checked_name(written: str, label: str) -> str:
     parts = [part for part in written.split("/") if part not in ("", ".")]
-    if len(written) > PATH_BYTES or len(parts) > _DEEPEST:
+    if len(written) > PATH_BYTES or len(parts) > PATH_DEPTH:
         raise _refused(
-            label, written[:80], f"is past the limit of {_DEEPEST} levels or {PATH_BYTES:,} letters"
+            label, written[:80], f"is past the limit of {PATH_DEPTH} levels or {PATH_BYTES:,} letters"
         )
     if _ABSOLUTE.match(written):
         raise _refused(label, written, "is an absolute path")
