@@ -26,10 +26,13 @@ from typing import NamedTuple
 
 from tests.benchmarks.peers import APM_PIN, NPM_PINS
 from tests.benchmarks.timing import BENCH, OFFLINE, environment_for, install, install_skillgen
+from tests.clients.conda_forge import conda_install, has_programs
 from tests.clients.node import npm_install
 from tests.sources.git_host import serving
 from tests.trees import write_tree
 
+GIT_VERSION = "2.55.0"
+"""For every tool, since APM refuses a git as old as Debian's."""
 PICKS = {"anthropics/skills": "pdf", "github/awesome-copilot": "git-commit"}
 """These are not in the draw."""
 
@@ -197,7 +200,9 @@ def main():
     parser.add_argument("--path", nargs="+", help=argparse.SUPPRESS)
     options = parser.parse_args()
     if not options.path:
-        path = [install_skillgen()]
+        if not has_programs(BENCH / "git", {"git": GIT_VERSION}):
+            conda_install(BENCH / "git", [f"git={GIT_VERSION}"])
+        path = [install_skillgen(), BENCH / "git/bin"]
         if "skills" in options.others:
             path += npm_install(BENCH / "npm", NPM_PINS)
         if "apm" in options.others:
