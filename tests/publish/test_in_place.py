@@ -1,6 +1,7 @@
 """Building a plugin in a repository that has users already."""
 
 import json
+import shutil
 import subprocess
 
 import pytest
@@ -157,3 +158,29 @@ def test_a_name_that_the_author_has_published_is_not_refused(cli, here):
     write_tree(here, PACK | {".pack/pack.yaml": "name: claude-tools\n", CLAUDE: '{"name": "claude-tools"}'})
     build(cli)
     assert b"install claude-tools@claude-tools" in read_tree(".")["README.md"]
+
+
+def listing(name, *paths):
+    plugin = {"name": "acme", "skills": paths}
+    elsewhere = {"name": "other", "source": "./other", "skills": ["./skills/other"]}
+    market = {"name": "m", "plugins": [plugin | {"source": "./"}, elsewhere]}
+    return {name: json.dumps(market if name == MARKET else plugin)}
+
+
+@pytest.mark.parametrize("name", [CLAUDE, MARKET, ".codex-plugin/plugin.json"])
+def test_a_manifest_must_follow_a_skill_out_of_its_category(cli, here, name):
+    old = {"skills/chores/tidy/SKILL.md": skill("tidy"), "extra/SKILL.md": skill("extra")}
+    write_tree(here, PACK | old | listing(name, "./skills/chores/tidy", "./extra"))
+    assert "verbatim" not in build(cli, code=2)
+    shutil.rmtree(here / "skills/chores")
+    assert "would not be in the plugin: ./skills/chores/tidy\n" in build(cli, code=2)
+    write_tree(here, listing(name, "./skills/tidy/", "./extra"))
+    build(cli)
+
+
+def test_a_skill_that_a_manifest_lists_is_not_deleted(cli, here):
+    write_tree(here, PACK | {".pack/skills/old/SKILL.md": skill("old")} | listing(MARKET, "./skills/old"))
+    build(cli)
+    shutil.rmtree(here / ".pack/skills/old")
+    assert "would not be in the plugin: ./skills/old" in build(cli, code=2)
+    assert (here / "skills/old/SKILL.md").exists()

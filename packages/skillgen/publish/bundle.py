@@ -18,7 +18,7 @@ from skillgen.model.skill import SKILL_FILE
 from skillgen.publish.archives import unpacked
 from skillgen.publish.formats import Format
 from skillgen.publish.gather import gather
-from skillgen.publish.in_place import AuthorsFiles, warn_of_same_version
+from skillgen.publish.in_place import AuthorsFiles, refuse_missing_skills, warn_of_same_version
 from skillgen.publish.pack_archive import archive_name
 from skillgen.publish.third_party import Republished, check_pinned, republished, warn_of_private_changes
 from skillgen.publish.withheld import load_unignored
@@ -81,6 +81,8 @@ def make_bundle(
         contents, built = gather(run, loaded, ignoring, chosen, scratch)
         third_party = republished(contents.pack, built, chosen.holds_sources, run)
         files = chosen.build(contents, run.report)
+        if chosen.name == "plugin":
+            refuse_missing_skills(folder, files, run.report)
         run.report.raise_errors()
         diff, backup = "", None
         with locked([folder], writing=not check):

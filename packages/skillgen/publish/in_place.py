@@ -2,13 +2,14 @@
 
 import json
 import os
+import posixpath
 import re
-from collections.abc import Collection
+from collections.abc import Collection, Iterable
 from contextlib import suppress
 from typing import Any
 
 from skillgen.discovery.find import find_skills
-from skillgen.errors import Report
+from skillgen.errors import Report, first_few
 from skillgen.files.git import run_git
 from skillgen.files.tree import File, Tree
 from skillgen.limits import TEXT_BYTES
@@ -23,6 +24,7 @@ CLAUDE_MANIFEST = ".claude-plugin/plugin.json"
 MARKETPLACE = ".claude-plugin/marketplace.json"
 PLUGIN_MANIFESTS = (CLAUDE_MANIFEST, "plugin.json")
 _VERSIONED = (*PLUGIN_MANIFESTS, "gemini-extension.json")
+_LISTING_SKILLS = (*PLUGIN_MANIFESTS, MARKETPLACE, ".codex-plugin/plugin.json", ".cursor-plugin/plugin.json")
 README = re.compile(r"readme(?:\.(?:md|markdown|rst|txt))?", re.IGNORECASE)
 _WITH_DIGEST = re.compile(r".*\+(?:.*\.)?[0-9a-f]{12}")
 
@@ -86,8 +88,50 @@ def refuse_second_folders(folder: str, skills: str, ids: Collection[str], report
         name = read_skill_draft(found._replace(others=[]), Bounds(real)).id
         if name in ids:
             cause = f'the skill "{name}" would be here and in {skills}/{name}'
-            fix = "delete this folder; or, to keep its name, make the skill a template of a verbatim pack"
+            fix = "delete this folder"
+            if os.path.basename(found.folder) != name:
+                fix += "; or, to keep its name, make the skill a template of a verbatim pack"
             report.error(os.path.normpath(found.folder), None, cause, fix)
+
+
+def refuse_missing_skills(folder: str, built: Tree, report: Report) -> None:
+    """A manifest that lists skills by their paths must still lead to them once `built` is written."""
+    theirs = AuthorsFiles(folder)
+    new, old = _with_folders(built), _with_folders(theirs.ours)
+
+    def is_there(path: str) -> bool:
+        return path in new or (path not in old and theirs.has(path))
+
+    for name in _LISTING_SKILLS:
+        listed = [path for it in _plugins_here(name, theirs.manifest(name, built)) for path in _skills_of(it)]
+        if missing := [path for path in listed if not is_there(posixpath.normpath(path))]:
+            cause = f"it lists skills that would not be in the plugin: {first_few(missing)}"
+            fix = "write each as ./skills/ID, or take it off the list"
+            report.error(os.path.normpath(os.path.join(folder, name)), None, cause, fix)
+
+
+def _with_folders(files: Iterable[str]) -> set[str]:
+    paths = {"."}
+    for path in files:
+        while path and path not in paths:
+            paths.add(path)
+            path = posixpath.dirname(path)
+    return paths
+
+
+def _plugins_here(name: str, manifest: dict[str, Any]) -> list[dict[str, Any]]:
+    """What a manifest says of this folder. A marketplace may also list plugins that are elsewhere."""
+    if name != MARKETPLACE:
+        return [manifest]
+    entries = manifest.get("plugins")
+    if not isinstance(entries, list):
+        return []
+    return [it for it in entries if isinstance(it, dict) and it.get("source") in (".", "./")]
+
+
+def _skills_of(plugin: dict[str, Any]) -> list[str]:
+    skills = plugin.get("skills")
+    return [it for it in (skills if isinstance(skills, list) else [skills]) if isinstance(it, str)]
 
 
 def warn_of_same_version(plan: Plan, built: Tree, report: Report) -> None:
