@@ -184,3 +184,15 @@ def test_a_skill_that_a_manifest_lists_is_not_deleted(cli, here):
     shutil.rmtree(here / ".pack/skills/old")
     assert "would not be in the plugin: ./skills/old" in build(cli, code=2)
     assert (here / "skills/old/SKILL.md").exists()
+
+
+def test_a_version_that_only_the_marketplace_has_warns_until_it_is_raised(cli, here):
+    market = '{"name": "m", "plugins": [{"name": "acme", "source": "./", "version": "1.0.0"}]}'
+    write_tree(here, PACK | {MARKET: market})
+    build(cli)
+    commit()
+    edit("One.")
+    assert f"{STAYS} 1.0.0" in build(cli)
+    edit("Two.")
+    write_tree(here, {MARKET: market.replace("1.0.0", "1.1.0")})
+    assert not build(cli)

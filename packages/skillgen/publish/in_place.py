@@ -140,17 +140,24 @@ def warn_of_same_version(plan: Plan, built: Tree, report: Report) -> None:
     if not any(not (it.old and it.new) or it.old.digest() != it.new.digest() for it in changes):
         return
     theirs = AuthorsFiles(plan.folder)
-    for path in _VERSIONED:
-        version = theirs.manifest(path, built).get("version")
-        if not re.search("[0-9]", str(version)) or _WITH_DIGEST.fullmatch(str(version)):
+    # Claude Code takes the version from the marketplace only if the plugin's manifest has none.
+    has_version = "version" in theirs.manifest(CLAUDE_MANIFEST, built)
+    for path in _VERSIONED if has_version else (*_VERSIONED, MARKETPLACE):
+        version = _version_in(path, theirs.manifest(path, built))
+        if not re.search("[0-9]", version) or _WITH_DIGEST.fullmatch(version):
             continue
-        if version == _last_published(plan.folder, path).get("version"):
+        if version == _version_in(path, _last_published(plan.folder, path)):
             cause = (
                 f"the plugin's content changes but its version stays {version}, so its users get no update"
             )
             place = os.path.normpath(os.path.join(plan.folder, path))
             report.warn(place, None, cause, "raise the version before you publish")
             return
+
+
+def _version_in(name: str, manifest: dict[str, Any]) -> str:
+    """A marketplace may have several for this folder."""
+    return ", ".join(str(it["version"]) for it in _plugins_here(name, manifest) if "version" in it)
 
 
 def _last_published(folder: str, path: str) -> dict[str, Any]:
