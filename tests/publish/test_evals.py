@@ -126,3 +126,7 @@ def test_every_built_in_skill_has_prompts_and_near_misses(pack):
     skillgen.bundle(pack, format="evals", out="dist")
     ids = [it.name for it in Path(BUILT_IN, pack, "skills").iterdir()]
     assert all(Path(f"dist/evals/{it}-{kind}-2").is_dir() for it in ids for kind in ("loads", "skips"))
+
+
+def test_every_list_of_prompts_in_a_file_counts():
+    assert list(cases({"evals/a/t.json": {"hits": [YES], "misses": [NO]}})) == ["a-loads-1", "a-skips-1"]

@@ -67,7 +67,7 @@ def _in_file(name: str, around: Tree, skill_id: str, report: Report) -> list[Eva
         entries = values = parse_data(data, path)
         if isinstance(values, dict):
             skill_id = skill_id or str(values.get("skill_name", ""))
-            entries = next((it for it in values.values() if _holds_prompts(it)), None)
+            entries = [entry for it in values.values() if _holds_prompts(it) for entry in it]
         if not _holds_prompts(entries):
             return []
         if not skill_id:
