@@ -130,3 +130,10 @@ def test_every_built_in_skill_has_prompts_and_near_misses(pack):
 
 def test_every_list_of_prompts_in_a_file_counts():
     assert list(cases({"evals/a/t.json": {"hits": [YES], "misses": [NO]}})) == ["a-loads-1", "a-skips-1"]
+
+
+def test_a_load_counts_under_the_folders_name_and_under_the_skills_own():
+    files = {"pack.yaml": "name: p\nlayout: verbatim\n", "skills/c/SKILL.md.jinja": skill("own")}
+    pattern = cases(files | {"evals/c/t.json": [YES]})["c-loads-1"]["graders"][0]["input_match"]
+    names = ("p:c", "p:own", "p:own-too", "p:a")
+    assert [it for it in names if re.search(pattern, f'{{"skill": "{it}"}}')] == ["p:c", "p:own"]

@@ -3,6 +3,7 @@
 import os
 import posixpath
 from collections import Counter
+from collections.abc import Collection
 from typing import Any
 
 from attrs import evolve
@@ -13,6 +14,7 @@ from skillgen.files.tree import Tree
 from skillgen.linting.rules import TRIGGER_PLACEHOLDERS
 from skillgen.loader.evals import EVALS, Eval, evals_folder, read_evals
 from skillgen.model.pack import Pack
+from skillgen.model.skill import SkillTemplate
 from skillgen.publish.contents import Contents, below, json_file
 from skillgen.publish.plugin import plugin, plugin_files
 from skillgen.publish.withheld import unignored
@@ -36,13 +38,14 @@ def evals_plugin(contents: Contents, report: Report) -> Tree:
     theirs = {path: file for path, file in contents.files.items() if path.startswith(f"{EVALS}/")}
     cases = _hand_written_cases(theirs)
     ids = {built.skill.id for built in contents.skills}
+    names = {built.skill.id: _names_of(built.skill, ids) for built in contents.skills}
     numbers: Counter[str] = Counter()
     for it in read_evals(pack, theirs, report):
         if it.skill_id in ids and it.prompt not in TRIGGER_PLACEHOLDERS:
             kind = {True: "loads", False: "skips", None: "task"}[it.should_trigger]
             name = f"{it.skill_id}-{kind}"
             numbers[name] += 1
-            cases = _case(f"{name}-{numbers[name]}", it) | cases
+            cases = _case(f"{name}-{numbers[name]}", it, names[it.skill_id]) | cases
     report.raise_errors()
     if not cases:
         fix = f"write queries of your own in {EVALS}/ID/triggers.json, in the pack; placeholders do not count"
@@ -50,6 +53,14 @@ def evals_plugin(contents: Contents, report: Report) -> Tree:
     skills = [it._replace(files=_without_answers(it.files)) for it in contents.skills]
     files = {path: file for path, file in contents.files.items() if path not in theirs}
     return plugin(evolve(contents, skills=skills, files=files), report) | cases
+
+
+def _names_of(skill: SkillTemplate, ids: Collection[str]) -> str:
+    """As a pattern. Claude Code loads a skill by its folder's name, and also by a name of its own."""
+    head = skill.spelling.head if skill.spelling else None
+    if head and head.keeps_name and head.values["name"] not in ids:
+        return f"(?:{skill.id}|{head.values['name']})"
+    return skill.id
 
 
 def _without_answers(files: Tree) -> Tree:
@@ -64,7 +75,7 @@ def _hand_written_cases(files: Tree) -> Tree:
     return {path: file for path, file in files.items() if path.startswith(folders)}
 
 
-def _case(name: str, test: Eval) -> Tree:
+def _case(name: str, test: Eval, skill_names: str) -> Tree:
     """Written as JSON, which is YAML too, so that a prompt stays text whatever it holds."""
     is_task = test.should_trigger is None
     prompt = test.prompt
@@ -79,16 +90,16 @@ def _case(name: str, test: Eval) -> Tree:
             "max_turns": 30 if is_task else 5,
             "allowed_tools": _TASK_TOOLS if is_task else ["Skill", "Read"],
         },
-        "graders": _judges(test) if is_task else [_load_counter(test)],
+        "graders": _judges(test) if is_task else [_load_counter(test, skill_names)],
     }
     if test.inputs:
         case["context"] = {"add_dirs": [_INPUTS]}
     return below(f"{EVALS}/{name}", {"case.yaml": json_file(case), **below(_INPUTS, dict(test.inputs))})
 
 
-def _load_counter(test: Eval) -> dict[str, Any]:
+def _load_counter(test: Eval, skill_names: str) -> dict[str, Any]:
     # The closing quote keeps `alpha` from matching `alpha-two`.
-    pattern = rf'"skill"\s*:\s*"(?:[\w-]+:)?{test.skill_id}"'
+    pattern = rf'"skill"\s*:\s*"(?:[\w-]+:)?{skill_names}"'
     grader = {"name": "loads", "type": "tool_used", "tool": "Skill", "arm": "both", "input_match": pattern}
     return grader if test.should_trigger else grader | {"name": "does-not-load", "min": 0, "max": 0}
 
