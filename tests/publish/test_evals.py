@@ -137,3 +137,10 @@ def test_a_load_counts_under_the_folders_name_and_under_the_skills_own():
     pattern = cases(files | {"evals/c/t.json": [YES]})["c-loads-1"]["graders"][0]["input_match"]
     names = ("p:c", "p:own", "p:own-too", "p:a")
     assert [it for it in names if re.search(pattern, f'{{"skill": "{it}"}}')] == ["p:c", "p:own"]
+
+
+def test_an_input_folder_brings_none_of_its_neighbours():
+    task = {"prompt": "Sum it.", "expected_output": "A sum.", "files": ["in"]}
+    inputs = {f"evals/a/{it}": "1\n" for it in ("in-a", "in.txt", "in/x", "in/y/z", "in0", "ins/x")}
+    cases({"evals/a/evals.json": [task]} | inputs)
+    assert sorted(read_tree("dist/evals/a-task-1/fixture")) == ["in/x", "in/y/z"]

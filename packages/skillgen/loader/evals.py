@@ -5,6 +5,7 @@ They go by many names, so each is known by its shape. Only `bundle` and `lint` n
 
 import posixpath
 import re
+from bisect import bisect_left
 from collections.abc import Mapping, Sequence
 from typing import Any, NamedTuple
 
@@ -34,6 +35,20 @@ class Eval(NamedTuple):
     inputs: Mapping[str, File] = {}
 
 
+class _Files:
+    """Those among which a test names its inputs."""
+
+    def __init__(self, tree: Tree) -> None:
+        self.tree = tree
+        self._in_order = sorted(f"{path}/" for path in tree)
+
+    def at(self, path: str) -> list[str]:
+        """The file of that path, or all that are below it."""
+        # "0" is the character after "/".
+        start, end = bisect_left(self._in_order, f"{path}/"), bisect_left(self._in_order, f"{path}0")
+        return [it.removesuffix("/") for it in self._in_order[start:end]]
+
+
 def evals_folder(pack: Pack, report: Report) -> Tree:
     """The files of the pack's own `evals/`, by their paths in the pack, less the results of earlier runs."""
     folder, source = pack.location.folder, pack.location.source
@@ -46,21 +61,23 @@ def read_evals(pack: Pack, folder: Tree, report: Report) -> list[Eval]:
     """Those in each skill's own `evals/`, and in `folder`, which is the pack's `evals_folder`."""
     evals: list[Eval] = []
     for draft in pack.skills:
+        around = _Files(draft.resources)
         for name in draft.resources:
             if posixpath.dirname(name) == EVALS:
-                evals += _in_file(name, draft.resources, draft.id, report)
+                evals += _in_file(name, around, draft.id, report)
+    around = _Files(folder)
     for name in folder:
         if name.count("/") <= 2:
-            evals += _in_file(name, folder, posixpath.dirname(name)[len(EVALS) + 1 :], report)
+            evals += _in_file(name, around, posixpath.dirname(name)[len(EVALS) + 1 :], report)
     return evals
 
 
-def _in_file(name: str, around: Tree, skill_id: str, report: Report) -> list[Eval]:
+def _in_file(name: str, around: _Files, skill_id: str, report: Report) -> list[Eval]:
     """A file of another shape, such as an input, gives none. With no `skill_id`, the file must name one."""
-    path, evals = around[name].stored_at or name, []
-    if not name.lower().endswith(".json") or around[name].size > TEXT_BYTES:
+    path, evals = around.tree[name].stored_at or name, []
+    if not name.lower().endswith(".json") or around.tree[name].size > TEXT_BYTES:
         return []
-    data = around[name].read()
+    data = around.tree[name].read()
     if not re.search(rb"should_trigger|expected_output|expectations|assertions|skill_name", data):
         return []
     with report.collecting():
@@ -86,7 +103,7 @@ def _holds_prompts(value: Any) -> bool:
     )
 
 
-def _from_entry(entry: Any, place: Eval, name: str, around: Tree) -> Eval:
+def _from_entry(entry: Any, place: Eval, name: str, around: _Files) -> Eval:
     def refusal(cause: str, fix: str) -> SkillgenError:
         return fault(place.path, None, f"entry {place.number} {cause}", fix)
 
@@ -115,15 +132,11 @@ def _as_list(value: Any) -> list[Any]:
     return value if isinstance(value, list) else [value] if value else []
 
 
-def _files_at(typed: str, name: str, around: Tree) -> Tree:
+def _files_at(typed: str, name: str, around: _Files) -> Tree:
     """A file or a folder, by a path from the folder that holds `evals/`, or from the file that names it."""
     typed = posixpath.normpath(typed.replace("\\", "/"))
     for start in ("", posixpath.dirname(name) + "/"):
-        found = {
-            path.removeprefix(start): file
-            for path, file in around.items()
-            if path != name and f"{path}/".startswith(f"{start}{typed}/")
-        }
+        found = {it.removeprefix(start): around.tree[it] for it in around.at(start + typed) if it != name}
         if found:
             return found
     return {}

@@ -36,7 +36,7 @@ def evals_plugin(contents: Contents, report: Report) -> Tree:
             folder, None, "this plugin is for tests, and would mix with the pack", "try --out dist/evals"
         )
     theirs = {path: file for path, file in contents.files.items() if path.startswith(f"{EVALS}/")}
-    cases = _hand_written_cases(theirs)
+    cases: Tree = {}
     ids = {built.skill.id for built in contents.skills}
     names = {built.skill.id: _names_of(built.skill, ids) for built in contents.skills}
     numbers: Counter[str] = Counter()
@@ -45,7 +45,8 @@ def evals_plugin(contents: Contents, report: Report) -> Tree:
             kind = {True: "loads", False: "skips", None: "task"}[it.should_trigger]
             name = f"{it.skill_id}-{kind}"
             numbers[name] += 1
-            cases = _case(f"{name}-{numbers[name]}", it, names[it.skill_id]) | cases
+            cases |= _case(f"{name}-{numbers[name]}", it, names[it.skill_id])
+    cases |= _hand_written_cases(theirs)
     report.raise_errors()
     if not cases:
         fix = f"write queries of your own in {EVALS}/ID/triggers.json, in the pack; placeholders do not count"
