@@ -169,3 +169,11 @@ def test_lint_reads_the_outputs_too(cli, team):
     said = cli("lint", team, code=1).output
     assert 'undefined variable "moto"' in said
     assert "outputs/c:1" in said
+
+
+def test_a_hooks_script_may_have_a_space_in_its_path(cli, team):
+    hooks = {
+        "hooks/hooks.json": json.dumps({"hooks": {"a": 'sh "${CLAUDE_PLUGIN_ROOT}/my tools/go.sh" now'}})
+    }
+    assert "which is not in the plugin" in build(cli, team, hooks, code=2)
+    build(cli, team, {"my tools/go.sh": "true\n"})

@@ -33,6 +33,7 @@ _USUAL_PLACES = {
     ".mcp.json": "files",
 }
 _IN_PLUGIN = re.compile(r"\$\{?CLAUDE_PLUGIN_ROOT\}?\\?\"?/([\w./-]+)(?=[\s\"'\\;&|)])")
+_UP_TO_QUOTE = re.compile(r"[^\"'\\$]+")
 
 
 @frozen
@@ -134,7 +135,9 @@ def check_hooks(file: File, path: str, has: Callable[[str], bool], report: Repor
         raise fault(path, 1, 'it has no "hooks" object', 'write {"hooks": {"SessionStart": [...]}}')
     for found in _IN_PLUGIN.finditer(text):
         name = posixpath.normpath(found[1])
-        if name != "." and not has(name):
+        # Between quotes, a path goes on after a space.
+        quoted = _UP_TO_QUOTE.match(text, found.start(1))
+        if name != "." and not has(name) and not (quoted and has(posixpath.normpath(quoted[0]))):
             fix = f'put it in {OUTPUTS}/, or add it to "plugin: {{files: [...]}}" in {PACK_FILE}'
             line = text.count("\n", 0, found.start()) + 1
             report.error(path, line, f"a hook uses {name}, which is not in the plugin", fix)
