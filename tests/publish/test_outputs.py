@@ -110,6 +110,7 @@ def test_a_printed_value_reads_back_as_it_was_or_is_refused(cli, team, value, na
     [
         ({"a.json.jinja": '{"a": 1,\n"b"}'}, "line 2 of the rendered a.json: not valid JSON"),
         ({"a.jinja": "{{ skill.id }}"}, 'a.jinja:1: undefined variable "skill"'),
+        ({"a.jinja": "{{ skill.folder }}"}, 'loop over "skills"'),
         ({"a.jinja": "{{ plugin.nme | json }}"}, 'did you mean "name"'),
         ({"a.jinja": "{{ [[1]] | json(10**9) }}"}, "limit"),
         ({"a.jinja": "x", "a": "y"}, "is a too"),

@@ -41,6 +41,7 @@ _RAW = "if this is not meant as Jinja, put it between {% raw %} and {% endraw %}
 _NOT_HERE = {
     "data": "put a .yaml, .json or .toml file in the pack's data/ folder",
     "item": 'only a template that pack.yaml lists under "families" has an item',
+    "skill": 'a template in outputs/ is part of no skill: loop over "skills"',
 }
 
 
