@@ -174,7 +174,7 @@ def test_a_manifest_must_follow_a_skill_out_of_its_category(cli, here, name):
     assert "verbatim" not in build(cli, code=2)
     shutil.rmtree(here / "skills/chores")
     assert "would not be in the plugin: ./skills/chores/tidy\n" in build(cli, code=2)
-    write_tree(here, listing(name, "./skills/tidy/", "./extra"))
+    write_tree(here, listing(name, "./skills/tidy/", "./extra", "no-path"))
     build(cli)
 
 

@@ -131,7 +131,8 @@ def _plugins_here(name: str, manifest: dict[str, Any]) -> list[dict[str, Any]]:
 
 def _skills_of(plugin: dict[str, Any]) -> list[str]:
     skills = plugin.get("skills")
-    return [it for it in (skills if isinstance(skills, list) else [skills]) if isinstance(it, str)]
+    listed = skills if isinstance(skills, list) else [skills]
+    return [it for it in listed if isinstance(it, str) and it.startswith("./")]
 
 
 def warn_of_same_version(plan: Plan, built: Tree, report: Report) -> None:
