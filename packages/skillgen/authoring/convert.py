@@ -35,6 +35,7 @@ from skillgen.yaml.reader import Items, read_yaml
 from skillgen.yaml.writer import entry
 
 _TITLE = re.compile(r"\n# (\S.*)\n(?:\n|\Z)")
+_LINKED_SKILL = re.compile(rb"(?:\.\.|skills)(?=/([a-z0-9-]{1,64})/)")
 
 
 @frozen
@@ -96,13 +97,14 @@ def _named_after_folders(skills: Sequence[Original], top: str) -> dict[str, Orig
     names = Counter([*folders, *map(os.path.basename, folders.values())])
     repaired = [it.emitted for it in skills]
     repaired += [file.read() for it in skills for file in it.skill.resources.values() if not file.stored_at]
+    linked = {name for text in repaired for name in _LINKED_SKILL.findall(text)}
     return {
         it.skill.id: evolve(it, skill=evolve(it.skill, id=name))
         for it in skills
         if is_id(name := os.path.basename(folders[it.skill.id])) and names[name] == 1
         if name not in DEVICE_NAMES and os.path.normpath(folders[it.skill.id]) != os.path.normpath(top)
         # Links from other skills now lead to the folder that `emit` would give it.
-        if not any(f"{up}/{it.skill.id}/".encode() in text for text in repaired for up in ("..", "skills"))
+        if it.skill.id.encode() not in linked
     }
 
 
