@@ -2,6 +2,7 @@
 
 import json
 import tomllib
+from pathlib import Path
 
 import pytest
 import yaml
@@ -178,3 +179,9 @@ def test_a_hooks_script_may_have_a_space_in_its_path(cli, team):
     }
     assert "which is not in the plugin" in build(cli, team, hooks, code=2)
     build(cli, team, {"my tools/go.sh": "true\n"})
+
+
+def test_an_emoji_reads_back_from_toml(cli, team):
+    write_tree(team, {"pack.yaml": "name: t\nvars: {owner: {default: 'Ship it 🚀'}}"})
+    build(cli, team, {"a.toml.jinja": "k = {{ owner | json }}"})
+    assert tomllib.loads(Path("dist/a.toml").read_text(encoding="utf-8")) == {"k": "Ship it 🚀"}

@@ -26,6 +26,7 @@ from skillgen.templating.render import Engines
 from skillgen.templating.variables import Destination
 from skillgen.templating.verbatim import FRONTMATTER, MOST_SUSPECTS, STAND_IN, as_file, with_stand_ins
 from skillgen.writer.disk import Disk
+from skillgen.yaml.repair import with_pairs_joined
 
 _DATA_SUFFIXES = (".json", ".yaml", ".yml", ".toml")
 _QUOTING = "print a value as {{ value | json }} or {{ value | yaml }}, with no quotes around it"
@@ -74,7 +75,12 @@ class Outputs:
         self.engines.allowance.spend_text(text, path)
         if text.strip():
             _check_values(text, name, path)
-        return as_file(text) if is_markdown(name) else text
+        return as_file(text) if is_markdown(name) else _as_written(text, name)
+
+
+def _as_written(text: str, name: str) -> str:
+    """The filter `json` serves TOML too, which does not read JSON's two escapes for an emoji."""
+    return with_pairs_joined(text) if name.lower().endswith(".toml") else text
 
 
 def _as_seen(built: Built) -> Any:
@@ -94,7 +100,7 @@ def _check_values(text: Rendered, name: str, path: str) -> None:
     def data_in(text: str) -> str:
         if is_markdown(name):
             return found[1] if (found := FRONTMATTER.match(text)) else ""
-        return text if suffix in _DATA_SUFFIXES else ""
+        return _as_written(text, name) if suffix in _DATA_SUFFIXES else ""
 
     plain = with_stand_ins(text, values)
     if suffix != ".json" and not STAND_IN.search(data_in(plain)):
