@@ -90,6 +90,16 @@ def is_too_long(path: str) -> bool:
     return len(path) > PATH_BYTES or path.count("/") + path.count("\\") > PATH_DEPTH
 
 
+def with_folders(paths: Iterable[str]) -> set[str]:
+    """These relative paths, which have forward slashes, and every folder that holds one, up to "."."""
+    found = {"."}
+    for path in paths:
+        while path and path not in found:
+            found.add(path)
+            path = path.rpartition("/")[0]
+    return found
+
+
 def by_folder(items: Iterable[tuple[str, T]]) -> dict[str, list[T]]:
     """What lies at or below each folder, from relative paths with forward slashes and what is at each."""
     found: dict[str, list[T]] = {}

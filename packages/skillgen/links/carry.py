@@ -9,13 +9,13 @@ from attrs import evolve
 
 from skillgen.discovery.offer import path_in
 from skillgen.errors import Report
-from skillgen.files.read import is_within
+from skillgen.files.read import is_within, with_folders
 from skillgen.files.tree import File
 from skillgen.limits import MIB
 from skillgen.links.find import Surroundings
-from skillgen.links.spell import with_folders
 from skillgen.loader.resources import PLUGIN_ROOT, SCRIPTS, is_page_or_script, resource_conflicts
 from skillgen.model.pack import Draft
+from skillgen.model.skill import SKILL_FILE
 
 CARRIED = "_source"
 """The folder of a skill that holds its carried files, laid out as in the source."""
@@ -40,7 +40,7 @@ class SkillFiles:
         self._scripts: list[str] = []
         self._carried: set[str] = set()
         self._further_files = self._further_bytes = 0
-        self._names = with_folders(self.tree)
+        self._names = with_folders([SKILL_FILE, *self.tree])
         self._top = CARRIED
         while self.has(self._top):
             self._top += "_"

@@ -7,12 +7,13 @@ source's root, an agent's folder, or what Claude Code fills in for its variable.
 import posixpath
 import re
 from collections import defaultdict
-from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import lru_cache
 from typing import NamedTuple
 
 from attrs import evolve
 
+from skillgen.files.read import with_folders
 from skillgen.links.position import Page, Position
 from skillgen.loader.resources import SKILL_DIR, is_page
 from skillgen.model.skill import SKILL_FILE, SkillTemplate
@@ -100,22 +101,13 @@ def matches(pattern: str, text: str, *marks: str) -> Iterator[re.Match[str]]:
     return (match for line in sorted(lines) if compiled for match in compiled.finditer(text, *line))
 
 
-def with_folders(names: Collection[str]) -> set[str]:
-    """The paths of a skill's files, and of every folder that holds one."""
-    found = {".", SKILL_FILE, *names}
-    for name in names:
-        while (name := posixpath.dirname(name)) and name not in found:
-            found.add(name)
-    return found
-
-
 class Speller:
     """For one skill and one target. A place is a path from the folder of all skills: `ID/scripts/go.sh`."""
 
     def __init__(self, skill: SkillTemplate, target: Target, as_source: bool = False) -> None:
         """`as_source` writes the variable in every page, since a pack finds that again in any position."""
         self.skill, self.target, self._as_source = skill, target, as_source
-        self._own = with_folders(skill.resources)
+        self._own = with_folders([SKILL_FILE, *skill.resources])
         self._places = skill.paths or {}
         self._pages_with_places = {name for name, _ in self._places}
 

@@ -5,11 +5,11 @@ They go by many names, so each is known by its shape. Only `bundle` and `lint` n
 
 import posixpath
 import re
-from bisect import bisect_left
 from collections.abc import Mapping, Sequence
 from typing import Any, NamedTuple
 
 from skillgen.errors import Report, SkillgenError, fault
+from skillgen.files.read import by_folder
 from skillgen.files.tree import File, Tree
 from skillgen.limits import TEXT_BYTES
 from skillgen.loader.data_formats import parse_data
@@ -40,13 +40,8 @@ class _Files:
 
     def __init__(self, tree: Tree) -> None:
         self.tree = tree
-        self._in_order = sorted(f"{path}/" for path in tree)
-
-    def at(self, path: str) -> list[str]:
-        """The file of that path, or all that are below it."""
-        # "0" is the character after "/".
-        start, end = bisect_left(self._in_order, f"{path}/"), bisect_left(self._in_order, f"{path}0")
-        return [it.removesuffix("/") for it in self._in_order[start:end]]
+        self.at = by_folder((path, path) for path in sorted(tree))
+        """By path: that file, or all that are below that folder."""
 
 
 def evals_folder(pack: Pack, report: Report) -> Tree:
@@ -136,7 +131,7 @@ def _files_at(typed: str, name: str, around: _Files) -> Tree:
     """A file or a folder, by a path from the folder that holds `evals/`, or from the file that names it."""
     typed = posixpath.normpath(typed.replace("\\", "/"))
     for start in ("", posixpath.dirname(name) + "/"):
-        found = {it.removeprefix(start): around.tree[it] for it in around.at(start + typed) if it != name}
-        if found:
+        paths = around.at.get(start + typed, ())
+        if found := {it.removeprefix(start): around.tree[it] for it in paths if it != name}:
             return found
     return {}

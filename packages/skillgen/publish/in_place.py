@@ -4,13 +4,14 @@ import json
 import os
 import posixpath
 import re
-from collections.abc import Collection, Iterable
+from collections.abc import Collection
 from contextlib import suppress
 from typing import Any
 
 from skillgen.discovery.find import find_skills
 from skillgen.errors import Report, first_few
 from skillgen.files.git import run_git
+from skillgen.files.read import with_folders
 from skillgen.files.tree import File, Tree
 from skillgen.limits import TEXT_BYTES
 from skillgen.loader.drafts import read_skill_draft
@@ -97,7 +98,7 @@ def refuse_second_folders(folder: str, skills: str, ids: Collection[str], report
 def refuse_missing_skills(folder: str, built: Tree, report: Report) -> None:
     """A manifest that lists skills by their paths must still lead to them once `built` is written."""
     theirs = AuthorsFiles(folder)
-    new, old = _with_folders(built), _with_folders(theirs.ours)
+    new, old = with_folders(built), with_folders(theirs.ours)
 
     def is_there(path: str) -> bool:
         return path in new or (path not in old and theirs.has(path))
@@ -108,15 +109,6 @@ def refuse_missing_skills(folder: str, built: Tree, report: Report) -> None:
             cause = f"it lists skills that would not be in the plugin: {first_few(missing)}"
             fix = "write each as ./skills/ID, or take it off the list"
             report.error(os.path.normpath(os.path.join(folder, name)), None, cause, fix)
-
-
-def _with_folders(files: Iterable[str]) -> set[str]:
-    paths = {"."}
-    for path in files:
-        while path and path not in paths:
-            paths.add(path)
-            path = posixpath.dirname(path)
-    return paths
 
 
 def _plugins_here(name: str, manifest: dict[str, Any]) -> list[dict[str, Any]]:

@@ -11,6 +11,7 @@ from collections.abc import Iterator, Mapping
 from contextlib import suppress
 from typing import Literal
 
+from skillgen.files.read import with_folders
 from skillgen.files.tree import File
 from skillgen.model.names import LICENCE_WORDS
 
@@ -107,7 +108,7 @@ def roles_of(resources: Mapping[str, File]) -> Iterator[tuple[str, Role]]:
             yield path, "server"
     for path, name in names.items() if named_by_manifest else ():
         if name.endswith(".md"):
-            if not named_by_manifest.isdisjoint(_with_folders(name)):
+            if not named_by_manifest.isdisjoint(with_folders([name])):
                 yield path, "page"
         elif name in named_by_manifest and name.endswith((".json", ".mcpb", ".dxt")):
             yield path, "plugin"
@@ -127,10 +128,3 @@ def _named_paths(manifest: str, file: File) -> Iterator[str]:
     for path in ("commands", "agents", "settings.json", *paths):
         relative = re.sub(r"\$\{\w+\}", ".", folded(path).replace("\\", "/"))
         yield posixpath.normpath(root + relative)
-
-
-def _with_folders(path: str) -> Iterator[str]:
-    while path:
-        yield path
-        path = posixpath.dirname(path)
-    yield "."
