@@ -381,3 +381,39 @@ def test_an_entry_that_takes_nothing_keeps_its_pin_and_shifts_no_message(cli, re
     cli("add", "./kit")
     cli("remove", "./kit")
     assert Path("skillgen.lock").read_text() == lock
+
+
+class TestAClashInAnExtendedPack:
+    @pytest.fixture(autouse=True)
+    def _packs(self, here):
+        write_tree("public", {"a/SKILL.md": skill("a", "Public.\n"), "b/SKILL.md": skill("b")})
+        write_tree("other", {"a/SKILL.md": skill("a", "Other.\n")})
+        write_tree("acme", {"pack.yaml": "extends: [../public]\n", "overlays/a.md": "## Ours\n\nAcme.\n"})
+
+    def test_it_is_renamed_with_its_overlay(self, cli, emitted):
+        cli("add", "other")
+        assert "renamed a to public-a" in cli("add", "acme").stdout
+        assert emitted() == ["a", "b", "public-a"]
+        assert "Acme." in Path(".claude/skills/public-a/SKILL.md").read_text()
+
+    def test_a_hand_written_skill_keeps_its_id(self, cli, emitted):
+        write_tree(".claude/skills", {"a/SKILL.md": skill("a", "Mine.\n")})
+        cli("add", "acme")
+        assert emitted() == ["a", "b", "public-a"]
+
+    def test_an_override_is_renamed_once(self, cli):
+        write_tree("acme", {"skills/a/SKILL.md": skill("a", "Ours.\n")})
+        Path("acme/overlays/a.md").unlink()
+        cli("add", "other")
+        cli("add", "acme")
+        assert entries()[1]["rename"] == {"a": "acme-a"}
+
+    def test_a_skill_that_the_project_has_already_keeps_its_id(self, cli, emitted):
+        cli("add", "public")
+        cli("add", "other", "acme")
+        assert emitted() == ["a", "b", "other-a"]
+
+    def test_init_settles_it_too(self, cli):
+        write_tree("public", {"tdd/SKILL.md": skill("test-driven-development")})
+        cli("init", "--pack", "acme")
+        assert entries()[1]["rename"] == {"test-driven-development": "public-test-driven-development"}

@@ -169,7 +169,9 @@ def fit_entries(run: Run, edit: ConfigText, places: Sequence[int]) -> tuple[list
             if (pack := pack_of(edit.entries[place], loaded, run.project))
         }
         if is_first:
-            for place, needed in zip(newcomers, adjustments(list(newcomers.values())), strict=True):
+            kept = (it for place, it in enumerate(edit.entries) if place not in places)
+            others = [pack for it in kept if (pack := pack_of(it, loaded, run.project))]
+            for place, needed in zip(newcomers, adjustments(list(newcomers.values()), others), strict=True):
                 steps += _apply(needed, edit, place)
             is_first = False
         if edit.text == before and not run.project.is_pack:

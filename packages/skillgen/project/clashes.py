@@ -47,15 +47,14 @@ class Adjustment:
 
 
 class Newcomers:
-    """The skills that one entry of the project takes from its own pack."""
+    """The skills that one entry of the project takes. `drafts` are those of the pack that it names."""
 
     def __init__(
         self, entry: PackEntry, pack: Pack, loaded: Loaded, root: str, folders: Mapping[str, Target]
     ) -> None:
         self.entry, self.pack, self.loaded = entry, pack, loaded
         self.root, self.folders = root, folders
-        selection = loaded.selection
-        self.drafts = [it for it in pack.skills if it.key not in selection.excluded and selection.has(it.id)]
+        self.drafts = self._taken_from(pack)
         # A skill that the user named is never excluded: its fault is the answer.
         named = {entry.rename.get(pick, pick) for pick in entry.picks}
         self._unasked = [it for it in self.drafts if entry.takes_all and it.id not in named]
@@ -64,6 +63,10 @@ class Newcomers:
         copies = {path_in(it, pack.location.folder) for its in pack.offer.copies.values() for it in its}
         self._count = Counter(it.id for it in pack.offer.left_out if it.paths[0] not in copies)
         self._count.update(draft.id for draft in pack.skills)
+
+    def _taken_from(self, pack: Pack) -> list[Draft]:
+        selection = self.loaded.selection
+        return [it for it in pack.skills if it.key not in selection.excluded and selection.has(it.id)]
 
     def for_internal(self) -> list[Adjustment]:
         """Excludes what a pack's author marked as internal. With no `pack.yaml`, it is held back already.
@@ -121,7 +124,7 @@ class Newcomers:
         """Renames each skill whose id is another's. A second copy with the same page is excluded."""
         steps = []
         pages: set[tuple[str, bytes]] = set()
-        clashes = list(self.clashes(gone)) if self.entry.takes_all else []
+        clashes = list(self.clashes(self.drafts, gone)) if self.entry.takes_all else []
         counts, seen = Counter(it.id for it, _ in clashes), set()
         versions = Counter(skill_id for skill_id, _ in {(it.id, it.source) for it, _ in clashes})
         for draft, why in clashes:
@@ -143,14 +146,31 @@ class Newcomers:
             seen.add(draft.id)
         return steps
 
-    def clashes(self, gone: Collection[str] = (), with_folders: bool = True) -> Iterator[tuple[Draft, str]]:
+    def for_extended_clashes(self, gone: Collection[str], settled: Collection[Pack]) -> list[Adjustment]:
+        """Renames each skill of an extended pack whose id is another's, unless that pack is `settled`."""
+        if not self.entry.takes_all:
+            return []
+        # One rename covers a skill and those that override it, so only the last of them counts.
+        packs = (*self.pack.ancestors, self.pack)
+        last = {draft.id: (pack, draft) for pack in packs for draft in self._taken_from(pack)}
+        drafts = [draft for pack, draft in last.values() if pack is not self.pack and pack not in settled]
+        old_names = {new_id: name for name, new_id in self.entry.rename.items()}
+        steps = []
+        for draft, why in self.clashes(drafts, gone):
+            new_id = self._unused(f"{_prefix(last[draft.id][0].name)}-{draft.id}")
+            steps.append(Adjustment(draft, old_names.get(draft.id, draft.id), new_id, why))
+        return steps
+
+    def clashes(
+        self, drafts: Sequence[Draft], gone: Collection[str] = (), with_folders: bool = True
+    ) -> Iterator[tuple[Draft, str]]:
         """Each skill whose id is taken, by another pack's skill or by a folder of the user's, and why.
 
         The drafts whose keys are in `gone` are about to be renamed or excluded, and so clash with nothing.
         """
         resolver, targets = Resolver(self.loaded), list(self.folders.values())
         generated = {folder: generated_ids(folder) for folder in self.folders if with_folders}
-        for draft in (it for it in self.drafts if it.key not in gone):
+        for draft in (it for it in drafts if it.key not in gone):
             definitions = [it for it in resolver.drafts_of(draft.id).definitions if it[1].key not in gone]
             rivals = [
                 pack
@@ -204,8 +224,11 @@ class Newcomers:
         return new_id
 
 
-def adjustments(entries: Sequence[Newcomers]) -> list[list[Adjustment]]:
-    """For each entry. A skill gets one at most, and of two new sources with one id, the first keeps it."""
+def adjustments(entries: Sequence[Newcomers], others: Sequence[Pack]) -> list[list[Adjustment]]:
+    """For each entry. A skill gets one at most, and of two new sources with one id, the first keeps it.
+
+    `others` are the packs of the project's other entries. What those give keeps its ids.
+    """
     found: list[list[Adjustment]] = [[] for _ in entries]
     gone: set[str] = set()
 
@@ -217,8 +240,10 @@ def adjustments(entries: Sequence[Newcomers]) -> list[list[Adjustment]]:
         them.ids = entries[0].ids
         for kind in (them.for_internal, them.for_ids, them.for_faults):
             note(place, kind())
+    settled = {it for pack in others for it in (pack, *pack.ancestors)} | {them.pack for them in entries}
     for place, them in reversed(list(enumerate(entries))):
         note(place, them.for_clashes(gone))
+        note(place, them.for_extended_clashes(gone, settled))
     return found
 
 
@@ -249,7 +274,7 @@ def refuse_clashing_picks(picked: Sequence[Newcomers]) -> None:
     """The user asked for these by name, so another name is the user's to choose."""
     report = Report()
     for them in picked:
-        for draft, why in them.clashes(with_folders=False):
+        for draft, why in them.clashes(them.drafts, with_folders=False):
             paths = [them.path_of(it) for it in them.drafts if it.id == draft.id]
             if len(paths) > 1:
                 fix = f"give the path of one, with --as if you take both: {', '.join(paths)}"
