@@ -202,6 +202,11 @@ class TestTrusted:
         assert cli("update", "--dry-run").stderr == ""
         assert "script run.sh" in cli("update").stderr
 
+    def test_a_skill_that_the_project_renames_needs_no_answer(self, cli, upstream, curate):
+        upstream.publish(granting("Read") | SCRIPT)
+        list_packs({"source": curate().url, "trusted": True, "rename": {"greet": "hello"}})
+        assert "hello: tool Read; script run.sh" in cli("emit").stderr
+
     def test_what_the_curators_lock_does_not_accept_is_asked(self, cli, upstream, curate):
         upstream.publish(granting("Read") | SCRIPT)
         pack = curate()

@@ -136,7 +136,11 @@ class Trust:
     def __init__(self, whole: Attribution, loaded: Loaded, settings: Sequence[Setting]) -> None:
         trusted, holders = [pack for pack in loaded.packs if pack.is_trusted], dict(whole.holders)
         self.accepted: dict[str, list[Locked]] = {}
+        self.old_ids: dict[str, str] = {}
+        """An author's lock knows a skill by the id that it had before the project renamed it."""
         for pack in trusted:
+            for choice in (it for it in pack.offer.choices if it.by is None):
+                self.old_ids |= {new_id: name for name, new_id in choice.entry.rename.items()}
             holders |= {it: [] for it in (pack, *pack.ancestors) if whole.holders[it] == whole.holders[pack]}
             extended = {key for it in pack.ancestors for key in whole.holders[it]}
             for key, locked in lock_of(pack.location).items() if extended else ():
@@ -154,9 +158,10 @@ class Trust:
         return found._replace(trusted=frozenset(found.powers) - unanswered)
 
     def _accepts(self, key: str, skill: SkillTemplate, power: Power) -> bool:
-        name = f"{skill.id}/{power.printable_path}"
+        skill_id = self.old_ids.get(skill.id, skill.id)
+        name = f"{skill_id}/{power.printable_path}"
         return any(
-            str(power) in locked.powers.get(skill.id, ())
+            str(power) in locked.powers.get(skill_id, ())
             and (not power.file or power.file.digest() in locked.digests.get(name, ()))
             for locked in self.accepted.get(parse_remote(key).identity, ())
         )
