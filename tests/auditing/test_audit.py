@@ -225,3 +225,24 @@ def test_a_vendored_project_is_audited_though_its_source_is_gone_for_another(her
     shutil.rmtree(cache_folder())
     repo.folder.rename(repo.folder.with_name("gone"))
     assert states() == {"a/.claude/skills/greet": "unknown", "b/.claude/skills/greet": "ok"}
+
+
+@pytest.mark.parametrize("folder", [".", ".pack"])
+def test_a_packs_repository_is_a_project(cli, repo, folder):
+    commit = repo.publish(PACK)
+    write_tree("acme", {f"{folder}/pack.yaml": f"name: acme\nextends: ['{repo.url}']\n", ".git/HEAD": ""})
+    skillgen.emit(project="acme")
+    (row,) = skillgen.audit().projects[0].skills
+    assert (row.state, row.source, row.commit) == ("ok", repo.url, commit)
+    shutil.rmtree("acme/.claude")
+    write_tree(".", {"policy.yaml": "sources: []\n"})
+    assert "does not allow the source" in cli("audit", "--policy", "policy.yaml", code=1).stdout
+
+
+def test_a_pack_inside_a_project_and_another_tools_pack_are_no_projects(here):
+    write_tree("shop/team", {"pack.yaml": "name: team\n", "skills/a/SKILL.md": skill("a")})
+    skillgen.emit(project="shop/team")
+    shutil.rmtree("shop/team/.claude/skills/a")
+    project("shop", "./team")
+    write_tree("other", {"pack.yaml": "ref: other\n", ".git/HEAD": ""})
+    assert [it.path for it in skillgen.audit().projects] == ["shop"]

@@ -8,16 +8,18 @@ from skillgen.errors import ConflictError, Report, fault
 from skillgen.files.read import JUNK, entries_of, is_within
 from skillgen.files.source import DISK
 from skillgen.files.tree import Tree
-from skillgen.manifest import read_manifest
-from skillgen.model.pack import CONFIG_FILE, PROJECT_PACK
+from skillgen.manifest import MANIFEST, read_manifest
+from skillgen.model.pack import CONFIG_FILE, PACK_FILE, PROJECT_PACK
 from skillgen.model.skill import SKILL_FILE
 from skillgen.model.targets import TARGETS
-from skillgen.project.config import folders_above
+from skillgen.project.config import Project, folders_above, pack_at
+from skillgen.project.folders import possible_folders
 from skillgen.run import Run
 from skillgen.sources.shapes import SOURCE_FOLDER
 from skillgen.trust.policy import denied_unmanaged
 
 _NOT_SEARCHED = JUNK | {PROJECT_PACK, SOURCE_FOLDER}
+_SIGNS_OF_A_PROJECT = (CONFIG_FILE, PROJECT_PACK, PACK_FILE, SOURCE_FOLDER)
 _USUAL = tuple(f"/{it.folder}" for it in TARGETS.values() if it.folder.startswith("."))
 
 
@@ -46,7 +48,7 @@ def find_projects(top: str, report: Report) -> dict[str, list[str]]:
         with report.collecting():
             entries = entries_of(folder)
             names = {entry.name for entry in entries}
-            if not names.isdisjoint([CONFIG_FILE, PROJECT_PACK]):
+            if not names.isdisjoint(_SIGNS_OF_A_PROJECT) and is_project(folder):
                 found.setdefault(root := folder, [])
             elif ".git" in names:
                 root = folder
@@ -70,6 +72,17 @@ def find_projects(top: str, report: Report) -> dict[str, list[str]]:
 
 
 def is_project(folder: str) -> bool:
+    """A pack's repository is one too. Other tools also have a pack.yaml, so ours must have left a file."""
+    if _has_settings(folder):
+        return True
+    if pack_at(folder) is None or any(map(_has_settings, folders_above(folder))):
+        return False
+    project = Project(folder)
+    manifests = (os.path.join(it, MANIFEST) for it in possible_folders(project))
+    return any(map(os.path.lexists, (project.lock_path, *manifests)))
+
+
+def _has_settings(folder: str) -> bool:
     return any(os.path.lexists(os.path.join(folder, name)) for name in (CONFIG_FILE, PROJECT_PACK))
 
 
