@@ -246,3 +246,11 @@ def test_a_pack_inside_a_project_and_another_tools_pack_are_no_projects(here):
     project("shop", "./team")
     write_tree("other", {"pack.yaml": "ref: other\n", ".git/HEAD": ""})
     assert [it.path for it in skillgen.audit().projects] == ["shop"]
+
+
+def test_the_advice_for_an_added_file_ends_the_drift(cli, repo):
+    repo.publish(PACK)
+    write_tree(project(".", repo.url), {".claude/skills/greet/notes.md": "Mine.\n"})
+    assert "`skillgen adopt greet`, or delete what was added" in cli("audit", code=1).stdout
+    cli("adopt", "greet")
+    cli("audit")

@@ -142,9 +142,13 @@ class ProjectAudit:
         if not (names := sorted(it for it in differing if JUNK.isdisjoint(it.split("/")))):
             return None
         cause = f"it differs from what the packs give, in {first_few(names)}"
-        self.drift.append(
-            Problem(path, None, cause, "`skillgen check` shows how; `skillgen adopt` keeps an edit")
-        )
+        # `check` and a bare `adopt` pass over a file that was only added.
+        fix = f"keep the change with `skillgen adopt {posixpath.basename(path)}`"
+        if wanted.keys().isdisjoint(names):
+            fix += ", or delete what was added"
+        else:
+            fix += "; `skillgen check` shows it"
+        self.drift.append(Problem(path, None, cause, fix))
         return "drifted"
 
     def _row(self, path: str, state: State, origin: Origin, examined: Examined) -> AuditedSkill:
