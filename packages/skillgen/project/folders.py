@@ -82,15 +82,12 @@ def reached_folders(project: Project, names: Sequence[str], out: str | None) -> 
         targets = usual if not own else project.targets(kept) if kept else []
         readers[reach] = [it._replace(within="" if out else reach.folder) for it in targets]
     folders = output_folders([it for targets in readers.values() for it in targets], project, out)
-    real_paths = {
-        reach: set(map(os.path.realpath, output_folders(targets, project, out)))
-        for reach, targets in readers.items()
-        if targets
-    }
+    served: dict[str, set[Reach]] = {}
+    for reach, targets in readers.items():
+        for folder in output_folders(targets, project, out) if targets else ():
+            served.setdefault(os.path.realpath(folder), set()).add(reach)
     return {
-        folder: target._replace(
-            serves=frozenset(it for it in real_paths if os.path.realpath(folder) in real_paths[it])
-        )
+        folder: target._replace(serves=frozenset(served.get(os.path.realpath(folder), ())))
         for folder, target in folders.items()
     }
 
