@@ -55,6 +55,13 @@ def test_an_exclusion_whose_skill_has_gone_is_dropped_so_that_emit_still_works(c
     cli("emit")
 
 
+def test_an_exclusion_of_a_skill_that_is_only_not_picked_stays(cli, moved):
+    text = f"packs: [{{source: '{moved.url}', skills: [greet]}}]\nexclude: [same]\n"
+    write_tree(".", {"skillgen.yaml": text})
+    assert "any more" not in cli("update").stderr
+    assert Path("skillgen.yaml").read_text() == text
+
+
 def test_a_chosen_skill_that_has_gone_stops_the_update(cli, moved):
     with open("skillgen.yaml", "a") as file:
         file.write("skills: [gone]\n")

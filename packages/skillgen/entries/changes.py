@@ -23,6 +23,7 @@ from skillgen.project.config_file import ConfigFile
 from skillgen.project.edit_config import with_entry_added, with_entry_changed, without_items
 from skillgen.project.listed_packs import shown
 from skillgen.resolver.resolve import Loaded
+from skillgen.resolver.selection import DraftFinder
 from skillgen.review import about_merge, plan_lock
 from skillgen.run import Run
 from skillgen.templating.variables import Values
@@ -105,6 +106,14 @@ def pack_of(entry: PackEntry, loaded: Loaded, project: Project) -> Pack | None:
     choices = ((pack, choice) for pack in loaded.packs for choice in pack.offer.choices)
     named = (pack for pack, choice in choices if choice.by in own and choice.entry == entry)
     return next(named, None)
+
+
+def unmatched_exclusions(project: Project, packs: Sequence[Pack]) -> dict[int, str]:
+    """By their places, the names under `exclude` that mean no skill of the packs. Each stops `emit`."""
+    finder, excluded = DraftFinder(packs), enumerate(project.listed("exclude"))
+    return {
+        place: name for place, (name, _) in excluded if not (finder.find(name) or finder.is_left_out(name))
+    }
 
 
 def configured(project: Project) -> Project:

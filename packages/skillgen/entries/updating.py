@@ -6,7 +6,14 @@ from typing import Literal, NamedTuple
 
 from attrs import evolve, frozen
 
-from skillgen.entries.changes import config_text, listed_entries, listed_sources, pack_of, with_config
+from skillgen.entries.changes import (
+    config_text,
+    listed_entries,
+    listed_sources,
+    pack_of,
+    unmatched_exclusions,
+    with_config,
+)
 from skillgen.entries.offered import places_of
 from skillgen.errors import Problem, SkillgenError, slashed
 from skillgen.files.tree import Tree, exact_content
@@ -15,7 +22,6 @@ from skillgen.project.clashes import Newcomers
 from skillgen.project.config import Project
 from skillgen.project.edit_config import with_entry_changed, with_item_replaced, without_items
 from skillgen.resolver.resolve import Loaded
-from skillgen.resolver.selection import DraftFinder
 from skillgen.run import Run
 from skillgen.sources.address import with_ref
 from skillgen.sources.shapes import is_remote
@@ -145,8 +151,7 @@ def _load_without_gone_exclusions(run: Run, text: str) -> tuple[str, Loaded]:
     """An exclusion that matches nothing would stop every later `emit`, so it leaves `skillgen.yaml`."""
     run.use(with_config(run.project, text))
     loaded, path = run.load(), run.project.config_path
-    finder, excluded = DraftFinder(loaded.packs), enumerate(run.project.listed("exclude"))
-    gone = {index: name for index, (name, _) in excluded if not finder.find(name)}
+    gone = unmatched_exclusions(run.project, loaded.packs)
     if run.project.is_pack or not gone:
         return text, loaded
     text = without_items(text, "exclude", gone, path)
