@@ -174,3 +174,11 @@ def test_remove_drops_the_settings_that_are_spelled_with_the_packs_name(cli, set
     assert "python" not in text
     assert all((word in text) == (word in settings) for word in ("kept", "api-design"))
     cli("emit")
+
+
+def test_remove_drops_an_exclusion_that_only_the_pack_gave_a_meaning(cli):
+    write_tree("p", {"a/SKILL.md": skill("a"), "b/SKILL.md": skill("b")})
+    cli("add", "base", "./p", "--exclude", "a,api-design")
+    assert "dropped the exclusion a\n" in cli("remove", "p").stdout
+    assert yaml.safe_load(CONFIG.read_text())["exclude"] == ["api-design"]
+    assert not Path(".claude/skills/b").exists()

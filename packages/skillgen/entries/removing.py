@@ -8,7 +8,7 @@ from attrs import evolve, frozen
 
 from skillgen.discovery.offer import path_in_pack
 from skillgen.edits.scope import is_emitted
-from skillgen.entries.changes import ConfigText, with_config
+from skillgen.entries.changes import ConfigText, unmatched_exclusions, with_config
 from skillgen.errors import Report, SkillgenError, fault, suggest
 from skillgen.load import load
 from skillgen.loader.graph import PackReference
@@ -90,27 +90,25 @@ def check_what_is_left(run: Run, loaded: Loaded, report: Report) -> None:
 
 
 def drop_settings(edit: ConfigText, run: Run) -> list[str]:
-    """Takes out the variables and exclusions that are spelled with the name of a pack that has gone."""
+    """Takes out the variables spelled with a removed pack's name, and the exclusions of its skills."""
     config = run.project.config
     if run.project.is_pack or not (config and (config.vars or config.exclude)):
         return []
     try:
         before, after = (
-            {
-                pack.name
-                for pack in load(run.request.inputs(project, run.folders), run.sources, Report()).packs
-            }
+            load(run.request.inputs(project, run.folders), run.sources, Report()).packs
             for project in (run.project, with_config(run.project, edit.text))
         )
     except SkillgenError:
         return []
-    gone = before - after
+    gone = {pack.name for pack in before} - {pack.name for pack in after}
     variables = [
         name
         for name, value in config.vars.items()
         if name.partition(".")[0] in gone and ("." in name or isinstance(value, dict))
     ]
-    exclusions = {n: it for n, it in enumerate(config.exclude) if "/" in it and it.partition("/")[0] in gone}
+    mistyped = unmatched_exclusions(run.project, before)
+    exclusions = {n: it for n, it in unmatched_exclusions(run.project, after).items() if n not in mistyped}
     edit.text = without_values(edit.text, "vars", variables, edit.path)
     edit.text = without_items(edit.text, "exclude", exclusions, edit.path)
     return [
