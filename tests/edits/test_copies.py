@@ -1,6 +1,7 @@
 """What counts as an edit, and what must never be copied."""
 
 import shutil
+import sys
 from pathlib import Path
 
 import pytest
@@ -133,4 +134,24 @@ def test_an_edited_file_that_git_ignores_is_not_copied_to_a_tracked_path(project
     project.commit()
     project.edit("one", "private", f"{FOLDER}/notes.txt")
     assert "notes.txt: git ignores this file" in project.cli("adopt", code=2).stderr
+    assert not Path(".skillgen").exists()
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="other file systems cannot hold these names")
+@pytest.mark.parametrize(
+    "added",
+    [
+        [f"{FOLDER}/10:30.md"],
+        [f"{FOLDER}/NOTES.txt"],
+        [f"{FOLDER}/More.md", ".agents/skills/review/more.md"],
+    ],
+)
+@pytest.mark.parametrize("upstream_has_it", [True, False])
+def test_a_name_that_the_loader_would_refuse_is_not_stored(project, cli, added, upstream_has_it):
+    write_tree(".", dict.fromkeys(added, "More.\n"))
+    if not upstream_has_it:
+        shutil.rmtree("team/skills/review")
+    said = cli("adopt", "review", code=2).stderr
+    assert said.startswith(added[0])
+    assert "rename it" in said
     assert not Path(".skillgen").exists()

@@ -17,7 +17,7 @@ from skillgen.edits.store import Update, plan_update
 from skillgen.edits.wanted import HandEdits, UndecidedError, whole_folder
 from skillgen.errors import ConflictError, Problem, SkillgenError, fault, suggest
 from skillgen.files.tree import File, Tree, same_file
-from skillgen.loader.drafts import NO_FRONTMATTER
+from skillgen.loader.drafts import NO_FRONTMATTER, unportable_files
 from skillgen.markdown.frontmatter import changed_head
 from skillgen.merge.placed import Side, joined, with_markers
 from skillgen.merge.three_way import kind_of, merge
@@ -128,6 +128,7 @@ class Adopter:
         edits = HandEdits(standing, copies, originals, target)
         side: Side | None = "mine" if self.keep == "markers" else self.keep
         wanted, marked = edits.wanted(side), {}
+        _check_names(wanted, copies)
         if self.keep in ("upstream", "markers"):
             mine, theirs = (_skill_with(standing, edits.wanted(it), target) for it in ("mine", "upstream"))
             if not self.may_add_powers:
@@ -188,6 +189,17 @@ def _on_old_base(
 def _stored(edits: Mapping[str, EditedFile], folder: str) -> dict[str, File | None]:
     files = (it for name, edit in edits.items() for it in edit.stored(name).items())
     return {os.path.join(folder, path): file for path, file in files}
+
+
+def _check_names(files: Tree, copies: Sequence[Copy]) -> None:
+    """Once it is stored, a name that the loader refuses would stop every command."""
+    names = {name: file for name, file in files.items() if name != SKILL_FILE}
+    for copy in copies:
+        # Of two names that clash, the later is blamed, so the user's new files come last.
+        in_order = {name: names[name] for name in sorted(names, key=copy.new.__contains__)}
+        new_paths = {os.path.join(copy.path(""), name) for name in copy.new}
+        if problems := [it for it in unportable_files(in_order, copy.path("")) if it.path in new_paths]:
+            raise SkillgenError(*problems)
 
 
 def _check_for_targets(
@@ -253,7 +265,9 @@ def _as_own_skill(
 ) -> dict[str, File | None]:
     """An overlay keeps the triggers, roles and `required` flag, which a finished SKILL.md does not show."""
     folder, files = standing.keeper.location.folder, dict[str, File | None].fromkeys(_own_files(standing))
-    for name, file in whole_folder(copies).items():
+    whole = whole_folder(copies)
+    _check_names(whole, copies)
+    for name, file in whole.items():
         files[os.path.join(folder, "skills", standing.id, name)] = file
     triggers, roles = next(((it.record.triggers, it.record.roles) for it in copies if it.record), ((), ()))
     if skill:
