@@ -155,3 +155,10 @@ def test_a_name_that_the_loader_would_refuse_is_not_stored(project, cli, added, 
     assert said.startswith(added[0])
     assert "rename it" in said
     assert not Path(".skillgen").exists()
+
+
+def test_a_virtual_environment_is_no_part_of_the_skill(project):
+    write_tree(FOLDER, {"env/pyvenv.cfg": "home = /usr/bin\n", "env/lib/six.py": "", "envoy.md": "More.\n"})
+    project.adopt("review")
+    assert list(read_tree(".skillgen/edits")) == ["review/added/envoy.md"]
+    assert Path(FOLDER, "env/lib/six.py").exists()

@@ -137,8 +137,12 @@ def _with_files(copy: Copy, disk: Disk, rendered: Tree, conflicts: set[str], rep
     # Without its SKILL.md, or after an interrupted run, a skill is only incomplete.
     is_complete = page and not os.path.lexists(f"{copy.folder}/{PENDING}")
     missing = (recorded.keys() & rendered.keys()) - found.keys() if is_complete else set()
+    # The loader never reads a virtual environment, so a stored one would only fill the repository.
+    environments = tuple(it.removesuffix("pyvenv.cfg") for it in found if it.endswith("/pyvenv.cfg"))
     for name, file in found.items():
-        if name in new and not _belongs(name, file, copy.path(name), report):
+        if name in new and (
+            name.startswith(environments) or not _belongs(name, file, copy.path(name), report)
+        ):
             continue
         if isinstance(file, File):
             record = recorded.get(name)
