@@ -286,3 +286,18 @@ def test_a_line_stays_in_its_section_when_the_other_branch_moves_sections(cli, w
     text, _, end = EMITTED.read_text().partition("## End\n")
     assert text == skill("release", edited + staging + build)
     assert sorted(end.split()) == ["first", "ours"]
+
+
+def test_resolving_without_emit_is_warned_of_when_some_lines_conflict_too(cli):
+    history = History(cli)
+    history.branch()
+    history.edit("One.", "Uno.")
+    history.edit("Five.", "Cinco.")
+    history.back()
+    history.edit("One.", "Eins.")
+    history.join("merge")
+    git("add", "-A")
+    assert "`git checkout --merge .skillgen/edits`" in cli("emit").stderr
+    git("checkout", "--merge", ".skillgen/edits")
+    assert "both branches changed the same lines" in cli("emit", code=1).stderr
+    assert "Cinco." in MINE.read_text()

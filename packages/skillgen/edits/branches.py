@@ -3,6 +3,7 @@
 import os
 from collections.abc import Collection, Iterator, Sequence
 from contextlib import suppress
+from typing import NamedTuple
 
 from skillgen.edits.history import (
     Unmerged,
@@ -33,6 +34,16 @@ _MERGE_RULE = File(
     b"*.[mM][dD][xX] merge=binary\n"
     b"*.[mM][aA][rR][kK][dD][oO][wW][nN] merge=binary\n"
 )
+
+
+class _Merged(NamedTuple):
+    """The edits of both branches as one."""
+
+    edit: EditedFile
+    """With conflict markers, if the branches clash and markers can show it."""
+    ours: File | None
+    """The user's file if our branch wins each clash."""
+    theirs: File | None
 
 
 def keep_merge_rule(folder: str) -> None:
@@ -67,7 +78,7 @@ def merge_stored_edits(folder: str, report: Report) -> None:
         }
         if not (merged := _merged(name, *_sides(folder, paths, found, stages))):
             continue
-        edit, clashes = merged
+        edit, clashes = merged.edit, not same_file(merged.ours, merged.theirs)
         form = MINE if edit.base else ADDED
         path, file, is_open = paths[form], found[form], not unresolved.keys().isdisjoint(paths.values())
         _, is_ours, is_theirs = (bool(it) and same_file(it, file) for it in stages.get(path, [None] * 3))
@@ -76,7 +87,9 @@ def merge_stored_edits(folder: str, report: Report) -> None:
         )
         # What someone has resolved by hand, or an earlier run has, is theirs.
         if not (is_open and is_untouched):
-            if (is_ours or is_theirs) and not (clashes or same_file(edit.mine, file)):
+            if (is_ours or is_theirs) and not (
+                same_file(file, merged.ours) or same_file(file, merged.theirs)
+            ):
                 undo = "git restore --source AUTO_MERGE" if is_open else "git checkout --merge"
                 fix = f"to keep both, run `{undo} {slashed(folder)}`, and then emit"
                 report.warn(os.path.join(folder, path), None, "this has only one branch's edits", fix)
@@ -119,8 +132,8 @@ def _sides(
             yield EditedFile(deleted, added) if added or deleted else None
 
 
-def _merged(name: str, *sides: EditedFile | None) -> tuple[EditedFile, bool] | None:
-    """The edits of both branches as one, and whether it has conflict markers. None if those cannot show it.
+def _merged(name: str, *sides: EditedFile | None) -> _Merged | None:
+    """None if neither branch has an edit, or if markers cannot show their clash.
 
     The branches may have different bases, so all three edits are first carried to one of those.
     """
@@ -130,13 +143,13 @@ def _merged(name: str, *sides: EditedFile | None) -> tuple[EditedFile, bool] | N
         return None
     base, ours, has_clash = min(attempts, key=lambda it: it[2])
     if not has_clash:
-        return EditedFile(base, ours), False
+        return _Merged(EditedFile(base, ours), ours, ours)
     theirs, _ = _on(name, base, sides, "upstream")
     if not (ours and theirs and is_text(ours) and is_text(theirs)):
         return None
     lines = with_markers(lines_in(ours), lines_in(theirs))
     marked = with_lines(ours, [">>>>>>> incoming\n" if it == ">>>>>>> upstream\n" else it for it in lines])
-    return EditedFile(base, marked), not same_file(marked, ours)
+    return _Merged(EditedFile(base, marked), ours, theirs)
 
 
 def _on(
