@@ -301,3 +301,22 @@ def test_resolving_without_emit_is_warned_of_when_some_lines_conflict_too(cli):
     git("checkout", "--merge", ".skillgen/edits")
     assert "both branches changed the same lines" in cli("emit", code=1).stderr
     assert "Cinco." in MINE.read_text()
+
+
+@pytest.mark.parametrize("is_in_pack", [False, True])
+@pytest.mark.parametrize("kept", ["ours", "theirs"])
+def test_it_stops_at_a_binary_file_that_both_changed(cli, is_in_pack, kept):
+    history, logo = History(cli, ignored=".claude/\n"), EMITTED.with_name("logo.png")
+    if is_in_pack:
+        SOURCE.with_name("logo.png").write_bytes(b"\0upstream")
+        cli("emit")
+    for start, data in ((history.branch, b"\0theirs"), (history.back, b"\0ours")):
+        start()
+        logo.write_bytes(data)
+        cli("adopt", "release")
+    history.join("merge")
+    assert 'both branches changed "logo.png"' in cli("emit", code=1).stderr
+    git("checkout", f"--{kept}", ".skillgen")
+    git("add", ".skillgen")
+    assert not cli("emit").stderr
+    assert logo.read_bytes() == b"\0" + kept.encode()

@@ -94,6 +94,12 @@ def merge_stored_edits(folder: str, report: Report) -> None:
                 fix = f"to keep both, run `{undo} {slashed(folder)}`, and then emit"
                 report.warn(os.path.join(folder, path), None, "this has only one branch's edits", fix)
             continue
+        if clashes and same_file(edit.mine, merged.ours):
+            path = next(it for it in paths.values() if it in unresolved)
+            cause = f'{skill_id}: both branches changed "{name}", which cannot be merged by line'
+            fix = "keep one branch's edit of it, mark that as resolved with `git add`, and run this again"
+            problems.append(Problem(os.path.join(folder, path), None, cause, fix))
+            continue
         files |= dict.fromkeys(paths.values())
         if not same_file(*edit):
             files |= {f"{skill_id}/{path}": file for path, file in edit.stored(name).items()}
@@ -133,7 +139,7 @@ def _sides(
 
 
 def _merged(name: str, *sides: EditedFile | None) -> _Merged | None:
-    """None if neither branch has an edit, or if markers cannot show their clash.
+    """None if neither branch has an edit.
 
     The branches may have different bases, so all three edits are first carried to one of those.
     """
@@ -146,7 +152,7 @@ def _merged(name: str, *sides: EditedFile | None) -> _Merged | None:
         return _Merged(EditedFile(base, ours), ours, ours)
     theirs, _ = _on(name, base, sides, "upstream")
     if not (ours and theirs and is_text(ours) and is_text(theirs)):
-        return None
+        return _Merged(EditedFile(base, ours), ours, theirs)
     lines = with_markers(lines_in(ours), lines_in(theirs))
     marked = with_lines(ours, [">>>>>>> incoming\n" if it == ">>>>>>> upstream\n" else it for it in lines])
     return _Merged(EditedFile(base, marked), ours, theirs)
