@@ -72,8 +72,8 @@ def _comments(lines: Lines) -> list[str]:
 def _with_comments(merged: Lines, was: Lines, mine: Lines, now: Lines) -> Lines:
     """A merge by value leaves comments out. Each that neither side removed goes below the field."""
     kept, old, own, theirs = map(_comments, (merged, was, mine, now))
-    removed = {it for it in old if it not in own or it not in theirs}
-    lost = (it for it in dict.fromkeys([*theirs, *own]) if it not in removed and it not in kept)
+    removed_or_kept = {*old} - ({*own} & {*theirs}) | {*kept}
+    lost = (it for it in dict.fromkeys([*theirs, *own]) if it not in removed_or_kept)
     return [*merged, *(f"{it}\n" for it in lost)]
 
 
@@ -129,8 +129,9 @@ def _merged_value(key: str, was: Any, mine: Any, now: Any, mine_wins: bool = Fal
     """Tools merge as a set, and a mapping key by key."""
     if key == TOOLS:
         was, mine, now = map(_tools, (was, mine, now))
-        kept = [tool for tool in now if tool in mine or tool not in was]
-        return ", ".join(dict.fromkeys([*kept, *(tool for tool in mine if tool not in was)]))
+        removed, added = {*was} - {*mine}, {*mine} - {*was}
+        kept = [tool for tool in now if tool not in removed]
+        return ", ".join(dict.fromkeys([*kept, *(tool for tool in mine if tool in added)]))
     if mine in (was, now):
         return now
     if was == now:

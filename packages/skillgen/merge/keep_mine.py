@@ -27,10 +27,7 @@ def over_versions(matching: Matching, hunk: Hunk, region: Hunk) -> Placed:
     near = [contested]
     if (section := matching.section(base.home_of(hunk))) is not None:
         # Upstream may have made new sections of its lines.
-        end = today.next_heading(section)
-        while end in today.trails and end not in matching.old_sections:
-            end = today.next_heading(end)
-        near.append(range(max(section, today.start), end))
+        near.append(range(max(section, today.start), matching.next_old_heading(section)))
     versions = _versions(matching, hunk, near, range(today.start, len(today.lines)))
     if not any(not today.lines[at].isspace() for at in versions):
         theirs = today.lines[region.start : region.end]
@@ -72,8 +69,7 @@ def in_code(matching: Matching, hunk: Hunk, top: int, region: Hunk) -> Placed:
         return Placed(_in_place_of(matching.today, versions, span, hunk.new))
     if hunk.start == hunk.end == top and hunk.start not in matching.unchanged:
         return Placed(Hunk(region.start, region.start, hunk.new))
-    below = (matching.unchanged.get(at) for at in range(hunk.end, len(matching.base.lines)))
-    at = min(next((it for it in below if it is not None), region.end), region.end)
+    at = min(matching.next_unchanged(hunk.end), region.end)
     return Placed(Hunk(at, at, hunk.new))
 
 

@@ -1,7 +1,7 @@
 """What each line of a Markdown file belongs to: the frontmatter, a section, a code fence."""
 
 import re
-from bisect import bisect_right
+from bisect import bisect_left, bisect_right
 from functools import cached_property
 from itertools import accumulate
 
@@ -108,13 +108,16 @@ class Layout:
 
     def filled_above(self, at: int) -> int:
         """The nearest line above this one that is not blank, or -1."""
-        return next((it for it in range(at - 1, -1, -1) if not self.lines[it].isspace()), -1)
+        return self._filled[bisect_left(self._filled, max(at, 0)) - 1]
 
     def filled_from(self, at: int) -> int:
         """The first line from this one on that is not blank, or the end of the file."""
-        return next(
-            (it for it in range(at, len(self.lines)) if not self.lines[it].isspace()), len(self.lines)
-        )
+        return self._filled[bisect_left(self._filled, min(at, len(self.lines)))]
+
+    @cached_property
+    def _filled(self) -> list[int]:
+        """The lines that are not blank, between -1 and the end of the file."""
+        return [-1, *(at for at, line in enumerate(self.lines) if not line.isspace()), len(self.lines)]
 
     def spaced(self, at: int, text: Lines, gap_above: bool, gap_below: bool) -> Hunk:
         """Inserts the text, with a blank line on each side that should have a gap and has none."""

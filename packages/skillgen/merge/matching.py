@@ -1,6 +1,7 @@
 """Finds each line of a base text in today's text, wherever it has moved."""
 
 import re
+from bisect import bisect_left, bisect_right
 from collections.abc import Sequence
 from functools import cached_property
 from itertools import accumulate
@@ -59,6 +60,23 @@ class Matching:
         """Where a section is today. The text below a title that is gone is the opening."""
         is_opening = heading == self.base.title and self.today.title is None
         return self.sections.get(heading, OPENING if is_opening else None)
+
+    def next_old_heading(self, there: int) -> int:
+        """Today's first heading below that line that the base has too, or the end of the file."""
+        return self._old_headings[bisect_right(self._old_headings, there)]
+
+    def next_unchanged(self, at: int) -> int:
+        """Today's place of the first unchanged line of the base from this one on, or the end of the file."""
+        index = bisect_left(self._unchanged_in_order, (at, 0))
+        return self._unchanged_in_order[index][1]
+
+    @cached_property
+    def _old_headings(self) -> list[int]:
+        return [*sorted(self.old_sections), len(self.today.lines)]
+
+    @cached_property
+    def _unchanged_in_order(self) -> list[tuple[int, int]]:
+        return [*self.unchanged.items(), (len(self.base.lines), len(self.today.lines))]
 
     def together(self, start: int, end: int) -> int | None:
         """Where these lines start today, if they still follow each other unchanged."""

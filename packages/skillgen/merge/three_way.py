@@ -13,7 +13,7 @@ from skillgen.markdown.outline import label
 from skillgen.markdown.text import is_markdown
 from skillgen.merge.fields import field_ranges, place_fields
 from skillgen.merge.follow import Follower
-from skillgen.merge.keep_mine import in_code
+from skillgen.merge.keep_mine import in_code, over_versions
 from skillgen.merge.layout import Layout, body_start, trimmed
 from skillgen.merge.line_diff import Hunk, Lines, diff, patched
 from skillgen.merge.matching import Matching
@@ -24,6 +24,8 @@ Kind = Literal["page", "markdown", "text"]
 """A page is Markdown whose frontmatter is merged field by field. Any other text may be code."""
 
 _MOST_LINES = 20
+_MOST_FOLLOWED = 500
+"""Each followed change is compared with all of its stretch. Where one stretch has more, they clash."""
 
 
 def kind_of(name: str) -> Kind:
@@ -192,6 +194,8 @@ class _Merger:
         theirs = self.today[region.start : region.end]
         if tuple(theirs) == mine:
             return []
+        if self.kind != "text" and len(group) > _MOST_FOLLOWED:
+            return [over_versions(self.matching, hunk, Hunk(region.end, region.end, ())) for hunk in group]
         if self.kind != "text":
             return [it for hunk in group if (it := self.follower.place(hunk, range(start, end), region))]
         moved = [self.matching.with_neighbours(hunk) for hunk in group]
