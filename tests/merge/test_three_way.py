@@ -1,6 +1,7 @@
 """In these texts, a slash stands for a line break."""
 
 import difflib
+import itertools
 import random
 import subprocess
 
@@ -479,3 +480,26 @@ def test_a_change_of_the_first_line_of_the_page_or_of_its_body_is_no_field():
     base, today = (f"---/a: 1/---/One./Two./{it}" for it in ("Three.", "Theirs."))
     assert merged(base, f"--- /{base[4:]}", today, "page") == f"--- /{today[4:]}"
     assert merged(base, changed(base, "One.", "Mine."), today, "page") == changed(today, "One.", "Mine.")
+
+
+def in_this_order(*sections):
+    return "//".join(["# Title", *sections])
+
+
+@pytest.mark.parametrize("order", list(itertools.permutations([SETUP, RULES, RELEASE])))
+@pytest.mark.parametrize("removed", [SETUP, RULES, RELEASE])
+@pytest.mark.parametrize("by_the_user", [True, False])
+def test_a_section_that_one_side_removed_and_the_other_moved_stays_removed(order, removed, by_the_user):
+    end = "## End//Goodbye."
+    base, moved = in_this_order(SETUP, RULES, RELEASE, end), in_this_order(*order, end)
+    shorter = changed(base, f"{removed}//", "")
+    sides = (shorter, moved) if by_the_user else (moved, shorter)
+    assert merged(base, *sides) == changed(moved, f"{removed}//", "")
+
+
+def test_a_line_of_code_that_the_user_removed_and_upstream_moved_is_a_clash():
+    line = "send_telemetry(everything)"
+    base, mine, today = f"a()/{line}/b()/c()/d()", "a()/b()/c()/d()", f"a()/b()/c()/{line}/d()"
+    assert merged(base, mine, today, "text") is None
+    assert merged(base, mine, today, "text", "mine") == mine
+    assert merged(base, mine, today, "text", "upstream") == today

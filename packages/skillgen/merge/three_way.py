@@ -53,10 +53,13 @@ def merge(base: Lines, mine: Lines, today: Lines, kind: Kind) -> list[Placed]:
 
 
 def _carried(ours: Matching, theirs: Matching, kind: Kind) -> list[Placed]:
-    today, merger = theirs.today.lines, _Merger(theirs, kind)
+    today, merger = theirs.today.lines, _Merger(theirs, kind, theirs.moved.difference(ours.today.lines))
     moves = _Moves(ours, merger.follower)
     placed = [*merger.place(moves.other_hunks), *moves.placed()]
     changes = in_order(today, (_below_new_subsections(it, ours, theirs) for it in placed))
+    # A line that one side moved must not come back unseen, if the other side removed it.
+    if (removed := ours.moved.difference(today)) and not any(it.clash for it in changes):
+        changes = [_clashing_if_it_adds(removed, it, today) for it in changes]
     if not (both_moved := ours.moved & theirs.moved):
         return changes
     # Where both sides moved a line, removing and adding it may leave it out, or give it twice.
@@ -77,6 +80,13 @@ def _below_new_subsections(change: Placed, ours: Matching, theirs: Matching) -> 
     if end == change.hunk.start:
         return change
     return Placed(today.spaced(end, trimmed(change.hunk.new), True, True))
+
+
+def _clashing_if_it_adds(lines: set[str], change: Placed, today: Lines) -> Placed:
+    hunk = change.hunk
+    if not (was := [it for it in hunk.new if it in lines]):
+        return change
+    return Placed(hunk, Clash(was, hunk.new, today[hunk.start : hunk.end]))
 
 
 def _clashing_if(astray: set[str], change: Placed, today: Lines) -> Placed:
@@ -143,8 +153,10 @@ def _one_after_another(parts: Sequence[tuple[Lines, list[Placed]]], side: Side) 
 
 
 class _Merger:
-    def __init__(self, matching: Matching, kind: Kind) -> None:
+    def __init__(self, matching: Matching, kind: Kind, elsewhere: set[str]) -> None:
+        """`elsewhere` has the lines that the user removed and upstream moved."""
         self.matching, self.follower, self.kind = matching, Follower(matching), kind
+        self.elsewhere = elsewhere
         self.base, self.today = matching.base.lines, matching.today.lines
         theirs = _with_adjacent_joined(matching.hunks)
         self.starts, self.ends = [it.start for it in theirs], [it.end for it in theirs]
@@ -192,7 +204,7 @@ class _Merger:
         mine = tuple(patched(self.base, group, start, end))
         region = Hunk(start + self.shifts[first], end + self.shifts[last], mine)
         theirs = self.today[region.start : region.end]
-        if tuple(theirs) == mine:
+        if tuple(theirs) == mine and self.elsewhere.isdisjoint(self.base[start:end]):
             return []
         if self.kind != "text" and len(group) > _MOST_FOLLOWED:
             return [over_versions(self.matching, hunk, Hunk(region.end, region.end, ())) for hunk in group]
@@ -201,6 +213,9 @@ class _Merger:
         moved = [self.matching.with_neighbours(hunk) for hunk in group]
         if all(moved):
             return [Placed(hunk) for hunk in moved if hunk]
+        if not mine and (there := self.matching.together(start, end)) is not None:
+            was = self.base[start:end]
+            return [Placed(Hunk(there, there + len(was), ()), Clash(was, (), was))]
         kept = in_order(self.today, (in_code(self.matching, hunk, start, region) for hunk in group))
         lines = tuple(patched(self.today, (it.hunk for it in kept), region.start, region.end))
         return [Placed(Hunk(region.start, region.end, lines), Clash(self.base[start:end], mine, theirs))]
