@@ -323,3 +323,22 @@ def test_a_source_that_the_policy_forbids_is_not_asked(cli, repo):
     # A request would fail, and that would be the message.
     repo.folder.rename(repo.folder.with_name("moved"))
     assert "does not allow the source" in cli("init", "--import", code=1).stderr
+
+
+@pytest.mark.parametrize(
+    ("text", "cause"),
+    [
+        ("", "the file is empty"),
+        ("<<<<<<< HEAD\nOld.\n=======\nNew.\n>>>>>>> topic\n", "git conflict markers"),
+        ("ghp_" + "a1B2c3D4e5F6g7H8i9J0k1L2m3N4o5P6q7R8\n", "this looks like"),
+    ],
+)
+def test_an_edit_that_adopt_would_refuse_is_not_stored_and_holds_back_no_other_skill(cli, repo, text, cause):
+    installed_by_npx(repo, BODY)
+    also_installed(repo, "tool", "tool", skill("tool"))
+    write_tree(".agents/skills/greet", {"old.txt": text})
+    said = cli("init", "--import", "--no-built-in", code=1).stderr
+    assert f"greet/old.txt:1: greet not imported: {cause}" in said
+    assert Path(".claude/skills/greet/old.txt").read_text() == text
+    assert not Path(".skillgen").exists()
+    assert "1 skill" in cli("check").stdout
