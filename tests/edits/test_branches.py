@@ -320,3 +320,23 @@ def test_it_stops_at_a_binary_file_that_both_changed(cli, is_in_pack, kept):
     git("add", ".skillgen")
     assert not cli("emit").stderr
     assert logo.read_bytes() == b"\0" + kept.encode()
+
+
+@pytest.mark.parametrize("way", ["merge", "rebase", "cherry-pick"])
+def test_an_edit_that_git_takes_to_a_similar_skill_is_warned_of_and_can_be_kept(cli, way):
+    history, twin = History(cli), Path(".claude/skills/twin/SKILL.md")
+    write_tree("team", {"twin/SKILL.md": skill("twin", BODY)})
+    history.edit("One.", "Uno.")
+    history.branch()
+    change(twin, "Three.", "Tres.")
+    history.edit("Uno.", "One.")
+    history.back()
+    history.edit("Five.", "Cinco.")
+    history.join(way)
+    assert "git took this for a renamed file" in cli("emit").stderr
+    git("reset", "--hard")
+    git(way, "--abort")
+    git(way, "-X", "find-renames=100%", "topic")
+    assert "renamed" not in cli("emit").stderr
+    assert EMITTED.read_text() == skill("release", BODY.replace("Five.", "Cinco."))
+    assert twin.read_text() == skill("twin", BODY.replace("Three.", "Tres."))

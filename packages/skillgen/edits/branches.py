@@ -8,6 +8,7 @@ from typing import NamedTuple
 from skillgen.edits.history import (
     Unmerged,
     as_git_left_it,
+    follows_a_rename,
     in_a_merged_commit,
     is_staged,
     sides_of_merge,
@@ -69,6 +70,10 @@ def merge_stored_edits(folder: str, report: Report) -> None:
     stages = resolved | unresolved
     parts = (path.split("/", 2) for path in stages)
     edits = sorted({(it[0], it[2]) for it in parts if len(it) == 3 and it[1] in _FORMS})
+    for path in (it for it in unresolved if follows_a_rename(folder, it, unresolved[it])):
+        cause = "git took this for a renamed file, and has brought a branch's edit of another file here"
+        fix = "if you renamed nothing, undo the merge or rebase, and repeat it with `-X find-renames=100%`"
+        report.warn(os.path.join(folder, path), None, cause, fix)
     files: dict[str, File | None] = {}
     problems = []
     for skill_id, name in edits:
