@@ -165,9 +165,9 @@ def test_a_conflict_can_be_settled_for_our_branch(cli):
 def test_the_merge_rule_comes_with_the_first_edit_and_goes_with_the_last(cli):
     history = History(cli)
     history.edit("One.", "Uno.")
-    names = ["SKILL.md", "a/B.MD", "c.mdx", "d.markdown", "run.py"]
+    names = ["SKILL.md", "a/run.py"]
     said = git("check-attr", "merge", *(MINE.parent / it for it in names)).stdout.splitlines()
-    assert [it.split()[-1] for it in said] == [*["binary"] * 4, "unspecified"]
+    assert [it.split()[-1] for it in said] == ["binary", "binary"]
     history.edit("Uno.", "One.")
     assert not Path(".skillgen/edits").exists()
 
@@ -323,7 +323,7 @@ def test_it_stops_at_a_binary_file_that_both_changed(cli, is_in_pack, kept):
 
 
 @pytest.mark.parametrize("way", ["merge", "rebase", "cherry-pick"])
-def test_an_edit_that_git_takes_to_a_similar_skill_is_warned_of_and_can_be_kept(cli, way):
+def test_an_edit_that_git_takes_to_a_similar_skill_stops_the_run_and_can_be_kept(cli, way):
     history, twin = History(cli), Path(".claude/skills/twin/SKILL.md")
     write_tree("team", {"twin/SKILL.md": skill("twin", BODY)})
     history.edit("One.", "Uno.")
@@ -333,10 +333,54 @@ def test_an_edit_that_git_takes_to_a_similar_skill_is_warned_of_and_can_be_kept(
     history.back()
     history.edit("Five.", "Cinco.")
     history.join(way)
-    assert "git took this for a renamed file" in cli("emit").stderr
+    assert "git took this for a renamed file" in cli("emit", code=1).stderr
     git("reset", "--hard")
     git(way, "--abort")
     git(way, "-X", "find-renames=100%", "topic")
     assert "renamed" not in cli("emit").stderr
     assert EMITTED.read_text() == skill("release", BODY.replace("Five.", "Cinco."))
     assert twin.read_text() == skill("twin", BODY.replace("Three.", "Tres."))
+
+
+SCRIPT = "".join(f"echo {number}\n" for number in range(30))
+
+
+@pytest.mark.parametrize("way", WAYS)
+def test_two_edits_of_a_script_are_merged_and_can_be_merged_again(cli, way):
+    write_tree("team/release", {"go.sh": SCRIPT})
+    history, script = History(cli, ignored=".claude/\n"), EMITTED.with_name("go.sh")
+    wanted = SCRIPT
+    for theirs, ours in ((1, 11), (5, 21)):
+        git("branch", "-D", "topic")
+        for start, number in ((history.branch, theirs), (history.back, ours)):
+            start()
+            change(script, f"echo {number}\n", f"echo {number} again\n")
+            wanted = wanted.replace(f"echo {number}\n", f"echo {number} again\n")
+            cli("adopt")
+        history.join(way)
+        assert "now merged" in cli("emit").stderr
+        assert script.read_text() == wanted
+        history.commit()
+        git(way, "--continue")
+
+
+@pytest.mark.parametrize("way", WAYS)
+@pytest.mark.parametrize("is_ours", [False, True])
+def test_an_edit_never_goes_to_a_similar_script(cli, way, is_ours):
+    write_tree("team/release", {"one.sh": SCRIPT, "two.sh": SCRIPT + "exit\n"})
+    history, one, two = History(cli, ignored=".claude/\n"), *map(EMITTED.with_name, ("one.sh", "two.sh"))
+    change(one, "echo 1\n", "echo one\n")
+    cli("adopt")
+    swap = [(one, "echo one\n", "echo 1\n"), (two, "echo 10\n", "echo ten\n")]
+    add = [(one, "echo 20\n", "echo twenty\n")]
+    for start, changes in zip(
+        (history.branch, history.back), (add, swap) if is_ours else (swap, add), strict=True
+    ):
+        start()
+        for it in changes:
+            change(*it)
+        cli("adopt")
+    history.join(way)
+    before = read_tree(".claude")
+    assert "git took this for a renamed file" in cli("emit", code=1).stderr
+    assert read_tree(".claude") == before

@@ -19,7 +19,6 @@ from skillgen.edits.merge import MergedFile, is_text, lines_in, merge_file, with
 from skillgen.errors import ConflictError, Problem, Report, slashed
 from skillgen.files.tree import File, same_file
 from skillgen.manifest import ATTRIBUTES
-from skillgen.markdown.text import is_markdown
 from skillgen.merge.placed import Side, with_markers
 from skillgen.model.pack import ADDED, BASE, DELETED, MINE, EditedFile
 from skillgen.writer.apply import carry_out, is_in_git
@@ -29,11 +28,9 @@ from skillgen.writer.user_files import look_at, plan_edits
 
 _FORMS = (BASE, MINE, ADDED, DELETED)
 _MERGE_RULE = File(
-    b"# Written by skillgen. Git can merge a line into the wrong section and see no conflict,\n"
+    b"# Written by skillgen. Git can merge a line into the wrong section or file and see no conflict,\n"
     b"# so it stops when two branches changed one of these files. Run `skillgen emit` to merge them.\n"
-    b"*.[mM][dD] merge=binary\n"
-    b"*.[mM][dD][xX] merge=binary\n"
-    b"*.[mM][aA][rR][kK][dD][oO][wW][nN] merge=binary\n"
+    b"* merge=binary\n"
 )
 
 
@@ -65,15 +62,11 @@ def merge_stored_edits(folder: str, report: Report) -> None:
     Where both branches changed the same lines, those alone get conflict markers, and this raises.
     """
     unresolved, disk = unmerged(folder), Disk(folder)
-    # Markdown gets no markers from git, so it is easily marked as resolved with only one branch's lines.
-    resolved = {path: it for path, it in unmerged(folder, resolved=True).items() if is_markdown(path)}
-    stages = resolved | unresolved
+    _refuse_renames(folder, unresolved)
+    # Git leaves no markers, so a file is easily marked as resolved with only one branch's lines.
+    stages = unmerged(folder, resolved=True) | unresolved
     parts = (path.split("/", 2) for path in stages)
     edits = sorted({(it[0], it[2]) for it in parts if len(it) == 3 and it[1] in _FORMS})
-    for path in (it for it in unresolved if follows_a_rename(folder, it, unresolved[it])):
-        cause = "git took this for a renamed file, and has brought a branch's edit of another file here"
-        fix = "if you renamed nothing, undo the merge or rebase, and repeat it with `-X find-renames=100%`"
-        report.warn(os.path.join(folder, path), None, cause, fix)
     files: dict[str, File | None] = {}
     problems = []
     for skill_id, name in edits:
@@ -87,7 +80,7 @@ def merge_stored_edits(folder: str, report: Report) -> None:
         form = MINE if edit.base else ADDED
         path, file, is_open = paths[form], found[form], not unresolved.keys().isdisjoint(paths.values())
         _, is_ours, is_theirs = (bool(it) and same_file(it, file) for it in stages.get(path, [None] * 3))
-        is_untouched = (is_ours and is_markdown(name)) or (
+        is_untouched = is_ours or (
             is_open and all(as_git_left_it(folder, paths[it], found[it]) for it in _FORMS)
         )
         # What someone has resolved by hand, or an earlier run has, is theirs.
@@ -120,6 +113,17 @@ def merge_stored_edits(folder: str, report: Report) -> None:
         report.warn(
             folder, None, "the edits of both branches are now merged", "mark them as resolved with `git add`"
         )
+
+
+def _refuse_renames(folder: str, paths: Collection[str]) -> None:
+    """If a branch undoes one edit and adopts a similar file, git takes the two for one file."""
+    cause = "git took this for a renamed file, and would bring a branch's edit of another file here"
+    fix = (
+        "abort the merge or rebase, and repeat it with `-X find-renames=100%`; "
+        "or, if it was renamed, merge it by hand and `git add` it"
+    )
+    if renamed := [os.path.join(folder, it) for it in paths if follows_a_rename(folder, it)]:
+        raise ConflictError(*(Problem(it, None, cause, fix) for it in renamed))
 
 
 def _is_there(disk: Disk, path: str, file: File | None) -> bool:

@@ -72,13 +72,12 @@ def in_a_merged_commit(folder: str, path: str) -> File | None:
     return next(filter(None, (_blob(folder, it, path) for it in ("HEAD", *_INCOMING, "stash"))), None)
 
 
-def follows_a_rename(folder: str, path: str, stages: Unmerged) -> bool:
-    """Whether git took one side of this conflict from a file of another name."""
-    _, ours, theirs = stages
-    if ours and not _blob(folder, "HEAD", path):
-        return True
-    incoming = next((it for it in _INCOMING if _git(folder, "rev-parse --quiet --verify", it)), None)
-    return bool(theirs and incoming and not _blob(folder, incoming, path))
+def follows_a_rename(folder: str, path: str) -> bool:
+    """Whether git has merged this unmerged file from a version that no commit has under its name."""
+    if not (parted := _git(folder, "rev-parse --quiet --verify", f":1:./{path}").decode().strip()):
+        return False
+    search = f"--ignore-missing {' '.join(_INCOMING)} -n1 --format=%h --find-object={parted} --"
+    return not _git(folder, f"{_LOG} {search}", path)
 
 
 def is_staged(folder: str, path: str, file: File) -> bool:
