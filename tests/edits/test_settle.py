@@ -238,3 +238,22 @@ def test_an_emptied_file_of_another_skill_does_not_stop_settle(cli, here):
     assert '"b" still has edits' in cli("settle", "--upstream").stderr
     assert read_tree(".claude/skills")["b/run.sh"] == b""
     assert "Theirs." in Path(".claude/skills/a/SKILL.md").read_text()
+
+
+@pytest.mark.parametrize("is_adopted", [False, True])
+def test_keeping_my_side_stops_where_it_would_repeat_a_line(project, is_adopted):
+    build, test = "## Build\n\n- Compile it all.\n\n- Strip symbols.\n\n", "## Test\n\n- Run the suite.\n\n"
+    ship = "## Ship\n\n- Tag the commit.\n\n- Tell everyone.\n\n"
+    source, page = Path("team/skills/review/steps.md"), Path(".claude/skills/review/steps.md")
+    source.write_text((build + test + ship)[:-1])
+    project.cli("emit")
+    project.commit()
+    page.write_text((ship + test + build)[:-1])
+    if is_adopted:
+        project.adopt()
+    project.edit("## Test\n\n", "", source)
+    before = read_tree(".")
+    assert 'drop or repeat the line "- Run the suite."' in project.cli("settle", "--mine", code=1).stderr
+    assert read_tree(".") == before
+    project.cli("settle", "--edit", "review")
+    assert "<<<<<<< yours" in page.read_text()

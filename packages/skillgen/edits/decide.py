@@ -127,7 +127,7 @@ class Adopter:
             raise UndecidedError(*clashes[target])
         edits = HandEdits(standing, copies, originals, target)
         side: Side | None = "mine" if self.keep == "markers" else self.keep
-        wanted, marked = edits.wanted(side), {}
+        wanted, marked = edits.wanted(side, is_final=self.keep == "mine"), {}
         _check_names(wanted, copies)
         if self.keep in ("upstream", "markers"):
             mine, theirs = (_skill_with(standing, edits.wanted(it), target) for it in ("mine", "upstream"))

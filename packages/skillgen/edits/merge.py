@@ -1,6 +1,7 @@
 """Merges a pack's edits of a skill with what the skill is today. A conflict is a value, never an error."""
 
 import re
+from collections import Counter
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from functools import lru_cache, partial
 from typing import NamedTuple
@@ -32,6 +33,8 @@ class MergedFile(NamedTuple):
     """For each: a cause, and the texts to print below it."""
     is_absorbed: bool = False
     """Whether upstream has made some of the edit too."""
+    astray: str = ""
+    """After a clash: a line that neither side touched, and that `file` lacks or has twice."""
 
 
 class Edited(NamedTuple):
@@ -152,9 +155,10 @@ def merge_file(
             return MergedFile(mine if _has_crlf(mine) == _has_crlf(today) else with_lines(today, wanted))
         changes, clashes = _changes(name, base.read(), mine.read(), today.read())
         made_twice = {*wanted}.intersection(now).difference(was, *(it.hunk.new for it in changes))
-        file = with_lines(today, joined(now, changes, side))
+        lines = joined(now, changes, side)
         is_absorbed = any(map(has_words, made_twice)) or (was != wanted and not changes)
-        return MergedFile(file, clashes, is_absorbed)
+        astray = _astray(lines, was, wanted, now) if clashes else ""
+        return MergedFile(with_lines(today, lines), clashes, is_absorbed, astray)
     old, own, new = (file and file.digest() for file in (base, mine, today))
     if new in (old, own):
         return MergedFile(mine, (), new != old)
@@ -163,6 +167,13 @@ def merge_file(
     yours, theirs = (("changed" if base else "added") if file else "deleted" for file in (mine, today))
     clash = f'you {yours} "{name}", and upstream {theirs} it', ""
     return MergedFile(mine if side == "mine" else today, [clash])
+
+
+def _astray(merged: Lines, *versions: Lines) -> str:
+    """The first line that each version has once, and the merged text has not."""
+    counts, result = [Counter(it) for it in versions], Counter(merged)
+    untouched = (line for line in versions[0] if all(count[line] == 1 for count in counts))
+    return next((line.strip() for line in untouched if result[line] != 1 and has_words(line)), "")
 
 
 @lru_cache(maxsize=1024)

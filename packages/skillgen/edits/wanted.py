@@ -34,8 +34,13 @@ class HandEdits:
     originals: Originals
     target: Target
 
-    def wanted(self, side: Side | None) -> Tree:
-        """`side` wins wherever the user's text and upstream's conflict. With none, that is an error."""
+    def wanted(self, side: Side | None, is_final: bool = False) -> Tree:
+        """`side` wins wherever the user's text and upstream's conflict. With none, that is an error.
+
+        If it `is_final`, nobody reads the result, so one that drops or repeats another line is an error too.
+        """
+        for name, stored in self.standing.merged(self.target).items() if is_final else ():
+            self._refuse_astray(name, stored)
         today = self.standing.files(self.target, side or "mine")
         files: dict[str, File | None] = dict(today)
         undecided: list[Problem] = []
@@ -45,6 +50,8 @@ class HandEdits:
             for name in sorted({*copy.changed, *copy.deleted}):
                 # Each copy is merged with upstream first, so that a clash names the two sides that caused it.
                 own = self._with_upstream(copy, name, rendered.get(name), side or "mine")
+                if is_final:
+                    self._refuse_astray(name, own)
                 undecided += [Problem(copy.path(name), None, f"{copy.id}: {a}", b) for a, b in own.clashes]
                 file = self._as_kept(copy, name, rendered.get(name), own.file, today.get(name))
                 together = merge_file(name, today.get(name), file, files.get(name))
@@ -55,6 +62,12 @@ class HandEdits:
         if undecided and not side:
             raise UndecidedError(*undecided)
         return {name: file for name, file in files.items() if file}
+
+    def _refuse_astray(self, name: str, merged: MergedFile) -> None:
+        if merged.astray:
+            cause = f'keeping your side of {name} would drop or repeat the line "{merged.astray[:80]}"'
+            fix = f"merge it by hand with `skillgen settle --edit {self.standing.id}`"
+            raise ConflictError(Problem(None, None, f"{self.standing.id}: {cause}", fix))
 
     def _with_upstream(self, copy: Copy, name: str, now: File | None, side: Side) -> MergedFile:
         """The copy's file with what the packs have changed since it was generated. `now` is today's."""
