@@ -16,6 +16,7 @@ from pathlib import Path
 from tests.agents.scripted.loopback import KEY, offline_environment, serve
 from tests.agents.scripted.namespace import raise_loopback
 from tests.agents.scripted.script import Script
+from tests.clients.node import TOOLS
 from tests.trees import ROOT
 
 
@@ -35,7 +36,7 @@ def offline(probe, folder, *args, path=os.defpath):
             [*_namespace(), sys.executable, "-c", "from tests.clients.offline import _main; _main()"],
             input=json.dumps(job, default=str),
             cwd=ROOT,
-            env={"PATH": path, "LANG": "C.UTF-8", "PYTHONPATH": str(ROOT)},
+            env={"PATH": path, "LANG": "C.UTF-8", "PYTHONPATH": str(ROOT), "SKILLGEN_TOOLS": str(TOOLS)},
             capture_output=True,
             encoding="utf-8",
             timeout=600,
