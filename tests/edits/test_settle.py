@@ -257,3 +257,17 @@ def test_keeping_my_side_stops_where_it_would_repeat_a_line(project, is_adopted)
     assert read_tree(".") == before
     project.cli("settle", "--edit", "review")
     assert "<<<<<<< yours" in page.read_text()
+
+
+def test_it_stops_there_too_for_a_file_saved_from_an_older_version(project):
+    build, test = "## Build\n\n- Compile it all.\n\n- Strip symbols.\n\n", "## Test\n\n- Run the suite.\n\n"
+    ship, note = "## Ship\n\n- Tag the commit.\n\n- Tell everyone.\n\n", "# Steps\n\nThe {} way.\n\n"
+    source, page = Path("team/skills/review/steps.md"), Path(".claude/skills/review/steps.md")
+    for age in ("old", "new"):
+        source.write_text((note.format(age) + build + test + ship)[:-1])
+        project.cli("emit")
+        project.commit()
+    page.write_text((note.format("old") + ship + test + build)[:-1])
+    project.edit("## Test\n\n", "", source)
+    assert "saved from an older generated version" in project.cli("adopt", code=1).stderr
+    assert "drop or repeat the line" in project.cli("settle", "--mine", code=1).stderr

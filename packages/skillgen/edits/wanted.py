@@ -93,7 +93,7 @@ class HandEdits:
             return merge_file(name, last, mine, now, side)
         base = last if side == "mine" else evolve(older, executable=last.executable)
         cause = "this was saved from an older generated version, so keeping it would undo upstream's changes"
-        return MergedFile(merge_file(name, base, mine, now, side).file, [(cause, "")])
+        return merge_file(name, base, mine, now, side)._replace(clashes=[(cause, "")])
 
     def _as_kept(
         self, copy: Copy, name: str, now: File | None, edited: File | None, today: File | None
