@@ -9,6 +9,7 @@ from contextlib import suppress
 from typing import Any
 
 from skillgen.discovery.find import find_skills
+from skillgen.discovery.offer import MANIFESTS
 from skillgen.errors import Report, first_few
 from skillgen.files.git import run_git
 from skillgen.files.read import with_folders
@@ -25,7 +26,7 @@ CLAUDE_MANIFEST = ".claude-plugin/plugin.json"
 MARKETPLACE = ".claude-plugin/marketplace.json"
 PLUGIN_MANIFESTS = (CLAUDE_MANIFEST, "plugin.json")
 _VERSIONED = (*PLUGIN_MANIFESTS, "gemini-extension.json")
-_LISTING_SKILLS = (*PLUGIN_MANIFESTS, MARKETPLACE, ".codex-plugin/plugin.json", ".cursor-plugin/plugin.json")
+_LISTING_SKILLS = (*MANIFESTS, MARKETPLACE)
 README = re.compile(r"readme(?:\.(?:md|markdown|rst|txt))?", re.IGNORECASE)
 _WITH_DIGEST = re.compile(r".*\+(?:.*\.)?[0-9a-f]{12}")
 
