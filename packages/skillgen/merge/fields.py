@@ -71,9 +71,10 @@ def _comments(lines: Lines) -> list[str]:
 
 def _with_comments(merged: Lines, was: Lines, mine: Lines, now: Lines) -> Lines:
     """A merge by value leaves comments out. Each that neither side removed goes below the field."""
-    kept, old, own, theirs = map(_comments, (merged, was, mine, now))
-    removed_or_kept = {*old} - ({*own} & {*theirs}) | {*kept}
-    lost = (it for it in dict.fromkeys([*theirs, *own]) if it not in removed_or_kept)
+    old, own, theirs = map(_comments, (was, mine, now))
+    kept = set(_comments(merged))
+    removed = set(old) - set(own).intersection(theirs)
+    lost = (it for it in dict.fromkeys([*theirs, *own]) if it not in removed and it not in kept)
     return [*merged, *(f"{it}\n" for it in lost)]
 
 
