@@ -6,6 +6,7 @@ They go by many names, so each is known by its shape. Only `bundle` and `lint` n
 import posixpath
 import re
 from collections.abc import Mapping, Sequence
+from functools import cached_property
 from typing import Any, NamedTuple
 
 from skillgen.errors import Report, SkillgenError, fault
@@ -40,8 +41,11 @@ class _Files:
 
     def __init__(self, tree: Tree) -> None:
         self.tree = tree
-        self.at = by_folder((path, path) for path in sorted(tree))
+
+    @cached_property
+    def at(self) -> dict[str, list[str]]:
         """By path: that file, or all that are below that folder."""
+        return by_folder((path, path) for path in sorted(self.tree))
 
 
 def evals_folder(pack: Pack, report: Report) -> Tree:
